@@ -1,0 +1,1 @@
+//! Internal to Shoreline: the x86-64 backend.

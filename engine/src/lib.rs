@@ -1,0 +1,1 @@
+//! Compiles WebAssembly and JavaScript through a sea of nodes or a control-flow graph.

@@ -1,0 +1,1 @@
+//! The experiment and shore commands of Shoreline.

@@ -1,0 +1,1 @@
+//! Internal to Shoreline: the programs that experiments measure.

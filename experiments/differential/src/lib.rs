@@ -1,0 +1,1 @@
+//! Internal to Shoreline: differential testing against independent engines.

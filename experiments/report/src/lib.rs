@@ -1,0 +1,1 @@
+//! Internal to Shoreline: result folders, statistics, figures and reports.

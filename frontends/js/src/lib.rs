@@ -1,0 +1,1 @@
+//! Internal to Shoreline: JavaScript to interpreter bytecode and speculative Bytecode.

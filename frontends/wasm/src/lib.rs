@@ -1,0 +1,1 @@
+//! Internal to Shoreline: WebAssembly to Bytecode.

@@ -1,0 +1,1 @@
+//! Internal to Shoreline: the control-flow-graph middle end.

@@ -1,0 +1,1 @@
+//! Internal to Shoreline: the contracts between frontends, middle ends and backend.

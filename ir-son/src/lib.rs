@@ -1,0 +1,1 @@
+//! Internal to Shoreline: the sea-of-nodes middle end.

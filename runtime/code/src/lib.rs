@@ -1,0 +1,1 @@
+//! Internal to Shoreline: executable memory and native stacks.

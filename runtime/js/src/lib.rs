@@ -1,0 +1,1 @@
+//! Internal to Shoreline: the JavaScript heap, interpreter and builtins.
