@@ -1,0 +1,106 @@
+//! The vocabulary of metrics. A new metric is one row of the table below.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Nanoseconds,
+    Bytes,
+    Count,
+}
+
+/// Where a value comes from, which decides how exactly another run must reproduce it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A clock, the allocator or a hardware counter: differs from process to process.
+    Measured,
+    /// Callgrind: repeats to within the effects of memory placement.
+    Simulated,
+    /// Counted in the IR: repeats exactly.
+    Counted,
+    /// Counted in the machine code: repeats exactly under the same processor features.
+    Emitted,
+}
+
+/// How the values of phases combine into `middle` and the other aggregates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    Sum,
+    Max,
+    /// The value describes the graph at one moment.
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Metric {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub unit: Unit,
+    pub source: Source,
+    pub combine: Combine,
+}
+
+macro_rules! metrics {
+    ($($(#[$doc:meta])* $constant:ident = $name:literal, $label:literal, $unit:ident, $source:ident, $combine:ident;)*) => {
+        $($(#[$doc])* pub const $constant: &str = $name;)*
+
+        /// Every metric, in the order of reports.
+        pub const ALL: &[Metric] = &[$(
+            Metric { name: $name, label: $label, unit: Unit::$unit, source: Source::$source, combine: Combine::$combine },
+        )*];
+    };
+}
+
+metrics! {
+    /// After the process has compiled the program once.
+    COMPILE_TIME = "compile_time", "compile time", Nanoseconds, Measured, Sum;
+    /// The first compilation of a process.
+    COMPILE_TIME_COLD = "compile_time_cold", "cold compile time", Nanoseconds, Measured, Sum;
+    PEAK_MEMORY = "peak_memory", "peak compile memory", Bytes, Measured, Max;
+    /// For JavaScript, the steady state.
+    RUN_TIME = "run_time", "run time", Nanoseconds, Measured, Never;
+    WARMUP_TIME = "warmup_time", "warm-up time", Nanoseconds, Measured, Never;
+    /// The part of the run time spent in runtime helpers.
+    HELPER_TIME = "helper_time", "time in runtime helpers", Nanoseconds, Measured, Never;
+    COMPILATIONS = "compilations", "compilations", Count, Counted, Never;
+    DEOPTIMISATIONS = "deoptimisations", "deoptimisations", Count, Counted, Never;
+    CHECKS_EXECUTED = "checks_executed", "checks executed", Count, Counted, Never;
+
+    CODE_BYTES = "code_bytes", "code size", Bytes, Emitted, Sum;
+    SPILLS = "spills", "spills", Count, Emitted, Sum;
+    RELOADS = "reloads", "reloads", Count, Emitted, Sum;
+    MOVES = "moves", "moves", Count, Emitted, Sum;
+
+    SIM_INSTRUCTIONS = "sim_instructions", "instructions (simulated)", Count, Simulated, Sum;
+    SIM_DATA_ACCESSES = "sim_data_accesses", "data accesses (simulated)", Count, Simulated, Sum;
+    SIM_L1D_MISSES = "sim_l1d_misses", "L1 data misses (simulated)", Count, Simulated, Sum;
+    SIM_L1I_MISSES = "sim_l1i_misses", "L1 instruction misses (simulated)", Count, Simulated, Sum;
+    SIM_LL_MISSES = "sim_ll_misses", "last-level misses (simulated)", Count, Simulated, Sum;
+
+    INSTRUCTIONS = "instructions", "instructions", Count, Measured, Sum;
+    CYCLES = "cycles", "cycles", Count, Measured, Sum;
+    L1D_MISSES = "l1d_misses", "L1 data misses", Count, Measured, Sum;
+    L1I_MISSES = "l1i_misses", "L1 instruction misses", Count, Measured, Sum;
+    LL_MISSES = "ll_misses", "last-level misses", Count, Measured, Sum;
+    PAGE_FAULTS = "page_faults", "page faults", Count, Measured, Sum;
+    TASK_CLOCK = "task_clock", "processor time", Nanoseconds, Measured, Sum;
+
+    /// `Bytecode` operations after inlining, under the phase `total`: the size of a function or program.
+    BYTECODE_OPS = "bytecode_ops", "bytecode operations", Count, Counted, Never;
+    NODES_IN = "nodes_in", "nodes in", Count, Counted, Never;
+    NODES_OUT = "nodes_out", "nodes out", Count, Counted, Never;
+    VISITS = "visits", "node visits", Count, Counted, Sum;
+    CHANGES = "changes", "changes", Count, Counted, Sum;
+    IR_BYTES = "ir_bytes", "IR size", Bytes, Counted, Max;
+    DEAD_BYTES = "dead_bytes", "dead part of the IR", Bytes, Counted, Never;
+    /// Live nodes on the effect or control chain.
+    PINNED = "pinned", "pinned nodes", Count, Counted, Never;
+    FLOATING = "floating", "floating nodes", Count, Counted, Never;
+    CLONES = "clones", "cloned nodes", Count, Counted, Sum;
+    EFFECT_EDGES = "effect_edges", "effect edges walked", Count, Counted, Sum;
+    /// The sum of the distances between consecutive visits; divide by `visits` for the mean.
+    VISIT_DISTANCE = "visit_distance", "distance between visits", Bytes, Counted, Sum;
+    WORKING_SET = "working_set", "working set", Bytes, Counted, Max;
+}
+
+pub fn find(name: &str) -> Option<&'static Metric> {
+    ALL.iter().find(|metric| metric.name == name)
+}

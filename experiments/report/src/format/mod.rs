@@ -1,0 +1,17 @@
+//! The files of a result folder: `manifest.json` and `samples.csv`, and the words used in them.
+
+mod aggregate;
+mod manifest;
+pub mod metric;
+pub mod phase;
+mod sample;
+mod samples_file;
+
+pub use aggregate::{add_aggregates, is_wanted_for_functions};
+pub use manifest::{
+    FORMAT_VERSION, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, ProgramInfo, Shard, Switches, TWIN_SUFFIX,
+};
+pub use sample::{Language, Role, Sample, Status};
+pub use samples_file::{
+    COMPRESSED_SAMPLES_FILE, SAMPLES_FILE, encode_samples, read_samples, samples_header, samples_path,
+};
