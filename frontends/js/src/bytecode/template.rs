@@ -1,0 +1,111 @@
+//! The immutable part of a function, which all of its closures share.
+
+use std::sync::Arc;
+
+use super::{ConstantId, Instruction, Pc, Reg};
+
+/// A compiled function or script.
+#[derive(Debug, Default)]
+pub struct Template {
+    /// The function's `name`; empty if it has none.
+    pub name: String,
+    /// The file that it came from.
+    pub file: Arc<str>,
+    /// The line on which it starts, from 1.
+    pub line: u32,
+    /// The text of the whole file, and this function's bytes in it, for `toString`.
+    pub source: (Arc<str>, std::ops::Range<usize>),
+    pub kind: FunctionKind,
+    pub strict: bool,
+    /// The function's `length`.
+    pub length: u16,
+    /// How many arguments arrive in registers. A rest parameter is not one of them.
+    pub parameters: u16,
+    /// The size of the frame.
+    pub registers: u16,
+    /// On entry, this register receives an `arguments` object, which does not alias the parameters.
+    pub arguments: Option<Reg>,
+    /// On entry, this register receives an array of the arguments beyond `parameters`.
+    pub rest: Option<Reg>,
+    /// The `arguments` object stays in its register, and is used only in `arguments.length`, in reading
+    /// `arguments[i]`, and in `f.apply(x, arguments)`. The optimiser then need not create it.
+    pub arguments_are_only_read: bool,
+    /// How many distinct `this.name = ...` and class fields it has: a guess at the size of what it constructs.
+    pub expected_properties: u16,
+    pub code: Vec<Instruction>,
+    pub constants: Vec<Constant>,
+    /// The names of the globals that it uses.
+    pub globals: Vec<String>,
+    /// The functions directly inside it.
+    pub functions: Vec<Arc<Template>>,
+    /// The keys of each object literal: distinct strings, none an array index.
+    pub literals: Vec<Vec<ConstantId>>,
+    /// Inner handlers come before those around them.
+    pub handlers: Vec<Handler>,
+    /// Where the source line changes, in order.
+    pub lines: Vec<(Pc, u32)>,
+    pub slots: SlotCounts,
+}
+
+impl Template {
+    /// The handler for an exception that the instruction at `pc` throws.
+    pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
+        self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))
+    }
+
+    /// The source line of the instruction at `pc`.
+    pub fn line_at(&self, pc: Pc) -> u32 {
+        let after = self.lines.partition_point(|&(start, _)| start <= pc);
+        after.checked_sub(1).map_or(self.line, |entry| self.lines[entry].1)
+    }
+}
+
+/// How a function may be entered.
+///
+/// Under `new`, a `Normal` function or `BaseConstructor` gets a fresh object in register 1, whose prototype is
+/// `new.target.prototype`; it never changes that register, which is the result unless it returns an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FunctionKind {
+    /// The top level of a file. It is called once, with the global object as `this`, or as a module function.
+    Script,
+    /// Callable and constructible, with a `prototype` property.
+    #[default]
+    Normal,
+    /// Only callable; it ignores register 1.
+    Arrow,
+    /// Only callable: methods, accessors and field initialisers.
+    Method,
+    /// Only constructible.
+    BaseConstructor,
+    /// Only constructible. Register 1 holds `new.target`, and it always returns an object.
+    DerivedConstructor,
+}
+
+/// An entry of the constant pool.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Number(f64),
+    /// UTF-16 code units.
+    String(Box<[u16]>),
+    /// The key of `#name`: one hidden key for each distinct text, which ends in a suffix that identifies the class.
+    /// It is found along the prototype chain like any key, and no enumeration shows it.
+    PrivateName(String),
+}
+
+/// An exception thrown in `start..end` goes to `target`, with the exception in `exception`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: Pc,
+    pub end: Pc,
+    pub target: Pc,
+    pub exception: Reg,
+}
+
+/// How many feedback slots of each kind a function has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SlotCounts {
+    pub types: u32,
+    pub properties: u32,
+    pub elements: u32,
+    pub calls: u32,
+}
