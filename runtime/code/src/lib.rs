@@ -1,1 +1,15 @@
-//! Internal to Shoreline: executable memory and native stacks.
+//! Internal to Shoreline: executable memory and native stacks, shared by the WebAssembly and JavaScript runtimes.
+
+cfg_select! {
+    all(target_os = "linux", target_arch = "x86_64") => {
+        mod code;
+        mod mapping;
+        pub mod stack;
+
+        pub use code::{CodeBuffer, CodeMemory};
+        pub use mapping::{Access, Mapping};
+    }
+    _ => {
+        compile_error!("Shoreline supports only Linux on x86-64");
+    }
+}
