@@ -1,1 +1,36 @@
-//! Internal to Shoreline: the contracts between frontends, middle ends and backend.
+//! Internal to Shoreline: the contracts between the frontends, the two middle ends and the backend, and everything
+//! about optimisation that does not depend on the IR. Nothing here is a stable interface; embed `shoreline` instead.
+
+pub mod bytecode;
+pub mod compiled;
+mod hash;
+mod index;
+mod instructions;
+pub mod layout;
+mod meter;
+mod operator;
+pub mod rules;
+mod scheduled;
+mod snapshot;
+mod snapshot_table;
+pub mod switches;
+mod types;
+mod unit;
+
+pub use bytecode::Bytecode;
+pub use compiled::CompiledCode;
+pub use hash::hash_operation;
+pub use index::{Id, Table};
+pub use instructions::{Instructions, Value};
+pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, Stage};
+pub use operator::{
+    AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Input, JsOperation, Level, Likelihood, NumberHint,
+    Opcode, OpcodeSet, Operator, TrapCode,
+};
+pub use rules::{Assembler, Inputs, Reduction, Rewriter, Rule, View};
+pub use scheduled::{BlockId, Scheduled, VerifyError, check_inputs};
+pub use snapshot::{EdgeKind, Snapshot, SnapshotBlock, SnapshotNode};
+pub use snapshot_table::{SnapshotTable, State};
+pub use switches::Switches;
+pub use types::{Type, Width};
+pub use unit::{Convention, SwitchTable, Unit};

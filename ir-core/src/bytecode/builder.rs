@@ -1,0 +1,241 @@
+//! How frontends write `Bytecode`.
+
+use super::liveness::{Event, LivenessScratch};
+use super::loops::LoopTracker;
+use super::{Bytecode, Label, Variable};
+use crate::{AliasSet, Convention, Effects, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type, Value};
+
+/// Writes one function after another, keeping its buffers.
+///
+/// While the position is unreachable, whatever is emitted is dropped and gives [`Value::NONE`].
+#[derive(Default)]
+pub struct Builder {
+    function: Bytecode,
+    reachable: bool,
+    is_target: Table<Label, bool>,
+    /// A label's place among the successors of the switch being written.
+    successor_of: Table<Label, u32>,
+    /// What each variable is known to hold, and the first operation of the run without labels in which it does.
+    known: Table<Variable, (Value, u32)>,
+    /// The first operation after the last label or loop bracket.
+    run_start: u32,
+    events: Vec<Event>,
+    loops: LoopTracker,
+    liveness: LivenessScratch,
+}
+
+impl Builder {
+    /// Starts a function. `result` is `Void` if it has none.
+    pub fn begin(&mut self, convention: Convention, parameters: &[Type], result: Type, minimum_memory: u64) {
+        let function: &mut Bytecode = &mut self.function;
+        function.unit.convention = convention;
+        function.unit.parameters.clear();
+        function.unit.parameters.extend_from_slice(parameters);
+        function.unit.result = result;
+        function.unit.minimum_memory = minimum_memory;
+        function.unit.switch_tables.clear();
+        function.code.clear();
+        function.variables.clear();
+        function.loops.clear();
+        function.switch_labels.clear();
+        function.assigned.clear();
+        function.opcodes = OpcodeSet::default();
+        function.stored = AliasSet::EMPTY;
+        self.is_target.clear();
+        self.successor_of.clear();
+        self.known.clear();
+        self.events.clear();
+        self.loops.clear();
+        (self.reachable, self.run_start) = (true, 0);
+    }
+
+    /// Ends the function, whose last operation must not fall through, and works out its loops and liveness.
+    pub fn finish(&mut self) -> &Bytecode {
+        debug_assert!(!self.reachable, "the function falls off its end");
+        self.function.label_count = self.is_target.len();
+        self.loops.finish(&mut self.function);
+        self.liveness.analyse(&mut self.function, &self.events);
+        &self.function
+    }
+
+    /// The function so far.
+    #[inline]
+    pub fn function(&self) -> &Bytecode {
+        &self.function
+    }
+
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// Emits any operator other than those of structure, which have their own methods.
+    #[inline]
+    pub fn emit(&mut self, op: Operator, inputs: &[Value]) -> Value {
+        if !self.reachable {
+            return Value::NONE;
+        }
+        if op.has(Effects::REQUIRED) {
+            if op.has(Effects::WRITES) {
+                self.function.stored = self.function.stored.union(op.writes());
+            }
+            self.loops.note_writes(op.writes());
+            self.reachable = !op.has(Effects::ENDS);
+        }
+        self.push(op, inputs)
+    }
+
+    #[inline]
+    fn push(&mut self, op: Operator, inputs: &[Value]) -> Value {
+        for &input in inputs {
+            debug_assert!(input != Value::NONE, "{op} uses a value from unreachable code");
+            if input.0 < self.run_start {
+                self.loops.note_distant_use(&mut self.function, input);
+            }
+        }
+        self.function.opcodes.insert(op.opcode);
+        self.function.code.push(op, inputs)
+    }
+
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        if self.reachable { self.function.code.push_constant(ty, bits) } else { Value::NONE }
+    }
+
+    pub fn parameter(&mut self, index: u32) -> Value {
+        self.emit(Operator::numbered(Opcode::Param, self.function.unit.parameters[index as usize], index), &[])
+    }
+
+    #[inline]
+    pub fn context(&mut self) -> Value {
+        self.emit(Operator::new(Opcode::Context, Type::I64), &[])
+    }
+
+    #[inline]
+    pub fn variable(&mut self, ty: Type) -> Variable {
+        self.known.push((Value::NONE, u32::MAX));
+        self.function.variables.add(ty)
+    }
+
+    #[inline]
+    pub fn get(&mut self, variable: Variable) -> Value {
+        if !self.reachable {
+            return Value::NONE;
+        }
+        let (known, run) = self.known[variable];
+        if run == self.run_start {
+            return known;
+        }
+        self.events.push(Event::Read(variable));
+        let value: Value =
+            self.push(Operator::numbered(Opcode::Get, self.function.variables[variable], variable.0), &[]);
+        self.known[variable] = (value, self.run_start);
+        value
+    }
+
+    #[inline]
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        if self.reachable {
+            debug_assert_eq!(self.function.code.ty(value), self.function.variables[variable]);
+            self.events.push(Event::Write(variable));
+            self.loops.note_assignment(variable);
+            self.push(Operator::numbered(Opcode::Set, Type::Void, variable.0), &[value]);
+            self.known[variable] = (value, self.run_start);
+        }
+    }
+
+    #[inline]
+    pub fn label(&mut self) -> Label {
+        self.is_target.add(false)
+    }
+
+    /// Whether any reachable jump goes to `label` so far.
+    #[inline]
+    pub fn is_target(&self, label: Label) -> bool {
+        self.is_target[label]
+    }
+
+    /// Binds `label` here. No later jump may go to it.
+    #[inline]
+    pub fn bind(&mut self, label: Label) {
+        if self.is_target[label] {
+            self.events.push(Event::Bind { label, falls_in: self.reachable });
+            self.reachable = true;
+            self.start_run(Operator::numbered(Opcode::Label, Type::Void, label.0));
+        }
+    }
+
+    fn start_run(&mut self, marker: Operator) {
+        self.push(marker, &[]);
+        self.run_start = self.function.code.next_value().0;
+    }
+
+    #[inline]
+    pub fn jump(&mut self, label: Label) {
+        if self.reachable {
+            self.events.push(Event::Edge(label));
+            self.is_target[label] = true;
+            self.push(Operator::numbered(Opcode::Jump, Type::Void, label.0), &[]);
+            self.reachable = false;
+        }
+    }
+
+    /// Jumps if `condition` is not zero when `when` is true, or if it is zero when `when` is false.
+    #[inline]
+    pub fn jump_if(&mut self, condition: Value, when: bool, label: Label, likelihood: Likelihood) {
+        if self.reachable {
+            self.events.push(Event::Edge(label));
+            self.is_target[label] = true;
+            let op: Operator = Operator { opcode: Opcode::JumpIf, imm: label.0, ..Operator::branch(likelihood) };
+            self.push(op.negate_if(!when), &[condition]);
+        }
+    }
+
+    /// Jumps to `cases[index]`, or to `default` past their end.
+    pub fn switch(&mut self, index: Value, cases: &[Label], default: Label) {
+        if cases.iter().all(|&case| case == default) {
+            return self.jump(default);
+        }
+        if !self.reachable {
+            return;
+        }
+        self.successor_of.resize(self.is_target.len(), u32::MAX);
+        let mut labels: Vec<Label> = Vec::new();
+        let mut successor = |label: Label| -> u32 {
+            if labels.get(self.successor_of[label] as usize) != Some(&label) {
+                self.successor_of[label] = labels.len() as u32;
+                labels.push(label);
+            }
+            self.successor_of[label]
+        };
+        let cases: Vec<u32> = cases.iter().map(|&case| successor(case)).collect();
+        let default: u32 = successor(default);
+        for &label in &labels {
+            self.is_target[label] = true;
+            self.events.push(Event::Edge(label));
+        }
+        let table: u32 = self.function.switch_labels.len() as u32;
+        self.function.unit.switch_tables.push(SwitchTable { cases, default, successors: labels.len() as u32 });
+        self.function.switch_labels.push(labels);
+        self.emit(Operator::numbered(Opcode::Switch, Type::Void, table), &[index]);
+    }
+
+    /// Opens a loop. To continue it, jump to a label that is bound just before [`Builder::end_loop`].
+    pub fn begin_loop(&mut self) {
+        if let Some(id) = self.loops.open(&mut self.function, self.reachable) {
+            self.events.push(Event::Header(id));
+            self.start_run(Operator::numbered(Opcode::Loop, Type::Void, id.0));
+        }
+    }
+
+    /// Closes the innermost loop with its back edge. What follows is unreachable until a label is bound.
+    pub fn end_loop(&mut self) {
+        if let Some(id) = self.loops.close(&mut self.function) {
+            if self.reachable {
+                self.events.push(Event::BackEdge(id));
+            }
+            self.start_run(Operator::numbered(Opcode::EndLoop, Type::Void, id.0));
+        }
+        self.reachable = false;
+    }
+}

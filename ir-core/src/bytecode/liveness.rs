@@ -1,0 +1,115 @@
+//! Which variables are live at each label and loop header, so that neither IR builds phis that nothing reads.
+//!
+//! Two backward passes suffice. The first ignores back edges, which gives each header all that its own loop can read.
+//! Adding the set of the enclosing header then bounds the truth from above, and the second pass uses that bound at the
+//! back edges. The sets are dense, so their total size is capped in proportion to the function: variables that do not
+//! fit count as live everywhere.
+
+use super::{Bytecode, Label, LoopId, Variable};
+use crate::{Id, Table};
+
+/// The words that all sets together may take, for each operation of the function.
+const WORDS_PER_OPERATION: usize = 2;
+/// The bit of a variable that is never read beyond the run of code that wrote it.
+const NEVER_LIVE: u32 = u32::MAX;
+
+/// What the analysis needs of the code, in order.
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    Read(Variable),
+    Write(Variable),
+    Edge(Label),
+    BackEdge(LoopId),
+    Bind { label: Label, falls_in: bool },
+    Header(LoopId),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Liveness {
+    bit_of: Table<Variable, u32>,
+    words: usize,
+    /// A set for each label, then one for each loop.
+    sets: Vec<u64>,
+}
+
+impl Liveness {
+    #[inline]
+    pub fn is_live(&self, point: usize, variable: Variable) -> bool {
+        let bit: usize = self.bit_of[variable] as usize;
+        if bit / 64 < self.words {
+            self.sets[point * self.words + bit / 64] >> (bit % 64) & 1 == 1
+        } else {
+            bit != NEVER_LIVE as usize
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct LivenessScratch {
+    live: Vec<u64>,
+}
+
+impl LivenessScratch {
+    pub fn analyse(&mut self, function: &mut Bytecode, events: &[Event]) {
+        let (labels, points): (usize, usize) = (function.label_count, function.label_count + function.loops.len());
+        let result: &mut Liveness = &mut function.liveness;
+        result.bit_of.reset(function.variables.len(), NEVER_LIVE);
+        let mut bits: u32 = 0;
+        for event in events {
+            if let &Event::Read(variable) = event
+                && result.bit_of[variable] == NEVER_LIVE
+            {
+                result.bit_of[variable] = bits;
+                bits += 1;
+            }
+        }
+        let words: usize = (bits.div_ceil(64) as usize).min(WORDS_PER_OPERATION * function.code.len() / points.max(1));
+        result.words = words;
+        result.sets.clear();
+        result.sets.resize(points * words, 0);
+        if points == 0 || words == 0 {
+            return;
+        }
+        self.pass(result, labels, events);
+        if !function.loops.is_empty() {
+            for (id, inner) in function.loops.iter().enumerate().filter(|(_, inner)| inner.parent != LoopId::NONE) {
+                for word in 0..words {
+                    result.sets[(labels + id) * words + word] |=
+                        result.sets[(labels + inner.parent.index()) * words + word];
+                }
+            }
+            self.pass(result, labels, events);
+        }
+    }
+
+    fn pass(&mut self, result: &mut Liveness, labels: usize, events: &[Event]) {
+        let words: usize = result.words;
+        self.live.clear();
+        self.live.resize(words, 0);
+        let live: &mut [u64] = &mut self.live;
+        for &event in events.iter().rev() {
+            match event {
+                Event::Read(variable) | Event::Write(variable) => {
+                    let bit: usize = result.bit_of[variable] as usize;
+                    if let Some(word) = live.get_mut(bit / 64) {
+                        *word = *word & !(1 << (bit % 64)) | u64::from(matches!(event, Event::Read(_))) << (bit % 64);
+                    }
+                }
+                Event::Edge(label) => unite(live, &result.sets[label.index() * words..]),
+                Event::BackEdge(id) => unite(live, &result.sets[(labels + id.index()) * words..]),
+                Event::Bind { label, falls_in } => {
+                    result.sets[label.index() * words..][..words].copy_from_slice(live);
+                    if !falls_in {
+                        live.fill(0);
+                    }
+                }
+                Event::Header(id) => result.sets[(labels + id.index()) * words..][..words].copy_from_slice(live),
+            }
+        }
+    }
+}
+
+#[inline]
+fn unite(live: &mut [u64], other: &[u64]) {
+    live.iter_mut().zip(other).for_each(|(word, other)| *word |= other);
+}

@@ -1,0 +1,171 @@
+//! What each loop assigns and writes, and the budgets for peeling and unrolling, which both IRs obey.
+
+use std::ops::Range;
+
+use super::{Bytecode, LoopId, Variable};
+use crate::{AliasClass, AliasSet, Effects, Id, Instructions, Opcode, Operator, Switches, Table, Value};
+
+/// Budgets count the operations that become code: not variables, constants, labels or frame states.
+const PEEL_BUDGET_WITH_CHECKS: u32 = 400;
+const PEEL_BUDGET_WITH_LOADS: u32 = 40;
+const UNROLL_BUDGET: u32 = 8;
+const UNROLL_FACTOR: u32 = 2;
+
+/// A loop of the `Bytecode`.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// Its `Loop` operation.
+    pub start: Value,
+    /// Its `EndLoop` operation.
+    pub end: Value,
+    /// [`LoopId::NONE`] for an outermost loop.
+    pub parent: LoopId,
+    /// The alias classes that it may change, through calls and inner loops too.
+    pub writes: AliasSet,
+    pub(super) assigned: Range<usize>,
+    /// It has no inner loop, and its values reach the code after it only through variables.
+    can_be_copied: bool,
+    plan: LoopPlan,
+}
+
+/// What to do to a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoopPlan {
+    /// Copy the first iteration in front, so that checks and loads that cannot be hoisted become redundant.
+    pub peel: bool,
+    /// How many copies of the body the loop should have. Each keeps its exits.
+    pub unroll: u32,
+}
+
+impl LoopPlan {
+    pub const NOTHING: LoopPlan = LoopPlan { peel: false, unroll: 1 };
+}
+
+impl Loop {
+    /// Only innermost loops are copied, and only if every value that is used after them is in an assigned variable.
+    #[inline]
+    pub fn plan(&self, switches: &Switches) -> LoopPlan {
+        LoopPlan { peel: self.plan.peel && switches.peel, unroll: if switches.unroll { self.plan.unroll } else { 1 } }
+    }
+}
+
+/// Gathers the facts about loops while a function is written.
+#[derive(Default)]
+pub(super) struct LoopTracker {
+    /// Each open loop ([`LoopId::NONE`] if it is unreachable), where its part of `assignments` starts, and what the
+    /// code around it had written.
+    open: Vec<(LoopId, usize, AliasSet)>,
+    assignments: Vec<Variable>,
+    writes: AliasSet,
+    /// The loop whose list has a variable already.
+    listed_in: Table<Variable, LoopId>,
+    is_invariant: Vec<bool>,
+}
+
+impl LoopTracker {
+    pub fn clear(&mut self) {
+        self.open.clear();
+        self.assignments.clear();
+        self.listed_in.clear();
+    }
+
+    #[inline]
+    pub fn note_writes(&mut self, writes: AliasSet) {
+        self.writes = self.writes.union(writes);
+    }
+
+    #[inline]
+    pub fn note_assignment(&mut self, variable: Variable) {
+        if !self.open.is_empty() {
+            self.assignments.push(variable);
+        }
+    }
+
+    /// Notes a use of `value` beyond a label or loop bracket, which may be outside the loop that defines it.
+    pub fn note_distant_use(&mut self, function: &mut Bytecode, value: Value) {
+        let after: usize = function.loops.partition_point(|candidate| candidate.start < value);
+        if let Some(last) = function.loops.as_mut_slice()[..after].last_mut()
+            && last.end != Value::NONE
+            && value < last.end
+        {
+            last.can_be_copied = false;
+        }
+    }
+
+    pub fn open(&mut self, function: &mut Bytecode, reachable: bool) -> Option<LoopId> {
+        let parent: LoopId = self.open.last().map_or(LoopId::NONE, |&(id, ..)| id);
+        let id: Option<LoopId> = reachable.then(|| {
+            if parent != LoopId::NONE {
+                function.loops[parent].can_be_copied = false;
+            }
+            let (start, end): (Value, Value) = (function.code.next_value(), Value::NONE);
+            let (writes, plan): (AliasSet, LoopPlan) = (AliasSet::EMPTY, LoopPlan::NOTHING);
+            function.loops.add(Loop { start, end, parent, writes, assigned: 0..0, can_be_copied: true, plan })
+        });
+        self.open.push((id.unwrap_or(LoopId::NONE), self.assignments.len(), std::mem::take(&mut self.writes)));
+        id
+    }
+
+    pub fn close(&mut self, function: &mut Bytecode) -> Option<LoopId> {
+        let (id, first, outer_writes) = self.open.pop().expect("a loop is open");
+        let writes: AliasSet = self.writes;
+        self.writes = writes.union(outer_writes);
+        if id == LoopId::NONE {
+            return None;
+        }
+        self.listed_in.resize(function.variables.len(), LoopId::NONE);
+        let start: usize = function.assigned.len();
+        for variable in self.assignments.drain(first..) {
+            if std::mem::replace(&mut self.listed_in[variable], id) != id {
+                function.assigned.push(variable);
+            }
+        }
+        self.assignments.extend_from_slice(&function.assigned[start..]);
+        let closed: &mut Loop = &mut function.loops[id];
+        (closed.end, closed.writes, closed.assigned) =
+            (function.code.next_value(), writes, start..function.assigned.len());
+        Some(id)
+    }
+
+    pub fn finish(&mut self, function: &mut Bytecode) {
+        for id in function.loops.ids() {
+            if function.loops[id].can_be_copied {
+                for &variable in function.assigned(id) {
+                    self.listed_in[variable] = id;
+                }
+                function.loops[id].plan = self.plan(&function.code, id, &function.loops[id]);
+            }
+        }
+    }
+
+    /// Peels a loop that repeats a check, or a load that may trap and whose value cannot change. Unrolls a tiny one.
+    fn plan(&mut self, code: &Instructions, id: LoopId, body: &Loop) -> LoopPlan {
+        let (mut size, mut checks, mut repeats_load, mut is_simple): (u32, bool, bool, bool) = (0, false, false, true);
+        let first: usize = body.start.index() + 1;
+        self.is_invariant.clear();
+        for value in (first..body.end.index()).map(Value::new) {
+            let op: Operator = code.operator(value);
+            let same_inputs: bool = code
+                .inputs(value)
+                .iter()
+                .all(|input| input.index() < first || self.is_invariant[input.index() - first]);
+            self.is_invariant.push(match op.opcode {
+                Opcode::Get => self.listed_in[Variable(op.imm)] != id,
+                _ => same_inputs && op.is_pure(),
+            });
+            checks |= op.has_frame_state();
+            is_simple &= !op.has(Effects::CALLS) && op.opcode != Opcode::Switch;
+            repeats_load |= op.opcode == Opcode::Load && same_inputs && code.constant(code.inputs(value)[0]).is_none();
+            let is_free: bool = matches!(op.opcode, Opcode::Get | Opcode::Set | Opcode::Const | Opcode::Context)
+                || matches!(op.opcode, Opcode::Label | Opcode::Jump | Opcode::FrameState);
+            size += u32::from(!is_free);
+            if size > PEEL_BUDGET_WITH_CHECKS {
+                return LoopPlan::NOTHING;
+            }
+        }
+        let saves_load: bool =
+            repeats_load && size <= PEEL_BUDGET_WITH_LOADS && !body.writes.contains(AliasClass::LINEAR_MEMORY);
+        let unroll: u32 = if is_simple && !checks && size <= UNROLL_BUDGET { UNROLL_FACTOR } else { 1 };
+        LoopPlan { peel: checks || saves_load, unroll }
+    }
+}

@@ -1,0 +1,84 @@
+//! `CompiledCode`: what the backend gives the runtime. Offsets count from the start of the function.
+
+use crate::{Field, TrapCode, Type};
+
+/// One function's machine code, and the tables that running it needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CompiledCode {
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    /// In ascending order of offset.
+    pub traps: Vec<TrapSite>,
+    /// In ascending order of offset. Only JavaScript functions have any.
+    pub safepoints: Vec<Safepoint>,
+    pub deopt_exits: Vec<DeoptExit>,
+}
+
+/// A direct call, whose 32-bit displacement at `offset` the linker fills in, relative to `offset + 4`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u32,
+    pub function: u32,
+}
+
+/// An instruction that may fault, and what that means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TrapSite {
+    pub offset: u32,
+    pub code: TrapCode,
+}
+
+/// A call during which the collector may run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Safepoint {
+    /// The return address.
+    pub offset: u32,
+    /// The stack map: where each live tagged value is, in bytes from the frame pointer.
+    pub roots: Vec<i32>,
+    /// Where to return instead if the code was invalidated during the call, if the call has a frame state.
+    pub lazy_exit: Option<u32>,
+}
+
+/// One way out of optimised code into the interpreter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeoptExit {
+    /// The `imm` of the check that failed. `None` after a call, whose result is in the result register.
+    pub reason: Option<u32>,
+    /// The tree of the frame state, in preorder.
+    pub state: Vec<DeoptItem>,
+}
+
+/// A node of a flattened frame state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeoptItem {
+    /// A `FrameState` with the frontend's number. The subtrees of its inputs follow.
+    Frame {
+        id: u32,
+        inputs: u32,
+    },
+    /// A `VirtualObject`. Its fields follow. Objects with one identity are the same object.
+    Object {
+        identity: u32,
+        bytes: u32,
+        fields: u32,
+    },
+    /// A `VirtualField`. The subtree of its value follows.
+    Field {
+        field: Field,
+        tagged: bool,
+    },
+    Value {
+        ty: Type,
+        location: Location,
+    },
+}
+
+/// Where a value is at a deoptimisation exit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// An index into the registers that the exit saved.
+    Register(u8),
+    /// Bytes from the frame pointer.
+    Frame(i32),
+    Constant(u64),
+}

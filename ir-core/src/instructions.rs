@@ -1,0 +1,146 @@
+//! The flat list of operations that `Bytecode` and `Scheduled` are both made of.
+
+use std::fmt;
+
+use crate::{Constant, Id, Opcode, Operator, Table, Type, index_type};
+
+index_type!(
+    /// An operation in a list, and the value that it gives.
+    pub Value, "v"
+);
+
+/// Operations with more inputs than this keep them in the pool.
+const INLINE: usize = 2;
+
+#[derive(Clone, Copy, Debug)]
+struct Instruction {
+    opcode: Opcode,
+    ty: Type,
+    variant: u8,
+    /// The number of inputs, saturating just above `INLINE`.
+    count: u8,
+    imm: u32,
+    /// The inputs; or their start and length in the pool; or the halves of a constant.
+    payload: [Value; INLINE],
+}
+
+const _: () = assert!(size_of::<Instruction>() == 16);
+
+/// Operations in order, 16 bytes each.
+#[derive(Clone, Debug, Default)]
+pub struct Instructions {
+    list: Table<Value, Instruction>,
+    pool: Vec<Value>,
+}
+
+impl Instructions {
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.pool.clear();
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    /// The value that the next operation will have.
+    #[inline]
+    pub fn next_value(&self) -> Value {
+        Value::new(self.len())
+    }
+
+    #[inline]
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        self.list.ids()
+    }
+
+    #[inline]
+    pub fn push(&mut self, op: Operator, inputs: &[Value]) -> Value {
+        let payload: [Value; INLINE] = match *inputs {
+            [] => [Value::NONE; INLINE],
+            [a] => [a, Value::NONE],
+            [a, b] => [a, b],
+            _ => {
+                let start: Value = Value::new(self.pool.len());
+                self.pool.extend_from_slice(inputs);
+                [start, Value::new(inputs.len())]
+            }
+        };
+        let count: u8 = inputs.len().min(INLINE + 1) as u8;
+        self.list.add(Instruction { opcode: op.opcode, ty: op.ty, variant: op.variant, count, imm: op.imm, payload })
+    }
+
+    #[inline]
+    pub fn push_constant(&mut self, ty: Type, bits: u64) -> Value {
+        let payload: [Value; INLINE] = [Value(bits as u32), Value(((bits & ty.mask()) >> 32) as u32)];
+        self.list.add(Instruction { opcode: Opcode::Const, ty, variant: 0, count: 0, imm: 0, payload })
+    }
+
+    #[inline]
+    pub fn operator(&self, value: Value) -> Operator {
+        let Instruction { opcode, ty, variant, imm, .. } = self.list[value];
+        Operator { opcode, ty, variant, imm }
+    }
+
+    #[inline]
+    pub fn opcode(&self, value: Value) -> Opcode {
+        self.list[value].opcode
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.list[value].ty
+    }
+
+    #[inline]
+    pub fn inputs(&self, value: Value) -> &[Value] {
+        let Instruction { count, payload, .. } = &self.list[value];
+        payload.get(..*count as usize).unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
+    }
+
+    /// For filling in the inputs of a phi once they exist.
+    #[inline]
+    pub fn inputs_mut(&mut self, value: Value) -> &mut [Value] {
+        let Instruction { count, payload, .. } = &mut self.list[value];
+        if *count as usize <= INLINE {
+            &mut payload[..*count as usize]
+        } else {
+            &mut self.pool[payload[0].index()..][..payload[1].index()]
+        }
+    }
+
+    /// The zero-extended bits of `value`, if it is a constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let Instruction { opcode, payload: [low, high], .. } = self.list[value];
+        (opcode == Opcode::Const).then_some(u64::from(low.0) | u64::from(high.0) << 32)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.list.bytes() + size_of_val(self.pool.as_slice())
+    }
+
+    /// One operation as text, such as `v3 = Add.i32 v1, v2`.
+    pub fn display(&self, value: Value) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let op: Operator = self.operator(value);
+            if op.ty != Type::Void || op.opcode.is_frame_description() {
+                write!(f, "{value} = ")?;
+            }
+            match self.constant(value) {
+                Some(bits) => write!(f, "{}", Constant(op.ty, bits))?,
+                None => write!(f, "{op}")?,
+            }
+            for (position, input) in self.inputs(value).iter().enumerate() {
+                write!(f, "{} {input}", if position == 0 { "" } else { "," })?;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,208 @@
+//! The phase meter: everything that watches a compilation without being part of it.
+//!
+//! When it is off, a phase is a plain call and a counter is one predictable branch.
+
+mod phase;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub use phase::{Counter, Phase, Stage};
+
+use crate::{Rule, Snapshot, VerifyError};
+
+/// Called at the boundaries of every phase, on the thread that runs it.
+pub trait Observer: Send + Sync {
+    fn enter(&self, phase: Phase);
+    fn leave(&self, phase: Phase);
+}
+
+/// What to watch. The default is nothing.
+#[derive(Clone, Default)]
+pub struct MeterOptions {
+    /// Time each phase.
+    pub time: bool,
+    /// Keep the counters, and how often each rule fired.
+    pub count: bool,
+    /// Run the verifiers after every phase, and the allocation checker.
+    pub verify: bool,
+    /// Keep a [`Snapshot`] after every phase.
+    pub snapshots: bool,
+    /// Allow only this many rewrites, to bisect a miscompilation.
+    pub step_limit: Option<u64>,
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+/// What one phase cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PhaseRecord {
+    pub runs: u64,
+    pub time: Duration,
+    pub counters: [u64; Counter::ALL.len()],
+}
+
+/// The size of an IR after a phase.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Census {
+    pub pinned: usize,
+    pub floating: usize,
+    pub dead: usize,
+    pub bytes: usize,
+}
+
+/// One worker's meter. Take its records after each function.
+pub struct Meter {
+    options: MeterOptions,
+    is_watching_phases: bool,
+    is_watching_rules: bool,
+    current: Phase,
+    last_visit: Option<usize>,
+    side_tables: usize,
+    live_nodes: u64,
+    records: [PhaseRecord; Phase::ALL.len()],
+    /// How often each rule fired, in the order of [`Rule::ALL`].
+    pub rules_fired: [u64; Rule::ALL.len()],
+    /// The rewrites allowed so far, and the last of them.
+    pub steps: (u64, Option<Rule>),
+    pub snapshots: Vec<Snapshot>,
+}
+
+impl Default for Meter {
+    fn default() -> Meter {
+        Meter::new(MeterOptions::default())
+    }
+}
+
+impl Meter {
+    pub fn new(options: MeterOptions) -> Meter {
+        Meter {
+            is_watching_phases: (options.time || options.count || options.verify || options.snapshots)
+                || options.observer.is_some(),
+            is_watching_rules: options.count || options.step_limit.is_some(),
+            options,
+            current: Phase::Parse,
+            last_visit: None,
+            side_tables: 0,
+            live_nodes: 0,
+            records: [PhaseRecord::default(); Phase::ALL.len()],
+            rules_fired: [0; Rule::ALL.len()],
+            steps: (0, None),
+            snapshots: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn options(&self) -> &MeterOptions {
+        &self.options
+    }
+
+    /// Runs `work` as `phase`. Phases do not nest, but one may run several times.
+    #[inline]
+    pub fn phase<T>(&mut self, phase: Phase, work: impl FnOnce(&mut Meter) -> T) -> T {
+        let start: Option<Instant> = if self.is_watching_phases { self.enter(phase) } else { None };
+        let result: T = work(self);
+        if self.is_watching_phases {
+            self.leave(start);
+        }
+        result
+    }
+
+    fn enter(&mut self, phase: Phase) -> Option<Instant> {
+        (self.current, self.last_visit, self.side_tables) = (phase, None, 0);
+        self.options.observer.iter().for_each(|observer| observer.enter(phase));
+        self.options.time.then(Instant::now)
+    }
+
+    fn leave(&mut self, start: Option<Instant>) {
+        let record: &mut PhaseRecord = &mut self.records[self.current as usize];
+        record.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+        record.runs += 1;
+        self.options.observer.iter().for_each(|observer| observer.leave(self.current));
+    }
+
+    /// Looks at the IR after a phase, off the clock. Each closure runs only if its option is on.
+    #[inline]
+    pub fn inspect(
+        &mut self,
+        census: impl FnOnce() -> Census,
+        snapshot: impl FnOnce(Phase) -> Snapshot,
+        verify: impl FnOnce() -> Result<(), VerifyError>,
+    ) -> Result<(), VerifyError> {
+        if self.options.count {
+            self.record_census(census());
+        }
+        if self.options.snapshots {
+            self.snapshots.push(snapshot(self.current));
+        }
+        if self.options.verify {
+            verify().map_err(|error| VerifyError(format!("after {}: {error}", self.current.name())))?;
+        }
+        Ok(())
+    }
+
+    fn record_census(&mut self, census: Census) {
+        let PhaseRecord { runs, counters, .. } = &mut self.records[self.current as usize];
+        if *runs == 1 {
+            counters[Counter::NodesIn as usize] = self.live_nodes;
+        }
+        self.live_nodes = (census.pinned + census.floating) as u64;
+        counters[Counter::NodesOut as usize] = self.live_nodes;
+        counters[Counter::Pinned as usize] = census.pinned as u64;
+        counters[Counter::Floating as usize] = census.floating as u64;
+        counters[Counter::DeadNodes as usize] = census.dead as u64;
+        counters[Counter::Bytes as usize] = census.bytes as u64;
+        let working_set: &mut u64 = &mut counters[Counter::WorkingSet as usize];
+        *working_set = (*working_set).max((census.bytes + self.side_tables) as u64);
+    }
+
+    /// Adds to a counter of the current phase.
+    #[inline]
+    pub fn count(&mut self, counter: Counter, amount: usize) {
+        if self.options.count {
+            self.records[self.current as usize].counters[counter as usize] += amount as u64;
+        }
+    }
+
+    /// Counts a visit to the node that lies `address()` bytes into its arena.
+    #[inline]
+    pub fn visit(&mut self, address: impl FnOnce() -> usize) {
+        if self.options.count {
+            self.record_visit(address());
+        }
+    }
+
+    #[cold]
+    fn record_visit(&mut self, address: usize) {
+        let distance: usize = self.last_visit.replace(address).map_or(0, |last| last.abs_diff(address));
+        self.count(Counter::Visits, 1);
+        self.count(Counter::VisitDistance, distance);
+    }
+
+    /// Adds a pass's own tables to the working set of the current phase.
+    #[inline]
+    pub fn side_tables(&mut self, bytes: usize) {
+        self.side_tables = self.side_tables.wrapping_add(bytes);
+    }
+
+    /// Asks leave for one rewrite. Every optimisation must ask just before it changes anything.
+    #[inline]
+    pub fn step(&mut self, rule: Rule) -> bool {
+        !self.is_watching_rules || self.record_step(rule)
+    }
+
+    #[cold]
+    fn record_step(&mut self, rule: Rule) -> bool {
+        let allowed: bool = self.options.step_limit.is_none_or(|limit| self.steps.0 < limit);
+        if allowed {
+            self.steps = (self.steps.0 + 1, Some(rule));
+            self.rules_fired[rule as usize] += 1;
+        }
+        allowed
+    }
+
+    /// The records since they were last taken, in the order of [`Phase::ALL`].
+    pub fn take_records(&mut self) -> [PhaseRecord; Phase::ALL.len()] {
+        self.live_nodes = 0;
+        std::mem::replace(&mut self.records, [PhaseRecord::default(); Phase::ALL.len()])
+    }
+}

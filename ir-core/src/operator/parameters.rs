@@ -1,0 +1,139 @@
+//! The small enumerations that operators carry.
+
+use std::fmt;
+
+/// Why WebAssembly code stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum TrapCode {
+    Unreachable,
+    MemoryOutOfBounds,
+    TableOutOfBounds,
+    UndefinedElement,
+    UninitializedElement,
+    IndirectCallTypeMismatch,
+    DivideByZero,
+    IntegerOverflow,
+    InvalidConversion,
+    StackOverflow,
+}
+
+impl TrapCode {
+    pub const ALL: [TrapCode; 10] = [
+        TrapCode::Unreachable,
+        TrapCode::MemoryOutOfBounds,
+        TrapCode::TableOutOfBounds,
+        TrapCode::UndefinedElement,
+        TrapCode::UninitializedElement,
+        TrapCode::IndirectCallTypeMismatch,
+        TrapCode::DivideByZero,
+        TrapCode::IntegerOverflow,
+        TrapCode::InvalidConversion,
+        TrapCode::StackOverflow,
+    ];
+}
+
+impl fmt::Display for TrapCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            TrapCode::Unreachable => "unreachable",
+            TrapCode::MemoryOutOfBounds => "out of bounds memory access",
+            TrapCode::TableOutOfBounds => "out of bounds table access",
+            TrapCode::UndefinedElement => "undefined element",
+            TrapCode::UninitializedElement => "uninitialized element",
+            TrapCode::IndirectCallTypeMismatch => "indirect call type mismatch",
+            TrapCode::DivideByZero => "integer divide by zero",
+            TrapCode::IntegerOverflow => "integer overflow",
+            TrapCode::InvalidConversion => "invalid conversion to integer",
+            TrapCode::StackOverflow => "call stack exhausted",
+        })
+    }
+}
+
+/// Whether a branch is expected to go to its first successor, or a `JumpIf` to its label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Likelihood {
+    Unknown,
+    Likely,
+    Unlikely,
+}
+
+impl Likelihood {
+    pub(super) const ALL: [Likelihood; 3] = [Likelihood::Unknown, Likelihood::Likely, Likelihood::Unlikely];
+
+    /// The likelihood of the other way.
+    #[inline]
+    pub const fn opposite(self) -> Likelihood {
+        match self {
+            Likelihood::Unknown => Likelihood::Unknown,
+            Likelihood::Likely => Likelihood::Unlikely,
+            Likelihood::Unlikely => Likelihood::Likely,
+        }
+    }
+}
+
+/// How a `CallHelper` or `CallPacked` can leave optimised code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum CallFlags {
+    /// It always returns. An exception edge is then an ordinary branch on the result.
+    Plain,
+    /// The last input is a frame state, not an argument. If the code is invalidated during the call, the runtime
+    /// redirects the return to an exit through that state.
+    Resumable,
+    /// As `Resumable`, and the exit is also taken when the result is [`crate::layout::value::EXCEPTION`].
+    Throwing,
+}
+
+impl CallFlags {
+    pub(super) const ALL: [CallFlags; 3] = [CallFlags::Plain, CallFlags::Resumable, CallFlags::Throwing];
+}
+
+/// A binary operator of JavaScript.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum JsOperation {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Mod,
+    And,
+    Or,
+    Xor,
+    Shl,
+    ShrS,
+    ShrU,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    /// `==` or `===`: they agree on numbers, and the helper tells them apart otherwise.
+    Equal,
+}
+
+impl JsOperation {
+    pub(super) const ALL: [JsOperation; 16] = {
+        use JsOperation::*;
+        [Add, Sub, Mul, Div, Mod, And, Or, Xor, Shl, ShrS, ShrU, Less, LessOrEqual, Greater, GreaterOrEqual, Equal]
+    };
+}
+
+/// What the interpreter saw an operator take and give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum NumberHint {
+    /// Operands and result were all 32-bit integers.
+    Int32,
+    /// The operands were, but not always the result.
+    Int32Operands,
+    Number,
+    /// Anything: the operator becomes a call.
+    Any,
+}
+
+impl NumberHint {
+    pub(super) const ALL: [NumberHint; 4] =
+        [NumberHint::Int32, NumberHint::Int32Operands, NumberHint::Number, NumberHint::Any];
+}

@@ -1,0 +1,282 @@
+//! The one operator table: what each operator takes, what it does, and when it is lowered away.
+
+use super::Effects;
+
+/// What an operator requires of one input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// The operator's result type.
+    Same,
+    /// The type that [`super::Operator::operand_type`] gives.
+    Operand,
+    I32,
+    I64,
+    F64,
+    Tagged,
+    /// A raw pointer or a cell.
+    Base,
+    /// A value of any type.
+    Any,
+    /// A frame state.
+    State,
+    /// Any number of further inputs.
+    Rest,
+}
+
+/// How far an operator is from the machine. Lowering removes the levels from the top down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// The backend accepts it.
+    Machine,
+    /// Carries its own checks, or knows how JavaScript values are tagged.
+    Checked,
+    /// A JavaScript operator with its feedback.
+    Generic,
+    /// Gives structure to `Bytecode` or to one IR, and never reaches the backend.
+    Structure,
+}
+
+pub(super) struct Row {
+    pub name: &'static str,
+    pub inputs: &'static [Input],
+    pub level: Level,
+}
+
+macro_rules! operators {
+    ($($level:ident { $($(#[$doc:meta])* $name:ident [$($input:ident),*] $($effect:ident)|*;)* })*) => {
+        /// What an operation does. [`super::Operator`] adds its type and parameters.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(u8)]
+        pub enum Opcode { $($($(#[$doc])* $name,)*)* }
+
+        impl Opcode {
+            pub const ALL: &[Opcode] = &[$($(Opcode::$name,)*)*];
+        }
+
+        pub(super) static ROWS: [Row; Opcode::ALL.len()] =
+            [$($(Row { name: stringify!($name), inputs: &[$(Input::$input),*], level: Level::$level },)*)*];
+
+        /// Apart from the rows, because every pass reads it for every operation.
+        pub(super) static EFFECTS: [Effects; Opcode::ALL.len()] = [$($(Effects::NONE$(.with(Effects::$effect))*,)*)*];
+    };
+}
+
+operators! {
+    Machine {
+        /// Each container keeps the 64 bits itself, zero-extended.
+        Const [];
+        /// Parameter number `imm`.
+        Param [];
+        /// The pointer to the instance or script context.
+        Context [];
+        /// One input for each predecessor, in their order. A loop's are the entry and then the back edge.
+        Phi [Rest];
+
+        Add [Same, Same] COMMUTES;
+        Sub [Same, Same];
+        Mul [Same, Same] COMMUTES;
+        /// The upper half of the signed product. `I64` only.
+        MulHighS [Same, Same] COMMUTES;
+        /// The upper half of the unsigned product. `I64` only.
+        MulHighU [Same, Same] COMMUTES;
+        And [Same, Same] COMMUTES;
+        Or [Same, Same] COMMUTES;
+        Xor [Same, Same] COMMUTES;
+        /// Shifts and rotations take their count modulo the width.
+        Shl [Same, Same];
+        ShrS [Same, Same];
+        ShrU [Same, Same];
+        Rotl [Same, Same];
+        Rotr [Same, Same];
+        Clz [Same];
+        Ctz [Same];
+        Popcnt [Same];
+        /// The machine's divisions. Earlier guards exclude a zero divisor and overflow.
+        QuotientS [Same, Same] GUARDED;
+        QuotientU [Same, Same] GUARDED;
+        ModuloS [Same, Same] GUARDED;
+        ModuloU [Same, Same] GUARDED;
+
+        /// Comparisons give 0 or 1. `Eq` and `Ne` also compare the bits of tagged values.
+        Eq [Operand, Operand] COMMUTES | COMPARES;
+        Ne [Operand, Operand] COMMUTES | COMPARES;
+        LtS [Operand, Operand] COMPARES;
+        LeS [Operand, Operand] COMPARES;
+        LtU [Operand, Operand] COMPARES;
+        LeU [Operand, Operand] COMPARES;
+        FEq [Operand, Operand] COMMUTES | COMPARES;
+        FNe [Operand, Operand] COMMUTES | COMPARES;
+        FLt [Operand, Operand] COMPARES;
+        FLe [Operand, Operand] COMPARES;
+        /// Condition, value if true, value if false.
+        Select [I32, Same, Same];
+
+        FAdd [Same, Same] COMMUTES;
+        FSub [Same, Same];
+        FMul [Same, Same] COMMUTES;
+        FDiv [Same, Same];
+        /// A NaN wins, and -0 is less than +0, as both WebAssembly and JavaScript require.
+        FMin [Same, Same] COMMUTES;
+        FMax [Same, Same] COMMUTES;
+        FCopySign [Same, Same];
+        FAbs [Same];
+        FNeg [Same];
+        FSqrt [Same];
+        FCeil [Same];
+        FFloor [Same];
+        FTrunc [Same];
+        FNearest [Same];
+
+        /// The low half of an `I64`.
+        Wrap [I64];
+        ExtendS [I32];
+        ExtendU [I32];
+        /// Extends the sign of the low [`super::Operator::width`] bits.
+        SignExtend [Same];
+        /// Signed integer to float.
+        ConvertS [Operand];
+        /// `F32` to `F64`, or back.
+        FResize [Operand];
+        /// Float to signed integer, towards zero. A NaN or a value out of range gives the least integer.
+        TruncateRaw [Operand];
+        /// JavaScript's ToInt32: truncation modulo 2^32, and 0 for NaN and the infinities.
+        ToInt32 [F64];
+        /// The same bits as another type of the same size.
+        Bitcast [Operand];
+
+        /// Reads linear memory at an unsigned index plus the offset `imm`.
+        Load [I32] READS | TRAPS;
+        /// A load that is proved to be in bounds, and so may float.
+        LoadInBounds [I32] READS;
+        /// Index, value.
+        Store [I32, Any] WRITES | TRAPS;
+        /// Reads a [`super::Field`] that exists wherever its base does, such as a global.
+        LoadState [Base] READS;
+        /// Writes a field that can be seen after a trap, so it keeps its order among operations that may trap.
+        StoreState [Base, Any] WRITES | ORDERED;
+        /// Reads a field that exists wherever its base does and never changes.
+        LoadFixed [Base];
+        /// Reads a field that earlier guards or branches showed to exist.
+        LoadField [Base] READS | GUARDED;
+        StoreField [Base, Any] WRITES;
+        /// Reads at base + field offset + unsigned index * width.
+        LoadElement [Base, I32] READS | GUARDED;
+        /// Base, index, value.
+        StoreElement [Base, I32, Any] WRITES;
+        /// A fresh cell of `imm` bytes, a multiple of 16. The fields that the collector reads must be stored before the
+        /// next safepoint. Accesses to one offset should have one width, or escape analysis gives up.
+        Allocate [] ALLOCATES | ORDERED;
+
+        /// Calls function `imm` of this module. Only the first result is a value: the frontend passes any others
+        /// through memory.
+        Call [Rest] CALLS | ORDERED;
+        /// Code pointer, the callee's context, arguments.
+        CallIndirect [I64, I64, Rest] CALLS | ORDERED;
+        /// Calls `extern "C" fn(context, arguments...)`, entry `imm` of the context's helper table.
+        /// See [`super::CallFlags`].
+        CallHelper [Rest] CALLS | ORDERED;
+        /// Calls a helper whose result depends on its arguments alone.
+        CallPure [Rest];
+        /// Code pointer, tagged arguments. Calls `extern "C" fn(context, arguments: *const u64, count: u64)` with the
+        /// arguments in a row on the stack: the convention of JavaScript functions. See [`super::CallFlags`].
+        CallPacked [I64, Rest] CALLS | ORDERED;
+
+        /// Traps with [`super::Operator::trap`] if the condition holds (fails, when negated).
+        TrapIf [I32] TRAPS | ORDERED;
+        /// Leaves for the interpreter if the condition holds (fails, when negated). In every operator that deoptimises,
+        /// `imm` is the frontend's reason, and comes back in the deoptimisation table.
+        DeoptIf [I32, State] DEOPTS | ORDERED;
+        /// `I32` arithmetic that deoptimises on overflow.
+        CheckedAdd [I32, I32, State] DEOPTS | ORDERED;
+        CheckedSub [I32, I32, State] DEOPTS | ORDERED;
+        CheckedMul [I32, I32, State] DEOPTS | ORDERED;
+        /// The values of interpreter frame `imm`, which only the frontend understands. An input is `Tagged`, an `I32` or
+        /// `F64` that stands for a number, a `VirtualObject`, or the `FrameState` of the caller.
+        FrameState [Rest];
+        /// A removed allocation, to be rebuilt on deoptimisation from its `VirtualField` inputs. Within one frame state,
+        /// those with the same `imm` are one object.
+        VirtualObject [Rest];
+        /// The value of a field. If the field is tagged, an `I32` or `F64` stands for a number.
+        VirtualField [Any];
+
+        Goto [] ENDS;
+        /// To the first successor if the condition holds, else to the second.
+        Branch [I32] ENDS;
+        /// Through switch table `imm`, on an unsigned index.
+        Switch [I32] ENDS;
+        /// No value or one.
+        Return [Rest] ENDS;
+        Trap [] ENDS | TRAPS;
+        Deopt [State] ENDS | DEOPTS;
+    }
+    Checked {
+        /// WebAssembly's divisions.
+        DivS [Same, Same] TRAPS | ORDERED;
+        DivU [Same, Same] TRAPS | ORDERED;
+        RemS [Same, Same] TRAPS | ORDERED;
+        RemU [Same, Same] TRAPS | ORDERED;
+        /// WebAssembly's conversions from float to integer.
+        TruncateS [Operand] TRAPS | ORDERED;
+        TruncateU [Operand] TRAPS | ORDERED;
+        SaturateS [Operand];
+        SaturateU [Operand];
+        /// Unsigned integer to float.
+        ConvertU [Operand];
+
+        IsInt32 [Tagged] COMPARES;
+        IsNumber [Tagged] COMPARES;
+        /// True of pointers, and of the hole.
+        IsCell [Tagged] COMPARES;
+        TagInt32 [I32];
+        /// The number in either representation. A NaN must be one that arithmetic produces.
+        TagFloat64 [F64];
+        /// From 0 or 1.
+        TagBoolean [I32];
+        /// The payload of a tagged `I32`, and meaningless for any other value.
+        UntagInt32 [Tagged];
+        /// Untags an `I32`, or deoptimises.
+        CheckInt32 [Tagged, State] DEOPTS | ORDERED;
+        /// Untags either kind of number as an `F64`, or deoptimises.
+        CheckNumber [Tagged, State] DEOPTS | ORDERED;
+        /// Converts exactly, or deoptimises. -0 is not exact.
+        CheckExactInt32 [F64, State] DEOPTS | ORDERED;
+        /// JavaScript's `/` and `%`. They deoptimise unless the result is an `I32`.
+        CheckedDiv [I32, I32, State] DEOPTS | ORDERED;
+        CheckedMod [I32, I32, State] DEOPTS | ORDERED;
+    }
+    Generic {
+        /// Left, right, context, frame state: see [`super::Operator::js_binary`].
+        JsBinary [Tagged, Tagged, I64, State] CALLS | ORDERED;
+    }
+    Structure {
+        /// `Bytecode`: reads variable `imm`.
+        Get [];
+        /// `Bytecode`: writes variable `imm`.
+        Set [Any] ORDERED;
+        /// `Bytecode`: binds label `imm`. Reachable code before it falls in.
+        Label [] ORDERED;
+        /// `Bytecode`: goes forward to label `imm`.
+        Jump [] ENDS;
+        /// `Bytecode`: goes forward to label `imm` if the condition holds (fails, when negated), else falls through.
+        JumpIf [I32] ORDERED;
+        /// The header of loop `imm`, in `Bytecode` and in the sea.
+        Loop [Rest] ORDERED;
+        /// `Bytecode`: the one back edge of loop `imm`, taken if this point is reachable.
+        EndLoop [] ENDS;
+
+        /// Sea: the first control and the first memory.
+        Start [] ORDERED;
+        /// Sea: keeps every exit and loop alive.
+        End [Rest] ORDERED;
+        /// Sea: merges control.
+        Region [Rest] ORDERED;
+        /// Sea: successor `imm` of a `Branch` or `Switch`.
+        Proj [] ORDERED;
+        /// Sea: merges memory.
+        MemoryPhi [Rest];
+        /// Sea: its first input, refined by how the guard that pins it compared that with the second.
+        Cast [Same, Same] GUARDED;
+        /// Unreachable, or removed.
+        Dead [];
+    }
+}

@@ -1,0 +1,157 @@
+//! A table whose past states can be returned to, at the cost of the differences only.
+//!
+//! Every change is a node in a tree, whose parent is the change before it. A state is a node, so taking one is free,
+//! and going to another undoes and redoes the changes on the path between them. A merge restarts from the common
+//! ancestor of its inputs, so the history inside a finished branch is never walked again.
+
+use crate::{Table, index_type};
+
+index_type!(
+    /// A state of a [`SnapshotTable`].
+    pub State, "s"
+);
+
+#[derive(Clone, Copy)]
+struct Change<V> {
+    key: u32,
+    old: V,
+    new: V,
+    parent: State,
+}
+
+/// Maps dense keys to values. Both IRs build SSA form with it, and the CFG's analyses keep their facts in it.
+pub struct SnapshotTable<V> {
+    values: Vec<V>,
+    changes: Table<State, Change<V>>,
+    current: State,
+    path: Vec<State>,
+    is_touched: Vec<bool>,
+    touched: Vec<u32>,
+    gathered: Vec<V>,
+}
+
+impl<V> Default for SnapshotTable<V> {
+    fn default() -> Self {
+        SnapshotTable {
+            values: Vec::new(),
+            changes: Table::default(),
+            current: State(0),
+            path: Vec::new(),
+            is_touched: Vec::new(),
+            touched: Vec::new(),
+            gathered: Vec::new(),
+        }
+    }
+}
+
+impl<V: Copy + PartialEq> SnapshotTable<V> {
+    /// Forgets everything, and makes `keys` keys that hold `initial`.
+    pub fn reset(&mut self, keys: usize, initial: V) {
+        self.values.clear();
+        self.is_touched.clear();
+        self.grow(keys, initial);
+        self.changes.clear();
+        self.current = self.changes.add(Change { key: 0, old: initial, new: initial, parent: State::NONE });
+    }
+
+    /// Adds keys up to `keys`, which hold `initial` in every state so far.
+    #[inline]
+    pub fn grow(&mut self, keys: usize, initial: V) {
+        if keys > self.values.len() {
+            self.values.resize(keys, initial);
+            self.is_touched.resize(keys, false);
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, key: usize) -> V {
+        self.values[key]
+    }
+
+    #[inline]
+    pub fn set(&mut self, key: usize, new: V) {
+        let old: V = std::mem::replace(&mut self.values[key], new);
+        if old != new {
+            self.current = self.changes.add(Change { key: key as u32, old, new, parent: self.current });
+        }
+    }
+
+    #[inline]
+    pub fn state(&self) -> State {
+        self.current
+    }
+
+    #[inline]
+    pub fn restore(&mut self, state: State) {
+        if state != self.current {
+            self.travel::<false>(state);
+        }
+    }
+
+    /// Goes to `target`, and returns the ancestor that it has in common with the state before.
+    fn travel<const NOTE_KEYS: bool>(&mut self, target: State) -> State {
+        let (mut from, mut to): (State, State) = (self.current, target);
+        // A parent has a lower number than its children, so the higher of the two is never the common ancestor.
+        while from != to {
+            let key: u32 = if from > to {
+                let change: Change<V> = self.changes[from];
+                self.values[change.key as usize] = change.old;
+                from = change.parent;
+                change.key
+            } else {
+                self.path.push(to);
+                let change: &Change<V> = &self.changes[to];
+                to = change.parent;
+                change.key
+            };
+            if NOTE_KEYS && !std::mem::replace(&mut self.is_touched[key as usize], true) {
+                self.touched.push(key);
+            }
+        }
+        while let Some(state) = self.path.pop() {
+            let change: &Change<V> = &self.changes[state];
+            self.values[change.key as usize] = change.new;
+        }
+        self.current = target;
+        from
+    }
+
+    /// Goes to the merge of `states`, of which there is at least one.
+    ///
+    /// For each key that may differ among them and is `wanted`, `merge` gets its value in each state, unless those are
+    /// all equal. Keys that are not wanted go back to their value in the common ancestor.
+    pub fn merge(&mut self, states: &[State], wanted: impl Fn(usize) -> bool, mut merge: impl FnMut(usize, &[V]) -> V) {
+        self.restore(states[states.len() - 1]);
+        let mut ancestor: State = self.current;
+        for &state in states.iter().rev().skip(1) {
+            ancestor = ancestor.min(self.travel::<true>(state));
+        }
+        let mut keys: Vec<u32> = std::mem::take(&mut self.touched);
+        keys.retain(|&key| {
+            self.is_touched[key as usize] = false;
+            wanted(key as usize)
+        });
+        if let Some(&any) = keys.first() {
+            self.gathered.clear();
+            self.gathered.resize(keys.len() * states.len(), self.values[any as usize]);
+            for (column, &state) in states.iter().enumerate() {
+                self.restore(state);
+                for (row, &key) in keys.iter().enumerate() {
+                    self.gathered[row * states.len() + column] = self.values[key as usize];
+                }
+            }
+        }
+        self.restore(ancestor);
+        for (row, key) in keys.drain(..).enumerate() {
+            let values: &[V] = &self.gathered[row * states.len()..][..states.len()];
+            let merged: V =
+                if values.iter().all(|value| *value == values[0]) { values[0] } else { merge(key as usize, values) };
+            self.set(key as usize, merged);
+        }
+        self.touched = keys;
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.changes.bytes() + size_of_val(self.values.as_slice())
+    }
+}

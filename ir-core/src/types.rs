@@ -1,0 +1,125 @@
+//! Machine types of values, and the widths at which memory holds them.
+
+use std::fmt;
+
+/// The machine type of a value. Conditions are `I32`, true when not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Type {
+    /// No value: stores, guards, terminators and frame states.
+    #[default]
+    Void,
+    I32,
+    /// Also raw pointers and WebAssembly references.
+    I64,
+    F32,
+    F64,
+    /// A JavaScript value. The collector must find it at every safepoint.
+    Tagged,
+    /// Reserved for SIMD: no operator produces it.
+    V128,
+}
+
+impl Type {
+    const ALL: [Type; 8] =
+        [Type::Void, Type::I32, Type::I64, Type::F32, Type::F64, Type::Tagged, Type::V128, Type::Void];
+
+    #[inline]
+    pub(crate) const fn from_bits(bits: u8) -> Type {
+        Type::ALL[(bits & 7) as usize]
+    }
+
+    #[inline]
+    pub const fn is_integer(self) -> bool {
+        matches!(self, Type::I32 | Type::I64)
+    }
+
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Type::F32 | Type::F64)
+    }
+
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        match self {
+            Type::Void => 0,
+            Type::I32 | Type::F32 => 32,
+            Type::I64 | Type::F64 | Type::Tagged => 64,
+            Type::V128 => 128,
+        }
+    }
+
+    /// Every bit of a scalar type. Constants are kept zero-extended, so this is also its `-1`.
+    #[inline]
+    pub const fn mask(self) -> u64 {
+        if self.bits() == 32 { u32::MAX as u64 } else { u64::MAX }
+    }
+
+    /// Reads a constant of this type as a signed number.
+    #[inline]
+    pub const fn signed(self, bits: u64) -> i64 {
+        if self.bits() == 32 { bits as i32 as i64 } else { bits as i64 }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["void", "i32", "i64", "f32", "f64", "tagged", "v128"][*self as usize])
+    }
+}
+
+/// How many bytes an access moves, and how a load extends them.
+///
+/// An access of a whole value, floats included, is `U32` or `U64`. Stores are always unsigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Width {
+    U8,
+    S8,
+    U16,
+    S16,
+    U32,
+    S32,
+    U64,
+}
+
+impl Width {
+    const ALL: [Width; 8] =
+        [Width::U8, Width::S8, Width::U16, Width::S16, Width::U32, Width::S32, Width::U64, Width::U64];
+
+    #[inline]
+    pub(crate) const fn from_bits(bits: u8) -> Width {
+        Width::ALL[(bits & 7) as usize]
+    }
+
+    /// The width of a whole value.
+    #[inline]
+    pub const fn of(ty: Type) -> Width {
+        if ty.bits() == 32 { Width::U32 } else { Width::U64 }
+    }
+
+    #[inline]
+    pub const fn bytes(self) -> u32 {
+        1 << (self as u8 >> 1)
+    }
+
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        self.bytes() * 8
+    }
+
+    #[inline]
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    #[inline]
+    pub const fn is_signed(self) -> bool {
+        self as u8 & 1 == 1
+    }
+
+    #[inline]
+    pub const fn unsigned(self) -> Width {
+        Width::from_bits(self as u8 & !1)
+    }
+}

@@ -1,0 +1,41 @@
+//! What is known of a function besides its operations. It passes unchanged from frontend to backend.
+
+use crate::Type;
+
+/// How a function is called, and what it does when the stack is used up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Convention {
+    /// The backend's own. Overflow is a trap.
+    #[default]
+    Wasm,
+    /// The callee of a `CallPacked`: its two `I64` parameters are the address and the number of its arguments. On
+    /// overflow it returns what [`crate::layout::STACK_OVERFLOW_HELPER`] does.
+    Script,
+}
+
+/// Where a `Switch` goes for each index, as numbers of its successors. No two successors are the same place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SwitchTable {
+    pub cases: Vec<u32>,
+    /// For an index past the last case.
+    pub default: u32,
+    pub successors: u32,
+}
+
+impl SwitchTable {
+    pub fn successor(&self, index: u64) -> u32 {
+        self.cases.get(index as usize).copied().unwrap_or(self.default)
+    }
+}
+
+/// The signature of a function and the tables that its operators refer to.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    pub convention: Convention,
+    pub parameters: Vec<Type>,
+    /// `Void` for none.
+    pub result: Type,
+    /// Linear memory never has fewer bytes than this, so an access below it cannot trap.
+    pub minimum_memory: u64,
+    pub switch_tables: Vec<SwitchTable>,
+}
