@@ -1,0 +1,538 @@
+//! Finds the scopes and their variables, and which variables are captured, reassigned or used too early.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::{GetSpan, Span};
+use oxc_syntax::scope::ScopeFlags;
+
+use super::SourceKind;
+use super::scopes::*;
+use crate::bytecode::FunctionKind;
+
+pub fn analyse(program: &Program, kind: SourceKind) -> Scopes {
+    let mut analysis =
+        Analysis { scopes: Scopes::default(), current: 0, loops: 0, uses: vec![], block_functions: vec![] };
+    let facts = FunctionFacts { kind: FunctionKind::Script, ..FunctionFacts::default() };
+    analysis.in_function(program.span, ScopeKind::Program, facts, |this| {
+        this.scopes.scopes[0].strict = program.has_use_strict_directive();
+        if kind == SourceKind::Module {
+            for name in MODULE_PARAMETERS {
+                this.declare_hidden(name);
+            }
+        }
+        this.in_scope(program.span, ScopeKind::Body, |this| this.visit_statements(&program.body));
+    });
+    analysis.finish(kind)
+}
+
+/// Whether a function's body has a scope of its own, which its parameters' expressions do not see.
+pub fn has_complex_parameters(parameters: &FormalParameters) -> bool {
+    parameters.rest.is_some()
+        || parameters.items.iter().any(|item| item.initializer.is_some() || !item.pattern.is_binding_identifier())
+}
+
+/// The fields of a class, static or not.
+pub fn fields<'c, 'a>(class: &'c Class<'a>) -> impl Iterator<Item = &'c PropertyDefinition<'a>> {
+    class.body.body.iter().filter_map(|element| match element {
+        ClassElement::PropertyDefinition(field) => Some(&**field),
+        _ => None,
+    })
+}
+
+pub fn constructor_kind(class: &Class) -> FunctionKind {
+    if class.heritage.is_some() { FunctionKind::DerivedConstructor } else { FunctionKind::BaseConstructor }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Read,
+    Write {
+        in_loop: bool,
+    },
+    /// `arguments` in a place that only reads its length or elements.
+    Inspect,
+    /// `arguments` handed to `slice`, which does not change it.
+    Copy,
+}
+
+enum Target {
+    Name(String),
+    Variable(VariableId),
+}
+
+/// Uses are resolved after the walk, when every declaration is known.
+struct Use {
+    target: Target,
+    scope: ScopeId,
+    offset: u32,
+    mode: Mode,
+}
+
+struct Analysis {
+    scopes: Scopes,
+    current: ScopeId,
+    loops: u32,
+    uses: Vec<Use>,
+    /// Sloppy function declarations in blocks, with their offsets.
+    block_functions: Vec<(VariableId, u32)>,
+}
+
+impl Analysis {
+    fn in_scope(&mut self, span: Span, kind: ScopeKind, visit: impl FnOnce(&mut Self)) {
+        let outer = self.current;
+        let fresh = self.scopes.scopes.len();
+        self.current = *self.scopes.by_node.entry((span, kind)).or_insert(fresh);
+        if self.current == fresh {
+            let parent = self.scopes.scopes.get(outer);
+            let scope = Scope {
+                kind,
+                parent: parent.map(|_| outer),
+                function: parent.map_or(0, |parent| parent.function),
+                strict: parent.is_some_and(|parent| parent.strict),
+                names: Default::default(),
+                variables: Vec::new(),
+                slots: 0,
+                register: None,
+                facts: FunctionFacts::default(),
+            };
+            self.scopes.scopes.push(scope);
+        }
+        visit(self);
+        self.current = outer;
+    }
+
+    fn in_function(&mut self, span: Span, kind: ScopeKind, facts: FunctionFacts, visit: impl FnOnce(&mut Self)) {
+        let loops = std::mem::take(&mut self.loops);
+        self.in_scope(span, kind, |this| {
+            if facts.kind == FunctionKind::DerivedConstructor {
+                this.scopes.declare(this.current, THIS, VariableKind::Const, u32::MAX);
+            }
+            if let Some(fields) = facts.fields {
+                this.record(Target::Variable(fields), span, Mode::Read);
+            }
+            if matches!(facts.kind, FunctionKind::BaseConstructor | FunctionKind::DerivedConstructor) {
+                this.read(THIS, span);
+            }
+            let scope = &mut this.scopes.scopes[this.current];
+            (scope.function, scope.facts) = (this.current, facts);
+            visit(this);
+        });
+        self.loops = loops;
+    }
+
+    fn in_loop(&mut self, visit: impl FnOnce(&mut Self)) {
+        self.loops += 1;
+        visit(self);
+        self.loops -= 1;
+    }
+
+    fn record(&mut self, target: Target, span: Span, mode: Mode) {
+        self.uses.push(Use { target, scope: self.current, offset: span.start, mode });
+    }
+
+    fn read(&mut self, name: &str, span: Span) {
+        self.record(Target::Name(name.to_owned()), span, Mode::Read);
+    }
+
+    fn write(&mut self, name: &str, span: Span) {
+        self.record(Target::Name(name.to_owned()), span, Mode::Write { in_loop: self.loops > 0 });
+    }
+
+    fn declare_hidden(&mut self, name: &str) -> VariableId {
+        self.scopes.declare(self.current, name, VariableKind::Initialized, 0)
+    }
+
+    fn declare_pattern(&mut self, pattern: &BindingPattern, kind: VariableKind, initialized_at: u32) {
+        for binding in pattern.get_binding_identifiers() {
+            self.scopes.declare(self.current, &binding.name, kind, initialized_at);
+        }
+    }
+
+    /// `assigned_until` is the end of the head of a `for`-`in` or `for`-`of` that assigns the declared names.
+    fn declaration(&mut self, declaration: &VariableDeclaration, assigned_until: Option<u32>) {
+        for declarator in &declaration.declarations {
+            let end = assigned_until.unwrap_or(declarator.span.end);
+            match declaration.kind {
+                VariableDeclarationKind::Var => {
+                    for binding in declarator.id.get_binding_identifiers() {
+                        self.scopes.declare(self.scopes.var_scope(self.current), &binding.name, VariableKind::Var, 0);
+                        if declarator.init.is_some() || assigned_until.is_some() {
+                            self.write(&binding.name, binding.span);
+                        }
+                    }
+                }
+                VariableDeclarationKind::Let => self.declare_pattern(&declarator.id, VariableKind::Let, end),
+                _ => self.declare_pattern(&declarator.id, VariableKind::Const, end),
+            }
+            self.visit_variable_declarator(declarator);
+        }
+    }
+
+    fn for_each<'a>(&mut self, span: Span, left: &ForStatementLeft<'a>, right: &Expression<'a>, body: &Statement<'a>) {
+        self.in_scope(span, ScopeKind::Block, |this| {
+            this.visit_expression(right);
+            this.in_loop(|this| {
+                match left {
+                    ForStatementLeft::VariableDeclaration(names) => this.declaration(names, Some(right.span().end)),
+                    _ => this.visit_for_statement_left(left),
+                }
+                this.visit_statement(body);
+            });
+        });
+    }
+
+    fn function(&mut self, function: &Function, facts: FunctionFacts) {
+        self.in_function(function.span, ScopeKind::Function, facts, |this| {
+            this.scopes.scopes[this.current].strict |= function.has_use_strict_directive();
+            this.parameters_and_body(function.span, &function.params, |this| {
+                function.body.iter().for_each(|body| this.visit_function_body(body));
+            });
+        });
+    }
+
+    fn parameters_and_body(&mut self, span: Span, parameters: &FormalParameters, body: impl FnOnce(&mut Self)) {
+        if has_complex_parameters(parameters) {
+            for item in &parameters.items {
+                self.declare_pattern(&item.pattern, VariableKind::Let, item.span.end);
+            }
+            if let Some(rest) = &parameters.rest {
+                self.declare_pattern(&rest.rest.argument, VariableKind::Let, rest.span.end);
+            }
+            self.visit_formal_parameters(parameters);
+            self.in_scope(span, ScopeKind::Body, body);
+        } else {
+            let names = parameters.items.iter().filter_map(|item| item.pattern.get_binding_identifier());
+            let variables = names.map(|binding| self.declare_hidden(&binding.name)).collect();
+            self.scopes.scopes[self.current].facts.simple_parameters = Some(variables);
+            body(self);
+        }
+    }
+
+    fn class_members(&mut self, class: &Class) {
+        let (home, static_home) = (self.declare_hidden(HOME), self.declare_hidden(STATIC_HOME));
+        let method = |is_static: bool| {
+            let home = Some(if is_static { static_home } else { home });
+            FunctionFacts { kind: FunctionKind::Method, home, ..FunctionFacts::default() }
+        };
+        let field_count = fields(class).filter(|field| !field.r#static).count();
+        let fields = (field_count > 0).then(|| self.declare_hidden(FIELDS));
+        let constructor = || FunctionFacts { kind: constructor_kind(class), fields, field_count, ..method(false) };
+        self.in_function(class.span, ScopeKind::DefaultConstructor, constructor(), |this| this.super_call(class.span));
+        for element in &class.body.body {
+            match element {
+                ClassElement::MethodDefinition(definition) => {
+                    self.visit_property_key(&definition.key);
+                    let is_constructor = definition.kind == MethodDefinitionKind::Constructor;
+                    self.function(
+                        &definition.value,
+                        if is_constructor { constructor() } else { method(definition.r#static) },
+                    );
+                }
+                ClassElement::PropertyDefinition(field) => {
+                    self.visit_property_key(&field.key);
+                    let key = field.computed.then(|| self.declare_hidden(&computed_key_name(field.span)));
+                    let kind = if field.r#static { ScopeKind::Statics } else { ScopeKind::Fields };
+                    self.in_function(class.span, kind, method(field.r#static), |this| {
+                        key.into_iter().for_each(|key| this.record(Target::Variable(key), field.span, Mode::Read));
+                        field.value.iter().for_each(|value| this.visit_expression(value));
+                    });
+                }
+                ClassElement::StaticBlock(block) => {
+                    self.in_function(class.span, ScopeKind::Statics, method(true), |this| {
+                        this.in_scope(block.span, ScopeKind::Body, |this| this.visit_statements(&block.body));
+                    })
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn super_call(&mut self, span: Span) {
+        let facts = &self.scopes.scopes[self.scopes.receiver_function(self.current)].facts;
+        if facts.kind == FunctionKind::DerivedConstructor {
+            if let Some(fields) = facts.fields {
+                self.record(Target::Variable(fields), span, Mode::Read);
+            }
+            [THIS, CALLEE, NEW_TARGET].into_iter().for_each(|name| self.read(name, span));
+        }
+    }
+
+    /// Visits `expression`, noting `mode` if it is `arguments`.
+    fn visit_as(&mut self, expression: &Expression, mode: Mode) {
+        if expression.is_specific_id(ARGUMENTS) {
+            self.record(Target::Name(ARGUMENTS.to_owned()), expression.span(), mode);
+        } else {
+            self.visit_expression(expression);
+        }
+    }
+
+    /// Visits a member that is written, deleted or called, so that its object is more than inspected.
+    fn visit_exposed(&mut self, member: &MemberExpression) {
+        self.visit_expression(member.object());
+        if let MemberExpression::ComputedMemberExpression(computed) = member {
+            self.visit_expression(&computed.expression);
+        }
+    }
+
+    fn finish(mut self, kind: SourceKind) -> Scopes {
+        for (function, offset) in std::mem::take(&mut self.block_functions) {
+            self.hoist_block_function(function, offset);
+        }
+        if kind == SourceKind::Script {
+            for &variable in &self.scopes.scopes[1].variables {
+                self.scopes.variables[variable].storage = Storage::Global;
+            }
+        }
+        for occurrence in std::mem::take(&mut self.uses) {
+            self.resolve(&occurrence);
+        }
+        self.scopes.variables.iter_mut().for_each(|variable| variable.writes.sort_unstable());
+        (0..self.scopes.scopes.len()).for_each(|scope| self.alias_parameters(scope));
+        self.scopes
+    }
+
+    /// In sloppy code, a function declared in a block is also a `var`, unless that would clash.
+    fn hoist_block_function(&mut self, function: VariableId, offset: u32) {
+        let (name, block) = (self.scopes.variables[function].name.clone(), self.scopes.variables[function].scope);
+        let outer = self.scopes.var_scope(block);
+        let between = self.scopes.chain(block).skip(1).take_while(|&scope| scope != outer).chain([outer]);
+        let mut namesakes = between.filter_map(|scope| self.scopes.scopes[scope].names.get(&name));
+        let parameters = self.scopes.scopes[outer].facts.simple_parameters.as_deref().unwrap_or_default();
+        if !namesakes.any(|id| self.scopes.variables[*id].is_lexical() || parameters.contains(id)) {
+            drop(namesakes);
+            let variable = self.scopes.declare(outer, &name, VariableKind::Var, 0);
+            self.scopes.block_functions.insert(offset, variable);
+            let mode = Mode::Write { in_loop: true };
+            self.uses.push(Use { target: Target::Variable(variable), scope: block, offset, mode });
+        }
+    }
+
+    /// Finds `name`, declaring it on demand if it is one that functions have implicitly.
+    fn find(&mut self, from: ScopeId, name: &str) -> Option<VariableId> {
+        let implicit = matches!(name, THIS | NEW_TARGET | CALLEE | ARGUMENTS);
+        let (scope, kind) = self.scopes.chain(from).find_map(|id| {
+            let scope = &self.scopes.scopes[id];
+            let is_own = scope.function == id && scope.facts.kind != FunctionKind::Arrow && implicit;
+            if is_own && !(name == ARGUMENTS && id == 0) {
+                Some((id, VariableKind::Initialized))
+            } else if scope.names.contains_key(name) {
+                Some((id, VariableKind::Var))
+            } else {
+                (scope.facts.own_name.as_deref() == Some(name)).then_some((id, VariableKind::OwnName))
+            }
+        })?;
+        Some(self.scopes.declare(scope, name, kind, 0))
+    }
+
+    fn resolve(&mut self, occurrence: &Use) {
+        let id = match &occurrence.target {
+            Target::Variable(id) => Some(*id),
+            Target::Name(name) => self.find(occurrence.scope, name),
+        };
+        let Some(id) = id else { return };
+        let checked = self.scopes.may_be_uninitialized(id, occurrence.scope, occurrence.offset);
+        let Scopes { scopes, variables, overfull, .. } = &mut self.scopes;
+        let variable = &mut variables[id];
+        let captured = scopes[occurrence.scope].function != scopes[variable.scope].function;
+        let scope = &mut scopes[variable.scope];
+        variable.used = true;
+        variable.checked |= checked;
+        if captured && variable.storage == Storage::Pending {
+            variable.storage = Storage::Slot(scope.slots);
+            match scope.slots.checked_add(1) {
+                Some(slots) => scope.slots = slots,
+                None => *overfull = Some(occurrence.offset),
+            }
+        }
+        if let Mode::Write { in_loop } = occurrence.mode {
+            variable.writes.push(occurrence.offset);
+            variable.repeatedly_written |= in_loop || captured;
+        }
+        if variable.name == ARGUMENTS {
+            scope.facts.arguments_escape |= captured || occurrence.mode != Mode::Inspect;
+            scope.facts.arguments_change |= !matches!(occurrence.mode, Mode::Inspect | Mode::Copy);
+        }
+    }
+
+    /// Sloppy parameters alias `arguments`, which shows only if one side is written.
+    fn alias_parameters(&mut self, scope: ScopeId) {
+        let Scopes { scopes, variables, .. } = &mut self.scopes;
+        let scope = &mut scopes[scope];
+        let (Some(parameters), Some(arguments)) = (&scope.facts.simple_parameters, scope.names.get(ARGUMENTS)) else {
+            return;
+        };
+        let written = scope.facts.arguments_change || parameters.iter().any(|&id| !variables[id].writes.is_empty());
+        if written && !scope.strict && scope.facts.kind != FunctionKind::Arrow && !parameters.contains(arguments) {
+            scope.facts.arguments_escape |= !parameters.is_empty();
+            parameters.iter().zip(0..).for_each(|(&id, index)| variables[id].alias = Some(index));
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Analysis {
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        match node {
+            AstKind::IdentifierReference(identifier) => self.read(&identifier.name, identifier.span),
+            AstKind::ThisExpression(this) => self.read(THIS, this.span),
+            AstKind::NewTarget(target) => self.read(NEW_TARGET, target.span),
+            AstKind::AssignmentTargetPropertyIdentifier(target) => self.write(&target.binding.name, target.span),
+            AstKind::Super(keyword) => {
+                self.read(THIS, keyword.span);
+                if let Some(home) = self.scopes.scopes[self.scopes.receiver_function(self.current)].facts.home {
+                    self.record(Target::Variable(home), keyword.span, Mode::Read);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_simple_assignment_target(&mut self, target: &SimpleAssignmentTarget<'a>) {
+        if let SimpleAssignmentTarget::AssignmentTargetIdentifier(identifier) = target {
+            self.write(&identifier.name, identifier.span);
+        } else if let Some(member) = target.as_member_expression() {
+            self.visit_exposed(member);
+        }
+    }
+
+    fn visit_unary_expression(&mut self, unary: &UnaryExpression<'a>) {
+        match unary.argument.as_member_expression() {
+            Some(member) if unary.operator.is_delete() => self.visit_exposed(member),
+            _ => self.visit_expression(&unary.argument),
+        }
+    }
+
+    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
+        let is_length = member.property.name == "length" && !member.optional;
+        self.visit_as(&member.object, if is_length { Mode::Inspect } else { Mode::Read });
+    }
+
+    fn visit_computed_member_expression(&mut self, member: &ComputedMemberExpression<'a>) {
+        let is_index = !member.optional && !member.expression.is_string_literal();
+        self.visit_as(&member.object, if is_index { Mode::Inspect } else { Mode::Read });
+        self.visit_expression(&member.expression);
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        let member = call.callee.as_member_expression();
+        match member {
+            Some(member) => self.visit_exposed(member),
+            None if call.callee.is_super() => self.super_call(call.span),
+            None => self.visit_expression(&call.callee),
+        }
+        let method = member.and_then(MemberExpression::static_property_name);
+        let lent = member.and_then(|member| member.object().as_member_expression()?.static_property_name());
+        let is_plain = call.arguments.iter().all(|argument| !argument.is_spread());
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let mode = match (lent, method, position) {
+                (_, Some("apply"), 1) if is_plain && call.arguments.len() == 2 => Mode::Inspect,
+                (Some("slice"), Some("call"), 0) => Mode::Copy,
+                _ => Mode::Read,
+            };
+            match argument.as_expression() {
+                Some(expression) => self.visit_as(expression, mode),
+                None => self.visit_argument(argument),
+            }
+        }
+    }
+
+    fn visit_variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) {
+        self.declaration(declaration, None);
+    }
+
+    fn visit_function(&mut self, function: &Function<'a>, _: ScopeFlags) {
+        let mut facts = FunctionFacts { hoisted: function.is_declaration(), ..FunctionFacts::default() };
+        match &function.id {
+            Some(id) if facts.hoisted => {
+                let variable = self.declare_hidden(&id.name);
+                let scope = &self.scopes.scopes[self.current];
+                if !scope.strict && self.scopes.var_scope(self.current) != self.current {
+                    self.block_functions.push((variable, function.span.start));
+                }
+            }
+            id => facts.own_name = id.as_ref().map(|id| id.name.to_string()),
+        }
+        self.function(function, facts);
+    }
+
+    fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
+        let facts = FunctionFacts { kind: FunctionKind::Arrow, ..FunctionFacts::default() };
+        self.in_function(arrow.span, ScopeKind::Function, facts, |this| {
+            this.scopes.scopes[this.current].strict |= arrow.has_use_strict_directive();
+            this.parameters_and_body(arrow.span, &arrow.params, |this| this.visit_arrow_function_body(&arrow.body));
+        });
+    }
+
+    fn visit_class(&mut self, class: &Class<'a>) {
+        if let Some(id) = class.id.as_ref().filter(|_| class.is_declaration()) {
+            self.scopes.declare(self.current, &id.name, VariableKind::Let, class.span.end);
+        }
+        self.in_scope(class.span, ScopeKind::Home, |this| {
+            this.scopes.scopes[this.current].strict = true;
+            if let Some(id) = &class.id {
+                this.scopes.declare(this.current, &id.name, VariableKind::Const, class.span.end);
+            }
+            class.heritage.iter().for_each(|heritage| this.visit_expression(&heritage.expression));
+            this.class_members(class);
+        });
+    }
+
+    fn visit_object_expression(&mut self, object: &ObjectExpression<'a>) {
+        self.in_scope(object.span, ScopeKind::Home, |this| {
+            let home = Some(this.declare_hidden(HOME));
+            for member in &object.properties {
+                if let ObjectPropertyKind::ObjectProperty(property) = member
+                    && let Expression::FunctionExpression(function) = &property.value
+                    && (property.method || property.kind != PropertyKind::Init)
+                {
+                    this.visit_property_key(&property.key);
+                    this.function(function, FunctionFacts { kind: FunctionKind::Method, home, ..Default::default() });
+                } else {
+                    this.visit_object_property_kind(member);
+                }
+            }
+        });
+    }
+
+    fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
+        self.in_scope(block.span, ScopeKind::Block, |this| this.visit_statements(&block.body));
+    }
+
+    fn visit_catch_clause(&mut self, clause: &CatchClause<'a>) {
+        self.in_scope(clause.span, ScopeKind::Block, |this| {
+            if let Some(parameter) = &clause.param {
+                let is_name = parameter.pattern.is_binding_identifier();
+                let kind = if is_name { VariableKind::Caught } else { VariableKind::Let };
+                this.declare_pattern(&parameter.pattern, kind, parameter.span.end);
+            }
+            walk::walk_catch_clause(this, clause);
+        });
+    }
+
+    fn visit_switch_statement(&mut self, switch: &SwitchStatement<'a>) {
+        self.visit_expression(&switch.discriminant);
+        self.in_scope(switch.span, ScopeKind::Switch, |this| this.visit_switch_cases(&switch.cases));
+    }
+
+    fn visit_while_statement(&mut self, statement: &WhileStatement<'a>) {
+        self.in_loop(|this| walk::walk_while_statement(this, statement));
+    }
+
+    fn visit_do_while_statement(&mut self, statement: &DoWhileStatement<'a>) {
+        self.in_loop(|this| walk::walk_do_while_statement(this, statement));
+    }
+
+    fn visit_for_statement(&mut self, statement: &ForStatement<'a>) {
+        self.in_scope(statement.span, ScopeKind::Block, |this| {
+            this.in_loop(|this| walk::walk_for_statement(this, statement))
+        });
+    }
+
+    fn visit_for_in_statement(&mut self, statement: &ForInStatement<'a>) {
+        self.for_each(statement.span, &statement.left, &statement.right, &statement.body);
+    }
+
+    fn visit_for_of_statement(&mut self, statement: &ForOfStatement<'a>) {
+        self.for_each(statement.span, &statement.left, &statement.right, &statement.body);
+    }
+}

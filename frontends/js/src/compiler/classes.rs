@@ -1,0 +1,158 @@
+//! Classes. Fields and static blocks become hidden methods.
+
+use oxc_ast::ast::*;
+use oxc_span::{GetSpan, Span};
+
+use super::analysis::fields;
+use super::emitter::Emitter;
+use super::functions::Arity;
+use super::literals::static_name;
+use super::places::Key;
+use super::scopes::{FIELDS, HOME, STATIC_HOME, ScopeKind, THIS, computed_key_name};
+use crate::bytecode::{self, ChildId, Instruction, Oddball, Reg};
+
+impl Emitter<'_> {
+    /// `name` is used if the class has none of its own.
+    pub fn class(&mut self, dst: Reg, class: &Class, name: &str) {
+        if !class.decorators.is_empty() {
+            return self.unsupported(class.span, "decorators");
+        }
+        let outer_names = self.private_names.len();
+        for key in class.body.body.iter().filter_map(ClassElement::property_key) {
+            if let PropertyKey::PrivateIdentifier(id) = key {
+                let key = format!("#{}@{}:{}", id.name, self.source.file, class.span.start);
+                self.private_names.push((id.name.to_string(), key));
+            }
+        }
+        let name = class.id.as_ref().map_or(name, |id| id.name.as_str());
+        self.in_scope(class.span, ScopeKind::Home, |this| this.class_body(dst, class, name));
+        self.private_names.truncate(outer_names);
+    }
+
+    fn class_body(&mut self, dst: Reg, class: &Class, name: &str) {
+        let parent = self.temporary();
+        match &class.heritage {
+            Some(heritage) => self.expression(parent, &heritage.expression),
+            None => self.load_oddball(parent, Oddball::Hole),
+        }
+        let function = self.constructor(class, name);
+        self.at(class.span);
+        self.emit(Instruction::NewClass { dst, function, scope: self.scope_register(), parent });
+        let (prototype, name, slot) = (self.temporary(), self.string("prototype"), self.property_slot());
+        self.emit(Instruction::GetProperty { dst: prototype, object: dst, name, slot });
+        self.initialize_hidden(HOME, prototype);
+        self.initialize_hidden(STATIC_HOME, dst);
+        for element in &class.body.body {
+            self.with_temporaries(|this| this.class_element(element, if element.r#static() { dst } else { prototype }));
+        }
+        if let Some(id) = &class.id {
+            self.initialize_hidden(&id.name, dst);
+        }
+        if fields(class).any(|field| !field.r#static) {
+            let (function, closure) = (self.initializer(class, ScopeKind::Fields), self.temporary());
+            self.new_closure(closure, function);
+            self.initialize_hidden(FIELDS, closure);
+        }
+        if self.scopes.by_node.contains_key(&(class.span, ScopeKind::Statics)) {
+            let (function, base) = (self.initializer(class, ScopeKind::Statics), self.call_base());
+            self.new_closure(base, function);
+            self.copy(base.plus(1), dst);
+            self.call_without_arguments(base);
+        }
+    }
+
+    fn constructor(&mut self, class: &Class, name: &str) -> ChildId {
+        for element in &class.body.body {
+            if let ClassElement::MethodDefinition(method) = element
+                && method.kind == MethodDefinitionKind::Constructor
+            {
+                return self.function_template(&method.value, name);
+            }
+        }
+        let arity = Arity { parameters: 0, rest: class.heritage.is_some() };
+        self.child(class.span, ScopeKind::DefaultConstructor, name, arity, |this| {
+            let Some(rest) = this.function.template.rest else { return };
+            this.function.template.arguments_are_only_read = true;
+            let dst = this.temporary();
+            this.super_call(dst, class.span, |this, base| {
+                let arguments = this.temporary();
+                this.copy(arguments, rest);
+                this.emit(Instruction::CallSpread { dst: base, base, construct: true });
+            });
+        })
+    }
+
+    /// What happens for `element` while the class is defined. A method goes on `holder`.
+    fn class_element(&mut self, element: &ClassElement, holder: Reg) {
+        match element {
+            ClassElement::MethodDefinition(method) => {
+                let kind = match method.kind {
+                    MethodDefinitionKind::Constructor => return,
+                    MethodDefinitionKind::Method => bytecode::PropertyKind::Value,
+                    MethodDefinitionKind::Get => bytecode::PropertyKind::Getter,
+                    MethodDefinitionKind::Set => bytecode::PropertyKind::Setter,
+                };
+                let (key, closure) = (self.property_key(&method.key), self.temporary());
+                let function = self.function_template(&method.value, static_name(&method.key).unwrap_or_default());
+                self.new_closure(closure, function);
+                self.define(holder, key, closure, kind, false);
+            }
+            ClassElement::PropertyDefinition(field) if field.computed => {
+                let key = self.property_key(&field.key);
+                let key = self.key_register(key);
+                self.initialize_hidden(&computed_key_name(field.span), key);
+            }
+            ClassElement::PropertyDefinition(_) | ClassElement::StaticBlock(_) => {}
+            _ => self.unsupported(element.span(), "`accessor` fields"),
+        }
+    }
+
+    /// The hidden method that defines the instance fields, or the static ones.
+    fn initializer(&mut self, class: &Class, kind: ScopeKind) -> ChildId {
+        let is_static = kind == ScopeKind::Statics;
+        self.child(class.span, kind, "<fields>", Arity::default(), |this| {
+            for element in &class.body.body {
+                this.with_temporaries(|this| match element {
+                    ClassElement::PropertyDefinition(field) if field.r#static == is_static => this.field(field),
+                    ClassElement::StaticBlock(block) if is_static => {
+                        this.in_scope(block.span, ScopeKind::Body, |this| this.statements(&block.body));
+                    }
+                    _ => {}
+                });
+            }
+        })
+    }
+
+    fn field(&mut self, field: &PropertyDefinition) {
+        let key = if field.computed {
+            Key::Computed(self.variable_operand(&computed_key_name(field.span), field.span))
+        } else {
+            self.property_key(&field.key)
+        };
+        let src = self.temporary();
+        match &field.value {
+            Some(value) => self.named(src, value, static_name(&field.key).unwrap_or_default()),
+            None => self.load_oddball(src, Oddball::Undefined),
+        }
+        self.at(field.span);
+        self.define_field(Reg::THIS, key, src);
+    }
+
+    /// In a constructor, once there is a `this`: defines the class's fields on it.
+    pub fn define_fields(&mut self, span: Span) {
+        let Some(initializer) = self.scopes.scopes[self.scopes.receiver_function(self.scope)].facts.fields else {
+            return;
+        };
+        self.with_temporaries(|this| {
+            let base = this.call_base();
+            this.load_storage(base, initializer);
+            this.read_variable(base.plus(1), THIS, span);
+            this.call_without_arguments(base);
+        });
+    }
+
+    fn call_without_arguments(&mut self, base: Reg) {
+        let slot = self.call_slot();
+        self.emit(Instruction::Call { dst: base, base, count: 0, slot });
+    }
+}

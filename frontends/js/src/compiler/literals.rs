@@ -1,0 +1,174 @@
+//! Array, object and template literals.
+
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use super::emitter::Emitter;
+use super::places::{Key, is_name};
+use super::scopes::{HOME, ScopeKind};
+use crate::bytecode::{self, BinaryOp, ConstantId, Instruction, LiteralId, Oddball, Reg, UnaryOp};
+
+/// How many values a literal gathers in registers; it adds the others one at a time.
+const MAX_GATHERED: usize = 24;
+
+/// An element of an array literal or an argument list.
+pub enum Item<'t, 'a> {
+    Value(&'t Expression<'a>),
+    Spread(&'t Expression<'a>),
+    Hole,
+}
+
+/// The text of a key that is known without running anything.
+pub fn static_name<'t>(key: &'t PropertyKey) -> Option<&'t str> {
+    match key {
+        PropertyKey::StaticIdentifier(id) => Some(id.name.as_str()),
+        PropertyKey::StringLiteral(literal) if !literal.lone_surrogates => Some(literal.value.as_str()),
+        _ => None,
+    }
+}
+
+fn sets_prototype(property: &ObjectProperty) -> bool {
+    let is_plain = property.kind == PropertyKind::Init && !(property.computed || property.shorthand || property.method);
+    is_plain && static_name(&property.key) == Some("__proto__")
+}
+
+impl Emitter<'_> {
+    pub fn template_string(&mut self, dst: Reg, template: &TemplateLiteral) {
+        let part = self.temporary();
+        for (position, quasi) in template.quasis.iter().enumerate() {
+            let text = quasi.value.cooked.as_ref().map_or("", |text| text.as_str());
+            let constant = self.string_literal(text, quasi.lone_surrogates);
+            if position == 0 {
+                self.emit(Instruction::LoadConstant { dst, constant });
+            } else if !text.is_empty() {
+                self.emit(Instruction::LoadConstant { dst: part, constant });
+                self.binary(BinaryOp::Add, dst, dst, part);
+            }
+            if let Some(expression) = template.expressions.get(position) {
+                self.expression(part, expression);
+                self.at(expression.span());
+                self.unary(UnaryOp::ToString, part, part);
+                self.binary(BinaryOp::Add, dst, dst, part);
+            }
+        }
+    }
+
+    pub fn array(&mut self, dst: Reg, array: &ArrayExpression) {
+        let items = array.elements.iter().map(|element| match element {
+            ArrayExpressionElement::SpreadElement(spread) => Item::Spread(&spread.argument),
+            ArrayExpressionElement::Elision(_) => Item::Hole,
+            _ => Item::Value(element.to_expression()),
+        });
+        self.array_of(dst, items.collect());
+    }
+
+    pub fn array_of(&mut self, dst: Reg, items: Vec<Item>) {
+        let evaluate = |this: &mut Self, item: &Item| match item {
+            Item::Value(expression) | Item::Spread(expression) => this.fresh(expression),
+            Item::Hole => {
+                let hole = this.temporary();
+                this.load_oddball(hole, Oddball::Hole);
+                hole
+            }
+        };
+        let gathered = items.iter().take(MAX_GATHERED).take_while(|item| !matches!(item, Item::Spread(_))).count();
+        self.with_temporaries(|this| {
+            let values: Vec<Reg> = items[..gathered].iter().map(|item| evaluate(this, item)).collect();
+            this.emit(Instruction::NewArray {
+                dst,
+                first: values.first().copied().unwrap_or(dst),
+                count: gathered as u16,
+            });
+        });
+        for item in &items[gathered..] {
+            self.with_temporaries(|this| {
+                let src = evaluate(this, item);
+                if let Item::Spread(_) = item {
+                    let state = this.open_iterator(src);
+                    this.append_all(dst, state);
+                } else {
+                    this.emit(Instruction::Append { array: dst, src });
+                }
+            });
+        }
+    }
+
+    /// Appends what is left of the iterator `state` to `array`.
+    pub fn append_all(&mut self, array: Reg, state: Reg) {
+        let (src, done) = (self.temporary(), self.label());
+        self.repeat(|this| {
+            this.next_or(src, state, done);
+            this.emit(Instruction::Append { array, src });
+        });
+        self.bind(done);
+    }
+
+    pub fn new_object(&mut self, dst: Reg, first: Reg, keys: Vec<ConstantId>) {
+        let literal = LiteralId(self.function.template.literals.len() as u32);
+        self.function.template.literals.push(keys);
+        self.emit(Instruction::NewObject { dst, first, literal });
+    }
+
+    pub fn object(&mut self, dst: Reg, object: &ObjectExpression) {
+        self.in_scope(object.span, ScopeKind::Home, |this| {
+            let (first, mut keys) = (Reg(this.function.next_register), Vec::new());
+            for member in object.properties.iter().take(MAX_GATHERED) {
+                let ObjectPropertyKind::ObjectProperty(property) = member else { break };
+                let Some(name) = static_name(&property.key).filter(|name| is_name(name)) else { break };
+                let key = this.string(name);
+                if property.kind != PropertyKind::Init || sets_prototype(property) || keys.contains(&key) {
+                    break;
+                }
+                keys.push(key);
+                let value = this.temporary();
+                this.named(value, &property.value, name);
+            }
+            let gathered = keys.len();
+            this.new_object(dst, if gathered == 0 { dst } else { first }, keys);
+            this.initialize_hidden(HOME, dst);
+            for member in &object.properties[gathered..] {
+                this.with_temporaries(|this| this.object_member(dst, member));
+            }
+        });
+    }
+
+    /// Initialises a hidden variable of the current scope.
+    pub fn initialize_hidden(&mut self, name: &str, src: Reg) {
+        if let Some(id) = self.own_variable(name) {
+            self.initialize(id, src);
+        }
+    }
+
+    fn object_member(&mut self, object: Reg, member: &ObjectPropertyKind) {
+        let property = match member {
+            ObjectPropertyKind::ObjectProperty(property) => property,
+            ObjectPropertyKind::SpreadProperty(spread) => {
+                let src = self.operand(&spread.argument);
+                return self.emit(Instruction::CopyProperties { object, src, excluded: object, count: 0 });
+            }
+        };
+        let (key, src) = (self.property_key(&property.key), self.temporary());
+        self.named(src, &property.value, static_name(&property.key).unwrap_or_default());
+        match property.kind {
+            _ if sets_prototype(property) => self.emit(Instruction::SetPrototype { object, src }),
+            PropertyKind::Init => self.define_field(object, key, src),
+            PropertyKind::Get => self.define(object, key, src, bytecode::PropertyKind::Getter, true),
+            PropertyKind::Set => self.define(object, key, src, bytecode::PropertyKind::Setter, true),
+        }
+    }
+
+    pub fn define_field(&mut self, object: Reg, key: Key, src: Reg) {
+        match key {
+            Key::Name(name) => {
+                let slot = self.property_slot();
+                self.emit(Instruction::DefineField { object, name, src, slot });
+            }
+            Key::Computed(_) => self.define(object, key, src, bytecode::PropertyKind::Value, true),
+        }
+    }
+
+    pub fn define(&mut self, object: Reg, key: Key, src: Reg, kind: bytecode::PropertyKind, enumerable: bool) {
+        let key = self.key_register(key);
+        self.emit(Instruction::Define { object, key, src, kind, enumerable });
+    }
+}

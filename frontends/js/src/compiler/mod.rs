@@ -1,0 +1,95 @@
+//! Source text to interpreter bytecode: oxc parses, `analysis` places the variables, and `Emitter` does the rest.
+
+mod analysis;
+mod calls;
+mod classes;
+mod control;
+mod emitter;
+mod expressions;
+mod functions;
+mod literals;
+mod nesting;
+mod patterns;
+mod places;
+mod scopes;
+mod statements;
+mod variables;
+
+use std::sync::Arc;
+
+use oxc_allocator::Allocator;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_semantic::SemanticBuilder;
+use oxc_span::SourceType;
+
+use crate::bytecode::Template;
+
+/// How a file's top level runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceKind {
+    /// Its declarations are globals.
+    Script,
+    /// It is the body of `function (exports, require, module, __filename, __dirname)`.
+    Module,
+}
+
+/// A file that cannot be compiled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}:{line}: SyntaxError: {message}")]
+pub struct CompileError {
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+}
+
+/// A file being compiled.
+struct Source {
+    file: Arc<str>,
+    text: Arc<str>,
+    line_starts: Vec<u32>,
+}
+
+impl Source {
+    fn line_of(&self, offset: u32) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    fn error(&self, offset: u32, message: impl Into<String>) -> CompileError {
+        CompileError { file: self.file.to_string(), line: self.line_of(offset), message: message.into() }
+    }
+}
+
+/// Compiles a whole file. What is outside the subset becomes [`crate::bytecode::Instruction::Unsupported`].
+pub fn compile(text: &str, file: &str, kind: SourceKind) -> Result<Arc<Template>, CompileError> {
+    let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
+    let source = Source { file: file.into(), text: text.into(), line_starts };
+    let stack = nesting::stack_to_compile(text).map_err(|offset| source.error(offset, nesting::TOO_DEEP))?;
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, || compile_here(&source, kind));
+        let worker = worker.map_err(|error| source.error(0, format!("no memory to parse the file: {error}")))?;
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn compile_here(source: &Source, kind: SourceKind) -> Result<Arc<Template>, CompileError> {
+    let allocator = Allocator::default();
+    let is_module = kind == SourceKind::Module;
+    let source_type = if is_module { SourceType::cjs() } else { SourceType::script() };
+    let options =
+        ParseOptions { allow_return_outside_function: is_module, preserve_parens: false, ..ParseOptions::default() };
+    let parsed = Parser::new(&allocator, &source.text, source_type).with_options(options).parse();
+    let program = &parsed.program;
+
+    let mut diagnostics = parsed.diagnostics;
+    if !diagnostics.has_errors() {
+        nesting::check_depth(program).map_err(|offset| source.error(offset, nesting::TOO_DEEP))?;
+        diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(program).diagnostics;
+    }
+    if let Some(error) = diagnostics.errors().next() {
+        let offset = error.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
+        return Err(source.error(offset, error.message.to_string()));
+    }
+
+    let scopes = analysis::analyse(program, kind);
+    emitter::Emitter::new(source, scopes).program(program, kind)
+}

@@ -1,0 +1,211 @@
+//! The scopes and variables of a file.
+//!
+//! `this`, `new.target`, home objects and the like are variables too, under names that no identifier can have, so
+//! that arrow functions capture them like any other.
+
+use oxc_span::Span;
+use rustc_hash::FxHashMap;
+
+use crate::bytecode::{FunctionKind, Reg};
+
+pub const THIS: &str = "this";
+pub const NEW_TARGET: &str = "new.target";
+pub const ARGUMENTS: &str = "arguments";
+/// The running constructor, whose prototype `super(...)` calls.
+pub const CALLEE: &str = "%callee";
+/// The home object of an object literal's or a class's methods.
+pub const HOME: &str = "%home";
+/// The home object of static methods.
+pub const STATIC_HOME: &str = "%static";
+/// The function that defines a class's fields on a new instance.
+pub const FIELDS: &str = "%fields";
+pub const MODULE_PARAMETERS: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
+
+/// The variable that holds the computed key of the field at `span`.
+pub fn computed_key_name(span: Span) -> String {
+    format!("%key{}", span.start)
+}
+
+pub type ScopeId = usize;
+pub type VariableId = usize;
+
+/// With the span of its node, this identifies a scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScopeKind {
+    Program,
+    Function,
+    /// The function that defines a class's instance fields.
+    Fields,
+    /// The function that defines a class's static fields and runs its static blocks.
+    Statics,
+    DefaultConstructor,
+    /// Holds `var`s apart from the function's own scope: a body after parameter expressions, or a static block.
+    Body,
+    Block,
+    /// A jump may skip its declarations.
+    Switch,
+    /// The name and hidden variables of a class or an object literal.
+    Home,
+}
+
+#[derive(Debug)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// The outermost scope of the function that this is in; possibly itself.
+    pub function: ScopeId,
+    pub strict: bool,
+    pub names: FxHashMap<String, VariableId>,
+    pub variables: Vec<VariableId>,
+    /// How many variables are captured. Without any, there is no heap scope.
+    pub slots: u16,
+    /// While its code is emitted, the register with the innermost heap scope.
+    pub register: Option<Reg>,
+    /// Meaningful in a function's outermost scope.
+    pub facts: FunctionFacts,
+}
+
+#[derive(Debug, Default)]
+pub struct FunctionFacts {
+    pub kind: FunctionKind,
+    /// A declaration, which can run before the code above it.
+    pub hoisted: bool,
+    /// The name by which a function expression sees itself.
+    pub own_name: Option<String>,
+    /// Its parameters, if they are all plain names.
+    pub simple_parameters: Option<Vec<VariableId>>,
+    pub home: Option<VariableId>,
+    pub fields: Option<VariableId>,
+    /// How many fields its class has.
+    pub field_count: usize,
+    /// `arguments` is used otherwise than by reading it or by handing it to `apply`.
+    pub arguments_escape: bool,
+    /// Something may write to the `arguments` object.
+    pub arguments_change: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VariableKind {
+    Var,
+    /// A parameter, a function declaration or a hidden variable: it has its value before any use.
+    Initialized,
+    /// A catch parameter that is a plain name, which a `var` may repeat.
+    Caught,
+    Let,
+    Const,
+    /// A function expression's own name, to which sloppy code may assign in vain.
+    OwnName,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Not given a register yet.
+    Pending,
+    Register(Reg),
+    Slot(u16),
+    Global,
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    pub name: String,
+    pub kind: VariableKind,
+    pub scope: ScopeId,
+    /// The offset from which a `let` or `const` has its value.
+    pub initialized_at: u32,
+    pub used: bool,
+    /// Some use may come before its initialisation.
+    pub checked: bool,
+    /// The offsets of the assignments, in order. A `var`'s initialiser is one; a `let`'s is not.
+    pub writes: Vec<u32>,
+    /// An assignment may run more than once.
+    pub repeatedly_written: bool,
+    /// It is this element of the object that its storage holds: a sloppy parameter that `arguments` aliases.
+    pub alias: Option<i32>,
+    pub storage: Storage,
+}
+
+impl Variable {
+    /// Whether it never changes once it is neither the hole nor `undefined`.
+    pub fn is_immutable(&self) -> bool {
+        match self.kind {
+            VariableKind::Const | VariableKind::OwnName => true,
+            VariableKind::Var => self.writes.len() <= 1 && !self.repeatedly_written,
+            _ => self.writes.is_empty(),
+        }
+    }
+
+    pub fn is_lexical(&self) -> bool {
+        matches!(self.kind, VariableKind::Let | VariableKind::Const)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Scopes {
+    pub scopes: Vec<Scope>,
+    pub variables: Vec<Variable>,
+    pub by_node: FxHashMap<(Span, ScopeKind), ScopeId>,
+    /// For a sloppy function declaration in a block, by its offset: the `var` that it also assigns.
+    pub block_functions: FxHashMap<u32, VariableId>,
+    /// The offset of a scope with more captured variables than a heap scope can hold.
+    pub overfull: Option<u32>,
+}
+
+impl Scopes {
+    /// `scope` and the scopes around it, from the inside out.
+    pub fn chain(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
+    }
+
+    /// Declares `name`, or finds its earlier declaration in the same scope.
+    pub fn declare(&mut self, scope: ScopeId, name: &str, kind: VariableKind, initialized_at: u32) -> VariableId {
+        if let Some(&existing) = self.scopes[scope].names.get(name) {
+            if self.variables[existing].kind == VariableKind::Var {
+                self.variables[existing].kind = kind;
+            }
+            return existing;
+        }
+        let id = self.variables.len();
+        self.variables.push(Variable {
+            name: name.to_owned(),
+            kind,
+            scope,
+            initialized_at,
+            used: false,
+            checked: false,
+            writes: Vec::new(),
+            repeatedly_written: false,
+            alias: None,
+            storage: Storage::Pending,
+        });
+        self.scopes[scope].names.insert(name.to_owned(), id);
+        self.scopes[scope].variables.push(id);
+        id
+    }
+
+    pub fn lookup(&self, scope: ScopeId, name: &str) -> Option<VariableId> {
+        self.chain(scope).find_map(|scope| self.scopes[scope].names.get(name).copied())
+    }
+
+    /// The scope that holds the `var`s of code in `scope`.
+    pub fn var_scope(&self, scope: ScopeId) -> ScopeId {
+        let function = self.scopes[scope].function;
+        self.chain(scope).find(|&id| id == function || self.scopes[id].kind == ScopeKind::Body).unwrap_or(function)
+    }
+
+    /// The function whose `this` and `super` code in `scope` sees.
+    pub fn receiver_function(&self, scope: ScopeId) -> ScopeId {
+        let is_receiver =
+            |id: ScopeId| self.scopes[id].function == id && self.scopes[id].facts.kind != FunctionKind::Arrow;
+        self.chain(scope).find(|&id| is_receiver(id)).unwrap_or(0)
+    }
+
+    /// Whether a use at `offset` in `scope` may run before `variable` is initialised.
+    pub fn may_be_uninitialized(&self, variable: VariableId, scope: ScopeId, offset: u32) -> bool {
+        let variable = &self.variables[variable];
+        variable.is_lexical()
+            && (offset < variable.initialized_at
+                || self.scopes[variable.scope].kind == ScopeKind::Switch
+                || self.chain(scope).take_while(|&id| id != variable.scope).any(|id| self.scopes[id].facts.hoisted))
+    }
+}
