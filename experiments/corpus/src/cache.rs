@@ -37,7 +37,7 @@ impl Cache {
     ) -> Result<PathBuf, Error> {
         let shelf = std::path::absolute(self.root.join(shelf)).at(&self.root)?;
         let name = format!("{label:.60}-{hash:.16}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        let folder = shelf.join(name);
+        let folder = shelf.join(name.trim_start_matches('-'));
         if !folder.is_dir() {
             fs::create_dir_all(&shelf).at(&shelf)?;
             let draft = tempfile::tempdir_in(&shelf).at(&shelf)?;

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Shape;
+
 /// Where programs come from and how they run. Exactly one of `builtin`, `files`, `scripts`, `c`, `go`, `rust` and
 /// `generate` is set. Paths are relative to the config, and `{package}` in one stands for the unpacked `package`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,9 +30,9 @@ pub struct Entry {
     /// The one source file of a Go program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub go: Option<String>,
-    /// The root source file of a Rust program.
+    /// A Cargo package with one binary.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rust: Option<String>,
+    pub rust: Option<RustBuild>,
     /// Generated modules: a program for each size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generate: Option<Generate>,
@@ -60,6 +62,9 @@ pub struct Entry {
     /// A file that the program writes, to be checked in place of standard output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_file: Option<PathBuf>,
+    /// How many times to call a script's global function `benchmark`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<u32>,
     /// Compile the programs without running them.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub compile_only: bool,
@@ -114,10 +119,24 @@ fn default_levels() -> Vec<String> {
     vec!["O2".into()]
 }
 
+/// A Rust program for Cargo to build. Its `Cargo.lock` pins its dependencies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RustBuild {
+    /// The folder that holds `Cargo.toml`.
+    pub folder: String,
+    #[serde(default = "default_target")]
+    pub target: String,
+}
+
+fn default_target() -> String {
+    "wasm32-wasip1".into()
+}
+
 /// One scalable shape at several sizes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Generate {
-    pub shape: String,
+    pub shape: Shape,
     pub sizes: Vec<u32>,
 }

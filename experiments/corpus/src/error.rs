@@ -15,9 +15,9 @@ pub enum Error {
     DuplicateName { name: String },
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
-    #[error("cannot start `{tool}` ({cause}); {advice}")]
-    MissingTool { tool: String, cause: io::Error, advice: &'static str },
-    #[error("`{tool}` failed to make {subject} ({advice}):\n{output}")]
+    #[error("cannot start `{tool}` to make {subject}, which {advice} ({cause})")]
+    MissingTool { tool: String, subject: String, cause: io::Error, advice: &'static str },
+    #[error("`{tool}` failed to make {subject}, which {advice}:\n{output}")]
     ToolFailed { tool: String, subject: String, advice: &'static str, output: String },
     #[error("{package} has the SHA-256 {actual}, not the pinned {expected}")]
     Checksum { package: String, expected: String, actual: String },

@@ -22,6 +22,8 @@ pub struct Program {
     pub output_file: Option<PathBuf>,
     /// Without it, a run that exits with status 0 is right.
     pub expected: Option<Expected>,
+    /// How many times to call a script's global function `benchmark`, if the corpus says.
+    pub iterations: Option<u32>,
     pub compile_only: bool,
     /// It took no part in tuning.
     pub held_out: bool,
@@ -60,4 +62,9 @@ impl Expected {
 /// The SHA-256 of `bytes`, in lower-case hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A hash of several parts, which tells `["ab", "c"]` from `["a", "bc"]`.
+pub(crate) fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    sha256(parts.into_iter().map(|part| sha256(part.as_ref())).collect::<String>().as_bytes())
 }
