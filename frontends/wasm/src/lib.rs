@@ -1,1 +1,18 @@
-//! Internal to Shoreline: WebAssembly to Bytecode.
+//! Internal to Shoreline: WebAssembly to `Bytecode`.
+//!
+//! [`parse`] reads the sections once. A [`Translator`] on each thread then validates and translates one function after
+//! another, copying in the small functions that an [`Inliner`] has chosen.
+
+mod error;
+mod inline;
+mod module;
+mod parse;
+mod translate;
+mod types;
+
+pub use error::Error;
+pub use inline::{Candidate, Inliner};
+pub use module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
+pub use parse::{ParsedModule, parse, to_binary};
+pub use translate::Translator;
+pub use types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType, machine_type, returned_type};

@@ -4,6 +4,7 @@
 //! backend reads of it.
 
 pub mod value;
+pub mod wasm;
 
 /// The lowest address that the stack pointer may reach.
 pub const CONTEXT_STACK_LIMIT: u32 = 0;

@@ -1,1 +1,24 @@
 //! Internal to Shoreline: WebAssembly instances, traps and WASI.
+//!
+//! A [`Store`] owns instances and frees them together. Generated code reaches its instance through a context, laid out
+//! by `shoreline_ir_core::layout::wasm`; it is entered and left in `call`, and calls back through `helpers`.
+
+mod call;
+mod context;
+mod error;
+mod executable;
+mod helpers;
+mod host;
+mod instance;
+mod memory;
+mod store;
+mod table;
+mod value;
+mod wasi;
+
+pub use error::{Error, Trap};
+pub use executable::Executable;
+pub use host::HostFunction;
+pub use store::{Instance, Store};
+pub use value::{Func, Value};
+pub use wasi::{Capture, Wasi};

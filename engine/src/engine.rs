@@ -1,0 +1,91 @@
+//! The engine, and the threads that it compiles on.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use shoreline_backend_x64 as backend;
+use shoreline_frontend_wasm::Translator;
+use shoreline_ir_core::Meter;
+
+use crate::compiler::Compiler;
+use crate::{Error, Options, Pipeline};
+
+/// A compiler for one pipeline.
+///
+/// It keeps its threads and their arenas between compilations, so only the first is cold. Clones share them, and may be
+/// used from any number of threads.
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+struct Shared {
+    pipeline: Pipeline,
+    options: Options,
+    target: backend::Options,
+    /// `None` if the calling thread does all the work.
+    pool: Option<ThreadPool>,
+    idle: Mutex<Vec<Worker>>,
+}
+
+/// The buffers of one compiling thread.
+#[derive(Default)]
+pub(crate) struct Worker {
+    pub translator: Translator,
+    pub compiler: Compiler,
+}
+
+impl Engine {
+    pub fn new(pipeline: Pipeline, options: Options) -> Result<Engine, Error> {
+        let target = backend::Options { features: options.processor.resolve()?, count_checks: false };
+        let pool = if options.threads == 1 || options.meter.step_limit.is_some() {
+            None
+        } else {
+            let builder =
+                ThreadPoolBuilder::new().num_threads(options.threads).thread_name(|i| format!("shoreline-{i}"));
+            let failed =
+                |error| Error::System { action: "start compiler threads".into(), cause: io::Error::other(error) };
+            Some(builder.build().map_err(failed)?)
+        };
+        Ok(Engine(Arc::new(Shared { pipeline, options, target, pool, idle: Mutex::default() })))
+    }
+
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.0.pipeline
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    pub(crate) fn target(&self) -> &backend::Options {
+        &self.0.target
+    }
+
+    pub(crate) fn meter(&self) -> Meter {
+        Meter::new(self.options().meter.clone())
+    }
+
+    pub(crate) fn is_parallel(&self) -> bool {
+        self.0.pool.is_some()
+    }
+
+    /// Runs `job` on the calling thread, with buffers that no other job is using.
+    pub(crate) fn with_worker<T>(&self, job: impl FnOnce(&mut Worker) -> T) -> T {
+        let mut worker = self.idle().pop().unwrap_or_default();
+        let result = job(&mut worker);
+        self.idle().push(worker);
+        result
+    }
+
+    /// Runs `job` once on each thread if `parallel`, and otherwise once on the calling thread.
+    pub(crate) fn with_workers<T: Send>(&self, parallel: bool, job: impl Fn(&mut Worker) -> T + Sync) -> Vec<T> {
+        match &self.0.pool {
+            Some(pool) if parallel => pool.broadcast(|_| self.with_worker(&job)),
+            _ => vec![self.with_worker(job)],
+        }
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

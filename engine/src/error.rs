@@ -1,0 +1,75 @@
+//! Everything that can go wrong.
+
+use std::io;
+
+use shoreline_frontend_wasm as frontend;
+use shoreline_ir_core::switches::SwitchError;
+use shoreline_runtime_wasm as runtime;
+
+use crate::Trap;
+
+/// A failure to configure, compile, link or run. Its message is one line, without the name of any file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The processor lacks instructions that the code would use.
+    #[error("unsupported platform: {0}")]
+    Platform(String),
+    /// An unknown pipeline, switch or value.
+    #[error("{0}")]
+    Pipeline(String),
+    /// The module is truncated, malformed or ill-typed.
+    #[error("invalid module: {0}")]
+    Invalid(String),
+    /// The module needs more than WebAssembly 2.0 without SIMD.
+    #[error("unsupported feature: {0}")]
+    Unsupported(String),
+    /// The module is past a size limit.
+    #[error("too large: {0}")]
+    Limit(String),
+    /// An import is missing or has the wrong type.
+    #[error("{0}")]
+    Link(String),
+    /// An export or function is missing, or was given the wrong arguments.
+    #[error("{0}")]
+    Export(String),
+    #[error("trap: {0}")]
+    Trap(Trap),
+    /// A `.wast` script does not parse.
+    #[error("line {line}: {message}")]
+    Wast { line: usize, message: String },
+    /// A verifier found a bug in the compiler.
+    #[error("internal compiler error: {0}")]
+    Verifier(String),
+    /// The operating system refused.
+    #[error("cannot {action}: {cause}")]
+    System { action: String, cause: io::Error },
+}
+
+impl From<frontend::Error> for Error {
+    fn from(error: frontend::Error) -> Error {
+        match error {
+            frontend::Error::Invalid(message) => Error::Invalid(message),
+            frontend::Error::Unsupported(message) => Error::Unsupported(message),
+            frontend::Error::Limit(message) => Error::Limit(message),
+        }
+    }
+}
+
+impl From<runtime::Error> for Error {
+    fn from(error: runtime::Error) -> Error {
+        match error {
+            runtime::Error::Link(message) => Error::Link(message),
+            runtime::Error::Export(message) => Error::Export(message),
+            runtime::Error::Limit(message) => Error::Limit(message),
+            runtime::Error::Trap(trap) => Error::Trap(trap),
+            runtime::Error::System { action, source } => Error::System { action, cause: source },
+        }
+    }
+}
+
+impl From<SwitchError> for Error {
+    fn from(error: SwitchError) -> Error {
+        Error::Pipeline(error.to_string())
+    }
+}

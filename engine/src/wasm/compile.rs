@@ -1,0 +1,187 @@
+//! A module from bytes to executable code.
+//!
+//! Only reading the sections, ordering the call graph and linking are serial. Each thread takes one function at a time
+//! all the way from its body to machine code, so the only thing that grows with the module is the code itself.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule};
+use shoreline_ir_core::{Meter, Phase, VerifyError};
+
+use super::link::{self, Object};
+use crate::dump::{self, FunctionDump};
+use crate::engine::Worker;
+use crate::statistics::Tally;
+use crate::{DumpFormat, Engine, Error, FunctionStatistics, Module};
+
+/// Less code than this is compiled sooner than other threads wake up.
+const MIN_PARALLEL_BYTES: usize = 2048;
+
+/// Hands out the defined functions, each to one thread.
+struct Queue {
+    functions: Vec<u32>,
+    parallel: bool,
+    next: AtomicUsize,
+    /// Later functions are skipped, and earlier ones are not, so the error reported is always the module's first.
+    first_failure: AtomicU32,
+}
+
+impl Queue {
+    fn new(engine: &Engine, module: &ParsedModule, mut functions: Vec<u32>) -> Queue {
+        let bytes = || functions.iter().map(|&function| module.body_size(function)).sum::<usize>();
+        let parallel = engine.is_parallel() && functions.len() > 1 && bytes() >= MIN_PARALLEL_BYTES;
+        if parallel {
+            // Longest first, so that no thread is left alone with a long function at the end.
+            functions.sort_by_cached_key(|&function| Reverse(module.body_size(function)));
+        }
+        Queue { functions, parallel, next: AtomicUsize::new(0), first_failure: AtomicU32::new(u32::MAX) }
+    }
+
+    fn take(&self) -> impl Iterator<Item = u32> {
+        let taken = std::iter::from_fn(|| self.functions.get(self.next.fetch_add(1, Relaxed)).copied());
+        taken.filter(|&function| function < self.first_failure.load(Relaxed))
+    }
+}
+
+/// What one thread made.
+#[derive(Default)]
+struct Share {
+    object: Object,
+    tally: Tally,
+    failure: Option<(u32, Error)>,
+}
+
+fn compiler_bug(function: u32, error: VerifyError) -> Error {
+    Error::Verifier(format!("function {function}: {error}"))
+}
+
+impl Engine {
+    /// Validates and compiles a module in the binary or the text format. Its imports need not exist.
+    pub fn compile(&self, source: &[u8]) -> Result<Module, Error> {
+        let (start, mut meter) = (Instant::now(), self.meter());
+        let binary = meter.phase(Phase::Parse, |_| frontend::to_binary(source))?;
+        self.compile_metered(&binary, start, meter)
+    }
+
+    pub(super) fn compile_binary(&self, binary: &[u8]) -> Result<Module, Error> {
+        self.compile_metered(binary, Instant::now(), self.meter())
+    }
+
+    fn compile_metered(&self, binary: &[u8], start: Instant, mut meter: Meter) -> Result<Module, Error> {
+        let module = meter.phase(Phase::Parse, |_| frontend::parse(binary))?;
+        let mut tally = Tally::default();
+        let inliner = self.plan_inlining(&module, &mut meter, &mut tally);
+
+        let queue = Queue::new(self, &module, module.defined_functions().collect());
+        let shares = self.with_workers(queue.parallel, |worker| self.compile_share(worker, &module, &inliner, &queue));
+        drop(inliner);
+        let (mut objects, mut failures) = (Vec::new(), Vec::new());
+        for share in shares {
+            objects.push(share.object);
+            tally.merge(share.tally);
+            failures.extend(share.failure);
+        }
+        if let Some((_, error)) = failures.into_iter().min_by_key(|&(function, _)| function) {
+            return Err(error);
+        }
+        if self.options().per_function {
+            let mut names = module.function_names();
+            tally.functions.sort_unstable_by_key(|row| row.index);
+            tally.functions.iter_mut().for_each(|row| row.name = std::mem::take(&mut names[row.index as usize]));
+        }
+
+        let padding = self.options().code_padding;
+        let (executable, code_bytes) = meter.phase(Phase::Link, |_| link::link(module.info, objects, padding))?;
+        tally.take_meter(meter);
+        let counted = self.options().meter.count;
+        let statistics = tally.finish(start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());
+        Ok(Module { executable: Arc::new(executable), statistics })
+    }
+
+    fn plan_inlining(&self, module: &ParsedModule, meter: &mut Meter, tally: &mut Tally) -> Inliner {
+        if !self.pipeline().switches.inline {
+            return Inliner::default();
+        }
+        let queue = Queue::new(self, module, Candidate::shortlist(module));
+        let shares = self.with_workers(queue.parallel, |worker| {
+            let mut meter = self.meter();
+            let translate = |function| Candidate::new(&mut worker.translator, module, function);
+            (meter.phase(Phase::Inline, |_| queue.take().filter_map(translate).collect::<Vec<_>>()), meter)
+        });
+        let mut candidates = Vec::new();
+        for (found, meter) in shares {
+            candidates.extend(found);
+            tally.take_meter(meter);
+        }
+        meter.phase(Phase::Inline, |_| Inliner::new(candidates))
+    }
+
+    fn compile_share(&self, worker: &mut Worker, module: &ParsedModule, inliner: &Inliner, queue: &Queue) -> Share {
+        let (mut share, mut meter) = (Share::default(), self.meter());
+        for index in queue.take() {
+            let translated = meter.phase(Phase::Translate, |_| worker.translator.translate(module, index, inliner));
+            let compiled = translated.map_err(Error::from).and_then(|function| {
+                let code = worker.compiler.compile(function, &self.pipeline().switches, self.target(), &mut meter);
+                Ok((code.map_err(|error| compiler_bug(index, error))?, function.code.len()))
+            });
+            match compiled {
+                Ok((code, operations)) => {
+                    let row = self.options().per_function.then(|| FunctionStatistics {
+                        index,
+                        name: String::new(),
+                        source_bytes: module.body_size(index),
+                        operations,
+                        code_bytes: code.bytes.len(),
+                        phases: Vec::new(),
+                    });
+                    share.tally.take_function(&mut meter, row);
+                    share.object.add(index, &code);
+                }
+                Err(error) => {
+                    queue.first_failure.fetch_min(index, Relaxed);
+                    share.failure = Some((index, error));
+                }
+            }
+        }
+        share.tally.take_meter(meter);
+        share
+    }
+
+    /// Shows the function with this name or index after every phase. With no `function` it shows them all, or the first
+    /// in a format that holds only one.
+    pub fn dump(&self, source: &[u8], function: Option<&str>, format: DumpFormat) -> Result<String, Error> {
+        let binary = frontend::to_binary(source)?;
+        let module = frontend::parse(&binary)?;
+        let names = module.function_names();
+        let chosen = match function {
+            Some(wanted) => find_function(&module, &names, wanted).map(|index| index..index + 1)?,
+            None => module.defined_functions(),
+        };
+        let inliner = self.plan_inlining(&module, &mut self.meter(), &mut Tally::default());
+        self.with_worker(|worker| {
+            let dumps = chosen.map(|index| {
+                let function = worker.translator.translate(&module, index, &inliner)?;
+                let name = &names[index as usize];
+                FunctionDump::new(self, &mut worker.compiler, name, function)
+                    .map_err(|error| compiler_bug(index, error))
+            });
+            dump::render(dumps, format)
+        })
+    }
+}
+
+/// Looks among the names, then the exports, then the indices.
+fn find_function(module: &ParsedModule, names: &[String], wanted: &str) -> Result<u32, Error> {
+    let named = module.defined_functions().find(|&index| names[index as usize] == wanted.trim_start_matches('$'));
+    let exported = match module.info.export(wanted) {
+        Some(frontend::Entity::Function(index)) => Some(index),
+        _ => None,
+    };
+    match named.or(exported).or(wanted.parse().ok()) {
+        Some(index) if module.defined_functions().contains(&index) => Ok(index),
+        _ => Err(Error::Export(format!("the module defines no function with the name or index {wanted:?}"))),
+    }
+}

@@ -1,0 +1,111 @@
+//! Joins compiled functions, in the order of their indices, into one piece of executable memory.
+
+use std::ops::Range;
+
+use shoreline_backend_x64::{self as backend, FUNCTION_ALIGNMENT};
+use shoreline_frontend_wasm::{FuncType, ModuleInfo, machine_type, returned_type};
+use shoreline_ir_core::compiled::{Relocation, TrapSite};
+use shoreline_ir_core::layout::wasm::Helper;
+use shoreline_ir_core::{CompiledCode, TrapCode, Type};
+use shoreline_runtime_code::CodeBuffer;
+use shoreline_runtime_wasm::Executable;
+
+use crate::Error;
+
+/// `int3`, between functions.
+const FILLER: u8 = 0xCC;
+
+/// Functions compiled by one thread, packed so that each costs no allocation.
+#[derive(Default)]
+pub(super) struct Object {
+    bytes: Vec<u8>,
+    relocations: Vec<Relocation>,
+    traps: Vec<TrapSite>,
+    symbols: Vec<Symbol>,
+}
+
+/// Where one function lies in its object.
+struct Symbol {
+    /// A function's index. Those past the module's functions are entry glue.
+    index: u32,
+    bytes: Range<usize>,
+    relocations: Range<usize>,
+    traps: Range<usize>,
+}
+
+fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usize> {
+    let start = list.len();
+    list.extend(items);
+    start..list.len()
+}
+
+impl Object {
+    pub fn add(&mut self, index: u32, code: &CompiledCode) {
+        // The runtime knows a stray access by its address, so the most common sites need no table.
+        let traps = code.traps.iter().copied().filter(|site| site.code != TrapCode::MemoryOutOfBounds);
+        self.symbols.push(Symbol {
+            index,
+            bytes: append(&mut self.bytes, code.bytes.iter().copied()),
+            relocations: append(&mut self.relocations, code.relocations.iter().copied()),
+            traps: append(&mut self.traps, traps),
+        });
+    }
+}
+
+/// A stub for each import, and entry glue for each type that Rust can call. Also returns the symbol of each type's glue.
+fn glue(info: &ModuleInfo) -> (Object, Vec<Option<u32>>) {
+    let parameters = |ty: &FuncType| ty.params().iter().copied().map(machine_type).collect::<Vec<Type>>();
+    let mut object = Object::default();
+    for import in 0..info.imported_functions {
+        let ty = info.function_type(import);
+        object
+            .add(import, &backend::host_call_glue(Helper::CallHost as u32, import, &parameters(ty), returned_type(ty)));
+    }
+    let (mut entries, mut next) = (vec![None; info.types.len()], info.functions.len() as u32);
+    for function in info.exported_functions().chain(info.start) {
+        let (entry, ty) = (&mut entries[info.functions[function as usize] as usize], info.function_type(function));
+        if entry.is_none() {
+            object.add(next, &backend::entry_glue(&parameters(ty), returned_type(ty)));
+            *entry = Some(next);
+            next += 1;
+        }
+    }
+    (object, entries)
+}
+
+/// Returns the executable, and the size of its code without `padding`.
+pub(super) fn link(info: ModuleInfo, mut objects: Vec<Object>, padding: usize) -> Result<(Executable, usize), Error> {
+    let (glue, entries) = glue(&info);
+    objects.push(glue);
+    let mut symbols: Vec<_> =
+        objects.iter().flat_map(|object| object.symbols.iter().map(move |s| (object, s))).collect();
+    symbols.sort_unstable_by_key(|(_, symbol)| symbol.index);
+
+    let first = padding.next_multiple_of(FUNCTION_ALIGNMENT);
+    let (mut offsets, mut end) = (Vec::with_capacity(symbols.len()), first);
+    for (_, symbol) in &symbols {
+        let start = end.next_multiple_of(FUNCTION_ALIGNMENT);
+        offsets.push(start as u32);
+        end = start + symbol.bytes.len();
+    }
+    if end > i32::MAX as usize {
+        return Err(Error::Limit(format!("the module needs {end} bytes of code, and the limit is 2 GiB")));
+    }
+
+    let unmapped = |cause| Error::System { action: "map memory for code".into(), cause };
+    let mut buffer = CodeBuffer::new(end).map_err(unmapped)?;
+    let (code, mut traps, mut filled) = (buffer.bytes_mut(), Vec::new(), first);
+    for (&(object, symbol), &start) in symbols.iter().zip(&offsets) {
+        code[filled..start as usize].fill(FILLER);
+        filled = start as usize + symbol.bytes.len();
+        code[start as usize..filled].copy_from_slice(&object.bytes[symbol.bytes.clone()]);
+        for call in &object.relocations[symbol.relocations.clone()] {
+            let displacement = offsets[call.function as usize].wrapping_sub(start + call.offset + 4);
+            code[(start + call.offset) as usize..][..4].copy_from_slice(&displacement.to_le_bytes());
+        }
+        traps.extend(object.traps[symbol.traps.clone()].iter().map(|site| (start + site.offset, site.code)));
+    }
+    let entries = entries.into_iter().map(|entry| entry.map(|symbol| offsets[symbol as usize])).collect();
+    offsets.truncate(info.functions.len());
+    Ok((Executable { info, code: buffer.finish().map_err(unmapped)?, functions: offsets, entries, traps }, end - first))
+}

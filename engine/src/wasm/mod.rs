@@ -1,0 +1,11 @@
+//! WebAssembly: compiling whole modules, and running them.
+
+mod compile;
+mod link;
+mod module;
+mod store;
+mod wast;
+
+pub use module::Module;
+pub use store::{BenchEvent, Store};
+pub use wast::{WastFailure, WastReport};

@@ -1,0 +1,43 @@
+//! A compiled module.
+
+use std::sync::Arc;
+
+use shoreline_runtime_wasm::Executable;
+
+use crate::{ExternType, Statistics};
+
+/// Machine code for a module, ready to be instantiated in any number of stores on any thread. Clones share the code.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub(super) executable: Arc<Executable>,
+    pub(super) statistics: Statistics,
+}
+
+impl Module {
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
+    /// The machine code. It is position independent, and the same whatever the number of threads.
+    pub fn code(&self) -> &[u8] {
+        let padded = self.executable.code.bytes();
+        &padded[padded.len() - self.statistics.code_bytes..]
+    }
+
+    /// The module, name and type of each import.
+    pub fn imports(&self) -> impl Iterator<Item = (&str, &str, ExternType)> {
+        let info = &self.executable.info;
+        info.imports.iter().map(|import| (import.module.as_str(), import.name.as_str(), info.type_of(import.entity)))
+    }
+
+    /// The name and type of each export.
+    pub fn exports(&self) -> impl Iterator<Item = (&str, ExternType)> {
+        let info = &self.executable.info;
+        info.exports.iter().map(|export| (export.name.as_str(), info.type_of(export.entity)))
+    }
+
+    /// Whether instantiation runs a function.
+    pub fn has_start_function(&self) -> bool {
+        self.executable.info.start.is_some()
+    }
+}

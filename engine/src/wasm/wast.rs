@@ -1,0 +1,207 @@
+//! Runs the script format of the WebAssembly test suite.
+
+use std::collections::HashMap;
+
+use wast::core::{AbstractHeapType, HeapType, NanPattern, WastArgCore, WastRetCore};
+use wast::lexer::Lexer;
+use wast::parser::{self, ParseBuffer};
+use wast::token::Id;
+use wast::{QuoteWat, Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
+
+use crate::{Engine, Error, Instance, Module, Store, Value};
+
+/// The module that every script may import from.
+const SPECTEST: &str = r#"(module
+  (func (export "print"))
+  (func (export "print_i32") (param i32))
+  (func (export "print_i64") (param i64))
+  (func (export "print_f32") (param f32))
+  (func (export "print_f64") (param f64))
+  (func (export "print_i32_f32") (param i32 f32))
+  (func (export "print_f64_f64") (param f64 f64))
+  (global (export "global_i32") i32 (i32.const 666))
+  (global (export "global_i64") i64 (i64.const 666))
+  (global (export "global_f32") f32 (f32.const 666.6))
+  (global (export "global_f64") f64 (f64.const 666.6))
+  (table (export "table") 10 20 funcref)
+  (memory (export "memory") 1 2))"#;
+
+/// The outcome of a script. No command is skipped: one that cannot be carried out is a failure.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WastReport {
+    /// How many commands succeeded.
+    pub passed: usize,
+    pub failures: Vec<WastFailure>,
+}
+
+/// A command that failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WastFailure {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Engine {
+    /// Runs a `.wast` script to its end. The error is for a script that does not parse.
+    pub fn run_wast(&self, script: &str) -> Result<WastReport, Error> {
+        let line = |span: wast::token::Span| span.linecol_in(script).0 + 1;
+        let syntax = |error: wast::Error| Error::Wast { line: line(error.span()), message: error.message() };
+        let mut lexer = Lexer::new(script);
+        lexer.allow_confusing_unicode(true);
+        let buffer = ParseBuffer::new_with_lexer(lexer).map_err(syntax)?;
+        let directives = parser::parse::<Wast>(&buffer).map_err(syntax)?.directives;
+
+        let mut runner = Runner { engine: self, store: Store::new(), latest: None, named: HashMap::new() };
+        let spectest = runner.store.instantiate(&self.compile(SPECTEST.as_bytes())?)?;
+        runner.store.register("spectest", spectest);
+
+        let mut report = WastReport::default();
+        for directive in directives {
+            let span = directive.span();
+            match runner.run(directive) {
+                Ok(()) => report.passed += 1,
+                Err(message) => report.failures.push(WastFailure { line: line(span), message }),
+            }
+        }
+        Ok(report)
+    }
+}
+
+struct Runner<'a> {
+    engine: &'a Engine,
+    store: Store,
+    latest: Option<Instance>,
+    named: HashMap<&'a str, Instance>,
+}
+
+impl<'a> Runner<'a> {
+    fn run(&mut self, directive: WastDirective<'a>) -> Result<(), String> {
+        match directive {
+            WastDirective::Module(module) => {
+                let name = module.name();
+                self.latest = None;
+                let instance = self.instantiate(module).map_err(|error| error.to_string())?;
+                self.latest = Some(instance);
+                self.named.extend(name.map(|name| (name.name(), instance)));
+                Ok(())
+            }
+            WastDirective::Register { name, module, .. } => {
+                self.store.register(name, self.instance(module).map_err(|error| error.to_string())?);
+                Ok(())
+            }
+            WastDirective::Invoke(call) => self.invoke(call).map(drop).map_err(|error| error.to_string()),
+            WastDirective::AssertReturn { exec, results, .. } => {
+                let values = self.execute(exec).map_err(|error| error.to_string())?;
+                let allowed =
+                    |(value, pattern): (&Value, &WastRet)| matches!(pattern, WastRet::Core(p) if matches(*value, p));
+                if values.len() == results.len() && values.iter().zip(&results).all(allowed) {
+                    return Ok(());
+                }
+                Err(format!("expected {results:?}, got {values:?}"))
+            }
+            WastDirective::AssertTrap { exec, message, .. } => expect_trap(self.execute(exec), message),
+            WastDirective::AssertExhaustion { call, message, .. } => expect_trap(self.invoke(call), message),
+            WastDirective::AssertMalformed { module, message, .. }
+            | WastDirective::AssertInvalid { module, message, .. } => {
+                // What is malformed in 2.0 may belong to a later proposal, which is then the reason given.
+                let refused =
+                    |error: &Error| matches!(error, Error::Invalid(_) | Error::Unsupported(_) | Error::Limit(_));
+                expect_error(self.compile(module), message, refused)
+            }
+            WastDirective::AssertUnlinkable { module, message, .. } => {
+                let unlinkable = |error: &Error| matches!(error, Error::Link(cause) if cause.starts_with(message));
+                expect_error(self.instantiate(QuoteWat::Wat(module)), message, unlinkable)
+            }
+            _ => Err("this command is not part of WebAssembly 2.0".into()),
+        }
+    }
+
+    fn compile(&self, mut module: QuoteWat) -> Result<Module, Error> {
+        let binary = module.encode().map_err(|error| Error::Invalid(error.message()))?;
+        self.engine.compile_binary(&binary)
+    }
+
+    fn instantiate(&mut self, module: QuoteWat) -> Result<Instance, Error> {
+        self.store.instantiate(&self.compile(module)?)
+    }
+
+    fn instance(&self, name: Option<Id>) -> Result<Instance, Error> {
+        let instance = name.map_or(self.latest, |name| self.named.get(name.name()).copied());
+        instance.ok_or_else(|| Error::Export("the module that this command refers to is not instantiated".into()))
+    }
+
+    fn execute(&mut self, action: WastExecute) -> Result<Vec<Value>, Error> {
+        match action {
+            WastExecute::Invoke(call) => self.invoke(call),
+            WastExecute::Wat(module) => self.instantiate(QuoteWat::Wat(module)).map(|_| Vec::new()),
+            WastExecute::Get { module, global, .. } => Ok(vec![self.store.global(self.instance(module)?, global)?]),
+        }
+    }
+
+    fn invoke(&mut self, call: WastInvoke) -> Result<Vec<Value>, Error> {
+        let arguments: Result<Vec<_>, _> = call.args.iter().map(argument).collect();
+        self.store.invoke(self.instance(call.module)?, call.name, &arguments?)
+    }
+}
+
+fn expect_error<T>(outcome: Result<T, Error>, expected: &str, accept: impl Fn(&Error) -> bool) -> Result<(), String> {
+    match outcome {
+        Err(error) if accept(&error) => Ok(()),
+        Err(error) => Err(format!("expected \"{expected}\", got: {error}")),
+        Ok(_) => Err(format!("expected \"{expected}\", but it succeeded")),
+    }
+}
+
+fn expect_trap(outcome: Result<Vec<Value>, Error>, expected: &str) -> Result<(), String> {
+    // Scripts give a prefix of the message, or add the index of the element to it.
+    let agrees = |message: String| message.starts_with(expected) || expected.starts_with(&message);
+    expect_error(outcome, expected, |error| matches!(error, Error::Trap(trap) if agrees(trap.to_string())))
+}
+
+fn null(ty: &HeapType) -> Option<Value> {
+    match ty {
+        HeapType::Abstract { ty: AbstractHeapType::Func, .. } => Some(Value::FuncRef(None)),
+        HeapType::Abstract { ty: AbstractHeapType::Extern, .. } => Some(Value::ExternRef(None)),
+        _ => None,
+    }
+}
+
+fn argument(argument: &WastArg) -> Result<Value, Error> {
+    let value = match argument {
+        WastArg::Core(WastArgCore::I32(value)) => Some(Value::I32(*value)),
+        WastArg::Core(WastArgCore::I64(value)) => Some(Value::I64(*value)),
+        WastArg::Core(WastArgCore::F32(value)) => Some(Value::F32(f32::from_bits(value.bits))),
+        WastArg::Core(WastArgCore::F64(value)) => Some(Value::F64(f64::from_bits(value.bits))),
+        WastArg::Core(WastArgCore::RefNull(ty)) => null(ty),
+        WastArg::Core(WastArgCore::RefExtern(value)) => Some(Value::ExternRef(Some(*value))),
+        _ => None,
+    };
+    value.ok_or_else(|| Error::Unsupported(format!("the argument {argument:?}")))
+}
+
+fn matches(value: Value, pattern: &WastRetCore) -> bool {
+    /// `canonical` is the positive canonical NaN: its bits are the exponent and the quiet bit.
+    fn float<T>(bits: u64, sign: u64, canonical: u64, pattern: &NanPattern<T>, bits_of: fn(&T) -> u64) -> bool {
+        match pattern {
+            NanPattern::CanonicalNan => bits & !sign == canonical,
+            NanPattern::ArithmeticNan => bits & canonical == canonical,
+            NanPattern::Value(expected) => bits == bits_of(expected),
+        }
+    }
+    match (value, pattern) {
+        (Value::I32(value), WastRetCore::I32(expected)) => value == *expected,
+        (Value::I64(value), WastRetCore::I64(expected)) => value == *expected,
+        (Value::F32(value), WastRetCore::F32(p)) => {
+            float(value.to_bits().into(), 1 << 31, 0x1FF << 22, p, |f| f.bits.into())
+        }
+        (Value::F64(value), WastRetCore::F64(p)) => float(value.to_bits(), 1 << 63, 0xFFF << 51, p, |f| f.bits),
+        (_, WastRetCore::RefNull(Some(ty))) => null(ty) == Some(value),
+        (Value::FuncRef(None) | Value::ExternRef(None), WastRetCore::RefNull(None)) => true,
+        (Value::ExternRef(Some(value)), WastRetCore::RefExtern(expected)) => expected.is_none_or(|e| e == value),
+        (Value::FuncRef(Some(_)), WastRetCore::RefFunc(None)) => true,
+        (_, WastRetCore::Either(patterns)) => patterns.iter().any(|pattern| matches(value, pattern)),
+        _ => false,
+    }
+}

@@ -1,0 +1,151 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser};
+use shoreline::{DumpFormat, Engine, Options, Pipeline, Processor};
+
+/// Compiles and runs WebAssembly and JavaScript through a sea of nodes or a control-flow graph.
+#[derive(Parser)]
+#[command(name = "shore", version)]
+pub enum Command {
+    /// Compile and run a program
+    Run(Run),
+    /// Compile a program without running it; its imports need not exist
+    Compile(Compile),
+    /// Run scripts of the WebAssembly test suite
+    Wast(Wast),
+    /// Show a function after every phase
+    Dump(Dump),
+    /// List every switch, with its value in a pipeline
+    Switches(PipelineChoice),
+}
+
+#[derive(Args)]
+pub struct PipelineChoice {
+    /// The named pipeline to start from
+    #[arg(long, value_name = "P", default_value = "son")]
+    pub pipeline: String,
+    /// Change one switch of the pipeline (repeatable); `shore switches` lists them
+    #[arg(long, value_name = "SWITCH=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+}
+
+/// What every command that compiles accepts.
+#[derive(Args)]
+pub struct Compiler {
+    #[command(flatten)]
+    pub choice: PipelineChoice,
+    /// Threads to compile on [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Run the IR verifiers and the register allocation checker
+    #[arg(long)]
+    pub verify: bool,
+    /// The instruction set to use: host, x86-64-v2 or x86-64-v3
+    #[arg(long, value_name = "LEVEL", default_value = "host")]
+    pub processor: Processor,
+    /// Stop optimising after N rewrites, to bisect a miscompilation
+    #[arg(long, value_name = "N")]
+    pub rewrite_limit: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Measuring {
+    /// Write times and sizes to FILE as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Add the IR counters to the statistics; this slows compilation
+    #[arg(long, requires = "stats")]
+    pub counters: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    #[command(flatten)]
+    pub measuring: Measuring,
+    /// Let the program read and write under DIR (repeatable); HOST::GUEST gives the folder another name
+    #[arg(long, value_name = "DIR")]
+    pub dir: Vec<String>,
+    /// Give the program an environment variable (repeatable); it inherits none
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub env: Vec<(String, String)>,
+    /// Call this export with ARGS and print its results, instead of calling _start
+    #[arg(long, value_name = "NAME")]
+    pub invoke: Option<String>,
+    /// A .wasm, .wat or .js file, then the program's own arguments
+    #[arg(value_names = ["FILE", "ARGS"], required = true, num_args = 1.., trailing_var_arg = true)]
+    pub program: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    #[command(flatten)]
+    pub measuring: Measuring,
+    /// A .wasm, .wat or .js file
+    pub file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Wast {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Dump {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    /// The function's name or index [default: all; for turbolizer, the first]
+    #[arg(long, value_name = "F")]
+    pub function: Option<String>,
+    #[arg(long, default_value = "text", value_parser = dump_format())]
+    pub format: DumpFormat,
+    /// A .wasm, .wat or .js file
+    pub file: PathBuf,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
+}
+
+fn dump_format() -> impl TypedValueParser<Value = DumpFormat> {
+    PossibleValuesParser::new(["text", "dot", "turbolizer", "asm"]).map(|name| match name.as_str() {
+        "dot" => DumpFormat::Dot,
+        "turbolizer" => DumpFormat::Turbolizer,
+        "asm" => DumpFormat::Asm,
+        _ => DumpFormat::Text,
+    })
+}
+
+impl PipelineChoice {
+    pub fn pipeline(&self) -> Result<Pipeline> {
+        let mut pipeline = Pipeline::named(&self.pipeline)?;
+        for (switch, value) in &self.set {
+            pipeline.set(switch, value)?;
+        }
+        Ok(pipeline)
+    }
+}
+
+impl Compiler {
+    pub fn engine(&self, measuring: Option<&Measuring>) -> Result<Engine> {
+        let options = Options::new()
+            .threads(self.threads.unwrap_or(0).into())
+            .verify(self.verify)
+            .processor(self.processor)
+            .rewrite_limit(self.rewrite_limit)
+            .time_phases(measuring.is_some_and(|measuring| measuring.stats.is_some()))
+            .counters(measuring.is_some_and(|measuring| measuring.counters));
+        Ok(Engine::new(self.choice.pipeline()?, options)?)
+    }
+}

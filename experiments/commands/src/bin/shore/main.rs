@@ -1,0 +1,88 @@
+//! `shore`: compile, run and inspect one program.
+
+mod arguments;
+mod stats;
+mod wasm;
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use shoreline::{Error, Pipeline};
+
+use arguments::{Command, PipelineChoice, Wast};
+
+/// The status of a native program that aborts.
+const TRAPPED: u8 = 134;
+
+fn main() -> ExitCode {
+    execute(Command::parse()).unwrap_or_else(|error| {
+        // The reader has seen enough, as with `shore dump | head`.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::FAILURE;
+        }
+        eprintln!("error: {error:#}");
+        if matches!(error.downcast_ref(), Some(Error::Trap(_))) { TRAPPED.into() } else { ExitCode::FAILURE }
+    })
+}
+
+fn execute(command: Command) -> Result<ExitCode> {
+    let (file, outcome) = match &command {
+        Command::Run(run) => {
+            let (engine, file) = (run.compiler.engine(Some(&run.measuring))?, Path::new(&run.program[0]));
+            (file, wasm::run(run, &engine, file))
+        }
+        Command::Compile(compile) => {
+            let engine = compile.compiler.engine(Some(&compile.measuring))?;
+            (compile.file.as_path(), wasm::compile(compile, &engine))
+        }
+        Command::Dump(dump) => (dump.file.as_path(), wasm::dump(dump, &dump.compiler.engine(None)?)),
+        Command::Wast(wast) => return run_scripts(wast),
+        Command::Switches(choice) => return list_switches(choice),
+    };
+    outcome.with_context(|| file.display().to_string())
+}
+
+fn run_scripts(command: &Wast) -> Result<ExitCode> {
+    let engine = command.compiler.engine(None)?;
+    let (mut passed, mut failed) = (0, 0);
+    for file in &command.files {
+        let name = file.display();
+        match fs::read_to_string(file).map_err(anyhow::Error::from).and_then(|script| Ok(engine.run_wast(&script)?)) {
+            Ok(report) => {
+                for failure in &report.failures {
+                    eprintln!("{name}:{}: {}", failure.line, failure.message);
+                }
+                writeln!(io::stdout(), "{name}: {} passed, {} failed", report.passed, report.failures.len())?;
+                passed += report.passed;
+                failed += report.failures.len();
+            }
+            Err(error) => {
+                eprintln!("error: {name}: {error:#}");
+                failed += 1;
+            }
+        }
+    }
+    if command.files.len() > 1 {
+        writeln!(io::stdout(), "{} scripts: {passed} passed, {failed} failed", command.files.len())?;
+    }
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn list_switches(choice: &PipelineChoice) -> Result<ExitCode> {
+    let pipeline = choice.pipeline()?;
+    for switch in Pipeline::switches() {
+        let value = pipeline.get(switch.name).unwrap_or_default();
+        writeln!(
+            io::stdout(),
+            "{} = {value}  ({})\n    {}",
+            switch.name,
+            switch.values.join(", "),
+            switch.description
+        )?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

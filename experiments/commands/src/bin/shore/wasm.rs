@@ -1,0 +1,119 @@
+//! `run`, `compile` and `dump` for WebAssembly modules.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use shoreline::{Engine, Error, ExternType, Instance, Module, Store, Trap, Value, ValueType, Wasi};
+
+use crate::arguments::{Compile, Dump, Run};
+use crate::stats::milliseconds;
+
+pub fn compile(command: &Compile, engine: &Engine) -> Result<ExitCode> {
+    let module = engine.compile(&fs::read(&command.file)?)?;
+    let statistics = module.statistics();
+    command.measuring.write(engine, statistics, &[])?;
+    let (file, bytes, time) = (command.file.display(), statistics.code_bytes, statistics.compile_time);
+    writeln!(io::stdout(), "{file}: {bytes} bytes of code in {time:.1?}")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn dump(command: &Dump, engine: &Engine) -> Result<ExitCode> {
+    let text = engine.dump(&fs::read(&command.file)?, command.function.as_deref(), command.format)?;
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn run(command: &Run, engine: &Engine, file: &Path) -> Result<ExitCode> {
+    let module = engine.compile(&fs::read(file)?)?;
+    let call = match &command.invoke {
+        Some(name) => Some((name.as_str(), arguments(&module, name, &command.program[1..])?)),
+        None => None,
+    };
+    let mut store = Store::new();
+    store.define_wasi(wasi(command))?;
+
+    let started = Instant::now();
+    let outcome = store.instantiate(&module).and_then(|instance| execute(&mut store, &module, instance, call));
+    let run_time = store.bench_time().unwrap_or_else(|| started.elapsed());
+    if matches!(outcome, Ok(_) | Err(Error::Trap(_))) {
+        command.measuring.write(engine, module.statistics(), &[("run_ms", milliseconds(run_time))])?;
+    }
+    match outcome {
+        Ok(results) => results.iter().try_for_each(|result| writeln!(io::stdout(), "{result}"))?,
+        // The system keeps eight bits of a status. A failure must not wrap round to success.
+        Err(Error::Trap(Trap::Exit(status))) if status != 0 => return Ok((status as u8).max(1).into()),
+        Err(Error::Trap(Trap::Exit(_))) => {}
+        Err(error) => return Err(error.into()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn execute(
+    store: &mut Store,
+    module: &Module,
+    instance: Instance,
+    call: Option<(&str, Vec<Value>)>,
+) -> Result<Vec<Value>, Error> {
+    let exported = |wanted| module.exports().any(|(name, _)| name == wanted);
+    match call {
+        Some((name, arguments)) => {
+            // A WASI library expects this call before any other.
+            if name != "_initialize" && exported("_initialize") {
+                store.invoke(instance, "_initialize", &[])?;
+            }
+            store.invoke(instance, name, &arguments)
+        }
+        None if exported("_start") => store.invoke(instance, "_start", &[]),
+        None if module.has_start_function() => Ok(Vec::new()),
+        None => Err(Error::Export("the module exports no `_start`; name a function with --invoke".into())),
+    }
+}
+
+fn wasi(command: &Run) -> Wasi {
+    let mut wasi = Wasi::new().args(&command.program);
+    for (name, value) in &command.env {
+        wasi = wasi.env(name, value);
+    }
+    for dir in &command.dir {
+        let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
+        wasi = wasi.dir(host, guest);
+    }
+    wasi
+}
+
+/// Reads the arguments of `--invoke` as the types that the function takes.
+fn arguments(module: &Module, name: &str, words: &[OsString]) -> Result<Vec<Value>> {
+    let Some((_, ExternType::Function(ty))) = module.exports().find(|(export, _)| *export == name) else {
+        bail!("the module exports no function named {name:?}");
+    };
+    ensure!(ty.params().len() == words.len(), "{name:?} has type {ty}, but got {} arguments", words.len());
+    let parse = |(ty, word): (&ValueType, &OsString)| {
+        word.to_str()
+            .and_then(|word| argument(*ty, word))
+            .with_context(|| format!("{word:?} is not a value of type {ty}"))
+    };
+    ty.params().iter().zip(words).map(parse).collect()
+}
+
+fn argument(ty: ValueType, word: &str) -> Option<Value> {
+    // Integers have no sign of their own, so both readings are accepted.
+    let integer = |bits: u32| {
+        let value = word.strip_prefix("0x").map_or_else(|| word.parse(), |hex| i128::from_str_radix(hex, 16)).ok()?;
+        (-(1 << (bits - 1))..1 << bits).contains(&value).then_some(value)
+    };
+    Some(match (ty, word) {
+        (ValueType::I32, _) => Value::I32(integer(32)? as i32),
+        (ValueType::I64, _) => Value::I64(integer(64)? as i64),
+        (ValueType::F32, _) => Value::F32(word.parse().ok()?),
+        (ValueType::F64, _) => Value::F64(word.parse().ok()?),
+        (ValueType::FuncRef, "null") => Value::FuncRef(None),
+        (ValueType::ExternRef, "null") => Value::ExternRef(None),
+        (ValueType::ExternRef, _) => Value::ExternRef(Some(word.parse().ok()?)),
+        _ => return None,
+    })
+}

@@ -1,0 +1,91 @@
+//! Copies one function's `Bytecode` into another's.
+
+use shoreline_ir_core::bytecode::{Builder, Label, Variable};
+use shoreline_ir_core::{Bytecode, Id, Opcode, Table, Type, Value};
+
+use super::Inliner;
+
+/// Maps the callee's values and variables to the caller's.
+#[derive(Default)]
+pub(crate) struct Splicer {
+    values: Table<Value, Value>,
+    /// [`Variable::NONE`] for one that is never read.
+    variables: Table<Variable, Variable>,
+    inputs: Vec<Value>,
+    /// For the trivial functions that the callee calls.
+    inner: Option<Box<Splicer>>,
+}
+
+impl Splicer {
+    /// Writes `callee` at the builder's position, and returns its result if it has one.
+    pub fn splice(
+        &mut self,
+        builder: &mut Builder,
+        inliner: &Inliner,
+        callee: &Bytecode,
+        arguments: &[Value],
+    ) -> Option<Value> {
+        let code = &callee.code;
+        self.declare_variables(builder, callee);
+        let exit = builder.label();
+        let label = |own: u32| Label(exit.0 + 1 + own);
+        (0..callee.label_count).for_each(|_| _ = builder.label());
+        let result = (callee.unit.result != Type::Void).then(|| builder.variable(callee.unit.result));
+
+        self.values.reset(code.len(), Value::NONE);
+        for value in code.values() {
+            let op = code.operator(value);
+            self.inputs.clear();
+            self.inputs.extend(code.inputs(value).iter().map(|&input| self.values[input]));
+            match op.opcode {
+                Opcode::Const => {
+                    self.values[value] = builder.constant(op.ty, code.constant(value).expect("a constant"))
+                }
+                Opcode::Param => self.values[value] = arguments[op.imm as usize],
+                Opcode::Get => self.values[value] = builder.get(self.variables[Variable(op.imm)]),
+                Opcode::Set if self.variables[Variable(op.imm)] == Variable::NONE => {}
+                Opcode::Set => builder.set(self.variables[Variable(op.imm)], self.inputs[0]),
+                Opcode::Label => builder.bind(label(op.imm)),
+                Opcode::Jump => builder.jump(label(op.imm)),
+                Opcode::JumpIf => builder.jump_if(self.inputs[0], !op.is_negated(), label(op.imm), op.likelihood()),
+                Opcode::Loop => builder.begin_loop(),
+                Opcode::EndLoop => builder.end_loop(),
+                Opcode::Switch => {
+                    let table = &callee.unit.switch_tables[op.imm as usize];
+                    let target = |successor: u32| label(callee.switch_labels[op.imm as usize][successor as usize].0);
+                    let cases: Vec<Label> = table.cases.iter().copied().map(target).collect();
+                    builder.switch(self.inputs[0], &cases, target(table.default));
+                }
+                Opcode::Return => {
+                    let is_last = value.index() + 1 == code.len();
+                    if is_last && !builder.is_target(exit) {
+                        return self.inputs.first().copied();
+                    }
+                    result.inspect(|&variable| builder.set(variable, self.inputs[0]));
+                    if !is_last {
+                        builder.jump(exit);
+                    }
+                }
+                Opcode::Call if let Some(trivial) = inliner.choose(op.imm, 0, &mut 0) => {
+                    let result = self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs);
+                    self.values[value] = result.unwrap_or(Value::NONE);
+                }
+                _ => self.values[value] = builder.emit(op, &self.inputs),
+            }
+        }
+        builder.bind(exit);
+        result.map(|variable| builder.get(variable))
+    }
+
+    /// The callee's variables start as zero on every call, which in a loop of the caller has to be said.
+    fn declare_variables(&mut self, builder: &mut Builder, callee: &Bytecode) {
+        self.variables.reset(callee.variables.len(), Variable::NONE);
+        for op in callee.code.values().map(|value| callee.code.operator(value)) {
+            if op.opcode == Opcode::Get && self.variables[Variable(op.imm)] == Variable::NONE {
+                let (variable, zero) = (builder.variable(op.ty), builder.constant(op.ty, 0));
+                builder.set(variable, zero);
+                self.variables[Variable(op.imm)] = variable;
+            }
+        }
+    }
+}

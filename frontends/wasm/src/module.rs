@@ -1,0 +1,147 @@
+//! Everything in a module but its code.
+
+use shoreline_ir_core::layout::wasm::ContextLayout;
+
+use crate::types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
+
+/// One of a module's functions, tables, memories or globals. In each index space the imports come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entity {
+    Function(u32),
+    Table(u32),
+    Memory,
+    Global(u32),
+}
+
+#[derive(Debug)]
+pub struct Import {
+    pub module: String,
+    pub name: String,
+    pub entity: Entity,
+}
+
+#[derive(Debug)]
+pub struct Export {
+    pub name: String,
+    pub entity: Entity,
+}
+
+/// A constant expression.
+#[derive(Clone, Copy, Debug)]
+pub enum Constant {
+    /// A number's bits, zero-extended, or zero for a null reference.
+    Bits(u64),
+    Global(u32),
+    Function(u32),
+}
+
+#[derive(Debug)]
+pub struct Global {
+    pub ty: GlobalType,
+    /// `None` for an import.
+    pub initial: Option<Constant>,
+}
+
+impl Global {
+    /// Whether the context holds its address, and not its value.
+    pub fn is_indirect(&self) -> bool {
+        self.ty.mutable && self.initial.is_none()
+    }
+}
+
+#[derive(Debug)]
+pub struct Table {
+    pub ty: TableType,
+}
+
+impl Table {
+    /// The length of a table that cannot grow.
+    pub fn fixed_length(&self) -> Option<u64> {
+        self.ty.limits.maximum.filter(|&maximum| maximum == self.ty.limits.minimum)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum SegmentMode {
+    /// Copied at instantiation into the table (or memory) `target`.
+    Active {
+        target: u32,
+        offset: Constant,
+    },
+    Passive,
+    /// Only declares the functions that code may take references to.
+    Declared,
+}
+
+#[derive(Debug)]
+pub struct Segment<T> {
+    pub mode: SegmentMode,
+    pub items: Box<[T]>,
+}
+
+/// What instantiation needs, and what function bodies refer to.
+#[derive(Debug, Default)]
+pub struct ModuleInfo {
+    pub types: Vec<FuncType>,
+    pub imports: Vec<Import>,
+    pub exports: Vec<Export>,
+    /// The index of each function's type.
+    pub functions: Vec<u32>,
+    pub imported_functions: u32,
+    pub tables: Vec<Table>,
+    pub memory: Option<Limits>,
+    pub globals: Vec<Global>,
+    pub elements: Vec<Segment<Constant>>,
+    pub data: Vec<Segment<u8>>,
+    pub start: Option<u32>,
+}
+
+impl ModuleInfo {
+    pub fn function_type(&self, function: u32) -> &FuncType {
+        &self.types[self.functions[function as usize] as usize]
+    }
+
+    pub fn type_of(&self, entity: Entity) -> ExternType {
+        match entity {
+            Entity::Function(index) => ExternType::Function(self.function_type(index).clone()),
+            Entity::Table(index) => ExternType::Table(self.tables[index as usize].ty),
+            Entity::Memory => ExternType::Memory(self.memory.expect("validated")),
+            Entity::Global(index) => ExternType::Global(self.globals[index as usize].ty),
+        }
+    }
+
+    pub fn export(&self, name: &str) -> Option<Entity> {
+        self.exports.iter().find(|export| export.name == name).map(|export| export.entity)
+    }
+
+    pub fn context_layout(&self) -> ContextLayout {
+        ContextLayout::new(self.globals.len(), self.tables.len(), self.types.len())
+    }
+
+    /// Whether every `funcref` that an instance can ever hold has that instance's context, so that an indirect call
+    /// need not switch it. This is so if no reference crosses the module's boundary and none is made to an import.
+    pub(crate) fn has_only_local_references(&self) -> bool {
+        let carries_references = |entity: Entity| match entity {
+            Entity::Table(index) => self.tables[index as usize].ty.element == ValueType::FuncRef,
+            Entity::Global(index) => self.globals[index as usize].ty.content == ValueType::FuncRef,
+            Entity::Function(_) | Entity::Memory => false,
+        };
+        let mut signatures = self.types.iter().flat_map(|ty| ty.params().iter().chain(ty.results()));
+        let mut boundary = self.imports.iter().map(|i| i.entity).chain(self.exports.iter().map(|e| e.entity));
+        !signatures.any(|&ty| ty == ValueType::FuncRef)
+            && !boundary.any(carries_references)
+            && self.referable_functions().all(|function| function >= self.imported_functions)
+    }
+
+    /// The functions that a reference can be made to, with repetitions.
+    fn referable_functions(&self) -> impl Iterator<Item = u32> {
+        let items = self.elements.iter().flat_map(|segment| segment.items.iter().copied());
+        let constants = items.chain(self.globals.iter().filter_map(|global| global.initial));
+        let mentioned = constants.filter_map(|c| if let Constant::Function(index) = c { Some(index) } else { None });
+        mentioned.chain(self.exported_functions())
+    }
+
+    pub fn exported_functions(&self) -> impl Iterator<Item = u32> {
+        self.exports.iter().filter_map(|e| if let Entity::Function(index) = e.entity { Some(index) } else { None })
+    }
+}

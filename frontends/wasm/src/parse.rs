@@ -1,0 +1,252 @@
+//! Decodes and validates a module's sections. Function bodies are only located here: they are validated while they
+//! are translated, in parallel.
+
+use std::borrow::Cow;
+
+use wasmparser::{
+    ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FunctionBody, KnownCustom, Name, NameSectionReader,
+    Operator, Parser, Payload, TypeRef, ValidPayload, Validator, ValidatorResources, WasmFeatures,
+};
+
+use crate::error::Error;
+use crate::module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
+use crate::types;
+
+pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::SIMD);
+
+/// The same limit as web engines have. Within it, all code is in reach of a 32-bit displacement.
+const MAX_MODULE_BYTES: usize = 1 << 30;
+
+/// A module whose sections are valid.
+pub struct ParsedModule<'a> {
+    pub info: ModuleInfo,
+    pub(crate) bodies: Vec<FunctionBody<'a>>,
+    /// What the validator knows of the module. `None` if there are no bodies.
+    pub(crate) resources: Option<ValidatorResources>,
+    /// See [`ModuleInfo::has_only_local_references`].
+    pub(crate) local_references: bool,
+    names: Option<NameSectionReader<'a>>,
+}
+
+/// Returns a binary module as it is, and encodes one in the text format.
+pub fn to_binary(source: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
+    if source.len() > MAX_MODULE_BYTES {
+        return Err(Error::Limit(format!(
+            "the module has {} bytes, and the limit is {MAX_MODULE_BYTES}",
+            source.len()
+        )));
+    }
+    if source.first().is_none_or(|&byte| byte == 0) {
+        return Ok(Cow::Borrowed(source));
+    }
+    let text = str::from_utf8(source).map_err(|_| Error::Invalid("neither the binary nor the text format".into()))?;
+    let encode = || wast::parser::parse::<wast::Wat>(&wast::parser::ParseBuffer::new(text)?)?.encode();
+    encode().map(Cow::Owned).map_err(|error| {
+        let (line, column) = error.span().linecol_in(text);
+        let message = error.message().replace(char::is_control, " ");
+        if message.contains("components") {
+            return component();
+        }
+        Error::Invalid(format!("line {}, column {}: {message}", line + 1, column + 1))
+    })
+}
+
+fn component() -> Error {
+    Error::Unsupported("components: this is a component, not a core module".into())
+}
+
+/// Parses a binary module.
+pub fn parse(binary: &[u8]) -> Result<ParsedModule<'_>, Error> {
+    if Parser::is_component(binary) {
+        return Err(component());
+    }
+    if binary.get(..4).is_some_and(|magic| magic != b"\0asm") {
+        return Err(Error::Invalid("it does not start with WebAssembly's magic number".into()));
+    }
+    let mut module = ParsedModule {
+        info: ModuleInfo::default(),
+        bodies: Vec::new(),
+        resources: None,
+        local_references: false,
+        names: None,
+    };
+    let mut validator = Validator::new_with_features(FEATURES);
+    let mut parser = Parser::new(0);
+    parser.set_features(FEATURES);
+    for payload in parser.parse_all(binary) {
+        let payload = payload?;
+        match validator.payload(&payload)? {
+            ValidPayload::Func(function, body) => {
+                module.resources.get_or_insert(function.resources);
+                module.bodies.push(body);
+            }
+            _ => module.read_section(payload)?,
+        }
+    }
+    module.local_references = module.info.has_only_local_references();
+    Ok(module)
+}
+
+impl<'a> ParsedModule<'a> {
+    /// The indices of the functions that have a body.
+    pub fn defined_functions(&self) -> std::ops::Range<u32> {
+        self.info.imported_functions..self.info.functions.len() as u32
+    }
+
+    pub(crate) fn body(&self, function: u32) -> &FunctionBody<'a> {
+        &self.bodies[(function - self.info.imported_functions) as usize]
+    }
+
+    pub fn body_size(&self, function: u32) -> usize {
+        self.body(function).as_bytes().len()
+    }
+
+    /// A name for every function: from the name section, else its export's, else its index.
+    pub fn function_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = (0..self.info.functions.len()).map(|index| index.to_string()).collect();
+        for export in self.info.exports.iter().rev() {
+            if let Entity::Function(index) = export.entity {
+                names[index as usize].clone_from(&export.name);
+            }
+        }
+        // A damaged name section does not make a module invalid.
+        for subsection in self.names.clone().into_iter().flatten().map_while(Result::ok) {
+            let Name::Function(namings) = subsection else { continue };
+            for naming in namings.map_while(Result::ok) {
+                if let Some(name) = names.get_mut(naming.index as usize) {
+                    *name = naming.name.to_owned();
+                }
+            }
+        }
+        names
+    }
+
+    fn read_section(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
+        let info = &mut self.info;
+        match payload {
+            Payload::TypeSection(section) => {
+                for ty in section.into_iter_err_on_gc_types() {
+                    info.types.push(types::function_type(&ty?));
+                }
+            }
+            Payload::ImportSection(section) => {
+                for import in section.into_imports() {
+                    let wasmparser::Import { module, name, ty } = import?;
+                    let entity = declare_import(info, ty);
+                    info.imports.push(Import { module: module.into(), name: name.into(), entity });
+                }
+            }
+            Payload::FunctionSection(section) => {
+                for ty in section {
+                    info.functions.push(ty?);
+                }
+            }
+            Payload::TableSection(section) => {
+                for table in section {
+                    info.tables.push(Table { ty: types::table_type(table?.ty) });
+                }
+            }
+            Payload::MemorySection(section) => {
+                for memory in section {
+                    info.memory = Some(types::memory_type(memory?));
+                }
+            }
+            Payload::GlobalSection(section) => {
+                for global in section {
+                    let global = global?;
+                    let initial = Some(constant(&global.init_expr)?);
+                    info.globals.push(Global { ty: types::global_type(global.ty), initial });
+                }
+            }
+            Payload::ExportSection(section) => {
+                for export in section {
+                    let wasmparser::Export { name, kind, index } = export?;
+                    let entity = match kind {
+                        ExternalKind::Func => Entity::Function(index),
+                        ExternalKind::Table => Entity::Table(index),
+                        ExternalKind::Memory => Entity::Memory,
+                        ExternalKind::Global => Entity::Global(index),
+                        _ => unreachable!("validation refuses {kind:?}"),
+                    };
+                    info.exports.push(Export { name: name.into(), entity });
+                }
+            }
+            Payload::StartSection { func, .. } => info.start = Some(func),
+            Payload::ElementSection(section) => {
+                for element in section {
+                    info.elements.push(element_segment(element?)?);
+                }
+            }
+            Payload::DataSection(section) => {
+                for data in section {
+                    let data = data?;
+                    let mode = match data.kind {
+                        DataKind::Passive => SegmentMode::Passive,
+                        DataKind::Active { memory_index, offset_expr } => {
+                            SegmentMode::Active { target: memory_index, offset: constant(&offset_expr)? }
+                        }
+                    };
+                    info.data.push(Segment { mode, items: data.data.into() });
+                }
+            }
+            Payload::CustomSection(section) => {
+                if let KnownCustom::Name(names) = section.as_known() {
+                    self.names = Some(names);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn declare_import(info: &mut ModuleInfo, ty: TypeRef) -> Entity {
+    match ty {
+        TypeRef::Func(ty) => {
+            info.functions.push(ty);
+            info.imported_functions += 1;
+            Entity::Function(info.imported_functions - 1)
+        }
+        TypeRef::Table(ty) => {
+            info.tables.push(Table { ty: types::table_type(ty) });
+            Entity::Table(info.tables.len() as u32 - 1)
+        }
+        TypeRef::Memory(ty) => {
+            info.memory = Some(types::memory_type(ty));
+            Entity::Memory
+        }
+        TypeRef::Global(ty) => {
+            info.globals.push(Global { ty: types::global_type(ty), initial: None });
+            Entity::Global(info.globals.len() as u32 - 1)
+        }
+        _ => unreachable!("validation refuses {ty:?}"),
+    }
+}
+
+fn element_segment(element: wasmparser::Element) -> wasmparser::Result<Segment<Constant>> {
+    let mode = match element.kind {
+        ElementKind::Passive => SegmentMode::Passive,
+        ElementKind::Declared => SegmentMode::Declared,
+        ElementKind::Active { table_index, offset_expr } => {
+            SegmentMode::Active { target: table_index.unwrap_or(0), offset: constant(&offset_expr)? }
+        }
+    };
+    let items: wasmparser::Result<_> = match element.items {
+        ElementItems::Functions(indices) => indices.into_iter().map(|index| Ok(Constant::Function(index?))).collect(),
+        ElementItems::Expressions(_, items) => items.into_iter().map(|item| constant(&item?)).collect(),
+    };
+    Ok(Segment { mode, items: items? })
+}
+
+fn constant(expression: &ConstExpr) -> wasmparser::Result<Constant> {
+    Ok(match expression.get_operators_reader().read()? {
+        Operator::I32Const { value } => Constant::Bits((value as u32).into()),
+        Operator::I64Const { value } => Constant::Bits(value as u64),
+        Operator::F32Const { value } => Constant::Bits(value.bits().into()),
+        Operator::F64Const { value } => Constant::Bits(value.bits()),
+        Operator::RefNull { .. } => Constant::Bits(0),
+        Operator::RefFunc { function_index } => Constant::Function(function_index),
+        Operator::GlobalGet { global_index } => Constant::Global(global_index),
+        operator => unreachable!("validation refuses {operator:?}"),
+    })
+}

@@ -1,0 +1,152 @@
+//! The types of WebAssembly 2.0 without SIMD.
+
+use std::fmt;
+
+use shoreline_ir_core::Type;
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ValueType {
+    I32,
+    I64,
+    F32,
+    F64,
+    FuncRef,
+    ExternRef,
+}
+
+/// The parameters and results of a function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FuncType {
+    params: Box<[ValueType]>,
+    results: Box<[ValueType]>,
+}
+
+impl FuncType {
+    pub fn new(params: &[ValueType], results: &[ValueType]) -> FuncType {
+        FuncType { params: params.into(), results: results.into() }
+    }
+
+    pub fn params(&self) -> &[ValueType] {
+        &self.params
+    }
+
+    pub fn results(&self) -> &[ValueType] {
+        &self.results
+    }
+}
+
+/// The size of a memory in pages, or of a table in elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub minimum: u64,
+    pub maximum: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TableType {
+    pub element: ValueType,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GlobalType {
+    pub content: ValueType,
+    pub mutable: bool,
+}
+
+/// The type of an import or export.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExternType {
+    Function(FuncType),
+    Table(TableType),
+    Memory(Limits),
+    Global(GlobalType),
+}
+
+/// References are words: the address of a function record, or the embedder's number plus one.
+pub fn machine_type(ty: ValueType) -> Type {
+    match ty {
+        ValueType::I32 => Type::I32,
+        ValueType::I64 | ValueType::FuncRef | ValueType::ExternRef => Type::I64,
+        ValueType::F32 => Type::F32,
+        ValueType::F64 => Type::F64,
+    }
+}
+
+/// The type of the one result that a call gives as its value.
+pub fn returned_type(ty: &FuncType) -> Type {
+    ty.results.first().copied().map_or(Type::Void, machine_type)
+}
+
+// The conversions below see only what the validator has accepted.
+
+pub(crate) fn value_type(ty: wasmparser::ValType) -> ValueType {
+    match ty {
+        wasmparser::ValType::I32 => ValueType::I32,
+        wasmparser::ValType::I64 => ValueType::I64,
+        wasmparser::ValType::F32 => ValueType::F32,
+        wasmparser::ValType::F64 => ValueType::F64,
+        wasmparser::ValType::FUNCREF => ValueType::FuncRef,
+        wasmparser::ValType::EXTERNREF => ValueType::ExternRef,
+        _ => unreachable!("validation refuses {ty}"),
+    }
+}
+
+pub(crate) fn function_type(ty: &wasmparser::FuncType) -> FuncType {
+    let convert = |types: &[wasmparser::ValType]| types.iter().copied().map(value_type).collect();
+    FuncType { params: convert(ty.params()), results: convert(ty.results()) }
+}
+
+pub(crate) fn table_type(ty: wasmparser::TableType) -> TableType {
+    TableType {
+        element: value_type(ty.element_type.into()),
+        limits: Limits { minimum: ty.initial, maximum: ty.maximum },
+    }
+}
+
+pub(crate) fn memory_type(ty: wasmparser::MemoryType) -> Limits {
+    Limits { minimum: ty.initial, maximum: ty.maximum }
+}
+
+pub(crate) fn global_type(ty: wasmparser::GlobalType) -> GlobalType {
+    GlobalType { content: value_type(ty.content_type), mutable: ty.mutable }
+}
+
+impl fmt::Display for ValueType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for FuncType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let list = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect::<Vec<_>>().join(" ");
+        write!(f, "[{}] -> [{}]", list(&self.params), list(&self.results))
+    }
+}
+
+impl fmt::Display for Limits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.maximum {
+            Some(maximum) => write!(f, "{} to {maximum}", self.minimum),
+            None => write!(f, "at least {}", self.minimum),
+        }
+    }
+}
+
+impl fmt::Display for ExternType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            ExternType::Function(ty) => write!(f, "a function {ty}"),
+            ExternType::Table(ty) => write!(f, "a table of {} {}", ty.limits, ty.element),
+            ExternType::Memory(limits) => write!(f, "a memory of {limits} pages"),
+            ExternType::Global(GlobalType { content, mutable: true }) => write!(f, "a mutable {content} global"),
+            ExternType::Global(GlobalType { content, mutable: false }) => write!(f, "a constant {content} global"),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The context of a WebAssembly instance, and what it points to.
+//!
+//! After the common header come the words below, then one word for each global, table and function type.
+
+use super::CONTEXT_HEADER_BYTES;
+
+/// The runtime's own record of the instance, for helpers.
+pub const CONTEXT_INSTANCE: u32 = CONTEXT_HEADER_BYTES;
+/// The address of the memory's record.
+pub const CONTEXT_MEMORY: u32 = CONTEXT_INSTANCE + 8;
+/// The address of the array of function records, imports first.
+pub const CONTEXT_FUNCTIONS: u32 = CONTEXT_MEMORY + 8;
+/// The address of the transfer area, which all instances of a store share. A function leaves result `i` in word `i` of
+/// it, except the first, which it returns.
+pub const CONTEXT_TRANSFER: u32 = CONTEXT_FUNCTIONS + 8;
+const CONTEXT_GLOBALS: u32 = CONTEXT_TRANSFER + 8;
+
+/// In a memory's record: its size in pages, 32 bits.
+pub const MEMORY_PAGES: u32 = 0;
+
+/// In a table's record: the address of its elements, and their number in 32 bits. An element is a word, 0 for null.
+pub const TABLE_ELEMENTS: u32 = 0;
+pub const TABLE_LENGTH: u32 = 8;
+
+/// A `funcref` is the address of a function record: code, context, and a 32-bit number for the type.
+pub const FUNCTION_CODE: u32 = 0;
+pub const FUNCTION_CONTEXT: u32 = 8;
+pub const FUNCTION_SIGNATURE: u32 = 16;
+pub const FUNCTION_BYTES: u32 = 24;
+
+/// The offsets that depend on the module. Globals come first, so that the stack pointer of a C program, which is
+/// global 0, has a one-byte displacement.
+#[derive(Clone, Copy, Debug)]
+pub struct ContextLayout {
+    tables: u32,
+    signatures: u32,
+    bytes: u32,
+}
+
+impl ContextLayout {
+    #[inline]
+    pub fn new(globals: usize, tables: usize, types: usize) -> ContextLayout {
+        let end_of = |start: u32, words: usize| start + 8 * words as u32;
+        let signatures: u32 = end_of(CONTEXT_GLOBALS, globals + tables);
+        ContextLayout { tables: end_of(CONTEXT_GLOBALS, globals), signatures, bytes: end_of(signatures, types) }
+    }
+
+    /// The global's value, or its address if it is mutable and imported.
+    #[inline]
+    pub fn global(&self, index: u32) -> u32 {
+        CONTEXT_GLOBALS + 8 * index
+    }
+
+    /// The address of the table's record, or of its elements if its type does not let it grow.
+    #[inline]
+    pub fn table(&self, index: u32) -> u32 {
+        self.tables + 8 * index
+    }
+
+    /// The number that function records of this type carry.
+    #[inline]
+    pub fn signature(&self, index: u32) -> u32 {
+        self.signatures + 8 * index
+    }
+
+    pub fn bytes(&self) -> u32 {
+        self.bytes
+    }
+}
+
+/// The entries of the helper table. Each takes the context, then the arguments listed. One that traps does not return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Helper {
+    /// `(function, slots)`, which hold the arguments and then the first result.
+    CallHost,
+    /// `(pages) -> former size, or -1`
+    MemoryGrow,
+    /// `(to, byte, count)`
+    MemoryFill,
+    /// `(to, from, count)`
+    MemoryCopy,
+    /// `(segment, to, from, count)`
+    MemoryInit,
+    /// `(segment)`
+    DataDrop,
+    /// `(table, element, count) -> former length, or -1`
+    TableGrow,
+    /// `(table, to, element, count)`
+    TableFill,
+    /// `(target table, source table, to, from, count)`
+    TableCopy,
+    /// `(table, segment, to, from, count)`
+    TableInit,
+    /// `(segment)`
+    ElementDrop,
+}
+
+impl Helper {
+    pub const COUNT: usize = Helper::ElementDrop as usize + 1;
+}

@@ -1,0 +1,76 @@
+//! How linking and execution fail.
+
+use std::io;
+
+use shoreline_ir_core::TrapCode;
+
+/// Why execution stopped early. The messages are those of the WebAssembly specification's tests.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Trap {
+    #[error("unreachable")]
+    Unreachable,
+    #[error("out of bounds memory access")]
+    MemoryOutOfBounds,
+    #[error("out of bounds table access")]
+    TableOutOfBounds,
+    /// An indirect call beyond the end of its table.
+    #[error("undefined element")]
+    UndefinedElement,
+    /// An indirect call to a null element.
+    #[error("uninitialized element")]
+    UninitializedElement,
+    #[error("indirect call type mismatch")]
+    IndirectCallTypeMismatch,
+    #[error("integer divide by zero")]
+    IntegerDivideByZero,
+    #[error("integer overflow")]
+    IntegerOverflow,
+    #[error("invalid conversion to integer")]
+    InvalidConversionToInteger,
+    #[error("call stack exhausted")]
+    StackOverflow,
+    /// The program called WASI's `proc_exit`.
+    #[error("exit with status {0}")]
+    Exit(i32),
+    /// A host function failed.
+    #[error("{0}")]
+    Host(String),
+}
+
+impl From<TrapCode> for Trap {
+    fn from(code: TrapCode) -> Trap {
+        match code {
+            TrapCode::Unreachable => Trap::Unreachable,
+            TrapCode::MemoryOutOfBounds => Trap::MemoryOutOfBounds,
+            TrapCode::TableOutOfBounds => Trap::TableOutOfBounds,
+            TrapCode::UndefinedElement => Trap::UndefinedElement,
+            TrapCode::UninitializedElement => Trap::UninitializedElement,
+            TrapCode::IndirectCallTypeMismatch => Trap::IndirectCallTypeMismatch,
+            TrapCode::DivideByZero => Trap::IntegerDivideByZero,
+            TrapCode::IntegerOverflow => Trap::IntegerOverflow,
+            TrapCode::InvalidConversion => Trap::InvalidConversionToInteger,
+            TrapCode::StackOverflow => Trap::StackOverflow,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Link(String),
+    #[error("{0}")]
+    Export(String),
+    #[error("{0}")]
+    Limit(String),
+    #[error(transparent)]
+    Trap(#[from] Trap),
+    #[error("cannot {action}: {source}")]
+    System { action: String, source: io::Error },
+}
+
+impl Error {
+    pub(crate) fn system(action: impl Into<String>, source: io::Error) -> Error {
+        Error::System { action: action.into(), source }
+    }
+}

@@ -1,0 +1,31 @@
+//! A compiled module, as the engine hands it over.
+
+use shoreline_frontend_wasm::ModuleInfo;
+use shoreline_ir_core::TrapCode;
+use shoreline_runtime_code::CodeMemory;
+
+use crate::Trap;
+
+/// Position-independent code that any number of instances share. Offsets count from the start of `code`.
+#[derive(Debug)]
+pub struct Executable {
+    pub info: ModuleInfo,
+    pub code: CodeMemory,
+    /// Where each function starts. For an import, this is a stub that calls the host.
+    pub functions: Vec<u32>,
+    /// For each type that a function called from Rust may have, where its entry glue starts.
+    pub entries: Vec<Option<u32>>,
+    /// The instructions that trap on purpose, in order. Accesses to linear memory are known by the address instead.
+    pub traps: Vec<(u32, TrapCode)>,
+}
+
+impl Executable {
+    pub(crate) fn address(&self, offset: u32) -> usize {
+        self.code.address() + offset as usize
+    }
+
+    pub(crate) fn trap_at(&self, offset: usize) -> Option<Trap> {
+        let index = self.traps.binary_search_by_key(&offset, |&(site, _)| site as usize).ok()?;
+        Some(self.traps[index].1.into())
+    }
+}

@@ -1,0 +1,119 @@
+//! The functions that generated code calls, listed by [`Helper`].
+
+use std::ffi::c_void;
+use std::panic::{self, AssertUnwindSafe};
+use std::slice;
+use std::sync::LazyLock;
+
+use shoreline_ir_core::layout::wasm::{CONTEXT_INSTANCE, Helper};
+
+use crate::Trap;
+use crate::call::{self, Unwind};
+use crate::instance::InstanceState;
+use crate::value::{read_slots, write_slots};
+
+/// A context that generated code passed. Helpers are called in no other way, which is what makes its methods safe.
+#[repr(transparent)]
+struct Caller(*const c_void);
+
+impl Caller {
+    fn instance(&self) -> &InstanceState {
+        // SAFETY: every context points to the instance that owns it.
+        unsafe { &**self.0.byte_add(CONTEXT_INSTANCE as usize).cast::<*const InstanceState>() }
+    }
+
+    /// Does `work`, and abandons the generated code if it traps.
+    #[inline]
+    fn run(&self, work: impl FnOnce(&InstanceState) -> Result<(), Trap>) {
+        let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self.instance()))) {
+            Ok(Ok(())) => return,
+            Ok(Err(trap)) => Unwind::Trap(trap),
+            Err(payload) => Unwind::Panic(payload),
+        };
+        // SAFETY: `work` has returned, and the helpers below own nothing.
+        unsafe { call::unwind(reason) }
+    }
+}
+
+/// The address of the table of helpers.
+pub(crate) fn table() -> usize {
+    static TABLE: LazyLock<[usize; Helper::COUNT]> = LazyLock::new(|| {
+        let mut table = [0; Helper::COUNT];
+        for (helper, function) in [
+            (Helper::CallHost, call_host as *const ()),
+            (Helper::MemoryGrow, memory_grow as *const ()),
+            (Helper::MemoryFill, memory_fill as *const ()),
+            (Helper::MemoryCopy, memory_copy as *const ()),
+            (Helper::MemoryInit, memory_init as *const ()),
+            (Helper::DataDrop, data_drop as *const ()),
+            (Helper::TableGrow, table_grow as *const ()),
+            (Helper::TableFill, table_fill as *const ()),
+            (Helper::TableCopy, table_copy as *const ()),
+            (Helper::TableInit, table_init as *const ()),
+            (Helper::ElementDrop, element_drop as *const ()),
+        ] {
+            table[helper as usize] = function as usize;
+        }
+        table
+    });
+    TABLE.as_ptr() as usize
+}
+
+extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {
+    caller.run(|instance| {
+        let function = instance.host_functions[import as usize].as_ref().expect("only a host's import keeps its stub");
+        let (params, results) = (function.ty().params(), function.ty().results());
+        // SAFETY: the stub has a slot for each argument, and for the first result.
+        let slots = unsafe { slice::from_raw_parts_mut(slots, params.len().max(results.len().min(1))) };
+        let mut memory = instance.memory.as_ref().map(|memory| memory.borrow_mut());
+        let bytes = memory.as_mut().map(|memory| memory.bytes_mut()).unwrap_or_default();
+        let values = function.call(bytes, &read_slots(params, slots, instance.store))?;
+
+        let mut words = vec![0; results.len()];
+        write_slots(&values, results, &mut words, instance.store)
+            .map_err(|cause| Trap::Host(format!("wrong results from {function:?}: {cause}")))?;
+        instance.transfer.iter().zip(&words).for_each(|(cell, &word)| cell.set(word));
+        slots.iter_mut().zip(words).take(1).for_each(|(slot, word)| *slot = word);
+        Ok(())
+    });
+}
+
+extern "C" fn memory_grow(caller: Caller, pages: u32) -> u32 {
+    caller.instance().memory().borrow_mut().grow(pages).unwrap_or(u32::MAX)
+}
+
+extern "C" fn memory_fill(caller: Caller, to: u32, byte: u32, count: u32) {
+    caller.run(|instance| instance.memory_fill(to, byte, count));
+}
+
+extern "C" fn memory_copy(caller: Caller, to: u32, from: u32, count: u32) {
+    caller.run(|instance| instance.memory_copy(to, from, count));
+}
+
+extern "C" fn memory_init(caller: Caller, segment: u32, to: u32, from: u32, count: u32) {
+    caller.run(|instance| instance.memory_init(segment, to, from, count));
+}
+
+extern "C" fn data_drop(caller: Caller, segment: u32) {
+    caller.instance().dropped_data[segment as usize].set(true);
+}
+
+extern "C" fn table_grow(caller: Caller, table: u32, element: u64, count: u32) -> u32 {
+    caller.instance().tables[table as usize].borrow_mut().grow(count, element).unwrap_or(u32::MAX)
+}
+
+extern "C" fn table_fill(caller: Caller, table: u32, to: u32, element: u64, count: u32) {
+    caller.run(|instance| instance.table_fill(table, to, element, count));
+}
+
+extern "C" fn table_copy(caller: Caller, target: u32, source: u32, to: u32, from: u32, count: u32) {
+    caller.run(|instance| instance.table_copy(target, source, to, from, count));
+}
+
+extern "C" fn table_init(caller: Caller, table: u32, segment: u32, to: u32, from: u32, count: u32) {
+    caller.run(|instance| instance.table_init(table, segment, to, from, count));
+}
+
+extern "C" fn element_drop(caller: Caller, segment: u32) {
+    caller.instance().dropped_elements[segment as usize].set(true);
+}

@@ -1,0 +1,58 @@
+//! Functions that the embedder provides.
+
+use std::fmt;
+use std::rc::Rc;
+
+use shoreline_frontend_wasm::FuncType;
+
+use crate::{Trap, Value};
+
+type Body = dyn Fn(&mut [u8], &[Value]) -> Result<Vec<Value>, Trap>;
+
+/// A Rust function that modules can import.
+#[derive(Clone)]
+pub struct HostFunction {
+    module: String,
+    name: String,
+    ty: FuncType,
+    body: Rc<Body>,
+}
+
+impl HostFunction {
+    /// `body` receives the memory of the importing instance (empty if it has none) and the arguments. If it panics,
+    /// the panic continues from the call into WebAssembly.
+    pub fn new(
+        module: &str,
+        name: &str,
+        ty: FuncType,
+        body: impl Fn(&mut [u8], &[Value]) -> Result<Vec<Value>, Trap> + 'static,
+    ) -> HostFunction {
+        HostFunction { module: module.into(), name: name.into(), ty, body: Rc::new(body) }
+    }
+
+    pub fn module(&self) -> &str {
+        &self.module
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn ty(&self) -> &FuncType {
+        &self.ty
+    }
+
+    /// Calls the function as a module with this memory would.
+    pub fn call(&self, memory: &mut [u8], arguments: &[Value]) -> Result<Vec<Value>, Trap> {
+        if !arguments.iter().map(Value::ty).eq(self.ty.params().iter().copied()) {
+            return Err(Trap::Host(format!("{self:?} was called with {arguments:?}")));
+        }
+        (self.body)(memory, arguments)
+    }
+}
+
+impl fmt::Debug for HostFunction {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}: {}", self.module, self.name, self.ty)
+    }
+}

@@ -1,0 +1,267 @@
+//! One instance: its imports, its own state, and the bulk operations on them.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use shoreline_frontend_wasm::{Constant, Entity, ExternType, FuncType, GlobalType, ModuleInfo, SegmentMode};
+use shoreline_ir_core::layout;
+use shoreline_ir_core::layout::wasm::ContextLayout;
+
+use crate::context::{Context, FunctionRecord};
+use crate::memory::Memory;
+use crate::store::{Store, StoreId};
+use crate::table::Table;
+use crate::{Error, Executable, HostFunction, Trap, helpers};
+
+/// Something that can be imported.
+#[derive(Clone)]
+pub(crate) enum Extern {
+    Host(HostFunction),
+    Function(FunctionRecord, FuncType),
+    Table(Rc<RefCell<Table>>),
+    Memory(Rc<RefCell<Memory>>),
+    /// The value of a constant, or the address of a mutable global in the context of the instance that defines it.
+    Global(u64, GlobalType),
+}
+
+impl Extern {
+    pub fn ty(&self) -> ExternType {
+        match self {
+            Extern::Host(function) => ExternType::Function(function.ty().clone()),
+            Extern::Function(_, ty) => ExternType::Function(ty.clone()),
+            Extern::Table(table) => ExternType::Table(table.borrow().ty()),
+            Extern::Memory(memory) => ExternType::Memory(memory.borrow().limits()),
+            Extern::Global(_, ty) => ExternType::Global(*ty),
+        }
+    }
+}
+
+/// Instances point into each other and into shared tables, so all of a store's instances die together.
+pub(crate) struct InstanceState {
+    pub store: StoreId,
+    pub transfer: Rc<[Cell<u64>]>,
+    pub executable: Arc<Executable>,
+    pub context: Context,
+    layout: ContextLayout,
+    pub functions: Vec<FunctionRecord>,
+    /// For each imported function, the host's function if it is one.
+    pub host_functions: Vec<Option<HostFunction>>,
+    pub tables: Vec<Rc<RefCell<Table>>>,
+    pub memory: Option<Rc<RefCell<Memory>>>,
+    pub dropped_elements: Vec<Cell<bool>>,
+    pub dropped_data: Vec<Cell<bool>>,
+}
+
+/// The range of `count` items from `start`, if it lies within `len`.
+fn span(start: u32, count: u32, len: usize, trap: Trap) -> Result<Range<usize>, Trap> {
+    let range = start as usize..start as usize + count as usize;
+    if range.end <= len { Ok(range) } else { Err(trap) }
+}
+
+impl InstanceState {
+    /// Allocates an instance. `imports` have been checked against their types, and `signatures` identify the module's
+    /// types within the store.
+    pub fn new(
+        store: &Store,
+        executable: Arc<Executable>,
+        imports: Vec<Extern>,
+        signatures: &[u32],
+    ) -> Result<Rc<InstanceState>, Error> {
+        let info = &executable.info;
+        let layout = info.context_layout();
+        let context = Context::new(layout.bytes());
+        let record = |(&offset, &ty): (&u32, &u32)| FunctionRecord {
+            code: executable.address(offset),
+            context: context.address(),
+            signature: signatures[ty as usize],
+        };
+        let mut functions: Vec<_> = executable.functions.iter().zip(&info.functions).map(record).collect();
+        let (mut host_functions, mut tables, mut memory, mut globals) = (Vec::new(), Vec::new(), None, 0);
+        for import in imports {
+            match import {
+                Extern::Host(function) => host_functions.push(Some(function)),
+                Extern::Function(record, _) => {
+                    functions[host_functions.len()] = record;
+                    host_functions.push(None);
+                }
+                Extern::Table(table) => tables.push(table),
+                Extern::Memory(imported) => memory = Some(imported),
+                Extern::Global(word, _) => {
+                    context.word(layout.global(globals)).set(word);
+                    globals += 1;
+                }
+            }
+        }
+        for table in &info.tables[tables.len()..] {
+            tables.push(Rc::new(RefCell::new(Table::new(table.ty)?)));
+        }
+        if let (None, Some(limits)) = (&memory, info.memory) {
+            memory = Some(Rc::new(RefCell::new(Memory::new(limits, store.memory_limit)?)));
+        }
+        let instance = Rc::new(InstanceState {
+            store: store.id,
+            transfer: Rc::clone(&store.transfer),
+            context,
+            layout,
+            functions,
+            host_functions,
+            tables,
+            memory,
+            dropped_elements: vec![Cell::new(false); info.elements.len()],
+            dropped_data: vec![Cell::new(false); info.data.len()],
+            executable,
+        });
+        instance.fill_context(signatures);
+        Ok(instance)
+    }
+
+    fn fill_context(&self, signatures: &[u32]) {
+        let (context, layout) = (&self.context, &self.layout);
+        context.set_address(layout::CONTEXT_HELPERS, helpers::table());
+        context.set_address(layout::wasm::CONTEXT_INSTANCE, std::ptr::from_ref(self) as usize);
+        context.set_address(layout::wasm::CONTEXT_FUNCTIONS, self.functions.as_ptr() as usize);
+        context.set_address(layout::wasm::CONTEXT_TRANSFER, self.transfer.as_ptr() as usize);
+        if let Some(memory) = &self.memory {
+            context.set_address(layout::CONTEXT_MEMORY_BASE, memory.borrow().base() as usize);
+            context.set_address(layout::wasm::CONTEXT_MEMORY, memory.as_ptr() as usize);
+        }
+        for (table, index) in self.tables.iter().zip(0..) {
+            // A table that cannot grow never moves, which saves an indirect call one load.
+            let address = match self.info().tables[index as usize].fixed_length() {
+                Some(_) => table.borrow_mut().elements().as_mut_ptr() as usize,
+                None => table.as_ptr() as usize,
+            };
+            context.set_address(layout.table(index), address);
+        }
+        for (&signature, index) in signatures.iter().zip(0..) {
+            context.word(layout.signature(index)).set(signature.into());
+        }
+        for (global, index) in self.info().globals.iter().zip(0..) {
+            if let Some(initial) = global.initial {
+                context.word(layout.global(index)).set(self.evaluate(initial));
+            }
+        }
+    }
+
+    pub fn info(&self) -> &ModuleInfo {
+        &self.executable.info
+    }
+
+    fn evaluate(&self, constant: Constant) -> u64 {
+        match constant {
+            Constant::Bits(bits) => bits,
+            Constant::Global(index) => self.global(index),
+            Constant::Function(index) => std::ptr::from_ref(&self.functions[index as usize]) as u64,
+        }
+    }
+
+    /// Copies the active segments. A trap leaves the earlier ones in place, as the specification demands.
+    pub fn apply_segments(&self) -> Result<(), Trap> {
+        for (segment, index) in self.info().elements.iter().zip(0..) {
+            if let SegmentMode::Active { target, offset } = segment.mode {
+                self.table_init(target, index, self.evaluate(offset) as u32, 0, segment.items.len() as u32)?;
+            }
+            self.dropped_elements[index as usize].set(!matches!(segment.mode, SegmentMode::Passive));
+        }
+        for (segment, index) in self.info().data.iter().zip(0..) {
+            if let SegmentMode::Active { offset, .. } = segment.mode {
+                self.memory_init(index, self.evaluate(offset) as u32, 0, segment.items.len() as u32)?;
+                self.dropped_data[index as usize].set(true);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn export(&self, entity: Entity) -> Extern {
+        match entity {
+            Entity::Function(index) => {
+                Extern::Function(self.functions[index as usize], self.info().function_type(index).clone())
+            }
+            Entity::Table(index) => Extern::Table(Rc::clone(&self.tables[index as usize])),
+            Entity::Memory => Extern::Memory(Rc::clone(self.memory())),
+            Entity::Global(index) => {
+                let (global, word) =
+                    (&self.info().globals[index as usize], self.context.word(self.layout.global(index)));
+                let owns_variable = global.ty.mutable && !global.is_indirect();
+                Extern::Global(if owns_variable { word.as_ptr() as u64 } else { word.get() }, global.ty)
+            }
+        }
+    }
+
+    pub fn global(&self, index: u32) -> u64 {
+        let word = self.context.word(self.layout.global(index)).get();
+        if !self.info().globals[index as usize].is_indirect() {
+            return word;
+        }
+        // SAFETY: the word came from `export`, and points into the context of an instance of the same store.
+        unsafe { (word as *const u64).read() }
+    }
+
+    pub fn memory(&self) -> &Rc<RefCell<Memory>> {
+        self.memory.as_ref().expect("validation allows this only with a memory")
+    }
+
+    pub fn memory_fill(&self, start: u32, byte: u32, count: u32) -> Result<(), Trap> {
+        let mut memory = self.memory().borrow_mut();
+        let bytes = memory.bytes_mut();
+        let range = span(start, count, bytes.len(), Trap::MemoryOutOfBounds)?;
+        bytes[range].fill(byte as u8);
+        Ok(())
+    }
+
+    pub fn memory_copy(&self, to: u32, from: u32, count: u32) -> Result<(), Trap> {
+        copy_within(self.memory().borrow_mut().bytes_mut(), to, from, count, Trap::MemoryOutOfBounds)
+    }
+
+    pub fn memory_init(&self, segment: u32, to: u32, from: u32, count: u32) -> Result<(), Trap> {
+        let dropped = self.dropped_data[segment as usize].get();
+        let data: &[u8] = if dropped { &[] } else { &self.info().data[segment as usize].items };
+        copy(self.memory().borrow_mut().bytes_mut(), to, data, from, count, Trap::MemoryOutOfBounds, |byte| byte)
+    }
+
+    pub fn table_fill(&self, table: u32, start: u32, element: u64, count: u32) -> Result<(), Trap> {
+        let mut table = self.tables[table as usize].borrow_mut();
+        let range = span(start, count, table.elements().len(), Trap::TableOutOfBounds)?;
+        table.elements()[range].fill(element);
+        Ok(())
+    }
+
+    pub fn table_copy(&self, target: u32, source: u32, to: u32, from: u32, count: u32) -> Result<(), Trap> {
+        let (target, source, trap) =
+            (&self.tables[target as usize], &self.tables[source as usize], Trap::TableOutOfBounds);
+        // Two imports may be one table.
+        if Rc::ptr_eq(target, source) {
+            return copy_within(target.borrow_mut().elements(), to, from, count, trap);
+        }
+        copy(target.borrow_mut().elements(), to, source.borrow_mut().elements(), from, count, trap, |element| element)
+    }
+
+    pub fn table_init(&self, table: u32, segment: u32, to: u32, from: u32, count: u32) -> Result<(), Trap> {
+        let dropped = self.dropped_elements[segment as usize].get();
+        let items: &[Constant] = if dropped { &[] } else { &self.info().elements[segment as usize].items };
+        let mut table = self.tables[table as usize].borrow_mut();
+        copy(table.elements(), to, items, from, count, Trap::TableOutOfBounds, |item| self.evaluate(item))
+    }
+}
+
+fn copy_within<T: Copy>(items: &mut [T], to: u32, from: u32, count: u32, trap: Trap) -> Result<(), Trap> {
+    span(to.max(from), count, items.len(), trap)?;
+    items.copy_within(from as usize..from as usize + count as usize, to as usize);
+    Ok(())
+}
+
+fn copy<T, S: Copy>(
+    target: &mut [T],
+    to: u32,
+    source: &[S],
+    from: u32,
+    count: u32,
+    trap: Trap,
+    convert: impl Fn(S) -> T,
+) -> Result<(), Trap> {
+    let (to, from) = (span(to, count, target.len(), trap.clone())?, span(from, count, source.len(), trap)?);
+    target[to].iter_mut().zip(&source[from]).for_each(|(slot, &item)| *slot = convert(item));
+    Ok(())
+}

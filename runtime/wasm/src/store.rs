@@ -1,0 +1,171 @@
+//! Linking, and the embedder's way into instances.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use shoreline_frontend_wasm::{Entity, ExternType, FuncType, Import, Limits, ModuleInfo};
+use shoreline_ir_core::layout;
+
+use crate::instance::{Extern, InstanceState};
+use crate::value::{read_slots, write_slots};
+use crate::{Error, Executable, HostFunction, Value, call};
+
+/// Validation allows a function no more.
+const MAX_RESULTS: usize = 1000;
+
+/// Tells stores apart, so that a handle is never used in the wrong one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StoreId(u64);
+
+/// An instance of a module, within the store that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instance {
+    store: StoreId,
+    index: usize,
+}
+
+pub struct Store {
+    pub(crate) id: StoreId,
+    /// Where functions leave their results after the first.
+    pub(crate) transfer: Rc<[Cell<u64>]>,
+    instances: Vec<Rc<InstanceState>>,
+    /// What can be imported, by module and name.
+    definitions: HashMap<String, HashMap<String, Extern>>,
+    signatures: HashMap<FuncType, u32>,
+    pub(crate) memory_limit: u64,
+}
+
+impl Default for Store {
+    fn default() -> Store {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Store {
+            id: StoreId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            transfer: vec![Cell::new(0); MAX_RESULTS].into(),
+            instances: Vec::new(),
+            definitions: HashMap::new(),
+            signatures: HashMap::new(),
+            memory_limit: u64::MAX,
+        }
+    }
+}
+
+impl Store {
+    pub fn limit_memory(&mut self, bytes: u64) {
+        self.memory_limit = bytes;
+    }
+
+    pub fn define(&mut self, function: HostFunction) {
+        let module = self.definitions.entry(function.module().into()).or_default();
+        module.insert(function.name().into(), Extern::Host(function));
+    }
+
+    pub fn register(&mut self, module: &str, instance: Instance) {
+        let state = self.state(instance);
+        let exports = state.info().exports.iter().map(|export| (export.name.clone(), state.export(export.entity)));
+        self.definitions.insert(module.into(), exports.collect());
+    }
+
+    pub fn instantiate(&mut self, executable: &Arc<Executable>) -> Result<Instance, Error> {
+        let info = &executable.info;
+        let imports = info.imports.iter().map(|import| self.resolve(info, import)).collect::<Result<_, _>>()?;
+        let intern = |ty: &FuncType| {
+            let next = self.signatures.len() as u32;
+            *self.signatures.entry(ty.clone()).or_insert(next)
+        };
+        let signatures: Vec<_> = info.types.iter().map(intern).collect();
+        let state = InstanceState::new(self, Arc::clone(executable), imports, &signatures)?;
+        // Kept even if what follows traps: by then its functions may be in another instance's table.
+        self.instances.push(Rc::clone(&state));
+        state.apply_segments()?;
+        if let Some(start) = info.start {
+            self.call(&state, start, &mut [])?;
+        }
+        Ok(Instance { store: self.id, index: self.instances.len() - 1 })
+    }
+
+    fn resolve(&self, info: &ModuleInfo, import: &Import) -> Result<Extern, Error> {
+        let name = || format!("`{}.{}`", import.module.escape_debug(), import.name.escape_debug());
+        let wanted = info.type_of(import.entity);
+        match self.definitions.get(&import.module).and_then(|module| module.get(&import.name)) {
+            None => Err(Error::Link(format!("unknown import {}, {wanted}", name()))),
+            Some(found) if satisfies(&found.ty(), &wanted) => Ok(found.clone()),
+            Some(found) => Err(Error::Link(format!(
+                "incompatible import type for {}: expected {wanted}, found {}",
+                name(),
+                found.ty()
+            ))),
+        }
+    }
+
+    pub fn invoke(&mut self, instance: Instance, name: &str, arguments: &[Value]) -> Result<Vec<Value>, Error> {
+        let state = self.state(instance);
+        let Some(Entity::Function(function)) = state.info().export(name) else { return Err(missing("function", name)) };
+        let ty = state.info().function_type(function);
+        let mut slots = vec![0; ty.params().len().max(ty.results().len())];
+        write_slots(arguments, ty.params(), &mut slots, self.id)
+            .map_err(|cause| Error::Export(format!("wrong arguments for {name:?}: {cause}")))?;
+        self.call(state, function, &mut slots)?;
+        slots.iter_mut().zip(&*self.transfer).skip(1).for_each(|(slot, result)| *slot = result.get());
+        Ok(read_slots(ty.results(), &slots, self.id))
+    }
+
+    /// `slots` holds the checked arguments, and has room for the results.
+    fn call(&self, state: &InstanceState, function: u32, slots: &mut [u64]) -> Result<(), Error> {
+        let limit = shoreline_runtime_code::stack::limit();
+        for instance in &self.instances {
+            instance.context.set_address(layout::CONTEXT_STACK_LIMIT, limit);
+        }
+        let entry = state.executable.entries[state.info().functions[function as usize] as usize];
+        let entry = state.executable.address(entry.expect("exports and the start function have entry glue"));
+        // SAFETY: the glue, the function and the slots all have the same type, and the store holds every instance that
+        // the function can reach.
+        Ok(unsafe { call::enter(&self.instances, entry, &state.functions[function as usize], slots) }?)
+    }
+
+    pub fn global(&self, instance: Instance, name: &str) -> Result<Value, Error> {
+        let state = self.state(instance);
+        let Some(Entity::Global(index)) = state.info().export(name) else { return Err(missing("global", name)) };
+        Ok(Value::from_slot(state.info().globals[index as usize].ty.content, state.global(index), self.id))
+    }
+
+    pub fn memory(&self, instance: Instance, name: &str) -> Result<&[u8], Error> {
+        // SAFETY: the memory lives as long as the store, and only a call through `&mut self` changes it.
+        Ok(unsafe { &*self.exported_memory(instance, name)? }.bytes())
+    }
+
+    pub fn memory_mut(&mut self, instance: Instance, name: &str) -> Result<&mut [u8], Error> {
+        // SAFETY: the memory lives as long as the store, and every other way to it goes through `self`.
+        Ok(unsafe { &mut *self.exported_memory(instance, name)? }.bytes_mut())
+    }
+
+    fn exported_memory(&self, instance: Instance, name: &str) -> Result<*mut crate::memory::Memory, Error> {
+        let state = self.state(instance);
+        let Some(Entity::Memory) = state.info().export(name) else { return Err(missing("memory", name)) };
+        Ok(state.memory().as_ptr())
+    }
+
+    fn state(&self, instance: Instance) -> &InstanceState {
+        assert_eq!(instance.store, self.id, "the instance belongs to another store");
+        &self.instances[instance.index]
+    }
+}
+
+fn missing(kind: &str, name: &str) -> Error {
+    Error::Export(format!("the module exports no {kind} named {name:?}"))
+}
+
+fn satisfies(found: &ExternType, wanted: &ExternType) -> bool {
+    let within = |found: Limits, wanted: Limits| {
+        found.minimum >= wanted.minimum && wanted.maximum.is_none_or(|most| found.maximum.is_some_and(|m| m <= most))
+    };
+    match (found, wanted) {
+        (ExternType::Table(found), ExternType::Table(wanted)) => {
+            found.element == wanted.element && within(found.limits, wanted.limits)
+        }
+        (ExternType::Memory(found), ExternType::Memory(wanted)) => within(*found, *wanted),
+        _ => found == wanted,
+    }
+}

@@ -1,0 +1,139 @@
+//! The table of open files and folders.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+
+use cap_std::fs::{Dir, FileType, FileTypeExt, Metadata, MetadataExt};
+
+use super::errno::{Errno, Outcome};
+
+/// The `rights` that mean something here. C libraries derive the access mode and `isatty` from them.
+pub(super) mod rights {
+    pub const READ: u64 = 1 << 1;
+    pub const SEEK_AND_TELL: u64 = 1 << 2 | 1 << 5;
+    pub const WRITE: u64 = 1 << 6;
+    pub const ALL: u64 = (1 << 28) - 1;
+}
+
+/// The `fdflags`.
+pub(super) mod flags {
+    pub const APPEND: u64 = 1;
+    pub const NONBLOCK: u64 = 1 << 2;
+    pub const ANY_SYNC: u64 = 1 << 1 | 1 << 3 | 1 << 4;
+}
+
+pub(super) enum Descriptor {
+    Reader(Box<dyn Read>),
+    Writer(Box<dyn Write>),
+    File(OpenFile),
+    Folder(Folder),
+}
+
+pub(super) struct OpenFile {
+    pub file: File,
+    pub rights: u64,
+    /// Kept here and never set on the host's descriptor, which a standard stream shares with other processes.
+    pub flags: u64,
+    pub regular: bool,
+    /// Whether size and times may be changed.
+    pub mutable: bool,
+}
+
+impl OpenFile {
+    /// A standard stream of this process.
+    pub fn inherit(stream: impl AsFd, access: u64) -> io::Result<Descriptor> {
+        let file = File::from(stream.as_fd().try_clone_to_owned()?);
+        let regular = file.metadata()?.is_file();
+        let rights = rights::ALL & !(rights::READ | rights::WRITE) | access;
+        Ok(Descriptor::File(OpenFile { file, rights, flags: 0, regular, mutable: false }))
+    }
+}
+
+/// A folder, and the authority over what lies under it. cap-std refuses every path that leads elsewhere.
+pub(super) struct Folder {
+    pub dir: Dir,
+    pub writable: bool,
+    /// The program's name for a folder that was granted to it.
+    pub granted_as: Option<String>,
+    /// The `dirent` records of the listing in progress, so that deleting while listing skips nothing.
+    pub listing: Vec<Vec<u8>>,
+}
+
+impl Folder {
+    pub fn for_writing(&self) -> Outcome<&Dir> {
+        if self.writable { Ok(&self.dir) } else { Err(Errno::ROFS) }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Descriptors(Vec<Option<Descriptor>>);
+
+impl Descriptors {
+    /// Gives the descriptor the lowest free number.
+    pub fn insert(&mut self, descriptor: Descriptor) -> usize {
+        let number = self.0.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.0.push(None);
+            self.0.len() - 1
+        });
+        self.0[number] = Some(descriptor);
+        number
+    }
+
+    pub fn remove(&mut self, number: u64) -> Outcome<Descriptor> {
+        self.0.get_mut(number as usize).and_then(Option::take).ok_or(Errno::BADF)
+    }
+
+    pub fn get(&mut self, number: u64) -> Outcome<&mut Descriptor> {
+        self.0.get_mut(number as usize).and_then(Option::as_mut).ok_or(Errno::BADF)
+    }
+
+    /// An open file that has all the `needed` rights.
+    pub fn file(&mut self, number: u64, needed: u64) -> Outcome<&mut OpenFile> {
+        match self.get(number)? {
+            Descriptor::File(open) if open.rights & needed == needed => Ok(open),
+            Descriptor::File(_) => Err(Errno::BADF),
+            Descriptor::Folder(_) => Err(Errno::ISDIR),
+            Descriptor::Reader(_) | Descriptor::Writer(_) => Err(Errno::SPIPE),
+        }
+    }
+
+    pub fn folder(&self, number: u64) -> Outcome<&Folder> {
+        match self.0.get(number as usize) {
+            Some(Some(Descriptor::Folder(folder))) => Ok(folder),
+            Some(Some(_)) => Err(Errno::NOTDIR),
+            _ => Err(Errno::BADF),
+        }
+    }
+}
+
+pub(super) const DIRECTORY: u64 = 3;
+
+/// WASI's `filetype`. It has none for a pipe, which is "unknown".
+pub(super) fn file_type(ty: FileType) -> u64 {
+    let kinds = [
+        (ty.is_block_device(), 1),
+        (ty.is_char_device(), 2),
+        (ty.is_dir(), DIRECTORY),
+        (ty.is_file(), 4),
+        (ty.is_symlink(), 7),
+    ];
+    kinds.into_iter().find_map(|(is, number)| is.then_some(number)).unwrap_or(0)
+}
+
+/// WASI's `filestat`.
+pub(super) fn file_status(m: &Metadata) -> [u64; 8] {
+    let time =
+        |seconds: i64, nanos: i64| (seconds.max(0) as u64).saturating_mul(1_000_000_000).saturating_add(nanos as u64);
+    let (accessed, modified) = (time(m.atime(), m.atime_nsec()), time(m.mtime(), m.mtime_nsec()));
+    [
+        m.dev(),
+        m.ino(),
+        file_type(m.file_type()),
+        m.nlink(),
+        m.len(),
+        accessed,
+        modified,
+        time(m.ctime(), m.ctime_nsec()),
+    ]
+}

@@ -1,0 +1,121 @@
+//! Clocks and waiting: `poll_oneoff` is how programs sleep, and how Go's scheduler waits for input.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::ptr;
+
+use super::Process;
+use super::descriptors::Descriptor;
+use super::errno::{Errno, Outcome};
+use super::guest::Guest;
+
+const NANOSECONDS: u64 = 1_000_000_000;
+const SUBSCRIPTION_SIZE: u64 = 48;
+const EVENT_SIZE: u64 = 32;
+
+/// The `eventtype`s.
+const CLOCK: u64 = 0;
+const READABLE: u64 = 1;
+const WRITABLE: u64 = 2;
+
+type ClockQuery = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int;
+
+fn query_clock(query: ClockQuery, id: u64) -> Outcome<u64> {
+    let clocks =
+        [libc::CLOCK_REALTIME, libc::CLOCK_MONOTONIC, libc::CLOCK_PROCESS_CPUTIME_ID, libc::CLOCK_THREAD_CPUTIME_ID];
+    let clock = *clocks.get(id as usize).ok_or(Errno::INVAL)?;
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: both queries write one `timespec` and nothing else.
+    match unsafe { query(clock, &mut time) } {
+        0 => Ok(time.tv_sec as u64 * NANOSECONDS + time.tv_nsec as u64),
+        _ => Err(io::Error::last_os_error().into()),
+    }
+}
+
+/// Waits until a file is ready or `timeout` nanoseconds have passed, and says whether a file is.
+fn wait(files: &mut [libc::pollfd], timeout: Option<u64>) -> io::Result<bool> {
+    let timeout =
+        timeout.map(|t| libc::timespec { tv_sec: (t / NANOSECONDS) as i64, tv_nsec: (t % NANOSECONDS) as i64 });
+    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
+    // SAFETY: the array has the length given, and the time-out is null or alive.
+    match unsafe { libc::ppoll(files.as_mut_ptr(), files.len() as libc::nfds_t, timeout, ptr::null()) } {
+        -1 => Err(io::Error::last_os_error()),
+        ready => Ok(ready > 0),
+    }
+}
+
+pub(super) fn has_input(file: &File) -> io::Result<bool> {
+    wait(&mut [libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 }], Some(0))
+}
+
+/// When a subscription fires.
+enum Trigger {
+    Now(Outcome),
+    After { nanoseconds: u64 },
+    File { index: usize },
+}
+
+impl Process {
+    pub(super) fn clock_res_get(&mut self, guest: &mut Guest, [id, result]: [u64; 2]) -> Outcome {
+        guest.put_words(result, [query_clock(libc::clock_getres, id)?])
+    }
+
+    pub(super) fn clock_time_get(&mut self, guest: &mut Guest, [id, _precision, result]: [u64; 3]) -> Outcome {
+        guest.put_words(result, [query_clock(libc::clock_gettime, id)?])
+    }
+
+    fn trigger(&mut self, guest: &Guest, subscription: u64, files: &mut Vec<libc::pollfd>) -> Outcome<Trigger> {
+        let subject = guest.field(subscription + 16, 4)?;
+        let events = match guest.field(subscription + 8, 1)? {
+            CLOCK => {
+                let (time, absolute) =
+                    (guest.field(subscription + 24, 8)?, guest.field(subscription + 40, 2)? & 1 != 0);
+                let now = query_clock(libc::clock_gettime, subject)?;
+                return Ok(Trigger::After { nanoseconds: if absolute { time.saturating_sub(now) } else { time } });
+            }
+            READABLE => libc::POLLIN,
+            WRITABLE => libc::POLLOUT,
+            _ => return Err(Errno::INVAL),
+        };
+        let Descriptor::File(open) = self.descriptors.get(subject)? else { return Ok(Trigger::Now(Ok(()))) };
+        files.push(libc::pollfd { fd: open.file.as_raw_fd(), events, revents: 0 });
+        Ok(Trigger::File { index: files.len() - 1 })
+    }
+
+    pub(super) fn poll_oneoff(&mut self, guest: &mut Guest, [input, output, count, result]: [u64; 4]) -> Outcome {
+        if count == 0 {
+            return Err(Errno::INVAL);
+        }
+        guest.bytes(input, count * SUBSCRIPTION_SIZE)?;
+        let (mut subscriptions, mut files) = (Vec::new(), Vec::new());
+        for address in (0..count).map(|i| input + i * SUBSCRIPTION_SIZE) {
+            let trigger = self.trigger(guest, address, &mut files).unwrap_or_else(|error| Trigger::Now(Err(error)));
+            subscriptions.push((guest.field(address, 8)?, guest.field(address + 8, 1)?, trigger));
+        }
+        let delays = subscriptions.iter().filter_map(|(_, _, trigger)| match *trigger {
+            Trigger::Now(_) => Some(0),
+            Trigger::After { nanoseconds } => Some(nanoseconds),
+            Trigger::File { .. } => None,
+        });
+        let timeout = delays.min();
+        let waited = if wait(&mut files, timeout)? { 0 } else { timeout.unwrap_or(0) };
+
+        let mut fired = 0;
+        for (tag, kind, trigger) in subscriptions {
+            let (error, hung_up) = match trigger {
+                Trigger::Now(outcome) => (outcome.err().map_or(0, |error| error.0), false),
+                Trigger::After { nanoseconds } if nanoseconds <= waited => (0, false),
+                Trigger::File { index } if files[index].revents != 0 => (0, files[index].revents & libc::POLLHUP != 0),
+                _ => continue,
+            };
+            let available = u64::from(kind != CLOCK && error == 0);
+            guest.put_words(
+                output + fired * EVENT_SIZE,
+                [tag, u64::from(error) | kind << 16, available, hung_up.into()],
+            )?;
+            fired += 1;
+        }
+        guest.put_size(result, fired as usize)
+    }
+}
