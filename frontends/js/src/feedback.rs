@@ -101,8 +101,9 @@ pub enum GlobalFeedback {
     Generic,
     /// It has held one value so far. Writing to it is for the runtime, which ends the assumption.
     Constant { value: Bits, assumption: Assumption },
-    /// A writable variable whose value is at `address` for ever, and may be read and written there.
-    Mutable { address: u64 },
+    /// A writable variable whose value is at `address`, and may be read and written there until it is deleted or
+    /// reconfigured, which ends the assumption.
+    Mutable { address: u64, assumption: Assumption },
 }
 
 /// An inline cache for a named property. No case and not `generic` means that it never ran.

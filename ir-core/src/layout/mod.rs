@@ -3,6 +3,7 @@
 //! Every context, of a WebAssembly instance or of a script, starts with the header below, which is all that the
 //! backend reads of it.
 
+pub mod js;
 pub mod value;
 pub mod wasm;
 

@@ -1,0 +1,199 @@
+//! The layout of JavaScript's heap and context, as far as compiled code relies on it.
+//!
+//! Offsets are in bytes. The runtime asserts at compile time that its structures agree with them.
+//!
+//! Cells never move and stores need no barrier. Fresh memory is zero, and the collector skips a zero word, so a cell
+//! is safe to scan as soon as its header is written.
+
+/// The header that every cell starts with.
+pub mod cell {
+    /// `u32`: names the hidden class, which fixes the kind, the prototype and where each property lies.
+    pub const SHAPE: i32 = 0;
+    /// `u8`: a [`Kind`](super::Kind).
+    pub const KIND: i32 = 4;
+    /// `u8`: flags, whose meaning depends on the kind.
+    pub const FLAGS: i32 = 5;
+    pub const HEADER_SIZE: u32 = 8;
+
+    /// The whole header of a new cell, to be written with one 64-bit store.
+    pub const fn header(shape: u32, kind: super::Kind) -> u64 {
+        shape as u64 | (kind as u64) << 32
+    }
+}
+
+/// What a cell is. Every kind from [`Kind::Object`] on is an object in the language's sense.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
+pub enum Kind {
+    Free,
+    /// Raw bytes: the characters of a string or the contents of an `ArrayBuffer`.
+    Bytes,
+    Vector,
+    Scope,
+    /// The getter and the setter of an accessor property.
+    Accessor,
+    String,
+    Symbol,
+    Object,
+    /// Anything callable: closures, builtins and bound functions.
+    Function,
+    Array,
+    /// An array that is sparse, frozen or a prototype. Its elements are ordinary properties.
+    SlowArray,
+    TypedArray,
+    ArrayBuffer,
+    DataView,
+    Arguments,
+    Error,
+    /// A number, string, boolean or symbol in an object.
+    Wrapper,
+    Date,
+    Map,
+    Set,
+    WeakMap,
+    WeakSet,
+    Iterator,
+    Global,
+}
+
+/// Shapes whose ids are the same in every run.
+pub mod shape {
+    /// Cells that are not values: vectors and scopes.
+    pub const INTERNAL: u32 = 0;
+    /// Every string.
+    pub const STRING: u32 = 1;
+    /// Every symbol.
+    pub const SYMBOL: u32 = 2;
+    /// An array with `Array.prototype` and no named property of its own.
+    pub const ARRAY: u32 = 3;
+    /// A new closure. Its `name`, `length` and `prototype` are made on first use, which changes the shape.
+    pub const FUNCTION: u32 = 4;
+    /// An `arguments` object that is still laid out as an array. It must not grow.
+    pub const ARGUMENTS: u32 = 5;
+}
+
+/// Every object.
+pub mod object {
+    /// Tagged: the [`vector`](super::vector) of properties that do not fit in the object, or zero.
+    pub const OVERFLOW: i32 = 8;
+    /// Tagged: the first property slot of a [`Kind::Object`](super::Kind::Object). Other kinds have none.
+    pub const SLOTS: i32 = 16;
+    pub const MAX_INLINE_SLOTS: u32 = 30;
+
+    /// The size of an object with room for `slots` properties.
+    pub const fn size(slots: u32) -> u32 {
+        super::allocation::round_up(SLOTS as u32 + 8 * slots)
+    }
+}
+
+/// A run of tagged values: the elements of an array or the overflow slots of an object.
+pub mod vector {
+    pub const ITEMS: i32 = 8;
+
+    /// The size of a vector with room for at least `items` values.
+    pub const fn size(items: u32) -> u32 {
+        super::allocation::round_up(ITEMS as u32 + 8 * items)
+    }
+}
+
+/// A [`Kind::Array`]. Always `length <= capacity`, and the elements from `length` to `capacity` are holes.
+pub mod array {
+    /// Tagged: a [`vector`](super::vector). May be zero while the capacity is.
+    pub const ELEMENTS: i32 = 16;
+    /// `u32`, below 2^31.
+    pub const LENGTH: i32 = 24;
+    /// `u32`.
+    pub const CAPACITY: i32 = 28;
+    pub const SIZE: u32 = 32;
+}
+
+/// A [`Kind::TypedArray`]. Its shape fixes the element type, and neither field ever changes.
+pub mod typed_array {
+    /// Raw pointer to the first element, valid while the array is alive.
+    pub const DATA: i32 = 16;
+    /// `u32`, in elements, below 2^31.
+    pub const LENGTH: i32 = 24;
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[repr(u8)]
+    pub enum Element {
+        Int8,
+        Uint8,
+        Uint8Clamped,
+        Int16,
+        Uint16,
+        Int32,
+        Uint32,
+        Float32,
+        Float64,
+    }
+
+    impl Element {
+        /// The base-2 logarithm of the element's size.
+        pub const fn shift(self) -> u8 {
+            match self {
+                Self::Int8 | Self::Uint8 | Self::Uint8Clamped => 0,
+                Self::Int16 | Self::Uint16 => 1,
+                Self::Int32 | Self::Uint32 | Self::Float32 => 2,
+                Self::Float64 => 3,
+            }
+        }
+    }
+}
+
+/// A [`Kind::String`]. Flattening a rope, which any call may do, changes its flags and `DATA` in place.
+pub mod string {
+    /// `u32`, in UTF-16 code units; never changes.
+    pub const LENGTH: i32 = 8;
+    /// Raw pointer to the characters, valid while the string is alive and not a rope.
+    pub const DATA: i32 = 16;
+
+    /// Flag: characters are UTF-16 code units, not Latin-1 bytes.
+    pub const WIDE: u8 = 1;
+    /// Flag: a concatenation whose characters have not been gathered yet.
+    pub const ROPE: u8 = 2;
+    /// Flag: interned, so it equals another interned string only if it is the same cell.
+    pub const ATOM: u8 = 4;
+}
+
+/// A [`Kind::Function`]. Compiled code calls the address at `[[callee + CODE] + ENTRY]`.
+pub mod function {
+    /// Raw pointer to what all closures of one function share; never changes, and identifies the function.
+    pub const CODE: i32 = 16;
+    /// Tagged: the captured [`scope`](super::scope); never changes.
+    pub const SCOPE: i32 = 24;
+    pub const SIZE: u32 = 32;
+
+    /// Within the shared code: the address to call.
+    pub const ENTRY: i32 = 0;
+}
+
+/// A [`Kind::Scope`]: variables that closures capture. A hole marks one that is not initialised yet.
+pub mod scope {
+    /// Tagged: the enclosing scope; never changes.
+    pub const PARENT: i32 = 8;
+    pub const SLOTS: i32 = 16;
+
+    pub const fn size(slots: u32) -> u32 {
+        super::allocation::round_up(SLOTS as u32 + 8 * slots)
+    }
+}
+
+/// Cells come in sizes that are multiples of a granule, each with its own cursor in the context.
+pub mod allocation {
+    pub const GRANULE: u32 = 16;
+    /// How many cursors the context holds; those for sizes that compiled code may not allocate are the runtime's.
+    pub const SIZE_CLASSES: usize = 48;
+
+    pub const fn round_up(size: u32) -> u32 {
+        size.next_multiple_of(GRANULE)
+    }
+}
+
+/// What follows the common header and the allocation cursors in a script's context.
+pub mod context {
+    /// Tagged: the exception being thrown.
+    pub const EXCEPTION: i32 = crate::layout::CONTEXT_HEADER_BYTES as i32 + 16 * super::allocation::SIZE_CLASSES as i32;
+    /// Tagged: the 256 strings of one Latin-1 character.
+    pub const CHARACTERS: i32 = EXCEPTION + 8;
+}
