@@ -28,13 +28,13 @@ impl Cache {
 
     /// The absolute path of the folder for `hash` on `shelf`, which `fill` makes if it is missing. `label` is only
     /// for people who look at the cache.
-    pub fn folder(
+    pub fn folder<E: From<Error>>(
         &self,
         shelf: &str,
         label: &str,
         hash: &str,
-        fill: impl FnOnce(&Path) -> Result<(), Error>,
-    ) -> Result<PathBuf, Error> {
+        fill: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<PathBuf, E> {
         let shelf = std::path::absolute(self.root.join(shelf)).at(&self.root)?;
         let name = format!("{label:.60}-{hash:.16}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
         let folder = shelf.join(name.trim_start_matches('-'));

@@ -1,1 +1,16 @@
-//! Internal to Shoreline: differential testing against independent engines.
+//! Differential testing of Shoreline against independent engines. Internal to Shoreline.
+//!
+//! A [`Family`] turns a seed into a module. The interpreter wasmi runs it and leaves a [`Trace`], which Shoreline
+//! must then reproduce under each [`Setting`].
+
+mod generators;
+mod random;
+mod reference;
+mod setting;
+mod shrink;
+mod trace;
+
+pub use generators::Family;
+pub use setting::Setting;
+pub use shrink::shrink;
+pub use trace::Trace;

@@ -1,0 +1,77 @@
+//! `campaign`: long differential tests, and the tools to take a failure apart.
+
+mod reduce;
+mod supervisor;
+mod worker;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use shoreline_differential::{Family, Setting, Trace};
+
+/// Compares Shoreline with wasmi on generated modules, under random pipelines and switches.
+#[derive(Parser)]
+#[command(name = "campaign", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    campaign: supervisor::Campaign,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compare one module under one setting
+    Check {
+        file: PathBuf,
+        /// A pipeline and changes to it, such as `son,hoist=false`
+        setting: Setting,
+        /// Make only this many rewrites
+        #[arg(long)]
+        rewrite_limit: Option<u64>,
+    },
+    /// Simplify a failing setting, shrink the module if it is text, and find the first bad rewrite
+    Reduce { file: PathBuf, setting: Setting },
+    #[command(hide = true)]
+    Worker { family: Family, first: u64, stride: usize },
+}
+
+/// The exit status when the engines differ. Errors in the command itself give 2.
+const DIFFERENT: u8 = 1;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let agreed = match arguments.command {
+        None => arguments.campaign.run(),
+        Some(Command::Check { file, setting, rewrite_limit }) => check(&file, &setting, rewrite_limit),
+        Some(Command::Reduce { file, setting }) => reduce::reduce(&file, setting).map(|()| true),
+        Some(Command::Worker { family, first, stride }) => worker::work(family, first, stride).map(|()| true),
+    };
+    match agreed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(DIFFERENT),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn read(file: &Path) -> Result<Vec<u8>> {
+    fs::read(file).with_context(|| file.display().to_string())
+}
+
+fn check(file: &Path, setting: &Setting, rewrite_limit: Option<u64>) -> Result<bool> {
+    let module = read(file)?;
+    let trace = Trace::record(&module).with_context(|| file.display().to_string())?;
+    let trace = trace.context("wasmi could not finish one call of the module")?;
+    let result = setting.compile(&module, rewrite_limit).and_then(|compiled| trace.check(&compiled));
+    match &result {
+        Ok(()) => println!("the engines agree on {} calls", trace.calls()),
+        Err(difference) => println!("{difference:#}"),
+    }
+    Ok(result.is_ok())
+}

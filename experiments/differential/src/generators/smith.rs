@@ -1,0 +1,50 @@
+//! wasm-smith, held to WebAssembly 2.0 without SIMD and set up so that its modules run and show their state.
+
+use anyhow::Result;
+use arbitrary::Unstructured;
+use wasm_smith::{Config, MemoryOffsetChoices, Module};
+
+use crate::random::Random;
+
+pub(super) fn module(seed: u64) -> Result<Vec<u8>> {
+    let mut random = Random::new(seed);
+    let config = Config {
+        export_everything: true,
+        canonicalize_nans: true,
+        // Left to itself, nearly every function traps within a few instructions.
+        disallow_traps: random.percent(70),
+        allow_start_export: random.percent(10),
+        memory_offset_choices: MemoryOffsetChoices(95, 4, 1),
+        max_imports: 0,
+        min_types: 2,
+        max_types: 6,
+        min_funcs: 2,
+        max_funcs: 5,
+        min_globals: 2,
+        max_globals: 8,
+        min_memories: 1,
+        max_memory32_bytes: 2 << 16,
+        memory_max_size_required: true,
+        max_tables: 2,
+        max_table_elements: 50,
+        table_max_size_required: true,
+        max_data_segments: 2,
+        max_element_segments: 2,
+        max_elements: 8,
+        max_instructions: 400,
+        compact_imports_enabled: false,
+        exceptions_enabled: false,
+        extended_const_enabled: false,
+        gc_enabled: false,
+        memory64_enabled: false,
+        relaxed_simd_enabled: false,
+        simd_enabled: false,
+        tail_call_enabled: false,
+        threads_enabled: false,
+        wide_arithmetic_enabled: false,
+        ..Config::default()
+    };
+    let mut module = Module::new(config, &mut Unstructured::new(&random.bytes(1 << 14)))?;
+    module.ensure_termination(300)?;
+    Ok(module.to_bytes())
+}

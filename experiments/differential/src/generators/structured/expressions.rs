@@ -1,0 +1,249 @@
+//! Expressions. None names a label, so any may be written again elsewhere in its function.
+
+use super::Type::{self, F32, F64, I32, I64};
+use super::{Generator, list};
+
+const INTEGER_OPERATORS: &str = "add add add sub sub mul mul and and or or xor xor shl shl shr_s shr_u rotl rotr";
+const INTEGER_COMPARISONS: &str = "eq ne lt_s lt_u le_s le_u gt_s gt_u ge_s ge_u";
+
+type Production = fn(&mut Generator, Type, usize) -> String;
+
+impl Generator {
+    pub fn expression(&mut self, ty: Type, depth: usize) -> String {
+        if depth == 0 {
+            return self.leaf(ty);
+        }
+        let production = self.random.weighted::<Production>(&[
+            (14, |this, ty, _| this.leaf(ty)),
+            (34, Self::binary),
+            (6, Self::unary),
+            (6, Self::division),
+            (10, Self::conversion),
+            (if ty == I32 { 8 } else { 0 }, |this, _, depth| this.comparison(depth)),
+            (6, Self::choice),
+            (2, Self::assignment),
+            (2, Self::call_for_value),
+            (self.memory_weight, Self::load),
+        ]);
+        let text = production(self, ty, depth - 1);
+        if text.len() < 160 {
+            self.function.seen[ty as usize].push(text.clone());
+        }
+        text
+    }
+
+    pub fn values(&mut self, types: &[Type], depth: usize) -> String {
+        types.iter().map(|&ty| self.expression(ty, depth) + " ").collect()
+    }
+
+    pub fn leaf(&mut self, ty: Type) -> String {
+        let seen = &self.function.seen[ty as usize];
+        match self.random.below(20) {
+            0..=3 if !seen.is_empty() => self.random.pick(&seen[seen.len().saturating_sub(6)..]),
+            4 | 5 => self.constant(ty),
+            6 => format!("(global.get {})", self.global(ty)),
+            7..=10 if ty == I32 && self.function.loops > 0 => {
+                format!("(local.get $counter{})", self.random.below(self.function.loops))
+            }
+            _ => format!("(local.get {})", self.variable(ty)),
+        }
+    }
+
+    pub fn variable(&mut self, ty: Type) -> String {
+        if self.is_used(ty) {
+            format!("${ty}_{}", self.random.below(self.function.variables))
+        } else {
+            format!("$scratch_{ty}")
+        }
+    }
+
+    pub fn global(&mut self, ty: Type) -> String {
+        format!("$g{ty}_{}", self.random.below(2))
+    }
+
+    pub fn constant(&mut self, ty: Type) -> String {
+        let value = match ty {
+            F32 => format!("{:e}", self.random.float() as f32).to_lowercase(),
+            F64 => format!("{:e}", self.random.float()).to_lowercase(),
+            I32 => (self.integer(32) as i32).to_string(),
+            I64 => self.integer(64).to_string(),
+        };
+        format!("({ty}.const {value})")
+    }
+
+    /// Many rules need two constants that are equal, adjacent or complementary.
+    fn integer(&mut self, bits: usize) -> i64 {
+        let last = self.last_integer;
+        self.last_integer = match self.random.below(24) {
+            0..=3 => last,
+            4 => last.wrapping_add(1),
+            5 => last.wrapping_sub(1),
+            6 => (bits as i64).wrapping_sub(last),
+            7 => !last,
+            _ => self.random.integer(bits),
+        };
+        self.last_integer
+    }
+
+    /// `first` and a second operand that is often a constant or `first` again, in either order.
+    fn operands(&mut self, ty: Type, first: String, depth: usize) -> String {
+        let second = match self.random.below(20) {
+            0..=9 => self.constant(ty),
+            10 if first.len() < 160 => first.clone(),
+            _ => self.expression(ty, depth),
+        };
+        if self.random.percent(15) { format!("{second} {first}") } else { format!("{first} {second}") }
+    }
+
+    fn binary(&mut self, ty: Type, depth: usize) -> String {
+        let operators = if ty.is_float() { "add add sub sub mul mul min max" } else { INTEGER_OPERATORS };
+        let mut operator = self.random.word(operators);
+        let innermost = self.expression(ty, depth);
+        let mut text = format!("({ty}.{operator} {})", self.operands(ty, innermost.clone(), depth));
+        while self.random.percent(30) {
+            if self.random.percent(55) {
+                operator = self.random.word(operators);
+            }
+            let repeats = innermost.len() < 160 && self.random.percent(20);
+            let operands = if repeats { format!("{text} {innermost}") } else { self.operands(ty, text, 0) };
+            text = format!("({ty}.{operator} {operands})");
+        }
+        text
+    }
+
+    fn unary(&mut self, ty: Type, depth: usize) -> String {
+        let mut text = self.expression(ty, depth);
+        for _ in 0..self.random.pick(&[1, 1, 2]) {
+            text = match self.random.word(match ty {
+                I32 => "clz ctz popcnt extend8_s extend16_s negate not eqz eqz",
+                I64 => "clz ctz popcnt extend8_s extend16_s extend32_s negate not",
+                F32 | F64 => "neg neg abs abs sqrt ceil floor trunc nearest copysign",
+            }) {
+                "negate" => format!("({ty}.sub ({ty}.const 0) {text})"),
+                "not" => format!("({ty}.xor {text} ({ty}.const -1))"),
+                "copysign" => {
+                    let sign = self.expression(ty, depth);
+                    format!("({ty}.copysign {text} {})", self.canonical(ty, sign))
+                }
+                operator => format!("({ty}.{operator} {text})"),
+            };
+        }
+        text
+    }
+
+    fn division(&mut self, ty: Type, depth: usize) -> String {
+        let dividend = self.expression(ty, depth);
+        if ty.is_float() || self.dares() {
+            let operator = if ty.is_float() { "div" } else { self.random.word("div_s div_u rem_s rem_u") };
+            return format!("({ty}.{operator} {})", self.operands(ty, dividend, depth));
+        }
+        let operator = self.random.word("div_s div_u rem_s rem_u");
+        let variable = format!("(local.get {})", self.variable(ty));
+        let divisor = match self.random.below(8) {
+            0 => format!("({ty}.or {} ({ty}.const 1))", self.expression(ty, depth)),
+            1 => format!("({ty}.add ({ty}.and {} ({ty}.const 255)) ({ty}.const 1))", self.expression(ty, depth)),
+            2 => {
+                let division = format!("({ty}.{operator} {dividend} {variable})");
+                let test = format!("({ty}.{} {variable} ({ty}.const 0))", self.random.word("ne gt_s gt_u lt_s"));
+                return format!("(if (result {ty}) {test} (then {division}) (else {variable}))");
+            }
+            _ => format!("({ty}.const {})", Some(self.random.integer(ty.bits())).filter(|&n| n != 0).unwrap_or(7)),
+        };
+        format!("({ty}.{operator} {dividend} {divisor})")
+    }
+
+    fn conversion(&mut self, ty: Type, depth: usize) -> String {
+        let from = self.any_type();
+        let (operand, sign) = (self.expression(from, depth), self.random.word("s u"));
+        match (ty, from) {
+            (I32, I32) => format!("(i32.wrap_i64 (i64.extend_i32_{sign} {operand}))"),
+            (I64, I64) => format!("(i64.extend_i32_{sign} (i32.wrap_i64 {operand}))"),
+            (F32, F32) => format!("(f32.demote_f64 (f64.promote_f32 {operand}))"),
+            (F64, F64) => format!("(f64.promote_f32 (f32.demote_f64 {operand}))"),
+            (I32, I64) => format!("(i32.wrap_i64 {operand})"),
+            (I64, I32) => format!("(i64.extend_i32_{sign} {operand})"),
+            (F32, F64) => format!("(f32.demote_f64 {operand})"),
+            (F64, F32) => format!("(f64.promote_f32 {operand})"),
+            _ if ty.bits() == from.bits() && self.random.percent(40) => {
+                format!("({ty}.reinterpret_{from} {})", self.canonical(from, operand))
+            }
+            (F32 | F64, _) => format!("({ty}.convert_{from}_{sign} {operand})"),
+            _ if self.dares() || self.dares() => format!("({ty}.trunc_{from}_{sign} {operand})"),
+            _ => format!("({ty}.trunc_sat_{from}_{sign} {operand})"),
+        }
+    }
+
+    fn comparison(&mut self, depth: usize) -> String {
+        let ty = self.any_type();
+        let operator = self.random.word(if ty.is_float() { "eq ne lt le gt ge" } else { INTEGER_COMPARISONS });
+        let first = self.expression(ty, depth);
+        if !ty.is_float() && self.random.percent(12) {
+            return format!("({ty}.eqz {first})");
+        }
+        format!("({ty}.{operator} {})", self.operands(ty, first, depth))
+    }
+
+    /// Mostly a test of a plain variable, so that one branch often decides another.
+    pub fn condition(&mut self) -> String {
+        let text = match self.random.below(10) {
+            0..=4 => self.comparison(0),
+            5 => self.comparison(2),
+            6 => format!("(i32.eqz {})", self.condition()),
+            7 => format!("(i32.{} {} {})", self.random.word("and or"), self.comparison(0), self.comparison(0)),
+            8 => self.leaf(I32),
+            _ => self.expression(I32, 2),
+        };
+        if text.len() < 160 {
+            self.function.seen[I32 as usize].push(text.clone());
+        }
+        text
+    }
+
+    fn choice(&mut self, ty: Type, depth: usize) -> String {
+        let condition = self.condition();
+        let (yes, no) = match self.random.below(8) {
+            0 => (self.constant(ty), self.constant(ty)),
+            1 => (format!("({ty}.const 1)"), format!("({ty}.const 0)")),
+            _ => (self.expression(ty, depth), self.expression(ty, depth)),
+        };
+        match self.random.below(5) {
+            0 | 1 => format!("(if (result {ty}) {condition} (then {yes}) (else {no}))"),
+            2 => format!("(block (result {ty}) (drop (br_if 0 {yes} {condition})) {no})"),
+            _ => format!("(select {yes} {no} {condition})"),
+        }
+    }
+
+    fn assignment(&mut self, ty: Type, depth: usize) -> String {
+        format!("(local.tee {} {})", self.variable(ty), self.expression(ty, depth))
+    }
+
+    fn call_for_value(&mut self, ty: Type, depth: usize) -> String {
+        match self.functions.iter().rposition(|signature| signature.results == [ty]) {
+            Some(callee) if self.function.loops < 2 => self.call(callee, depth.min(1)),
+            _ => self.leaf(ty),
+        }
+    }
+
+    pub fn call(&mut self, callee: usize, depth: usize) -> String {
+        let signature = self.functions[callee].clone();
+        let arguments = self.values(&signature.parameters, if signature.parameters.len() > 4 { 0 } else { depth });
+        if self.random.percent(70) {
+            return format!("(call $f{callee} {arguments})");
+        }
+        let mut slot = format!("(i32.const {callee})");
+        if self.dares() {
+            slot = format!("(select {slot} (i32.const {}) {})", self.random.below(5), self.condition());
+        }
+        let (parameters, results) = (list(&signature.parameters), list(&signature.results));
+        format!("(call_indirect (param{parameters}) (result{results}) {arguments} {slot})")
+    }
+
+    /// `value`, with one fixed NaN in place of any other.
+    pub fn canonical(&self, ty: Type, value: String) -> String {
+        if !ty.is_float() {
+            return value;
+        }
+        let again = format!("(local.get $scratch_{ty})");
+        format!("(select (local.tee $scratch_{ty} {value}) ({ty}.const nan) ({ty}.eq {again} {again}))")
+    }
+}

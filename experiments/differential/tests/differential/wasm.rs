@@ -1,0 +1,69 @@
+//! A seeded slice of the campaign, and proof that the comparison can fail.
+
+use std::process::Command;
+
+use shoreline_differential::{Family, Setting, Trace, shrink};
+
+/// Runs `campaign` and returns what it printed, if the engines always agreed.
+fn campaign(arguments: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_campaign"));
+    let output = command.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+#[test]
+fn generated_modules_behave_as_on_wasmi() {
+    let report = campaign("--smith 150 --structured 150 --csmith 0");
+    assert!(report.contains("smith: 150 modules compared") && report.contains("structured: 150 modules"), "{report}");
+    assert!(report.contains("rewrite rules never fired"), "{report}");
+}
+
+#[test]
+#[ignore = "needs csmith and clang"]
+fn csmith_programs_behave_as_on_wasmi() {
+    assert!(campaign("--smith 0 --structured 0 --csmith 4").contains("csmith: 4 modules compared"));
+}
+
+#[test]
+fn many_calls_return_and_some_trap() {
+    for family in [Family::Smith, Family::Structured] {
+        let traces: Vec<Trace> =
+            (0..60).filter_map(|seed| Trace::record(&family.module(seed).unwrap()).unwrap()).collect();
+        let (calls, traps) = traces.iter().fold((0, 0), |(c, t), trace| (c + trace.calls(), t + trace.traps()));
+        assert!(calls > 400 && 0 < traps && 4 * traps < 3 * calls, "{family:?}: {traps} traps in {calls} calls");
+    }
+}
+
+#[test]
+fn every_kind_of_difference_is_seen() {
+    let module = |body: &str| {
+        format!(
+            r#"(module (memory (export "m") 1) (global (export "g") (mut i32) (i32.const 0))
+                       (func (export "f") (result f32) {body}))"#
+        )
+    };
+    let setting: Setting = "son".parse().unwrap();
+    for (reference, other, message) in [
+        ("f32.const 0", "f32.const -0", "it gives Ok([Bits(80000000)])"),
+        ("unreachable", "i32.const -1 f32.load", "it gives Err(MemoryOutOfBounds), not Err(Unreachable)"),
+        ("unreachable", "i32.const 1 global.set 0 unreachable", "global \"g\" is Bits(1)"),
+        ("unreachable", "i32.const 9 i32.const 1 i32.store unreachable", "byte 9 of memory"),
+        ("unreachable", "i32.const 1 memory.grow unreachable", "memory has 131072 bytes"),
+    ] {
+        let trace = Trace::record(module(reference).as_bytes()).unwrap().unwrap();
+        let check = |body| trace.check(&setting.compile(module(body).as_bytes(), None).unwrap());
+        check(reference).unwrap();
+        let difference = format!("{:#}", check(other).unwrap_err());
+        assert!(difference.contains(message), "{difference}");
+    }
+}
+
+#[test]
+fn shrinking_keeps_only_what_matters() {
+    let text = String::from_utf8(Family::Structured.module(3).unwrap()).unwrap();
+    let small = shrink(text, |text| text.contains("i32.add") && matches!(Trace::record(text.as_bytes()), Ok(Some(_))));
+    assert!(small.contains("i32.add") && small.matches('(').count() < 12, "{small}");
+}
