@@ -1,0 +1,147 @@
+//! The command line.
+
+mod terminal;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::{Parser, Subcommand};
+use shoreline_experiments::{Config, CountingAllocator, Folder, worker};
+use shoreline_report::format::{self, Shard};
+
+use terminal::Terminal;
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
+
+const STARTER_CONFIG: &str = include_str!("starter.toml");
+
+/// Measures compiler pipelines on programs, and reports the comparison. An interrupted run resumes by itself.
+#[derive(Parser)]
+#[command(name = "experiment", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(after_help = "Exit status: 1 if a measurement failed or a claim did not reproduce; 2 after any other error.")]
+struct Arguments {
+    /// The TOML file that says what to measure; `experiment init` writes one
+    #[arg(required = true)]
+    config: Option<PathBuf>,
+    /// Write the results here, not where the config says
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Measure only part I of N, counted from 1; `merge` joins the parts
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    shard: Option<Shard>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a commented config that runs the main comparison
+    Init {
+        #[arg(default_value = "config.toml")]
+        file: PathBuf,
+    },
+    /// Rebuild the statistics, figures, tables and report.html from the samples
+    Report { dir: PathBuf },
+    /// Join the shards of a study, and report on them
+    Merge {
+        out: PathBuf,
+        #[arg(required = true, value_name = "DIR")]
+        shards: Vec<PathBuf>,
+    },
+    /// Test whether the claims of a reference reproduce in a new run
+    Check { dir: PathBuf, reference: PathBuf },
+    #[command(name = worker::SUBCOMMAND, hide = true)]
+    Child,
+}
+
+fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    let parse = |(index, count): (&str, &str)| Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? });
+    let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.count).contains(&shard.index));
+    shard.ok_or("write it as I/N with I from 1 to N, such as 2/8")
+}
+
+pub fn execute() -> Result<ExitCode> {
+    // A file that outgrows its limit is then an error like a full disk, and not the end of the process.
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    let arguments = Arguments::parse();
+    let succeeded = match arguments.command {
+        None => measure(&arguments.config.unwrap_or_default(), arguments.output, arguments.shard)?,
+        Some(Command::Init { file }) => init(&file).map(|()| true)?,
+        Some(Command::Report { dir }) => {
+            let _lock = Folder::lock_existing(&dir)?;
+            // Reporting has not failed because a measurement once did.
+            report(&dir).map(|_| true)?
+        }
+        Some(Command::Merge { out, shards }) => {
+            report(shoreline_experiments::merge(&out, &shards, &|message| eprintln!("{message}"))?.path())?
+        }
+        Some(Command::Check { dir, reference }) => {
+            let check = shoreline_report::check(&dir, &reference)?;
+            print(&check)?;
+            check.reproduced
+        }
+        Some(Command::Child) => worker::serve().map(|()| true)?,
+    };
+    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(text: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+        .or_else(|error| (error.kind() == io::ErrorKind::BrokenPipe).then_some(()).ok_or(error))
+}
+
+fn init(path: &Path) -> Result<()> {
+    let written = File::create_new(path).and_then(|mut file| file.write_all(STARTER_CONFIG.as_bytes()));
+    written.map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    Ok(print(format_args!("Wrote {0}. Run it with: experiment {0}", path.display()))?)
+}
+
+/// Whether every measurement succeeded.
+fn report(folder: &Path) -> Result<bool> {
+    let closing = shoreline_report::report(folder)?;
+    print(&closing)?;
+    print(format_args!("Samples, figures and report.html are in {}", folder.display()))?;
+    Ok(closing.failures == 0)
+}
+
+/// Whether every measurement succeeded.
+fn measure(config: &Path, output: Option<PathBuf>, shard: Option<Shard>) -> Result<bool> {
+    let config = Config::read(config)?;
+    let output =
+        output.unwrap_or_else(|| shard.map_or(config.output.clone(), |shard| shard_folder(&config.output, shard)));
+    let terminal = Terminal::new();
+    let folder = shoreline_experiments::run(&config, &output, shard, &terminal);
+    let warnings = terminal.finish();
+    let folder = folder?;
+    let succeeded = match shard {
+        None => report(folder.path())?,
+        Some(shard) => close_shard(folder.path(), shard)?,
+    };
+    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    Ok(succeeded)
+}
+
+/// Beside the study's folder, which `merge` will fill.
+fn shard_folder(output: &Path, Shard { index, count }: Shard) -> PathBuf {
+    let mut name = output.components().as_path().as_os_str().to_owned();
+    name.push(format!("-shard-{index}-of-{count}"));
+    name.into()
+}
+
+/// A shard holds too little of any program for statistics.
+fn close_shard(folder: &Path, Shard { index, count }: Shard) -> Result<bool> {
+    let mut failures = 0;
+    format::read_samples(&format::samples_path(folder)?, |row| failures += usize::from(row.status.is_failure()))?;
+    print(format_args!(
+        "Shard {index}/{count} is finished in {}, with {failures} failed measurements. `experiment merge` joins the shards.",
+        folder.display()
+    ))?;
+    Ok(failures == 0)
+}

@@ -1,0 +1,163 @@
+//! The `[cache]` table: where cache counts come from, and the geometries to simulate.
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use super::file::{OneOrMany, items};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CacheSource {
+    /// Hardware counters where the machine has them; Callgrind where it has not, or where a geometry is given.
+    #[default]
+    Auto,
+    Hardware,
+    Callgrind,
+    /// The kernel's own events, read exactly as hardware counters are.
+    Software,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CacheTable {
+    #[serde(default)]
+    source: CacheSource,
+    l1d: Option<Spanned<OneOrMany<Size>>>,
+    l1i: Option<Spanned<OneOrMany<Size>>>,
+    ll: Option<Spanned<OneOrMany<Size>>>,
+    ways: Option<Spanned<OneOrMany<Size>>>,
+    line: Option<Spanned<OneOrMany<Size>>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CacheSettings {
+    pub source: CacheSource,
+    /// Empty when the config gives no geometry.
+    pub geometries: Vec<Geometry>,
+}
+
+/// The caches that Callgrind simulates. Sizes are in bytes; `ways` is that of the two first-level caches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Geometry {
+    l1d: u64,
+    l1i: u64,
+    ll: u64,
+    ways: u64,
+    line: u64,
+}
+
+const KIB: u64 = 1 << 10;
+const MIB: u64 = 1 << 20;
+const LAST_LEVEL_WAYS: u64 = 16;
+
+impl Default for Geometry {
+    fn default() -> Self {
+        Self { l1d: 32 * KIB, l1i: 32 * KIB, ll: 8 * MIB, ways: 8, line: 64 }
+    }
+}
+
+impl Geometry {
+    /// The L1 data size, followed by whatever else differs from the default.
+    pub fn label(&self) -> String {
+        let default = Self::default();
+        let parts = [
+            (true, size_name(self.l1d)),
+            (self.ways != default.ways, format!("{}way", self.ways)),
+            (self.line != default.line, format!("line{}", self.line)),
+            (self.l1i != default.l1i, format!("i{}", size_name(self.l1i))),
+            (self.ll != default.ll, format!("ll{}", size_name(self.ll))),
+        ];
+        parts.into_iter().filter_map(|(shown, part)| shown.then_some(part)).collect::<Vec<_>>().join("-")
+    }
+
+    /// Each cache as its config key, Callgrind's name for it, its size and its ways.
+    fn caches(&self) -> [(&'static str, &'static str, u64, u64); 3] {
+        [("l1d", "D1", self.l1d, self.ways), ("l1i", "I1", self.l1i, self.ways), ("ll", "LL", self.ll, LAST_LEVEL_WAYS)]
+    }
+
+    pub fn callgrind_flags(&self) -> [String; 3] {
+        self.caches().map(|(_, name, size, ways)| format!("--{name}={size},{ways},{}", self.line))
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if !self.line.is_power_of_two() || self.line < 32 {
+            return Err(format!("`line` is {}, but must be a power of two, 32 or more", self.line));
+        }
+        for (key, _, size, ways) in self.caches() {
+            let set = ways * self.line;
+            if size % set != 0 || !(size / set).is_power_of_two() || size == self.line {
+                return Err(format!(
+                    "`{key}` of {} in {ways} ways of {}-byte lines cannot be simulated: the number of sets must be a \
+                     power of two (48KiB needs `ways = 12`)",
+                    size_name(size),
+                    self.line
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl CacheTable {
+    /// Every combination of the listed values.
+    pub fn resolve(&self) -> Result<CacheSettings, String> {
+        type Field = fn(&mut Geometry) -> &mut u64;
+        let sweeps: [(_, Field); 5] = [
+            (&self.l1d, |geometry| &mut geometry.l1d),
+            (&self.l1i, |geometry| &mut geometry.l1i),
+            (&self.ll, |geometry| &mut geometry.ll),
+            (&self.ways, |geometry| &mut geometry.ways),
+            (&self.line, |geometry| &mut geometry.line),
+        ];
+        let mut geometries = Vec::new();
+        for (values, field) in sweeps {
+            let Some(values) = items(values) else { continue };
+            if values.is_empty() {
+                return Err("a list in [cache] is empty".to_owned());
+            }
+            let earlier =
+                if geometries.is_empty() { vec![Geometry::default()] } else { std::mem::take(&mut geometries) };
+            for mut geometry in earlier {
+                for value in &values {
+                    *field(&mut geometry) = value.get_ref().0;
+                    geometries.push(geometry);
+                }
+            }
+        }
+        geometries.iter().try_for_each(Geometry::check)?;
+        if !geometries.is_empty() && matches!(self.source, CacheSource::Hardware | CacheSource::Software) {
+            return Err("only Callgrind takes a geometry; remove it, or set `source = \"callgrind\"`".to_owned());
+        }
+        Ok(CacheSettings { source: self.source, geometries })
+    }
+}
+
+fn size_name(bytes: u64) -> String {
+    match bytes {
+        _ if bytes.is_multiple_of(MIB) => format!("{}MiB", bytes / MIB),
+        _ if bytes.is_multiple_of(KIB) => format!("{}KiB", bytes / KIB),
+        _ => format!("{bytes}B"),
+    }
+}
+
+/// A number, or a number with a binary unit in a string.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct Size(u64);
+
+impl TryFrom<toml::Value> for Size {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let (digits, unit) = [("KiB", KIB), ("MiB", MIB), ("B", 1)]
+            .into_iter()
+            .find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit)))
+            .unwrap_or((&text, 1));
+        let bytes = digits.trim().parse::<u64>().ok().and_then(|number| number.checked_mul(unit));
+        bytes
+            .filter(|bytes| (1..=1024 * MIB).contains(bytes))
+            .map(Size)
+            .ok_or_else(|| format!("{value} is not a size up to 1024MiB; write it as 64, \"32KiB\" or \"8MiB\""))
+    }
+}

@@ -1,0 +1,260 @@
+//! Reading a config and the files that it includes.
+
+mod cache;
+mod file;
+mod pipelines;
+mod source;
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde::Serialize;
+use shoreline::{Pipeline, Processor};
+use shoreline_corpus::{BUILTINS, Entry};
+use shoreline_report::format::PipelineKind;
+use toml::Spanned;
+
+pub(crate) use cache::{CacheSettings, CacheSource, Geometry};
+use file::{File, items};
+use pipelines::Definitions;
+pub(crate) use pipelines::{PipelineSpec, switches};
+use source::{Source, unknown};
+
+use crate::error::{At, Error, Result};
+use crate::group::{self, Group};
+
+/// A config with every default filled in. Its serial form holds all that decides what is measured, and no path of
+/// the machine, so two runs belong together exactly when these forms are equal.
+#[derive(Debug, Serialize)]
+pub struct Config {
+    #[serde(skip)]
+    pub output: PathBuf,
+    pub(crate) seed: u64,
+    pub(crate) baseline: String,
+    pub(crate) jobs: usize,
+    pub(crate) processor: String,
+    /// Those that some section measures, and the baseline's twin.
+    pub(crate) pipelines: Vec<PipelineSpec>,
+    pub(crate) sections: Vec<Section>,
+}
+
+/// What one file asks for: each of its metrics, for each of its programs, on each of its pipelines.
+#[derive(Debug, Serialize)]
+pub(crate) struct Section {
+    #[serde(skip)]
+    pub source: Rc<Source>,
+    pub pipelines: Vec<String>,
+    pub metrics: BTreeSet<Group>,
+    pub repetitions: u32,
+    pub iterations: u32,
+    /// Seconds.
+    pub timeout: f64,
+    pub cache: CacheSettings,
+    pub corpus: Vec<Spanned<Entry>>,
+}
+
+type Files = [(Rc<Source>, File)];
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut files = Vec::new();
+        read_with_includes(path, &mut files, &mut BTreeSet::new())?;
+        let mut definitions = Definitions::default();
+        for (source, file) in &files {
+            file.pipeline.iter().try_for_each(|(name, table)| definitions.add(name, table, source))?;
+        }
+        definitions.check()?;
+
+        let mut pipelines = Vec::new();
+        let mut sections = Vec::new();
+        for (source, file) in &files {
+            sections.extend(section(source, file, &definitions, &mut pipelines)?);
+        }
+        if sections.is_empty() {
+            return Err(Error::invalid(path, "no programs: add a [[corpus]] table, such as `builtin = \"kernels\"`"));
+        }
+        let baseline = baseline(&files, &pipelines)?;
+        pipelines.push(baseline.twin());
+
+        let (source, top) = &files[0];
+        let output = top.output.as_ref().map_or(Path::new("results/local"), |output| output.get_ref());
+        let integer = |key, field: fn(&File) -> &Option<Spanned<i64>>, range| {
+            first(&files, field).map_or(Ok(1), |(source, value)| in_range(source, key, value, range))
+        };
+        Ok(Self {
+            output: source.folder().join(output),
+            seed: integer("seed", |file| &file.seed, 0..=i64::MAX)? as u64,
+            baseline: baseline.name,
+            jobs: integer("jobs", |file| &file.jobs, 1..=1024)? as usize,
+            processor: processor(&files)?.to_string(),
+            pipelines,
+            sections,
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.sections[0].source.path
+    }
+}
+
+/// Each file comes before those that it includes, and only once.
+fn read_with_includes(path: &Path, files: &mut Vec<(Rc<Source>, File)>, seen: &mut BTreeSet<PathBuf>) -> Result<()> {
+    let source = Rc::new(Source::read(path)?);
+    // A pipe has no canonical path.
+    if !seen.insert(path.canonicalize().or_else(|_| std::path::absolute(path)).at(path)?) {
+        return Ok(());
+    }
+    let file: File = source.parse()?;
+    let includes = items(&file.include).unwrap_or_default();
+    files.push((source.clone(), file));
+    includes.iter().try_for_each(|include| {
+        read_with_includes(&source.folder().join(include.get_ref()), files, seen).map_err(|error| match error {
+            Error::Io { .. } => source.error(include.span(), error),
+            other => other,
+        })
+    })
+}
+
+/// A setting of the whole run, from the first file that has it.
+fn first<T>(files: &Files, field: fn(&File) -> &Option<Spanned<T>>) -> Option<(&Source, &Spanned<T>)> {
+    files.iter().find_map(|(source, file)| Some((&**source, field(file).as_ref()?)))
+}
+
+fn in_range<T>(source: &Source, key: &str, value: &Spanned<T>, range: RangeInclusive<T>) -> Result<T>
+where
+    T: Copy + PartialOrd + std::fmt::Display,
+{
+    let problem = || source.error(value.span(), format!("`{key}` must be from {} to {}", range.start(), range.end()));
+    Some(*value.get_ref()).filter(|value| range.contains(value)).ok_or_else(problem)
+}
+
+fn processor(files: &Files) -> Result<Processor> {
+    first(files, |file| &file.processor).map_or(Ok(Processor::Host), |(source, name)| {
+        let problem = || unknown("processor", name.get_ref(), ["host", "x86-64-v2", "x86-64-v3"]);
+        name.get_ref().parse().map_err(|_| source.error(name.span(), problem()))
+    })
+}
+
+fn baseline(files: &Files, pipelines: &[PipelineSpec]) -> Result<PipelineSpec> {
+    let find = |name: &str| pipelines.iter().find(|pipeline| pipeline.name == name);
+    match first(files, |file| &file.baseline) {
+        None => Ok(find("cfg").unwrap_or(&pipelines[0]).clone()),
+        Some((source, name)) => find(name.get_ref()).cloned().ok_or_else(|| {
+            let measured = pipelines.iter().map(|pipeline| pipeline.name.as_str());
+            source.error(name.span(), unknown("measured pipeline", name.get_ref(), measured))
+        }),
+    }
+}
+
+/// The section of `file`, if it has programs. Its pipelines are added to `measured`.
+fn section(
+    source: &Rc<Source>,
+    file: &File,
+    definitions: &Definitions,
+    measured: &mut Vec<PipelineSpec>,
+) -> Result<Option<Section>> {
+    if file.corpus.is_empty() {
+        return refuse_section_keys(source, file).map(|()| None);
+    }
+    for entry in &file.corpus {
+        if let Some(name) = entry.get_ref().builtin.as_deref().filter(|name| !BUILTINS.contains(name)) {
+            return Err(source.error(entry.span(), unknown("built-in corpus", name, BUILTINS)));
+        }
+    }
+    let mut pipelines = Vec::new();
+    for spec in section_pipelines(source, file, definitions)? {
+        if !pipelines.contains(&spec.name) {
+            pipelines.push(spec.name.clone());
+        }
+        if !measured.contains(&spec) {
+            measured.push(spec);
+        }
+    }
+    let count = |key, value: &Option<Spanned<i64>>, default| {
+        value.as_ref().map_or(Ok(default), |value| in_range(source, key, value, 1..=10_000).map(|count| count as u32))
+    };
+    let cache =
+        file.cache.as_ref().map(|table| table.get_ref().resolve().map_err(|why| source.error(table.span(), why)));
+    Ok(Some(Section {
+        source: source.clone(),
+        pipelines,
+        metrics: metrics(source, file)?,
+        repetitions: count("repetitions", &file.repetitions, 10)?,
+        iterations: count("iterations", &file.iterations, 3)?,
+        timeout: file.timeout.as_ref().map_or(Ok(120.0), |value| in_range(source, "timeout", value, 0.001..=1e6))?,
+        cache: cache.transpose()?.unwrap_or_default(),
+        corpus: file.corpus.clone(),
+    }))
+}
+
+/// Included files inherit nothing, so in a file without programs these keys would silently do nothing.
+fn refuse_section_keys(source: &Source, file: &File) -> Result<()> {
+    let keys = [
+        ("pipelines", file.pipelines.as_ref().map(Spanned::span)),
+        ("metrics", file.metrics.as_ref().map(Spanned::span)),
+        ("repetitions", file.repetitions.as_ref().map(Spanned::span)),
+        ("iterations", file.iterations.as_ref().map(Spanned::span)),
+        ("timeout", file.timeout.as_ref().map(Spanned::span)),
+        ("ablate", file.ablate.as_ref().map(Spanned::span)),
+        ("ablate_switches", file.ablate_switches.as_ref().map(Spanned::span)),
+        ("cache", file.cache.as_ref().map(Spanned::span)),
+    ];
+    keys.into_iter().find_map(|(key, span)| Some((key, span?))).map_or(Ok(()), |(key, span)| {
+        Err(source.error(span, format!("`{key}` applies to this file's own programs, but it has no [[corpus]] table")))
+    })
+}
+
+/// The items of a list that must not be empty, or else `default`.
+fn names(
+    source: &Source,
+    list: &Option<Spanned<file::OneOrMany<String>>>,
+    default: &[&str],
+) -> Result<Vec<Spanned<String>>> {
+    match (list, items(list)) {
+        (Some(list), Some(names)) if names.is_empty() => Err(source.error(list.span(), "this list is empty")),
+        (_, Some(names)) => Ok(names),
+        (_, None) => Ok(default.iter().map(|&name| Spanned::new(0..0, name.to_owned())).collect()),
+    }
+}
+
+fn metrics(source: &Source, file: &File) -> Result<BTreeSet<Group>> {
+    let mut groups = BTreeSet::new();
+    for name in names(source, &file.metrics, &["compile", "run", "size"])? {
+        let problem =
+            || source.error(name.span(), unknown("metric", name.get_ref(), group::WORDS.map(|(word, _)| word)));
+        groups.extend(group::WORDS.iter().find(|(word, _)| word == name.get_ref()).ok_or_else(problem)?.1);
+    }
+    Ok(groups)
+}
+
+fn section_pipelines(source: &Source, file: &File, definitions: &Definitions) -> Result<Vec<PipelineSpec>> {
+    let ablated = items(&file.ablate).unwrap_or_default();
+    let default: &[&str] = if ablated.is_empty() { &["son", "cfg"] } else { &[] };
+    let listed = names(source, &file.pipelines, default)?;
+    let mut specs = listed.iter().map(|name| definitions.resolve(name, source)).collect::<Result<Vec<_>>>()?;
+
+    let mut switches = Pipeline::switches();
+    let chosen = names(source, &file.ablate_switches, &[])?;
+    for name in &chosen {
+        if !switches.iter().any(|switch| switch.name == name.get_ref()) {
+            let valid = switches.iter().map(|switch| switch.name);
+            return Err(source.error(name.span(), unknown("switch", name.get_ref(), valid)));
+        }
+        if ablated.is_empty() {
+            return Err(source.error(name.span(), "`ablate_switches` needs `ablate` to name a pipeline"));
+        }
+    }
+    switches.retain(|switch| chosen.is_empty() || chosen.iter().any(|name| name.get_ref() == switch.name));
+    for name in &ablated {
+        let base = definitions.resolve(name, source)?;
+        if base.kind != PipelineKind::Shoreline {
+            return Err(source.error(name.span(), format!("`{name}` is a peer, and has no switches to flip")));
+        }
+        let ablations = base.ablations(&switches)?;
+        specs.push(base);
+        specs.extend(ablations);
+    }
+    Ok(specs)
+}

@@ -1,0 +1,74 @@
+//! The groups of metrics that a config asks for.
+
+use serde::{Deserialize, Serialize};
+use shoreline_corpus::{Language, Program};
+use shoreline_report::format::{PipelineKind, metric, phase};
+
+use crate::config::PipelineSpec;
+
+/// Metrics that are taken together. A process measures its groups in this order, so that the first compilation of
+/// `CompileTime` or `Memory` is cold, and a program that fails while it runs has already been compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Group {
+    CompileTime,
+    Memory,
+    CompileCache,
+    Size,
+    Counters,
+    Functions,
+    Run,
+    RunCache,
+    Checks,
+}
+
+/// The words of the config's `metrics`.
+pub const WORDS: [(&str, &[Group]); 11] = [
+    ("compile", &[Group::CompileTime, Group::Memory]),
+    ("compile-time", &[Group::CompileTime]),
+    ("memory", &[Group::Memory]),
+    ("run", &[Group::Run]),
+    ("size", &[Group::Size]),
+    ("counters", &[Group::Counters]),
+    ("functions", &[Group::Functions]),
+    ("cache", &[Group::CompileCache, Group::RunCache]),
+    ("compile-cache", &[Group::CompileCache]),
+    ("run-cache", &[Group::RunCache]),
+    ("checks", &[Group::Checks]),
+];
+
+impl Group {
+    /// The metric and phase of the row that stands for the group when it has no values.
+    pub fn headline(self, simulated: bool) -> (&'static str, &'static str) {
+        let misses = if simulated { metric::SIM_L1D_MISSES } else { metric::L1D_MISSES };
+        match self {
+            Self::CompileTime => (metric::COMPILE_TIME, phase::TOTAL),
+            Self::Memory => (metric::PEAK_MEMORY, phase::TOTAL),
+            Self::CompileCache => (misses, phase::TOTAL),
+            Self::Size => (metric::CODE_BYTES, phase::TOTAL),
+            Self::Counters => (metric::VISITS, phase::MIDDLE),
+            Self::Functions => (metric::BYTECODE_OPS, phase::TOTAL),
+            Self::Run => (metric::RUN_TIME, phase::RUN),
+            Self::RunCache => (misses, phase::RUN),
+            Self::Checks => (metric::CHECKS_EXECUTED, phase::RUN),
+        }
+    }
+
+    /// Whether the group means anything for this program on this pipeline. Peers show only what can be seen from
+    /// outside, and the probes follow one thread.
+    pub fn applies(self, program: &Program, pipeline: &PipelineSpec) -> bool {
+        use Group::*;
+        if program.compile_only && matches!(self, Run | RunCache | Checks) {
+            return false;
+        }
+        let wasm = program.language == Language::Wasm;
+        match pipeline.kind {
+            PipelineKind::Shoreline if pipeline.threads > 1 => matches!(self, CompileTime | Memory | Size | Run),
+            PipelineKind::Shoreline => !(wasm && self == Checks),
+            PipelineKind::Interpreter => !wasm && matches!(self, Run | RunCache),
+            PipelineKind::Cranelift => wasm && !matches!(self, Counters | Functions | Checks),
+            PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft => self == Run || (wasm && self == CompileTime),
+            PipelineKind::Node => self == Run,
+        }
+    }
+}

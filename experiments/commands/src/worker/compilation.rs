@@ -1,0 +1,157 @@
+//! Measuring the compiler.
+
+use std::time::Duration;
+
+use shoreline::{FunctionStatistics, PhaseStatistics};
+use shoreline_report::format::metric::{self, Combine, Source};
+use shoreline_report::format::{Sample, add_aggregates, is_wanted_for_functions, phase};
+
+use super::subject::{Compilation, Subject, Watch};
+use crate::probes::allocator::Peaks;
+use crate::probes::callgrind::Markers;
+use crate::probes::events::RegionCounts;
+use crate::probes::{ByPhase, Probe};
+use crate::protocol::{EventSet, Failure, Request, row};
+
+type Rows = Result<Vec<Sample>, Failure>;
+
+pub fn nanoseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64
+}
+
+/// The rows of a process's compilation number `round`, of which the first is the cold one.
+pub fn time_rows(round: u32, compilation: &Compilation) -> Vec<Sample> {
+    let metric = if round == 0 { metric::COMPILE_TIME_COLD } else { metric::COMPILE_TIME };
+    let times = phase_times(&compilation.phases).chain([(phase::TOTAL, compilation.time)]);
+    let iteration = round.saturating_sub(1);
+    times.map(|(phase, time)| Sample { iteration, ..row(metric, phase, nanoseconds(time)) }).collect()
+}
+
+fn phase_times(phases: &[PhaseStatistics]) -> impl Iterator<Item = (&'static str, Duration)> {
+    phases.iter().map(|statistics| (statistics.phase.name(), statistics.time))
+}
+
+/// Phases overlap on several threads, so only the whole is measured there.
+fn on_one_thread(request: &Request, watch: Watch) -> Watch {
+    if request.pipeline.threads == 1 { watch } else { Watch::Nothing }
+}
+
+pub fn times(subject: &mut dyn Subject, request: &Request) -> Rows {
+    subject.prepare(on_one_thread(request, Watch::PhaseTimes))?;
+    let compilations = (0..=request.iterations).map(|_| subject.compile()).collect::<Result<Vec<_>, _>>()?;
+    Ok((0..).zip(&compilations).flat_map(|(round, compilation)| time_rows(round, compilation)).collect())
+}
+
+pub fn peak_memory(subject: &mut dyn Subject, request: &Request) -> Rows {
+    let observer = ByPhase::new(Peaks::new());
+    subject.prepare(on_one_thread(request, Watch::Boundaries(observer.clone())))?;
+    observer.regions().probe.start();
+    subject.compile()?;
+    let mut regions = observer.regions();
+    let peaks = regions.probe.stop();
+    let total = peaks.into_iter().fold(0, isize::max);
+    let phases = regions.phases();
+    let peaks = phases.iter().map(String::as_str).zip(peaks[1..].iter().copied()).chain([(phase::TOTAL, total)]);
+    Ok(peaks.map(|(phase, bytes)| row(metric::PEAK_MEMORY, phase, bytes as f64)).collect())
+}
+
+pub fn events(subject: &mut dyn Subject, set: EventSet) -> Rows {
+    let observer = ByPhase::new(RegionCounts::new(set));
+    subject.prepare(Watch::Boundaries(observer.clone()))?;
+    observer.regions().probe.start();
+    subject.compile()?;
+    let mut regions = observer.regions();
+    regions.probe.enter(0);
+    let (phases, probe) = (regions.phases(), &regions.probe);
+    let counts = phases.iter().map(String::as_str).zip(&probe.regions[1..]).chain([(phase::TOTAL, &probe.total)]);
+    Ok(counts.flat_map(|(phase, counts)| probe.counters.rows(phase, counts)).collect())
+}
+
+/// Returns the phases of Callgrind's regions.
+pub fn simulate(subject: &mut dyn Subject) -> Result<Vec<String>, Failure> {
+    let observer = ByPhase::new(Markers::new());
+    subject.prepare(Watch::Boundaries(observer.clone()))?;
+    Markers::simulate(&observer, || subject.compile())?;
+    let phases = observer.regions().phases();
+    Ok([phase::TOTAL.to_owned()].into_iter().chain(phases).collect())
+}
+
+/// Compiles with counters, unless `counted` holds that compilation already.
+pub fn count<'a>(subject: &mut dyn Subject, counted: &'a mut Option<Compilation>) -> Result<&'a Compilation, Failure> {
+    match counted {
+        Some(compilation) => Ok(compilation),
+        None => {
+            subject.prepare(Watch::Counters)?;
+            Ok(counted.insert(subject.compile()?))
+        }
+    }
+}
+
+fn counter_rows(phases: &[PhaseStatistics]) -> impl Iterator<Item = Sample> {
+    phases.iter().flat_map(|statistics| {
+        statistics.counters.iter().map(|&(counter, count)| row(counter, statistics.phase.name(), count as f64))
+    })
+}
+
+fn describes_machine_code(row: &Sample) -> bool {
+    metric::find(&row.metric).is_some_and(|metric| metric.source == Source::Emitted)
+}
+
+/// The rows of all counters. The engine lists no zeros, but a sum that is zero has been measured all the same.
+fn all_counters(compilation: &Compilation) -> Vec<Sample> {
+    let mut rows: Vec<Sample> = counter_rows(&compilation.phases).collect();
+    if !compilation.phases.is_empty() {
+        let backend = [metric::SPILLS, metric::RELOADS, metric::MOVES].map(|metric| (metric, phase::BACKEND));
+        let middle =
+            metric::ALL.iter().filter(|metric| metric.source == Source::Counted && metric.combine == Combine::Sum);
+        for (metric, stage) in middle.map(|metric| (metric.name, phase::MIDDLE)).chain(backend) {
+            if rows.iter().all(|row| row.metric != metric) {
+                rows.push(row(metric, stage, 0.0));
+            }
+        }
+    }
+    rows
+}
+
+pub fn sizes(compilation: &Compilation) -> Vec<Sample> {
+    let mut rows = vec![row(metric::CODE_BYTES, phase::TOTAL, compilation.code_bytes as f64)];
+    if !compilation.functions.is_empty() {
+        let operations: usize = compilation.functions.iter().map(|function| function.operations).sum();
+        rows.push(row(metric::BYTECODE_OPS, phase::TOTAL, operations as f64));
+    }
+    rows.extend(all_counters(compilation).into_iter().filter(describes_machine_code));
+    rows
+}
+
+pub fn ir_counters(compilation: &Compilation) -> Vec<Sample> {
+    all_counters(compilation).into_iter().filter(|row| !describes_machine_code(row)).collect()
+}
+
+fn function_rows(compilation: &Compilation, measure: impl Fn(&FunctionStatistics) -> Vec<Sample>) -> Vec<Sample> {
+    let wanted_rows = |function: &FunctionStatistics| {
+        let mut rows = measure(function);
+        add_aggregates(&mut rows);
+        rows.retain(is_wanted_for_functions);
+        // Names alone need not be unique, and mangled ones are long.
+        let name = format!("{} {:.48}", function.index, function.name).trim_end().to_owned();
+        rows.into_iter().map(move |row| Sample { function: name.clone(), ..row })
+    };
+    compilation.functions.iter().flat_map(wanted_rows).collect()
+}
+
+pub fn function_times(subject: &mut dyn Subject) -> Rows {
+    subject.prepare(Watch::FunctionTimes)?;
+    subject.compile()?;
+    Ok(function_rows(&subject.compile()?, |function| {
+        let times = phase_times(&function.phases);
+        times.map(|(phase, time)| row(metric::COMPILE_TIME, phase, nanoseconds(time))).collect()
+    }))
+}
+
+pub fn function_counts(compilation: &Compilation) -> Vec<Sample> {
+    function_rows(compilation, |function| {
+        let sizes = [(metric::BYTECODE_OPS, function.operations), (metric::CODE_BYTES, function.code_bytes)];
+        let sizes = sizes.map(|(metric, size)| row(metric, phase::TOTAL, size as f64));
+        counter_rows(&function.phases).chain(sizes).collect()
+    })
+}

@@ -1,0 +1,78 @@
+//! Measuring the generated code.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use shoreline_corpus::Language;
+use shoreline_report::format::{Sample, metric, phase};
+
+use super::compilation::nanoseconds;
+use super::javascript::iterations;
+use super::subject::{Extra, Subject, Tiering};
+use crate::probes::callgrind::RunWindow;
+use crate::probes::events::{Counters, Counts};
+use crate::probes::window::{Readings, warm_up_length};
+use crate::protocol::{EventSet, Failure, Request, row};
+
+/// Runs the program, and calls `read` at each of its marks.
+fn read_at_marks<T: 'static>(
+    subject: &mut dyn Subject,
+    extra: Extra,
+    read: impl Fn() -> T + 'static,
+) -> Result<(Readings<T>, Option<Tiering>), Failure> {
+    let readings = Rc::new(RefCell::new(Readings::new()));
+    let shared = readings.clone();
+    let tiering = subject.run(Rc::new(move |mark| shared.borrow_mut().record(mark, read())), extra)?;
+    Ok((readings.replace(Readings::new()), tiering))
+}
+
+fn total(intervals: &[Range<Duration>]) -> f64 {
+    nanoseconds(intervals.iter().map(|interval| interval.end - interval.start).sum())
+}
+
+/// The run time, and the warm-up time if there was a warm-up, from the clock's `readings`.
+pub fn time_rows(readings: &Readings<Duration>, language: Language) -> Vec<Sample> {
+    let (warm_up, counted) = readings.split(language);
+    let parts = [(metric::RUN_TIME, counted), (metric::WARMUP_TIME, warm_up)].into_iter();
+    parts.filter(|(_, part)| !part.is_empty()).map(|(metric, part)| row(metric, phase::RUN, total(part))).collect()
+}
+
+pub fn times(subject: &mut dyn Subject, request: &Request) -> Result<Vec<Sample>, Failure> {
+    let origin = Instant::now();
+    let (readings, tiering) = read_at_marks(subject, Extra::HelperShare, move || origin.elapsed())?;
+    let language = request.program.language;
+    let mut rows = time_rows(&readings, language);
+    if let Some(Tiering { compilations, deoptimisations, helper_share, .. }) = tiering {
+        rows.push(row(metric::COMPILATIONS, phase::RUN, compilations as f64));
+        rows.push(row(metric::DEOPTIMISATIONS, phase::RUN, deoptimisations as f64));
+        let helper_time = helper_share.map(|share| (share * total(readings.split(language).1)).round());
+        rows.extend(helper_time.map(|time| row(metric::HELPER_TIME, phase::RUN, time)));
+    }
+    Ok(rows)
+}
+
+pub fn checks(subject: &mut dyn Subject) -> Result<Vec<Sample>, Failure> {
+    let tiering = subject.run(Rc::new(|_| {}), Extra::Checks)?;
+    Ok(tiering.iter().map(|tiering| row(metric::CHECKS_EXECUTED, phase::RUN, tiering.checks as f64)).collect())
+}
+
+pub fn events(subject: &mut dyn Subject, request: &Request, set: EventSet) -> Result<Vec<Sample>, Failure> {
+    let counters = Rc::new(RefCell::new(Counters::open(set)));
+    let shared = counters.clone();
+    let (readings, _) = read_at_marks(subject, Extra::Nothing, move || shared.borrow_mut().read())?;
+    let mut counts = Counts::default();
+    for interval in readings.split(request.program.language).1 {
+        counts.add_interval(&interval.start, &interval.end);
+    }
+    Ok(counters.borrow().rows(phase::RUN, &counts))
+}
+
+/// Returns the phase of Callgrind's totals.
+pub fn simulate(subject: &mut dyn Subject, request: &Request) -> Result<Vec<String>, Failure> {
+    let program = &request.program;
+    let window = RefCell::new(RunWindow::new(warm_up_length(program.language, iterations(program))));
+    subject.run(Rc::new(move |mark| window.borrow_mut().mark(mark)), Extra::Nothing)?;
+    Ok(vec![phase::RUN.to_owned()])
+}

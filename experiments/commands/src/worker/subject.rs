@@ -1,0 +1,91 @@
+//! One program on one pipeline, as the measurements see it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shoreline::{Engine, FunctionStatistics, Observer, Options, PhaseStatistics, Statistics};
+
+use crate::probes::window::Mark;
+use crate::protocol::{Failure, Request};
+
+/// What watches a compiler. Peers have no phases, and ignore it.
+#[derive(Clone, Default)]
+pub enum Watch {
+    #[default]
+    Nothing,
+    PhaseTimes,
+    FunctionTimes,
+    /// The counters of each phase, also for each function.
+    Counters,
+    Boundaries(Arc<dyn Observer>),
+}
+
+#[derive(Clone, Default)]
+pub struct Compilation {
+    pub time: Duration,
+    pub code_bytes: usize,
+    pub phases: Vec<PhaseStatistics>,
+    pub functions: Vec<FunctionStatistics>,
+}
+
+impl From<&Statistics> for Compilation {
+    fn from(statistics: &Statistics) -> Self {
+        Self {
+            time: statistics.compile_time,
+            code_bytes: statistics.code_bytes,
+            phases: statistics.phases.clone(),
+            functions: statistics.functions.clone(),
+        }
+    }
+}
+
+/// What tiering did in a run of JavaScript.
+#[derive(Clone, Copy)]
+pub struct Tiering {
+    pub compilations: u64,
+    pub deoptimisations: u64,
+    /// In the part of the run that counts; zero unless they were asked for.
+    pub checks: u64,
+    /// Of the part of the run that counts; `None` unless it was asked for.
+    pub helper_share: Option<f64>,
+}
+
+/// What a run of JavaScript finds out besides its marks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extra {
+    Nothing,
+    HelperShare,
+    Checks,
+}
+
+pub type OnMark = Rc<dyn Fn(Mark)>;
+
+pub trait Subject {
+    /// Sets up a new compiler, whose arenas are cold, and everything else that compiling needs.
+    fn prepare(&mut self, watch: Watch) -> Result<(), Failure>;
+
+    /// Compiles the program with the compiler last prepared.
+    fn compile(&mut self) -> Result<Compilation, Failure>;
+
+    /// Runs the program once and checks its output. Compiling it first, where that is needed, lies outside the marks.
+    fn run(&mut self, on_mark: OnMark, extra: Extra) -> Result<Option<Tiering>, Failure>;
+}
+
+/// The options that every engine of `request` has.
+pub fn options(request: &Request) -> Result<Options, Failure> {
+    let options = Options::new().threads(request.pipeline.threads as usize).code_padding(request.code_padding);
+    Ok(options.processor(request.processor.parse()?))
+}
+
+pub fn engine(request: &Request, watch: Watch) -> Result<Engine, Failure> {
+    let options = options(request)?;
+    let options = match watch {
+        Watch::Nothing => options,
+        Watch::PhaseTimes => options.time_phases(true),
+        Watch::FunctionTimes => options.time_phases(true).per_function(true),
+        Watch::Counters => options.counters(true).per_function(true),
+        Watch::Boundaries(observer) => options.observer(observer),
+    };
+    Ok(Engine::new(request.pipeline.build()?, options)?)
+}

@@ -1,0 +1,12 @@
+//! The `experiment` command, used as a user would.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod caches;
+mod config;
+mod failures;
+mod lab;
+mod measuring;
+mod peers;
+mod resuming;
+mod shards;

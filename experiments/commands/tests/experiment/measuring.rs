@@ -1,0 +1,75 @@
+//! What a run that goes well leaves behind.
+
+use crate::lab::{HELLO, Lab, values};
+
+#[test]
+fn a_run_measures_every_pair_and_reports() {
+    let lab = Lab::new(
+        "repetitions = 3\niterations = 2\nmetrics = [\"compile\", \"run\", \"size\", \"counters\", \"functions\"]",
+    );
+    lab.run("config.toml").exits(0);
+    let rows = lab.rows("out");
+    for pipeline in ["son", "cfg"] {
+        for (metric, phase, count) in [
+            ("compile_time", "total", 2 * 3 * 2),
+            ("compile_time", "middle", 2 * 3 * 2),
+            ("compile_time_cold", "total", 2 * 3),
+            ("run_time", "run", 2 * 3),
+            ("peak_memory", "total", 2),
+            ("code_bytes", "total", 2),
+            ("visits", "middle", 2),
+        ] {
+            let values = values(&rows, pipeline, metric, phase);
+            assert!(values.len() == count && values.iter().all(|&value| value > 0.0), "{metric} {phase}: {values:?}");
+        }
+        assert_eq!(values(&rows, pipeline, "spills", "total").len(), 2);
+        let sized = rows
+            .iter()
+            .filter(|row| row.pipeline == pipeline && row.metric == "code_bytes" && !row.function.is_empty());
+        assert_eq!(sized.count(), 2 * 4);
+    }
+    assert_eq!(values(&rows, "cfg~again", "run_time", "run").len(), 2 * 3);
+    assert_eq!(lab.keys("out").len(), rows.len());
+
+    let summary = lab.read("out/summary.csv");
+    assert!(summary.contains("compile_time") && lab.path("out/report.html").exists());
+    std::fs::remove_file(lab.path("out/summary.csv")).unwrap();
+    lab.run("report out").exits(0);
+    assert_eq!(lab.read("out/summary.csv"), summary);
+}
+
+#[test]
+fn blocks_are_paired_and_their_order_follows_the_seed() {
+    let order = |seed: u32| {
+        let lab = Lab::new(&format!("seed = {seed}\nrepetitions = 4\nmetrics = \"run\""));
+        lab.measure().exits(0);
+        lab.rows("out").into_iter().map(|row| (row.program, row.repetition, row.pipeline)).collect::<Vec<_>>()
+    };
+    let first = order(1);
+    assert_eq!(first.len(), 2 * 4 * 3);
+    assert!(first.chunks(3).all(|block| block.iter().all(|task| (&task.0, task.1) == (&block[0].0, block[0].1))));
+    assert!(first.chunks(3).any(|block| block[0].2 != first[0].2));
+    assert_eq!(first, order(1));
+    assert_ne!(first, order(2));
+}
+
+#[test]
+fn a_program_gets_its_input_and_its_output_is_checked() {
+    let lab = Lab::with_programs("", &[("echo", "(call $read) (call $write)")]);
+    lab.write("input.txt", "tides");
+    let entry = "files = [\"echo.wat\"]\nstdin = \"input.txt\"\nexpected_output = \"input.txt\"";
+    lab.configure("repetitions = 1\nmetrics = \"run\"", entry);
+    lab.measure().exits(0);
+    assert_eq!(values(&lab.rows("out"), "son", "run_time", "run").len(), 1);
+}
+
+#[test]
+fn a_pipeline_with_threads_makes_the_same_code() {
+    let settings = "pipelines = [\"son\", \"two\"]\nrepetitions = 1\n[pipeline.two]\nbase = \"son\"\nthreads = 2";
+    let lab = Lab::with_programs(settings, &[("a", HELLO)]);
+    lab.measure().exits(0);
+    let rows = lab.rows("out");
+    assert_eq!(values(&rows, "two", "code_bytes", "total"), values(&rows, "son", "code_bytes", "total"));
+    assert_eq!(values(&rows, "two", "compile_time", "total").len(), 3);
+    assert!(values(&rows, "two", "compile_time", "middle").is_empty());
+}
