@@ -67,7 +67,7 @@ impl Group {
             PipelineKind::Shoreline => !(wasm && self == Checks),
             PipelineKind::Interpreter => !wasm && matches!(self, Run | RunCache),
             PipelineKind::Cranelift => wasm && !matches!(self, Counters | Functions | Checks),
-            PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft => self == Run || (wasm && self == CompileTime),
+            PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft => wasm && matches!(self, CompileTime | Run),
             PipelineKind::Node => self == Run,
         }
     }

@@ -89,7 +89,7 @@ fn contents(folder: &Folder, manifest: &Manifest) -> Result<Contents> {
     let mut changed = provenance::differences(&stored, manifest);
     changed.extend((stored.shard != manifest.shard).then_some("shard"));
     if !changed.is_empty() {
-        return other(&format!("the {} changed", changed.join(" and the ")));
+        return other(&format!("the {} changed", changed.join(" and ")));
     }
     match Committed::read(path)? {
         Some(committed) => Ok(Contents::Resumable(Box::new(stored), committed)),

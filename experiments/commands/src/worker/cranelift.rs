@@ -109,7 +109,7 @@ impl Subject for Cranelift<'_> {
         let module = self.module.take().map_or_else(|| Module::from_binary(&self.engine, &self.bytes), Ok);
         let module = module.map_err(failure)?;
         let surroundings = Surroundings::new(&self.request.program)?;
-        let functions = surroundings.wasi()?.into_functions()?;
+        let functions = surroundings.wasi()?.into_functions().map_err(Failure::error)?;
         let linker = self.linker(&functions).map_err(failure)?;
         let host = Host { functions, on_mark: on_mark.clone(), memory: None, exit_status: None };
         let mut store = Store::new(&self.engine, host);

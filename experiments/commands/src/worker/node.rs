@@ -1,4 +1,4 @@
-//! The peers that run in Node: V8's two optimising pipelines, and Node as it comes.
+//! The peers that run in Node: V8's two optimising pipelines for WebAssembly, and Node as it comes.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -27,15 +27,11 @@ const EAGER: [&str; 5] = [
     "--no-wasm-native-module-cache-enabled",
 ];
 
-fn flags(kind: PipelineKind, language: Language) -> Vec<&'static str> {
+fn flags(kind: PipelineKind) -> Vec<&'static str> {
     let eager = |choice: &[&'static str]| [&EAGER, choice].concat();
-    match (kind, language) {
-        (PipelineKind::V8Turbofan, Language::Wasm) => eager(&["--no-turboshaft-wasm"]),
-        (PipelineKind::V8Turboshaft, Language::Wasm) => {
-            eager(&["--turboshaft-wasm", "--turboshaft-wasm-instruction-selection-staged"])
-        }
-        (PipelineKind::V8Turbofan, Language::JavaScript) => vec!["--no-maglev", "--no-turboshaft"],
-        (PipelineKind::V8Turboshaft, Language::JavaScript) => vec!["--no-maglev", "--turboshaft"],
+    match kind {
+        PipelineKind::V8Turbofan => eager(&["--no-turboshaft-wasm"]),
+        PipelineKind::V8Turboshaft => eager(&["--turboshaft-wasm", "--turboshaft-wasm-instruction-selection-staged"]),
         _ => Vec::new(),
     }
 }
@@ -88,7 +84,7 @@ impl<'a> Ended<'a> {
         // Node drops what a full pipe has not taken when a script exits, so its output goes to a file.
         let printed = exchange.join("stdout");
         let mut command = Command::new(tools::node());
-        command.args(flags(request.pipeline.kind, program.language));
+        command.args(flags(request.pipeline.kind));
         command.args(["--no-warnings", "--eval", include_str!("node.js")]).arg(&exchange);
         command.env_remove("NODE_OPTIONS").current_dir(&surroundings.folder);
         command.stdin(input.map_or_else(Stdio::null, Stdio::from));
