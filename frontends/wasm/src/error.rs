@@ -48,6 +48,8 @@ impl From<wasmparser::Error> for Error {
             Error::Unsupported(format!("{}: {detail}", proposal.map_or("a proposal after 2.0", |(_, name)| name)))
         } else if error.message().contains("SIMD") {
             Error::Unsupported(format!("SIMD: {detail}"))
+        } else if error.message() == "multiple memories" {
+            Error::Unsupported(detail)
         } else if error.message().starts_with("unexpected end") {
             Error::Invalid(format!("truncated: {detail}"))
         } else if ["exceeds limit", "too many locals"].iter().any(|phrase| error.message().contains(phrase)) {

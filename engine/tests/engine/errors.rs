@@ -1,0 +1,74 @@
+//! Bad input gets one line that names the cause.
+
+use shoreline::{Error, Pipeline, Store};
+
+use crate::engine;
+
+fn refusal(source: impl AsRef<[u8]>) -> Error {
+    let error = engine("cfg").compile(source.as_ref()).unwrap_err();
+    assert_eq!(error.to_string().lines().count(), 1, "{error}");
+    error
+}
+
+#[test]
+fn a_missing_feature_is_named() {
+    for (feature, source) in [
+        ("SIMD", "(func (param v128))"),
+        ("SIMD", "(func v128.const i64x2 0 0 drop)"),
+        ("GC", "(type (struct))"),
+        ("GC", "(func i32.const 0 ref.i31 drop)"),
+        ("threads", "(memory 1 1 shared)"),
+        ("threads", "(memory 1) (func i32.const 0 i32.atomic.load drop)"),
+        ("exceptions", "(tag)"),
+        ("exceptions", "(func try catch_all end)"),
+        ("tail calls", "(func return_call 0)"),
+        ("64-bit memory", "(memory i64 1)"),
+        ("multiple memories", "(memory 1) (memory 1)"),
+        ("components", "(component)"),
+        ("components", "\0asm\x0d\0\x01\0"),
+    ] {
+        assert!(matches!(refusal(source), Error::Unsupported(cause) if cause.starts_with(feature)), "{source}");
+    }
+}
+
+#[test]
+fn every_truncation_inside_a_section_is_named() {
+    // A header, and a type section that says `[i32 i32] -> [i32]`.
+    let binary = b"\0asm\x01\0\0\0\x01\x07\x01\x60\x02\x7f\x7f\x01\x7f";
+    engine("cfg").compile(binary).unwrap();
+    for len in (0..binary.len()).filter(|&len| len != 8) {
+        assert!(matches!(refusal(&binary[..len]), Error::Invalid(cause) if cause.starts_with("truncated")), "{len}");
+    }
+}
+
+#[test]
+fn an_invalid_module_says_where() {
+    assert!(refusal("(func) (func i32.add)").to_string().ends_with("in function 1"));
+    assert!(refusal("(module\n  (fun))").to_string().contains("line 2, column 4"));
+    assert!(matches!(refusal(r#"(func (export "a\nb") (export "a\nb"))"#), Error::Invalid(_)));
+    assert!(matches!(refusal(b"\x7fELF\xff"), Error::Invalid(_)));
+    assert!(matches!(refusal(b"\0\0\0\0\0\0\0\0"), Error::Invalid(_)));
+}
+
+#[test]
+fn size_limits_are_named() {
+    assert!(matches!(refusal(format!("(func (local{}))", " i32".repeat(50_001))), Error::Limit(_)));
+    let table = engine("cfg").compile(b"(table 10000001 funcref)").unwrap();
+    assert!(matches!(Store::new().instantiate(&table), Err(Error::Limit(_))));
+}
+
+#[test]
+fn an_import_that_is_missing_or_wrong_is_named() {
+    let link = |text: &str| {
+        Store::new().instantiate(&engine("cfg").compile(text.as_bytes()).unwrap()).unwrap_err().to_string()
+    };
+    assert_eq!(link(r#"(import "env" "f" (func (param i32)))"#), "unknown import `env.f`, a function [i32] -> []");
+    assert!(link(r#"(import "bench" "start" (memory 1))"#).starts_with("incompatible import type for `bench.start`"));
+}
+
+#[test]
+fn a_mistyped_name_gets_the_nearest() {
+    assert!(Pipeline::named("cgf").unwrap_err().to_string().contains("`cfg`"));
+    assert!(Pipeline::default().set("host", "false").unwrap_err().to_string().contains("`hoist`"));
+    assert!(Pipeline::default().set("hoist", "no").unwrap_err().to_string().contains("false or true"));
+}

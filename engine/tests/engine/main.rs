@@ -1,0 +1,19 @@
+//! The engine, through its public interface.
+
+mod compiling;
+mod dumps;
+mod embedding;
+mod errors;
+mod scripts;
+mod wasi;
+
+use shoreline::{Engine, Instance, Options, Pipeline, Store};
+
+/// An engine with every check on.
+fn engine(pipeline: &str) -> Engine {
+    Engine::new(Pipeline::named(pipeline).unwrap(), Options::new().threads(1).verify(true)).unwrap()
+}
+
+fn instantiate(store: &mut Store, text: &str) -> Instance {
+    store.instantiate(&engine("son").compile(text.as_bytes()).unwrap()).unwrap()
+}

@@ -1,0 +1,49 @@
+//! Our own `.wast` scripts, on every named pipeline.
+
+use shoreline::{Error, Pipeline};
+
+use crate::engine;
+
+fn passes_everywhere(script: &str) {
+    for pipeline in Pipeline::names() {
+        let report = engine(pipeline).run_wast(script).unwrap();
+        assert!(report.failures.is_empty(), "{pipeline}: {:#?}", report.failures);
+        assert!(report.passed > 0);
+    }
+}
+
+#[test]
+fn shapes_that_have_broken_other_compilers() {
+    passes_everywhere(include_str!("scripts/miscompilations.wast"));
+}
+
+#[test]
+fn inlined_calls() {
+    passes_everywhere(include_str!("scripts/inlining.wast"));
+}
+
+#[test]
+fn small_copies_and_fills() {
+    passes_everywhere(include_str!("scripts/small_bulk.wast"));
+}
+
+#[test]
+fn calls_between_instances() {
+    passes_everywhere(include_str!("scripts/instances.wast"));
+}
+
+#[test]
+fn every_false_assertion_is_reported_with_its_line() {
+    let script = r#"(module (func (export "one") (result i32) i32.const 1) (func (export "stop") unreachable))
+        (assert_return (invoke "one") (i32.const 2))
+        (assert_trap (invoke "one") "unreachable")
+        (assert_trap (invoke "stop") "integer overflow")
+        (assert_invalid (module) "type mismatch")
+        (assert_unlinkable (module) "unknown import")
+        (assert_exception (invoke "one"))
+        (assert_return (invoke "one") (i32.const 1))"#;
+    let report = engine("cfg").run_wast(script).unwrap();
+    assert_eq!(report.failures.iter().map(|failure| failure.line).collect::<Vec<_>>(), [2, 3, 4, 5, 6, 7]);
+    assert_eq!(report.passed, 2);
+    assert!(matches!(engine("cfg").run_wast("(module)\n(assert_nothing)"), Err(Error::Wast { line: 2, .. })));
+}

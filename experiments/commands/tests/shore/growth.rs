@@ -1,0 +1,70 @@
+//! Ten times the input may cost at most fifteen times as much. Work is counted, not timed.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use shoreline::{Engine, Options, Pipeline};
+use shoreline_corpus::Shape;
+
+const SMALL: u32 = 300;
+
+/// Counts the bytes that each thread asks for.
+struct Counting;
+
+thread_local! {
+    static REQUESTED: Cell<u64> = const { Cell::new(0) };
+}
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        REQUESTED.set(REQUESTED.get() + layout.size() as u64);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// Nodes and edges visited, working set, and bytes of code and of allocation.
+fn cost(pipeline: &str, module: &[u8]) -> [u64; 4] {
+    let engine = Engine::new(Pipeline::named(pipeline).unwrap(), Options::new().threads(1).counters(true)).unwrap();
+    let before = REQUESTED.get();
+    let module = engine.compile(module).unwrap();
+    let counters = || module.statistics().phases.iter().flat_map(|phase| &phase.counters);
+    let total = |names: &[&str]| counters().filter(|(name, _)| names.contains(name)).map(|(_, count)| count).sum();
+    [total(&["visits", "effect_edges"]), total(&["working_set"]), module.code().len() as u64, REQUESTED.get() - before]
+}
+
+fn grows_linearly(pipeline: &'static str) {
+    // Vectors double, so what is allocated may be up to twice what is used.
+    const ALLOWED: [u64; 4] = [15, 15, 15, 20];
+    let check = move || {
+        for shape in Shape::ALL {
+            let (small, large) = (cost(pipeline, &shape.module(SMALL)), cost(pipeline, &shape.module(10 * SMALL)));
+            assert!(
+                (0..4).all(|i| large[i] <= ALLOWED[i] * small[i]),
+                "{}: {small:?} grows to {large:?}",
+                shape.name()
+            );
+        }
+    };
+    // A pass that recursed on the depth of its input would overflow this stack.
+    std::thread::Builder::new().stack_size(256 << 10).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn the_sea_grows_linearly() {
+    grows_linearly("son");
+}
+
+#[test]
+fn the_cfg_grows_linearly() {
+    grows_linearly("cfg");
+}
