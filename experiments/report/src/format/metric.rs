@@ -89,8 +89,8 @@ metrics! {
     NODES_OUT = "nodes_out", "nodes out", Count, Counted, Never;
     VISITS = "visits", "node visits", Count, Counted, Sum;
     CHANGES = "changes", "changes", Count, Counted, Sum;
-    IR_BYTES = "ir_bytes", "IR size", Bytes, Counted, Max;
-    DEAD_BYTES = "dead_bytes", "dead part of the IR", Bytes, Counted, Never;
+    IR_BYTES = "bytes", "IR size", Bytes, Counted, Max;
+    DEAD_NODES = "dead_nodes", "dead nodes", Count, Counted, Never;
     /// Live nodes on the effect or control chain.
     PINNED = "pinned", "pinned nodes", Count, Counted, Never;
     FLOATING = "floating", "floating nodes", Count, Counted, Never;
@@ -103,4 +103,9 @@ metrics! {
 
 pub fn find(name: &str) -> Option<&'static Metric> {
     ALL.iter().find(|metric| metric.name == name)
+}
+
+/// Whether `name` is read from the processor's or the kernel's counters.
+pub(crate) fn is_hardware(name: &str) -> bool {
+    [INSTRUCTIONS, CYCLES, L1D_MISSES, L1I_MISSES, LL_MISSES, PAGE_FAULTS, TASK_CLOCK].contains(&name)
 }

@@ -12,6 +12,7 @@ pub use manifest::{
     FORMAT_VERSION, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, ProgramInfo, Shard, Switches, TWIN_SUFFIX,
 };
 pub use sample::{Language, Role, Sample, Status};
+pub(crate) use samples_file::guard;
 pub use samples_file::{
     COMPRESSED_SAMPLES_FILE, SAMPLES_FILE, encode_samples, read_samples, samples_header, samples_path,
 };

@@ -11,6 +11,7 @@ pub const BACKEND: &str = "backend";
 pub const RUN: &str = "run";
 
 pub const BUILD: &str = "build";
+pub const SIMPLIFY: &str = "simplify";
 pub const LOAD_ELIMINATION: &str = "load-elimination";
 pub const SCHEDULE: &str = "schedule";
 pub const HANDOVER: &str = "hand-over";
@@ -24,8 +25,26 @@ pub enum Stage {
     Backend,
 }
 
-const FRONTEND_PHASES: [&str; 3] = ["validate", "translate", "inline"];
-const BACKEND_PHASES: [&str; 4] = ["select", "allocate", "emit", "link"];
+/// The meter's phases in the order of compilation. Folders outlive releases, so a name is never removed.
+const FRONTEND_PHASES: &[&str] = &["parse", "translate", "inline"];
+const MIDDLE_PHASES: &[&str] = &[
+    BUILD,
+    "specialise",
+    "loops",
+    SIMPLIFY,
+    "phi-untagging",
+    LOAD_ELIMINATION,
+    "escape-analysis",
+    "branch-elimination",
+    "constant-propagation",
+    "lower",
+    "store-elimination",
+    "dead-code",
+    "compact",
+    SCHEDULE,
+    HANDOVER,
+];
+const BACKEND_PHASES: &[&str] = &["select", "allocate", "emit", "link"];
 
 /// The stage of one of the meter's phases; `None` for aggregates and `run`. New passes belong to the middle end
 /// without being listed here.
@@ -39,4 +58,18 @@ pub fn stage(phase: &str) -> Option<Stage> {
     } else {
         Some(Stage::Middle)
     }
+}
+
+/// Whether `phase` transforms the graph: it lies in the middle end, after building and before scheduling.
+pub fn is_optimising(phase: &str) -> bool {
+    stage(phase) == Some(Stage::Middle) && ![BUILD, SCHEDULE, HANDOVER].contains(&phase)
+}
+
+/// Sorts aggregates first, then phases in the order of compilation. An unlisted pass comes before scheduling.
+pub(crate) fn rank(phase: &str) -> usize {
+    let position = |phase: &str| {
+        let order = [&[RUN], &AGGREGATES[..], FRONTEND_PHASES, MIDDLE_PHASES, BACKEND_PHASES];
+        order.into_iter().flatten().position(|&known| known == phase)
+    };
+    position(phase).map(|position| 2 * position).unwrap_or_else(|| rank(SCHEDULE) - 1)
 }

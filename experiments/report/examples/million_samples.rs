@@ -1,0 +1,40 @@
+//! Writes a synthetic result folder of over a million samples and reports on it, for timing:
+//!
+//! ```text
+//! cargo build -p shoreline-report --example million_samples
+//! /usr/bin/time -v target/debug/examples/million_samples FOLDER
+//! ```
+
+#[allow(dead_code, reason = "the rest serves the tests")]
+#[path = "../tests/report/synthetic.rs"]
+mod synthetic;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use shoreline_report::format::{Language, Role};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name the folder to write")?);
+    std::fs::create_dir(&folder)?;
+    let program = |number: usize| {
+        let language = if number % 5 == 4 { Language::Js } else { Language::Wasm };
+        (format!("program-{number}"), language, if number % 3 == 2 { Role::HeldOut } else { Role::Benchmark })
+    };
+    let plan = synthetic::Plan {
+        programs: (0..200).map(program).collect(),
+        repetitions: 16,
+        functions: 12,
+        whole: true,
+        seed: 1,
+    };
+    let study = plan.measure();
+    study.write(&folder);
+    let samples = study.samples.len();
+    drop(study);
+
+    let start = Instant::now();
+    shoreline_report::report(&folder)?;
+    println!("reported on {samples} samples in {:.1?}", start.elapsed());
+    Ok(())
+}

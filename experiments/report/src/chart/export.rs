@@ -1,0 +1,43 @@
+//! From SVG to PDF and PNG, with the embedded font, so that every machine draws the same picture.
+
+use std::sync::{Arc, LazyLock};
+
+use resvg::{tiny_skia, usvg};
+
+use super::canvas::WIDTH;
+
+/// Parsed SVG is measured in CSS pixels.
+const PIXELS_PER_INCH: f32 = 96.0;
+
+static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
+    let mut fonts = usvg::fontdb::Database::new();
+    fonts.load_font_data(dejavu::sans::regular().to_vec());
+    fonts.load_font_data(dejavu::sans::bold().to_vec());
+    Arc::new(fonts)
+});
+
+/// The files of one figure.
+pub struct Drawing {
+    pub svg: String,
+    pub pdf: Vec<u8>,
+    /// 360 dots an inch.
+    pub png: Vec<u8>,
+}
+
+impl Drawing {
+    pub(super) fn from_svg(svg: String) -> Result<Self, String> {
+        let options = usvg::Options { fontdb: FONTS.clone(), ..usvg::Options::default() };
+        let tree = usvg::Tree::from_str(&svg, &options).map_err(|error| error.to_string())?;
+
+        let page = svg2pdf::PageOptions { dpi: PIXELS_PER_INCH };
+        let pdf =
+            svg2pdf::to_pdf(&tree, svg2pdf::ConversionOptions::default(), page).map_err(|error| error.to_string())?;
+
+        let zoom = WIDTH as f32 / tree.size().width();
+        let height = (tree.size().height() * zoom).round() as u32;
+        let mut pixels = tiny_skia::Pixmap::new(WIDTH as u32, height).ok_or("the figure is too large")?;
+        resvg::render(&tree, tiny_skia::Transform::from_scale(zoom, zoom), &mut pixels.as_mut());
+        let png = pixels.encode_png().map_err(|error| error.to_string())?;
+        Ok(Self { svg, pdf, png })
+    }
+}

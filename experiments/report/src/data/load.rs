@@ -1,0 +1,137 @@
+//! From a result folder to a [`Dataset`].
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::{Cell, Dataset, Measure, Measures, Names, Problem, Program};
+use crate::format::metric::Source;
+use crate::format::{self, Language, MANIFEST_FILE, Manifest, PipelineInfo, ProgramInfo, Role, Sample, Status};
+use crate::stats::{Series, median};
+use crate::{Error, Result};
+
+/// A usable row, with its text replaced by numbers.
+struct Row {
+    series: SeriesKey,
+    block: u32,
+    value: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SeriesKey {
+    program: u32,
+    pipeline: u32,
+    measure: u32,
+    function: Option<u32>,
+    repeatable: bool,
+}
+
+#[derive(Default)]
+struct Loader {
+    programs: Names,
+    traits: Vec<(Language, Role)>,
+    pipelines: Names,
+    measures: Measures,
+    functions: Names,
+    problems: BTreeMap<Problem, usize>,
+    rows: Vec<Row>,
+    row_count: usize,
+}
+
+impl Dataset {
+    /// Reads `folder`. The samples alone are enough; the manifest adds the switches and the provenance.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let samples = format::samples_path(folder)?;
+        let manifest = if folder.join(MANIFEST_FILE).exists() { Manifest::read(folder)? } else { Manifest::default() };
+        let mut loader = Loader::default();
+        format::read_samples(&samples, |sample| loader.add(sample))?;
+        if loader.row_count == 0 {
+            return Err(Error::invalid(&samples, "there are no samples to report"));
+        }
+        Ok(loader.finish(manifest))
+    }
+}
+
+impl Loader {
+    fn add(&mut self, sample: &Sample) {
+        self.row_count += 1;
+        let program = self.programs.add(&sample.program);
+        if program as usize == self.traits.len() {
+            self.traits.push((sample.language, sample.role));
+        }
+        let pipeline = self.pipelines.add(&sample.pipeline);
+        if let (Status::Ok, Some(value)) = (sample.status, sample.value) {
+            let measure = Measure { metric: &sample.metric, phase: &sample.phase, cache: &sample.cache };
+            let series = SeriesKey {
+                program,
+                pipeline,
+                measure: self.measures.add(measure),
+                function: (!sample.function.is_empty()).then(|| self.functions.add(&sample.function)),
+                repeatable: measure.source() != Source::Measured,
+            };
+            self.rows.push(Row { series, block: sample.repetition, value });
+        } else {
+            let Sample { status, program, pipeline, detail, .. } = sample.clone();
+            *self.problems.entry(Problem { status, program, pipeline, detail }).or_default() += 1;
+        }
+    }
+
+    fn finish(mut self, manifest: Manifest) -> Dataset {
+        let program_order = order(&self.programs, manifest.programs.iter().map(|info| info.name.as_str()));
+        let pipeline_order = order(&self.pipelines, manifest.pipelines.iter().map(|info| info.name.as_str()));
+        let (program_ids, pipeline_ids) = (inverse(&program_order), inverse(&pipeline_order));
+
+        let mut cells: FxHashMap<_, Cell> = FxHashMap::default();
+        self.rows.sort_unstable_by_key(|row| (row.series, row.block));
+        for rows in self.rows.chunk_by(|a, b| a.series == b.series) {
+            let key = rows[0].series;
+            // The process is the sample: its iterations are not independent, so their median stands for them.
+            let processes = rows.chunk_by(|a, b| a.block == b.block).map(|iterations| {
+                (iterations[0].block, median(&mut iterations.iter().map(|row| row.value).collect::<Vec<_>>()))
+            });
+            let series = Series::new(processes.collect(), key.repeatable).expect("a chunk is never empty");
+            let cell =
+                cells.entry((program_ids[key.program as usize], pipeline_ids[key.pipeline as usize])).or_default();
+            match key.function {
+                None => cell.whole.insert(key.measure, series),
+                Some(function) => cell.functions.entry(key.measure).or_default().insert(function, series),
+            };
+        }
+
+        let programs = program_order.iter().map(|&(number, listed)| {
+            let unlisted = || ProgramInfo { name: self.programs.names[number].clone(), ..ProgramInfo::default() };
+            let (language, role) = self.traits[number];
+            Program { info: listed.map_or_else(unlisted, |index| manifest.programs[index].clone()), language, role }
+        });
+        let pipelines = pipeline_order.iter().map(|&(number, listed)| {
+            let unlisted = || PipelineInfo { name: self.pipelines.names[number].clone(), ..PipelineInfo::default() };
+            listed.map_or_else(unlisted, |index| manifest.pipelines[index].clone())
+        });
+        Dataset {
+            programs: programs.collect(),
+            pipelines: pipelines.collect(),
+            manifest,
+            problems: self.problems,
+            rows: self.row_count,
+            measures: self.measures,
+            function_names: self.functions,
+            cells,
+        }
+    }
+}
+
+/// The numbers of `seen`, each with its position in `listed`: in the manifest's order, then by name. The rows
+/// themselves come in random order, which must not show in a report.
+fn order<'a>(seen: &Names, listed: impl Iterator<Item = &'a str>) -> Vec<(usize, Option<usize>)> {
+    let positions: FxHashMap<&str, usize> = listed.enumerate().map(|(position, name)| (name, position)).collect();
+    let mut order: Vec<_> = seen.names.iter().map(|name| positions.get(name.as_str()).copied()).enumerate().collect();
+    order.sort_by_key(|&(number, position)| (position.unwrap_or(usize::MAX), &seen.names[number]));
+    order
+}
+
+fn inverse(order: &[(usize, Option<usize>)]) -> Vec<usize> {
+    let mut positions = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(position, &(number, _))| positions[number] = position);
+    positions
+}

@@ -1,0 +1,95 @@
+//! Writes everything that is derived from the samples.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::chart::Figure;
+use crate::data::Dataset;
+use crate::document::latex::Macros;
+use crate::document::{Section, Table, html, latex, markdown};
+use crate::summary::Summary;
+use crate::{Error, Result, claims, sections, words};
+
+/// Lists the files of `figures/` and `tables/` that a report wrote, so that the next removes those and no others.
+const WRITTEN_FILE: &str = ".written";
+
+/// What a run prints when it ends. `Display` lays it out.
+#[derive(Clone, Debug)]
+pub struct Closing {
+    tables: Vec<Table>,
+    findings: Vec<String>,
+    /// Rows that record a crash, a time-out, an error or a wrong output.
+    pub failures: usize,
+}
+
+impl fmt::Display for Closing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tables.iter().try_for_each(|table| writeln!(f, "{table}"))?;
+        self.findings.iter().try_for_each(|sentence| writeln!(f, "- {}", words::printable(sentence)))
+    }
+}
+
+/// Rebuilds `summary.csv`, `claims.csv`, `figures/`, `tables/` and `report.html` from the samples in `folder`.
+pub fn report(folder: &Path) -> Result<Closing> {
+    let data = Dataset::load(folder)?;
+    let summary = Summary::compute(&data);
+    let claims = claims::judge(&data);
+    let sections = sections::all(&summary, &claims);
+
+    summary.write_csv(&folder.join("summary.csv"))?;
+    let path = folder.join("claims.csv");
+    sections::write_claims(&claims, &path).map_err(|cause| Error::invalid(&path, cause))?;
+
+    let mut macros = Macros::default();
+    sections::overview_macros(&summary, &mut macros);
+    sections::claim_macros(&claims, &mut macros);
+    let mut tables = vec![("numbers.tex".to_owned(), macros.source().into_bytes())];
+    for section in &sections {
+        tables.push((format!("section-{}.md", section.name), markdown::section(section).into_bytes()));
+        for table in section.tables() {
+            tables.push((format!("{}.tex", table.name), latex::table(table).into_bytes()));
+            tables.push((format!("{}.md", table.name), markdown::table(table).into_bytes()));
+        }
+    }
+    replace_files(&folder.join("tables"), &tables)?;
+
+    let figures: Vec<&Figure> = sections.iter().flat_map(Section::figures).collect();
+    let drawings: Vec<_> = figures.par_iter().map(|figure| figure.draw()).collect::<Result<_>>()?;
+    let (mut files, mut inline) = (Vec::new(), BTreeMap::new());
+    for (figure, drawing) in figures.iter().zip(drawings) {
+        inline.insert(figure.name.as_str(), drawing.svg.clone());
+        let formats = [("svg", drawing.svg.into_bytes()), ("pdf", drawing.pdf), ("png", drawing.png)];
+        files.extend(formats.map(|(extension, bytes)| (format!("{}.{extension}", figure.name), bytes)));
+    }
+    replace_files(&folder.join("figures"), &files)?;
+    write(&folder.join("report.html"), html::page(&sections, &inline).as_bytes())?;
+
+    Ok(Closing {
+        tables: sections::closing_tables(&summary),
+        findings: sections::findings(&summary, &claims),
+        failures: data.failures(),
+    })
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    std::fs::write(path, bytes).map_err(Error::io(path))
+}
+
+/// Writes `files` into `folder`. A figure of an earlier report must not outlive its data, and a user's own files
+/// must stay.
+fn replace_files(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    let list = folder.join(WRITTEN_FILE);
+    let earlier = if list.exists() { std::fs::read_to_string(&list).map_err(Error::io(&list))? } else { String::new() };
+    for entry in std::fs::read_dir(folder).map_err(Error::io(folder))? {
+        let entry = entry.map_err(Error::io(folder))?;
+        if earlier.lines().any(|name| entry.file_name() == name) {
+            std::fs::remove_file(entry.path()).map_err(Error::io(&entry.path()))?;
+        }
+    }
+    write(&list, files.iter().map(|(name, _)| format!("{name}\n")).collect::<String>().as_bytes())?;
+    files.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes))
+}

@@ -1,0 +1,71 @@
+//! The report's sections, in the order in which they are read.
+
+mod ablation;
+mod claims;
+mod factors;
+mod findings;
+mod overview;
+mod phases;
+mod programs;
+mod provenance;
+mod targets;
+
+pub use claims::{macros as claim_macros, write_csv as write_claims};
+pub use findings::sentences as findings;
+pub use overview::{closing_tables, macros as overview_macros};
+
+use crate::claims::Judged;
+use crate::data::{Dataset, Measure};
+use crate::document::Section;
+use crate::format::{metric, phase};
+use crate::summary::Summary;
+
+pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
+    let data = summary.data;
+    let sections = [
+        findings::section(summary, claims),
+        provenance::problems(data),
+        overview::section(summary),
+        claims::section(data, claims),
+        factors::section(data),
+        programs::section(summary),
+        phases::section(summary),
+        ablation::section(summary),
+        targets::wasm(data),
+        targets::javascript(data),
+        provenance::method(data),
+    ];
+    sections.into_iter().filter(|section| !section.blocks.is_empty()).collect()
+}
+
+/// A measure that the report puts first.
+#[derive(Clone, Copy)]
+struct Headline<'a> {
+    /// Part of the names of files and macros.
+    slug: &'static str,
+    /// Short enough for a row of a figure.
+    label: &'static str,
+    measure: Measure<'a>,
+}
+
+fn headlines(data: &Dataset) -> Vec<Headline<'_>> {
+    let simulated = |metric, phase| Measure::new(metric, phase).with_cache(main_cache(data));
+    [
+        ("compile-time", "compile time", Measure::TOTAL_TIME),
+        ("middle-time", "middle-end time", Measure::MIDDLE_TIME),
+        ("peak-memory", "peak memory", Measure::PEAK_MEMORY),
+        ("middle-misses", "middle-end L1 misses", Measure::new(metric::L1D_MISSES, phase::MIDDLE)),
+        ("simulated-misses", "middle-end L1 misses (sim.)", simulated(metric::SIM_L1D_MISSES, phase::MIDDLE)),
+        ("run-time", "run time", Measure::RUN_TIME),
+        ("instructions", "instructions run", Measure::new(metric::INSTRUCTIONS, phase::RUN)),
+        ("simulated-instructions", "instructions run (sim.)", simulated(metric::SIM_INSTRUCTIONS, phase::RUN)),
+        ("code-size", "code size", Measure::CODE_SIZE),
+    ]
+    .map(|(slug, label, measure)| Headline { slug, label, measure })
+    .into()
+}
+
+/// The simulated geometry that stands for all where only one can be shown.
+fn main_cache(data: &Dataset) -> &str {
+    data.standard_cache().or_else(|| data.caches().first().copied()).unwrap_or_default()
+}

@@ -1,0 +1,132 @@
+//! Geometric means: every pipeline against the baseline, and every measure of the featured pairs.
+
+use super::{Headline, headlines};
+use crate::chart::{Axis, Chart, Figure, MAX_SERIES, Point, ScatterChart, Trace};
+use crate::data::{Measure, Pair};
+use crate::document::latex::Macros;
+use crate::document::{Section, Table};
+use crate::format::Language;
+use crate::stats::{Difference, Estimate};
+use crate::summary::{Purpose, Scope, Summary};
+use crate::words::{self, NOTHING};
+
+pub fn section(summary: &Summary<'_>) -> Section {
+    let mut section = Section::new("overview", "Geometric means");
+    let languages = summary.data.languages();
+    languages.iter().for_each(|&language| section.table(pipelines(summary, language)));
+    languages.iter().for_each(|&language| section.figure(trade_off(summary, language)));
+    let measures = summary.data.measures();
+    let measures: Vec<_> = measures.iter().filter(|measure| measure.is_aggregate()).map(|&m| (m.label(), m)).collect();
+    languages.iter().for_each(|&language| section.table(featured(summary, language, &measures)));
+    section
+}
+
+/// The headline measures of the featured pairs.
+pub fn closing_tables(summary: &Summary<'_>) -> Vec<Table> {
+    let measures: Vec<_> = headlines(summary.data).iter().map(|h| (h.label.to_owned(), h.measure)).collect();
+    let has_others = !summary.pairs(&[Purpose::Variant, Purpose::Other]).is_empty();
+    let tables = summary.data.languages().into_iter().flat_map(|language| {
+        std::iter::once(featured(summary, language, &measures)).chain(has_others.then(|| pipelines(summary, language)))
+    });
+    tables.filter(|table| !table.rows.is_empty()).collect()
+}
+
+/// A row for each comparison, and a column for each of the main measures.
+fn pipelines(summary: &Summary<'_>, language: Language) -> Table {
+    let pairs = summary.pairs(&[Purpose::Featured, Purpose::Variant, Purpose::Other, Purpose::Noise]);
+    let is_shown = |headline: &Headline<'_>| {
+        ["compile-time", "middle-time", "peak-memory", "run-time", "code-size"].contains(&headline.slug)
+            && pairs.iter().any(|&pair| summary.mean(pair, headline.measure, language).is_some())
+    };
+    let columns: Vec<Headline<'_>> = headlines(summary.data).into_iter().filter(is_shown).collect();
+    let header: Vec<&str> = std::iter::once("ratio").chain(columns.iter().map(|column| column.label)).collect();
+    let caption = format!(
+        "Every comparison on {}: geometric means with 95% intervals, each over the programs that both sides ran.",
+        words::language(language),
+    );
+    let mut table = Table::new(format!("pipelines-{}", language.as_str()), caption, &header);
+    for pair in pairs {
+        let means: Vec<_> = columns.iter().map(|column| summary.mean(pair, column.measure, language)).collect();
+        if means.iter().any(Option::is_some) {
+            let label = summary.data.pair_label(pair);
+            table.rows.push(std::iter::once(label).chain(means.into_iter().map(words::cell)).collect());
+        }
+    }
+    table
+}
+
+fn featured(summary: &Summary<'_>, language: Language, measures: &[(String, Measure<'_>)]) -> Table {
+    let pairs = summary.pairs(&[Purpose::Featured]);
+    let families =
+        |pair| measures.iter().filter_map(move |(label, m)| Some((label, summary.family(pair, *m, language)?)));
+    let has_held_out = pairs.iter().flat_map(|&pair| families(pair)).any(|(_, f)| f.mean(Scope::HeldOut).is_some());
+    let mut header = vec!["ratio", "measure", "programs", "mean", "verdict", "noise floor"];
+    header.extend(has_held_out.then_some("held out"));
+    let caption = format!("{}: geometric means of paired ratios, with 95% intervals.", words::language(language));
+    let mut table = Table::new(format!("measures-{}", language.as_str()), caption, &header);
+    for pair in pairs {
+        for (label, family) in families(pair) {
+            let mean = family.overall();
+            let mut row = vec![
+                summary.data.pair_label(pair),
+                label.clone(),
+                mean.map_or(0, |mean| mean.programs).to_string(),
+                words::cell(mean),
+                mean.map_or(NOTHING, |mean| Difference::of(&mean).as_str()).to_owned(),
+                words::cell(summary.noise(family.measure, language).and_then(|noise| noise.overall())),
+            ];
+            row.extend(has_held_out.then(|| words::cell(family.mean(Scope::HeldOut))));
+            table.rows.push(row);
+        }
+    }
+    table
+}
+
+/// Compile time against run time. Pipelines that vary another come last, as far as there is room.
+fn trade_off(summary: &Summary<'_>, language: Language) -> Option<Figure> {
+    let (data, baseline) = (summary.data, summary.data.baseline()?);
+    let trace = |pipeline, x, y| Trace {
+        label: data.name(pipeline).to_owned(),
+        points: vec![Point { x, y }],
+        cloud: Vec::new(),
+    };
+    let mut others: Vec<_> = (0..data.pipelines.len()).filter(|&id| data.original(id).is_none()).collect();
+    others.sort_by_key(|&id| data.pipelines[id].base.is_some());
+    let mut traces: Vec<Trace> = (others.into_iter())
+        .filter_map(|pipeline| {
+            let mean = |measure| summary.mean(Pair { pipeline, baseline }, measure, language);
+            Some(trace(pipeline, mean(Measure::TOTAL_TIME)?, mean(Measure::RUN_TIME)?))
+        })
+        .take(MAX_SERIES - 1)
+        .collect();
+    if traces.is_empty() {
+        return None;
+    }
+    traces.insert(1, trace(baseline, Estimate::exact(1.0), Estimate::exact(1.0)));
+    let axis = |what: &str| Axis::ratio(format!("{what} / {}", data.name(baseline)));
+    Figure::new(
+        format!("compile-against-run-{}", language.as_str()),
+        format!("Compile time against run time on {}; towards the lower left is better.", words::language(language)),
+        Chart::Scatter(ScatterChart { x: axis("compile time"), y: axis("run time"), traces }),
+    )
+}
+
+/// Macros such as `\shoreWasmSonOverCfgCompileTime`.
+pub fn macros(summary: &Summary<'_>, macros: &mut Macros) {
+    let data = summary.data;
+    for language in data.languages() {
+        macros.text(&format!("{} programs", language.as_str()), &data.benchmarks(language).len().to_string());
+        for Headline { slug, measure, .. } in headlines(data) {
+            for pair in summary.pairs(&[Purpose::Featured, Purpose::Variant, Purpose::Other, Purpose::Noise]) {
+                if let Some(mean) = summary.mean(pair, measure, language) {
+                    let (pipeline, baseline) = (data.name(pair.pipeline), data.name(pair.baseline));
+                    macros.estimate(
+                        &format!("{} {pipeline} over {baseline} {slug}", language.as_str()),
+                        &mean,
+                        words::number,
+                    );
+                }
+            }
+        }
+    }
+}

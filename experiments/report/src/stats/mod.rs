@@ -1,0 +1,11 @@
+//! Estimates with intervals, and the verdicts drawn from them.
+
+mod bootstrap;
+mod estimate;
+mod series;
+mod verdict;
+
+pub use bootstrap::Bootstrap;
+pub use estimate::{Estimate, Interval};
+pub use series::{Series, median};
+pub use verdict::{Difference, MARGIN, Threshold, Verdict, holm};

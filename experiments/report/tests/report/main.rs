@@ -1,0 +1,6 @@
+mod check;
+mod claims;
+mod format;
+mod output;
+mod statistics;
+mod synthetic;
