@@ -4,7 +4,7 @@ use plotters::style::text_anchor::HPos;
 
 use super::Axis;
 use super::axis::Scale;
-use super::canvas::{self, Canvas, Drawn, INK, Key, LINE_HEIGHT, Legend, MARGIN, SHADE, WIDTH, Weight};
+use super::canvas::{self, At, Canvas, Drawn, INK, Key, LINE_HEIGHT, Legend, MARGIN, SHADE, WIDTH, Weight};
 use crate::stats::Estimate;
 
 const MAX_LABEL_WIDTH: i32 = 560;
@@ -23,21 +23,39 @@ pub enum Mark {
 pub struct Row {
     label: String,
     weight: Weight,
-    /// One for each series; none for a heading.
+    /// One for each series.
     values: Vec<Option<Estimate>>,
 }
 
 impl Row {
-    pub fn new(label: impl Into<String>, values: impl IntoIterator<Item = Option<Estimate>>) -> Self {
-        Self { label: label.into(), weight: Weight::Regular, values: values.into_iter().collect() }
+    pub fn new(label: &str, values: impl IntoIterator<Item = Option<Estimate>>) -> Self {
+        let label = canvas::fitted(label, Weight::Regular, MAX_LABEL_WIDTH);
+        Self { label, weight: Weight::Regular, values: values.into_iter().collect() }
     }
 
     pub fn bold(self) -> Self {
         Self { weight: Weight::Bold, ..self }
     }
+}
 
-    fn is_heading(&self) -> bool {
-        self.values.is_empty()
+struct Group {
+    heading: String,
+    rows: Vec<Row>,
+    /// The series that have a value in some row.
+    lanes: Vec<usize>,
+}
+
+impl Group {
+    fn heading_height(&self) -> i32 {
+        if self.heading.is_empty() { 0 } else { HEADING_HEIGHT }
+    }
+
+    fn row_height(&self) -> i32 {
+        LINE_HEIGHT.max(LANE * self.lanes.len() as i32 + 12)
+    }
+
+    fn height(&self) -> i32 {
+        self.heading_height() + self.row_height() * self.rows.len() as i32
     }
 }
 
@@ -45,75 +63,73 @@ pub struct RowChart {
     axis: Axis,
     mark: Mark,
     series: Vec<String>,
-    rows: Vec<Row>,
+    groups: Vec<Group>,
 }
 
 impl RowChart {
     pub fn new(axis: Axis, mark: Mark, series: impl IntoIterator<Item = String>) -> Self {
-        Self { axis, mark, series: series.into_iter().collect(), rows: Vec::new() }
+        Self { axis, mark, series: series.into_iter().collect(), groups: Vec::new() }
     }
 
     /// Adds the rows that have a value, under `heading` unless it is empty.
     pub fn group(&mut self, heading: &str, rows: impl IntoIterator<Item = Row>) {
-        let mut rows = rows.into_iter().filter(|row| row.values.iter().any(Option::is_some)).peekable();
-        if rows.peek().is_some() && !heading.is_empty() {
-            self.rows.push(Row::new(heading, []).bold());
+        let rows: Vec<Row> = rows.into_iter().filter(|row| row.values.iter().any(Option::is_some)).collect();
+        let lanes =
+            (0..self.series.len()).filter(|&series| rows.iter().any(|row| row.values[series].is_some())).collect();
+        if !rows.is_empty() {
+            self.groups.push(Group { heading: canvas::fitted(heading, Weight::Bold, WIDTH - 2 * MARGIN), rows, lanes });
         }
-        self.rows.extend(rows);
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        self.groups.is_empty()
     }
 
     pub(super) fn draw(&self) -> Drawn<String> {
-        let has_values =
-            |&series: &usize| self.rows.iter().any(|row| row.values.get(series).is_some_and(Option::is_some));
-        let shown: Vec<usize> = (0..self.series.len()).filter(has_values).collect();
+        let rows = || self.groups.iter().flat_map(|group| &group.rows);
         let key = if self.mark == Mark::Bar { Key::Bar } else { Key::Marker };
-        let keys = shown.iter().map(|&series| (key(series), self.series[series].as_str()));
+        let keys = self.series.iter().enumerate().filter(|(series, label)| {
+            !label.is_empty() && self.groups.iter().any(|group| group.lanes.contains(series))
+        });
         let guide = self.axis.guide.iter().map(|guide| (Key::Dashes, guide.label.as_str()));
-        let legend = Legend::new(keys.filter(|(_, label)| !label.is_empty()).chain(guide));
+        let legend = Legend::new(keys.map(|(series, label)| (key(series), label.as_str())).chain(guide));
 
-        let label = |row: &Row| canvas::fitted(&row.label, row.weight, MAX_LABEL_WIDTH);
-        let widths =
-            self.rows.iter().filter(|row| !row.is_heading()).map(|row| canvas::text_width(&label(row), row.weight));
-        let left = MARGIN + widths.max().unwrap_or(0) + LABEL_GAP;
-        let estimates = || self.rows.iter().flat_map(|row| row.values.iter().flatten());
+        let label_width = rows().map(|row| canvas::text_width(&row.label, row.weight)).max().unwrap_or(0);
+        let left = MARGIN + label_width + LABEL_GAP;
+        let estimates = || rows().flat_map(|row| row.values.iter().flatten());
         let values: Vec<f64> = estimates().map(|estimate| estimate.value).collect();
         let bounds: Vec<f64> = estimates().flat_map(|e| e.interval).flat_map(|i| [i.low, i.high]).collect();
         let scale = self.axis.fit(&values, &bounds, left, RIGHT);
 
-        let row_height = LINE_HEIGHT.max(LANE * shown.len() as i32 + 12);
-        let height = |row: &Row| if row.is_heading() { HEADING_HEIGHT } else { row_height };
-        let bottom = legend.bottom + self.rows.iter().map(height).sum::<i32>();
+        let bottom = legend.bottom + self.groups.iter().map(Group::height).sum::<i32>();
         canvas::paint(bottom + self.axis.height(), |canvas| {
             legend.draw(canvas)?;
             let mut top = legend.bottom;
-            for run in self.rows.chunk_by(|a, b| !a.is_heading() && !b.is_heading()) {
-                if run[0].is_heading() {
-                    let heading = canvas::fitted(&run[0].label, Weight::Bold, WIDTH - 2 * MARGIN);
-                    canvas.text(&heading, (MARGIN, top + HEADING_HEIGHT / 2 + 3), HPos::Left, Weight::Bold)?;
-                    top += HEADING_HEIGHT;
-                    continue;
-                }
-                let end = top + run.len() as i32 * row_height;
-                for y in (top..end).step_by(2 * row_height as usize) {
-                    canvas.area([(MARGIN - 4, y), (RIGHT, y + row_height)], SHADE)?;
-                }
-                scale.draw_grid(canvas, top, end)?;
-                for (row, middle) in run.iter().zip((top + row_height / 2..).step_by(row_height as usize)) {
-                    canvas.text(&label(row), (left - LABEL_GAP, middle), HPos::Right, row.weight)?;
-                    let first_lane = middle - LANE * (shown.len() as i32 - 1) / 2;
-                    for (&series, y) in shown.iter().zip((first_lane..).step_by(LANE as usize)) {
-                        row.values[series]
-                            .map_or(Ok(()), |value| self.draw_value(canvas, &scale, &value, series, y))?;
-                    }
-                }
-                top = end;
+            for group in &self.groups {
+                self.draw_group(canvas, &scale, group, (left, top))?;
+                top += group.height();
             }
             scale.draw_below(canvas, bottom)
         })
+    }
+
+    fn draw_group(&self, canvas: &Canvas<'_>, scale: &Scale<'_>, group: &Group, (left, top): At) -> Drawn {
+        if !group.heading.is_empty() {
+            canvas.text(&group.heading, (MARGIN, top + HEADING_HEIGHT / 2 + 3), HPos::Left, Weight::Bold)?;
+        }
+        let (start, end, height) = (top + group.heading_height(), top + group.height(), group.row_height());
+        for y in (start..end).step_by(2 * height as usize) {
+            canvas.area([(MARGIN - 4, y), (RIGHT, y + height)], SHADE)?;
+        }
+        scale.draw_grid(canvas, start, end)?;
+        for (row, middle) in group.rows.iter().zip((start + height / 2..).step_by(height as usize)) {
+            canvas.text(&row.label, (left - LABEL_GAP, middle), HPos::Right, row.weight)?;
+            let first_lane = middle - LANE * (group.lanes.len() as i32 - 1) / 2;
+            for (&series, y) in group.lanes.iter().zip((first_lane..).step_by(LANE as usize)) {
+                row.values[series].map_or(Ok(()), |value| self.draw_value(canvas, scale, &value, series, y))?;
+            }
+        }
+        Ok(())
     }
 
     fn draw_value(&self, canvas: &Canvas<'_>, scale: &Scale<'_>, value: &Estimate, series: usize, y: i32) -> Drawn {

@@ -30,7 +30,7 @@ pub fn section(summary: &Summary<'_>) -> Section {
             let heading = plots::extremes(&mut rows, MAX_ROWS, &format!("{base} with"));
             let labels = MEASURES.map(|(label, _)| label.to_owned());
             let mut chart = RowChart::new(Axis::ratio(format!("ratio to {base}")), Mark::Dot, labels);
-            chart.group(&heading, rows.into_iter().map(|(label, means)| Row::new(label, means)));
+            chart.group(&heading, rows.into_iter().map(|(label, means)| Row::new(&label, means)));
             section.figure(Figure::new(
                 format!("ablation-{}-{}", number + 1, language.as_str()),
                 format!("Variants of {base} on {}: geometric means with 95% intervals.", words::language(language)),

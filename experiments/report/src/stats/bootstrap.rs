@@ -17,6 +17,8 @@ use super::estimate::{Scale, Spread};
 use super::{Estimate, Series};
 
 const REPLICATES: usize = 1000;
+/// A smaller variance comes from rounding values that are equal.
+const ROUNDING: f64 = 1e-24;
 
 /// Every estimate starts from the same seed, so none depends on which others are made, or on which thread.
 #[derive(Clone, Copy, Debug)]
@@ -56,12 +58,13 @@ impl Bootstrap {
         let count = programs.len();
         let noise = programs.iter().map(Centred::variance_of_mean).sum::<f64>() / count as f64;
         let observed = between.variance();
+        if observed.max(noise) < ROUNDING {
+            return Spread::NONE;
+        }
         let (shrink, degrees_of_freedom) = if observed > noise {
             ((1.0 - noise / observed).sqrt(), (count - 1) as f64)
-        } else if noise > 0.0 {
-            (0.0, satterthwaite(programs))
         } else {
-            return Spread::NONE;
+            (0.0, satterthwaite(programs))
         };
 
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
@@ -103,9 +106,7 @@ impl Centred {
     fn new(values: impl Iterator<Item = f64>) -> Self {
         let mut deviations: Vec<f64> = values.collect();
         let count = deviations.len() as f64;
-        // Measuring from the first value makes equal values deviate by exactly zero.
-        let first = deviations.first().copied().unwrap_or_default();
-        let mean = first + deviations.iter().map(|value| value - first).sum::<f64>() / count;
+        let mean = deviations.iter().sum::<f64>() / count;
         let stretch = (count / (count - 1.0).max(1.0)).sqrt();
         deviations.iter_mut().for_each(|value| *value = (*value - mean) * stretch);
         Self { mean, deviations }

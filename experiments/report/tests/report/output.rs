@@ -109,7 +109,8 @@ fn a_new_report_removes_its_stale_figures_and_no_others() {
 
 #[test]
 fn runs_with_little_to_compare_still_report() {
-    let changes: [(&str, fn(&mut Vec<Sample>)); 4] = [
+    type Change = fn(&mut Vec<Sample>);
+    let changes: [(&str, Change); 4] = [
         ("no headline ratio", |rows| rows.retain(|row| row.pipeline == "son")),
         ("measured only once", |rows| rows.retain(|row| row.repetition == 0)),
         ("no headline ratio", |rows| rows.iter_mut().for_each(|row| row.value = Some(0.0))),
