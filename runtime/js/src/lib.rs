@@ -1,1 +1,29 @@
 //! Internal to Shoreline: the JavaScript heap, interpreter and builtins.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `heap` | Allocation and garbage collection |
+//! | `objects` | Strings, shapes, objects and their properties |
+//! | `operations` | The language's operators, conversions, calls and iteration, in full generality |
+//! | `interpreter` | Runs bytecode, and gathers the feedback that the optimiser speculates on |
+//! | `tiering` | Enters and leaves compiled code |
+//! | `builtins` | The standard library, and as much of Node as scripts use |
+//!
+//! Cells are plain pointers that are valid only while their [`Vm`] is, on its thread; see `heap` for the rules.
+
+#![allow(clippy::wrong_self_convention, reason = "`vm.to_number(value)` follows the standard's names")]
+
+mod builtins;
+mod error;
+mod heap;
+mod interpreter;
+mod objects;
+mod operations;
+mod tiering;
+mod value;
+mod vm;
+
+pub use error::{Error, JsResult, SourceLocation, Thrown};
+pub use heap::HeapStatistics;
+pub use value::Value;
+pub use vm::{Options, Vm};

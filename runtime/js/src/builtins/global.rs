@@ -1,0 +1,93 @@
+//! The functions and values of the global object that belong to no class.
+
+use shoreline_ir_core::layout::value::to_int32;
+
+use super::{Methods, Namespace};
+use crate::error::ErrorType;
+use crate::objects::{Call, Text};
+use crate::operations::{decimal_prefix, digits_value, is_whitespace};
+use crate::{JsResult, Value, Vm};
+
+/// What separates the parts of a URI, and is left alone in a whole one.
+const URI_RESERVED: &str = ";/?:@&=+$,#";
+
+const METHODS: Methods = &[
+    ("decodeURI", 1, |vm, call| decode(vm, call, URI_RESERVED)),
+    ("decodeURIComponent", 1, |vm, call| decode(vm, call, "")),
+    ("encodeURI", 1, |vm, call| encode(vm, call, URI_RESERVED)),
+    ("encodeURIComponent", 1, |vm, call| encode(vm, call, "")),
+    ("isFinite", 1, |vm, call| Ok(vm.to_number(call.argument(0))?.is_finite().into())),
+    ("isNaN", 1, |vm, call| Ok(vm.to_number(call.argument(0))?.is_nan().into())),
+    ("parseFloat", 1, |vm, call| parse_float(vm, call.argument(0))),
+    ("parseInt", 2, |vm, call| parse_int(vm, call.argument(0), call.argument(1))),
+];
+
+pub(super) fn install(vm: &mut Vm) {
+    let global = Namespace::global(vm);
+    global.methods(vm, METHODS);
+    global.constant(vm, "undefined", Value::UNDEFINED);
+    global.constant(vm, "NaN", Value::NAN);
+    global.constant(vm, "Infinity", f64::INFINITY);
+    global.value(vm, "globalThis", global.object.into());
+    global.value(vm, "global", global.object.into());
+    global.tag(vm, "global");
+}
+
+fn trimmed(vm: &mut Vm, value: Value) -> JsResult<String> {
+    let units = vm.to_flat(value)?.chars().units().skip_while(|&unit| is_whitespace(unit));
+    Ok(units.map_while(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_graphic)).map(char::from).collect())
+}
+
+pub(super) fn parse_float(vm: &mut Vm, value: Value) -> JsResult {
+    Ok(decimal_prefix(&trimmed(vm, value)?).map_or(Value::NAN, |(number, _)| number.into()))
+}
+
+pub(super) fn parse_int(vm: &mut Vm, value: Value, radix: Value) -> JsResult {
+    // Old programs truncate numbers this way.
+    if radix.is_undefined()
+        && let Some(number) = value.as_number().filter(|number| (1.0..1e21).contains(&number.abs()))
+    {
+        return Ok(number.trunc().into());
+    }
+    let (text, radix) = (trimmed(vm, value)?, to_int32(vm.to_number(radix)?) as u32);
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    let (digits, radix) = match (unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")), radix) {
+        (Some(digits), 0 | 16) => (digits, 16),
+        (_, 0) => (unsigned, 10),
+        (_, 2..=36) => (unsigned, radix),
+        _ => return Ok(Value::NAN),
+    };
+    let digits = digits.split(|c: char| !c.is_digit(radix)).next().unwrap_or_default();
+    let magnitude = digits_value(digits, radix).unwrap_or(f64::NAN);
+    Ok(if text.starts_with('-') { -magnitude } else { magnitude }.into())
+}
+
+fn encode(vm: &mut Vm, call: &Call, kept: &str) -> JsResult {
+    let mut text = Text::default();
+    for decoded in char::decode_utf16(vm.to_flat(call.argument(0))?.chars().units()) {
+        let character = decoded.map_err(|_| vm.throw_error(ErrorType::Uri, "URI malformed"))?;
+        if character.is_ascii_alphanumeric() || "-_.!~*'()".contains(character) || kept.contains(character) {
+            text.push(character as u16);
+        } else {
+            character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| text.push_str(&format!("%{byte:02X}")));
+        }
+    }
+    vm.finish_text(&text)
+}
+
+fn decode(vm: &mut Vm, call: &Call, kept: &str) -> JsResult {
+    let source = vm.to_text(call.argument(0))?;
+    let mut pieces = source.split('%');
+    let start = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    let bytes = pieces.try_fold(start, |mut bytes, piece| {
+        match digits_value(piece.get(..2)?, 16)? as u8 {
+            byte if kept.contains(char::from(byte)) => bytes.extend(b"%".iter().chain(piece.as_bytes())),
+            byte => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
+        }
+        Some(bytes)
+    });
+    match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
+        Some(text) => Ok(vm.new_string(&text)),
+        None => Err(vm.throw_error(ErrorType::Uri, "URI malformed")),
+    }
+}

@@ -1,0 +1,304 @@
+//! `Object`.
+
+use shoreline_frontend_js::bytecode::PropertyKind;
+use shoreline_ir_core::layout::js::Kind;
+
+use super::{Class, Methods};
+use crate::heap::Gc;
+use crate::objects::{Attributes, Call, Descriptor, Key, Object, Own, ShapeId, Wrapper};
+use crate::operations::Yields;
+use crate::{JsResult, Value, Vm};
+
+const STATICS: Methods = &[
+    ("assign", 2, assign),
+    ("create", 2, create),
+    ("defineProperties", 2, |vm, call| define_properties(vm, call.argument(0), call.argument(1))),
+    ("defineProperty", 3, define_property),
+    ("entries", 1, |vm, call| enumerate(vm, call, Yields::Entries)),
+    ("freeze", 1, |vm, call| restrict(vm, call, true)),
+    ("fromEntries", 1, from_entries),
+    ("getOwnPropertyDescriptor", 2, own_descriptor),
+    ("getOwnPropertyDescriptors", 1, own_descriptors),
+    ("getOwnPropertyNames", 1, |vm, call| own_keys(vm, call, |key| key.symbol().is_none())),
+    ("getOwnPropertySymbols", 1, |vm, call| own_keys(vm, call, |key| key.symbol().is_some())),
+    ("getPrototypeOf", 1, |vm, call| prototype_of(vm, call.argument(0))),
+    ("hasOwn", 2, |vm, call| Ok(own(vm, call.argument(0), call.argument(1))?.is_some().into())),
+    ("is", 2, |vm, call| Ok(vm.same_value(call.argument(0), call.argument(1)).into())),
+    ("isExtensible", 1, |vm, call| Ok(is_extensible(vm, call.argument(0)).into())),
+    ("isFrozen", 1, |vm, call| Ok(lacks(vm, call, Attributes::HIDDEN).into())),
+    ("isSealed", 1, |vm, call| Ok(lacks(vm, call, Attributes::CONFIGURABLE).into())),
+    ("keys", 1, |vm, call| enumerate(vm, call, Yields::Keys)),
+    ("preventExtensions", 1, |vm, call| {
+        call.argument(0).as_object().into_iter().for_each(|object| vm.prevent_extensions(object));
+        Ok(call.argument(0))
+    }),
+    ("seal", 1, |vm, call| restrict(vm, call, false)),
+    ("setPrototypeOf", 2, set_prototype_of),
+    ("values", 1, |vm, call| enumerate(vm, call, Yields::Values)),
+];
+
+const METHODS: Methods = &[
+    ("hasOwnProperty", 1, |vm, call| Ok(own(vm, call.this, call.argument(0))?.is_some().into())),
+    ("isPrototypeOf", 1, |vm, call| {
+        Ok(call.argument(0).as_object().is_some_and(|object| vm.inherits_from(object, call.this)).into())
+    }),
+    ("propertyIsEnumerable", 1, |vm, call| {
+        Ok(own(vm, call.this, call.argument(0))?.is_some_and(|own| own.is(Attributes::ENUMERABLE)).into())
+    }),
+    ("toLocaleString", 0, |vm, call| vm.call_method(call.this, vm.names.to_string, &[])),
+    ("toString", 0, to_string),
+    ("valueOf", 0, |vm, call| Ok(vm.to_object(call.this)?.into())),
+    ("__defineGetter__", 2, |vm, call| define_half(vm, call, PropertyKind::Getter)),
+    ("__defineSetter__", 2, |vm, call| define_half(vm, call, PropertyKind::Setter)),
+];
+
+pub(super) fn install(vm: &mut Vm) {
+    let class = Class::with_prototype(vm, "Object", 1, construct, vm.realm.prototypes.object);
+    class.constructor.methods(vm, STATICS);
+    class.prototype.methods(vm, METHODS);
+    class.prototype.accessor(vm, "__proto__", |vm, call| prototype_of(vm, call.this), Some(set_proto));
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    if call.new_target.is_object() && call.new_target != call.callee.into() {
+        let prototype = call.instance_prototype(vm)?;
+        return Ok(vm.object_inheriting(prototype).into());
+    }
+    Ok(if call.argument(0).is_nullish() { vm.new_object() } else { vm.to_object(call.argument(0))? }.into())
+}
+
+fn own(vm: &mut Vm, target: Value, key: Value) -> JsResult<Option<Own>> {
+    let (key, object) = (vm.to_key(key)?, vm.to_object(target)?);
+    Ok(vm.own_property(object, key))
+}
+
+pub(super) fn prototype_of(vm: &mut Vm, value: Value) -> JsResult {
+    let object = vm.to_object(value)?;
+    // `arguments` finds its iterator on a prototype that programs are not shown.
+    let prototype = vm.prototype_of(object);
+    let prototype = if prototype == vm.realm.prototypes.arguments { vm.realm.prototypes.object } else { prototype };
+    Ok(prototype.map_or(Value::NULL, Gc::value))
+}
+
+fn to_prototype(vm: &mut Vm, value: Value) -> JsResult<Option<Gc<Object>>> {
+    if value.is_object() || value == Value::NULL {
+        return Ok(value.as_object());
+    }
+    let value = vm.describe(value);
+    Err(vm.type_error(format_args!("Object prototype may only be an Object or null: {value}")))
+}
+
+pub(super) fn set_prototype_of(vm: &mut Vm, call: &Call) -> JsResult {
+    let (object, prototype) = (vm.to_object(call.argument(0))?, to_prototype(vm, call.argument(1))?);
+    vm.set_prototype(object, prototype)?;
+    Ok(call.argument(0))
+}
+
+fn set_proto(vm: &mut Vm, call: &Call) -> JsResult {
+    let prototype = call.argument(0);
+    if let Some(object) = call.this.as_object().filter(|_| prototype.is_object() || prototype == Value::NULL) {
+        vm.set_prototype(object, prototype.as_object())?;
+    }
+    Ok(Value::UNDEFINED)
+}
+
+fn create(vm: &mut Vm, call: &Call) -> JsResult {
+    let prototype = to_prototype(vm, call.argument(0))?;
+    let object = vm.object_inheriting(prototype).into();
+    if call.argument(1).is_undefined() { Ok(object) } else { define_properties(vm, object, call.argument(1)) }
+}
+
+fn assign(vm: &mut Vm, call: &Call) -> JsResult {
+    let target = vm.to_object(call.argument(0))?.into();
+    for &source in call.rest(1).iter().filter(|source| !source.is_nullish()) {
+        let object = vm.to_object(source)?;
+        for key in vm.key_list(object, |_| true) {
+            if vm.is_enumerable(object, key) {
+                let value = vm.get_keyed(source, key)?;
+                vm.set_keyed(target, key, value, true)?;
+            }
+        }
+    }
+    Ok(target)
+}
+
+fn enumerate(vm: &mut Vm, call: &Call, yields: Yields) -> JsResult {
+    let (object, list) = (vm.to_object(call.argument(0))?, vm.new_array(&[]));
+    for key in vm.key_list(object, |key| key.symbol().is_none()) {
+        if vm.is_enumerable(object, key) {
+            let item = match yields {
+                Yields::Keys => vm.key_value(key),
+                Yields::Values => vm.get(object.into(), key)?,
+                Yields::Entries => {
+                    let entry = [vm.key_value(key), vm.get(object.into(), key)?];
+                    vm.new_array(&entry).into()
+                }
+            };
+            vm.push(list, item)?;
+        }
+    }
+    Ok(list.into())
+}
+
+pub(super) fn own_keys(vm: &mut Vm, call: &Call, wanted: fn(Key) -> bool) -> JsResult {
+    let (object, list) = (vm.to_object(call.argument(0))?, vm.new_array(&[]));
+    for key in vm.key_list(object, wanted) {
+        let key = vm.key_value(key);
+        vm.push(list, key)?;
+    }
+    Ok(list.into())
+}
+
+/// The key and the value of an entry given to `Object.fromEntries` or `new Map`.
+pub(super) fn split_entry(vm: &mut Vm, entry: Value) -> JsResult<(Value, Value)> {
+    if !entry.is_object() {
+        let entry = vm.describe(entry);
+        return Err(vm.type_error(format_args!("Iterator value {} is not an entry object", entry.trim_matches('"'))));
+    }
+    Ok((vm.get_index(entry, 0)?, vm.get_index(entry, 1)?))
+}
+
+fn from_entries(vm: &mut Vm, call: &Call) -> JsResult {
+    let object = vm.new_object();
+    vm.iterate(call.argument(0), |vm, entry| {
+        let (key, value) = split_entry(vm, entry)?;
+        let key = vm.to_key(key)?;
+        vm.create_property(object, key, value)
+    })?;
+    Ok(object.into())
+}
+
+fn to_descriptor(vm: &mut Vm, value: Value) -> JsResult<Descriptor> {
+    let Some(object) = value.as_object() else {
+        let value = vm.describe(value);
+        return Err(vm.type_error(format_args!("Property description must be an object: {value}")));
+    };
+    let names = &vm.names;
+    let keys = [names.enumerable, names.configurable, names.value, names.writable, names.get, names.set];
+    let mut fields = [None; 6];
+    for (field, key) in fields.iter_mut().zip(keys) {
+        *field = vm.has_property(object, key).then(|| vm.get(value, key)).transpose()?;
+    }
+    let [enumerable, configurable, value, writable, getter, setter] = fields;
+    let [enumerable, configurable, writable] = [enumerable, configurable, writable].map(|it| it.map(Value::is_truthy));
+    for (role, function) in [("Getter", getter), ("Setter", setter)] {
+        if let Some(function) = function.filter(|function| !function.is_function() && !function.is_undefined()) {
+            let function = vm.describe(function);
+            return Err(vm.type_error(format_args!("{role} must be a function: {function}")));
+        }
+    }
+    let descriptor = Descriptor { value, getter, setter, writable, enumerable, configurable };
+    if descriptor.is_accessor() && descriptor.is_data() {
+        let problem = "Cannot both specify accessors and a value or writable attribute";
+        return Err(vm.type_error(format_args!("Invalid property descriptor. {problem}")));
+    }
+    Ok(descriptor)
+}
+
+fn from_descriptor(vm: &mut Vm, own: Own) -> Value {
+    let names = &vm.names;
+    let [first, second] = match own.accessor() {
+        Some(accessor) => [(names.get, accessor.getter.get()), (names.set, accessor.setter.get())],
+        None => [(names.value, own.value), (names.writable, own.is(Attributes::WRITABLE).into())],
+    };
+    let enumerable = (names.enumerable, own.is(Attributes::ENUMERABLE).into());
+    let configurable = (names.configurable, own.is(Attributes::CONFIGURABLE).into());
+    vm.object_with(&[first, second, enumerable, configurable]).into()
+}
+
+pub(super) fn own_descriptor(vm: &mut Vm, call: &Call) -> JsResult {
+    Ok(own(vm, call.argument(0), call.argument(1))?.map_or(Value::UNDEFINED, |own| from_descriptor(vm, own)))
+}
+
+fn own_descriptors(vm: &mut Vm, call: &Call) -> JsResult {
+    let (object, descriptors) = (vm.to_object(call.argument(0))?, vm.new_object());
+    for key in vm.key_list(object, |_| true) {
+        if let Some(own) = vm.own_property(object, key) {
+            let descriptor = from_descriptor(vm, own);
+            vm.create_property(descriptors, key, descriptor)?;
+        }
+    }
+    Ok(descriptors.into())
+}
+
+pub(super) fn define_property(vm: &mut Vm, call: &Call) -> JsResult {
+    let object =
+        call.argument(0).as_object().ok_or_else(|| vm.type_error("Object.defineProperty called on non-object"))?;
+    let (key, descriptor) = (vm.to_key(call.argument(1))?, to_descriptor(vm, call.argument(2))?);
+    vm.define_property(object, key, &descriptor)?;
+    Ok(object.into())
+}
+
+fn define_properties(vm: &mut Vm, target: Value, descriptors: Value) -> JsResult {
+    let object = target.as_object().ok_or_else(|| vm.type_error("Object.defineProperties called on non-object"))?;
+    let descriptors = vm.to_object(descriptors)?;
+    for key in vm.key_list(descriptors, |_| true) {
+        if vm.is_enumerable(descriptors, key) {
+            let descriptor = vm.get(descriptors.into(), key)?;
+            let descriptor = to_descriptor(vm, descriptor)?;
+            vm.define_property(object, key, &descriptor)?;
+        }
+    }
+    Ok(target)
+}
+
+fn define_half(vm: &mut Vm, call: &Call, kind: PropertyKind) -> JsResult {
+    let (object, function, key) = (vm.to_object(call.this)?, call.function(vm, 1)?, vm.to_key(call.argument(0))?);
+    vm.define_member(object, key, function, kind, true).map(|()| Value::UNDEFINED)
+}
+
+/// `Object.seal`, or with `freeze`, `Object.freeze`.
+fn restrict(vm: &mut Vm, call: &Call, freeze: bool) -> JsResult {
+    let Some(object) = call.argument(0).as_object() else { return Ok(call.argument(0)) };
+    if object.value().as_typed_array().is_some_and(|view| view.len() != 0) {
+        let verb = if freeze { "freeze" } else { "seal" };
+        return Err(vm.type_error(format_args!("Cannot {verb} array buffer views with elements")));
+    }
+    vm.prevent_extensions(object);
+    for key in vm.key_list(object, |_| true) {
+        let is_data = vm.own_property(object, key).is_some_and(|own| own.accessor().is_none());
+        let writable = (freeze && is_data).then_some(false);
+        vm.define_property(object, key, &Descriptor { configurable: Some(false), writable, ..Descriptor::default() })?;
+    }
+    Ok(object.into())
+}
+
+fn is_extensible(vm: &Vm, value: Value) -> bool {
+    value.as_object().is_some_and(|object| vm.shapes[object.shape()].extensible)
+}
+
+/// Whether the argument is not extensible and has no property with any of `attributes`.
+fn lacks(vm: &mut Vm, call: &Call, attributes: Attributes) -> bool {
+    let Some(object) = call.argument(0).as_object() else { return true };
+    !is_extensible(vm, object.into())
+        && vm.own_keys(object).into_iter().all(|key| vm.own_property(object, key).is_none_or(|own| !own.is(attributes)))
+}
+
+/// The name of the kind of `object`, where it has no `Symbol.toStringTag`.
+pub(super) fn builtin_tag(object: Gc<Object>) -> &'static str {
+    let primitive = object.downcast::<Wrapper>().map_or(Value::UNDEFINED, |wrapper| wrapper.primitive.get());
+    match object.kind() {
+        _ if object.shape() == ShapeId::ARGUMENTS => "Arguments",
+        Kind::Arguments => "Arguments",
+        Kind::Array | Kind::SlowArray => "Array",
+        Kind::Function => "Function",
+        Kind::Error => "Error",
+        Kind::Date => "Date",
+        _ if primitive.is_number() => "Number",
+        _ if primitive.as_bool().is_some() => "Boolean",
+        _ if primitive.as_string().is_some() => "String",
+        _ => "Object",
+    }
+}
+
+pub(super) fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
+    let tag = match call.this {
+        Value::UNDEFINED => "Undefined".into(),
+        Value::NULL => "Null".into(),
+        this => match vm.get(this, vm.names.to_string_tag)? {
+            tag if tag.as_string().is_some() => vm.to_text(tag)?,
+            _ => builtin_tag(vm.to_object(this)?).into(),
+        },
+    };
+    Ok(vm.new_string(&format!("[object {tag}]")))
+}

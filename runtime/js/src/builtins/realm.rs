@@ -1,0 +1,106 @@
+//! The objects that the runtime itself needs to find, and the state of the library.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+use shoreline_ir_core::layout::js::Kind;
+
+use crate::heap::{Gc, Stable, Tracer};
+use crate::objects::{Code, Key, Object, ShapeId};
+use crate::{Value, Vm};
+
+type Slot = Option<Gc<Object>>;
+
+#[derive(Default)]
+pub(crate) struct Prototypes {
+    pub(crate) object: Slot,
+    pub(crate) function: Slot,
+    pub(crate) array: Slot,
+    pub(crate) arguments: Slot,
+    pub(crate) string: Slot,
+    pub(crate) symbol: Slot,
+    pub(crate) number: Slot,
+    pub(crate) boolean: Slot,
+    pub(crate) array_buffer: Slot,
+    pub(crate) array_iterator: Slot,
+    pub(crate) string_iterator: Slot,
+    pub(crate) map_iterator: Slot,
+    pub(crate) set_iterator: Slot,
+    /// By [`ErrorType`](crate::error::ErrorType).
+    pub(crate) errors: [Slot; 7],
+}
+
+#[derive(Default)]
+pub(crate) struct Realm {
+    pub(crate) global: Slot,
+    pub(crate) prototypes: Prototypes,
+    pub(crate) array_constructor: Value,
+    pub(crate) array_values: Value,
+    pub(crate) string_values: Value,
+    /// The `next` of every builtin iterator.
+    pub(crate) iterator_next: Value,
+    /// The getter of a typed array's `length`.
+    pub(crate) typed_array_length: Value,
+    /// The code of bound functions that are not, and that are, constructors.
+    pub(super) bound: [Option<Stable<Code>>; 2],
+    pub(super) require: Option<Stable<Code>>,
+    /// Registered symbols and private names, by interned description and flags.
+    pub(crate) symbols: FxHashMap<(Value, u8), Key>,
+    pub(super) modules: FxHashMap<PathBuf, Gc<Object>>,
+    pub(super) main_module: Slot,
+    /// The arrays being joined, to which a cycle adds nothing.
+    pub(super) joining: Vec<Value>,
+    pub(super) random: u64,
+    pub(super) started: Option<Instant>,
+    pub(super) timers: FxHashMap<String, Instant>,
+    pub(crate) exit_code: i32,
+}
+
+impl Realm {
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        // Naming every field makes it an error to add one and forget it here.
+        let Prototypes {
+            object,
+            function,
+            array,
+            arguments,
+            string,
+            symbol,
+            number,
+            boolean,
+            array_buffer,
+            array_iterator,
+            string_iterator,
+            map_iterator,
+            set_iterator,
+            errors,
+        } = self.prototypes;
+        let classes = [object, function, array, arguments, string, symbol, number, boolean, array_buffer];
+        let others = [array_iterator, string_iterator, map_iterator, set_iterator, self.global, self.main_module];
+        let objects = classes.into_iter().chain(others).chain(errors).flatten();
+        tracer.values(objects.chain(self.modules.values().copied()).map(Gc::value));
+        tracer.values([self.array_constructor, self.array_values, self.string_values]);
+        tracer.values([self.iterator_next, self.typed_array_length]);
+        tracer.values(self.symbols.values().map(|symbol| symbol.raw()));
+        (0..=ShapeId::ARGUMENTS.0).for_each(|fixed| tracer.shape(ShapeId(fixed)));
+    }
+}
+
+/// Makes the prototypes of the fixed shapes, and the global object.
+pub(super) fn create_primordials(vm: &mut Vm) {
+    vm.realm.prototypes.object = Some(vm.object_inheriting(None));
+    let mut prototype_of = |shape| {
+        let prototype = vm.new_object();
+        vm.make_prototype(prototype);
+        vm.shapes.complete(shape, prototype);
+        Some(prototype)
+    };
+    let [function, array, arguments, string, symbol] =
+        [ShapeId::FUNCTION, ShapeId::ARRAY, ShapeId::ARGUMENTS, ShapeId::STRING, ShapeId::SYMBOL]
+            .map(&mut prototype_of);
+    let object = vm.realm.prototypes.object;
+    vm.realm.prototypes = Prototypes { object, function, array, arguments, string, symbol, ..Prototypes::default() };
+    vm.realm.global = Some(vm.special_object(object, Kind::Global));
+    vm.realm.started = Some(Instant::now());
+}

@@ -1,0 +1,283 @@
+//! `String`. Patterns are strings: regular expressions are outside the subset.
+
+use shoreline_ir_core::layout::js::Kind;
+use shoreline_ir_core::layout::value::to_int32;
+
+use super::array_reading::relative_index;
+use super::{Class, Methods};
+use crate::objects::{Call, Chars, Flat, Text};
+use crate::operations::{Yields, is_whitespace};
+use crate::{JsResult, Value, Vm};
+
+const STATICS: Methods = &[
+    ("fromCharCode", 1, |vm, call| {
+        let mut unit = |&code: &Value| Ok(to_int32(vm.to_number(code)?) as u16);
+        if let [code] = call.arguments {
+            return unit(code).map(|unit| vm.character(unit).into());
+        }
+        let text = call.arguments.iter().map(unit).collect::<JsResult<Text>>()?;
+        vm.finish_text(&text)
+    }),
+    ("fromCodePoint", 1, from_code_point),
+];
+
+const METHODS: Methods = &[
+    ("at", 1, |vm, call| {
+        let string = this(vm, call)?;
+        let index = relative_index(vm, call.argument(0), string.len())?;
+        Ok(index.map_or(Value::UNDEFINED, |index| vm.substring(string, index..index + 1).into()))
+    }),
+    ("charAt", 1, |vm, call| {
+        Ok(at(vm, call, Chars::get)?.map_or(vm.names.empty.raw(), |unit| vm.character(unit).into()))
+    }),
+    ("charCodeAt", 1, |vm, call| Ok(at(vm, call, Chars::get)?.map_or(Value::NAN, |unit| Value::int(unit.into())))),
+    ("codePointAt", 1, |vm, call| {
+        Ok(at(vm, call, Chars::code_point)?.map_or(Value::UNDEFINED, |(point, _)| point.into()))
+    }),
+    ("concat", 1, |vm, call| {
+        let first = Value::from(this(vm, call)?);
+        call.arguments.iter().try_fold(first, |left, &right| {
+            let (left, right) = (vm.to_string(left)?, vm.to_string(right)?);
+            vm.concatenate(left, right)
+        })
+    }),
+    ("endsWith", 1, |vm, call| {
+        let (string, suffix, end) = search_arguments(vm, call, usize::MAX)?;
+        Ok(end.checked_sub(suffix.len()).is_some_and(|start| string.matches_at(start, suffix)).into())
+    }),
+    ("includes", 1, |vm, call| Ok(index_of(vm, call)?.is_some().into())),
+    ("indexOf", 1, |vm, call| Ok(index_of(vm, call)?.map_or(Value::int(-1), Value::from))),
+    ("lastIndexOf", 1, |vm, call| {
+        let (string, needle, last) = search_arguments(vm, call, usize::MAX)?;
+        let last = if call.argument(1) == Value::NAN { string.len() } else { last };
+        Ok((0..=last).rfind(|&index| string.matches_at(index, needle)).map_or(Value::int(-1), Value::from))
+    }),
+    ("localeCompare", 1, locale_compare),
+    ("padEnd", 1, |vm, call| pad(vm, call, false)),
+    ("padStart", 1, |vm, call| pad(vm, call, true)),
+    ("repeat", 1, repeat),
+    ("replace", 2, |vm, call| replace(vm, call, 1)),
+    ("replaceAll", 2, |vm, call| replace(vm, call, usize::MAX)),
+    ("slice", 2, |vm, call| {
+        let string = this(vm, call)?;
+        let range = vm.to_range(call.argument(0), call.argument(1), string.len())?;
+        Ok(vm.substring(string, range).into())
+    }),
+    ("split", 2, split),
+    ("startsWith", 1, |vm, call| {
+        let (string, prefix, start) = search_arguments(vm, call, 0)?;
+        Ok(string.matches_at(start, prefix).into())
+    }),
+    ("substr", 2, |vm, call| {
+        let string = this(vm, call)?;
+        let start = vm.to_position(call.argument(0), string.len(), 0)?;
+        let count = clamped(vm, call.argument(1), usize::MAX, string.len() - start)?;
+        Ok(vm.substring(string, start..start + count).into())
+    }),
+    ("substring", 2, |vm, call| {
+        let string = this(vm, call)?;
+        let from = clamped(vm, call.argument(0), 0, string.len())?;
+        let to = clamped(vm, call.argument(1), usize::MAX, string.len())?;
+        Ok(vm.substring(string, from.min(to)..from.max(to)).into())
+    }),
+    ("toLocaleLowerCase", 0, |vm, call| change_case(vm, call, str::to_lowercase)),
+    ("toLocaleUpperCase", 0, |vm, call| change_case(vm, call, str::to_uppercase)),
+    ("toLowerCase", 0, |vm, call| change_case(vm, call, str::to_lowercase)),
+    ("toString", 0, primitive),
+    ("toUpperCase", 0, |vm, call| change_case(vm, call, str::to_uppercase)),
+    ("trim", 0, |vm, call| trim(vm, call, true, true)),
+    ("trimEnd", 0, |vm, call| trim(vm, call, false, true)),
+    ("trimLeft", 0, |vm, call| trim(vm, call, true, false)),
+    ("trimRight", 0, |vm, call| trim(vm, call, false, true)),
+    ("trimStart", 0, |vm, call| trim(vm, call, true, false)),
+    ("valueOf", 0, primitive),
+];
+
+pub(super) fn install(vm: &mut Vm) {
+    let class = Class::with_prototype(vm, "String", 1, construct, vm.realm.prototypes.string);
+    class.constructor.methods(vm, STATICS);
+    class.prototype.methods(vm, METHODS);
+    let values = |vm: &mut Vm, call: &Call| this(vm, call).map(|string| vm.new_iterator(string.into(), Yields::Values));
+    vm.realm.string_values = class.prototype.function(vm, "[Symbol.iterator]", 0, values, false).into();
+    class.prototype.iterable_by(vm, vm.realm.string_values);
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    let string = match *call.arguments {
+        [] => vm.names.empty.raw(),
+        [symbol, ..] if symbol.kind() == Some(Kind::Symbol) && call.new_target.is_undefined() => {
+            let text = vm.describe(symbol);
+            vm.new_string(&text)
+        }
+        [value, ..] => vm.to_string(value)?.into(),
+    };
+    call.wrap_if_new(vm, string)
+}
+
+fn primitive(vm: &mut Vm, call: &Call) -> JsResult {
+    Ok(call.receiver(vm, call.primitive_this().as_string())?.into())
+}
+
+#[inline]
+fn this(vm: &mut Vm, call: &Call) -> JsResult<Flat> {
+    if call.this.is_nullish() {
+        return Err(vm.type_error(format_args!("{} called on null or undefined", call.path())));
+    }
+    vm.to_flat(call.this)
+}
+
+#[inline]
+fn at<'a, T>(vm: &mut Vm, call: &Call, read: impl Fn(Chars<'a>, usize) -> Option<T>) -> JsResult<Option<T>> {
+    let (string, index) = (this(vm, call)?, vm.to_integer(call.argument(0))?);
+    Ok(if index < 0.0 { None } else { read(string.chars(), index as usize) })
+}
+
+/// An integer from 0 to `limit`; `default`, within that too, for `undefined`.
+fn clamped(vm: &mut Vm, value: Value, default: usize, limit: usize) -> JsResult<usize> {
+    Ok(if value.is_undefined() { default } else { vm.to_length(value)? }.min(limit))
+}
+
+/// The string, what to look for in it, and the position.
+fn search_arguments<'a>(vm: &mut Vm, call: &Call, default: usize) -> JsResult<(Chars<'a>, Chars<'a>, usize)> {
+    let (string, needle) = (this(vm, call)?, vm.to_flat(call.argument(0))?);
+    let position = clamped(vm, call.argument(1), default, string.len())?;
+    Ok((string.chars(), needle.chars(), position))
+}
+
+fn index_of(vm: &mut Vm, call: &Call) -> JsResult<Option<usize>> {
+    search_arguments(vm, call, 0).map(|(string, needle, start)| string.find(needle, start))
+}
+
+fn from_code_point(vm: &mut Vm, call: &Call) -> JsResult {
+    let mut text = Text::default();
+    for &argument in call.arguments {
+        let number = vm.to_number(argument)?;
+        match char::from_u32(number as u32) {
+            _ if f64::from(number as u32) != number || number > f64::from(u32::from(char::MAX)) => {
+                let argument = vm.describe(argument);
+                return Err(vm.range_error(format_args!("Invalid code point {argument}")));
+            }
+            Some(character) => text.push_str(character.encode_utf8(&mut [0; 4])),
+            None => text.push(number as u16),
+        }
+    }
+    vm.finish_text(&text)
+}
+
+fn change_case(vm: &mut Vm, call: &Call, change: fn(&str) -> String) -> JsResult {
+    let (mut text, mut run) = (Text::default(), String::new());
+    for decoded in char::decode_utf16(this(vm, call)?.chars().units()) {
+        match decoded {
+            Ok(character) => run.push(character),
+            Err(lone) => {
+                text.push_str(&change(&std::mem::take(&mut run)));
+                text.push(lone.unpaired_surrogate());
+            }
+        }
+    }
+    text.push_str(&change(&run));
+    vm.finish_text(&text)
+}
+
+fn trim(vm: &mut Vm, call: &Call, start: bool, end: bool) -> JsResult {
+    let string = this(vm, call)?;
+    let leading = string.chars().units().take_while(|&unit| start && is_whitespace(unit)).count();
+    let trailing = string.chars().units().rev().take_while(|&unit| end && is_whitespace(unit)).count();
+    Ok(vm.substring(string, leading..leading.max(string.len() - trailing)).into())
+}
+
+fn pad(vm: &mut Vm, call: &Call, at_start: bool) -> JsResult {
+    let (string, length) = (this(vm, call)?, vm.to_length(call.argument(0))?);
+    let filler =
+        if call.argument(1).is_undefined() { Chars::Latin1(b" ") } else { vm.to_flat(call.argument(1))?.chars() };
+    if length <= string.len() || filler.len() == 0 {
+        return Ok(string.into());
+    }
+    vm.check_string_length(length)?;
+    let padding: Text = (0..length - string.len()).filter_map(|index| filler.get(index % filler.len())).collect();
+    let parts = if at_start { [padding.chars(), string.chars()] } else { [string.chars(), padding.chars()] };
+    Ok(vm.join_chars(&parts).into())
+}
+
+fn repeat(vm: &mut Vm, call: &Call) -> JsResult {
+    let (string, count) = (this(vm, call)?, vm.to_integer(call.argument(0))?);
+    if count < 0.0 || count.is_infinite() {
+        let count = vm.describe(call.argument(0));
+        return Err(vm.range_error(format_args!("Invalid count value: {count}")));
+    }
+    let length = string.len().saturating_mul(count as usize);
+    vm.check_string_length(length)?;
+    let mut text = Text::default();
+    while text.len() < length {
+        text.push_chars(string.chars());
+    }
+    vm.finish_text(&text)
+}
+
+fn split(vm: &mut Vm, call: &Call) -> JsResult {
+    let (string, parts) = (this(vm, call)?, vm.new_array(&[]));
+    let limit =
+        if call.argument(1).is_undefined() { u32::MAX } else { to_int32(vm.to_number(call.argument(1))?) as u32 };
+    let separator = if call.argument(0).is_undefined() { None } else { Some(vm.to_flat(call.argument(0))?) };
+    let mut start = 0;
+    while parts.len() < limit as usize {
+        let end = match separator {
+            Some(empty) if empty.is_empty() && start == string.len() => break,
+            Some(empty) if empty.is_empty() => Some(start + 1),
+            _ => separator.and_then(|separator| string.chars().find(separator.chars(), start)),
+        };
+        let part = vm.substring(string, start..end.unwrap_or(string.len()));
+        vm.push(parts, part.into())?;
+        let Some(end) = end else { break };
+        start = end + separator.map_or(0, |separator| separator.len());
+    }
+    Ok(parts.into())
+}
+
+fn replace(vm: &mut Vm, call: &Call, limit: usize) -> JsResult {
+    let (string, pattern, replacer) = (this(vm, call)?, vm.to_flat(call.argument(0))?, call.argument(1));
+    let template = if replacer.is_function() { None } else { Some(vm.to_flat(replacer)?) };
+    let (mut text, mut copied, mut next) = (Text::default(), 0, 0);
+    for _ in 0..limit {
+        let Some(start) = string.chars().find(pattern.chars(), next) else { break };
+        text.push_chars(string.chars().slice(copied..start));
+        (copied, next) = (start + pattern.len(), start + pattern.len().max(1));
+        if let Some(template) = template {
+            substitute(&mut text, template.chars(), string.chars(), start..copied);
+        } else {
+            let replacement = vm.call(replacer, Value::UNDEFINED, &[pattern.into(), start.into(), string.into()])?;
+            text.push_chars(vm.to_flat(replacement)?.chars());
+        }
+        vm.check_string_length(text.len())?;
+    }
+    text.push_chars(string.chars().slice(copied..string.len()));
+    vm.finish_text(&text)
+}
+
+/// Appends `template` with its `$` patterns filled in for a match at `found`.
+fn substitute(text: &mut Text, template: Chars, string: Chars, found: std::ops::Range<usize>) {
+    let mut units = template.units().peekable();
+    while let Some(unit) = units.next() {
+        let is_code = |code: &u16| unit == u16::from(b'$') && b"&`'$".iter().any(|&known| u16::from(known) == *code);
+        match units.next_if(is_code).map(|code| code as u8) {
+            Some(b'&') => text.push_chars(string.slice(found.clone())),
+            Some(b'`') => text.push_chars(string.slice(0..found.start)),
+            Some(b'\'') => text.push_chars(string.slice(found.end..string.len())),
+            _ => text.push(unit),
+        }
+    }
+}
+
+/// Unicode's default collation, for printable ASCII: by letter first, and then lower case before upper.
+fn locale_compare(vm: &mut Vm, call: &Call) -> JsResult {
+    const ORDER: &str = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
+    let key = |string: Flat| {
+        let text = string.to_string();
+        let primary = text.chars().map(|c| ORDER.find(c.to_ascii_lowercase())).collect::<Option<Vec<_>>>()?;
+        Some((primary, text.chars().map(|c| c.is_ascii_uppercase()).collect::<Vec<_>>()))
+    };
+    match (key(this(vm, call)?), key(vm.to_flat(call.argument(0))?)) {
+        (Some(left), Some(right)) if call.arguments.len() < 2 => Ok(Value::int(left.cmp(&right) as i32)),
+        _ => Err(vm.unsupported("`localeCompare` with a locale or beyond ASCII")),
+    }
+}

@@ -1,0 +1,159 @@
+//! Exceptions, which a program may catch, and the reasons to stop it, which it may not.
+
+use std::fmt::Display;
+
+use shoreline_frontend_js::CompileError;
+use shoreline_frontend_js::bytecode::Pc;
+use shoreline_frontend_js::feedback::FunctionId;
+
+use crate::heap::stack_pointer;
+use crate::{Value, Vm};
+
+/// Proof that the machine holds an exception, or a reason to stop.
+#[derive(Clone, Copy, Debug)]
+pub struct Thrown(pub(crate) ());
+
+pub type JsResult<T = Value> = Result<T, Thrown>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLocation {
+    pub file: String,
+    pub line: u32,
+}
+
+fn prefix(location: &Option<SourceLocation>) -> String {
+    location.as_ref().map_or(String::new(), |location| format!("{}:{}: ", location.file, location.line))
+}
+
+/// Why a program did not run to its end.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Syntax(#[from] CompileError),
+    #[error("{}Uncaught {exception}", prefix(location))]
+    Uncaught { location: Option<SourceLocation>, exception: String },
+    #[error("{}{feature} is outside the supported subset of JavaScript", prefix(location))]
+    Unsupported { location: Option<SourceLocation>, feature: String },
+    #[error("{}the JavaScript heap is out of memory", prefix(location))]
+    OutOfMemory { location: Option<SourceLocation> },
+    /// The program called `process.exit`, which is a failure only if the code says so.
+    #[error("the program exited with code {0}")]
+    Exit(i32),
+    #[error("cannot write the program's output: {0}")]
+    Output(std::io::Error),
+    #[error("cannot reserve address space for the JavaScript heap: {0}")]
+    Reserve(std::io::Error),
+}
+
+/// The standard kinds of error object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ErrorType {
+    Plain,
+    Range,
+    Reference,
+    Syntax,
+    Type,
+    Uri,
+}
+
+#[derive(Default)]
+pub(crate) struct Unwinding {
+    /// Set if the program is being stopped.
+    stop: Option<Error>,
+    /// The innermost instruction through which the exception has passed.
+    site: Option<(FunctionId, Pc)>,
+    /// An object that is thrown again, as after `finally`, keeps its site.
+    pub(crate) last_caught: Value,
+    last_site: Option<(FunctionId, Pc)>,
+}
+
+impl Vm {
+    pub fn throw(&mut self, exception: Value) -> Thrown {
+        let unwinding = &mut self.unwinding;
+        unwinding.site = unwinding.last_site.filter(|_| exception == unwinding.last_caught && exception.is_object());
+        self.context.exception = exception;
+        Thrown(())
+    }
+
+    #[cold]
+    pub(crate) fn throw_error(&mut self, kind: ErrorType, message: impl Display) -> Thrown {
+        let error = self.new_error(kind, &message.to_string());
+        self.throw(error.into())
+    }
+
+    pub(crate) fn type_error(&mut self, message: impl Display) -> Thrown {
+        self.throw_error(ErrorType::Type, message)
+    }
+
+    pub(crate) fn range_error(&mut self, message: impl Display) -> Thrown {
+        self.throw_error(ErrorType::Range, message)
+    }
+
+    pub(crate) fn uninitialized_error(&mut self, name: impl Display) -> Thrown {
+        self.throw_error(ErrorType::Reference, format_args!("Cannot access '{name}' before initialization"))
+    }
+
+    /// Ends the program: no handler runs.
+    #[cold]
+    pub(crate) fn stop(&mut self, reason: Error) -> Thrown {
+        self.unwinding.stop = Some(reason);
+        self.throw(Value::UNDEFINED)
+    }
+
+    pub(crate) fn unsupported(&mut self, feature: impl Display) -> Thrown {
+        self.stop(Error::Unsupported { location: None, feature: feature.to_string() })
+    }
+
+    /// Notes that the exception passes through the instruction `pc` of `function`.
+    pub(crate) fn note_throw_site(&mut self, function: FunctionId, pc: Pc) {
+        self.unwinding.site.get_or_insert((function, pc));
+    }
+
+    /// Takes the exception for a handler, unless the program is being stopped.
+    pub(crate) fn catch(&mut self, thrown: Thrown) -> JsResult {
+        if self.unwinding.stop.is_some() {
+            return Err(thrown);
+        }
+        self.unwinding.last_caught = self.context.exception;
+        self.unwinding.last_site = self.unwinding.site;
+        Ok(std::mem::replace(&mut self.context.exception, Value::UNDEFINED))
+    }
+
+    /// Every recursion that a program can drive, through JavaScript or through Rust, passes here.
+    #[inline(always)]
+    pub(crate) fn check_stack(&mut self) -> JsResult<()> {
+        if stack_pointer() < self.context.stack_limit { Err(self.stack_overflow()) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub(crate) fn stack_overflow(&mut self) -> Thrown {
+        self.range_error("Maximum call stack size exceeded")
+    }
+
+    /// Allocation never fails; instead this is called wherever much may be allocated, and when a budget runs out.
+    pub(crate) fn check_memory(&mut self) -> JsResult<()> {
+        if self.space.is_exhausted() { Err(self.stop(Error::OutOfMemory { location: None })) } else { Ok(()) }
+    }
+
+    pub(crate) fn request_memory_check(&mut self) {
+        self.codes.iter().filter_map(|code| code.script()).for_each(|script| script.budget.set(0));
+    }
+
+    /// The error for an exception that has left the last frame.
+    pub(crate) fn finish_unwinding(&mut self, thrown: Thrown) -> Error {
+        let site = self.unwinding.site.and_then(|(function, pc)| {
+            let template = &self.code(function).get().script()?.template;
+            Some(SourceLocation { file: template.file.to_string(), line: template.line_at(pc) })
+        });
+        let Ok(exception) = self.catch(thrown) else {
+            let mut reason = self.unwinding.stop.take().expect("only a stop cannot be caught");
+            if let Error::Unsupported { location, .. } | Error::OutOfMemory { location } = &mut reason {
+                *location = site;
+            }
+            return reason;
+        };
+        let text = self.describe_exception(exception).unwrap_or_else(|_| self.describe(exception));
+        self.unwinding.stop = None;
+        Error::Uncaught { location: site, exception: text }
+    }
+}

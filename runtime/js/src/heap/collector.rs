@@ -1,0 +1,185 @@
+//! Marking. It is iterative, so the depth of a structure does not matter.
+
+use std::collections::VecDeque;
+
+use shoreline_ir_core::layout::js::{Kind, string};
+use shoreline_runtime_code::stack;
+
+use super::{Gc, Header, NativeStack, Run, Space, stack_pointer};
+use crate::objects::{INLINE_CHARACTERS, ShapeId, Shapes, Table};
+use crate::{Value, Vm};
+
+/// How many cells are on their way from memory while an earlier one is scanned.
+const PREFETCH_DISTANCE: usize = 8;
+
+/// Marks what roots refer to.
+pub struct Tracer<'a> {
+    space: &'a mut Space,
+    shapes: &'a Shapes,
+    live_shapes: Vec<bool>,
+    /// Marked cells whose contents are not marked yet.
+    pending: Vec<Gc<Header>>,
+    weak_tables: Vec<Gc<Table>>,
+}
+
+impl Tracer<'_> {
+    #[inline(always)]
+    pub fn value(&mut self, value: Value) {
+        if let Some(cell) = value.as_cell()
+            && self.space.mark(cell.address())
+        {
+            self.pending.push(cell);
+        }
+    }
+
+    pub fn values(&mut self, values: impl IntoIterator<Item = Value>) {
+        values.into_iter().for_each(|value| self.value(value));
+    }
+
+    #[inline(always)]
+    pub fn shape(&mut self, shape: ShapeId) {
+        if !self.live_shapes[shape.index()] {
+            self.new_shape(shape);
+        }
+    }
+
+    #[cold]
+    fn new_shape(&mut self, shape: ShapeId) {
+        let shapes = self.shapes;
+        let mut next = Some(shape);
+        while let Some(shape) = next.filter(|shape| !self.live_shapes[shape.index()]) {
+            self.live_shapes[shape.index()] = true;
+            next = shapes[shape].trace(self);
+        }
+    }
+
+    /// Marks the cell that `word` points into, if there is one.
+    fn guess(&mut self, word: usize) {
+        if let Some(address) = self.space.cell_containing(word) {
+            // SAFETY: the space vouches for the cell.
+            self.value(unsafe { Value::from_bits(address as u64) });
+        }
+    }
+
+    /// Marks whatever the native frames in `range`, which have no stack maps, may refer to.
+    pub(crate) fn native_frames(&mut self, range: std::ops::Range<usize>) {
+        NativeStack::words(range).for_each(|word| self.guess(word));
+    }
+
+    fn drain(&mut self) {
+        let mut arriving = VecDeque::with_capacity(PREFETCH_DISTANCE);
+        loop {
+            while arriving.len() < PREFETCH_DISTANCE
+                && let Some(cell) = self.pending.pop()
+            {
+                prefetch(cell.address());
+                arriving.push_back(cell);
+            }
+            let Some(cell) = arriving.pop_front() else { return };
+            self.scan(cell);
+        }
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, cell: Gc<Header>) {
+        self.shape(cell.shape());
+        // SAFETY: each arm below names only the tagged words of its kind's layout.
+        let word = |index: usize| unsafe { cell.word(8 * index) }.get();
+        match cell.kind() {
+            Kind::Bytes => {}
+            Kind::String if cell.has_flag(string::ROPE) => self.values([word(2), word(3)]),
+            Kind::String if cell.has_flag(INLINE_CHARACTERS) => {}
+            Kind::String => self.value(word(3)),
+            Kind::Array | Kind::SlowArray => self.values([word(1), word(2)]),
+            Kind::Function => self.values([word(1), word(3)]),
+            Kind::TypedArray | Kind::DataView => self.values([word(1), word(4)]),
+            kind => {
+                if matches!(kind, Kind::WeakMap | Kind::WeakSet) {
+                    self.defer_entries(cell.downcast().expect("weak collections are tables"));
+                }
+                for index in 1..self.space.cell_size(cell.address()) / 8 {
+                    self.value(word(index));
+                }
+            }
+        }
+    }
+
+    /// Keeps the storage of a weak table without marking what it holds.
+    fn defer_entries(&mut self, table: Gc<Table>) {
+        if let Some(entries) = table.storage() {
+            self.space.mark(entries.address());
+            self.weak_tables.push(table);
+        }
+    }
+
+    fn is_live(&self, value: Value) -> bool {
+        value.as_cell().is_none_or(|cell| self.space.is_marked(cell.address()))
+    }
+
+    /// Marks the values of weak tables whose keys are live, until that finds no more, and drops the other entries.
+    fn resolve_ephemerons(&mut self) {
+        loop {
+            for table in self.weak_tables.clone() {
+                for (key, value) in table.entries() {
+                    if self.is_live(key) {
+                        self.value(value);
+                    }
+                }
+            }
+            if self.pending.is_empty() {
+                break;
+            }
+            self.drain();
+        }
+        for table in &self.weak_tables {
+            table.retain(|key| self.is_live(key));
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(_address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no effect but on the cache.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address as *const i8, std::arch::x86_64::_MM_HINT_T0);
+    }
+}
+
+impl Vm {
+    /// Collects garbage. `shape` is that of the cell about to be allocated, to which nothing refers yet.
+    #[inline(never)]
+    pub(super) fn collect_keeping(&mut self, shape: ShapeId) {
+        let registers = NativeStack::saved_registers();
+        let mut tracer = Tracer {
+            space: &mut self.space,
+            shapes: &self.shapes,
+            live_shapes: vec![false; self.shapes.capacity()],
+            pending: Vec::new(),
+            weak_tables: Vec::new(),
+        };
+        registers.into_iter().for_each(|word| tracer.guess(word));
+        self.tiering.trace(&mut tracer, stack_pointer()..stack::bounds().end);
+        tracer.shape(shape);
+        self.context.trace(&mut tracer);
+        self.registers.trace(&mut tracer);
+        self.names.trace(&mut tracer);
+        self.realm.trace(&mut tracer);
+        self.globals.trace(&mut tracer);
+        self.codes.iter().for_each(|code| code.trace(&mut tracer));
+        self.pinned.trace(&mut tracer);
+        tracer.value(self.unwinding.last_caught);
+        tracer.drain();
+        tracer.resolve_ephemerons();
+
+        let live_shapes = tracer.live_shapes;
+        self.shapes.retain(&live_shapes);
+        self.atoms.retain(|atom| self.space.is_marked(atom.address()));
+        self.stub_cache.clear();
+        self.context.runs.fill(Run::default());
+        self.space.finish_collection();
+        if self.space.is_exhausted() {
+            self.request_memory_check();
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! The heap's memory: one reservation, cut into blocks that each hold cells of one size or part of one large cell.
+//!
+//! Sweeping is lazy. A collection only sorts blocks by their mark bits; the dead cells of a block are zeroed when the
+//! allocator comes to it, which also brings them into the cache just before they are used.
+
+use shoreline_ir_core::layout::MAX_INLINE_ALLOCATION;
+use shoreline_ir_core::layout::js::allocation::{GRANULE, SIZE_CLASSES};
+use shoreline_ir_core::layout::js::{Kind, cell};
+
+use super::HeapStatistics;
+
+const BLOCK: usize = 32 << 10;
+const RESERVATION: usize = 8 << 30;
+/// A program whose live data passes this is stopped; the rest of the reservation lets it reach a place to stop at.
+const LIVE_LIMIT: usize = 3 << 30;
+/// The least allocation between two collections.
+const MIN_BUDGET: usize = 4 << 20;
+/// From this size on, the memory of a dead cell goes back to the system.
+const RELEASE_SIZE: usize = 4 << 20;
+const LARGEST_SMALL: usize = 8192;
+const STEP: usize = GRANULE as usize;
+const LINEAR_CLASSES: usize = MAX_INLINE_ALLOCATION as usize / STEP;
+
+/// The class of cells that hold `size` bytes, and their size: steps of a granule, then four for each doubling.
+#[inline(always)]
+pub(super) fn size_class(size: usize) -> Option<(usize, usize)> {
+    let class = if size <= MAX_INLINE_ALLOCATION as usize {
+        (size - 1) / STEP
+    } else if size <= LARGEST_SMALL {
+        let power = (size - 1).ilog2() as usize;
+        LINEAR_CLASSES + (power - 9) * 4 + ((size - 1) >> (power - 2) & 3)
+    } else {
+        return None;
+    };
+    Some((class, class_size(class)))
+}
+
+#[inline(always)]
+const fn class_size(class: usize) -> usize {
+    match class.checked_sub(LINEAR_CLASSES) {
+        None => (class + 1) * STEP,
+        Some(step) => (5 + step % 4) << (7 + step / 4),
+    }
+}
+
+const _: () = assert!(class_size(SIZE_CLASSES - 1) == LARGEST_SMALL);
+
+/// Adjacent free cells of one size.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Run {
+    cursor: usize,
+    limit: usize,
+}
+
+impl Run {
+    #[inline(always)]
+    pub(super) fn take(&mut self, size: usize) -> Option<usize> {
+        let address = self.cursor;
+        (address + size <= self.limit).then(|| {
+            self.cursor = address + size;
+            address
+        })
+    }
+}
+
+/// One bit for each granule of a block.
+type Bitmap = [u64; BLOCK / STEP / 64];
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Free,
+    /// Small cells, of which the dead have been zeroed.
+    Swept,
+    /// Small cells, of which only the survivors of the last collection may be looked at.
+    Unswept,
+    /// Part of the large cell that starts in the given block.
+    Large(u32),
+}
+
+struct Block {
+    cell_size: usize,
+    state: State,
+    /// Whether the memory may hold anything but zeroes.
+    dirty: bool,
+}
+
+pub(crate) struct Space {
+    base: usize,
+    blocks: Vec<Block>,
+    marks: Vec<Bitmap>,
+    /// The marks of the last collection.
+    survivors: Vec<Bitmap>,
+    /// For each class, the blocks with room that wait to be swept.
+    unswept: [Vec<u32>; SIZE_CLASSES],
+    /// For each class, the remaining runs of the block swept last.
+    runs: [Vec<Run>; SIZE_CLASSES],
+    /// No block below this one is free.
+    first_free: usize,
+    allocated: usize,
+    statistics: HeapStatistics,
+}
+
+impl Space {
+    pub(crate) fn reserve() -> std::io::Result<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping at an address of the system's choice affects no other memory.
+        let base =
+            unsafe { libc::mmap(std::ptr::null_mut(), RESERVATION, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if base == libc::MAP_FAILED {
+            return Err(std::io::Error::last_os_error());
+        }
+        Ok(Self {
+            base: base as usize,
+            blocks: Vec::new(),
+            marks: Vec::new(),
+            survivors: Vec::new(),
+            unswept: std::array::from_fn(|_| Vec::new()),
+            runs: std::array::from_fn(|_| Vec::new()),
+            first_free: 0,
+            allocated: 0,
+            statistics: HeapStatistics::default(),
+        })
+    }
+
+    pub(super) fn statistics(&self) -> HeapStatistics {
+        HeapStatistics { peak_bytes: self.blocks.len() * BLOCK, ..self.statistics }
+    }
+
+    /// Whether to collect before allocating `size` more bytes. The heap may triple while it is small, and grows by
+    /// half once memory matters more than time.
+    pub(super) fn wants_collection(&self, size: usize) -> bool {
+        let live = self.statistics.live_bytes;
+        self.allocated + size > (2 * live).clamp(MIN_BUDGET, (128 << 20).max(live / 2))
+    }
+
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.statistics.live_bytes > LIVE_LIMIT
+    }
+
+    /// Counts memory outside the heap that only a collection frees.
+    pub(crate) fn charge(&mut self, bytes: usize) {
+        self.allocated += bytes;
+    }
+
+    /// The usable size of the cell at `address`.
+    #[inline(always)]
+    pub(crate) fn cell_size(&self, address: usize) -> usize {
+        self.blocks[(address - self.base) / BLOCK].cell_size
+    }
+
+    pub(super) fn next_run(&mut self, class: usize) -> Run {
+        loop {
+            if let Some(run) = self.runs[class].pop() {
+                self.allocated += run.limit - run.cursor;
+                return run;
+            }
+            match self.unswept[class].pop() {
+                Some(block) => self.sweep(block as usize, class),
+                None => {
+                    let cell_size = class_size(class);
+                    let cursor = self.claim(1, cell_size, |_| State::Swept);
+                    self.runs[class].push(Run { cursor, limit: cursor + BLOCK / cell_size * cell_size });
+                }
+            }
+        }
+    }
+
+    pub(super) fn allocate_large(&mut self, size: usize) -> usize {
+        let count = size.div_ceil(BLOCK);
+        self.allocated += count * BLOCK;
+        self.claim(count, size.next_multiple_of(STEP), |first| State::Large(first as u32))
+    }
+
+    /// Takes the lowest `count` adjacent free blocks, and zeroes them.
+    fn claim(&mut self, count: usize, cell_size: usize, state: impl Fn(usize) -> State) -> usize {
+        while self.blocks.get(self.first_free).is_some_and(|block| block.state != State::Free) {
+            self.first_free += 1;
+        }
+        let mut first = self.first_free;
+        while let Some(used) = self.blocks[first..].iter().take(count).rposition(|block| block.state != State::Free) {
+            first += used + 1;
+        }
+        let end = first + count;
+        if end > RESERVATION / BLOCK {
+            std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; BLOCK]>());
+        }
+        if end > self.blocks.len() {
+            self.blocks.resize_with(end, || Block { cell_size: 0, state: State::Free, dirty: false });
+            self.marks.resize(end, Bitmap::default());
+            self.survivors.resize(end, Bitmap::default());
+        }
+        for index in first..end {
+            let block = Block { cell_size, state: state(first), dirty: true };
+            if std::mem::replace(&mut self.blocks[index], block).dirty {
+                zero(self.base + index * BLOCK, BLOCK);
+            }
+        }
+        self.base + first * BLOCK
+    }
+
+    /// Turns the gaps between the survivors of a block into runs.
+    fn sweep(&mut self, index: usize, class: usize) {
+        let (start, size) = (self.base + index * BLOCK, class_size(class));
+        let runs = &mut self.runs[class];
+        let mut limit = start + BLOCK / size * size;
+        let mut add_run = |cursor: usize, limit: usize| {
+            if cursor < limit {
+                zero(cursor, limit - cursor);
+                runs.push(Run { cursor, limit });
+            }
+        };
+        for (word, mut bits) in self.survivors[index].into_iter().enumerate().rev() {
+            while bits != 0 {
+                let bit = bits.ilog2() as usize;
+                bits ^= 1 << bit;
+                let survivor = start + (word * 64 + bit) * STEP;
+                add_run(survivor + size, limit);
+                limit = survivor;
+            }
+        }
+        add_run(start, limit);
+        self.blocks[index].state = State::Swept;
+    }
+
+    #[inline(always)]
+    fn bit(&self, address: usize) -> (usize, u64) {
+        let granule = (address - self.base) / STEP;
+        (granule / 64, 1 << (granule % 64))
+    }
+
+    /// Marks a cell, and tells whether it was unmarked.
+    #[inline(always)]
+    pub(super) fn mark(&mut self, address: usize) -> bool {
+        let (word, bit) = self.bit(address);
+        let word = &mut self.marks.as_flattened_mut()[word];
+        let fresh = *word & bit == 0;
+        *word |= bit;
+        fresh
+    }
+
+    pub(crate) fn is_marked(&self, address: usize) -> bool {
+        let (word, bit) = self.bit(address);
+        self.marks.as_flattened()[word] & bit != 0
+    }
+
+    /// The cell that `word` points into, if it is one whose contents are intact.
+    pub(super) fn cell_containing(&self, word: usize) -> Option<usize> {
+        let offset = word.checked_sub(self.base)?;
+        let block = self.blocks.get(offset / BLOCK)?;
+        let within = offset % BLOCK;
+        let address = match block.state {
+            State::Free => return None,
+            State::Large(first) => self.base + first as usize * BLOCK,
+            _ if within >= BLOCK / block.cell_size * block.cell_size => return None,
+            _ => word - within % block.cell_size,
+        };
+        let intact = if block.state == State::Unswept {
+            let (word, bit) = self.bit(address);
+            self.survivors.as_flattened()[word] & bit != 0
+        } else {
+            // SAFETY: the address is that of a cell in a block in use.
+            unsafe { *((address + cell::KIND as usize) as *const u8) != Kind::Free as u8 }
+        };
+        intact.then_some(address)
+    }
+
+    /// Frees the blocks without a marked cell, queues those with room, and clears the marks.
+    pub(super) fn finish_collection(&mut self) {
+        std::mem::swap(&mut self.marks, &mut self.survivors);
+        self.marks.fill(Bitmap::default());
+        self.unswept.iter_mut().for_each(Vec::clear);
+        self.runs.iter_mut().for_each(Vec::clear);
+        let mut live = 0;
+        for (index, block) in self.blocks.iter_mut().enumerate().rev() {
+            match block.state {
+                State::Free => {}
+                State::Large(first) if self.survivors[first as usize][0] != 0 => live += BLOCK,
+                State::Large(first) => {
+                    block.state = State::Free;
+                    block.dirty = block.cell_size < RELEASE_SIZE;
+                    if !block.dirty && index == first as usize {
+                        release(self.base + index * BLOCK, block.cell_size.next_multiple_of(BLOCK));
+                    }
+                }
+                State::Swept | State::Unswept => {
+                    let count = self.survivors[index].iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
+                    block.state = if count == 0 { State::Free } else { State::Unswept };
+                    live += count * block.cell_size;
+                    // The few gaps of a nearly full block cost more to visit than they give.
+                    if count != 0 && (count + 1) * block.cell_size <= BLOCK - BLOCK / 16 {
+                        let (class, _) = size_class(block.cell_size).expect("the block holds small cells");
+                        self.unswept[class].push(index as u32);
+                    }
+                }
+            }
+        }
+        self.first_free = 0;
+        self.allocated = 0;
+        self.statistics.collections += 1;
+        self.statistics.live_bytes = live;
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this space's own, and no cell outlives the machine.
+        unsafe { libc::munmap(self.base as *mut libc::c_void, RESERVATION) };
+    }
+}
+
+fn zero(address: usize, size: usize) {
+    // SAFETY: callers pass memory of the reservation that holds no live cell.
+    unsafe { std::ptr::write_bytes(address as *mut u8, 0, size) }
+}
+
+/// Gives whole pages back to the system; they read as zeroes afterwards.
+fn release(address: usize, size: usize) {
+    // SAFETY: callers pass memory of the reservation that holds no live cell.
+    if unsafe { libc::madvise(address as *mut libc::c_void, size, libc::MADV_DONTNEED) } != 0 {
+        zero(address, size);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_size_gets_the_smallest_class_that_holds_it() {
+        for size in 1..=LARGEST_SMALL {
+            let (class, rounded) = size_class(size).unwrap();
+            assert!(rounded >= size && rounded % STEP == 0);
+            assert!(class == 0 || class_size(class - 1) < size);
+        }
+        assert_eq!(size_class(LARGEST_SMALL + 1), None);
+    }
+}

@@ -1,0 +1,269 @@
+//! Inline caches for named properties, and the stub cache that serves the sites that have seen too many shapes.
+
+use std::cell::Cell;
+
+use shoreline_frontend_js::feedback::{Access, Bits};
+use shoreline_ir_core::layout::js::Kind;
+
+use super::POLYMORPHISM;
+use super::resolve::Intent;
+use crate::heap::{Gc, Tracer};
+use crate::objects::{Key, Object, ShapeId};
+use crate::{JsResult, Value, Vm};
+
+const STUB_CACHE_ENTRIES: usize = 2048;
+
+/// A shape and the epoch of the watchpoints in which an answer for it was found, to be compared in one step.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Tag(u64);
+
+impl Tag {
+    #[inline(always)]
+    fn new(shape: ShapeId, epoch: u32) -> Self {
+        Self(u64::from(shape.0) | u64::from(epoch) << 32)
+    }
+
+    fn shape(self) -> ShapeId {
+        ShapeId(self.0 as u32)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Case {
+    tag: Tag,
+    access: Access,
+}
+
+impl Default for Case {
+    fn default() -> Self {
+        Self { tag: Tag::default(), access: Access::ArrayLength }
+    }
+}
+
+/// A value that an [`Access`] mentions.
+#[inline(always)]
+pub(super) fn cached(bits: Bits) -> Value {
+    // SAFETY: inline caches are roots, and the stub cache is emptied by every collection.
+    unsafe { Value::from_bits(bits) }
+}
+
+#[derive(Default)]
+pub struct PropertyCache {
+    cases: [Cell<Case>; POLYMORPHISM],
+    pub(super) generic: Cell<bool>,
+}
+
+impl PropertyCache {
+    #[inline(always)]
+    fn find(&self, value: Value, epoch: u32) -> Option<Access> {
+        let tag = Tag::new(value.shape()?, epoch);
+        self.cases.iter().find(|case| case.get().tag == tag).map(|case| case.get().access)
+    }
+
+    pub(super) fn shapes(&self) -> impl Iterator<Item = ShapeId> {
+        self.cases.iter().map(|case| case.get().tag.shape()).filter(|&shape| shape != ShapeId::INTERNAL)
+    }
+
+    pub(super) fn trace(&self, tracer: &mut Tracer) {
+        for case in self.cases.iter().map(Cell::get).take_while(|case| case.tag != Tag::default()) {
+            tracer.shape(case.tag.shape());
+            match case.access {
+                Access::Constant(bits) | Access::Accessor(bits) | Access::Inherited { holder: bits, .. } => {
+                    tracer.value(cached(bits));
+                }
+                Access::Add { shape, .. } => tracer.shape(ShapeId(shape)),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Answers by shape and key, for reads and for writes.
+pub(crate) struct StubCache {
+    entries: Box<[[(Key, Case); 2]]>,
+    /// Added to the epoch, so that emptying the cache takes no time.
+    generation: u32,
+}
+
+impl StubCache {
+    pub(crate) fn new() -> Self {
+        Self { entries: vec![Default::default(); STUB_CACHE_ENTRIES].into(), generation: 0 }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.generation += 1;
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, shape: ShapeId, key: Key, intent: Intent) -> &mut (Key, Case) {
+        let hash = (key.raw().bits() >> 4) as usize + shape.index() * 167;
+        &mut self.entries[hash % STUB_CACHE_ENTRIES][usize::from(intent == Intent::Write)]
+    }
+}
+
+impl Vm {
+    /// `object.key`.
+    #[inline(always)]
+    pub fn get_property(&mut self, cache: &PropertyCache, object: Value, key: Key) -> JsResult {
+        match cache.find(object, self.watchpoints.epoch) {
+            Some(access) => self.load(access, object, object),
+            None => self.get_property_slowly(cache, object, key),
+        }
+    }
+
+    #[inline(never)]
+    fn get_property_slowly(&mut self, cache: &PropertyCache, object: Value, key: Key) -> JsResult {
+        match self.learn(cache, object, key, Intent::Read) {
+            Some(access) => self.load(access, object, object),
+            None => self.get_keyed(object, key),
+        }
+    }
+
+    /// `super.key` in a method of `home`.
+    pub fn get_super(&mut self, cache: &PropertyCache, home: Gc<Object>, key: Key, this: Value) -> JsResult {
+        let known = cache.find(home.into(), self.watchpoints.epoch);
+        match (known.or_else(|| self.learn(cache, home.into(), key, Intent::ReadSuper)), self.prototype_of(home)) {
+            (_, None) => self.get(Value::NULL, key),
+            (Some(access), _) => self.load(access, home.into(), this),
+            (None, Some(start)) => self.get_from(start, key, this),
+        }
+    }
+
+    /// `object.key = value`.
+    #[inline(always)]
+    pub fn set_property(
+        &mut self,
+        cache: &PropertyCache,
+        object: Value,
+        key: Key,
+        value: Value,
+        strict: bool,
+    ) -> JsResult<()> {
+        let known = cache.find(object, self.watchpoints.epoch);
+        match known.or_else(|| self.learn(cache, object, key, Intent::Write)) {
+            Some(access) => self.store(access, object, value),
+            None => self.set_keyed(object, key, value, strict),
+        }
+    }
+
+    /// Defines a field of a class or of an object literal.
+    pub fn define_field(&mut self, cache: &PropertyCache, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
+        let known = cache.find(object.into(), self.watchpoints.epoch);
+        match known.or_else(|| self.learn(cache, object.into(), key, Intent::Define)) {
+            Some(access) => self.store(access, object.into(), value),
+            None => self.create_property(object, key, value),
+        }
+    }
+
+    /// `object[key]`, through the stub cache.
+    #[inline]
+    pub fn get_keyed(&mut self, object: Value, key: Key) -> JsResult {
+        match self.probe(object, key, Intent::Read) {
+            Some(access) => self.load(access, object, object),
+            None => self.get(object, key),
+        }
+    }
+
+    /// `object[key] = value`, through the stub cache.
+    pub fn set_keyed(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
+        match self.probe(object, key, Intent::Write) {
+            Some(access) => self.store(access, object, value),
+            None => self.set(object, key, value, strict),
+        }
+    }
+
+    #[inline(always)]
+    fn probe(&mut self, object: Value, key: Key, intent: Intent) -> Option<Access> {
+        let shape = object.shape()?;
+        let tag = Tag::new(shape, self.watchpoints.epoch.wrapping_add(self.stub_cache.generation));
+        let (known, case) = *self.stub_cache.entry(shape, key, intent);
+        if known == key && case.tag == tag { Some(case.access) } else { self.fill_stub_cache(tag, key, intent) }
+    }
+
+    #[inline(never)]
+    fn fill_stub_cache(&mut self, tag: Tag, key: Key, intent: Intent) -> Option<Access> {
+        // An object used as a hash table would gain a watchpoint for each of its keys.
+        let shape = &self.shapes[tag.shape()];
+        if key.index().is_some() || shape.is_dictionary() && shape.kind != Kind::Function {
+            return None;
+        }
+        let access = self.resolve(tag.shape(), key, intent, &mut drop)?;
+        *self.stub_cache.entry(tag.shape(), key, intent) = (key, Case { tag, access });
+        Some(access)
+    }
+
+    /// Enters the shape of `object` in `cache`, with the access to it if there is one.
+    #[inline(never)]
+    fn learn(&mut self, cache: &PropertyCache, object: Value, key: Key, intent: Intent) -> Option<Access> {
+        if let Some(function) = object.as_function().filter(|function| self.is_exotic(function.shape(), key)) {
+            self.materialize(function.object());
+        }
+        let place = object.shape().and_then(|shape| {
+            let is_free =
+                |old: ShapeId| old == ShapeId::INTERNAL || !cache.generic.get() && self.shapes[old].is_retired();
+            let mut cases = cache.cases.iter();
+            let case = cases.clone().find(|case| case.get().tag.shape() == shape);
+            Some((shape, case.or_else(|| cases.find(|case| is_free(case.get().tag.shape())))?))
+        });
+        let Some((shape, case)) = place else {
+            cache.generic.set(true);
+            return None;
+        };
+        let access = self.resolve(shape, key, intent, &mut drop);
+        // Without an access the case gets an epoch that is over: it never hits, but the shape is remembered.
+        case.set(access.map_or(Case { tag: Tag::new(shape, 0), ..Case::default() }, |access| Case {
+            tag: Tag::new(shape, self.watchpoints.epoch),
+            access,
+        }));
+        access
+    }
+
+    #[inline(always)]
+    fn load(&mut self, access: Access, object: Value, receiver: Value) -> JsResult {
+        let field = |holder: Value, location| holder.as_object().map_or(Value::HOLE, |it| it.slot(location).get());
+        Ok(match access {
+            Access::Field(location) => field(object, location),
+            Access::Constant(bits) => cached(bits),
+            Access::Inherited { holder, location } => field(cached(holder), location),
+            Access::Accessor(getter) => return self.call_accessor(getter, receiver, &[]),
+            Access::ArrayLength => object.as_dense().map_or(0, |array| array.len()).into(),
+            Access::TypedArrayLength => object.as_typed_array().map_or(0, |view| view.len()).into(),
+            Access::StringLength => object.as_string().map_or(0, |string| string.len()).into(),
+            Access::Add { .. } => unreachable!("a read adds nothing"),
+        })
+    }
+
+    #[inline(always)]
+    fn store(&mut self, access: Access, receiver: Value, value: Value) -> JsResult<()> {
+        match (access, receiver.as_object()) {
+            (Access::Field(location), Some(object)) => object.slot(location).set(value),
+            (Access::Add { shape, location, grows }, Some(object)) => {
+                if grows {
+                    self.reserve_slot_for(object, location, ShapeId(shape));
+                }
+                object.slot(location).set(value);
+                object.set_shape(ShapeId(shape));
+            }
+            (Access::Accessor(setter), _) => drop(self.call_accessor(setter, receiver, &[value])?),
+            _ => unreachable!("not a way to write"),
+        }
+        Ok(())
+    }
+
+    /// Grows the overflow storage. The stub cache is no root, so `shape` is made one meanwhile.
+    #[inline(never)]
+    fn reserve_slot_for(
+        &mut self,
+        object: Gc<Object>,
+        location: shoreline_frontend_js::feedback::Location,
+        shape: ShapeId,
+    ) {
+        self.pinned.awaited_shape = shape;
+        self.reserve_slot(object, location);
+    }
+
+    #[inline(never)]
+    fn call_accessor(&mut self, function: Bits, receiver: Value, arguments: &[Value]) -> JsResult {
+        self.call(cached(function), receiver, arguments)
+    }
+}

@@ -1,0 +1,98 @@
+//! A function's bytecode linked to one machine: its constants, globals, caches and counters.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use shoreline_frontend_js::bytecode::{Constant, FunctionKind, Template};
+use shoreline_frontend_js::feedback::Seen;
+
+use super::calls::CallCache;
+use super::elements::ElementCache;
+use super::properties::PropertyCache;
+use crate::heap::{Stable, Tracer};
+use crate::objects::{Body, Code, GlobalCell, ShapeId, Symbol, Text};
+use crate::tiering::FunctionState;
+use crate::{Value, Vm};
+
+pub struct Script {
+    pub template: Arc<Template>,
+    /// Falls by one at each call and at each loop header; below zero, tiering is asked what to do.
+    pub budget: Cell<i32>,
+    pub invocations: Cell<u32>,
+    pub(crate) tier: FunctionState,
+    pub constants: Box<[Cell<Value>]>,
+    pub globals: Box<[Stable<GlobalCell>]>,
+    pub children: Box<[Stable<Code>]>,
+    /// The shape of each object literal, once it has run.
+    pub literals: Box<[Cell<Option<ShapeId>>]>,
+    pub types: Box<[Cell<Seen>]>,
+    pub properties: Box<[PropertyCache]>,
+    pub elements: Box<[ElementCache]>,
+    pub calls: Box<[CallCache]>,
+}
+
+impl Script {
+    #[inline(always)]
+    pub fn is_class(&self) -> bool {
+        matches!(self.template.kind, FunctionKind::BaseConstructor | FunctionKind::DerivedConstructor)
+    }
+
+    /// Spends one unit of the budget, and tells whether it is used up.
+    #[inline(always)]
+    pub(super) fn spend(&self) -> bool {
+        let left = self.budget.get().saturating_sub(1);
+        self.budget.set(left);
+        left < 0
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.values(self.constants.iter().map(Cell::get));
+        if self.invocations.get() != 0 {
+            self.literals.iter().filter_map(Cell::get).for_each(|shape| tracer.shape(shape));
+            self.properties.iter().for_each(|cache| cache.trace(tracer));
+            self.elements.iter().for_each(|cache| cache.trace(tracer));
+            self.calls.iter().for_each(|cache| cache.trace(tracer));
+        }
+    }
+}
+
+fn defaults<T: Default>(count: usize) -> Box<[T]> {
+    std::iter::repeat_with(T::default).take(count).collect()
+}
+
+impl Vm {
+    /// Links `template` and the functions within it, whose nesting the compiler has bounded.
+    pub(crate) fn link(&mut self, template: &Arc<Template>) -> Stable<Code> {
+        let mut global = |name: &String| {
+            let key = self.key(name);
+            self.globals.variable(key)
+        };
+        let script = Script {
+            template: template.clone(),
+            budget: Cell::new(0),
+            invocations: Cell::new(0),
+            tier: FunctionState::default(),
+            constants: defaults(template.constants.len()),
+            globals: template.globals.iter().map(&mut global).collect(),
+            children: template.functions.iter().map(|child| self.link(child)).collect(),
+            literals: defaults(template.literals.len()),
+            types: defaults(template.slots.types as usize),
+            properties: defaults(template.slots.properties as usize),
+            elements: defaults(template.slots.elements as usize),
+            calls: defaults(template.slots.calls as usize),
+        };
+        let code = self.add_code(Body::Script(script));
+        // Only now is the script a root.
+        for (cell, constant) in code.script().expect("just made").constants.iter().zip(&template.constants) {
+            cell.set(match constant {
+                Constant::Number(number) => Value::number(*number),
+                Constant::String(units) => self.intern_chars(units.iter().copied().collect::<Text>().chars()).into(),
+                Constant::PrivateName(name) => {
+                    let name = self.intern_chars(Text::from(name.as_str()).chars());
+                    self.registered_symbol(name, Symbol::PRIVATE).raw()
+                }
+            });
+        }
+        code
+    }
+}

@@ -1,0 +1,159 @@
+//! Copies what the caches have learnt into plain data for the optimiser.
+
+use rustc_hash::FxHashSet;
+use shoreline_frontend_js::bytecode::Instruction;
+use shoreline_frontend_js::feedback::{
+    Access, Allocation, Assumption, ElementFeedback, ElementKind, FunctionFeedback, FunctionId, GlobalFeedback,
+    PropertyCase, PropertyFeedback,
+};
+use shoreline_ir_core::layout::js::Kind;
+use shoreline_ir_core::layout::js::typed_array::Element;
+
+use super::elements::ElementCache;
+use super::properties::{PropertyCache, cached};
+use super::resolve::Intent;
+use crate::heap::{Gc, Tracer};
+use crate::objects::{Function, Key, ShapeId, Variant};
+use crate::{Value, Vm};
+
+/// What compiled code may mention, and is therefore kept for good. It is bounded by the number of compilations.
+#[derive(Default)]
+pub(crate) struct Pinned {
+    values: FxHashSet<Value>,
+    shapes: FxHashSet<ShapeId>,
+    /// The shape that an object is about to take.
+    pub(super) awaited_shape: ShapeId,
+}
+
+impl Pinned {
+    pub(crate) fn value(&mut self, value: Value) {
+        self.values.insert(value);
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.values(self.values.iter().copied());
+        self.shapes.iter().chain([&self.awaited_shape]).for_each(|&shape| tracer.shape(shape));
+    }
+}
+
+impl Vm {
+    /// The feedback of a function that is not a builtin. All that it mentions is kept alive from now on.
+    pub fn feedback_of(&mut self, function: FunctionId) -> FunctionFeedback {
+        let code = self.code(function);
+        let script = code.script().expect("builtins have no feedback");
+        let mut properties = vec![PropertyFeedback::default(); script.properties.len()];
+        for instruction in &script.template.code {
+            let (name, slot, intent) = match *instruction {
+                Instruction::GetProperty { name, slot, .. } => (name, slot, Intent::Read),
+                Instruction::GetSuper { name, slot, .. } => (name, slot, Intent::ReadSuper),
+                Instruction::SetProperty { name, slot, .. } => (name, slot, Intent::Write),
+                Instruction::DefineField { name, slot, .. } => (name, slot, Intent::Define),
+                _ => continue,
+            };
+            let key = Key::from_constant(script.constants[name.index()].get());
+            properties[slot.index()] = self.property_feedback(&script.properties[slot.index()], key, intent);
+        }
+        let globals: Vec<_> = script.globals.iter().map(|cell| self.global_feedback(cell)).collect();
+        for global in &globals {
+            if let GlobalFeedback::Constant { value, .. } = global {
+                self.pinned.value(cached(*value));
+            }
+        }
+        self.pinned.values.extend(script.calls.iter().flat_map(|cache| cache.functions()));
+        FunctionFeedback {
+            template: script.template.clone(),
+            invocations: script.invocations.get(),
+            constants: script.constants.iter().map(|constant| constant.get().bits()).collect(),
+            globals,
+            functions: script.children.iter().map(|child| child.id).collect(),
+            literals: script.literals.iter().map(|shape| shape.get().map(|shape| self.allocation(shape))).collect(),
+            types: script.types.iter().map(std::cell::Cell::get).collect(),
+            properties,
+            elements: script.elements.iter().map(|cache| self.element_feedback(cache)).collect(),
+            calls: script.calls.iter().map(|cache| cache.feedback()).collect(),
+        }
+    }
+
+    fn allocation(&mut self, shape: ShapeId) -> Allocation {
+        self.pinned.shapes.insert(shape);
+        Allocation { shape: shape.0, inline_slots: self.shapes[shape].inline_slots }
+    }
+
+    fn property_feedback(&mut self, cache: &PropertyCache, key: Key, intent: Intent) -> PropertyFeedback {
+        let mut feedback = PropertyFeedback { cases: Vec::new(), generic: cache.generic.get() };
+        for shape in cache.shapes() {
+            if !self.shapes[shape].is_retired() {
+                match self.property_case(shape, key, intent) {
+                    Some(case) => feedback.cases.push(case),
+                    None => feedback.generic = true,
+                }
+            }
+        }
+        feedback
+    }
+
+    /// What an access to `key` does on objects of `shape`.
+    pub(crate) fn property_case(&mut self, shape: ShapeId, key: Key, intent: Intent) -> Option<PropertyCase> {
+        let mut assumptions = Vec::new();
+        let access = self.resolve(shape, key, intent, &mut |assumption| assumptions.push(assumption))?;
+        self.pinned.shapes.insert(shape);
+        match access {
+            Access::Constant(bits) | Access::Accessor(bits) | Access::Inherited { holder: bits, .. } => {
+                self.pinned.value(cached(bits));
+            }
+            Access::Add { shape, .. } => drop(self.pinned.shapes.insert(ShapeId(shape))),
+            _ => {}
+        }
+        Some(PropertyCase { shape: shape.0, access, assumptions })
+    }
+
+    fn element_feedback(&self, cache: &ElementCache) -> ElementFeedback {
+        let kind = |shape: ShapeId| match self.shapes[shape].element {
+            None if shape == ShapeId::STRING => ElementKind::String,
+            None => ElementKind::Array,
+            Some(Element::Int8) => ElementKind::Int8,
+            Some(Element::Uint8) => ElementKind::Uint8,
+            Some(Element::Uint8Clamped) => ElementKind::Uint8Clamped,
+            Some(Element::Int16) => ElementKind::Int16,
+            Some(Element::Uint16) => ElementKind::Uint16,
+            Some(Element::Int32) => ElementKind::Int32,
+            Some(Element::Uint32) => ElementKind::Uint32,
+            Some(Element::Float32) => ElementKind::Float32,
+            Some(Element::Float64) => ElementKind::Float64,
+        };
+        ElementFeedback {
+            cases: cache.shapes().map(|shape| (shape.0, kind(shape))).collect(),
+            generic: cache.generic.get(),
+            out_of_bounds: cache.out_of_bounds.get(),
+            holes: cache.holes.get(),
+            double_keys: cache.double_keys.get(),
+            stored: cache.stored.get(),
+        }
+    }
+
+    /// The value that reading `key` from `object` gives for as long as the assumptions hold.
+    pub fn constant_property(&mut self, object: Value, key: Key) -> Option<(Value, Vec<Assumption>)> {
+        let shape = self.make_dictionary(object.as_function()?.object());
+        match self.property_case(shape, key, Intent::Read)? {
+            PropertyCase { access: Access::Constant(bits), assumptions, .. } => Some((cached(bits), assumptions)),
+            _ => None,
+        }
+    }
+
+    /// The object that `value instanceof constructor` looks for in the chain of `value`.
+    pub fn instance_prototype(&mut self, constructor: Gc<Function>) -> Option<(Value, Vec<Assumption>)> {
+        let (custom, mut assumptions) = self.constant_property(constructor.into(), self.names.has_instance)?;
+        let (prototype, more) = self.constant_property(constructor.into(), self.names.prototype)?;
+        assumptions.extend(more);
+        let is_ordinary = custom.is_undefined() && self.bound_target(constructor.into()).is_none();
+        (is_ordinary && prototype.is_object()).then_some((prototype, assumptions))
+    }
+
+    /// The object that a base constructor starts with when `new.target` is `new_target`.
+    pub fn initial_allocation(&mut self, new_target: Gc<Function>) -> Option<(Allocation, Vec<Assumption>)> {
+        let (prototype, assumptions) = self.constant_property(new_target.into(), self.names.prototype)?;
+        let shape = self.shapes.find_empty(Some(prototype.as_object()?), Kind::Object, Variant::Instance)?;
+        self.shapes.end_trials(shape);
+        Some((self.allocation(shape), assumptions))
+    }
+}

@@ -1,0 +1,229 @@
+//! Functions, the code that they share, and the scopes that they capture.
+
+use std::cell::Cell;
+
+use shoreline_frontend_js::bytecode::FunctionKind;
+use shoreline_frontend_js::feedback::FunctionId;
+use shoreline_ir_core::layout::js::{Kind, function as layout, scope};
+
+use super::{Attributes, Object, ShapeId};
+use crate::heap::{Gc, Header, Stable, Tracer, cell_type};
+use crate::interpreter::Script;
+use crate::{JsResult, Value, Vm, tiering};
+
+/// What a builtin is called with.
+pub struct Call<'a> {
+    pub callee: Gc<Function>,
+    pub this: Value,
+    pub arguments: &'a [Value],
+    /// `undefined` unless it is called by `new`.
+    pub new_target: Value,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    pub fn argument(&self, index: usize) -> Value {
+        self.arguments.get(index).copied().unwrap_or(Value::UNDEFINED)
+    }
+
+    /// The arguments from `index` on.
+    pub fn rest(&self, index: usize) -> &[Value] {
+        self.arguments.get(index..).unwrap_or_default()
+    }
+}
+
+pub type NativeFunction = fn(&mut Vm, &Call) -> JsResult;
+
+/// A function written in Rust.
+pub struct Native {
+    pub run: NativeFunction,
+    /// Where the standard puts it, such as `Array.prototype.push`.
+    pub path: String,
+    pub name: String,
+    pub length: u16,
+    pub is_constructor: bool,
+}
+
+#[allow(clippy::large_enum_variant, reason = "the interpreter reaches a script without a further pointer")]
+pub enum Body {
+    Native(Native),
+    Script(Script),
+}
+
+/// What all closures of one function share. It lasts as long as the machine.
+#[repr(C)]
+pub struct Code {
+    /// What compiled code calls.
+    pub entry: Cell<usize>,
+    pub id: FunctionId,
+    pub body: Body,
+}
+
+const _: () = assert!(std::mem::offset_of!(Code, entry) == layout::ENTRY as usize);
+
+impl Code {
+    #[inline(always)]
+    pub fn script(&self) -> Option<&Script> {
+        match &self.body {
+            Body::Script(script) => Some(script),
+            Body::Native(_) => None,
+        }
+    }
+
+    pub fn native(&self) -> Option<&Native> {
+        match &self.body {
+            Body::Native(native) => Some(native),
+            Body::Script(_) => None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match &self.body {
+            Body::Native(native) => &native.name,
+            Body::Script(script) => &script.template.name,
+        }
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        match &self.body {
+            Body::Native(native) => native.is_constructor,
+            Body::Script(script) => script.template.kind == FunctionKind::Normal || script.is_class(),
+        }
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        if let Some(script) = self.script() {
+            script.trace(tracer);
+        }
+    }
+}
+
+cell_type! {
+    Function: Object, Kind::Function, {
+        code: Option<Stable<Code>>,
+        /// A closure's scope, or whatever a builtin needs to remember.
+        pub scope: Value,
+    }
+}
+
+const _: () = assert!(std::mem::offset_of!(Function, code) == layout::CODE as usize);
+const _: () = assert!(std::mem::offset_of!(Function, scope) == layout::SCOPE as usize);
+
+impl Function {
+    #[inline(always)]
+    pub fn code(&self) -> Stable<Code> {
+        // SAFETY: a function gets its code as it is allocated.
+        unsafe { self.code.get().unwrap_unchecked() }
+    }
+}
+
+cell_type! {
+    Scope: Header, Kind::Scope, {
+        pub parent: Value,
+    }
+}
+
+impl Gc<Scope> {
+    /// # Safety
+    /// The scope has more than `index` slots.
+    #[inline(always)]
+    pub unsafe fn variable<'a>(self, index: usize) -> &'a Cell<Value> {
+        // SAFETY: the caller's promise.
+        unsafe { self.word(scope::SLOTS as usize + 8 * index) }
+    }
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn as_function(self) -> Option<Gc<Function>> {
+        self.downcast()
+    }
+
+    pub fn is_constructor(self) -> bool {
+        self.as_function().is_some_and(|function| function.code().is_constructor())
+    }
+}
+
+impl Vm {
+    pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
+        let code = Code { entry: Cell::new(tiering::default_entry(self)), id: self.codes.len() as FunctionId, body };
+        Stable::new(code, &mut self.codes)
+    }
+
+    pub fn code(&self, id: FunctionId) -> Stable<Code> {
+        Stable::to(&self.codes[id as usize])
+    }
+
+    #[inline]
+    pub fn new_closure(&mut self, code: Stable<Code>, scope: Value) -> Gc<Function> {
+        let function: Gc<Function> = self.allocate(ShapeId::FUNCTION, Kind::Function);
+        function.code.set(Some(code));
+        function.scope.set(scope);
+        function
+    }
+
+    #[inline]
+    pub fn new_scope(&mut self, parent: Value, slots: u16) -> Gc<Scope> {
+        let size = scope::size(slots.into()) as usize;
+        let scope: Gc<Scope> = self.allocate_sized(size, ShapeId::INTERNAL, Kind::Scope);
+        scope.parent.set(parent);
+        scope
+    }
+
+    /// Gives an object that has been putting off its properties, a closure or `arguments`, a shape that lists them.
+    #[inline]
+    pub(crate) fn materialize(&mut self, object: Gc<Object>) {
+        match object.shape() {
+            ShapeId::FUNCTION => self.materialize_function(object.downcast().expect("the shape is a function's")),
+            ShapeId::ARGUMENTS => self.detach_arguments(object),
+            _ => {}
+        }
+    }
+
+    fn materialize_function(&mut self, function: Gc<Function>) {
+        let (object, code) = (function.object(), function.code());
+        let length = match &code.body {
+            Body::Native(native) => native.length,
+            Body::Script(script) => script.template.length,
+        };
+        let (name, length) = self.bound_signature(function.into()).unwrap_or_else(|| (code.name().into(), length));
+        self.renew_dictionary(object);
+        self.add_slot(object, self.names.length, Value::int(length.into()), Attributes::CONFIGURABLE);
+        let name = self.new_string(&name);
+        self.add_slot(object, self.names.name, name, Attributes::CONFIGURABLE);
+        if code.script().is_some_and(|script| script.template.kind == FunctionKind::Normal) {
+            let prototype = self.new_object();
+            self.link_prototype(function, prototype, Attributes::WRITABLE);
+        }
+    }
+
+    /// Makes `prototype` the `prototype` of `constructor`, and the latter its `constructor`.
+    pub(crate) fn link_prototype(&mut self, constructor: Gc<Function>, prototype: Gc<Object>, attributes: Attributes) {
+        self.make_dictionary(prototype);
+        self.add_slot(prototype, self.names.constructor, constructor.into(), Attributes::HIDDEN);
+        self.add_slot(constructor.object(), self.names.prototype, prototype.into(), attributes);
+    }
+
+    /// The constructor of a class. `parent` is the hole without `extends`.
+    pub fn new_class(&mut self, code: Stable<Code>, scope: Value, parent: Value) -> JsResult {
+        let inherited = match parent {
+            Value::HOLE => self.realm.prototypes.object,
+            Value::NULL => None,
+            _ if !parent.is_constructor() => {
+                let parent = self.describe(parent);
+                return Err(self.type_error(format_args!("Class extends value {parent} is not a constructor or null")));
+            }
+            _ => match self.get(parent, self.names.prototype)? {
+                prototype if prototype.is_object() || prototype == Value::NULL => prototype.as_object(),
+                _ => return Err(self.type_error("Class extends value does not have valid prototype property")),
+            },
+        };
+        let constructor = self.new_closure(code, scope);
+        let prototype = self.object_inheriting(inherited);
+        self.link_prototype(constructor, prototype, Attributes::NONE);
+        if let Some(parent) = parent.as_object() {
+            self.change_prototype(constructor.object(), Some(parent));
+        }
+        Ok(constructor.into())
+    }
+}

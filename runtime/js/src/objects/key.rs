@@ -1,0 +1,226 @@
+//! Property keys, symbols, and the keys that the runtime itself uses.
+
+use shoreline_ir_core::layout::js::Kind;
+
+use super::{Chars, Flat, JsString, ShapeId, Text};
+use crate::heap::{Gc, Header, Tracer, cell_type};
+use crate::{JsResult, Value, Vm};
+
+cell_type! {
+    Symbol: Header, Kind::Symbol, {
+        /// A string or `undefined`.
+        pub(crate) description: Value,
+    }
+}
+
+impl Symbol {
+    /// Flag: a private name or a key of the runtime's own, which no enumeration shows.
+    pub(crate) const PRIVATE: u8 = 1;
+}
+
+/// An array index, an interned string that is not one, or a symbol: equal keys have equal bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Key(Value);
+
+impl Key {
+    /// `index` is below `u32::MAX`.
+    #[inline(always)]
+    pub(crate) fn from_index(index: u32) -> Self {
+        Self(Value::int(index as i32))
+    }
+
+    /// A constant of the bytecode that names a property, which is interned and never an index.
+    #[inline(always)]
+    pub(crate) fn from_constant(constant: Value) -> Self {
+        Self(constant)
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> Option<u32> {
+        self.0.as_int().map(|index| index as u32)
+    }
+
+    /// The key's own bits. Use [`Vm::key_value`] for what a program may see.
+    #[inline(always)]
+    pub(crate) fn raw(self) -> Value {
+        self.0
+    }
+
+    pub(crate) fn name(self) -> Option<Flat> {
+        self.0.as_string().map(Flat)
+    }
+
+    pub(crate) fn symbol(self) -> Option<Gc<Symbol>> {
+        self.0.downcast()
+    }
+
+    #[inline]
+    pub(crate) fn is_private(self) -> bool {
+        self.symbol().is_some_and(|symbol| symbol.has_flag(Symbol::PRIVATE))
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Some(symbol) = self.symbol() else {
+            return match self.name() {
+                Some(name) => name.fmt(formatter),
+                None => self.index().unwrap_or_default().fmt(formatter),
+            };
+        };
+        let description = symbol.description.get().as_string().map_or(String::new(), |text| Flat(text).to_string());
+        if self.is_private() {
+            // What follows the name only tells one class's `#name` from another's.
+            let is_name = |c: char| c.is_alphanumeric() || "#_$".contains(c);
+            formatter.write_str(description.split(|c| !is_name(c)).next().unwrap_or_default())
+        } else {
+            write!(formatter, "Symbol({description})")
+        }
+    }
+}
+
+/// The array index that `chars` spell in the canonical way.
+fn parse_index(chars: Chars) -> Option<u32> {
+    let digit = |unit: u16| char::from_u32(unit.into())?.to_digit(10);
+    if digit(chars.get(0)?)? == 0 && chars.len() > 1 {
+        return None;
+    }
+    let index = chars.units().try_fold(0u32, |index, unit| index.checked_mul(10)?.checked_add(digit(unit)?))?;
+    (index != u32::MAX).then_some(index)
+}
+
+impl Vm {
+    pub fn key(&mut self, name: &str) -> Key {
+        self.key_of_chars(Text::from(name).chars())
+    }
+
+    pub(crate) fn key_of_chars(&mut self, chars: Chars) -> Key {
+        parse_index(chars).map_or_else(|| Key(self.intern_chars(chars).into()), Key::from_index)
+    }
+
+    #[inline]
+    fn key_of_string(&mut self, string: Gc<JsString>) -> Key {
+        let string = self.flatten(string);
+        parse_index(string.chars()).map_or_else(|| Key(self.intern(string.0).into()), Key::from_index)
+    }
+
+    /// `ToPropertyKey`.
+    #[inline]
+    pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
+        if let Some(string) = value.as_string() {
+            return Ok(self.key_of_string(string));
+        }
+        match value.as_number() {
+            Some(number) if f64::from(number as u32) == number && number as u32 != u32::MAX => {
+                Ok(Key::from_index(number as u32))
+            }
+            _ => self.other_key(value),
+        }
+    }
+
+    fn other_key(&mut self, value: Value) -> JsResult<Key> {
+        let primitive = self.to_primitive(value, crate::operations::Hint::String)?;
+        if primitive.kind() == Some(Kind::Symbol) {
+            return Ok(Key(primitive));
+        }
+        let string = self.to_string(primitive)?;
+        Ok(self.key_of_string(string))
+    }
+
+    /// The string or symbol that stands for `key`.
+    pub(crate) fn key_value(&mut self, key: Key) -> Value {
+        key.index().map_or(key.0, |index| self.number_to_string(f64::from(index)).into())
+    }
+
+    /// `description` is flat or `undefined`.
+    pub(crate) fn new_symbol(&mut self, description: Value, flags: u8) -> Key {
+        let symbol: Gc<Symbol> = self.allocate(ShapeId::SYMBOL, Kind::Symbol);
+        symbol.set_flags(flags);
+        symbol.description.set(description);
+        Key(symbol.into())
+    }
+
+    /// The one symbol with this description and these flags in the registry of `Symbol.for` and private names.
+    pub(crate) fn registered_symbol(&mut self, description: Flat, flags: u8) -> Key {
+        let description = Value::from(self.intern(description.0));
+        if let Some(&symbol) = self.realm.symbols.get(&(description, flags)) {
+            return symbol;
+        }
+        let symbol = self.new_symbol(description, flags);
+        self.realm.symbols.insert((description, flags), symbol);
+        symbol
+    }
+}
+
+macro_rules! names {
+    (strings { $($string:ident = $text:literal,)* } symbols { $($symbol:ident = $description:literal, $flags:expr;)* }) => {
+        /// Keys that the runtime looks up or returns.
+        #[derive(Default)]
+        pub(crate) struct Names {
+            $(pub(crate) $string: Key,)*
+            $(pub(crate) $symbol: Key,)*
+        }
+
+        impl Names {
+            pub(crate) fn create(vm: &mut Vm) {
+                $(vm.names.$string = vm.key($text);)*
+                $(
+                    let description = vm.new_string($description);
+                    vm.names.$symbol = vm.new_symbol(description, $flags);
+                )*
+            }
+
+            pub(crate) fn trace(&self, tracer: &mut Tracer) {
+                tracer.values([$(self.$string.0,)* $(self.$symbol.0,)*]);
+            }
+        }
+    };
+}
+
+names! {
+    strings {
+        boolean = "boolean",
+        cause = "cause",
+        configurable = "configurable",
+        constructor = "constructor",
+        default = "default",
+        done = "done",
+        empty = "",
+        enumerable = "enumerable",
+        exports = "exports",
+        false_ = "false",
+        function = "function",
+        get = "get",
+        join = "join",
+        length = "length",
+        message = "message",
+        name = "name",
+        next = "next",
+        null = "null",
+        number = "number",
+        object = "object",
+        prototype = "prototype",
+        return_ = "return",
+        set = "set",
+        stack = "stack",
+        string = "string",
+        symbol = "symbol",
+        to_json = "toJSON",
+        to_string = "toString",
+        true_ = "true",
+        undefined = "undefined",
+        value = "value",
+        value_of = "valueOf",
+        writable = "writable",
+    }
+    symbols {
+        has_instance = "Symbol.hasInstance", 0;
+        is_concat_spreadable = "Symbol.isConcatSpreadable", 0;
+        iterator = "Symbol.iterator", 0;
+        species = "Symbol.species", 0;
+        to_primitive = "Symbol.toPrimitive", 0;
+        to_string_tag = "Symbol.toStringTag", 0;
+        elements = "elements", Symbol::PRIVATE;
+    }
+}

@@ -1,0 +1,215 @@
+//! Own properties of every kind of object, wherever each kind keeps them.
+
+use shoreline_ir_core::layout::js::Kind;
+
+use super::{Accessor, Array, Attributes, Flat, Key, Object, ShapeId, Wrapper};
+use crate::heap::Gc;
+use crate::{JsResult, Value, Vm};
+
+/// A property's value, or its [`Accessor`], and attributes.
+#[derive(Clone, Copy)]
+pub(crate) struct Own {
+    pub(crate) value: Value,
+    pub(crate) attributes: Attributes,
+}
+
+impl Own {
+    pub(crate) fn accessor(self) -> Option<Gc<Accessor>> {
+        self.value.downcast()
+    }
+
+    pub(crate) fn is(self, attribute: Attributes) -> bool {
+        self.attributes.has(attribute)
+    }
+}
+
+impl Vm {
+    /// The string in a `String` object.
+    fn wrapped_string(&mut self, object: Gc<Object>) -> Option<Flat> {
+        Some(self.flatten(object.downcast::<Wrapper>()?.primitive.get().as_string()?))
+    }
+
+    /// Whether the named property `key` of objects of `shape` is kept somewhere else than in the shape.
+    pub(crate) fn is_exotic(&self, shape: ShapeId, key: Key) -> bool {
+        let names = &self.names;
+        match self.shapes[shape].kind {
+            Kind::Array | Kind::SlowArray | Kind::String | Kind::Wrapper => key == names.length,
+            Kind::Function => shape == ShapeId::FUNCTION && [names.prototype, names.name, names.length].contains(&key),
+            kind => kind == Kind::Global,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn own_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
+        if key.index().is_some() || object.kind() != Kind::Object && self.is_exotic(object.shape(), key) {
+            if object.kind() == Kind::Global {
+                return self.globals.property(key);
+            }
+            if let Some(own) = self.exotic_property(object, key) {
+                return Some(own);
+            }
+        }
+        self.find_slot(object, key).map(|(property, slot)| Own { value: slot.get(), attributes: property.attributes })
+    }
+
+    fn exotic_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
+        let string = self.wrapped_string(object);
+        let Some(index) = key.index().map(|index| index as usize) else {
+            if let Some(array) = object.downcast::<Array>() {
+                let attributes = Attributes::NONE
+                    .with(Attributes::WRITABLE, !array.has_flag(Array::FIXED_LENGTH))
+                    .with(Attributes::CONFIGURABLE, array.shape() == ShapeId::ARGUMENTS);
+                return Some(Own { value: array.len().into(), attributes });
+            }
+            self.materialize(object);
+            return string.map(|string| Own { value: string.len().into(), attributes: Attributes::NONE });
+        };
+        if let Some(unit) = string.and_then(|string| string.chars().get(index)) {
+            return Some(Own { value: self.character(unit).into(), attributes: Attributes::ENUMERABLE });
+        }
+        let value = match object.value().as_typed_array() {
+            Some(view) => view.at(index)?,
+            None => self.dense_elements(object)?.at(index),
+        };
+        (!value.is_hole()).then_some(Own { value, attributes: Attributes::PLAIN })
+    }
+
+    /// Creates or replaces an own property, whatever its attributes were. Only a new `length` can be refused.
+    pub(crate) fn write_own(&mut self, object: Gc<Object>, key: Key, own: Own) -> JsResult<bool> {
+        let Own { value, attributes } = own;
+        if object.kind() == Kind::Global {
+            self.write_global_property(key, value, attributes);
+            return Ok(true);
+        }
+        if let Some((old, _)) = self.find_slot(object, key) {
+            self.replace_slot(object, old, value, attributes);
+            return Ok(true);
+        }
+        if let Some(index) = key.index() {
+            return self.write_element(object, index, own).map(|()| true);
+        }
+        if matches!(object.shape(), ShapeId::FUNCTION | ShapeId::ARGUMENTS) {
+            self.materialize(object);
+            return self.write_own(object, key, own);
+        }
+        match object.downcast::<Array>() {
+            Some(array) if key == self.names.length => self.write_length(array, own),
+            _ => {
+                self.add_slot(object, key, value, attributes);
+                Ok(true)
+            }
+        }
+    }
+
+    /// Writes an element that the shape does not list.
+    fn write_element(&mut self, object: Gc<Object>, index: u32, own: Own) -> JsResult<()> {
+        let position = index as usize;
+        if let Some(view) = object.value().as_typed_array() {
+            view.store(position, self.to_number(own.value)?);
+            return Ok(());
+        }
+        if own.attributes != Attributes::PLAIN {
+            self.make_elements_ordinary(object);
+            // The element may just have moved into the dictionary.
+            self.remove_slot(object, Key::from_index(index));
+        } else if let Some(item) = self.dense_elements(object).and_then(|dense| dense.items().get(position)) {
+            item.set(own.value);
+            return Ok(());
+        } else {
+            self.materialize(object);
+            if self.add_dense_element(object, position, own.value)? {
+                return Ok(());
+            }
+        }
+        self.add_slot(object, Key::from_index(index), own.value, own.attributes);
+        if let Some(array) = object.downcast::<Array>().filter(|array| position >= array.len()) {
+            array.set_sparse_length(index + 1);
+        }
+        Ok(())
+    }
+
+    fn write_length(&mut self, array: Gc<Array>, own: Own) -> JsResult<bool> {
+        let number = self.to_number(own.value)?;
+        let wanted = number as u32;
+        if f64::from(wanted) != number {
+            return Err(self.range_error("Invalid array length"));
+        }
+        let object = array.object();
+        if !own.is(Attributes::WRITABLE) {
+            self.make_elements_ordinary(object);
+            array.set_flags(Array::FIXED_LENGTH);
+        }
+        if array.kind() == Kind::Array {
+            return self.resize_dense(array, wanted as usize).map(|()| true);
+        }
+        let mut length = wanted;
+        let surplus = array.len().saturating_sub(wanted as usize);
+        let doomed: Vec<u32> = if surplus < 64 {
+            (wanted..array.len() as u32).collect()
+        } else {
+            self.own_keys(object).into_iter().filter_map(Key::index).filter(|&index| index >= wanted).collect()
+        };
+        if let Some(kept) = doomed.into_iter().rev().find(|&index| !self.delete_own(object, Key::from_index(index))) {
+            length = kept + 1;
+        }
+        array.set_sparse_length(length);
+        Ok(length == wanted)
+    }
+
+    /// Removes an own property, unless it is not configurable.
+    pub(crate) fn delete_own(&mut self, object: Gc<Object>, key: Key) -> bool {
+        let Some(own) = self.own_property(object, key) else { return true };
+        if !own.is(Attributes::CONFIGURABLE) || object.kind() == Kind::TypedArray && key.index().is_some() {
+            return false;
+        }
+        let dense = key.index().and_then(|index| self.dense_elements(object)?.items().get(index as usize));
+        match dense {
+            _ if object.kind() == Kind::Global => self.write_global_property(key, Value::HOLE, Attributes::NONE),
+            Some(item) if !item.get().is_hole() => item.set(Value::HOLE),
+            _ => self.remove_slot(object, key),
+        }
+        true
+    }
+
+    /// Indices in order, then names and then symbols as they were created. The object keeps them alive only for as
+    /// long as it has them.
+    pub(crate) fn own_keys(&mut self, object: Gc<Object>) -> Vec<Key> {
+        if object.kind() == Kind::Function {
+            self.materialize(object);
+        }
+        let string = self.wrapped_string(object);
+        let filled = object.value().as_typed_array().map(|view| view.len()).or(string.map(|string| string.len()));
+        let mut keys: Vec<Key> = (0..filled.unwrap_or(0) as u32).map(Key::from_index).collect();
+        if let Some(dense) = self.dense_elements(object) {
+            keys.extend(
+                (0..).zip(dense.values()).filter(|(_, value)| !value.is_hole()).map(|(i, _)| Key::from_index(i)),
+            );
+        }
+        if string.is_some() || object.downcast::<Array>().is_some() {
+            keys.push(self.names.length);
+        }
+        if object.kind() == Kind::Global {
+            keys.extend(self.globals.keys());
+        }
+        keys.extend(self.shapes[object.shape()].properties().iter().map(|property| property.key));
+        keys.retain(|key| !key.is_private());
+        keys.sort_by_key(|key| (key.symbol().is_some(), key.index().unwrap_or(u32::MAX)));
+        keys
+    }
+
+    /// The own keys that pass `wanted`, in a list that keeps them alive while a program runs.
+    pub(crate) fn key_list(
+        &mut self,
+        object: Gc<Object>,
+        wanted: fn(Key) -> bool,
+    ) -> impl Iterator<Item = Key> + use<> {
+        let mut keys = self.own_keys(object);
+        keys.retain(|&key| wanted(key));
+        let list = self.array_from(keys.into_iter().map(Key::raw));
+        (0..list.len()).map(move |index| Key::from_constant(list.at(index)))
+    }
+
+    pub(crate) fn is_enumerable(&mut self, object: Gc<Object>, key: Key) -> bool {
+        self.own_property(object, key).is_some_and(|own| own.is(Attributes::ENUMERABLE))
+    }
+}

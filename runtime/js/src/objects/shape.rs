@@ -1,0 +1,422 @@
+//! Hidden classes.
+//!
+//! Objects that gain the same properties in the same order share a shape, found through a tree of transitions. An
+//! object gets a *dictionary*, a shape of its own that changes in place, when it becomes a prototype, is a function
+//! with properties, grows large, loses a property or has one reconfigured. What a cache learns from a dictionary is
+//! guarded by a watchpoint. Shapes are collected like cells; transitions do not keep them alive.
+
+use std::cell::RefCell;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use shoreline_frontend_js::feedback::{Assumption, Location};
+use shoreline_ir_core::layout::js::typed_array::Element;
+use shoreline_ir_core::layout::js::{Kind, object, shape};
+
+use super::{Key, Object};
+use crate::heap::{Gc, Tracer};
+
+/// How many objects a constructor makes, with every inline slot there is, before their final size is chosen.
+const TRIAL_CONSTRUCTIONS: u32 = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct ShapeId(pub u32);
+
+impl ShapeId {
+    pub const INTERNAL: Self = Self(shape::INTERNAL);
+    pub const STRING: Self = Self(shape::STRING);
+    pub const SYMBOL: Self = Self(shape::SYMBOL);
+    pub const ARRAY: Self = Self(shape::ARRAY);
+    pub const FUNCTION: Self = Self(shape::FUNCTION);
+    /// An `arguments` object that still behaves like an array.
+    pub const ARGUMENTS: Self = Self(shape::ARGUMENTS);
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Attributes(u8);
+
+impl Attributes {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const WRITABLE: Self = Self(1);
+    pub(crate) const ENUMERABLE: Self = Self(2);
+    pub(crate) const CONFIGURABLE: Self = Self(4);
+    /// The value is an [`Accessor`](super::Accessor).
+    pub(crate) const ACCESSOR: Self = Self(8);
+    /// What assignment creates.
+    pub(crate) const PLAIN: Self = Self(7);
+    /// What methods have.
+    pub(crate) const HIDDEN: Self = Self(5);
+
+    #[inline(always)]
+    pub(crate) fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(crate) const fn with(self, other: Self, present: bool) -> Self {
+        Self(if present { self.0 | other.0 } else { self.0 & !other.0 })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Property {
+    pub(crate) key: Key,
+    pub(crate) slot: u32,
+    pub(crate) attributes: Attributes,
+    /// In a dictionary: how often the value was replaced, up to the count at which it is no longer taken as constant.
+    overwrites: u8,
+}
+
+impl Property {
+    /// One replacement is forgiven, since `F.prototype = {...}` is how classes are written.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.overwrites < 2
+    }
+
+    pub(super) fn note_overwrite(&mut self) {
+        self.overwrites = (self.overwrites + 1).min(2);
+    }
+}
+
+/// Properties in the order of their creation.
+#[derive(Default)]
+pub(crate) struct PropertyTable {
+    /// `None` where one was removed.
+    entries: Vec<Option<Property>>,
+    positions: FxHashMap<Key, u32>,
+}
+
+impl PropertyTable {
+    fn push(&mut self, property: Property) {
+        self.positions.insert(property.key, self.entries.len() as u32);
+        self.entries.push(Some(property));
+    }
+
+    fn prefix(&self, count: usize) -> Self {
+        let mut table = Self::default();
+        self.entries[..count].iter().flatten().for_each(|&property| table.push(property));
+        table
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Dictionary {
+    table: PropertyTable,
+    free_slots: Vec<u32>,
+    /// Each is broken when its key is added, removed or reconfigured, or its constant value replaced.
+    pub(super) watchpoints: FxHashMap<Key, Assumption>,
+    pub(super) is_prototype: bool,
+    owner: Option<Gc<Object>>,
+}
+
+impl Dictionary {
+    pub(super) fn get_mut(&mut self, key: Key) -> Option<&mut Property> {
+        self.table.entries[*self.table.positions.get(&key)? as usize].as_mut()
+    }
+
+    pub(super) fn next_slot(&self) -> u32 {
+        self.free_slots.last().copied().unwrap_or(self.table.positions.len() as u32)
+    }
+
+    pub(super) fn add(&mut self, key: Key, attributes: Attributes) {
+        let slot = self.next_slot();
+        self.free_slots.pop();
+        self.table.push(Property { key, slot, attributes, overwrites: 0 });
+    }
+
+    pub(super) fn remove(&mut self, key: Key) -> Option<Property> {
+        let table = &mut self.table;
+        let property = table.entries[table.positions.remove(&key)? as usize].take()?;
+        self.free_slots.push(property.slot);
+        if table.entries.len() > 2 * table.positions.len() + 8 {
+            *table = table.prefix(table.entries.len());
+        }
+        Some(property)
+    }
+}
+
+#[derive(Default)]
+struct Shared {
+    parent: Option<ShapeId>,
+    /// A chain of transitions shares one table, of which this shape has the first `count` entries.
+    table: Rc<RefCell<PropertyTable>>,
+    count: u32,
+    transitions: FxHashMap<(Key, Attributes), ShapeId>,
+}
+
+enum Layout {
+    Shared(Shared),
+    Dictionary(Box<Dictionary>),
+}
+
+/// What tells apart the empty shapes with one prototype and kind.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Variant {
+    InlineSlots(u32),
+    /// Made by `new` or `Object.create`, and sized by what the first few needed.
+    Instance,
+    Typed(Element),
+}
+
+pub(crate) struct Shape {
+    pub(crate) prototype: Option<Gc<Object>>,
+    pub(crate) kind: Kind,
+    pub(crate) element: Option<Element>,
+    pub(crate) inline_slots: u32,
+    pub(crate) extensible: bool,
+    /// For an empty instance shape: the constructions left before `inline_slots` shrinks.
+    trials: u32,
+    layout: Layout,
+}
+
+impl Shape {
+    #[inline]
+    pub(crate) fn find(&self, key: Key) -> Option<Property> {
+        match &self.layout {
+            Layout::Shared(Shared { count: 0, .. }) => None,
+            Layout::Shared(shared) => {
+                let table = shared.table.borrow();
+                table.entries[*table.positions.get(&key).filter(|&&position| position < shared.count)? as usize]
+            }
+            Layout::Dictionary(dictionary) => dictionary.table.entries[*dictionary.table.positions.get(&key)? as usize],
+        }
+    }
+
+    pub(crate) fn properties(&self) -> Vec<Property> {
+        match &self.layout {
+            Layout::Shared(shared) => {
+                shared.table.borrow().entries[..shared.count as usize].iter().flatten().copied().collect()
+            }
+            Layout::Dictionary(dictionary) => dictionary.table.entries.iter().flatten().copied().collect(),
+        }
+    }
+
+    /// The slot that the next property gets.
+    pub(crate) fn next_slot(&self) -> u32 {
+        match &self.layout {
+            Layout::Shared(shared) => shared.count,
+            Layout::Dictionary(dictionary) => dictionary.next_slot(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn location(&self, slot: u32) -> Location {
+        slot.checked_sub(self.inline_slots).map_or(Location::Inline(slot), Location::Overflow)
+    }
+
+    pub(crate) fn is_dictionary(&self) -> bool {
+        matches!(self.layout, Layout::Dictionary(_))
+    }
+
+    /// The one object that has this dictionary.
+    pub(crate) fn owner(&self) -> Option<Gc<Object>> {
+        match &self.layout {
+            Layout::Shared(_) => None,
+            Layout::Dictionary(dictionary) => dictionary.owner,
+        }
+    }
+
+    /// Whether no object will have this shape again.
+    pub(crate) fn is_retired(&self) -> bool {
+        self.is_dictionary() && self.owner().is_none()
+    }
+
+    pub(crate) fn is_prototype(&self) -> bool {
+        matches!(&self.layout, Layout::Dictionary(dictionary) if dictionary.is_prototype)
+    }
+
+    pub(super) fn dictionary(&mut self) -> Option<&mut Dictionary> {
+        match &mut self.layout {
+            Layout::Shared(_) => None,
+            Layout::Dictionary(dictionary) => Some(dictionary),
+        }
+    }
+
+    fn shared(&mut self) -> &mut Shared {
+        match &mut self.layout {
+            Layout::Shared(shared) => shared,
+            Layout::Dictionary(_) => unreachable!("a dictionary has no transitions"),
+        }
+    }
+
+    /// Marks the cells that this shape needs, and returns the shape that it needs.
+    pub(crate) fn trace(&self, tracer: &mut Tracer) -> Option<ShapeId> {
+        tracer.values(self.prototype.map(Gc::value));
+        match &self.layout {
+            Layout::Shared(shared) => {
+                let last = shared.count.checked_sub(1).and_then(|last| shared.table.borrow().entries[last as usize]);
+                tracer.values(last.map(|property| property.key.raw()));
+                shared.parent
+            }
+            Layout::Dictionary(dictionary) => {
+                tracer.values(
+                    dictionary.table.positions.keys().chain(dictionary.watchpoints.keys()).map(|key| key.raw()),
+                );
+                tracer.values(dictionary.owner.map(Gc::value));
+                None
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Shapes {
+    shapes: Vec<Option<Shape>>,
+    free: Vec<ShapeId>,
+    empty: FxHashMap<(Option<Gc<Object>>, Kind, Variant), ShapeId>,
+}
+
+impl Index<ShapeId> for Shapes {
+    type Output = Shape;
+
+    #[inline(always)]
+    fn index(&self, id: ShapeId) -> &Shape {
+        self.shapes[id.index()].as_ref().expect("a shape in use is alive")
+    }
+}
+
+impl IndexMut<ShapeId> for Shapes {
+    #[inline(always)]
+    fn index_mut(&mut self, id: ShapeId) -> &mut Shape {
+        self.shapes[id.index()].as_mut().expect("a shape in use is alive")
+    }
+}
+
+impl Shapes {
+    /// Roughly what a shape costs outside the heap.
+    pub(crate) const FOOTPRINT: usize = 400;
+
+    /// Creates the shapes with fixed ids. They get their prototypes from [`Self::complete`].
+    pub(crate) fn new() -> Self {
+        let mut shapes = Self::default();
+        for kind in [Kind::Vector, Kind::String, Kind::Symbol, Kind::Array, Kind::Function, Kind::Array] {
+            shapes.add_empty(None, kind, Variant::InlineSlots(0));
+        }
+        shapes
+    }
+
+    pub(crate) fn complete(&mut self, id: ShapeId, prototype: Gc<Object>) {
+        self[id].prototype = Some(prototype);
+        self.empty.insert((Some(prototype), self[id].kind, Variant::InlineSlots(0)), id);
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.shapes.len()
+    }
+
+    fn add(&mut self, shape: Shape) -> ShapeId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.shapes.push(None);
+            ShapeId(self.shapes.len() as u32 - 1)
+        });
+        self.shapes[id.index()] = Some(shape);
+        id
+    }
+
+    fn add_empty(&mut self, prototype: Option<Gc<Object>>, kind: Kind, variant: Variant) -> ShapeId {
+        let (inline_slots, trials, element) = match variant {
+            Variant::InlineSlots(slots) => (slots, 0, None),
+            Variant::Instance => (object::MAX_INLINE_SLOTS, TRIAL_CONSTRUCTIONS, None),
+            Variant::Typed(element) => (0, 0, Some(element)),
+        };
+        let layout = Layout::Shared(Shared::default());
+        self.add(Shape { prototype, kind, element, inline_slots, extensible: true, trials, layout })
+    }
+
+    #[inline]
+    pub(crate) fn find_empty(&self, prototype: Option<Gc<Object>>, kind: Kind, variant: Variant) -> Option<ShapeId> {
+        self.empty.get(&(prototype, kind, variant)).copied()
+    }
+
+    pub(super) fn create_empty(&mut self, prototype: Option<Gc<Object>>, kind: Kind, variant: Variant) -> ShapeId {
+        let id = self.add_empty(prototype, kind, variant);
+        self.empty.insert((prototype, kind, variant), id);
+        id
+    }
+
+    pub(super) fn find_transition(&mut self, from: ShapeId, key: Key, attributes: Attributes) -> Option<ShapeId> {
+        self[from].shared().transitions.get(&(key, attributes)).copied()
+    }
+
+    pub(super) fn create_transition(&mut self, from: ShapeId, key: Key, attributes: Attributes) -> ShapeId {
+        let parent = self[from].shared();
+        let count = parent.count;
+        let table = if parent.table.borrow().entries.len() == count as usize {
+            parent.table.clone()
+        } else {
+            Rc::new(RefCell::new(parent.table.borrow().prefix(count as usize)))
+        };
+        table.borrow_mut().push(Property { key, slot: count, attributes, overwrites: 0 });
+        let shared = Shared { parent: Some(from), table, count: count + 1, transitions: FxHashMap::default() };
+        let id = self.add(Shape { layout: Layout::Shared(shared), trials: 0, ..self[from] });
+        self[from].shared().transitions.insert((key, attributes), id);
+        id
+    }
+
+    /// A new dictionary for `owner`, with its properties in the same slots. An old one is left without an owner.
+    pub(super) fn create_dictionary(&mut self, owner: Gc<Object>) -> ShapeId {
+        let from = owner.shape();
+        let dictionary = match &mut self[from].layout {
+            Layout::Shared(shared) => Dictionary {
+                table: shared.table.borrow().prefix(shared.count as usize),
+                owner: Some(owner),
+                ..Dictionary::default()
+            },
+            Layout::Dictionary(dictionary) => std::mem::take(&mut **dictionary),
+        };
+        self.add(Shape { layout: Layout::Dictionary(Box::new(dictionary)), trials: 0, ..self[from] })
+    }
+
+    /// Counts an object of the empty shape `root` as made.
+    #[inline]
+    pub(crate) fn count_construction(&mut self, root: ShapeId) {
+        match self[root].trials {
+            0 => {}
+            1 => self.end_trials(root),
+            _ => self[root].trials -= 1,
+        }
+    }
+
+    /// Shrinks the objects to come to the most slots that any has used. No existing property moves, so no shape
+    /// changes its id and no cache is affected.
+    pub(crate) fn end_trials(&mut self, root: ShapeId) {
+        if std::mem::take(&mut self[root].trials) == 0 {
+            return;
+        }
+        let mut tree = vec![root];
+        let mut most = 1;
+        let mut visited = 0;
+        while let Some(&id) = tree.get(visited) {
+            let shared = self[id].shared();
+            most = most.max(shared.count);
+            tree.extend(shared.transitions.values());
+            visited += 1;
+        }
+        for id in tree {
+            self[id].inline_slots = most.next_multiple_of(2).min(object::MAX_INLINE_SLOTS);
+        }
+    }
+
+    /// Frees the shapes that are not `live`.
+    pub(crate) fn retain(&mut self, live: &[bool]) {
+        self.empty.retain(|_, id| live[id.index()]);
+        for (index, entry) in self.shapes.iter_mut().enumerate().rev() {
+            match entry {
+                Some(_) if !live[index] => {
+                    *entry = None;
+                    self.free.push(ShapeId(index as u32));
+                }
+                Some(Shape { layout: Layout::Shared(shared), .. }) => {
+                    shared.transitions.retain(|_, id| live[id.index()])
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! The hash table of `Map`, `Set` and their weak forms: entries in insertion order, and an open-addressed index.
+//!
+//! Each entry has a serial number, by which an iterator finds its place again after entries have been compacted.
+
+use std::cell::Cell;
+
+use shoreline_ir_core::layout::js::Kind;
+
+use super::{Bytes, Object, Vector};
+use crate::heap::{Gc, cell_type};
+use crate::{JsResult, Value, Vm};
+
+/// As in Node.
+const MAX_ENTRIES: usize = 1 << 24;
+
+cell_type! {
+    /// The counts are boxed, so that the collector can scan the cell like any other.
+    Table: Object, Kind::Map | Kind::Set | Kind::WeakMap | Kind::WeakSet, {
+        /// Key, value and serial number of each entry. The key of a removed entry is the hole.
+        entries: Option<Gc<Vector>>,
+        /// Twice as many `u32` as there is room for entries: zero, or the position of an entry plus one.
+        index: Option<Gc<Bytes>>,
+        capacity: Value,
+        used: Value,
+        size: Value,
+        serial: Value,
+    }
+}
+
+type Entry = [Cell<Value>; 3];
+
+fn count(field: &Cell<Value>) -> usize {
+    field.get().as_int().unwrap_or_default() as usize
+}
+
+fn serial(field: &Cell<Value>) -> f64 {
+    field.get().as_number().unwrap_or_default()
+}
+
+/// `key` is normalised.
+fn hash(key: Value) -> usize {
+    let bits = key.as_string().and_then(Gc::as_flat).map_or(key.bits(), |string| string.hash().into());
+    ((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
+}
+
+fn same_key(left: Value, right: Value) -> bool {
+    let flat = |key: Value| key.as_string()?.as_flat();
+    left == right
+        || flat(right).zip(flat(left)).is_some_and(|(a, b)| a.hash() == b.hash() && a.chars().equals(b.chars()))
+}
+
+impl Table {
+    pub(crate) fn len(&self) -> usize {
+        count(&self.size)
+    }
+
+    pub(crate) fn storage(&self) -> Option<Gc<Vector>> {
+        self.entries.get()
+    }
+
+    fn rows<'a>(&self) -> &'a [Entry] {
+        self.entries.get().map_or(&[], |entries| entries.items(3 * count(&self.used)).as_chunks().0)
+    }
+
+    fn probes<'a>(&self, key: Value) -> impl Iterator<Item = &'a Cell<u32>> + use<'a> {
+        let size = 2 * count(&self.capacity);
+        // SAFETY: the index was made with this size.
+        let slots = self
+            .index
+            .get()
+            .map_or(&[][..], |index| unsafe { std::slice::from_raw_parts(index.data() as *const Cell<u32>, size) });
+        let start = hash(key);
+        (0..size).map(move |step| &slots[(start + step) & (size - 1)])
+    }
+
+    fn find<'a>(&self, key: Value) -> Option<&'a Entry> {
+        let rows = self.rows();
+        let mut cluster = self.probes(key).map_while(|slot| Some(&rows[slot.get().checked_sub(1)? as usize]));
+        cluster.find(|entry| same_key(entry[0].get(), key))
+    }
+
+    fn append(&self, fields: [Value; 3]) {
+        let position = count(&self.used);
+        self.used.set((position + 1).into());
+        self.rows()[position].iter().zip(fields).for_each(|(field, value)| field.set(value));
+        let free = self.probes(fields[0]).find(|slot| slot.get() == 0);
+        free.expect("the index is at most half full").set(position as u32 + 1);
+    }
+
+    fn remove_entry(&self, entry: &Entry) {
+        entry[..2].iter().for_each(|field| field.set(Value::HOLE));
+        self.size.set((self.len() - 1).into());
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
+        self.rows().iter().map(|entry| (entry[0].get(), entry[1].get())).filter(|(key, _)| !key.is_hole())
+    }
+
+    pub(crate) fn retain(&self, keep: impl Fn(Value) -> bool) {
+        for entry in self.rows().iter().filter(|entry| !entry[0].get().is_hole() && !keep(entry[0].get())) {
+            self.remove_entry(entry);
+        }
+    }
+
+    pub(crate) fn clear(&self) {
+        self.entries.set(None);
+        self.index.set(None);
+        [&self.capacity, &self.used, &self.size].iter().for_each(|field| field.set(Value::int(0)));
+    }
+
+    /// The key and value of the first entry whose serial number is at least `cursor`, which moves past it.
+    pub(crate) fn advance(&self, cursor: &mut f64) -> Option<(Value, Value)> {
+        let rows = self.rows();
+        // The guess is right unless entries have been compacted away from the middle.
+        let guess = (*cursor - serial(&rows.first()?[2])).max(0.0) as usize;
+        let start = match rows.get(guess) {
+            Some(entry) if serial(&entry[2]) == *cursor => guess,
+            _ => rows.partition_point(|entry| serial(&entry[2]) < *cursor),
+        };
+        let entry = rows[start..].iter().find(|entry| !entry[0].get().is_hole())?;
+        *cursor = serial(&entry[2]) + 1.0;
+        Some((entry[0].get(), entry[1].get()))
+    }
+}
+
+impl Vm {
+    /// Gives equal numbers equal bits, and flattens strings.
+    #[inline]
+    fn normalize(&mut self, key: Value) -> Value {
+        match (key.as_number(), key.as_string()) {
+            (Some(number), _) if !key.is_int() => Value::number(number + 0.0),
+            (_, Some(string)) => self.flatten(string).into(),
+            _ => key,
+        }
+    }
+
+    pub(crate) fn table_get(&mut self, table: Gc<Table>, key: Value) -> Option<Value> {
+        table.find(self.normalize(key)).map(|entry| entry[1].get())
+    }
+
+    pub(crate) fn table_remove(&mut self, table: Gc<Table>, key: Value) -> bool {
+        table.find(self.normalize(key)).map(|entry| table.remove_entry(entry)).is_some()
+    }
+
+    /// A set passes no value, and has its keys for values.
+    pub(crate) fn table_set(&mut self, table: Gc<Table>, key: Value, value: Option<Value>) -> JsResult<()> {
+        let key = self.normalize(key);
+        let value = value.unwrap_or(key);
+        if let Some(entry) = table.find(key) {
+            entry[1].set(value);
+            return Ok(());
+        }
+        if count(&table.used) == count(&table.capacity) {
+            self.rehash(table)?;
+        }
+        let number = serial(&table.serial);
+        table.append([key, value, number.into()]);
+        table.serial.set((number + 1.0).into());
+        table.size.set((table.len() + 1).into());
+        Ok(())
+    }
+
+    fn rehash(&mut self, table: Gc<Table>) -> JsResult<()> {
+        if table.len() >= MAX_ENTRIES {
+            return Err(self.range_error(format_args!("{:?} maximum size exceeded", table.kind())));
+        }
+        self.check_memory()?;
+        let capacity = (table.len() + table.len() / 2 + 1).next_power_of_two().max(4);
+        let (entries, index) = (self.new_vector(3 * capacity, &[]), self.new_bytes(8 * capacity));
+        let old = table.rows();
+        table.entries.set(Some(entries));
+        table.index.set(Some(index));
+        table.capacity.set(capacity.into());
+        table.used.set(Value::int(0));
+        for entry in old.iter().filter(|entry| !entry[0].get().is_hole()) {
+            table.append(entry.each_ref().map(Cell::get));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! Equality, order and the tests on one value.
+
+use std::cmp::Ordering;
+
+use shoreline_frontend_js::bytecode::{CompareOp, Test};
+use shoreline_ir_core::layout::js::Kind;
+
+use super::Hint;
+use crate::{JsResult, Value, Vm};
+
+#[inline(always)]
+pub(crate) fn compare_ordered<T: PartialOrd>(op: CompareOp, left: T, right: T) -> bool {
+    match op {
+        CompareOp::Equal | CompareOp::StrictEqual => left == right,
+        CompareOp::Less => left < right,
+        CompareOp::LessOrEqual => left <= right,
+        CompareOp::Greater => left > right,
+        CompareOp::GreaterOrEqual => left >= right,
+    }
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn passes(self, test: Test) -> bool {
+        match test {
+            Test::Truthy => self.is_truthy(),
+            Test::Nullish => self.is_nullish(),
+            Test::Undefined => self.is_undefined(),
+            Test::Null => self == Self::NULL,
+            Test::Hole => self.is_hole(),
+            Test::Boolean => self.as_bool().is_some(),
+            Test::Number => self.is_number(),
+            Test::String => self.as_string().is_some(),
+            Test::Function => self.is_function(),
+            Test::Object => self.is_object(),
+        }
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub fn compare(&mut self, op: CompareOp, left: Value, right: Value) -> JsResult<bool> {
+        match op {
+            CompareOp::StrictEqual => Ok(self.strictly_equal(left, right)),
+            CompareOp::Equal => self.loosely_equal(left, right),
+            _ => self.relate(op, left, right),
+        }
+    }
+
+    fn relate(&mut self, op: CompareOp, left: Value, right: Value) -> JsResult<bool> {
+        let (left, right) = (self.to_primitive(left, Hint::Number)?, self.to_primitive(right, Hint::Number)?);
+        if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
+            let (left, right) = (self.flatten(left), self.flatten(right));
+            return Ok(compare_ordered(op, left.chars().compare(right.chars()), Ordering::Equal));
+        }
+        Ok(compare_ordered(op, self.to_number(left)?, self.to_number(right)?))
+    }
+
+    #[inline]
+    pub fn strictly_equal(&mut self, left: Value, right: Value) -> bool {
+        if let Some(left) = left.as_number() {
+            return Some(left) == right.as_number();
+        }
+        left == right || left.as_string().zip(right.as_string()).is_some_and(|(a, b)| self.strings_equal(a, b))
+    }
+
+    fn loosely_equal(&mut self, left: Value, right: Value) -> JsResult<bool> {
+        if left.is_nullish() || right.is_nullish() {
+            return Ok(left.is_nullish() && right.is_nullish());
+        }
+        if left.is_object() && right.is_object() {
+            return Ok(left == right);
+        }
+        let (left, right) = (self.to_primitive(left, Hint::Default)?, self.to_primitive(right, Hint::Default)?);
+        let has_no_number = |value: Value| value.is_nullish() || value.kind() == Some(Kind::Symbol);
+        if left.kind().is_some() && right.kind().is_some() || has_no_number(left) || has_no_number(right) {
+            return Ok(self.strictly_equal(left, right));
+        }
+        Ok(self.to_number(left)? == self.to_number(right)?)
+    }
+
+    /// `Object.is`.
+    pub(crate) fn same_value(&mut self, left: Value, right: Value) -> bool {
+        match (left.as_number(), right.as_number()) {
+            (Some(left), Some(right)) => Value::double(left) == Value::double(right),
+            _ => self.strictly_equal(left, right),
+        }
+    }
+
+    pub fn type_of(&self, value: Value) -> Value {
+        let names = &self.names;
+        let name = match value.kind() {
+            Some(Kind::String) => names.string,
+            Some(Kind::Symbol) => names.symbol,
+            Some(Kind::Function) => names.function,
+            None if value.is_number() => names.number,
+            None if value.as_bool().is_some() => names.boolean,
+            None if value != Value::NULL => names.undefined,
+            _ => names.object,
+        };
+        name.raw()
+    }
+
+    /// `value instanceof constructor`.
+    pub fn instance_of(&mut self, value: Value, constructor: Value) -> JsResult<bool> {
+        if !constructor.is_object() {
+            return Err(self.type_error("Right-hand side of 'instanceof' is not an object"));
+        }
+        let custom = self.get_keyed(constructor, self.names.has_instance)?;
+        if !custom.is_nullish() {
+            return Ok(self.call(custom, constructor, &[value])?.is_truthy());
+        }
+        if let Some(target) = self.bound_target(constructor) {
+            self.check_stack()?;
+            return self.instance_of(value, target);
+        }
+        if !constructor.is_function() {
+            return Err(self.type_error("Right-hand side of 'instanceof' is not callable"));
+        }
+        let Some(object) = value.as_object() else { return Ok(false) };
+        let prototype = self.get(constructor, self.names.prototype)?;
+        if !prototype.is_object() {
+            let prototype = self.describe(prototype);
+            return Err(
+                self.type_error(format_args!("Function has non-object prototype '{prototype}' in instanceof check"))
+            );
+        }
+        Ok(self.inherits_from(object, prototype))
+    }
+
+    pub fn inherits_from(&self, object: crate::heap::Gc<crate::objects::Object>, prototype: Value) -> bool {
+        std::iter::successors(self.prototype_of(object), |&ancestor| self.prototype_of(ancestor))
+            .any(|ancestor| ancestor.value() == prototype)
+    }
+}

@@ -1,0 +1,14 @@
+//! The language's operators, conversions, calls and iteration, in full generality.
+
+mod arithmetic;
+mod call;
+mod compare;
+mod convert;
+mod iteration;
+mod numbers;
+
+pub(crate) use arithmetic::{binary_on_ints, binary_on_numbers, power, remainder};
+pub(crate) use compare::compare_ordered;
+pub(crate) use convert::Hint;
+pub(crate) use iteration::{BuiltinIterator, Yields};
+pub(crate) use numbers::{decimal_prefix, digits_value, format_number, is_whitespace};

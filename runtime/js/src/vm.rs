@@ -1,0 +1,181 @@
+//! The machine: one heap, one global scope, and the ways in.
+
+use std::io::Write;
+use std::mem::offset_of;
+use std::path::Path;
+use std::rc::Rc;
+
+use shoreline_frontend_js::{SourceKind, compile};
+use shoreline_ir_core::layout::{self, js::allocation::SIZE_CLASSES, js::context};
+
+use crate::builtins::{self, Realm};
+use crate::error::Unwinding;
+use crate::heap::{Gc, Run, Space, Tracer};
+use crate::interpreter::{Pinned, Registers, StubCache};
+use crate::objects::{Atoms, Chars, Code, Globals, Names, Object, Shapes, Watchpoints};
+use crate::tiering::Tiering;
+use crate::{Error, JsResult, Value};
+
+/// What a machine is started with.
+pub struct Options {
+    /// `process.argv` after its first element: the main file, then the program's arguments.
+    pub arguments: Vec<String>,
+    pub stdout: Box<dyn Write>,
+    pub stderr: Box<dyn Write>,
+    /// The stress mode that finds missing roots.
+    pub collect_at_every_allocation: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            arguments: Vec::new(),
+            stdout: Box::new(std::io::stdout()),
+            stderr: Box::new(std::io::stderr()),
+            collect_at_every_allocation: false,
+        }
+    }
+}
+
+/// The part of the machine that compiled code reads and writes.
+#[repr(C)]
+pub(crate) struct Context {
+    pub(crate) stack_limit: usize,
+    /// The address of the table of helpers.
+    pub(crate) helpers: usize,
+    /// Only WebAssembly has a linear memory.
+    memory_base: usize,
+    pub(crate) checks_executed: u64,
+    pub(crate) runs: [Run; SIZE_CLASSES],
+    pub(crate) exception: Value,
+    pub(crate) characters: [Value; 256],
+}
+
+const _: () = {
+    assert!(offset_of!(Vm, context) == 0);
+    assert!(offset_of!(Context, stack_limit) == layout::CONTEXT_STACK_LIMIT as usize);
+    assert!(offset_of!(Context, helpers) == layout::CONTEXT_HELPERS as usize);
+    assert!(offset_of!(Context, checks_executed) == layout::CONTEXT_CHECKS_EXECUTED as usize);
+    assert!(offset_of!(Context, runs) == layout::context_allocation_cursor(16) as usize);
+    assert!(offset_of!(Context, exception) == context::EXCEPTION as usize);
+    assert!(offset_of!(Context, characters) == context::CHARACTERS as usize);
+};
+
+impl Context {
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.value(self.exception);
+        tracer.values(self.characters);
+    }
+}
+
+/// A JavaScript machine. It belongs to the thread that made it, whose stack bounds the depth of recursion.
+///
+/// Its address is the context of compiled code.
+#[repr(C)]
+pub struct Vm {
+    pub(crate) context: Context,
+    pub(crate) watchpoints: Watchpoints,
+    pub(crate) registers: Registers,
+    pub(crate) space: Space,
+    pub(crate) collects_at_every_allocation: bool,
+    pub(crate) shapes: Shapes,
+    pub(crate) atoms: Atoms,
+    pub(crate) names: Names,
+    pub(crate) globals: Globals,
+    pub(crate) realm: Realm,
+    pub(crate) codes: Vec<Rc<Code>>,
+    pub(crate) stub_cache: StubCache,
+    pub(crate) pinned: Pinned,
+    pub(crate) unwinding: Unwinding,
+    pub(crate) tiering: Tiering,
+    pub(crate) options: Options,
+}
+
+impl Vm {
+    pub fn new(options: Options) -> Result<Box<Self>, Error> {
+        let mut vm = Box::new(Self {
+            context: Context {
+                stack_limit: shoreline_runtime_code::stack::limit(),
+                helpers: 0,
+                memory_base: 0,
+                checks_executed: 0,
+                runs: [Run::default(); SIZE_CLASSES],
+                exception: Value::UNDEFINED,
+                characters: [Value::HOLE; 256],
+            },
+            watchpoints: Watchpoints::new(),
+            registers: Registers::new(),
+            space: Space::reserve().map_err(Error::Reserve)?,
+            collects_at_every_allocation: false,
+            shapes: Shapes::new(),
+            atoms: Atoms::default(),
+            names: Names::default(),
+            globals: Globals::default(),
+            realm: Realm::default(),
+            codes: Vec::new(),
+            stub_cache: StubCache::new(),
+            pinned: Pinned::default(),
+            unwinding: Unwinding::default(),
+            tiering: Tiering::default(),
+            options,
+        });
+        for byte in 0..=u8::MAX {
+            vm.context.characters[usize::from(byte)] = vm.intern_chars(Chars::Latin1(&[byte])).into();
+        }
+        Names::create(&mut vm);
+        builtins::install(&mut vm);
+        if vm.options.collect_at_every_allocation {
+            vm.collects_at_every_allocation = true;
+            vm.collect_garbage();
+        }
+        Ok(vm)
+    }
+
+    /// Runs `source` in the global scope, which earlier and later scripts share. `file` names it in errors, and is
+    /// where its `require` starts from.
+    pub fn run_script(&mut self, source: &str, file: &str) -> Result<(), Error> {
+        let template = compile(source, file, SourceKind::Script)?;
+        self.run(|vm| {
+            builtins::expose_module(vm, Path::new(file))?;
+            let code = vm.link(&template);
+            let script = vm.new_closure(code, Value::UNDEFINED);
+            vm.call(script.into(), vm.global_object().into(), &[])
+        })
+    }
+
+    /// Runs `source` as Node runs its main file: as a module, whose declarations are its own.
+    pub fn run_module(&mut self, source: &str, file: &str) -> Result<(), Error> {
+        let template = compile(source, file, SourceKind::Module)?;
+        self.run(|vm| builtins::run_module(vm, &template, Path::new(file)))
+    }
+
+    pub fn has_global_function(&mut self, name: &str) -> bool {
+        let key = self.key(name);
+        self.globals.variable(key).value.get().is_function()
+    }
+
+    /// Calls the global function `name` without arguments.
+    pub fn call_global(&mut self, name: &str) -> Result<(), Error> {
+        self.run(|vm| {
+            let key = vm.key(name);
+            let cell = vm.globals.variable(key);
+            let function = vm.get_global(cell, false)?;
+            vm.call(function, Value::UNDEFINED, &[])
+        })
+    }
+
+    /// What the program has left in `process.exitCode`.
+    pub fn exit_code(&self) -> i32 {
+        self.realm.exit_code
+    }
+
+    fn run(&mut self, action: impl FnOnce(&mut Self) -> JsResult) -> Result<(), Error> {
+        let outcome = action(self).map(drop).map_err(|thrown| self.finish_unwinding(thrown));
+        let flushed = self.options.stdout.flush().and(self.options.stderr.flush());
+        outcome.and(flushed.map_err(Error::Output))
+    }
+
+    pub(crate) fn global_object(&self) -> Gc<Object> {
+        self.realm.global.expect("the library is installed")
+    }
+}
