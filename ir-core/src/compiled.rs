@@ -6,11 +6,13 @@ use crate::{Field, TrapCode, Type};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CompiledCode {
     pub bytes: Vec<u8>,
+    /// Where the instructions end, and their constants and jump tables start.
+    pub data_offset: u32,
     pub relocations: Vec<Relocation>,
     /// In ascending order of offset.
     pub traps: Vec<TrapSite>,
-    /// In ascending order of offset. Only JavaScript functions have any.
-    pub safepoints: Vec<Safepoint>,
+    /// In ascending order of offset. One for each call with a frame state.
+    pub lazy_exits: Vec<LazyExit>,
     pub deopt_exits: Vec<DeoptExit>,
 }
 
@@ -21,28 +23,27 @@ pub struct Relocation {
     pub function: u32,
 }
 
-/// An instruction that may fault, and what that means.
+/// An undefined instruction, and the trap that it stands for. Accesses out of bounds are known by their address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TrapSite {
     pub offset: u32,
     pub code: TrapCode,
 }
 
-/// A call during which the collector may run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Safepoint {
-    /// The return address.
-    pub offset: u32,
-    /// The stack map: where each live tagged value is, in bytes from the frame pointer.
-    pub roots: Vec<i32>,
-    /// Where to return instead if the code was invalidated during the call, if the call has a frame state.
-    pub lazy_exit: Option<u32>,
+/// A call that must not return to code which was invalidated meanwhile.
+///
+/// There are no stack maps: the collector scans the stack and the callee-saved registers conservatively.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LazyExit {
+    pub return_offset: u32,
+    /// Where to return instead.
+    pub exit_offset: u32,
 }
 
 /// One way out of optimised code into the interpreter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeoptExit {
-    /// The `imm` of the check that failed. `None` after a call, whose result is in the result register.
+    /// The `imm` of the check that failed. `None` after a call, whose result is in `Location::Register(0)`.
     pub reason: Option<u32>,
     /// The tree of the frame state, in preorder.
     pub state: Vec<DeoptItem>,

@@ -8,8 +8,8 @@ pub enum Convention {
     /// The backend's own. Overflow is a trap.
     #[default]
     Wasm,
-    /// The callee of a `CallPacked`: its two `I64` parameters are the address and the number of its arguments. On
-    /// overflow it returns what [`crate::layout::STACK_OVERFLOW_HELPER`] does.
+    /// `extern "C" fn(context, parameters...)`, with a frame pointer: the callee of a `CallCode`.
+    /// On overflow it returns what [`crate::layout::STACK_OVERFLOW_HELPER`] does.
     Script,
 }
 

@@ -26,7 +26,7 @@ impl fmt::Display for Operator {
             SignExtend => write!(f, "[{:?}]", self.width()),
             Trap | TrapIf => write!(f, "[{:?}]", self.trap()),
             Branch if self.likelihood() != Likelihood::Unknown => write!(f, "[{:?}]", self.likelihood()),
-            CallHelper | CallPacked if self.call_flags() != CallFlags::Plain => {
+            CallHelper | CallCode if self.call_flags() != CallFlags::Plain => {
                 write!(f, "[{} {:?}]", self.imm, self.call_flags())
             }
             JsBinary => write!(f, "[{:?} {:?}]", self.js_operation(), self.number_hint()),

@@ -134,7 +134,7 @@ impl Operator {
         Operator { variant: op.variant | if tagged { TAGGED_FIELD } else { 0 }, ..op }
     }
 
-    /// A `CallHelper` of table entry `helper`, or a `CallPacked`, which ignores it.
+    /// A `CallHelper` of table entry `helper`, or a `CallCode`, which ignores it.
     #[inline]
     pub const fn call_out(opcode: Opcode, ty: Type, helper: u32, flags: CallFlags) -> Operator {
         Operator { opcode, ty, variant: flags as u8, imm: helper }
@@ -214,7 +214,7 @@ impl Operator {
     #[inline]
     pub fn has_frame_state(self) -> bool {
         match self.opcode {
-            Opcode::CallHelper | Opcode::CallPacked => self.call_flags() != CallFlags::Plain,
+            Opcode::CallHelper | Opcode::CallCode => self.call_flags() != CallFlags::Plain,
             Opcode::JsBinary => true,
             _ => self.has(Effects::DEOPTS),
         }

@@ -73,7 +73,7 @@ impl Likelihood {
     }
 }
 
-/// How a `CallHelper` or `CallPacked` can leave optimised code.
+/// How a `CallHelper` or `CallCode` can leave optimised code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum CallFlags {

@@ -177,9 +177,9 @@ operators! {
         CallHelper [Rest] CALLS | ORDERED;
         /// Calls a helper whose result depends on its arguments alone.
         CallPure [Rest];
-        /// Code pointer, tagged arguments. Calls `extern "C" fn(context, arguments: *const u64, count: u64)` with the
-        /// arguments in a row on the stack: the convention of JavaScript functions. See [`super::CallFlags`].
-        CallPacked [I64, Rest] CALLS | ORDERED;
+        /// Code pointer, arguments. Calls `extern "C" fn(context, arguments...)`, such as a JavaScript function.
+        /// See [`super::CallFlags`].
+        CallCode [I64, Rest] CALLS | ORDERED;
 
         /// Traps with [`super::Operator::trap`] if the condition holds (fails, when negated).
         TrapIf [I32] TRAPS | ORDERED;
