@@ -10,6 +10,7 @@ mod claims;
 mod data;
 mod document;
 mod error;
+mod factors;
 pub mod format;
 mod functions;
 mod plots;

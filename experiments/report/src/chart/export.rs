@@ -8,6 +8,8 @@ use super::canvas::WIDTH;
 
 /// Parsed SVG is measured in CSS pixels.
 const PIXELS_PER_INCH: f32 = 96.0;
+/// 360 dots an inch, at which a PNG is one column wide.
+const DOTS_PER_METRE: u32 = 14_173;
 
 static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
     let mut fonts = usvg::fontdb::Database::new();
@@ -20,7 +22,6 @@ static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
 pub struct Drawing {
     pub svg: String,
     pub pdf: Vec<u8>,
-    /// 360 dots an inch.
     pub png: Vec<u8>,
 }
 
@@ -37,7 +38,21 @@ impl Drawing {
         let height = (tree.size().height() * zoom).round() as u32;
         let mut pixels = tiny_skia::Pixmap::new(WIDTH as u32, height).ok_or("the figure is too large")?;
         resvg::render(&tree, tiny_skia::Transform::from_scale(zoom, zoom), &mut pixels.as_mut());
-        let png = pixels.encode_png().map_err(|error| error.to_string())?;
+        let png = encode_png(&pixels).map_err(|error| error.to_string())?;
         Ok(Self { svg, pdf, png })
     }
+}
+
+/// Flat colours compress best unfiltered, to a fraction of what the renderer's own encoder makes.
+fn encode_png(pixels: &tiny_skia::Pixmap) -> Result<Vec<u8>, png::EncodingError> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, pixels.width(), pixels.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_filter(png::FilterType::NoFilter);
+    encoder.set_compression(png::Compression::Default);
+    let density = png::PixelDimensions { xppu: DOTS_PER_METRE, yppu: DOTS_PER_METRE, unit: png::Unit::Meter };
+    encoder.set_pixel_dims(Some(density));
+    // Every pixel is opaque, so the renderer's premultiplied colours are the plain ones.
+    encoder.write_header()?.write_image_data(pixels.data())?;
+    Ok(file)
 }

@@ -1,168 +1,15 @@
-//! Why the two IRs differ as V8 built them.
-//!
-//! The gap is a product of three steps, on the same programs and blocks:
-//!
-//! ```text
-//! son-turbofan / cfg-turboshaft = (son-turbofan / son) × (son / cfg) × (cfg / cfg-turboshaft)
-//! ```
-//!
-//! The first step is split among the switches in which the two seas differ. Each is flipped from both ends: given
-//! to `son`, and taken from `son-turbofan`. If it acted alone the two would agree, so their ratio is its
-//! interaction with all the others, and their geometric mean is its part of the gap. What the parts leave over is
-//! shown as such, so that the product is exact.
+//! The factor analysis in sentences, tables and figures, and V8's own pipelines beside ours.
 
 use super::main_cache;
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
-use crate::data::{CFG, Dataset, Measure, PipelineId, ProgramId, SON, TURBOFAN, TURBOSHAFT};
+use crate::data::{Dataset, Measure, ProgramId};
 use crate::document::{Section, Table};
+use crate::factors::{Analysis, Contrast, Design, Factor, OTHER_FACTOR, over};
 use crate::format::{Language, metric, phase};
-use crate::stats::{Difference, Estimate, Series};
+use crate::stats::{Difference, Estimate};
 use crate::words::{self, NOTHING};
 
-const NAMED_FACTORS: [(&str, &str); 4] = [
-    ("visiting order", "visit_order"),
-    ("memory layout", "layout"),
-    ("effect chain", "memory"),
-    ("scheduling order", "block_order"),
-];
-const OTHER_FACTOR: &str = "other switches";
-
-/// A product of powers of pipelines' values, such as `a / b` or `sqrt(a / b × c / d)`.
-type Contrast = Vec<(PipelineId, f64)>;
-
-fn over(numerator: PipelineId, denominator: PipelineId) -> Contrast {
-    vec![(numerator, 1.0), (denominator, -1.0)]
-}
-
-fn power(contrast: &Contrast, exponent: f64) -> impl Iterator<Item = (PipelineId, f64)> + '_ {
-    contrast.iter().map(move |&(pipeline, weight)| (pipeline, weight * exponent))
-}
-
-struct Factor<'a> {
-    label: &'static str,
-    switches: Vec<&'a str>,
-    /// What V8's choice costs `son`.
-    added: Contrast,
-    /// What V8's choice costs `son-turbofan`.
-    removed: Contrast,
-}
-
-impl Factor<'_> {
-    fn part(&self) -> Contrast {
-        power(&self.added, 0.5).chain(power(&self.removed, 0.5)).collect()
-    }
-
-    fn interaction(&self) -> Contrast {
-        power(&self.removed, 1.0).chain(power(&self.added, -1.0)).collect()
-    }
-}
-
-/// The pipelines of the analysis.
-struct Design<'a> {
-    data: &'a Dataset,
-    turbofan: PipelineId,
-    son: PipelineId,
-    cfg: PipelineId,
-    turboshaft: PipelineId,
-    factors: Vec<Factor<'a>>,
-}
-
-impl<'a> Design<'a> {
-    fn find(data: &'a Dataset) -> Option<Self> {
-        let (turbofan, son) = (data.preset(TURBOFAN)?, data.preset(SON)?);
-        let (theirs, ours) = (&data.pipelines[turbofan].switches, &data.pipelines[son].switches);
-        let differing =
-            theirs.iter().filter(|&(name, value)| ours.get(name) != Some(value)).map(|(name, _)| name.as_str());
-        let others = differing.filter(|name| !NAMED_FACTORS.iter().any(|(_, switch)| switch == name)).collect();
-        let factor = |(label, switches): (&'static str, Vec<&'a str>)| {
-            let added = over(data.crossed(SON, TURBOFAN, &switches).filter(|&flipped| flipped != son)?, son);
-            let removed = over(turbofan, data.crossed(TURBOFAN, SON, &switches)?);
-            Some(Factor { label, switches, added, removed })
-        };
-        let named = NAMED_FACTORS.into_iter().map(|(label, switch)| (label, vec![switch]));
-        let factors: Vec<_> = named.chain([(OTHER_FACTOR, others)]).filter_map(factor).collect();
-        let (cfg, turboshaft) = (data.preset(CFG)?, data.preset(TURBOSHAFT)?);
-        (!factors.is_empty()).then_some(Self { data, turbofan, son, cfg, turboshaft, factors })
-    }
-
-    /// What the factors' parts leave of the step between the two seas.
-    fn unassigned(&self) -> Contrast {
-        let parts: Contrast = self.factors.iter().flat_map(Factor::part).collect();
-        over(self.turbofan, self.son).into_iter().chain(power(&parts, -1.0)).collect()
-    }
-
-    /// How much more two of V8's choices cost `son` together than the product of their single costs.
-    fn joint(&self, first: &Factor<'_>, second: &Factor<'_>) -> Option<Contrast> {
-        let both = self.data.crossed(SON, TURBOFAN, &[&first.switches[..], &second.switches].concat())?;
-        Some(
-            over(both, self.son)
-                .into_iter()
-                .chain(power(&first.added, -1.0))
-                .chain(power(&second.added, -1.0))
-                .collect(),
-        )
-    }
-}
-
-/// The design applied to one measure and language.
-struct Analysis<'a> {
-    design: &'a Design<'a>,
-    measure: Measure<'a>,
-    language: Language,
-    /// Those measured on every pipeline of the design.
-    programs: Vec<ProgramId>,
-}
-
-impl<'a> Analysis<'a> {
-    fn new(design: &'a Design<'a>, measure: Measure<'a>, language: Language) -> Option<Self> {
-        let mut analysis = Self { design, measure, language, programs: Vec::new() };
-        let everything = [design.unassigned(), over(design.cfg, design.turboshaft)].concat();
-        let complete = |&program: &ProgramId| analysis.series(program, &everything).is_some();
-        analysis.programs = design.data.benchmarks(language).into_iter().filter(complete).collect();
-        (!analysis.programs.is_empty()).then_some(analysis)
-    }
-
-    fn series(&self, program: ProgramId, contrast: &Contrast) -> Option<Series> {
-        let mut terms = contrast.iter().map(|&(pipeline, weight)| {
-            Some(self.design.data.series(program, pipeline, self.measure)?.map(|value| value.powf(weight)))
-        });
-        let first = terms.next()??;
-        let product = terms.try_fold(first, |product, term| product.pair(&term?, |a, b| a * b));
-        product.filter(|product| product.values().all(f64::is_normal))
-    }
-
-    fn estimate(&self, contrast: &Contrast) -> Option<Estimate> {
-        self.design.data.mean_of(&self.programs, |program| self.series(program, contrast))
-    }
-
-    /// The ratio of the two best pipelines when neither is charged for scheduling.
-    fn without_scheduling(&self) -> Option<Estimate> {
-        let Design { data, son, cfg, .. } = *self.design;
-        data.mean_of(&self.programs, |program| {
-            let rest = |pipeline| {
-                let scheduling = data.series(program, pipeline, self.measure.in_phase(phase::SCHEDULE))?;
-                data.series(program, pipeline, self.measure)?.pair(scheduling, |whole, part| whole - part)
-            };
-            rest(son)?.over(&rest(cfg)?)
-        })
-    }
-
-    /// The parts whose product is the gap.
-    fn parts(&self) -> Vec<(&'static str, Option<Estimate>)> {
-        let design = self.design;
-        let factors = design.factors.iter().map(|factor| (factor.label, factor.part()));
-        let rest = [
-            ("left over by the flips", design.unassigned()),
-            ("remaining: son / cfg", over(design.son, design.cfg)),
-            ("cfg / cfg-turboshaft", over(design.cfg, design.turboshaft)),
-        ];
-        factors.chain(rest).map(|(label, contrast)| (label, self.estimate(&contrast))).collect()
-    }
-
-    fn gap(&self) -> Option<Estimate> {
-        self.estimate(&over(self.design.turbofan, self.design.turboshaft))
-    }
-
+impl Analysis<'_> {
     fn subject(&self) -> String {
         let programs = words::count(self.programs.len(), &format!("{} program", words::language(self.language)));
         format!("{} on {programs}", words::capitalised(&self.measure.label()))
@@ -204,6 +51,20 @@ impl<'a> Analysis<'a> {
         ))
     }
 
+    /// The gap's parts as shares of it, in one sentence.
+    fn finding(&self) -> Option<String> {
+        let design = self.design;
+        let share = |contrast: &Contrast| self.share(self.estimate(contrast));
+        let named = design.factors.iter().filter(|factor| factor.label != OTHER_FACTOR);
+        let shares: Option<Vec<_>> = named.map(|f| Some(format!("{} {}", f.label, share(&f.part())?))).collect();
+        Some(format!(
+            "Of the gap in {} middle-end time as V8 built them, the shares are: {}. Between son and cfg, {} of it remains.",
+            words::language(self.language),
+            words::list(&shares?),
+            share(&over(design.son, design.cfg))?,
+        ))
+    }
+
     fn table(&self, name: &str) -> Table {
         let header = ["part of the gap", "factor", "share", "given to son", "taken from son-turbofan", "interaction"];
         let mut table = Table::new(name, format!("{}: the parts multiply to the gap.", self.subject()), &header);
@@ -239,6 +100,12 @@ impl<'a> Analysis<'a> {
         chart.group("From son-turbofan to cfg-turboshaft", steps);
         Figure::new(name, format!("{}: each factor flipped from both ends.", self.subject()), Chart::Rows(chart))
     }
+}
+
+pub fn findings(data: &Dataset) -> Vec<String> {
+    let Some(design) = Design::find(data) else { return Vec::new() };
+    let finding = |language| Analysis::new(&design, Measure::MIDDLE_TIME, language)?.finding();
+    data.languages().into_iter().filter_map(finding).collect()
 }
 
 pub fn section(data: &Dataset) -> Section {

@@ -1,12 +1,12 @@
 //! The findings in plain sentences, and the headline figure.
 
-use super::headlines;
+use super::{factors, headlines, main_cache};
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
 use crate::claims::{Judged, Setting};
-use crate::data::{Measure, Pair};
+use crate::data::{CFG, Dataset, Measure, Pair, SON, TURBOFAN, TURBOSHAFT};
 use crate::document::Section;
-use crate::format::Language;
 use crate::format::metric::Source;
+use crate::format::{Language, metric, phase};
 use crate::stats::{Difference, Estimate, MARGIN, Verdict};
 use crate::summary::{Purpose, Scope, Summary};
 use crate::words;
@@ -14,6 +14,8 @@ use crate::words;
 pub fn section(summary: &Summary<'_>, claims: &[Judged]) -> Section {
     let mut section = Section::new("findings", "Findings");
     section.list(sentences(summary, claims));
+    section
+        .paragraph("The numbers in parentheses are geometric means of ratios, with their 95% intervals in brackets.");
     section.figure(headline(summary));
     section
 }
@@ -28,6 +30,7 @@ pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
         sentences
             .push("No two pipelines have the same times or sizes measured, so there is no headline ratio.".to_owned());
     }
+    sentences.extend(factors::findings(data));
     sentences.extend([Setting::AsBuilt, Setting::AtBest].into_iter().filter_map(|setting| tally(claims, 'V', setting)));
     sentences.extend(tally(claims, 'C', Setting::AtBest));
     sentences.push(noise_floor(summary));
@@ -42,34 +45,39 @@ pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
     sentences
 }
 
+/// What putting the first of `pair` in place of the second means.
+fn substitution(data: &Dataset, pair: Pair) -> String {
+    let setting = match Some(pair) {
+        pair if pair == data.preset_pair(SON, CFG) => "both at their best",
+        pair if pair == data.preset_pair(TURBOFAN, TURBOSHAFT) => "both as V8 built them",
+        pair if pair == data.v8_pair() => "in V8 itself",
+        _ => return format!("With {} in place of {}", data.name(pair.pipeline), data.name(pair.baseline)),
+    };
+    format!("With the sea of nodes in place of the CFG, {setting} ({})", data.pair_label(pair))
+}
+
 fn comparison(summary: &Summary<'_>, pair: Pair, language: Language) -> Option<String> {
     let data = summary.data;
-    let parts = headlines(data).into_iter().filter(|headline| !headline.slug.ends_with("instructions"));
-    let parts: Vec<(String, Estimate)> = parts
-        .filter_map(|headline| {
-            let mean = summary.mean(pair, headline.measure, language)?;
-            let subject = match headline.measure.source() {
-                Source::Simulated => "the middle end's simulated L1 miss count",
-                _ if headline.slug == "middle-misses" => "the middle end's L1 miss count",
-                _ => headline.label,
-            };
-            Some((format!("{subject} {}", predicate(&mean)), mean))
-        })
-        .collect();
-    let (fewest, most) = (parts.iter().map(|p| p.1.programs).min()?, parts.iter().map(|p| p.1.programs).max()?);
-    let programs = words::count(most, &format!("{} program", words::language(language)));
-    let programs = if fewest == most { programs } else { format!("{fewest} to {programs}") };
     let held_out = summary.family(pair, Measure::TOTAL_TIME, language).and_then(|family| family.mean(Scope::HeldOut));
-    let held_out = held_out.map(|mean| {
-        format!(" On the {} alone, compile time {}.", words::count(mean.programs, "held-out program"), predicate(&mean))
+    let mean = |measure| summary.mean(pair, measure, language);
+    let misses = Measure::new(metric::L1D_MISSES, phase::MIDDLE);
+    let simulated_misses = Measure::new(metric::SIM_L1D_MISSES, phase::MIDDLE).with_cache(main_cache(data));
+    let sentences: [&[(&str, Option<Estimate>)]; 3] = [
+        &[("compile time", mean(Measure::TOTAL_TIME)), ("on the held-out programs it", held_out)],
+        &[
+            ("the middle end's time", mean(Measure::MIDDLE_TIME)),
+            ("the middle end's L1 miss count", mean(misses)),
+            ("the middle end's simulated L1 miss count", mean(simulated_misses)),
+        ],
+        &[("run time", mean(Measure::RUN_TIME)), ("code size", mean(Measure::CODE_SIZE))],
+    ];
+    let mut sentences = sentences.into_iter().filter_map(|clauses| {
+        let clauses =
+            clauses.iter().filter_map(|(subject, mean)| Some(format!("{subject} {}", predicate(mean.as_ref()?))));
+        clauses.reduce(|first, next| format!("{first}, and {}", next.replace("the middle end's", "its")))
     });
-    Some(format!(
-        "With {} in place of {}, on {programs}: {}.{}",
-        data.name(pair.pipeline),
-        data.name(pair.baseline),
-        parts.into_iter().map(|(phrase, _)| phrase).collect::<Vec<_>>().join("; "),
-        held_out.unwrap_or_default(),
-    ))
+    let opening = format!("{}, on {}: {}.", substitution(data, pair), words::language(language), sentences.next()?);
+    Some(sentences.fold(opening, |text, sentence| format!("{text} {}.", words::capitalised(&sentence))))
 }
 
 /// "is 12% higher (1.12 [1.08, 1.16])".

@@ -33,7 +33,11 @@ pub fn closing_tables(summary: &Summary<'_>) -> Vec<Table> {
 
 /// A row for each comparison, and a column for each of the main measures.
 fn pipelines(summary: &Summary<'_>, language: Language) -> Table {
-    let pairs = summary.pairs(&[Purpose::Featured, Purpose::Variant, Purpose::Other, Purpose::Noise]);
+    // A variant says most beside its base; its ratio to the baseline is left to `summary.csv`.
+    let variants = summary.pairs(&[Purpose::Variant]);
+    let mut others = summary.pairs(&[Purpose::Other, Purpose::Noise]);
+    others.retain(|pair| variants.iter().all(|variant| variant.pipeline != pair.pipeline));
+    let pairs = [summary.pairs(&[Purpose::Featured]), others, variants].concat();
     let is_shown = |headline: &Headline<'_>| {
         ["compile-time", "middle-time", "peak-memory", "run-time", "code-size"].contains(&headline.slug)
             && pairs.iter().any(|&pair| summary.mean(pair, headline.measure, language).is_some())

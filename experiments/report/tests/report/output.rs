@@ -51,7 +51,7 @@ fn means_keep_languages_and_roles_apart() {
         );
         assert!((number(&row, "ratio") / ratio - 1.0).abs() < 0.02, "{row:?}");
     }
-    assert!(closing.contains("With son in place of cfg, on 5 Wasm programs: compile time is 1"), "{closing}");
+    assert!(closing.contains("(son / cfg), on Wasm: compile time is 1"), "{closing}");
     assert!(closing.contains("code size is equal within 2%") && closing.contains("The noise floor"), "{closing}");
 }
 
