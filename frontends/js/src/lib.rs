@@ -1,7 +1,9 @@
-//! Internal to Shoreline: JavaScript to interpreter bytecode and speculative Bytecode.
+//! Internal to Shoreline: JavaScript to interpreter bytecode, and that with its feedback to speculative `Bytecode`.
 
 pub mod bytecode;
 mod compiler;
 pub mod feedback;
+pub mod optimise;
+pub mod snapshot;
 
 pub use compiler::{CompileError, SourceKind, compile};

@@ -165,7 +165,15 @@ pub mod function {
     pub const SIZE: u32 = 32;
 
     /// Within the shared code: the address to call.
+    ///
+    /// It takes `(context, callee, this, count: i32, a0, a1)` and returns a tagged value. The caller pads the direct
+    /// arguments with `undefined`, and stores the others in the context, where the callee reads them before any call.
     pub const ENTRY: i32 = 0;
+    /// Within the shared code: as `ENTRY`, for a constructor whose receiver exists. `new.target` is in the context.
+    pub const BODY: i32 = 8;
+    /// Within the shared code, `i32`: the calls and iterations that the mid tier has left before the top tier.
+    pub const COUNTDOWN: i32 = 16;
+    pub const DIRECT_ARGUMENTS: usize = 2;
 }
 
 /// A [`Kind::Scope`]: variables that closures capture. A hole marks one that is not initialised yet.
@@ -196,4 +204,11 @@ pub mod context {
     pub const EXCEPTION: i32 = crate::layout::CONTEXT_HEADER_BYTES as i32 + 16 * super::allocation::SIZE_CLASSES as i32;
     /// Tagged: the 256 strings of one Latin-1 character.
     pub const CHARACTERS: i32 = EXCEPTION + 8;
+    /// `i32`: in the stress mode, the checks that are left before one fails.
+    pub const STRESS_COUNTDOWN: i32 = CHARACTERS + 8 * 256;
+    /// Tagged: `new.target` of the call being made, or the second result of a helper.
+    pub const NEW_TARGET: i32 = STRESS_COUNTDOWN + 8;
+    /// Tagged: the arguments of the call being made, by position; the first few are passed directly instead.
+    pub const ARGUMENTS: i32 = NEW_TARGET + 8;
+    pub const MAX_ARGUMENTS: usize = 256;
 }

@@ -18,9 +18,11 @@
 //! `undefined` for its scope. Top-level declarations of a script are global cells.
 
 mod instruction;
+mod operands;
 mod template;
 
 pub use instruction::*;
+pub use operands::Registers;
 pub use template::*;
 
 macro_rules! indices {

@@ -53,6 +53,11 @@ impl Template {
         self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))
     }
 
+    /// Whether it looks at `new.target` although it may be called without `new`. Compiled calls do not pass it then.
+    pub fn reads_optional_new_target(&self) -> bool {
+        self.kind != FunctionKind::BaseConstructor && matches!(self.code[0], Instruction::LoadNewTarget { .. })
+    }
+
     /// The source line of the instruction at `pc`.
     pub fn line_at(&self, pc: Pc) -> u32 {
         let after = self.lines.partition_point(|&(start, _)| start <= pc);

@@ -1,0 +1,203 @@
+//! The builtins that reduce to operators. To add one, add a row.
+
+use shoreline_ir_core::layout::js::shape;
+use shoreline_ir_core::layout::value;
+use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
+
+use super::calls::Site;
+use super::elements::STRING_LENGTH;
+use super::memory::{ELEMENTS, ITEMS, LENGTH};
+use super::{Helper, Reason, Translator};
+use crate::feedback::{ElementKind, Seen};
+
+/// Emits a call's effect and gives its result; or declines, before it has emitted anything but checks.
+type Reduction = fn(&mut Translator, Site) -> Option<Value>;
+
+const BUILTINS: &[(&str, Reduction)] = &[
+    ("Math.sqrt", |t, site| t.on_doubles(site, |t, [x]| t.op(Opcode::FSqrt, Type::F64, &[x]))),
+    ("Math.atan2", |t, site| t.on_doubles(site, |t, [y, x]| t.call_pure(Helper::Atan2, &[y, x]))),
+    ("Math.pow", |t, site| t.on_doubles(site, |t, [x, y]| t.call_pure(Helper::Power, &[x, y]))),
+    ("Math.sin", |t, site| t.on_doubles(site, |t, [x]| t.call_pure(Helper::Sin, &[x]))),
+    ("Math.cos", |t, site| t.on_doubles(site, |t, [x]| t.call_pure(Helper::Cos, &[x]))),
+    ("Math.exp", |t, site| t.on_doubles(site, |t, [x]| t.call_pure(Helper::Exp, &[x]))),
+    ("Math.log", |t, site| t.on_doubles(site, |t, [x]| t.call_pure(Helper::Log, &[x]))),
+    ("Math.floor", |t, site| t.rounding(site, |t, x| t.op(Opcode::FFloor, Type::F64, &[x]))),
+    ("Math.ceil", |t, site| t.rounding(site, |t, x| t.op(Opcode::FCeil, Type::F64, &[x]))),
+    ("Math.trunc", |t, site| t.rounding(site, |t, x| t.op(Opcode::FTrunc, Type::F64, &[x]))),
+    ("Math.round", |t, site| t.rounding(site, Translator::round_half_up)),
+    ("Math.fround", |t, site| t.on_doubles(site, |t, [x]| t.round_to_single(x))),
+    ("Math.abs", |t, site| t.absolute(site)),
+    ("Math.min", |t, site| t.extremum(site, Opcode::FMin)),
+    ("Math.max", |t, site| t.extremum(site, Opcode::FMax)),
+    ("Math.imul", |t, site| t.on_words(site, |t, [x, y]| t.op(Opcode::Mul, Type::I32, &[x, y]))),
+    ("Math.clz32", |t, site| t.on_words(site, |t, [x]| t.op(Opcode::Clz, Type::I32, &[x]))),
+    ("Array.prototype.at", |t, site| t.array_at(site)),
+    ("Array.prototype.push", |t, site| t.array_push(site)),
+    ("Array.prototype.pop", |t, site| t.array_pop(site)),
+    ("new Array", |t, site| site.arguments.is_empty().then(|| t.new_array(&[]))?),
+    ("String.prototype.charCodeAt", |t, site| t.string_unit(site).map(|unit| t.tag_int(unit))),
+    ("String.prototype.charAt", |t, site| t.string_unit(site).map(|unit| t.character(unit))),
+    ("String.fromCharCode", |t, site| t.index_argument(site).map(|unit| t.character(unit))),
+    ("Function.prototype.call", |t, site| {
+        let (&this, arguments) = site.arguments.split_first()?;
+        Some(t.forward(Site { callee: site.this, this, arguments, ..site }))
+    }),
+];
+
+/// After this many failures at a site, its builtin is called like any function.
+const MAX_FAILURES: u8 = 3;
+
+/// The names by which reductions are switched off.
+pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+    BUILTINS.iter().map(|&(name, _)| name)
+}
+
+impl Translator<'_> {
+    pub(super) fn reduce_builtin(&mut self, path: &str, site: Site) -> Option<Value> {
+        let (name, reduce) = BUILTINS.iter().find(|(name, _)| *name == path)?;
+        let is_enabled = self.switches.builtins && !self.switches.disabled_builtins.contains(name);
+        (is_enabled && self.failures() < MAX_FAILURES).then(|| reduce(self, site))?
+    }
+
+    fn takes_integers(&self, site: Site) -> bool {
+        site.feedback.arguments == Seen::INT32
+    }
+
+    fn gives_integers(&self, site: Site) -> bool {
+        site.feedback.results == Seen::INT32
+    }
+
+    fn on_doubles<const N: usize>(
+        &mut self,
+        site: Site,
+        compute: impl FnOnce(&mut Self, [Value; N]) -> Value,
+    ) -> Option<Value> {
+        let operands = site.arguments.first_chunk::<N>()?.map(|argument| self.check_number(argument));
+        let result = compute(self, operands);
+        Some(self.tag_number(result, self.gives_integers(site)))
+    }
+
+    fn on_words<const N: usize>(
+        &mut self,
+        site: Site,
+        compute: impl FnOnce(&mut Self, [Value; N]) -> Value,
+    ) -> Option<Value> {
+        let operands = site.arguments.first_chunk::<N>()?.map(|argument| {
+            if self.takes_integers(site) {
+                return self.check_int(argument);
+            }
+            let double = self.check_number(argument);
+            self.op(Opcode::ToInt32, Type::I32, &[double])
+        });
+        let result = compute(self, operands);
+        Some(self.tag_int(result))
+    }
+
+    fn rounding(&mut self, site: Site, round: impl FnOnce(&mut Self, Value) -> Value) -> Option<Value> {
+        if self.takes_integers(site) {
+            self.on_words(site, |_, [x]| x)
+        } else {
+            self.on_doubles(site, |t, [x]| round(t, x))
+        }
+    }
+
+    /// The ceiling, less one if that is more than a half away. Adding a half first would round twice.
+    fn round_half_up(&mut self, x: Value) -> Value {
+        let (ceiling, half, one) = (self.op(Opcode::FCeil, Type::F64, &[x]), self.double(0.5), self.double(1.0));
+        let (middle, below) =
+            (self.op(Opcode::FSub, Type::F64, &[ceiling, half]), self.op(Opcode::FSub, Type::F64, &[ceiling, one]));
+        let is_below = self.compare(Opcode::FLt, Type::F64, x, middle);
+        let is_fraction = self.compare(Opcode::FLt, Type::F64, x, ceiling);
+        let rounds_down = self.op(Opcode::And, Type::I32, &[is_below, is_fraction]);
+        self.op(Opcode::Select, Type::F64, &[rounds_down, below, ceiling])
+    }
+
+    fn round_to_single(&mut self, x: Value) -> Value {
+        let single = self.convert(Opcode::FResize, Type::F64, Type::F32, x);
+        self.convert(Opcode::FResize, Type::F32, Type::F64, single)
+    }
+
+    fn absolute(&mut self, site: Site) -> Option<Value> {
+        if !(self.takes_integers(site) && self.gives_integers(site)) {
+            return self.on_doubles(site, |t, [x]| t.op(Opcode::FAbs, Type::F64, &[x]));
+        }
+        self.on_words(site, |t, [x]| {
+            let sign = t.int_op(Opcode::ShrS, x, 31);
+            let flipped = t.op(Opcode::Xor, Type::I32, &[x, sign]);
+            let magnitude = t.op(Opcode::Sub, Type::I32, &[flipped, sign]);
+            let overflows = t.compare_int(Opcode::LtS, magnitude, 0);
+            t.require(overflows, false, Reason::Type);
+            magnitude
+        })
+    }
+
+    fn extremum(&mut self, site: Site, opcode: Opcode) -> Option<Value> {
+        let (&first, others) = site.arguments.split_first()?;
+        if !self.takes_integers(site) {
+            let first = self.check_number(first);
+            let best = others.iter().fold(first, |best, &next| {
+                let next = self.check_number(next);
+                self.op(opcode, Type::F64, &[best, next])
+            });
+            return Some(self.tag_number(best, self.gives_integers(site)));
+        }
+        let first = self.check_int(first);
+        let best = others.iter().fold(first, |best, &next| {
+            let next = self.check_int(next);
+            let is_less = self.compare(Opcode::LtS, Type::I32, best, next);
+            let (if_less, otherwise) = if opcode == Opcode::FMin { (best, next) } else { (next, best) };
+            self.op(Opcode::Select, Type::I32, &[is_less, if_less, otherwise])
+        });
+        Some(self.tag_int(best))
+    }
+
+    /// The only argument, as an integer.
+    fn index_argument(&mut self, site: Site) -> Option<Value> {
+        let &[argument] = site.arguments else { return None };
+        Some(self.index(argument, site.feedback.arguments.any(Seen::DOUBLE)))
+    }
+
+    /// The length of the receiver, which must be a plain array.
+    fn array_length(&mut self, site: Site) -> Option<Value> {
+        self.assume_plain_holes()?;
+        self.require_shape(site.this, shape::ARRAY);
+        Some(self.load(site.this, LENGTH))
+    }
+
+    fn array_at(&mut self, site: Site) -> Option<Value> {
+        let (relative, length) = (self.index_argument(site)?, self.array_length(site)?);
+        let (is_negative, from_end) =
+            (self.compare_int(Opcode::LtS, relative, 0), self.op(Opcode::Add, Type::I32, &[length, relative]));
+        let index = self.op(Opcode::Select, Type::I32, &[is_negative, from_end, relative]);
+        let is_inside = self.compare(Opcode::LtU, Type::I32, index, length);
+        let element = |t: &mut Self| t.element(site.this, ElementKind::Array, index, true);
+        Some(self.choose(Type::Tagged, is_inside, Likelihood::Likely, element, Self::undefined))
+    }
+
+    fn array_push(&mut self, site: Site) -> Option<Value> {
+        let &[value] = site.arguments else { return None };
+        self.array_length(site)?;
+        Some(self.append(site.this, value, |t| t.call_anything(site)))
+    }
+
+    fn array_pop(&mut self, site: Site) -> Option<Value> {
+        let length = self.array_length(site)?;
+        let last = |t: &mut Self| {
+            let (index, elements, hole) =
+                (t.int_op(Opcode::Sub, length, 1), t.load(site.this, ELEMENTS), t.tagged(value::HOLE));
+            let element = t.element(site.this, ElementKind::Array, index, true);
+            t.store_element(elements, ITEMS, index, hole);
+            t.store(site.this, LENGTH, index);
+            element
+        };
+        Some(self.choose(Type::Tagged, length, Likelihood::Likely, last, Self::undefined))
+    }
+
+    fn string_unit(&mut self, site: Site) -> Option<Value> {
+        let index = self.index_argument(site)?;
+        self.require_string(site.this);
+        let length = self.load(site.this, STRING_LENGTH);
+        self.require_below(index, length);
+        Some(self.code_unit(site.this, index))
+    }
+}

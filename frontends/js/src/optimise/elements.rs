@@ -1,0 +1,383 @@
+//! Elements of arrays, typed arrays and strings, and iteration over them.
+
+use shoreline_ir_core::layout::js::{cell, context, string, typed_array};
+use shoreline_ir_core::layout::value;
+use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
+
+use super::arithmetic::{NUMBERS, ODDBALLS};
+use super::frame::Content;
+use super::memory::{CAPACITY, Class, ELEMENTS, ITEMS, LENGTH, Slot};
+use super::{Helper, Reason, Translator};
+use crate::bytecode::{Pc, Reg};
+use crate::feedback::{ElementFeedback, ElementKind, Seen, ShapeId};
+use crate::snapshot::KnownKind;
+
+pub const STRING_LENGTH: Slot = Slot::fixed(string::LENGTH, Type::I32);
+pub const STRING_FLAGS: Slot = Slot::new(Class::Storage, cell::FLAGS, Type::I32).narrowed(Width::U8);
+const STRING_DATA: Slot = Slot::new(Class::Storage, string::DATA, Type::I64);
+const CODE_UNITS: Slot = Slot::fixed(0, Type::I32);
+const CHARACTERS: Slot = Slot::fixed(context::CHARACTERS, Type::Tagged);
+const TYPED_LENGTH: Slot = Slot::fixed(typed_array::LENGTH, Type::I32);
+const TYPED_DATA: Slot = Slot::fixed(typed_array::DATA, Type::I64);
+
+/// The elements of a typed array.
+fn typed_slot(kind: ElementKind) -> Slot {
+    let of = |ty| Slot::new(Class::TypedElements, 0, ty);
+    match kind {
+        ElementKind::Int8 => of(Type::I32).narrowed(Width::S8),
+        ElementKind::Uint8 | ElementKind::Uint8Clamped => of(Type::I32).narrowed(Width::U8),
+        ElementKind::Int16 => of(Type::I32).narrowed(Width::S16),
+        ElementKind::Uint16 => of(Type::I32).narrowed(Width::U16),
+        ElementKind::Float32 => of(Type::F32),
+        ElementKind::Float64 => of(Type::F64),
+        _ => of(Type::I32),
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn typed_length(&mut self, array: Value) -> Value {
+        match self.known_kind(array) {
+            Some(KnownKind::TypedArray { length, .. }) => self.int(length as i32),
+            _ => self.load(array, TYPED_LENGTH),
+        }
+    }
+
+    fn typed_data(&mut self, array: Value) -> Value {
+        match self.known_kind(array) {
+            Some(KnownKind::TypedArray { data, .. }) => self.word(data),
+            _ => self.load(array, TYPED_DATA),
+        }
+    }
+
+    fn length(&mut self, object: Value, kind: ElementKind) -> Value {
+        match kind {
+            ElementKind::Array => self.load(object, LENGTH),
+            ElementKind::String => self.load(object, STRING_LENGTH),
+            _ => self.typed_length(object),
+        }
+    }
+
+    pub(super) fn index(&mut self, key: Value, may_be_double: bool) -> Value {
+        if !may_be_double {
+            return self.check_int(key);
+        }
+        let double = self.check_number(key);
+        self.checked(Opcode::CheckExactInt32, Type::I32, double)
+    }
+
+    /// Assumes that holes need no lookup in the prototypes, if that is so.
+    pub(super) fn assume_plain_holes(&mut self) -> Option<()> {
+        let assumption = self.heap.no_inherited_elements()?;
+        self.assume(&[assumption]);
+        Some(())
+    }
+
+    /// Does the access that the shape of `object` calls for.
+    fn by_kind(
+        &mut self,
+        object: Value,
+        feedback: &ElementFeedback,
+        mut access: impl FnMut(&mut Self, ElementKind) -> Value,
+    ) -> Value {
+        let mut groups: Vec<(ElementKind, Vec<ShapeId>)> = Vec::new();
+        for &(shape, kind) in &feedback.cases {
+            match groups.iter_mut().find(|group| group.0 == kind) {
+                Some((_, shapes)) => shapes.push(shape),
+                None => groups.push((kind, vec![shape])),
+            }
+        }
+        let shape = self.checked_shape(object);
+        self.dispatch(
+            &groups,
+            Reason::Shape,
+            |this, (_, shapes)| this.is_shape(shape, shapes),
+            |this, group| access(this, group.0),
+        )
+    }
+
+    /// `Err` with the instruction's outcome if the feedback leaves nothing to specialise.
+    fn usable(&mut self, feedback: &ElementFeedback) -> Result<(), Option<Value>> {
+        match (feedback.generic, feedback.cases.is_empty()) {
+            (true, _) => Err(None),
+            (false, true) => Err(Some(self.deoptimise(Reason::Unreached))),
+            (false, false) => Ok(()),
+        }
+    }
+
+    pub(super) fn require_below(&mut self, index: Value, length: Value) {
+        let is_inside = self.compare(Opcode::LtU, Type::I32, index, length);
+        self.require(is_inside, true, Reason::Bounds);
+    }
+
+    /// The element at an index in bounds. Unless `holes`, one deoptimises.
+    pub(super) fn element(&mut self, object: Value, kind: ElementKind, index: Value, holes: bool) -> Value {
+        match kind {
+            ElementKind::Array => {
+                let elements = self.load(object, ELEMENTS);
+                let element = self.load_element(elements, ITEMS, index);
+                let is_hole = self.is(element, value::HOLE);
+                if holes {
+                    let undefined = self.undefined();
+                    return self.op(Opcode::Select, Type::Tagged, &[is_hole, undefined, element]);
+                }
+                self.require(is_hole, false, Reason::Bounds);
+                element
+            }
+            ElementKind::String => {
+                let unit = self.code_unit(object, index);
+                self.character(unit)
+            }
+            _ => {
+                let data = self.typed_data(object);
+                let raw = self.load_element(data, typed_slot(kind), index);
+                self.tag_typed(raw, kind)
+            }
+        }
+    }
+
+    fn tag_typed(&mut self, raw: Value, kind: ElementKind) -> Value {
+        let double = match kind {
+            ElementKind::Uint32 if self.failures() == 0 => {
+                let is_large = self.compare_int(Opcode::LtS, raw, 0);
+                self.require(is_large, false, Reason::Type);
+                return self.tag_int(raw);
+            }
+            ElementKind::Uint32 => {
+                let double = self.convert(Opcode::ConvertU, Type::I32, Type::F64, raw);
+                return self.tag_double(double);
+            }
+            ElementKind::Float32 => self.convert(Opcode::FResize, Type::F32, Type::F64, raw),
+            ElementKind::Float64 => raw,
+            _ => return self.tag_int(raw),
+        };
+        // A buffer may hold any NaN, but only the usual one can be boxed.
+        let is_nan = self.compare(Opcode::FNe, Type::F64, double, double);
+        let pure = if self.failures() == 0 {
+            self.require(is_nan, false, Reason::Type);
+            double
+        } else {
+            self.choose(Type::F64, is_nan, Likelihood::Unlikely, |this| this.double(f64::NAN), |_| double)
+        };
+        self.tag_double(pure)
+    }
+
+    /// The code unit at an index in bounds.
+    pub(super) fn code_unit(&mut self, text: Value, index: Value) -> Value {
+        let (merge, flags) = (self.merge(Type::I32), self.load(text, STRING_FLAGS));
+        let read = |this: &mut Self, width| {
+            let data = this.load(text, STRING_DATA);
+            this.load_element(data, CODE_UNITS.narrowed(width), index)
+        };
+        let is_unusual = self.int_op(Opcode::And, flags, (string::ROPE | string::WIDE).into());
+        self.arm(merge, is_unusual, false, Likelihood::Likely, |this| read(this, Width::U8));
+        let is_rope = self.int_op(Opcode::And, flags, string::ROPE.into());
+        self.arm(merge, is_rope, false, Likelihood::Unknown, |this| read(this, Width::U16));
+        let unit = self.call_helper(Helper::CodeUnit, Type::I32, CallFlags::Plain, &[text, index]);
+        self.join(merge, unit)
+    }
+
+    /// The string of one code unit, which must be Latin-1.
+    pub(super) fn character(&mut self, unit: Value) -> Value {
+        let (limit, context) = (self.int(256), self.builder.context());
+        self.require_below(unit, limit);
+        self.load_element(context, CHARACTERS, unit)
+    }
+
+    pub(super) fn get_element(&mut self, object: Reg, key: Reg, feedback: &ElementFeedback) -> Option<Value> {
+        let key = self.read(key);
+        if self.frame().content(object) == Content::Arguments {
+            return Some(self.argument_at(key));
+        }
+        if let Err(outcome) = self.usable(feedback) {
+            return outcome;
+        }
+        if feedback.holes || feedback.out_of_bounds {
+            self.assume_plain_holes()?;
+        }
+        let (object, index) = (self.read(object), self.index(key, feedback.double_keys));
+        Some(self.by_kind(object, feedback, |this, kind| {
+            let length = this.length(object, kind);
+            if !feedback.out_of_bounds {
+                this.require_below(index, length);
+                return this.element(object, kind, index, feedback.holes);
+            }
+            let is_inside = this.compare(Opcode::LtU, Type::I32, index, length);
+            let inside = |this: &mut Self| this.element(object, kind, index, feedback.holes);
+            this.choose(Type::Tagged, is_inside, Likelihood::Likely, inside, |this| {
+                // A negative index is the name of an ordinary property.
+                let is_negative = this.compare_int(Opcode::LtS, index, 0);
+                if this.failures() > 2 {
+                    return this.choose(
+                        Type::Tagged,
+                        is_negative,
+                        Likelihood::Unlikely,
+                        Self::execute,
+                        Self::undefined,
+                    );
+                }
+                this.require(is_negative, false, Reason::Bounds);
+                this.undefined()
+            })
+        }))
+    }
+
+    /// An element of an `arguments` object that was never created.
+    fn argument_at(&mut self, key: Value) -> Value {
+        let (arguments, index) =
+            (self.frame().arguments.clone(), self.checked_for(Opcode::CheckInt32, Type::I32, key, Reason::Arguments));
+        let is_inside = self.compare_int(Opcode::LtU, index, arguments.len() as i32);
+        self.require(is_inside, true, Reason::Arguments);
+        let mut chosen = self.undefined();
+        for (argument, position) in arguments.into_iter().zip(0..) {
+            let is_here = self.compare_int(Opcode::Eq, index, position);
+            chosen = self.op(Opcode::Select, Type::Tagged, &[is_here, argument, chosen]);
+        }
+        chosen
+    }
+
+    pub(super) fn set_element(&mut self, object: Reg, key: Reg, src: Reg, feedback: &ElementFeedback) -> Option<Value> {
+        if let Err(outcome) = self.usable(feedback) {
+            return outcome;
+        }
+        for &(_, kind) in &feedback.cases {
+            match kind {
+                ElementKind::Array => self.assume_plain_holes()?,
+                ElementKind::String => return None,
+                _ => feedback.stored.within(NUMBERS | ODDBALLS).then_some(())?,
+            }
+        }
+        let (object, key, value) = (self.read(object), self.read(key), self.read(src));
+        let index = self.index(key, feedback.double_keys);
+        self.by_kind(object, feedback, |this, kind| {
+            if kind == ElementKind::Array {
+                this.store_in_array(object, index, value, feedback.out_of_bounds);
+            } else {
+                this.store_typed(object, kind, index, value, feedback);
+            }
+            this.undefined()
+        });
+        Some(value)
+    }
+
+    fn store_in_array(&mut self, array: Value, index: Value, value: Value, may_grow: bool) {
+        let length = self.load(array, LENGTH);
+        let store = |this: &mut Self| {
+            let elements = this.load(array, ELEMENTS);
+            this.store_element(elements, ITEMS, index, value);
+            value
+        };
+        if !may_grow {
+            self.require_below(index, length);
+            store(self);
+            return;
+        }
+        let (merge, is_inside) = (self.merge(Type::Tagged), self.compare(Opcode::LtU, Type::I32, index, length));
+        self.arm(merge, is_inside, true, Likelihood::Unknown, store);
+        let outcome = self.store_past_end(array, index, value, Self::execute);
+        self.join(merge, outcome);
+    }
+
+    /// Gives the new length, or what `grow` does if the array has no room.
+    fn store_past_end(
+        &mut self,
+        array: Value,
+        index: Value,
+        value: Value,
+        grow: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let capacity = self.load(array, CAPACITY);
+        let has_room = self.compare(Opcode::LtU, Type::I32, index, capacity);
+        let store = |this: &mut Self| {
+            let (elements, length) = (this.load(array, ELEMENTS), this.int_op(Opcode::Add, index, 1));
+            this.store_element(elements, ITEMS, index, value);
+            this.store(array, LENGTH, length);
+            this.tag_int(length)
+        };
+        self.choose(Type::Tagged, has_room, Likelihood::Likely, store, grow)
+    }
+
+    /// As [`Self::store_past_end`], at the end.
+    pub(super) fn append(&mut self, array: Value, value: Value, grow: impl FnOnce(&mut Self) -> Value) -> Value {
+        let length = self.load(array, LENGTH);
+        self.store_past_end(array, length, value, grow)
+    }
+
+    fn store_typed(&mut self, array: Value, kind: ElementKind, index: Value, value: Value, feedback: &ElementFeedback) {
+        let slot = typed_slot(kind);
+        let raw = if slot.1 == Type::I32 && kind != ElementKind::Uint8Clamped && feedback.stored == Seen::INT32 {
+            self.check_int(value)
+        } else {
+            let number = self.numeric(value, feedback.stored);
+            let double = self.check_number(number);
+            match kind {
+                ElementKind::Float64 => double,
+                ElementKind::Float32 => self.convert(Opcode::FResize, Type::F64, Type::F32, double),
+                ElementKind::Uint8Clamped => {
+                    let (least, most) = (self.double(0.0), self.double(255.0));
+                    let raised = self.op(Opcode::FMax, Type::F64, &[double, least]);
+                    let clamped = self.op(Opcode::FMin, Type::F64, &[raised, most]);
+                    let rounded = self.op(Opcode::FNearest, Type::F64, &[clamped]);
+                    self.op(Opcode::ToInt32, Type::I32, &[rounded])
+                }
+                _ => self.op(Opcode::ToInt32, Type::I32, &[double]),
+            }
+        };
+        let length = self.typed_length(array);
+        let is_inside = self.compare(Opcode::LtU, Type::I32, index, length);
+        let store = |this: &mut Self| {
+            let data = this.typed_data(array);
+            this.store_element(data, slot, index, raw);
+        };
+        if feedback.out_of_bounds {
+            return self.when(is_inside, true, Likelihood::Likely, store);
+        }
+        self.require(is_inside, true, Reason::Bounds);
+        store(self);
+    }
+
+    /// The one kind of array that an iteration has seen. Strings go by code points, which is left to the runtime.
+    fn iterated_kind(&mut self, feedback: &ElementFeedback) -> Option<ElementKind> {
+        let kind = feedback.cases.first()?.1;
+        let is_uniform = kind != ElementKind::String && feedback.cases.iter().all(|case| case.1 == kind);
+        (is_uniform && !feedback.generic && self.may_speculate()).then_some(kind)
+    }
+
+    pub(super) fn open_iterator(&mut self, state: Reg, src: Reg, feedback: &ElementFeedback) {
+        let assumptions = self.iterated_kind(feedback).and_then(|_| {
+            feedback.cases.iter().map(|&(shape, _)| self.heap.indexed_iteration(shape)).collect::<Option<Vec<_>>>()
+        });
+        let (iterator, position) = if let Some(assumptions) = assumptions {
+            self.assume(&assumptions.concat());
+            let array = self.read(src);
+            self.by_kind(array, feedback, |_, _| array);
+            (array, self.tagged(value::from_int32(0)))
+        } else if !feedback.generic && feedback.cases.is_empty() && self.may_speculate() {
+            (self.deoptimise(Reason::Unreached), Value::NONE)
+        } else {
+            (self.execute(), self.second_result())
+        };
+        self.write(state, iterator);
+        self.write(state.plus(1), position);
+    }
+
+    pub(super) fn advance_iterator(&mut self, dst: Reg, state: Reg, done: Pc, feedback: &ElementFeedback) {
+        let kind = self.iterated_kind(feedback).filter(|_| !feedback.holes || self.assume_plain_holes().is_some());
+        let Some(kind) = kind else {
+            let (value, position) = (self.execute(), self.second_result());
+            self.write(state.plus(1), position);
+            let is_done = self.is(value, value::HOLE);
+            self.branch(is_done, true, done);
+            return self.write(dst, value);
+        };
+        let (array, position) = (self.read(state), self.read(state.plus(1)));
+        let index = self.check_int(position);
+        self.by_kind(array, feedback, |_, _| array);
+        let length = self.length(array, kind);
+        let is_inside = self.compare(Opcode::LtU, Type::I32, index, length);
+        self.branch(is_inside, false, done);
+        let (value, next) = (self.element(array, kind, index, feedback.holes), self.int_op(Opcode::Add, index, 1));
+        let next = self.tag_int(next);
+        self.write(state.plus(1), next);
+        self.write(dst, value);
+    }
+}

@@ -1,0 +1,131 @@
+//! Named properties, specialised on the shapes that their inline caches saw.
+
+use shoreline_ir_core::Value;
+
+use super::elements::STRING_LENGTH;
+use super::frame::Content;
+use super::memory::LENGTH;
+use super::{Reason, Translator};
+use crate::bytecode::{Constant, Instruction, Reg};
+use crate::feedback::{Access, Bits, PropertyCase, PropertyFeedback, ShapeId};
+
+impl Translator<'_> {
+    /// The shape that `object` is expected to have at this site, whatever other receivers the site has seen.
+    fn expected_shape(&mut self, object: Value) -> Option<ShapeId> {
+        let hint = self.shape_hints.get(&object).copied().or_else(|| Some(self.known(object)?.shape));
+        hint.filter(|_| self.failures() < 2)
+    }
+
+    /// Does the access that the shape of `object` calls for. Shapes with the same access share one path.
+    fn by_shape(
+        &mut self,
+        object: Value,
+        cases: &[PropertyCase],
+        mut access: impl FnMut(&mut Self, Access) -> Value,
+    ) -> Value {
+        let mut groups: Vec<(Access, Vec<ShapeId>)> = Vec::new();
+        for case in cases {
+            self.assume(&case.assumptions);
+            match groups.iter_mut().find(|(access, _)| *access == case.access) {
+                Some((_, shapes)) => shapes.push(case.shape),
+                None => groups.push((case.access, vec![case.shape])),
+            }
+        }
+        if groups.is_empty() {
+            return self.deoptimise(Reason::Unreached);
+        }
+        let shape = self.checked_shape(object);
+        self.dispatch(
+            &groups,
+            Reason::Shape,
+            |this, (_, shapes)| this.is_shape(shape, shapes),
+            |this, group| access(this, group.0),
+        )
+    }
+
+    /// The cases for `object`, or `None` if the access must be generic. `look_up` describes a shape that no case does.
+    fn cases_for(
+        &mut self,
+        object: Value,
+        feedback: &PropertyFeedback,
+        look_up: impl FnOnce(&mut Self, ShapeId) -> Option<PropertyCase>,
+    ) -> Option<Vec<PropertyCase>> {
+        let has_run = feedback.generic || !feedback.cases.is_empty();
+        let expected = self.expected_shape(object).filter(|_| has_run).and_then(|shape| {
+            feedback.cases.iter().find(|case| case.shape == shape).cloned().or_else(|| look_up(self, shape))
+        });
+        expected.map(|case| vec![case]).or_else(|| (!feedback.generic).then(|| feedback.cases.clone()))
+    }
+
+    /// Whether the current instruction reads `length`.
+    fn reads_length(&self) -> bool {
+        let template = self.frame().template();
+        matches!(template.code[self.frame().pc.index()], Instruction::GetProperty { name, .. }
+            if matches!(&template.constants[name.index()], Constant::String(units) if "length".encode_utf16().eq(units.iter().copied())))
+    }
+
+    /// Looks in `object`, and calls any getter on `this`.
+    pub(super) fn get_property(
+        &mut self,
+        object: Reg,
+        this: Reg,
+        key: Bits,
+        feedback: &PropertyFeedback,
+    ) -> Option<Value> {
+        if self.frame().content(object) == Content::Arguments && self.reads_length() {
+            let count = self.int(self.frame().arguments.len() as i32);
+            return Some(self.tag_int(count));
+        }
+        let (is_own_chain, object, receiver) = (object == this, self.read(object), self.read(this));
+        let cases =
+            self.cases_for(object, feedback, |this, shape| is_own_chain.then(|| this.heap.lookup(shape, key))?)?;
+        if cases.iter().any(|case| matches!(case.access, Access::Add { .. })) {
+            return None;
+        }
+        Some(self.by_shape(object, &cases, |this, access| {
+            let length = match access {
+                Access::Constant(bits) => return this.tagged(bits),
+                Access::Accessor(getter) => return this.call_constant(getter, receiver, &[]),
+                Access::Field(location) | Access::Inherited { location, .. } | Access::Add { location, .. } => {
+                    let holder =
+                        if let Access::Inherited { holder, .. } = access { this.tagged(holder) } else { object };
+                    let (base, slot) = this.property_slot(holder, key, location);
+                    return this.load(base, slot);
+                }
+                Access::ArrayLength => this.load(object, LENGTH),
+                Access::TypedArrayLength => this.typed_length(object),
+                Access::StringLength => this.load(object, STRING_LENGTH),
+            };
+            this.tag_int(length)
+        }))
+    }
+
+    pub(super) fn set_property(
+        &mut self,
+        object: Reg,
+        key: Bits,
+        src: Reg,
+        feedback: &PropertyFeedback,
+    ) -> Option<Value> {
+        let (object, value) = (self.read(object), self.read(src));
+        let cases = self.cases_for(object, feedback, |_, _| None)?;
+        self.by_shape(object, &cases, |this, access| {
+            match access {
+                Access::Field(location) | Access::Add { location, grows: false, .. } => {
+                    let (base, slot) = this.property_slot(object, key, location);
+                    this.store(base, slot, value);
+                    if let Access::Add { shape, .. } = access {
+                        this.set_shape(object, shape);
+                    }
+                }
+                Access::Accessor(setter) => _ = this.call_constant(setter, object, &[value]),
+                _ => _ = this.execute(),
+            }
+            this.undefined()
+        });
+        if cases.len() > 1 {
+            self.shape_hints.remove(&object);
+        }
+        Some(value)
+    }
+}

@@ -1,0 +1,189 @@
+//! Everything that one compilation knows of the running program.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use shoreline_ir_core::Switches;
+use shoreline_ir_core::bytecode::Builder;
+
+use crate::bytecode::{Pc, Template};
+use crate::feedback::{Allocation, Assumption, Bits, FunctionFeedback, FunctionId, PropertyCase, ShapeId};
+use crate::optimise::{Translation, Translator};
+
+/// Where compiled code starts.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// At the top of the function.
+    Call,
+    /// At a loop header, taking over an interpreter frame, whose registers hold these values for now.
+    Loop { header: Pc, registers: Vec<Bits> },
+}
+
+/// What to compile.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub function: FunctionId,
+    /// The closure that got hot.
+    pub closure: Bits,
+    pub entry: Entry,
+    /// Count down at each call and iteration, and ask for the next tier at zero.
+    pub counts_towards_next_tier: bool,
+    /// Before each check, count down and deoptimise at zero.
+    pub stress: bool,
+}
+
+/// What deoptimisations have taught about a function.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// How often the checks of an instruction failed in code compiled after their previous failure.
+    pub failures: FxHashMap<Pc, u8>,
+    /// It has run as more than one closure.
+    pub many_closures: bool,
+    /// An exception has reached one of its handlers.
+    pub catches: bool,
+    /// Its `arguments` object had to exist after all.
+    pub needs_arguments: bool,
+    /// The types in a frame differed between two entries at a loop.
+    pub entries_vary: bool,
+}
+
+/// A function as the optimiser sees it.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub feedback: FunctionFeedback,
+    pub history: History,
+    /// The address of what its closures share.
+    pub code: u64,
+}
+
+/// A cell that is a constant of the compilation.
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub shape: ShapeId,
+    /// Its prototype, while it has that shape.
+    pub prototype: Bits,
+    pub kind: KnownKind,
+}
+
+/// What never changes about a cell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum KnownKind {
+    Closure {
+        function: FunctionId,
+        scope: Bits,
+    },
+    /// By where the standard puts it, such as `Math.sqrt`.
+    Builtin(Arc<str>),
+    Scope {
+        parent: Bits,
+    },
+    TypedArray {
+        data: u64,
+        length: u32,
+    },
+    String,
+    Symbol,
+    Object,
+}
+
+/// What `new` makes for a `new.target`.
+#[derive(Clone, Debug)]
+pub struct Construction {
+    pub allocation: Allocation,
+    pub assumptions: Vec<Assumption>,
+}
+
+/// The questions that the optimiser asks of the runtime. Answering runs no JavaScript and collects no garbage.
+pub trait Heap {
+    fn profile(&mut self, function: FunctionId) -> Option<Arc<Profile>>;
+    /// The address of what the closures of `function` share.
+    fn code(&mut self, function: FunctionId) -> Option<u64>;
+    fn known(&mut self, cell: Bits) -> Option<Known>;
+    /// The present value of a slot of a scope.
+    fn variable(&mut self, scope: Bits, index: u16) -> Option<Bits>;
+    /// How objects of `shape` give the property `key`.
+    fn lookup(&mut self, shape: ShapeId, key: Bits) -> Option<PropertyCase>;
+    fn construction(&mut self, new_target: Bits) -> Option<Construction>;
+    /// What must hold for iteration over arrays of `shape` to go by index; `None` if it does not.
+    fn indexed_iteration(&mut self, shape: ShapeId) -> Option<Vec<Assumption>>;
+    /// The assumption that no prototype has an indexed property, if it still holds.
+    fn no_inherited_elements(&mut self) -> Option<Assumption>;
+}
+
+/// Declares the tables of answers, and the two heaps over them: one that fills them, and one that only reads them.
+macro_rules! answers {
+    ($($question:ident($($argument:ident: $ty:ty),*) -> $answer:ty;)*) => {
+        #[derive(Clone, Debug, Default)]
+        struct Answers {
+            $($question: FxHashMap<($($ty,)*), Option<$answer>>,)*
+        }
+
+        impl Heap for &Answers {$(
+            fn $question(&mut self, $($argument: $ty),*) -> Option<$answer> {
+                self.$question.get(&($($argument,)*))?.to_owned()
+            }
+        )*}
+
+        impl Heap for Recorder<'_> {$(
+            fn $question(&mut self, $($argument: $ty),*) -> Option<$answer> {
+                let entry = self.answers.$question.entry(($($argument,)*));
+                entry.or_insert_with(|| self.heap.$question($($argument),*)).to_owned()
+            }
+        )*}
+    };
+}
+
+answers! {
+    profile(function: FunctionId) -> Arc<Profile>;
+    code(function: FunctionId) -> u64;
+    known(cell: Bits) -> Known;
+    variable(scope: Bits, index: u16) -> Bits;
+    lookup(shape: ShapeId, key: Bits) -> PropertyCase;
+    construction(new_target: Bits) -> Construction;
+    indexed_iteration(shape: ShapeId) -> Vec<Assumption>;
+    no_inherited_elements() -> Assumption;
+}
+
+struct Recorder<'h> {
+    heap: &'h mut dyn Heap,
+    answers: Answers,
+}
+
+/// A request, with the runtime's answers to the questions that it raises. It is plain data, so it can be compiled later,
+/// on any thread and through any pipeline, always with the same input.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    request: Request,
+    template: Arc<Template>,
+    answers: Answers,
+}
+
+impl Snapshot {
+    /// Translates once with every optimisation on, noting the answers. So a snapshot does not depend on the pipeline;
+    /// a question that another setting raises, and this did not, is answered with "unknown".
+    ///
+    /// `None` if the function cannot be compiled.
+    pub fn capture(request: Request, heap: &mut dyn Heap, builder: &mut Builder) -> Option<Snapshot> {
+        let mut recorder = Recorder { heap, answers: Answers::default() };
+        let template = recorder.profile(request.function)?.feedback.template.clone();
+        if !Translator::accepts(&template, &request.entry) {
+            return None;
+        }
+        let everything = Switches::named("son").expect("a built-in pipeline");
+        Translator::run(&request, &mut recorder, &everything, builder);
+        Some(Snapshot { request, template, answers: recorder.answers })
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn template(&self) -> &Template {
+        &self.template
+    }
+
+    /// Writes the function's `Bytecode` into `builder`, which is left to be finished.
+    pub fn translate(&self, switches: &Switches, builder: &mut Builder) -> Translation {
+        Translator::run(&self.request, &mut &self.answers, switches, builder)
+    }
+}
