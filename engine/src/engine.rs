@@ -7,6 +7,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use shoreline_backend_x64 as backend;
 use shoreline_frontend_wasm::Translator;
 use shoreline_ir_core::Meter;
+use shoreline_ir_core::bytecode::Builder;
 
 use crate::compiler::Compiler;
 use crate::{Error, Options, Pipeline};
@@ -31,6 +32,8 @@ struct Shared {
 #[derive(Default)]
 pub(crate) struct Worker {
     pub translator: Translator,
+    /// For JavaScript.
+    pub builder: Builder,
     pub compiler: Compiler,
 }
 

@@ -38,6 +38,10 @@ pub enum Error {
     /// A `.wast` script does not parse.
     #[error("line {line}: {message}")]
     Wast { line: usize, message: String },
+    /// A script has a syntax error, throws an exception that nothing catches, or leaves the supported subset. Since
+    /// scripts load one another, this message does name the file, and the line.
+    #[error("{0}")]
+    Script(String),
     /// A verifier found a bug in the compiler.
     #[error("internal compiler error: {0}")]
     Verifier(String),

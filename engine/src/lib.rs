@@ -18,6 +18,7 @@ mod compiler;
 mod dump;
 mod engine;
 mod error;
+pub mod js;
 mod options;
 mod pipeline;
 mod statistics;

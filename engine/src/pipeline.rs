@@ -2,11 +2,23 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
+use shoreline_frontend_js::optimise::builtin_names;
 use shoreline_ir_core::Switches;
-use shoreline_ir_core::switches::{Ir, Scope};
+use shoreline_ir_core::switches::{Ir, Scope, SwitchError};
 
 use crate::Error;
+
+const BUILTIN_PREFIX: &str = "builtin.";
+
+/// Each reduction of a JavaScript builtin: the name of its switch, and its own.
+static BUILTINS: LazyLock<Vec<(String, &str)>> =
+    LazyLock::new(|| builtin_names().map(|builtin| (format!("{BUILTIN_PREFIX}{builtin}"), builtin)).collect());
+
+fn find_builtin(switch: &str) -> Option<&'static (String, &'static str)> {
+    BUILTINS.iter().find(|(name, _)| name == switch)
+}
 
 /// A choice of IR, of optimisations, and of every disputed point of design.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +62,15 @@ impl Pipeline {
             javascript_only: info.scope == Scope::Script,
             scope: info.scope,
         });
-        switches.collect()
+        let builtins = BUILTINS.iter().map(|(name, _)| Switch {
+            name,
+            values: &["false", "true"],
+            description: "Reduce calls of this builtin to operators",
+            is_pass: true,
+            javascript_only: true,
+            scope: Scope::Script,
+        });
+        switches.chain(builtins).collect()
     }
 
     /// The built-in pipeline that this one started as.
@@ -60,12 +80,32 @@ impl Pipeline {
 
     /// Sets a switch to one of its [`Switch::values`].
     pub fn set(&mut self, switch: &str, value: &str) -> Result<(), Error> {
-        Ok(self.switches.set(switch, value)?)
+        let Some((name, builtin)) = find_builtin(switch) else {
+            if switch.starts_with(BUILTIN_PREFIX) {
+                let known = BUILTINS.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
+                return Err(Error::Pipeline(format!("unknown switch `{switch}`; the builtins are {known}")));
+            }
+            return Ok(self.switches.set(switch, value)?);
+        };
+        let on: bool = value.parse().map_err(|_| SwitchError::UnknownValue {
+            name,
+            value: value.into(),
+            values: &["false", "true"],
+        })?;
+        let disabled = &mut self.switches.disabled_builtins;
+        disabled.retain(|other| other != builtin);
+        disabled.extend((!on).then_some(builtin));
+        disabled.sort_unstable();
+        Ok(())
     }
 
     /// The value of a switch, or `None` if there is no such switch.
     pub fn get(&self, switch: &str) -> Option<&'static str> {
-        self.switches.get(switch)
+        match find_builtin(switch) {
+            Some((_, builtin)) if self.switches.disabled_builtins.contains(builtin) => Some("false"),
+            Some(_) => Some("true"),
+            None => self.switches.get(switch),
+        }
     }
 
     /// False for a switch of an IR that this pipeline does not use.
@@ -92,7 +132,7 @@ impl FromStr for Pipeline {
 /// The name, and then each switch that has been changed.
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let base = Switches::named(&self.name).expect("it was found before");
+        let base = Pipeline::named(&self.name).expect("it was found before");
         f.write_str(&self.name)?;
         for name in Pipeline::switches().iter().map(|switch| switch.name) {
             if let Some(value) = self.get(name).filter(|&value| base.get(name) != Some(value)) {

@@ -127,6 +127,11 @@ impl Tally {
         }
     }
 
+    /// How many rewrites have been made, and the last of them.
+    pub fn steps(&self) -> (u64, Option<Rule>) {
+        self.steps
+    }
+
     /// Takes all that is left in a meter.
     pub fn take_meter(&mut self, mut meter: Meter) {
         self.take_function(&mut meter, None);

@@ -39,6 +39,8 @@ pub enum Error {
     /// The program called `process.exit`, which is a failure only if the code says so.
     #[error("the program exited with code {0}")]
     Exit(i32),
+    #[error("internal compiler error: {0}")]
+    Compiler(String),
     #[error("cannot write the program's output: {0}")]
     Output(std::io::Error),
     #[error("cannot reserve address space for the JavaScript heap: {0}")]

@@ -25,5 +25,6 @@ mod vm;
 
 pub use error::{Error, JsResult, SourceLocation, Thrown};
 pub use heap::HeapStatistics;
+pub use tiering::{Compiler, Tier, TieringStatistics, Tiers};
 pub use value::Value;
 pub use vm::{Options, Vm};

@@ -13,7 +13,7 @@ use crate::error::Unwinding;
 use crate::heap::{Gc, Run, Space, Tracer};
 use crate::interpreter::{Pinned, Registers, StubCache};
 use crate::objects::{Atoms, Chars, Code, Globals, Names, Object, Shapes, Watchpoints};
-use crate::tiering::Tiering;
+use crate::tiering::{self, Linkage, Tiering};
 use crate::{Error, JsResult, Value};
 
 /// What a machine is started with.
@@ -49,6 +49,7 @@ pub(crate) struct Context {
     pub(crate) runs: [Run; SIZE_CLASSES],
     pub(crate) exception: Value,
     pub(crate) characters: [Value; 256],
+    pub(crate) linkage: Linkage,
 }
 
 const _: () = {
@@ -65,6 +66,7 @@ impl Context {
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.value(self.exception);
         tracer.values(self.characters);
+        self.linkage.trace(tracer);
     }
 }
 
@@ -96,12 +98,13 @@ impl Vm {
         let mut vm = Box::new(Self {
             context: Context {
                 stack_limit: shoreline_runtime_code::stack::limit(),
-                helpers: 0,
+                helpers: tiering::helper_table(),
                 memory_base: 0,
                 checks_executed: 0,
                 runs: [Run::default(); SIZE_CLASSES],
                 exception: Value::UNDEFINED,
                 characters: [Value::HOLE; 256],
+                linkage: Linkage::new(),
             },
             watchpoints: Watchpoints::new(),
             registers: Registers::new(),

@@ -34,7 +34,7 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("Array.prototype.at", |t, site| t.array_at(site)),
     ("Array.prototype.push", |t, site| t.array_push(site)),
     ("Array.prototype.pop", |t, site| t.array_pop(site)),
-    ("new Array", |t, site| site.arguments.is_empty().then(|| t.new_array(&[]))?),
+    ("Array.new", |t, site| site.arguments.is_empty().then(|| t.new_array(&[]))?),
     ("String.prototype.charCodeAt", |t, site| t.string_unit(site).map(|unit| t.tag_int(unit))),
     ("String.prototype.charAt", |t, site| t.string_unit(site).map(|unit| t.character(unit))),
     ("String.fromCharCode", |t, site| t.index_argument(site).map(|unit| t.character(unit))),

@@ -203,7 +203,7 @@ impl Translator<'_> {
         let function = match self.known_kind(site.callee)? {
             KnownKind::Closure { function, .. } => function,
             KnownKind::Builtin(path) if self.bits(site.this) == self.bits(site.callee) => {
-                return self.reduce_builtin(&format!("new {path}"), site);
+                return self.reduce_builtin(&format!("{path}.new"), site);
             }
             _ => return None,
         };

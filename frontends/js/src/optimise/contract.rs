@@ -5,85 +5,90 @@ use shoreline_ir_core::layout;
 use crate::bytecode::{Pc, Reg};
 use crate::feedback::{Assumption, Bits, FunctionId, ShapeId};
 
-/// The entries of the context's helper table. Each takes the context first.
-///
-/// Those that take a list of values get it as functions get their arguments: the first few directly, and the others
-/// in the context. A throw gives the exception marker.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Helper {
-    Allocate = layout::ALLOCATE_HELPER as u8,
-    StackOverflow = layout::STACK_OVERFLOW_HELPER as u8,
-    Deoptimise = layout::DEOPTIMISE_HELPER as u8,
-    /// `(function << 32 | pc, operands...)`: does what that instruction does, and gives its result. For a jump that is the
-    /// comparison; for a finished iterator, the hole. A second result is left in the context's `NEW_TARGET`.
-    Execute,
-    /// `(function << 32 | pc)`: takes the exception that passed through there, unless the program is being stopped.
-    Catch,
-    /// Calls anything, by the convention of functions.
-    Call,
-    /// As `Call`, with `new.target` in place of `this`.
-    Construct,
-    /// `(left, right)`: `+` on any values.
-    Add,
-    /// `(left, right)`: `===` on two strings, as 0 or 1.
-    StringsEqual,
-    /// `(string, index)`: a code unit of a rope.
-    CodeUnit,
-    /// By the convention of functions, at their entry: the `arguments` object. It leaves the context's arguments alone.
-    Arguments,
-    /// As `Arguments`: the array for a rest parameter.
-    Rest,
-    /// `(callee)`: the function is hot enough for the next tier.
-    Promote,
-    /// `(left, right)` on doubles, as are those below.
-    Remainder,
-    Power,
-    Atan2,
-    Sin,
-    Cos,
-    Exp,
-    Log,
+/// An enumeration whose numbers cross into compiled code and back.
+macro_rules! listed {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $(= $number:expr)?,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum $name { $($(#[$variant_doc])* $variant $(= $number)?,)* }
+
+        impl $name {
+            /// In the order of their numbers.
+            pub const ALL: &[$name] = &[$($name::$variant,)*];
+        }
+    };
+}
+
+listed! {
+    /// The entries of the context's helper table. Each takes the context first.
+    ///
+    /// Those that take a list of values get it as functions get their arguments: the first few directly, and the others
+    /// in the context. A throw gives the exception marker.
+    Helper {
+        Allocate = layout::ALLOCATE_HELPER as u8,
+        StackOverflow = layout::STACK_OVERFLOW_HELPER as u8,
+        Deoptimise = layout::DEOPTIMISE_HELPER as u8,
+        /// `(function << 32 | pc, operands...)`: does what that instruction does, and gives its result. For a jump that is the
+        /// comparison; for a finished iterator, the hole. A second result is left in the context's `NEW_TARGET`.
+        Execute,
+        /// `(function << 32 | pc)`: takes the exception that passed through there, unless the program is being stopped.
+        Catch,
+        /// Calls anything, by the convention of functions.
+        Call,
+        /// As `Call`, with `new.target` in place of `this`.
+        Construct,
+        /// `(left, right)`: `+` on any values.
+        Add,
+        /// `(left, right)`: `===` on two strings, as 0 or 1.
+        StringsEqual,
+        /// `(string, index)`: a code unit of a rope.
+        CodeUnit,
+        /// By the convention of functions, at their entry: the `arguments` object. It leaves the context's arguments alone.
+        Arguments,
+        /// As `Arguments`: the array for a rest parameter.
+        Rest,
+        /// `(callee)`: the function is hot enough for the next tier.
+        Promote,
+        /// `(left, right)` on doubles, as are those below.
+        Remainder,
+        Power,
+        Atan2,
+        Sin,
+        Cos,
+        Exp,
+        Log,
+    }
 }
 
 /// How many operands of [`Helper::Execute`] are passed directly.
 pub const DIRECT_OPERANDS: usize = 3;
 
-macro_rules! reasons {
-    ($($(#[$doc:meta])* $name:ident,)*) => {
-        /// Why a check left compiled code.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Reason { $($(#[$doc])* $name,)* }
-
-        impl Reason {
-            /// Indexed by the number that an exit carries.
-            pub const ALL: &[Reason] = &[$(Reason::$name,)*];
-        }
-    };
-}
-
-reasons! {
-    /// The instruction had never run.
-    Unreached,
-    /// An operand of another type, an overflow, or a result that is no integer.
-    Type,
-    Shape,
-    /// An index out of bounds, or a hole.
-    Bounds,
-    /// Another callee.
-    Target,
-    /// The code is for another closure of the function.
-    Closure,
-    /// The frame to take over at a loop holds other types.
-    LoopEntry,
-    /// A use of `arguments` needs the object.
-    Arguments,
-    /// The instruction throws, which is left to the interpreter. The code is not at fault.
-    Throw,
-    /// A loop is hot enough for the next tier.
-    Promote,
-    /// The stress mode's turn came. The code is not at fault.
-    Stress,
+listed! {
+    /// Why a check left compiled code.
+    Reason {
+        /// The instruction had never run.
+        Unreached,
+        /// An operand of another type, an overflow, or a result that is no integer.
+        Type,
+        Shape,
+        /// An index out of bounds, or a hole.
+        Bounds,
+        /// Another callee.
+        Target,
+        /// The code is for another closure of the function.
+        Closure,
+        /// The frame to take over at a loop holds other types.
+        LoopEntry,
+        /// A use of `arguments` needs the object.
+        Arguments,
+        /// The instruction throws, which is left to the interpreter. The code is not at fault.
+        Throw,
+        /// A loop is hot enough for the next tier.
+        Promote,
+        /// The stress mode's turn came. The code is not at fault.
+        Stress,
+    }
 }
 
 /// How an interpreter frame goes on.

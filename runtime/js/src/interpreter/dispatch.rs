@@ -1,6 +1,7 @@
 //! The interpreter's loop, with the instructions that hot code is made of.
 
 use std::cell::Cell;
+use std::ops::ControlFlow;
 
 use shoreline_frontend_js::bytecode::{Instruction, Oddball, Pc, Reg};
 
@@ -22,7 +23,7 @@ fn oddball(value: Oddball) -> Value {
 
 /// The slot `index` of the scope `depth` parents above `scope`.
 #[inline(always)]
-pub(super) fn variable<'a>(mut scope: Value, mut depth: u16, index: u16) -> &'a Cell<Value> {
+pub(crate) fn variable<'a>(mut scope: Value, mut depth: u16, index: u16) -> &'a Cell<Value> {
     loop {
         // SAFETY: the compiler only names scopes and slots that exist.
         let current = unsafe { scope.downcast::<Scope>().unwrap_unchecked() };
@@ -100,8 +101,9 @@ impl Vm {
                 Instruction::LoopHeader { .. } => {
                     if script.spend() {
                         attempt!(self.check_memory());
-                        if let Some(result) = tiering::enter_loop(self, &{ frame }, Pc(pc as u32)) {
-                            return result;
+                        match tiering::enter_loop(self, &{ frame }, Pc(pc as u32)) {
+                            ControlFlow::Break(result) => return result,
+                            ControlFlow::Continue(next) => jump!(next),
                         }
                     }
                 }

@@ -170,7 +170,7 @@ impl Vm {
 
     /// Delivers the exception of the instruction at `pc` to the frame's handler, and returns where that starts.
     #[cold]
-    pub(super) fn handle(&mut self, frame: &Frame, pc: Pc, thrown: Thrown) -> JsResult<Pc> {
+    pub(crate) fn handle(&mut self, frame: &Frame, pc: Pc, thrown: Thrown) -> JsResult<Pc> {
         self.note_throw_site(frame.callee().code().id, pc);
         let handler = frame.script.template.handler_at(pc).ok_or(thrown)?;
         frame.set(handler.exception, self.catch(thrown)?);

@@ -14,9 +14,11 @@ mod resolve;
 mod script;
 mod snapshot;
 
+pub(crate) use dispatch::variable;
 pub use frame::Frame;
 pub(crate) use frame::Registers;
 pub(crate) use properties::StubCache;
+pub(crate) use resolve::Intent;
 pub use script::Script;
 pub(crate) use snapshot::Pinned;
 

@@ -17,7 +17,7 @@ impl Frame<'_> {
 
 impl Vm {
     #[inline(never)]
-    pub(super) fn execute_rare(&mut self, frame: &Frame, pc: usize) -> JsResult<()> {
+    pub(crate) fn execute_rare(&mut self, frame: &Frame, pc: usize) -> JsResult<()> {
         let script = frame.script;
         match script.template.code[pc] {
             Instruction::InstanceOf { dst, value, constructor, slot } => {

@@ -30,6 +30,10 @@ impl Pinned {
         self.values.insert(value);
     }
 
+    pub(crate) fn shape(&mut self, shape: ShapeId) {
+        self.shapes.insert(shape);
+    }
+
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.values(self.values.iter().copied());
         self.shapes.iter().chain([&self.awaited_shape]).for_each(|&shape| tracer.shape(shape));

@@ -54,12 +54,10 @@ pub enum Body {
 #[repr(C)]
 pub struct Code {
     /// What compiled code calls.
-    pub entry: Cell<usize>,
+    pub(crate) entries: tiering::Entries,
     pub id: FunctionId,
     pub body: Body,
 }
-
-const _: () = assert!(std::mem::offset_of!(Code, entry) == layout::ENTRY as usize);
 
 impl Code {
     #[inline(always)]
@@ -146,7 +144,7 @@ impl Value {
 
 impl Vm {
     pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
-        let code = Code { entry: Cell::new(tiering::default_entry(self)), id: self.codes.len() as FunctionId, body };
+        let code = Code { entries: tiering::Entries::new(), id: self.codes.len() as FunctionId, body };
         Stable::new(code, &mut self.codes)
     }
 

@@ -1,51 +1,196 @@
-//! Entering and leaving compiled code.
+//! When to compile, and entering and leaving compiled code.
+//!
+//! Everything goes by counts. A function has a budget that its calls and loop iterations spend. Once it is spent, the
+//! next call compiles the function; and if a loop goes on for as long again, it is compiled from its header and takes
+//! over the interpreter's frame. Code is discarded when one of its checks fails or one of its assumptions breaks, and
+//! the function then warms up again, with what the interpreter has learnt meanwhile.
 
-use std::ops::Range;
+mod code;
+mod deoptimise;
+mod execute;
+mod heap;
+mod helpers;
+mod native;
+
+use std::cell::{Cell, RefCell};
+use std::ops::{ControlFlow, Range};
+use std::rc::Rc;
 
 use shoreline_frontend_js::bytecode::Pc;
-use shoreline_frontend_js::feedback::Assumption;
+use shoreline_frontend_js::optimise::Translation;
+use shoreline_frontend_js::snapshot::{Entry, Snapshot};
+use shoreline_ir_core::CompiledCode;
+use shoreline_ir_core::layout::js::context::MAX_ARGUMENTS;
 
+pub(crate) use self::code::invalidate;
+use self::code::{Compiled, Library};
+use self::deoptimise::{Lessons, Resumption};
+pub(crate) use self::helpers::{Entries, helper_table};
+pub(crate) use self::native::Linkage;
 use crate::heap::{Gc, Tracer};
-use crate::interpreter::Frame;
+use crate::interpreter::{Frame, Script};
 use crate::objects::Function;
 use crate::{JsResult, Value, Vm};
 
+/// Which compiler a function goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Mid,
+    Top,
+}
+
+/// What the machine asks for code.
+pub trait Compiler {
+    /// An error is a fault of the compiler, and stops the program.
+    fn compile(&mut self, tier: Tier, snapshot: Snapshot) -> Result<(CompiledCode, Translation), String>;
+}
+
+/// How a machine tiers up.
+pub struct Tiers {
+    pub compiler: Box<dyn Compiler>,
+    pub has_mid_tier: bool,
+    /// The calls and loop iterations after which a function is compiled. A mid tier comes in at a fifth of this, and
+    /// gives way after twice this.
+    pub threshold: u32,
+    /// The stress mode in which each check and each call takes its turn to deoptimise.
+    pub stress: bool,
+    /// Report each compilation and deoptimisation on standard error.
+    pub trace: bool,
+}
+
+/// What tiering has done so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TieringStatistics {
+    pub compilations: u64,
+    /// The compilations that start at a loop.
+    pub loop_compilations: u64,
+    /// How often frames were rebuilt for the interpreter.
+    pub deoptimisations: u64,
+    /// How much code was discarded because an assumption broke.
+    pub invalidations: u64,
+    pub checks_executed: u64,
+}
+
 /// What the machine keeps about compiled code.
 #[derive(Default)]
-pub(crate) struct Tiering {}
+pub(crate) struct Tiering {
+    /// `None` if everything is interpreted.
+    tiers: Option<Tiers>,
+    library: Library,
+    statistics: TieringStatistics,
+    /// The objects that a deoptimisation has rebuilt, until they are in frames.
+    rebuilt: Vec<Value>,
+    /// Code that took over a frame at a loop leaves it here, to be continued where it came from.
+    handed_back: Option<Resumption>,
+    /// How many turns the stress mode has taken.
+    stress_turns: u32,
+}
 
 impl Tiering {
-    /// Marks the roots in `stack`, the native stack in use, and those of compiled code.
+    /// Marks the roots in `stack`, the native stack in use. Compiled frames are scanned like the runtime's own, since
+    /// they keep values in the registers that the runtime's frames save.
     pub(crate) fn trace(&self, tracer: &mut Tracer, stack: Range<usize>) {
         tracer.native_frames(stack);
+        tracer.values(self.rebuilt.iter().copied());
+    }
+
+    /// The budget of a function whose code has been discarded `discards` times. It grows in the end, so that no
+    /// program spends its time compiling.
+    fn budget(&self, discards: u32) -> i32 {
+        let Some(tiers) = &self.tiers else { return i32::MAX };
+        let first = if tiers.has_mid_tier { tiers.threshold / 5 } else { tiers.threshold };
+        i32::try_from(u64::from(first.max(1)) << discards.saturating_sub(8).min(31)).unwrap_or(i32::MAX)
     }
 }
 
 /// What a function keeps about its compiled code.
 #[derive(Default)]
-pub(crate) struct FunctionState {}
+pub(crate) struct FunctionState {
+    /// It has been given its first budget.
+    started: Cell<bool>,
+    /// It has outgrown the mid tier.
+    promoted: Cell<bool>,
+    discards: Cell<u32>,
+    /// The iterations interpreted since its budget ran out or it was last entered.
+    overdraft: Cell<i32>,
+    /// The address of its code for calls, or zero.
+    entry: Cell<usize>,
+    loops: RefCell<Vec<(Pc, Rc<Compiled>)>>,
+    lessons: RefCell<Lessons>,
+}
 
-/// What compiled code calls for a function that has no code of its own.
-pub(crate) fn default_entry(_vm: &Vm) -> usize {
-    0
+impl Vm {
+    /// Compiles hot functions from now on.
+    pub fn tier_up_through(&mut self, tiers: Tiers) {
+        self.tiering.tiers = Some(tiers);
+    }
+
+    pub fn tiering_statistics(&self) -> TieringStatistics {
+        TieringStatistics { checks_executed: self.context.checks_executed, ..self.tiering.statistics }
+    }
+
+    /// Where all the code that has been compiled lies.
+    pub fn code_ranges(&self) -> Vec<Range<usize>> {
+        self.tiering.library.ranges()
+    }
+
+    /// Whether a function whose budget is spent is hot, as opposed to new or never to be compiled.
+    fn is_hot(&self, script: &Script) -> bool {
+        let is_hot = script.tier.started.replace(true) && self.tiering.tiers.is_some();
+        if !is_hot {
+            script.budget.set(self.tiering.budget(0));
+        }
+        is_hot
+    }
 }
 
 /// The function's `budget` is used up. Runs it, or returns `None` to have it interpreted.
+#[inline]
 pub(crate) fn enter(
-    _vm: &mut Vm,
+    vm: &mut Vm,
     function: Gc<Function>,
-    _this: Value,
-    _arguments: &[Value],
-    _new_target: Value,
+    this: Value,
+    arguments: &[Value],
+    new_target: Value,
 ) -> Option<JsResult> {
-    function.code().script()?.budget.set(i32::MAX);
-    None
+    let script = function.code().get().script()?;
+    script.tier.overdraft.set(0);
+    if script.tier.entry.get() == 0 {
+        if !vm.is_hot(script) {
+            return None;
+        }
+        if let Err(thrown) = vm.compile(function, Entry::Call) {
+            return Some(Err(thrown));
+        }
+    }
+    let entry = script.tier.entry.get();
+    (entry != 0 && arguments.len() <= MAX_ARGUMENTS)
+        .then(|| native::call(vm, entry, function, this, arguments, new_target))
 }
 
-/// The function's `budget` is used up at the loop header `pc`. Finishes the function, or returns `None` to go on.
-pub(crate) fn enter_loop(_vm: &mut Vm, frame: &Frame, _pc: Pc) -> Option<JsResult> {
-    frame.script.budget.set(i32::MAX);
-    None
+/// The function's `budget` is used up at the loop header `pc`. Gives its result, or where to go on interpreting.
+pub(crate) fn enter_loop(vm: &mut Vm, frame: &Frame, pc: Pc) -> ControlFlow<JsResult, Pc> {
+    let (state, next) = (&frame.script.tier, ControlFlow::Continue(Pc(pc.0 + 1)));
+    let find = || state.loops.borrow().iter().find(|(header, _)| *header == pc).map(|(_, code)| code.address());
+    if find().is_none() {
+        state.overdraft.set(state.overdraft.get().saturating_add(1));
+        if !vm.is_hot(frame.script) || state.overdraft.get() <= vm.tiering.budget(state.discards.get()) {
+            return next;
+        }
+        state.overdraft.set(0);
+        let registers = frame.registers.iter().map(|register| register.get().bits()).collect();
+        if let Err(thrown) = vm.compile(frame.callee(), Entry::Loop { header: pc, registers }) {
+            return ControlFlow::Break(Err(thrown));
+        }
+    }
+    let Some(entry) = find() else { return next };
+    let result = native::take_over(vm, entry, frame);
+    let Some(Resumption { registers, pc, thrown }) = vm.tiering.handed_back.take() else {
+        return ControlFlow::Break(result);
+    };
+    frame.registers.iter().zip(registers).for_each(|(register, value)| register.set(value));
+    match thrown.map_or(Ok(pc), |thrown| vm.handle(frame, pc, thrown)) {
+        Ok(pc) => ControlFlow::Continue(pc),
+        Err(thrown) => ControlFlow::Break(Err(thrown)),
+    }
 }
-
-pub(crate) fn invalidate(_vm: &mut Vm, _assumption: Assumption) {}

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser};
+use clap::{Args, Parser, ValueEnum};
+use shoreline::js::ScriptOptions;
 use shoreline::{DumpFormat, Engine, Options, Pipeline, Processor};
 
 /// Compiles and runs WebAssembly and JavaScript through a sea of nodes or a control-flow graph.
@@ -63,10 +64,41 @@ pub struct Measuring {
     pub counters: bool,
 }
 
+/// How JavaScript runs and tiers up.
+#[derive(Args)]
+pub struct Scripting {
+    /// Run this script first, in the global scope that all share (repeatable)
+    #[arg(long, value_name = "FILE", help_heading = "JavaScript")]
+    pub load: Vec<PathBuf>,
+    /// Compile nothing
+    #[arg(long, help_heading = "JavaScript")]
+    pub interpret: bool,
+    /// Compile with this pipeline first, and with --pipeline once a function stays hot
+    #[arg(long, value_name = "P", conflicts_with = "interpret", help_heading = "JavaScript")]
+    pub mid_tier: Option<String>,
+    /// Compile a function after N calls and loop iterations
+    #[arg(long, value_name = "N", default_value_t = ScriptOptions::DEFAULT_THRESHOLD, help_heading = "JavaScript")]
+    pub tier_up_after: u32,
+    /// Deoptimise at every check in turn, or collect at every allocation (repeatable)
+    #[arg(long, value_name = "MODE", value_delimiter = ',', help_heading = "JavaScript")]
+    pub stress: Vec<Stress>,
+    /// Report compilations and deoptimisations on standard error
+    #[arg(long, help_heading = "JavaScript")]
+    pub trace_tiers: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Stress {
+    Deoptimise,
+    Collect,
+}
+
 #[derive(Args)]
 pub struct Run {
     #[command(flatten)]
     pub compiler: Compiler,
+    #[command(flatten)]
+    pub scripting: Scripting,
     #[command(flatten)]
     pub measuring: Measuring,
     /// Let the program read and write under DIR (repeatable); HOST::GUEST gives the folder another name
@@ -75,7 +107,7 @@ pub struct Run {
     /// Give the program an environment variable (repeatable); it inherits none
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub env: Vec<(String, String)>,
-    /// Call this export with ARGS and print its results, instead of calling _start
+    /// Call this export with ARGS and print its results, instead of calling _start; or a script's global function
     #[arg(long, value_name = "NAME")]
     pub invoke: Option<String>,
     /// A .wasm, .wat or .js file, then the program's own arguments
@@ -87,6 +119,8 @@ pub struct Run {
 pub struct Compile {
     #[command(flatten)]
     pub compiler: Compiler,
+    #[command(flatten)]
+    pub scripting: Scripting,
     #[command(flatten)]
     pub measuring: Measuring,
     /// A .wasm, .wat or .js file
@@ -105,6 +139,8 @@ pub struct Wast {
 pub struct Dump {
     #[command(flatten)]
     pub compiler: Compiler,
+    #[command(flatten)]
+    pub scripting: Scripting,
     /// The function's name or index [default: all; for turbolizer, the first]
     #[arg(long, value_name = "F")]
     pub function: Option<String>,
@@ -138,14 +174,17 @@ impl PipelineChoice {
 }
 
 impl Compiler {
-    pub fn engine(&self, measuring: Option<&Measuring>) -> Result<Engine> {
-        let options = Options::new()
+    pub fn options(&self, measuring: Option<&Measuring>) -> Options {
+        Options::new()
             .threads(self.threads.unwrap_or(0).into())
             .verify(self.verify)
             .processor(self.processor)
             .rewrite_limit(self.rewrite_limit)
             .time_phases(measuring.is_some_and(|measuring| measuring.stats.is_some()))
-            .counters(measuring.is_some_and(|measuring| measuring.counters));
-        Ok(Engine::new(self.choice.pipeline()?, options)?)
+            .counters(measuring.is_some_and(|measuring| measuring.counters))
+    }
+
+    pub fn engine(&self, measuring: Option<&Measuring>) -> Result<Engine> {
+        Ok(Engine::new(self.choice.pipeline()?, self.options(measuring))?)
     }
 }

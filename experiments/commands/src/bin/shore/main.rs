@@ -1,6 +1,7 @@
 //! `shore`: compile, run and inspect one program.
 
 mod arguments;
+mod script;
 mod stats;
 mod wasm;
 
@@ -29,7 +30,15 @@ fn main() -> ExitCode {
     })
 }
 
+/// The system keeps eight bits of a status. A failure must not wrap round to success.
+fn exit_code(status: i32) -> ExitCode {
+    if status == 0 { ExitCode::SUCCESS } else { (status as u8).max(1).into() }
+}
+
 fn execute(command: Command) -> Result<ExitCode> {
+    if let Some(outcome) = script::execute(&command) {
+        return outcome;
+    }
     let (file, outcome) = match &command {
         Command::Run(run) => {
             let (engine, file) = (run.compiler.engine(Some(&run.measuring))?, Path::new(&run.program[0]));

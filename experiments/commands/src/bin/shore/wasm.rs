@@ -45,9 +45,7 @@ pub fn run(command: &Run, engine: &Engine, file: &Path) -> Result<ExitCode> {
     }
     match outcome {
         Ok(results) => results.iter().try_for_each(|result| writeln!(io::stdout(), "{result}"))?,
-        // The system keeps eight bits of a status. A failure must not wrap round to success.
-        Err(Error::Trap(Trap::Exit(status))) if status != 0 => return Ok((status as u8).max(1).into()),
-        Err(Error::Trap(Trap::Exit(_))) => {}
+        Err(Error::Trap(Trap::Exit(status))) => return Ok(crate::exit_code(status)),
         Err(error) => return Err(error.into()),
     }
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,166 @@
+//! One global scope, and the tiers behind it.
+
+use std::cell::RefCell;
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shoreline_frontend_js::optimise::Translation;
+use shoreline_frontend_js::snapshot::Snapshot;
+use shoreline_ir_core::CompiledCode;
+use shoreline_runtime_js::{self as runtime, Tier, Tiers, Vm};
+
+use super::compile::{Account, fault};
+use super::{Recording, ScriptOptions};
+use crate::{Engine, Error, Statistics, Trap};
+
+/// A global scope with its heap.
+///
+/// Scripts run, and are compiled, on the thread that made it. That thread's stack bounds their recursion, and should
+/// have 8 MB or more.
+pub struct Realm {
+    vm: Box<Vm>,
+    engine: Engine,
+    log: Rc<RefCell<Log>>,
+}
+
+/// What a realm has done so far.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ScriptStatistics {
+    pub compilations: u64,
+    /// The compilations that start at a loop.
+    pub loop_entries: u64,
+    /// How often compiled code left for the interpreter.
+    pub deoptimisations: u64,
+    /// How much code was discarded because something that it assumed had changed.
+    pub invalidations: u64,
+    /// Needs [`ScriptOptions::count_checks`].
+    pub checks_executed: Option<u64>,
+    pub collections: u64,
+    pub compile_time: Duration,
+    pub code_bytes: usize,
+}
+
+#[derive(Default)]
+struct Log {
+    account: Account,
+    recording: Option<Recording>,
+    count_checks: bool,
+}
+
+/// The engines as the runtime sees them.
+struct Compilers {
+    mid: Option<Engine>,
+    top: Engine,
+    log: Rc<RefCell<Log>>,
+}
+
+impl runtime::Compiler for Compilers {
+    fn compile(&mut self, tier: Tier, snapshot: Snapshot) -> Result<(CompiledCode, Translation), String> {
+        let engine = self.mid.as_ref().filter(|_| tier == Tier::Mid).unwrap_or(&self.top);
+        let log = &mut *self.log.borrow_mut();
+        let compiled = engine.compile_snapshot(&snapshot, log.count_checks, &mut log.account);
+        let compiled = compiled.map_err(|error| fault(&snapshot, error));
+        if let Some(recording) = &mut log.recording {
+            recording.0.push(Arc::new(snapshot));
+        }
+        compiled
+    }
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    fs::read_to_string(path).map_err(|cause| Error::System { action: format!("read {}", path.display()), cause })
+}
+
+impl Realm {
+    /// `engine` is the top tier.
+    pub fn new(engine: &Engine, options: ScriptOptions) -> Result<Realm, Error> {
+        let ScriptOptions { machine, mid_tier, interpret_only, threshold, stress, trace, count_checks, record } =
+            options;
+        let log =
+            Rc::new(RefCell::new(Log { recording: record.then(Recording::default), count_checks, ..Log::default() }));
+        let mut vm = Vm::new(machine)?;
+        if !interpret_only {
+            let has_mid_tier = mid_tier.is_some();
+            let compiler = Box::new(Compilers { mid: mid_tier, top: engine.clone(), log: log.clone() });
+            vm.tier_up_through(Tiers { compiler, has_mid_tier, threshold, stress, trace });
+        }
+        Ok(Realm { vm, engine: engine.clone(), log })
+    }
+
+    /// Runs `source` as a script: its declarations are global. `name` is its file, for errors and for `require`.
+    ///
+    /// A call of `process.exit`, here and below, comes back as [`Trap::Exit`].
+    pub fn evaluate(&mut self, source: &str, name: &str) -> Result<(), Error> {
+        Ok(self.vm.run_script(source, name)?)
+    }
+
+    /// Runs a file as a script.
+    pub fn load(&mut self, path: &Path) -> Result<(), Error> {
+        self.evaluate(&read(path)?, &path.to_string_lossy())
+    }
+
+    /// Runs a file as Node runs its main one: as a module, whose declarations are its own.
+    pub fn run(&mut self, path: &Path) -> Result<(), Error> {
+        Ok(self.vm.run_module(&read(path)?, &path.to_string_lossy())?)
+    }
+
+    pub fn has_function(&mut self, name: &str) -> bool {
+        self.vm.has_global_function(name)
+    }
+
+    /// Calls a global function without arguments.
+    pub fn call(&mut self, name: &str) -> Result<(), Error> {
+        Ok(self.vm.call_global(name)?)
+    }
+
+    /// What the scripts have left in `process.exitCode`.
+    pub fn exit_code(&self) -> i32 {
+        self.vm.exit_code()
+    }
+
+    pub fn statistics(&self) -> ScriptStatistics {
+        let (log, tiering) = (self.log.borrow(), self.vm.tiering_statistics());
+        ScriptStatistics {
+            compilations: tiering.compilations,
+            loop_entries: tiering.loop_compilations,
+            deoptimisations: tiering.deoptimisations,
+            invalidations: tiering.invalidations,
+            checks_executed: log.count_checks.then_some(tiering.checks_executed),
+            collections: self.vm.heap_statistics().collections,
+            compile_time: log.account.time,
+            code_bytes: log.account.code_bytes,
+        }
+    }
+
+    /// What the compilations so far have cost, in as much detail as the engines' options ask for.
+    pub fn compile_statistics(&self) -> Statistics {
+        self.log.borrow().account.clone().statistics(&self.engine)
+    }
+
+    /// The compilations so far. Empty without [`ScriptOptions::record`].
+    pub fn recording(&self) -> Recording {
+        self.log.borrow().recording.clone().unwrap_or_default()
+    }
+
+    /// The addresses of all the code compiled so far, by which a profiler tells it from the runtime.
+    pub fn code_ranges(&self) -> Vec<Range<usize>> {
+        self.vm.code_ranges()
+    }
+}
+
+impl From<runtime::Error> for Error {
+    fn from(error: runtime::Error) -> Error {
+        match error {
+            runtime::Error::Exit(status) => Error::Trap(Trap::Exit(status)),
+            runtime::Error::Compiler(fault) => Error::Verifier(fault),
+            runtime::Error::Output(cause) => Error::System { action: "write the script's output".into(), cause },
+            runtime::Error::Reserve(cause) => Error::System { action: "reserve memory for JavaScript".into(), cause },
+            error => Error::Script(error.to_string()),
+        }
+    }
+}

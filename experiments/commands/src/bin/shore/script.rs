@@ -1,0 +1,120 @@
+//! `run`, `compile` and `dump` for JavaScript.
+//!
+//! What is compiled depends on what the program does, so `compile` and `dump` run it too, without its output.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::thread;
+use std::time::Instant;
+
+use anyhow::Result;
+use shoreline::js::{Realm, Recording, ScriptOptions};
+use shoreline::{Engine, Error, Pipeline, Trap};
+
+use crate::arguments::{Command, Compile, Compiler, Dump, Measuring, Run, Scripting, Stress};
+use crate::stats::milliseconds;
+
+/// Address space only: a program touches what its recursion needs.
+const STACK_BYTES: usize = 128 << 20;
+
+fn is_script(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "js" || extension == "cjs" || extension == "mjs")
+}
+
+/// Carries out `command` if its file is JavaScript.
+pub fn execute(command: &Command) -> Option<Result<ExitCode>> {
+    match command {
+        Command::Run(command) if is_script(Path::new(&command.program[0])) => Some(on_large_stack(|| run(command))),
+        Command::Compile(command) if is_script(&command.file) => Some(on_large_stack(|| compile(command))),
+        Command::Dump(command) if is_script(&command.file) => Some(on_large_stack(|| dump(command))),
+        _ => None,
+    }
+}
+
+fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job)?;
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Scripting {
+    fn options(&self, compiler: &Compiler, measuring: Option<&Measuring>) -> Result<ScriptOptions> {
+        let options = ScriptOptions::new()
+            .interpret_only(self.interpret)
+            .tier_up_after(self.tier_up_after)
+            .stress_deoptimisation(self.stress.contains(&Stress::Deoptimise))
+            .stress_collection(self.stress.contains(&Stress::Collect))
+            .trace_tiers(self.trace_tiers)
+            .count_checks(measuring.is_some_and(|measuring| measuring.counters));
+        Ok(match &self.mid_tier {
+            Some(name) => options.mid_tier(&Engine::new(Pipeline::named(name)?, compiler.options(measuring))?),
+            None => options,
+        })
+    }
+
+    /// Gives the exit status. With a function to invoke, `main` is a script, so that its functions are global.
+    fn run(&self, realm: &mut Realm, main: &Path, invoke: Option<&str>) -> Result<i32, Error> {
+        let outcome = self.load.iter().try_for_each(|script| realm.load(script)).and_then(|()| match invoke {
+            Some(name) => realm.load(main).and_then(|()| realm.call(name)),
+            None => realm.run(main),
+        });
+        match outcome {
+            Ok(()) => Ok(realm.exit_code()),
+            Err(Error::Trap(Trap::Exit(status))) => Ok(status),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn record(&self, compiler: &Compiler, file: &Path) -> Result<Recording> {
+        let options = self.options(compiler, None)?.record(true).args([file.to_string_lossy()]).stdout(io::sink());
+        let mut realm = Realm::new(&compiler.engine(None)?, options)?;
+        self.run(&mut realm, file, None)?;
+        Ok(realm.recording())
+    }
+}
+
+fn run(command: &Run) -> Result<ExitCode> {
+    let (measuring, scripting) = (&command.measuring, &command.scripting);
+    let engine = command.compiler.engine(Some(measuring))?;
+    let arguments = command.program.iter().map(|argument| argument.to_string_lossy());
+    let mut realm = Realm::new(&engine, scripting.options(&command.compiler, Some(measuring))?.args(arguments))?;
+
+    let started = Instant::now();
+    let status = scripting.run(&mut realm, Path::new(&command.program[0]), command.invoke.as_deref());
+    let (run_time, counts) = (started.elapsed(), realm.statistics());
+    let mut fields = vec![
+        ("run_ms", milliseconds(run_time)),
+        ("compilations", counts.compilations.into()),
+        ("deoptimisations", counts.deoptimisations.into()),
+        ("invalidations", counts.invalidations.into()),
+        ("collections", counts.collections.into()),
+    ];
+    fields.extend(counts.checks_executed.map(|checks| ("checks_executed", checks.into())));
+    measuring.write(&engine, &realm.compile_statistics(), &fields)?;
+    Ok(crate::exit_code(status?))
+}
+
+fn compile(command: &Compile) -> Result<ExitCode> {
+    let recording = command.scripting.record(&command.compiler, &command.file)?;
+    let engine = command.compiler.engine(Some(&command.measuring))?;
+    let statistics = engine.replay(&recording)?;
+    command.measuring.write(&engine, &statistics, &[("compilations", recording.len().into())])?;
+    let (file, count, bytes) = (command.file.display(), recording.len(), statistics.code_bytes);
+    writeln!(io::stdout(), "{file}: {count} compilations, {bytes} bytes of code in {:.1?}", statistics.compile_time)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn dump(command: &Dump) -> Result<ExitCode> {
+    let recording = command.scripting.record(&command.compiler, &command.file)?;
+    anyhow::ensure!(
+        !recording.is_empty(),
+        "{}: nothing got hot enough to be compiled; try --tier-up-after 1",
+        command.file.display()
+    );
+    let text =
+        command.compiler.engine(None)?.dump_recording(&recording, command.function.as_deref(), command.format)?;
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}

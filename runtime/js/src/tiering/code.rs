@@ -1,0 +1,209 @@
+//! Compiling, installing and discarding code.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fmt::Arguments;
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use shoreline_frontend_js::bytecode::Pc;
+use shoreline_frontend_js::feedback::Assumption;
+use shoreline_frontend_js::optimise::FrameLayout;
+use shoreline_frontend_js::snapshot::{Entry, Request, Snapshot};
+use shoreline_ir_core::bytecode::Builder;
+use shoreline_ir_core::compiled::DeoptExit;
+use shoreline_runtime_code::CodeMemory;
+
+use super::heap::LiveHeap;
+use super::{Tier, native};
+use crate::heap::{Gc, Stable};
+use crate::interpreter::Script;
+use crate::objects::{Code, Function};
+use crate::{Error, JsResult, Vm};
+
+/// The code of one compilation. It lasts as long as the machine, since frames may still be in it after it is discarded.
+pub(super) struct Compiled {
+    memory: CodeMemory,
+    pub function: Stable<Code>,
+    /// The loop at which it starts, if it is not for calls.
+    pub header: Option<Pc>,
+    /// How many compilations came before it.
+    pub serial: u64,
+    /// Each return address that has somewhere to go instead, as offsets, in order.
+    lazy_exits: Vec<(u32, u32)>,
+    pub exits: Vec<DeoptExit>,
+    pub frames: Vec<FrameLayout>,
+    discarded: Cell<bool>,
+}
+
+impl Compiled {
+    pub fn address(&self) -> usize {
+        self.memory.address()
+    }
+
+    /// Where a call that would return to `address` goes to deoptimise.
+    pub fn lazy_exit(&self, address: usize) -> Option<usize> {
+        let offset = self.memory.offset_of(address)? as u32;
+        let found = self.lazy_exits.binary_search_by_key(&offset, |&(call, _)| call).ok()?;
+        Some(self.address() + self.lazy_exits[found].1 as usize)
+    }
+
+    pub fn script(&self) -> &Script {
+        self.function.script().expect("only scripts are compiled")
+    }
+}
+
+/// All the compiled code.
+#[derive(Default)]
+pub(super) struct Library {
+    by_address: BTreeMap<usize, Rc<Compiled>>,
+    dependents: FxHashMap<Assumption, Vec<Rc<Compiled>>>,
+    builder: Builder,
+}
+
+impl Library {
+    /// The code that `address` lies in. A return address may be just past its end.
+    pub fn containing(&self, address: usize) -> Option<&Rc<Compiled>> {
+        let (start, code) = self.by_address.range(..=address).next_back()?;
+        (address - start <= code.memory.bytes().len()).then_some(code)
+    }
+
+    pub fn ranges(&self) -> Vec<Range<usize>> {
+        self.by_address.iter().map(|(&start, code)| start..start + code.memory.bytes().len()).collect()
+    }
+}
+
+impl Vm {
+    pub(super) fn trace_tiers(&mut self, script: &Script, pc: Pc, event: Arguments) {
+        if self.tiering.tiers.as_ref().is_some_and(|tiers| tiers.trace) {
+            let template = &script.template;
+            // A trace that cannot be written is no reason to stop the program.
+            _ = writeln!(
+                self.options.stderr,
+                "[{}:{}: {}@{}: {event}]",
+                template.file,
+                template.line_at(pc),
+                template.name,
+                pc.0
+            );
+        }
+    }
+
+    /// Compiles `closure` from `entry` and installs the code. It may well do nothing.
+    #[inline(never)]
+    pub(super) fn compile(&mut self, closure: Gc<Function>, entry: Entry) -> JsResult<()> {
+        /// The compilers do not check the stack, and translation recurses as deep as it inlines.
+        const STACK_NEEDED: usize = 512 << 10;
+
+        let function = closure.code();
+        let (Some(script), Some(tiers)) = (function.get().script(), &self.tiering.tiers) else { return Ok(()) };
+        if crate::heap::stack_pointer() < self.context.stack_limit + STACK_NEEDED {
+            return Ok(());
+        }
+        let tier = if tiers.has_mid_tier && !script.tier.promoted.get() { Tier::Mid } else { Tier::Top };
+        let header = if let Entry::Loop { header, .. } = entry { Some(header) } else { None };
+        let countdown = i32::try_from(tiers.threshold.saturating_mul(2)).unwrap_or(i32::MAX);
+        let request = Request {
+            function: function.id,
+            closure: closure.value().bits(),
+            entry,
+            counts_towards_next_tier: tier == Tier::Mid,
+            stress: tiers.stress,
+        };
+        self.pinned.value(closure.value());
+
+        let mut builder = std::mem::take(&mut self.tiering.library.builder);
+        let snapshot = Snapshot::capture(request, &mut LiveHeap(self), &mut builder);
+        self.tiering.library.builder = builder;
+        let (Some(snapshot), Some(tiers)) = (snapshot, &mut self.tiering.tiers) else {
+            script.budget.set(script.budget.get().max(self.tiering.budget(0)));
+            return Ok(());
+        };
+        let (code, translation) =
+            tiers.compiler.compile(tier, snapshot).map_err(|fault| self.stop(Error::Compiler(fault)))?;
+        let memory = CodeMemory::new(&code.bytes).map_err(|cause| self.stop(Error::Reserve(cause)))?;
+        let compiled = Rc::new(Compiled {
+            memory,
+            function,
+            header,
+            serial: self.tiering.statistics.compilations,
+            lazy_exits: code.lazy_exits.iter().map(|exit| (exit.return_offset, exit.exit_offset)).collect(),
+            exits: code.deopt_exits,
+            frames: translation.frames,
+            discarded: Cell::new(false),
+        });
+        self.tiering.statistics.compilations += 1;
+        self.tiering.statistics.loop_compilations += u64::from(header.is_some());
+        let (bytes, inlined, address) = (code.bytes.len(), translation.inlined, compiled.address());
+        let event =
+            format_args!("compiled by the {tier:?} tier, {inlined} calls inlined, {bytes} bytes at {address:#x}");
+        self.trace_tiers(script, header.unwrap_or(Pc(0)), event);
+
+        function.entries.countdown.set(countdown);
+        translation.cells.into_iter().for_each(|cell| self.pinned.value(native::value(cell)));
+        self.install(&compiled);
+        for assumption in translation.assumptions {
+            // Looking at a function can give it its properties, which breaks what was assumed a moment before.
+            if !self.holds(assumption) {
+                self.discard(&compiled);
+            }
+            self.tiering.library.dependents.entry(assumption).or_default().push(compiled.clone());
+        }
+        Ok(())
+    }
+
+    fn install(&mut self, code: &Rc<Compiled>) {
+        self.tiering.library.by_address.insert(code.address(), code.clone());
+        let script = code.script();
+        match code.header {
+            Some(header) => script.tier.loops.borrow_mut().push((header, code.clone())),
+            None => {
+                script.tier.entry.set(code.address());
+                code.function.entries.point_to(code.address(), script.is_class());
+            }
+        }
+    }
+
+    /// Drops the mid tier's code of `function`, so that its next call or iteration goes to the top tier.
+    pub(super) fn promote(&mut self, function: Stable<Code>) {
+        function.entries.countdown.set(i32::MAX);
+        if let Some(script) = function.script().filter(|script| !script.tier.promoted.replace(true)) {
+            function.entries.reset();
+            script.tier.entry.set(0);
+            script.tier.loops.borrow_mut().clear();
+            script.tier.overdraft.set(i32::MAX);
+            script.budget.set(0);
+        }
+    }
+
+    /// Stops `code` from being entered again. False if that was so already.
+    pub(super) fn discard(&mut self, code: &Compiled) -> bool {
+        if code.discarded.replace(true) {
+            return false;
+        }
+        let (script, state) = (code.script(), &code.script().tier);
+        state.loops.borrow_mut().retain(|(_, installed)| installed.serial != code.serial);
+        if state.entry.get() == code.address() {
+            state.entry.set(0);
+            code.function.entries.reset();
+        }
+        state.discards.set(state.discards.get() + 1);
+        state.overdraft.set(0);
+        // Code for calls that remains is reached only while the budget is spent.
+        script.budget.set(if state.entry.get() == 0 { self.tiering.budget(state.discards.get()) / 2 } else { 0 });
+        true
+    }
+}
+
+/// Discards the code that relies on `assumption`. Its frames deoptimise when the calls that they are making return.
+pub(crate) fn invalidate(vm: &mut Vm, assumption: Assumption) {
+    let Some(dependents) = vm.tiering.library.dependents.remove(&assumption) else { return };
+    for code in &dependents {
+        if vm.discard(code) {
+            vm.tiering.statistics.invalidations += 1;
+            vm.trace_tiers(code.script(), code.header.unwrap_or(Pc(0)), format_args!("invalidated"));
+        }
+    }
+    native::redirect_returns(vm, usize::MAX, |code| dependents.iter().any(|dependent| dependent.serial == code.serial));
+}

@@ -1,0 +1,77 @@
+//! The runtime's answers to the optimiser. Whatever an answer mentions is kept alive.
+
+use std::sync::Arc;
+
+use shoreline_frontend_js::feedback::{Access, Assumption, Bits, FunctionId, PropertyCase, ShapeId as ShapeNumber};
+use shoreline_frontend_js::snapshot::{Construction, Heap, Known, KnownKind, Profile};
+use shoreline_ir_core::layout::js::Kind;
+
+use super::native::value;
+use crate::heap::Gc;
+use crate::interpreter::{Intent, variable};
+use crate::objects::{Body, Key, NO_INHERITED_ELEMENTS, Scope, ShapeId};
+use crate::{Value, Vm};
+
+pub(super) struct LiveHeap<'v>(pub &'v mut Vm);
+
+impl Heap for LiveHeap<'_> {
+    fn profile(&mut self, function: FunctionId) -> Option<Arc<Profile>> {
+        let code = self.0.code(function);
+        let history = code.script()?.tier.lessons.borrow().history.clone();
+        Some(Arc::new(Profile { feedback: self.0.feedback_of(function), history, code: code.address() as u64 }))
+    }
+
+    fn code(&mut self, function: FunctionId) -> Option<u64> {
+        Some(self.0.code(function).address() as u64)
+    }
+
+    fn known(&mut self, cell: Bits) -> Option<Known> {
+        let (vm, cell) = (&mut *self.0, value(cell));
+        let kind = if let Some(function) = cell.as_function() {
+            match &function.code().body {
+                Body::Script(_) => {
+                    KnownKind::Closure { function: function.code().id, scope: function.scope.get().bits() }
+                }
+                Body::Native(native) => KnownKind::Builtin(native.path.as_str().into()),
+            }
+        } else if let Some(scope) = cell.downcast::<Scope>() {
+            KnownKind::Scope { parent: scope.parent.get().bits() }
+        } else if let Some(array) = cell.as_typed_array() {
+            KnownKind::TypedArray { data: array.bytes().as_ptr() as u64, length: array.len() as u32 }
+        } else {
+            match cell.kind()? {
+                Kind::String => KnownKind::String,
+                Kind::Symbol => KnownKind::Symbol,
+                _ => KnownKind::Object,
+            }
+        };
+        let shape = cell.shape()?;
+        let prototype = vm.shapes[shape].prototype.map_or(Value::NULL, Gc::value);
+        vm.pinned.value(cell);
+        vm.pinned.shape(shape);
+        Some(Known { shape: shape.0, prototype: prototype.bits(), kind })
+    }
+
+    fn variable(&mut self, scope: Bits, index: u16) -> Option<Bits> {
+        Some(variable(value(scope), 0, index).get().bits())
+    }
+
+    fn lookup(&mut self, shape: ShapeNumber, key: Bits) -> Option<PropertyCase> {
+        let shape = Some(ShapeId(shape)).filter(|&shape| !self.0.shapes[shape].is_retired())?;
+        self.0.property_case(shape, Key::from_constant(value(key)), Intent::Read)
+    }
+
+    fn construction(&mut self, new_target: Bits) -> Option<Construction> {
+        let (allocation, assumptions) = self.0.initial_allocation(value(new_target).as_function()?)?;
+        Some(Construction { allocation, assumptions })
+    }
+
+    fn indexed_iteration(&mut self, shape: ShapeNumber) -> Option<Vec<Assumption>> {
+        let case = self.0.property_case(ShapeId(shape), self.0.names.iterator, Intent::Read)?;
+        (case.access == Access::Constant(self.0.realm.array_values.bits())).then_some(case.assumptions)
+    }
+
+    fn no_inherited_elements(&mut self) -> Option<Assumption> {
+        self.0.holds(NO_INHERITED_ELEMENTS).then_some(NO_INHERITED_ELEMENTS)
+    }
+}

@@ -1,0 +1,205 @@
+//! What compiled code calls. [`Helper`] describes each.
+
+use std::cell::Cell;
+use std::mem::offset_of;
+use std::sync::LazyLock;
+
+use shoreline_frontend_js::bytecode::{BinaryOp, Pc};
+use shoreline_frontend_js::feedback::FunctionId;
+use shoreline_frontend_js::optimise::{DIRECT_OPERANDS, Helper};
+use shoreline_ir_core::layout::js::function::{self, DIRECT_ARGUMENTS};
+use shoreline_ir_core::layout::value::EXCEPTION;
+
+use super::native::{self, ExitState, encode, through_exit_frame};
+use crate::heap::Gc;
+use crate::objects::{Code, Function, JsString, ShapeId};
+use crate::operations::{power, remainder};
+use crate::{JsResult, Thrown, Value, Vm};
+
+/// The start of a function's shared code: where compiled code finds what to call.
+#[repr(C)]
+pub(crate) struct Entries {
+    entry: Cell<usize>,
+    body: Cell<usize>,
+    pub(super) countdown: Cell<i32>,
+}
+
+const _: () = {
+    assert!(offset_of!(Code, entries.entry) == function::ENTRY as usize);
+    assert!(offset_of!(Code, entries.body) == function::BODY as usize);
+    assert!(offset_of!(Code, entries.countdown) == function::COUNTDOWN as usize);
+};
+
+impl Entries {
+    pub(crate) fn new() -> Self {
+        let entries = Self { entry: Cell::new(0), body: Cell::new(0), countdown: Cell::new(0) };
+        entries.reset();
+        entries
+    }
+
+    /// Sends calls to the runtime.
+    pub(super) fn reset(&self) {
+        self.entry.set(through_exit_frame!(call));
+        self.body.set(through_exit_frame!(run_body));
+    }
+
+    /// A class that is called without `new` still goes to the runtime, to be refused.
+    pub(super) fn point_to(&self, code: usize, is_class: bool) {
+        self.body.set(code);
+        if !is_class {
+            self.entry.set(code);
+        }
+    }
+}
+
+/// The address of the table of helpers.
+pub(crate) fn helper_table() -> usize {
+    static TABLE: LazyLock<Vec<usize>> = LazyLock::new(|| Helper::ALL.iter().map(|&helper| address(helper)).collect());
+    TABLE.as_ptr() as usize
+}
+
+fn address(helper: Helper) -> usize {
+    macro_rules! on_doubles {
+        (|$($operand:ident),*| $result:expr) => {{
+            extern "C" fn compute($($operand: f64),*) -> f64 {
+                $result
+            }
+            compute as *const () as usize
+        }};
+    }
+    match helper {
+        Helper::Allocate => through_exit_frame!(allocate),
+        Helper::StackOverflow => stack_overflow as *const () as usize,
+        Helper::Deoptimise => through_exit_frame!(deoptimise),
+        Helper::Execute => through_exit_frame!(execute),
+        Helper::Catch => catch as *const () as usize,
+        Helper::Call => through_exit_frame!(call),
+        Helper::Construct => through_exit_frame!(construct),
+        Helper::Add => through_exit_frame!(add),
+        Helper::StringsEqual => strings_equal as *const () as usize,
+        Helper::CodeUnit => code_unit as *const () as usize,
+        Helper::Arguments => arguments as *const () as usize,
+        Helper::Rest => rest as *const () as usize,
+        Helper::Promote => promote as *const () as usize,
+        Helper::Remainder => on_doubles!(|left, right| remainder(left, right)),
+        Helper::Power => on_doubles!(|base, exponent| power(base, exponent)),
+        Helper::Atan2 => on_doubles!(|y, x| y.atan2(x)),
+        Helper::Sin => on_doubles!(|x| x.sin()),
+        Helper::Cos => on_doubles!(|x| x.cos()),
+        Helper::Exp => on_doubles!(|x| x.exp()),
+        Helper::Log => on_doubles!(|x| x.ln()),
+    }
+}
+
+fn split_position(position: u64) -> (FunctionId, Pc) {
+    ((position >> 32) as FunctionId, Pc(position as u32))
+}
+
+impl Vm {
+    /// Runs `action` on the arguments of a call from compiled code.
+    #[inline(always)]
+    fn with_arguments(
+        &mut self,
+        count: u32,
+        direct: [Value; DIRECT_ARGUMENTS],
+        action: impl FnOnce(&mut Self, &[Value]) -> JsResult,
+    ) -> u64 {
+        let result = match direct.get(..count as usize) {
+            Some(arguments) => action(self, arguments),
+            None => self.with_registers(count as usize, |vm, arguments| {
+                arguments.copy_from_slice(&vm.context.linkage.arguments[..count as usize]);
+                arguments[..DIRECT_ARGUMENTS].copy_from_slice(&direct);
+                action(vm, arguments)
+            }),
+        };
+        self.finish_call(result)
+    }
+
+    /// In the stress mode, every few calls return into a deoptimisation.
+    #[inline(always)]
+    fn finish_call(&mut self, result: JsResult) -> u64 {
+        if self.tiering.tiers.as_ref().is_some_and(|tiers| tiers.stress) && self.next_stress_turn() % 5 == 0 {
+            native::redirect_returns(self, 2, |_| true);
+        }
+        encode(result)
+    }
+
+    /// The arguments at the entry of a function, which stay in the context.
+    fn incoming(&mut self, count: u32, direct: [Value; DIRECT_ARGUMENTS]) -> Vec<Value> {
+        self.context.linkage.arguments[..DIRECT_ARGUMENTS].copy_from_slice(&direct);
+        self.context.linkage.arguments[..count as usize].to_vec()
+    }
+}
+
+extern "C" fn allocate(vm: &mut Vm, bytes: u32) -> u64 {
+    let cell = vm.allocate_raw(bytes as usize, ShapeId::INTERNAL);
+    if vm.check_memory().is_err() {
+        native::abandon_frames(vm);
+        return EXCEPTION;
+    }
+    cell as u64
+}
+
+extern "C" fn stack_overflow(vm: &mut Vm) -> u64 {
+    encode(Err(vm.stack_overflow()))
+}
+
+extern "C" fn deoptimise(vm: &mut Vm, exit: u32, frame_pointer: *const u8, registers: *const u64, code: usize) -> u64 {
+    let code = vm.tiering.library.containing(code).expect("exits are in compiled code").clone();
+    encode(vm.deoptimise(&code, exit as usize, ExitState { frame_pointer, registers }))
+}
+
+extern "C" fn execute(vm: &mut Vm, position: u64, first: Value, second: Value, third: Value) -> u64 {
+    let ((function, pc), operands): (_, [Value; DIRECT_OPERANDS]) = (split_position(position), [first, second, third]);
+    let result = vm.execute(vm.code(function).get().script().expect("only scripts are compiled"), pc, operands);
+    vm.finish_call(result)
+}
+
+extern "C" fn catch(vm: &mut Vm, position: u64) -> u64 {
+    let (function, pc) = split_position(position);
+    vm.note_throw_site(function, pc);
+    encode(vm.catch(Thrown(())))
+}
+
+extern "C" fn call(vm: &mut Vm, callee: Value, this: Value, count: u32, first: Value, second: Value) -> u64 {
+    vm.with_arguments(count, [first, second], |vm, arguments| vm.call(callee, this, arguments))
+}
+
+extern "C" fn construct(vm: &mut Vm, callee: Value, new_target: Value, count: u32, first: Value, second: Value) -> u64 {
+    vm.with_arguments(count, [first, second], |vm, arguments| vm.construct(callee, arguments, new_target))
+}
+
+/// Only a class looks at `new.target` here, and only for a class does the caller set it.
+extern "C" fn run_body(vm: &mut Vm, callee: Gc<Function>, this: Value, count: u32, first: Value, second: Value) -> u64 {
+    let new_target = vm.context.linkage.new_target;
+    vm.with_arguments(count, [first, second], |vm, arguments| vm.invoke(callee, this, arguments, new_target))
+}
+
+extern "C" fn add(vm: &mut Vm, left: Value, right: Value) -> u64 {
+    let result = vm.binary(BinaryOp::Add, left, right);
+    vm.finish_call(result)
+}
+
+extern "C" fn strings_equal(vm: &mut Vm, left: Gc<JsString>, right: Gc<JsString>) -> u32 {
+    vm.strings_equal(left, right).into()
+}
+
+extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {
+    vm.flatten(text).chars().get(index as usize).unwrap_or_default().into()
+}
+
+extern "C" fn arguments(vm: &mut Vm, _: Value, _: Value, count: u32, first: Value, second: Value) -> Value {
+    let values = vm.incoming(count, [first, second]);
+    vm.new_arguments(&values).into()
+}
+
+extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, first: Value, second: Value) -> Value {
+    let parameters = callee.code().script().map_or(0, |script| script.template.parameters);
+    let values = vm.incoming(count, [first, second]);
+    vm.new_array(values.get(parameters.into()..).unwrap_or_default()).into()
+}
+
+/// The running call stays in the mid tier's code. The next one goes through the runtime, which compiles.
+extern "C" fn promote(vm: &mut Vm, callee: Gc<Function>) {
+    vm.promote(callee.code());
+}
