@@ -48,10 +48,12 @@ impl Source {
         let rest = self.text.get(position..).unwrap_or_default();
         if rest.starts_with(['“', '”', '‘', '’']) {
             "TOML needs straight quotes, not typographic ones".to_owned()
+        } else if rest.starts_with('\u{a0}') {
+            "TOML needs an ordinary space here, not a no-break one".to_owned()
         } else if message.contains("escape") || message.contains("unicode") {
             format!("{message}; write a path with forward slashes")
         } else {
-            message.to_owned()
+            message.replace("expected i64", "expected a whole number").replace("expected f64", "expected a number")
         }
     }
 }
