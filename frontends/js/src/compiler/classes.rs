@@ -86,14 +86,15 @@ impl Emitter<'_> {
     fn class_element(&mut self, element: &ClassElement, holder: Reg) {
         match element {
             ClassElement::MethodDefinition(method) => {
-                let kind = match method.kind {
+                let (kind, role) = match method.kind {
                     MethodDefinitionKind::Constructor => return,
-                    MethodDefinitionKind::Method => bytecode::PropertyKind::Value,
-                    MethodDefinitionKind::Get => bytecode::PropertyKind::Getter,
-                    MethodDefinitionKind::Set => bytecode::PropertyKind::Setter,
+                    MethodDefinitionKind::Method => (bytecode::PropertyKind::Value, ""),
+                    MethodDefinitionKind::Get => (bytecode::PropertyKind::Getter, "get "),
+                    MethodDefinitionKind::Set => (bytecode::PropertyKind::Setter, "set "),
                 };
                 let (key, closure) = (self.property_key(&method.key), self.temporary());
-                let function = self.function_template(&method.value, static_name(&method.key).unwrap_or_default());
+                let name = format!("{role}{}", static_name(&method.key).unwrap_or_default());
+                let function = self.function_template(&method.value, &name);
                 self.new_closure(closure, function);
                 self.define(holder, key, closure, kind, false);
             }

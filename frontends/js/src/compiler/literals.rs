@@ -148,7 +148,12 @@ impl Emitter<'_> {
             }
         };
         let (key, src) = (self.property_key(&property.key), self.temporary());
-        self.named(src, &property.value, static_name(&property.key).unwrap_or_default());
+        let role = match property.kind {
+            PropertyKind::Init => "",
+            PropertyKind::Get => "get ",
+            PropertyKind::Set => "set ",
+        };
+        self.named(src, &property.value, &format!("{role}{}", static_name(&property.key).unwrap_or_default()));
         match property.kind {
             _ if sets_prototype(property) => self.emit(Instruction::SetPrototype { object, src }),
             PropertyKind::Init => self.define_field(object, key, src),

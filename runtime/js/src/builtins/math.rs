@@ -1,5 +1,4 @@
-//! `Math`. The elementary functions come from the `libm` crate, which like V8's descend from fdlibm, and do not
-//! depend on the system's C library.
+//! `Math`. No result depends on the system's C library.
 
 use std::f64::consts;
 
@@ -7,7 +6,7 @@ use shoreline_ir_core::layout::value::to_int32;
 
 use super::{Methods, Namespace};
 use crate::objects::Call;
-use crate::operations::power;
+use crate::operations::{elementary, power};
 use crate::{JsResult, Value, Vm};
 
 macro_rules! unary {
@@ -27,25 +26,25 @@ macro_rules! binary {
 const METHODS: Methods = &[
     unary!("abs", f64::abs),
     unary!("acos", libm::acos),
-    unary!("acosh", libm::acosh),
+    unary!("acosh", elementary::acosh),
     unary!("asin", libm::asin),
     unary!("asinh", libm::asinh),
     unary!("atan", libm::atan),
     binary!("atan2", libm::atan2),
     unary!("atanh", libm::atanh),
-    unary!("cbrt", libm::cbrt),
+    unary!("cbrt", elementary::cbrt),
     unary!("ceil", f64::ceil),
     unary!("clz32", |x| f64::from(to_int32(x).leading_zeros())),
-    unary!("cos", libm::cos),
-    unary!("cosh", libm::cosh),
-    unary!("exp", libm::exp),
+    unary!("cos", elementary::cos),
+    unary!("cosh", elementary::cosh),
+    unary!("exp", elementary::exp),
     unary!("expm1", libm::expm1),
     unary!("floor", f64::floor),
     unary!("fround", |x| f64::from(x as f32)),
     ("hypot", 2, hypot),
     binary!("imul", |x, y| f64::from(to_int32(x).wrapping_mul(to_int32(y)))),
-    unary!("log", libm::log),
-    unary!("log10", libm::log10),
+    unary!("log", elementary::log),
+    unary!("log10", elementary::log10),
     unary!("log1p", libm::log1p),
     unary!("log2", libm::log2),
     ("max", 2, |vm, call| extreme(vm, call, f64::NEG_INFINITY, std::cmp::Ordering::Greater)),
@@ -54,11 +53,11 @@ const METHODS: Methods = &[
     ("random", 0, |vm, _| Ok(Value::double(vm.random()))),
     unary!("round", round),
     unary!("sign", |x: f64| if x == 0.0 { x } else { x.signum() }),
-    unary!("sin", libm::sin),
-    unary!("sinh", libm::sinh),
+    unary!("sin", elementary::sin),
+    unary!("sinh", elementary::sinh),
     unary!("sqrt", f64::sqrt),
     unary!("tan", libm::tan),
-    unary!("tanh", libm::tanh),
+    unary!("tanh", elementary::tanh),
     unary!("trunc", f64::trunc),
 ];
 

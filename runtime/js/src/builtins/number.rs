@@ -31,7 +31,7 @@ const METHODS: Methods = &[
         format(vm, call, "toPrecision() argument", 1..=100, |magnitude, count| Some(with_precision(magnitude, count?)))
     }),
     ("toString", 1, |vm, call| {
-        format(vm, call, "toString() radix", 2..=36, |magnitude, radix| {
+        format(vm, call, "toString() radix argument", 2..=36, |magnitude, radix| {
             Some(in_radix(magnitude, radix.filter(|&r| r != 10)? as u32))
         })
     }),

@@ -173,7 +173,8 @@ impl Vm {
         tracer.resolve_ephemerons();
 
         let live_shapes = tracer.live_shapes;
-        self.shapes.retain(&live_shapes);
+        self.shapes
+            .retain(&live_shapes, |key| key.raw().as_cell().is_none_or(|cell| self.space.is_marked(cell.address())));
         self.atoms.retain(|atom| self.space.is_marked(atom.address()));
         self.stub_cache.clear();
         self.context.runs.fill(Run::default());

@@ -255,9 +255,7 @@ impl Shape {
                 shared.parent
             }
             Layout::Dictionary(dictionary) => {
-                tracer.values(
-                    dictionary.table.positions.keys().chain(dictionary.watchpoints.keys()).map(|key| key.raw()),
-                );
+                tracer.values(dictionary.table.positions.keys().map(|key| key.raw()));
                 tracer.values(dictionary.owner.map(Gc::value));
                 None
             }
@@ -403,8 +401,8 @@ impl Shapes {
         }
     }
 
-    /// Frees the shapes that are not `live`.
-    pub(crate) fn retain(&mut self, live: &[bool]) {
+    /// Frees the shapes that are not `live`, and the watchpoints on keys that no program can name any more.
+    pub(crate) fn retain(&mut self, live: &[bool], is_live: impl Fn(Key) -> bool) {
         self.empty.retain(|_, id| live[id.index()]);
         for (index, entry) in self.shapes.iter_mut().enumerate().rev() {
             match entry {
@@ -415,7 +413,8 @@ impl Shapes {
                 Some(Shape { layout: Layout::Shared(shared), .. }) => {
                     shared.transitions.retain(|_, id| live[id.index()])
                 }
-                _ => {}
+                Some(Shape { layout: Layout::Dictionary(own), .. }) => own.watchpoints.retain(|&key, _| is_live(key)),
+                None => {}
             }
         }
     }

@@ -3,7 +3,7 @@
 use shoreline_frontend_js::bytecode::{BinaryOp, UnaryOp};
 use shoreline_ir_core::layout::value::to_int32;
 
-use super::Hint;
+use super::{Hint, power};
 use crate::{JsResult, Value, Vm};
 
 /// The result of `op`, if it is an int32 too and cheap to find.
@@ -55,10 +55,6 @@ pub(crate) fn remainder(left: f64, right: f64) -> f64 {
     } else {
         left % right
     }
-}
-
-pub(crate) fn power(base: f64, exponent: f64) -> f64 {
-    if exponent.is_nan() || base.abs() == 1.0 && exponent.is_infinite() { f64::NAN } else { libm::pow(base, exponent) }
 }
 
 impl Vm {

@@ -4,11 +4,13 @@ mod arithmetic;
 mod call;
 mod compare;
 mod convert;
+pub(crate) mod elementary;
 mod iteration;
 mod numbers;
 
-pub(crate) use arithmetic::{binary_on_ints, binary_on_numbers, power, remainder};
+pub(crate) use arithmetic::{binary_on_ints, binary_on_numbers, remainder};
 pub(crate) use compare::compare_ordered;
 pub(crate) use convert::Hint;
+pub(crate) use elementary::power;
 pub(crate) use iteration::{BuiltinIterator, Yields};
 pub(crate) use numbers::{decimal_prefix, digits_value, format_number, is_whitespace};

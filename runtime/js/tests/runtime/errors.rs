@@ -1,0 +1,79 @@
+//! How programs fail.
+
+use shoreline_runtime_js::Error;
+
+use crate::{failure_of, output_of};
+
+#[test]
+fn an_uncaught_exception_names_the_line_that_threw_it() {
+    for (source, message) in [
+        (
+            "function f(o) {\n  return o.x;\n}\nf(null);",
+            "2: Uncaught TypeError: Cannot read properties of null (reading 'x')",
+        ),
+        ("try {\n  throw new RangeError('r');\n} finally {\n  1;\n}", "2: Uncaught RangeError: r"),
+        ("try { throw 1; } catch (e) {}\n[1].map(() => {\n  throw { code: 1 };\n});", "3: Uncaught { code: 1 }"),
+        ("var o = {};\n\no.absent();", "3: Uncaught TypeError: absent is not a function"),
+        ("\nJSON.parse('{');", "2: Uncaught SyntaxError: Unexpected end of JSON input"),
+    ] {
+        assert_eq!(failure_of(source).0.to_string(), format!("test.js:{message}"));
+    }
+}
+
+#[test]
+fn what_is_outside_the_subset_is_named_and_cannot_be_caught() {
+    for (expression, feature) in [
+        ("new Proxy({}, {})", "`Proxy`"),
+        ("Promise.resolve()", "`Promise.resolve`"),
+        ("new RegExp('a')", "`RegExp`"),
+        ("/a/.test('a')", "regular expressions"),
+        ("(0, eval)('1')", "`eval`"),
+        ("new Function('')", "the `Function` constructor"),
+        ("'a'.match('a')", "`String.prototype.match`"),
+        ("new Date().getFullYear()", "`Date.prototype.getFullYear`"),
+        ("process.platform", "`process.platform`"),
+        ("(function () { return arguments.callee; })()", "`arguments.callee`"),
+        ("Array.from([1], () => setTimeout())", "`setTimeout`"),
+        ("require('fs')", "`require('fs')`"),
+    ] {
+        let source = format!("try {{\n{expression};\n}} catch (e) {{ console.log(e); }} finally {{ console.log(1); }}");
+        let (error, output) = failure_of(&source);
+        assert!(matches!(error, Error::Unsupported { .. }), "{error}");
+        assert!(error.to_string().starts_with(&format!("test.js:2: {feature}")), "{error}");
+        assert_eq!(output, "");
+    }
+}
+
+#[test]
+fn a_program_may_define_what_the_subset_lacks() {
+    let source =
+        "function Promise() { this.mine = 1; } var crypto = 2; Intl = 3; console.log(new Promise(), crypto, Intl);";
+    assert_eq!(output_of(source), "Promise { mine: 1 } 2 3\n");
+}
+
+#[test]
+fn endless_recursion_throws_a_range_error_wherever_it_runs() {
+    let prelude = "var deep = []; for (var i = 0; i < 100000; i++) deep = [deep];";
+    let cases = [
+        "(function f() { f(); })()",
+        "new (class A { constructor() { new A(); } })()",
+        "({ get x() { return this.x; } }).x",
+        "({ toString() { return `${this}`; } }) + ''",
+        "(function f() { f.apply(null, new Array(1000)); })()",
+        "String(deep)",
+        "deep.flat(Infinity)",
+        "JSON.stringify(deep)",
+        "JSON.parse('['.repeat(1000000))",
+    ];
+    let attempts = cases.map(|case| format!("try {{ {case}; }} catch (e) {{ console.log(String(e)); }}")).concat();
+    let expected = "RangeError: Maximum call stack size exceeded\n".repeat(cases.len());
+    assert_eq!(output_of(&format!("{prelude}{attempts}")), expected);
+}
+
+#[test]
+fn exit_skips_handlers_and_keeps_the_output() {
+    let (error, output) =
+        failure_of("try { console.log('before'); process.exit(3); } finally { console.log('after'); }");
+    assert!(matches!(error, Error::Exit(3)));
+    assert_eq!(output, "before\n");
+}

@@ -1,0 +1,11 @@
+const log = console.log;
+const attempt = (f) => { try { return f(); } catch (e) { return e.name; } };
+const data = { a: [1, -0, NaN, undefined, () => 1, {}], b: 'q"\\\n\u0001é😀\ud800', c: undefined, 1: new Number(2), d: { toJSON: (k) => k }, e: [] };
+log(JSON.stringify(data), JSON.stringify(undefined), JSON.stringify(new Map()), JSON.stringify(new Uint8Array(1)));
+log(JSON.stringify(data, ['e', 1, 'a', 'e'], 2), JSON.stringify([{ x: 1 }], (k, v) => (v === 1 ? [k] : v), '--'));
+log(JSON.parse(' {"a": [1, -2.5e2, true, null, "\\u00e9\\n\\/"], "a": {"0": {}}, "__proto__": 1, "λ": "\\ud83d\\ude00"} '));
+log(JSON.parse('[1, {"a": 2, "b": 3}]', (k, v) => (k === 'a' ? undefined : typeof v === 'number' ? v * 2 : v)), JSON.parse('-0'));
+log(['', '{', '[1,]', '01', '1.', '"\n"', '"\\x"', "{'a':1}", 'nul', '1 2'].map((text) => attempt(() => JSON.parse(text))));
+const cycle = {};
+cycle.self = [cycle];
+log(attempt(() => JSON.stringify(cycle)));
