@@ -25,6 +25,17 @@ impl Recording {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    /// The recording as text, to hand to another process of the same program. The form is not stable.
+    pub fn encode(&self) -> String {
+        Snapshot::encode(&self.0.iter().map(Arc::as_ref).collect::<Vec<_>>())
+    }
+
+    /// Reads what [`Recording::encode`] of this same build wrote.
+    pub fn decode(text: &str) -> Result<Recording, Error> {
+        let snapshots = Snapshot::decode(text).ok_or_else(|| Error::Script("this is not a recording".into()))?;
+        Ok(Recording(snapshots.into_iter().map(Arc::new).collect()))
+    }
 }
 
 /// What some compilations have cost.

@@ -54,11 +54,16 @@ impl Group {
         }
     }
 
+    /// Whether the group measures the generated code at work, and not the compiler.
+    pub fn runs_the_program(self) -> bool {
+        matches!(self, Self::Run | Self::RunCache | Self::Checks)
+    }
+
     /// Whether the group means anything for this program on this pipeline. Peers show only what can be seen from
     /// outside, and the probes follow one thread.
     pub fn applies(self, program: &Program, pipeline: &PipelineSpec) -> bool {
         use Group::*;
-        if program.compile_only && matches!(self, Run | RunCache | Checks) {
+        if program.compile_only && self.runs_the_program() {
             return false;
         }
         let wasm = program.language == Language::Wasm;

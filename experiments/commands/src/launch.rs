@@ -3,18 +3,22 @@
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
-use shoreline_report::format::{Sample, Status, add_aggregates};
+use shoreline_report::format::{Language, Sample, Status, add_aggregates};
+use tempfile::TempDir;
 
 use crate::child::{self, Finished};
-use crate::config::PipelineSpec;
+use crate::config::Config;
 use crate::error::{At, Error, Result};
 use crate::group::Group;
 use crate::plan::{Block, Task};
 use crate::probes::callgrind;
 use crate::programs::Listed;
-use crate::protocol::{Failure, Measured, Method, Reply, Request, row};
+use crate::protocol::{Failure, Measured, Method, Recorded, Reply, Request, row};
 use crate::worker;
+
+const DUMP_FILE: &str = "callgrind.out";
 
 /// The running binary, even after a new build has replaced its file.
 pub fn executable() -> PathBuf {
@@ -23,30 +27,29 @@ pub fn executable() -> PathBuf {
 
 pub struct Launcher<'a> {
     pub programs: &'a [Listed],
-    pub pipelines: &'a [PipelineSpec],
-    pub processor: &'a str,
+    pub config: &'a Config,
+    /// For each script, its one list of compilations, once a task has needed it.
+    recordings: Vec<Mutex<Option<Recorded>>>,
 }
 
-impl Launcher<'_> {
+impl<'a> Launcher<'a> {
+    pub fn new(programs: &'a [Listed], config: &'a Config) -> Self {
+        Self { programs, config, recordings: programs.iter().map(|_| Mutex::default()).collect() }
+    }
+
     /// At least one row for each group of `task`. An error is a fault of the machine, not of the program.
     pub fn measure(&self, block: &Block, task: &Task) -> Result<Vec<Sample>> {
-        let (listed, pipeline) = (&self.programs[block.program], &self.pipelines[task.pipeline]);
+        let (listed, pipeline) = (&self.programs[block.program], &self.config.pipelines[task.pipeline]);
         let mut rows = match task.missing {
             Some(advice) => {
                 let absent = Failure::new(Status::Absent, advice);
                 task.groups.iter().map(|&group| failure_row(group, block.method, absent.clone())).collect()
             }
             None => {
-                let request = Request {
-                    program: listed.program.clone(),
-                    pipeline: pipeline.clone(),
-                    method: block.method,
-                    groups: task.groups.iter().copied().collect(),
-                    iterations: task.iterations,
-                    processor: self.processor.to_owned(),
-                    code_padding: task.code_padding,
-                };
-                ask(&request, task)?
+                let replays =
+                    listed.language() == Language::Js && !task.groups.iter().all(|group| group.runs_the_program());
+                let recording = replays.then(|| self.recording(block, task)).transpose()?;
+                ask(&Request { recording, ..self.request(block, task) }, task)?
             }
         };
         for row in &mut rows {
@@ -61,12 +64,38 @@ impl Launcher<'_> {
         }
         Ok(rows)
     }
+
+    fn request(&self, block: &Block, task: &Task) -> Request {
+        Request {
+            program: self.programs[block.program].program.clone(),
+            pipeline: self.config.pipelines[task.pipeline].clone(),
+            method: block.method,
+            groups: task.groups.iter().copied().collect(),
+            iterations: task.iterations,
+            processor: self.config.processor.clone(),
+            code_padding: task.code_padding,
+            recording: None,
+        }
+    }
+
+    fn recording(&self, block: &Block, task: &Task) -> Result<Recorded> {
+        let mut kept = self.recordings[block.program].lock().expect("no thread has panicked");
+        if let Some(recorded) = &*kept {
+            return Ok(recorded.clone());
+        }
+        let (finished, _scratch) = start(&Request { method: Method::Record, ..self.request(block, task) }, task)?;
+        let recorded: Recorded =
+            serde_json::from_slice(&finished.stdout).unwrap_or_else(|_| Err(cause_of_death(&finished, task)));
+        let explain =
+            |Failure { status, detail }| Failure::new(status, format!("recording its compilations: {detail}"));
+        Ok(kept.insert(recorded.map_err(explain)).clone())
+    }
 }
 
-fn ask(request: &Request, task: &Task) -> Result<Vec<Sample>> {
-    // Made and removed here, because a child that is killed cannot tidy up.
+/// Runs a child to its end. Its temporary folder is made and removed here, because it cannot tidy up if it is killed.
+fn start(request: &Request, task: &Task) -> Result<(Finished, TempDir)> {
     let scratch = tempfile::Builder::new().prefix("shoreline-").tempdir().at(std::env::temp_dir())?;
-    let dump = scratch.path().join("callgrind.out");
+    let dump = scratch.path().join(DUMP_FILE);
     let mut command = match request.method {
         Method::Simulated(geometry, group) => callgrind::command(geometry, group, &dump, &executable()),
         _ => {
@@ -79,8 +108,12 @@ fn ask(request: &Request, task: &Task) -> Result<Vec<Sample>> {
     command.env("SHORELINE_PADDING", "x".repeat(task.environment_padding));
     let input =
         serde_json::to_vec(request).map_err(|cause| Error::invalid(&request.program.files[0], cause.to_string()))?;
-    let finished = child::run(&mut command, &input, task.time_limit).at(command.get_program())?;
+    Ok((child::run(&mut command, &input, task.time_limit).at(command.get_program())?, scratch))
+}
 
+fn ask(request: &Request, task: &Task) -> Result<Vec<Sample>> {
+    let (finished, scratch) = start(request, task)?;
+    let dump = scratch.path().join(DUMP_FILE);
     let lines = finished.stdout.split(|&byte| byte == b'\n');
     let mut replies = lines.filter_map(|line| serde_json::from_slice::<Reply>(line).ok());
     let mut rows = Vec::new();

@@ -21,6 +21,8 @@ pub enum Method {
     Simulated(Geometry, Group),
     /// By the compiler's counters and the counting allocator.
     Counted,
+    /// Measures nothing, but runs a script and answers with its compilations.
+    Record,
 }
 
 impl Method {
@@ -46,7 +48,12 @@ pub struct Request {
     pub iterations: u32,
     pub processor: String,
     pub code_padding: usize,
+    /// For JavaScript, the compilations to replay, or why there are none.
+    pub recording: Option<Recorded>,
 }
+
+/// The answer to [`Method::Record`].
+pub type Recorded = Result<String, Failure>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Reply {

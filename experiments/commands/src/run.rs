@@ -62,7 +62,7 @@ pub fn run(config: &Config, output: &Path, shard: Option<Shard>, progress: &dyn 
     blocks.retain(|block| !store.has(block.id));
     progress.start(total - count(&blocks), total);
 
-    let launcher = Launcher { programs: &programs, pipelines: &config.pipelines, processor: &config.processor };
+    let launcher = Launcher::new(&programs, config);
     let store = Mutex::new(store);
     let (noisy, exact): (Vec<_>, Vec<_>) = blocks.into_iter().partition(|block| block.method.is_noisy());
     // No threads means a thread for each core.
@@ -77,7 +77,8 @@ pub fn run(config: &Config, output: &Path, shard: Option<Shard>, progress: &dyn 
 fn measure(block: &Block, launcher: &Launcher, store: &Mutex<Store>, progress: &dyn Progress) -> Result<()> {
     let mut rows = Vec::new();
     for task in &block.tasks {
-        progress.measuring(&launcher.programs[block.program].program.name, &launcher.pipelines[task.pipeline].name);
+        progress
+            .measuring(&launcher.programs[block.program].program.name, &launcher.config.pipelines[task.pipeline].name);
         let measured = launcher.measure(block, task)?;
         progress.measured(&measured);
         rows.extend(measured);

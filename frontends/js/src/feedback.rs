@@ -6,10 +6,12 @@
 use std::ops::{BitOr, BitOrAssign};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::bytecode::Template;
 
 /// A set of kinds of value. It is empty for an instruction that never ran.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Seen(pub u8);
 
@@ -68,8 +70,9 @@ pub type Bits = u64;
 pub type Assumption = u32;
 
 /// The feedback of one function, each table indexed by its kind of slot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FunctionFeedback {
+    #[serde(with = "crate::portable::shared")]
     pub template: Arc<Template>,
     /// How often it was entered.
     pub invocations: u32,
@@ -87,7 +90,7 @@ pub struct FunctionFeedback {
 }
 
 /// A new ordinary object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allocation {
     pub shape: ShapeId,
     /// How many property slots lie in the cell itself.
@@ -95,7 +98,7 @@ pub struct Allocation {
 }
 
 /// The state of a global's cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GlobalFeedback {
     /// Absent, uninitialised, an accessor, or otherwise for the runtime to handle.
     Generic,
@@ -107,7 +110,7 @@ pub enum GlobalFeedback {
 }
 
 /// An inline cache for a named property. No case and not `generic` means that it never ran.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PropertyFeedback {
     pub cases: Vec<PropertyCase>,
     /// It saw too many shapes, or something that no case describes.
@@ -115,7 +118,7 @@ pub struct PropertyFeedback {
 }
 
 /// What an access does for receivers of one shape. Strings have shapes too.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PropertyCase {
     pub shape: ShapeId,
     pub access: Access,
@@ -124,7 +127,7 @@ pub struct PropertyCase {
 }
 
 /// Where a property's value is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Location {
     /// The slot with this index in the cell itself.
     Inline(u32),
@@ -133,7 +136,7 @@ pub enum Location {
 }
 
 /// How to read or write a property.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     /// An own data property.
     Field(Location),
@@ -158,7 +161,7 @@ pub enum Access {
 }
 
 /// An inline cache for a computed key. No case and not `generic` means that it never ran.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ElementFeedback {
     pub cases: Vec<(ShapeId, ElementKind)>,
     /// It saw too many shapes, a key that is no integer, or a receiver that no case describes.
@@ -174,7 +177,7 @@ pub struct ElementFeedback {
 }
 
 /// How a receiver stores its elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ElementKind {
     /// Values and holes, all writable, in an array or an `arguments` object.
     Array,
@@ -191,7 +194,7 @@ pub enum ElementKind {
 }
 
 /// The targets of a call. A `count` of zero means that it never ran.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CallFeedback {
     pub count: u32,
     /// Up to four targets.
@@ -206,7 +209,7 @@ pub struct CallFeedback {
 }
 
 /// One target of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CallTarget {
     /// Exactly this function object.
     Exact(Bits),

@@ -4,6 +4,7 @@ pub mod bytecode;
 mod compiler;
 pub mod feedback;
 pub mod optimise;
+mod portable;
 pub mod snapshot;
 
 pub use compiler::{CompileError, SourceKind, compile};

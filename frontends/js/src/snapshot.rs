@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use shoreline_ir_core::Switches;
 use shoreline_ir_core::bytecode::Builder;
 
@@ -11,7 +12,7 @@ use crate::feedback::{Allocation, Assumption, Bits, FunctionFeedback, FunctionId
 use crate::optimise::{Translation, Translator};
 
 /// Where compiled code starts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Entry {
     /// At the top of the function.
     Call,
@@ -20,7 +21,7 @@ pub enum Entry {
 }
 
 /// What to compile.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub function: FunctionId,
     /// The closure that got hot.
@@ -33,9 +34,10 @@ pub struct Request {
 }
 
 /// What deoptimisations have taught about a function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
     /// How often the checks of an instruction failed in code compiled after their previous failure.
+    #[serde(with = "crate::portable::pairs")]
     pub failures: FxHashMap<Pc, u8>,
     /// It has run as more than one closure.
     pub many_closures: bool,
@@ -48,7 +50,7 @@ pub struct History {
 }
 
 /// A function as the optimiser sees it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Profile {
     pub feedback: FunctionFeedback,
     pub history: History,
@@ -57,7 +59,7 @@ pub struct Profile {
 }
 
 /// A cell that is a constant of the compilation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Known {
     pub shape: ShapeId,
     /// Its prototype, while it has that shape.
@@ -66,14 +68,14 @@ pub struct Known {
 }
 
 /// What never changes about a cell.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum KnownKind {
     Closure {
         function: FunctionId,
         scope: Bits,
     },
     /// By where the standard puts it, such as `Math.sqrt`.
-    Builtin(Arc<str>),
+    Builtin(#[serde(with = "crate::portable::shared")] Arc<str>),
     Scope {
         parent: Bits,
     },
@@ -87,7 +89,7 @@ pub enum KnownKind {
 }
 
 /// What `new` makes for a `new.target`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Construction {
     pub allocation: Allocation,
     pub assumptions: Vec<Assumption>,
@@ -112,10 +114,10 @@ pub trait Heap {
 
 /// Declares the tables of answers, and the two heaps over them: one that fills them, and one that only reads them.
 macro_rules! answers {
-    ($($question:ident($($argument:ident: $ty:ty),*) -> $answer:ty;)*) => {
-        #[derive(Clone, Debug, Default)]
+    ($($question:ident($($argument:ident: $ty:ty),*) -> $answer:ty, $form:literal;)*) => {
+        #[derive(Clone, Debug, Default, Serialize, Deserialize)]
         struct Answers {
-            $($question: FxHashMap<($($ty,)*), Option<$answer>>,)*
+            $(#[serde(with = $form)] $question: FxHashMap<($($ty,)*), Option<$answer>>,)*
         }
 
         impl Heap for &Answers {$(
@@ -134,14 +136,14 @@ macro_rules! answers {
 }
 
 answers! {
-    profile(function: FunctionId) -> Arc<Profile>;
-    code(function: FunctionId) -> u64;
-    known(cell: Bits) -> Known;
-    variable(scope: Bits, index: u16) -> Bits;
-    lookup(shape: ShapeId, key: Bits) -> PropertyCase;
-    construction(new_target: Bits) -> Construction;
-    indexed_iteration(shape: ShapeId) -> Vec<Assumption>;
-    no_inherited_elements() -> Assumption;
+    profile(function: FunctionId) -> Arc<Profile>, "crate::portable::profiles";
+    code(function: FunctionId) -> u64, "crate::portable::pairs";
+    known(cell: Bits) -> Known, "crate::portable::pairs";
+    variable(scope: Bits, index: u16) -> Bits, "crate::portable::pairs";
+    lookup(shape: ShapeId, key: Bits) -> PropertyCase, "crate::portable::pairs";
+    construction(new_target: Bits) -> Construction, "crate::portable::pairs";
+    indexed_iteration(shape: ShapeId) -> Vec<Assumption>, "crate::portable::pairs";
+    no_inherited_elements() -> Assumption, "crate::portable::pairs";
 }
 
 struct Recorder<'h> {
@@ -151,9 +153,10 @@ struct Recorder<'h> {
 
 /// A request, with the runtime's answers to the questions that it raises. It is plain data, so it can be compiled later,
 /// on any thread and through any pipeline, always with the same input.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Snapshot {
     request: Request,
+    #[serde(with = "crate::portable::shared")]
     template: Arc<Template>,
     answers: Answers,
 }
@@ -172,6 +175,15 @@ impl Snapshot {
         let everything = Switches::named("son").expect("a built-in pipeline");
         Translator::run(&request, &mut recorder, &everything, builder);
         Some(Snapshot { request, template, answers: recorder.answers })
+    }
+
+    /// The snapshots as text, from which [`Snapshot::decode`] of the same build makes ones that translate alike.
+    pub fn encode(snapshots: &[&Snapshot]) -> String {
+        serde_json::to_string(snapshots).expect("plain data has a JSON form")
+    }
+
+    pub fn decode(text: &str) -> Option<Vec<Snapshot>> {
+        serde_json::from_str(text).ok()
     }
 
     pub fn request(&self) -> &Request {

@@ -8,7 +8,7 @@ mod source;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Serialize;
 use shoreline::{Pipeline, Processor};
@@ -44,7 +44,7 @@ pub struct Config {
 #[derive(Debug, Serialize)]
 pub(crate) struct Section {
     #[serde(skip)]
-    pub source: Rc<Source>,
+    pub source: Arc<Source>,
     pub pipelines: Vec<String>,
     pub metrics: BTreeSet<Group>,
     pub repetitions: u32,
@@ -55,7 +55,7 @@ pub(crate) struct Section {
     pub corpus: Vec<Spanned<Entry>>,
 }
 
-type Files = [(Rc<Source>, File)];
+type Files = [(Arc<Source>, File)];
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
@@ -100,8 +100,8 @@ impl Config {
 }
 
 /// Each file comes before those that it includes, and only once.
-fn read_with_includes(path: &Path, files: &mut Vec<(Rc<Source>, File)>, seen: &mut BTreeSet<PathBuf>) -> Result<()> {
-    let source = Rc::new(Source::read(path)?);
+fn read_with_includes(path: &Path, files: &mut Vec<(Arc<Source>, File)>, seen: &mut BTreeSet<PathBuf>) -> Result<()> {
+    let source = Arc::new(Source::read(path)?);
     // A pipe has no canonical path.
     if !seen.insert(path.canonicalize().or_else(|_| std::path::absolute(path)).at(path)?) {
         return Ok(());
@@ -150,7 +150,7 @@ fn baseline(files: &Files, pipelines: &[PipelineSpec]) -> Result<PipelineSpec> {
 
 /// The section of `file`, if it has programs. Its pipelines are added to `measured`.
 fn section(
-    source: &Rc<Source>,
+    source: &Arc<Source>,
     file: &File,
     definitions: &Definitions,
     measured: &mut Vec<PipelineSpec>,

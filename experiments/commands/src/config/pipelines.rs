@@ -162,7 +162,7 @@ impl<'a> Definitions<'a> {
     }
 
     fn define(&self, &Definition { name, table, source }: &Definition, depth: usize) -> Result<PipelineSpec> {
-        let switches = Pipeline::switches();
+        let (switches, table) = (Pipeline::switches(), flatten(table));
         let keys = || ["base", "threads", "mid_tier"].into_iter().chain(switches.iter().map(|switch| switch.name));
         if let Some(key) = table.keys().find(|key| !keys().any(|valid| valid == key.get_ref())) {
             return Err(source.error(key.span(), unknown("switch", key.get_ref(), keys())));
@@ -180,7 +180,7 @@ impl<'a> Definitions<'a> {
         if let Some(mid_tier) = reference("mid_tier") {
             spec.mid_tier = Some(Box::new(mid_tier?));
         }
-        for (key, value) in table {
+        for (key, value) in &table {
             if key.get_ref() == "threads" {
                 let threads = value.as_integer().filter(|threads| (1..=MAX_THREADS).contains(threads));
                 let problem = || source.error(key.span(), format!("`threads` must be from 1 to {MAX_THREADS}"));
@@ -196,6 +196,23 @@ impl<'a> Definitions<'a> {
         spec.build().map_err(|cause| source.error(name.span(), cause))?;
         Ok(spec)
     }
+}
+
+/// TOML reads `builtin.Math.sqrt` as tables within tables; here it is one name.
+fn flatten(table: &PipelineTable) -> PipelineTable {
+    let mut flat = PipelineTable::new();
+    let mut pending: Vec<_> = table.iter().map(|(key, value)| (key.clone(), value)).collect();
+    while let Some((key, value)) = pending.pop() {
+        match value.as_table() {
+            Some(inner) => {
+                pending.extend(
+                    inner.iter().map(|(part, value)| (Spanned::new(key.span(), format!("{key}.{part}")), value)),
+                );
+            }
+            None => drop(flat.insert(key, value.clone())),
+        }
+    }
+    flat
 }
 
 fn word(value: &toml::Value) -> String {

@@ -4,6 +4,7 @@
 pub mod allocator;
 pub mod callgrind;
 pub mod events;
+pub mod sampler;
 pub mod window;
 
 use std::sync::{Arc, Mutex, MutexGuard};

@@ -24,7 +24,10 @@ pub const SUBCOMMAND: &str = "measure-child";
 
 /// Answers the request on standard input.
 pub fn serve() -> io::Result<()> {
-    let request: Request = serde_json::from_reader(io::stdin().lock())?;
+    let request: Request = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    if request.method == Method::Record {
+        return send(javascript::JavaScript::new(&request).record());
+    }
     if matches!(request.pipeline.kind, PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft | PipelineKind::Node) {
         return node::measure(&request).into_iter().try_for_each(send);
     }
@@ -39,7 +42,7 @@ pub fn serve() -> io::Result<()> {
     })
 }
 
-fn send(reply: Reply) -> io::Result<()> {
+fn send(reply: impl serde::Serialize) -> io::Result<()> {
     io::stdout().write_all((serde_json::to_string(&reply)? + "\n").as_bytes())
 }
 

@@ -33,7 +33,7 @@
 
   function measureScripts() {
     const vm = require("node:vm");
-    process.argv = [process.argv[0], request.files.at(-1), ...request.arguments.slice(1)];
+    process.argv = [process.argv[0], ...request.arguments];
     const sources = request.files.map((file) => fs.readFileSync(file, "utf8"));
     const find = (name) => vm.runInThisContext(`typeof ${name} === "function" ? ${name} : null`);
     mark("Enter");

@@ -15,6 +15,10 @@ fn a_mistake_gives_its_line_and_the_nearest_name() {
         ("metrics = \"compiel\"", ":2: unknown metric `compiel`; did you mean `compile`?"),
         ("[pipeline.x]\nbase = \"son\"\nhoits = false", ":4: unknown switch `hoits`; did you mean `hoist`?"),
         ("[pipeline.x]\nbase = \"son\"\nlayout = \"wde\"", ":4: unknown value `wde`; did you mean `wide`?"),
+        (
+            "[pipeline.x]\nbase = \"son\"\nbuiltin.Math.sqr = false",
+            ":4: unknown switch `builtin.Math.sqr`; did you mean `builtin.Math.sqrt`?",
+        ),
         ("[pipeline.x]\nbase = \"sun\"", ":3: unknown pipeline `sun`; did you mean `son`?"),
         ("[pipeline.x]\nhoist = false", ":2: `x` needs a base"),
         ("[pipeline.x]\nbase = \"y\"\n[pipeline.y]\nbase = \"x\"", "is defined in terms of itself"),

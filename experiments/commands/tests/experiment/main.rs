@@ -9,4 +9,5 @@ mod lab;
 mod measuring;
 mod peers;
 mod resuming;
+mod scripts;
 mod shards;

@@ -1,9 +1,11 @@
 //! The instruction set. Destructuring, spread, classes, `finally` and the rest are desugared into it.
 
+use serde::{Deserialize, Serialize};
+
 use super::{CallSlot, ChildId, ConstantId, ElementSlot, GlobalId, LiteralId, Pc, PropertySlot, Reg, TypeSlot};
 
 /// One instruction. Failed assignments and deletions throw if [`super::Template::strict`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Instruction {
     /// `dst = src`.
     Move { dst: Reg, src: Reg },
@@ -132,7 +134,7 @@ pub enum Instruction {
 const _: () = assert!(size_of::<Instruction>() == 16);
 
 /// The constants that are not on the heap and are not numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Oddball {
     Undefined,
     Null,
@@ -143,7 +145,7 @@ pub enum Oddball {
 }
 
 /// Arithmetic and bitwise operators.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum BinaryOp {
     Add,
@@ -161,7 +163,7 @@ pub enum BinaryOp {
 }
 
 /// Operators of one operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum UnaryOp {
     Negate,
@@ -179,7 +181,7 @@ pub enum UnaryOp {
 }
 
 /// Comparisons. `!=` and `!==` are the negations of the first two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum CompareOp {
     Equal,
@@ -191,7 +193,7 @@ pub enum CompareOp {
 }
 
 /// Predicates on one value. None of them can throw or run code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Test {
     Truthy,
@@ -210,14 +212,14 @@ pub enum Test {
 }
 
 /// The errors that bytecode raises by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     Type,
     Reference,
 }
 
 /// How a script declares a global. Functions are `Var`; classes are `Let`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GlobalKind {
     Var,
     Let,
@@ -225,7 +227,7 @@ pub enum GlobalKind {
 }
 
 /// What `Define` defines. A getter keeps the existing setter of its key, and the reverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PropertyKind {
     /// A writable data property.
     Value,

@@ -21,6 +21,8 @@ mod instruction;
 mod operands;
 mod template;
 
+use serde::{Deserialize, Serialize};
+
 pub use instruction::*;
 pub use operands::Registers;
 pub use template::*;
@@ -28,7 +30,7 @@ pub use template::*;
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident($repr:ty);)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub $repr);
 
         impl $name {

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{ConstantId, Instruction, Pc, Reg};
 
 /// A compiled function or script.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Template {
     /// The function's `name`; empty if it has none.
     pub name: String,
     /// The file that it came from.
+    #[serde(with = "crate::portable::shared")]
     pub file: Arc<str>,
     /// The line on which it starts, from 1.
     pub line: u32,
     /// The text of the whole file, and this function's bytes in it, for `toString`.
+    #[serde(with = "crate::portable::range_alone")]
     pub source: (Arc<str>, std::ops::Range<usize>),
     pub kind: FunctionKind,
     pub strict: bool,
@@ -37,6 +41,7 @@ pub struct Template {
     /// The names of the globals that it uses.
     pub globals: Vec<String>,
     /// The functions directly inside it.
+    #[serde(skip)]
     pub functions: Vec<Arc<Template>>,
     /// The keys of each object literal: distinct strings, none an array index.
     pub literals: Vec<Vec<ConstantId>>,
@@ -69,7 +74,7 @@ impl Template {
 ///
 /// Under `new`, a `Normal` function or `BaseConstructor` gets a fresh object in register 1, whose prototype is
 /// `new.target.prototype`; it never changes that register, which is the result unless it returns an object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FunctionKind {
     /// The top level of a file. It is called once, with the global object as `this`, or as a module function.
     Script,
@@ -87,9 +92,9 @@ pub enum FunctionKind {
 }
 
 /// An entry of the constant pool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Constant {
-    Number(f64),
+    Number(#[serde(with = "crate::portable::bits")] f64),
     /// UTF-16 code units.
     String(Box<[u16]>),
     /// The key of `#name`: one hidden key for each distinct text, which ends in a suffix that identifies the class.
@@ -98,7 +103,7 @@ pub enum Constant {
 }
 
 /// An exception thrown in `start..end` goes to `target`, with the exception in `exception`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handler {
     pub start: Pc,
     pub end: Pc,
@@ -107,7 +112,7 @@ pub struct Handler {
 }
 
 /// How many feedback slots of each kind a function has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SlotCounts {
     pub types: u32,
     pub properties: u32,
