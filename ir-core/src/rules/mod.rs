@@ -1,11 +1,26 @@
 //! The one set of rewrite rules, written against a small view of a graph.
+//!
+//! A rule looks a fixed distance into its inputs, and gives what should stand in an operation's place. It emits only
+//! operations that are simpler than the one it rewrites, so rewriting ends and never recurses on the input's depth.
 
+mod comparison;
+mod conversion;
+mod division;
+mod evaluate;
+mod float;
+mod integer;
 mod rule;
+pub(crate) mod shorthand;
+mod statement;
+mod tagging;
 
+pub use comparison::strip_condition;
+pub use evaluate::evaluate;
 pub use rule::Rule;
 use smallvec::SmallVec;
+pub use statement::decide_guard;
 
-use crate::{Likelihood, Operator, Type, Unit};
+use crate::{Effects, Likelihood, Opcode, Operator, Type, Unit};
 
 /// What the rules may see of an IR. Inputs are those of the operator table: no control and no memory.
 pub trait View {
@@ -54,4 +69,64 @@ pub enum Reduction<V> {
     /// This operation, at the same position, which should be reduced in its turn. It may have fewer effects. A guard
     /// that always fails becomes a `Trap` or `Deopt`, which ends the block.
     Become(Operator, Inputs<V>),
+}
+
+/// Applies the first rule that matches an operation, which is neither a phi nor a terminator.
+#[inline]
+pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Option<Reduction<R::Value>> {
+    use Opcode::*;
+    match (op.opcode, inputs) {
+        (Load, &[index]) => statement::load(r, op, index),
+        (Store | StoreElement, _) => statement::store(r, op, inputs),
+        (TrapIf | DeoptIf, _) => statement::guard(r, op, inputs),
+        (FrameState | VirtualField, _) => tagging::frame_state(r, op, inputs),
+        (CheckInt32 | CheckNumber | CheckExactInt32, &[value, state]) => tagging::check(r, op, value, state),
+        (CheckedAdd | CheckedSub | CheckedMul, &[a, b, _]) => tagging::checked_arithmetic(r, op, a, b),
+        (Select, &[condition, a, b]) => comparison::select(r, op, condition, a, b),
+        (Cast | CallPure, _) => None,
+        _ if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS)) => None,
+        (_, &[a]) => unary(r, op, a),
+        (_, &[a, b]) => binary(r, op, a, b),
+        _ => None,
+    }
+}
+
+fn unary<R: Rewriter>(r: &mut R, op: Operator, a: R::Value) -> Option<Reduction<R::Value>> {
+    use Opcode::*;
+    if let Some(bits) = r.bits(a) {
+        return shorthand::to_constant(r, Rule::Evaluate, op.ty, evaluate(op, &[bits])?);
+    }
+    match op.opcode {
+        FAbs | FNeg => float::sign(r, op, a),
+        IsInt32 | IsNumber | IsCell | UntagInt32 => tagging::inspect(r, op, a),
+        _ => conversion::reduce(r, op, a),
+    }
+}
+
+fn binary<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: R::Value) -> Option<Reduction<R::Value>> {
+    use Opcode::*;
+    let (left, right): (Option<u64>, Option<u64>) = (r.bits(a), r.bits(b));
+    if let (Some(left), Some(right)) = (left, right) {
+        return shorthand::to_constant(r, Rule::Evaluate, op.ty, evaluate(op, &[left, right])?);
+    }
+    // A constant goes to the right, and otherwise the older value to the left, so that equal operations look equal.
+    if op.has(Effects::COMMUTES) && right.is_none() && (left.is_some() || a > b) {
+        return shorthand::to_operation(r, Rule::Commute, op, &[b, a]);
+    }
+    match op.opcode {
+        Add => integer::add(r, op, a, b, right),
+        Sub => integer::subtract(r, op, a, b, right),
+        Mul => integer::multiply(r, op, a, right?),
+        And | Or | Xor => integer::bitwise(r, op, a, b, right),
+        Shl | ShrS | ShrU | Rotl | Rotr => integer::shift(r, op, a, b, right),
+        DivS | DivU | RemS | RemU | QuotientS | QuotientU | ModuloS | ModuloU => {
+            division::by_constant(r, op, a, right?)
+        }
+        Eq | Ne if op.operand_type() == Type::Tagged => tagging::identity(r, op, a, b),
+        Eq | Ne => comparison::equality(r, op, a, b, right),
+        LtS | LeS | LtU | LeU => comparison::order(r, op, a, b),
+        FEq | FNe | FLt | FLe => float::compare(r, op, a, b),
+        FMul | FDiv => float::scale(r, op, a, right?),
+        _ => None,
+    }
 }

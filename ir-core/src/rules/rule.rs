@@ -32,7 +32,7 @@ rules! {
         RedundantExtension NarrowStore FloatSign
         CancelTag KnownTag UntagFrameState IntegerArithmetic IntegerComparison CheckedIdentity
     }
-    reassociation { GatherConstants GatherShifts LiftConstant CompareOffset }
+    reassociation { GatherConstants GatherShifts CompareOffset }
     strength_reduction {
         MultiplyByPowerOfTwo DivideByPowerOfTwo DivideByConstant RemainderByConstant FloatDivideByPowerOfTwo FloatDouble
     }

@@ -1,0 +1,38 @@
+//! The one set of lowerings: from generic JavaScript operators to checked ones, and from those to the machine's.
+
+mod checked;
+mod generic;
+mod numeric;
+
+use crate::Opcode::*;
+use crate::{Assembler, Operator, Type};
+
+/// Emits an operator that is above [`crate::Level::Machine`] as operators of lower levels, and gives its value.
+pub fn lower<A: Assembler>(asm: &mut A, op: Operator, inputs: &[A::Value]) -> A::Value {
+    match (op.opcode, inputs) {
+        (JsBinary, &[a, b, _context, state]) => generic::binary(asm, op, a, b, state),
+        (DivS | DivU | RemS | RemU, &[a, b]) => numeric::division(asm, op, a, b),
+        (TruncateS | TruncateU, &[a]) => numeric::truncation(asm, op, a),
+        (SaturateS | SaturateU, &[a]) => numeric::saturation(asm, op, a),
+        (ConvertU, &[a]) => numeric::unsigned_to_float(asm, op, a),
+        (CheckedDiv, &[a, b, state]) => checked::quotient(asm, Exit { reason: op.imm, state }, a, b),
+        (CheckedMod, &[a, b, state]) => checked::remainder(asm, Exit { reason: op.imm, state }, a, b),
+        (_, &[a, state]) => checked::check(asm, op.opcode, Exit { reason: op.imm, state }, a),
+        (_, &[a]) => checked::tagging(asm, op.opcode, a),
+        _ => unreachable!("{op} needs no lowering"),
+    }
+}
+
+/// Where the checks of one operation leave to.
+#[derive(Clone, Copy)]
+struct Exit<V> {
+    reason: u32,
+    state: V,
+}
+
+impl<V: Copy> Exit<V> {
+    /// Deoptimises if the truth of `condition` is `when`.
+    fn take_if<A: Assembler<Value = V>>(self, asm: &mut A, condition: V, when: bool) {
+        asm.emit(Operator::numbered(DeoptIf, Type::Void, self.reason).negate_if(!when), &[condition, self.state]);
+    }
+}

@@ -1,0 +1,139 @@
+//! The range of each operator's result, from the ranges of its inputs.
+
+use super::{Range, refine};
+use crate::Opcode::{self, *};
+use crate::rules::evaluate;
+use crate::{Effects, Operator, Type, Width};
+
+/// The range of an operation other than a constant or phi. Only the ranges of its first three inputs are read, and none
+/// of a load's or call's.
+#[inline]
+pub fn transfer(op: Operator, inputs: &[Range]) -> Range {
+    if op.has(Effects::READS) {
+        return if op.ty.is_integer() && op.width().bits() < op.ty.bits() {
+            of_width(op.width())
+        } else {
+            Range::full(op.ty)
+        };
+    }
+    match (op.opcode, inputs) {
+        _ if op.has(Effects::CALLS) || op.ty == Type::Void => Range::full(op.ty),
+        (CallPure | LoadFixed | CheckInt32 | CheckNumber | CheckExactInt32, _) => Range::full(op.ty),
+        (Select, &[condition, a, b]) => match condition.truth() {
+            _ if condition.is_empty() => Range::EMPTY,
+            Some(holds) => {
+                if holds {
+                    a
+                } else {
+                    b
+                }
+            }
+            None => a.join(b),
+        },
+        (_, &[a]) if !a.is_empty() => unary(op, a),
+        (_, &[a, b, ..]) if !a.is_empty() && !b.is_empty() => binary(op, a, b),
+        (_, []) => Range::full(op.ty),
+        _ => Range::EMPTY,
+    }
+}
+
+fn of_width(width: Width) -> Range {
+    let mask: i64 = width.mask() as i64;
+    if width.is_signed() { Range::new(-(mask / 2) - 1, mask / 2) } else { Range::new(0, mask) }
+}
+
+/// `range` if it lies within `limits`, and otherwise all of those, since values beyond them wrap.
+fn within(range: Range, limits: Range) -> Range {
+    if range.meet(limits) == range { range } else { limits }
+}
+
+/// The type of the first input.
+fn input_type(op: Operator) -> Type {
+    match op.opcode.inputs()[0] {
+        crate::Input::Same => op.ty,
+        crate::Input::Operand => op.operand_type(),
+        crate::Input::I32 => Type::I32,
+        _ => Type::I64,
+    }
+}
+
+fn unary(op: Operator, a: Range) -> Range {
+    if let Some(bits) = a.as_constant(input_type(op)).and_then(|bits| evaluate(op, &[bits])) {
+        return Range::constant(op.ty, bits);
+    }
+    match op.opcode {
+        Clz | Ctz | Popcnt => Range::new(0, i64::from(op.ty.bits())),
+        Wrap => within(a, Range::full(Type::I32)),
+        ExtendS => a,
+        ExtendU => within(a, of_width(Width::U32)),
+        SignExtend => within(a, of_width(op.width())),
+        _ if op.has(Effects::COMPARES) => Range::BOOLEAN,
+        _ => Range::full(op.ty),
+    }
+}
+
+/// The bounds of a sum, difference or product, without wrapping.
+pub(super) fn exact(opcode: Opcode, a: Range, b: Range) -> (i128, i128) {
+    let [a_low, a_high, b_low, b_high] = [a.low, a.high, b.low, b.high].map(i128::from);
+    match opcode {
+        Add | CheckedAdd => (a_low + b_low, a_high + b_high),
+        Sub | CheckedSub => (a_low - b_high, a_high - b_low),
+        _ => [a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]
+            .into_iter()
+            .fold((i128::MAX, i128::MIN), |(low, high), corner| (low.min(corner), high.max(corner))),
+    }
+}
+
+/// The range of exact bounds, unless they pass those of `ty`.
+pub(super) fn fitting((low, high): (i128, i128), ty: Type) -> Option<Range> {
+    let full: Range = Range::full(ty);
+    (low >= i128::from(full.low) && high <= i128::from(full.high)).then(|| Range::new(low as i64, high as i64))
+}
+
+/// The least `2^n - 1` that is not below a non-negative `value`.
+pub(super) fn covering_mask(value: i64) -> i64 {
+    u64::MAX.unbounded_shr(value.leading_zeros()) as i64
+}
+
+fn binary(op: Operator, a: Range, b: Range) -> Range {
+    let (ty, full): (Type, Range) = (op.ty, Range::full(op.ty));
+    if a.low == a.high
+        && b.low == b.high
+        && let Some(bits) = evaluate(op, &[a.low, b.low].map(|value| value as u64 & input_type(op).mask()))
+    {
+        return Range::constant(ty, bits);
+    }
+    let count: Option<u32> = (b.low == b.high).then_some(b.low as u32 & (ty.bits() - 1));
+    let largest_remainder = || -> i64 { (b.low.unsigned_abs().max(b.high.unsigned_abs()).max(1) - 1) as i64 };
+    match (op.opcode, count) {
+        (Add | Sub | Mul, _) => fitting(exact(op.opcode, a, b), ty).unwrap_or(full),
+        (CheckedAdd | CheckedSub | CheckedMul, _) => {
+            let (low, high) = exact(op.opcode, a, b);
+            let clamp = |bound: i128| bound.clamp(full.low.into(), full.high.into()) as i64;
+            Range::new(clamp(low), clamp(high))
+        }
+        (And, _) => [a, b]
+            .iter()
+            .filter(|side| side.is_non_negative())
+            .fold(full, |all, side| all.meet(Range::new(0, side.high))),
+        (Or | Xor, _) if a.is_non_negative() && b.is_non_negative() => {
+            Range::new(if op.opcode == Or { a.low.max(b.low) } else { 0 }, covering_mask(a.high.max(b.high)))
+        }
+        (Shl, Some(count)) => fitting((i128::from(a.low) << count, i128::from(a.high) << count), ty).unwrap_or(full),
+        (ShrU, Some(count @ 1..)) if !a.is_non_negative() => Range::new(0, (ty.mask() >> count) as i64),
+        (ShrS | ShrU, Some(count)) => Range::new(a.low >> count, a.high >> count),
+        (ShrS, None) => a.join(Range::new(0, 0)),
+        (ShrU | DivU | QuotientU, _) if a.is_non_negative() => Range::new(0, a.high),
+        (DivS | QuotientS | CheckedDiv, _) if b.is_non_negative() => a.join(Range::new(0, 0)),
+        (RemU | ModuloU, _) if b.is_non_negative() => Range::new(0, largest_remainder()),
+        (RemS | ModuloS | CheckedMod, _) => {
+            a.join(Range::new(0, 0)).meet(Range::new(-largest_remainder(), largest_remainder()))
+        }
+        (Eq | Ne | LtS | LeS | LtU | LeU, _) => {
+            let [can_fail, can_hold] = [false, true].map(|holds| !refine(op, holds, a, b).0.is_empty());
+            Range::new(i64::from(!can_fail), i64::from(can_hold))
+        }
+        _ if op.has(Effects::COMPARES) => Range::BOOLEAN,
+        _ => full,
+    }
+}
