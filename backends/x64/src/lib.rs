@@ -1,67 +1,58 @@
-//! Internal to Shoreline: the x86-64 backend, from `Scheduled` to `CompiledCode`. Nothing here is a stable interface.
+//! Internal to Shoreline: the x86-64 backend, from `Scheduled` to `CompiledCode`. Nothing here is a stable interface;
+//! embed `shoreline` instead.
 
-use shoreline_ir_core::{CompiledCode, Meter, Scheduled, Type, Unit, VerifyError};
+mod allocate;
+mod disassemble;
+mod emit;
+mod flow;
+mod lir;
+mod options;
+mod registers;
+mod select;
 
-/// The instruction-set extensions that code may use beyond x86-64-v2 (SSE4.2 and POPCNT).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Features {
-    pub avx: bool,
-    /// BMI1, BMI2 and LZCNT.
-    pub bmi: bool,
-}
+pub use disassemble::disassemble;
+pub use emit::{entry_glue, host_call_glue};
+pub use options::{Features, Options};
+use shoreline_ir_core::{CompiledCode, Meter, Phase, Scheduled, Unit, VerifyError};
 
-impl Features {
-    /// x86-64-v2.
-    pub const BASELINE: Features = Features { avx: false, bmi: false };
-    /// x86-64-v3.
-    pub const V3: Features = Features { avx: true, bmi: true };
-
-    /// What this processor has, or `None` if it lacks the baseline.
-    pub fn host() -> Option<Features> {
-        Some(Features::V3)
-    }
-
-    pub fn names(self) -> Vec<&'static str> {
-        Vec::new()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
-    pub features: Features,
-    pub count_checks: bool,
-}
-
-/// Where the linker should start each function.
+/// Where the linker should start each function, for its loops to be aligned.
 pub const FUNCTION_ALIGNMENT: usize = 16;
 /// How far below the context's stack limit compiled code may write before it notices.
 pub const STACK_SLACK: usize = 4096;
 
+/// One worker's backend. It keeps its buffers between functions, and its output does not depend on their past.
 #[derive(Default)]
-pub struct Backend {}
+pub struct Backend {
+    flow: flow::Flow,
+    selection: select::Selection,
+    lir: lir::Lir,
+    allocator: allocate::Allocator,
+    allocation: allocate::Allocation,
+    emission: emit::Emission,
+}
 
 impl Backend {
+    /// # Errors
+    ///
+    /// Only if the meter asks for verification and the allocation checker finds a bug.
     pub fn compile(
         &mut self,
-        _: &Scheduled,
-        _: &Unit,
-        _: &Options,
-        _: &mut Meter,
+        scheduled: &Scheduled,
+        unit: &Unit,
+        options: &Options,
+        meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        Err(VerifyError("no code generator".into()))
+        let Backend { flow, selection, lir, allocator, allocation, emission } = self;
+        meter.phase(Phase::Select, |_| {
+            flow.analyse(scheduled);
+            selection.select(scheduled, unit, flow, options.features, lir);
+        });
+        let function = allocate::Function { scheduled, unit, flow };
+        meter.phase(Phase::Allocate, |meter| allocator.allocate(function, lir, allocation, meter));
+        if meter.options().verify {
+            allocate::check::check(function, lir, allocation)
+                .map_err(|error| VerifyError(format!("after {}: {error}", Phase::Allocate.name())))?;
+        }
+        Ok(meter.phase(Phase::Emit, |_| emission.emit(function, lir, allocation, options)))
     }
-}
-
-/// `extern "C" fn(context, callee, slots: *mut u64)`.
-pub fn entry_glue(_parameters: &[Type], _result: Type) -> CompiledCode {
-    CompiledCode::default()
-}
-
-/// A WebAssembly function that calls entry `helper` of the context's table as `fn(context, index: u32, slots)`.
-pub fn host_call_glue(_helper: u32, _index: u32, _parameters: &[Type], _result: Type) -> CompiledCode {
-    CompiledCode::default()
-}
-
-pub fn disassemble(_code: &CompiledCode) -> String {
-    String::new()
 }

@@ -1,0 +1,379 @@
+//! The scan at the boundaries of blocks: which values a merge or a loop header keeps in which registers, and the
+//! parallel copies that bring each predecessor into line.
+
+use shoreline_ir_core::{BlockId, Table, Value};
+
+use super::scan::Scan;
+use super::{Transfer, live_sets};
+use crate::lir::{Home, Span};
+use crate::registers::{Reg, RegSet};
+
+/// A merge keeps a value in a register if at least this share of its executions arrive with it in one.
+const QUORUM: f32 = 0.6;
+/// However high the pressure in a loop, its header leaves no more than this many registers for temporaries.
+const WORKING_REGISTERS: u32 = 3;
+
+#[derive(Clone, Copy, Debug)]
+struct Held {
+    value: Value,
+    reg: Reg,
+    is_dirty: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Boundaries {
+    /// Only for a loop header: the registers at its start, and those of its phis among them.
+    entry: Span,
+    phi_registers: RegSet,
+    exit: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Candidate {
+    value: Value,
+    /// Where it arrives.
+    reg: Reg,
+    is_dirty: bool,
+    weight: f32,
+}
+
+#[derive(Default)]
+pub struct Joins {
+    held: Vec<Held>,
+    blocks: Table<BlockId, Boundaries>,
+    candidates: Vec<Candidate>,
+}
+
+impl Joins {
+    pub fn reset(&mut self, blocks: usize) {
+        self.held.clear();
+        self.blocks.reset(blocks, Boundaries::default());
+    }
+}
+
+impl Scan<'_> {
+    /// Sets up the registers at the start of `block`.
+    #[inline]
+    pub fn enter(&mut self, block: BlockId) {
+        let scheduled = self.function.scheduled;
+        let header = self.function.flow.blocks[block].header;
+        (self.current_loop, self.reserved) = (Span::default(), RegSet::EMPTY);
+        let latch = if header == BlockId::NONE { None } else { scheduled.back_edge(header) };
+        if let Some(latch) = latch {
+            self.current_loop =
+                Span { start: self.lir.blocks[header].insts.start, end: self.lir.blocks[latch].insts.end };
+            self.reserved = self.joins.blocks[header].phi_registers;
+        }
+        match *scheduled.predecessors(block) {
+            [] => {}
+            [predecessor] => self.inherit(predecessor, block),
+            [entry, _] if header == block => {
+                self.enter_loop(entry, block);
+                self.connect(entry, block);
+                self.reserved = self.phi_registers(block);
+                self.joins.blocks[block].phi_registers = self.reserved;
+                self.joins.blocks[block].entry = self.save();
+            }
+            ref predecessors => {
+                if latch == Some(block) && self.lir.blocks[block].insts.range().len() == 1 {
+                    self.enter_latch(block, header);
+                } else {
+                    self.enter_merge(block, predecessors);
+                }
+                predecessors.iter().for_each(|&predecessor| self.connect(predecessor, block));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn leave(&mut self, block: BlockId) {
+        for operand in &mut self.lir.operands[self.lir.blocks[block].outgoing.range()] {
+            operand.reg = self.liveness.values[operand.value].reg;
+        }
+        let successors = self.function.scheduled.successors(block);
+        if !successors.is_empty() {
+            self.joins.blocks[block].exit = self.save();
+        }
+        if let [header] = *successors
+            && header <= block
+        {
+            self.clear();
+            for index in self.joins.blocks[header].entry.range() {
+                let Held { value, reg, is_dirty } = self.joins.held[index];
+                self.occupy(reg, value, is_dirty);
+            }
+            self.connect(block, header);
+        }
+    }
+
+    fn save(&mut self) -> Span {
+        let (start, dirty, holders) = (self.joins.held.len(), self.dirty, &self.holders);
+        let held = |reg: Reg| Held { value: holders[reg.index()], reg, is_dirty: dirty.contains(reg) };
+        self.joins.held.extend(self.occupied.iter().map(held));
+        Span::new(start, self.joins.held.len())
+    }
+
+    fn clear(&mut self) {
+        self.occupied.iter().for_each(|reg| self.release(reg));
+    }
+
+    #[inline]
+    fn is_live_in(&self, value: Value, block: BlockId) -> bool {
+        live_sets::contains(self.liveness.sets.live_in(block), self.liveness.values[value].bit)
+    }
+
+    /// Takes over the registers of `predecessor`, without the values that die on the way.
+    fn inherit(&mut self, predecessor: BlockId, block: BlockId) {
+        if predecessor.0 + 1 == block.0 {
+            for reg in self.occupied.iter() {
+                if !self.is_live_in(self.holders[reg.index()], block) {
+                    self.release(reg);
+                }
+            }
+            return;
+        }
+        self.clear();
+        for index in self.joins.blocks[predecessor].exit.range() {
+            let Held { value, reg, is_dirty } = self.joins.held[index];
+            if self.is_live_in(value, block) {
+                self.occupy(reg, value, is_dirty);
+            }
+        }
+    }
+
+    /// Follows the most frequent predecessor, for the values that enough of the others have in registers too.
+    fn enter_merge(&mut self, block: BlockId, predecessors: &[BlockId]) {
+        let flow = &self.function.flow.blocks;
+        let frequency = |block: &BlockId| flow[*block].frequency;
+        let leader = *predecessors.iter().max_by(|a, b| frequency(a).total_cmp(&frequency(b))).unwrap_or(&block);
+        let total: f32 = predecessors.iter().map(frequency).sum();
+        self.inherit(leader, block);
+
+        let mut votes = [0.0; Reg::COUNT];
+        for predecessor in predecessors {
+            for held in &self.joins.held[self.joins.blocks[*predecessor].exit.range()] {
+                let reg = self.liveness.values[held.value].reg;
+                if reg.is_some() {
+                    votes[reg.index()] += frequency(predecessor);
+                }
+            }
+        }
+        for reg in self.occupied.iter() {
+            if votes[reg.index()] < total * QUORUM {
+                self.release(reg);
+            }
+        }
+
+        // The phis that can stay where an input is choose first.
+        let incoming = self.lir.blocks[block].incoming;
+        let mut candidates = std::mem::take(&mut self.joins.candidates);
+        for (number, index) in incoming.range().enumerate() {
+            let phi = self.lir.operands[index];
+            let (mut in_memory, mut best) = (0.0, (0.0, Reg::NONE));
+            for predecessor in predecessors {
+                let input = self.lir.list(self.lir.blocks[*predecessor].outgoing)[number];
+                if !input.reg.is_some() && self.lir.homes[input.value] == Home::Slot {
+                    in_memory += frequency(predecessor);
+                } else if (self.allocatable - self.occupied).contains(input.reg) && frequency(predecessor) >= best.0 {
+                    best = (frequency(predecessor), input.reg);
+                }
+            }
+            let interval = &self.liveness.values[phi.value];
+            let is_used_here = !interval.uses.is_empty()
+                && self.liveness.uses[interval.uses.start as usize].position < self.lir.blocks[block].insts.end;
+            if phi.dies || (in_memory >= total / 2.0 && !is_used_here) {
+                self.define_phi(index, Reg::NONE);
+            } else if best.1.is_some() {
+                self.define_phi(index, best.1);
+            } else {
+                candidates.push(Candidate { value: Value(index as u32), reg: Reg::NONE, is_dirty: true, weight: 0.0 });
+            }
+        }
+        for Candidate { value: Value(index), .. } in candidates.drain(..) {
+            let phi = self.lir.operands[index as usize].value;
+            let free = (self.allocatable & RegSet::class(self.liveness.values[phi].is_float)) - self.occupied;
+            self.define_phi(index as usize, self.pick(phi, free, RegSet::EMPTY).unwrap_or(Reg::NONE));
+        }
+        self.joins.candidates = candidates;
+    }
+
+    /// A merge that only jumps back adopts the header's registers, so that each path is adjusted once.
+    fn enter_latch(&mut self, block: BlockId, header: BlockId) {
+        self.clear();
+        let (incoming, outgoing) = (self.lir.blocks[block].incoming, self.lir.blocks[block].outgoing);
+        for index in self.joins.blocks[header].entry.range() {
+            let Held { value, reg, is_dirty } = self.joins.held[index];
+            if self.liveness.values[value].block != header {
+                self.occupy(reg, value, is_dirty);
+            }
+        }
+        for (phi, input) in self.lir.blocks[header].incoming.range().zip(outgoing.range()) {
+            let (reg, value) = (self.lir.operands[phi].reg, self.lir.operands[input].value);
+            let interval = &self.liveness.values[value];
+            if reg.is_some() && !interval.reg.is_some() && (interval.block == block || self.is_live_in(value, block)) {
+                self.occupy(reg, value, false);
+            }
+        }
+        for index in incoming.range() {
+            let reg = self.liveness.values[self.lir.operands[index].value].reg;
+            if reg.is_some() {
+                self.release(reg);
+            }
+            self.define_phi(index, reg);
+        }
+    }
+
+    /// Gives the registers to the values that the loop uses most, so that spills and reloads stay outside it.
+    fn enter_loop(&mut self, entry: BlockId, header: BlockId) {
+        self.inherit(entry, header);
+        let mut candidates = std::mem::take(&mut self.joins.candidates);
+        self.gather_candidates(entry, header, &mut candidates);
+        self.clear();
+        for is_float in [false, true] {
+            self.fill_loop_registers(header, is_float, &mut candidates);
+        }
+        candidates.clear();
+        self.joins.candidates = candidates;
+        for index in self.lir.blocks[header].incoming.range() {
+            let phi = self.lir.operands[index].value;
+            let (reg, web) = (self.liveness.values[phi].reg, self.liveness.values[phi].web);
+            if reg.is_some() {
+                self.release(reg);
+                self.liveness.values[web].web_hint = reg;
+            }
+            self.define_phi(index, reg);
+        }
+    }
+
+    /// The phis, the values that the loop uses, and those that arrive in registers: heaviest first.
+    fn gather_candidates(&self, entry: BlockId, header: BlockId, candidates: &mut Vec<Candidate>) {
+        let (liveness, lir) = (&*self.liveness, &*self.lir);
+        let latch = self.function.scheduled.predecessors(header)[1];
+        let inputs = lir.list(lir.blocks[entry].outgoing).iter().zip(lir.list(lir.blocks[latch].outgoing));
+        for (phi, (first, next)) in lir.list(lir.blocks[header].incoming).iter().zip(inputs) {
+            // In its slot, a phi also costs a store wherever it changes.
+            let changes = &liveness.values[next.value];
+            let stores = match changes.home {
+                Home::Slot if changes.start != lir.blocks[changes.block].insts.start => {
+                    self.function.flow.blocks[changes.block].frequency
+                }
+                _ => 0.0,
+            };
+            let weight = liveness.weight(phi.value, self.current_loop) * 1.5 + stores;
+            if !phi.dies {
+                candidates.push(Candidate { value: phi.value, reg: first.reg, is_dirty: true, weight });
+            }
+        }
+        for value in liveness.sets.members(liveness.sets.live_in(header)) {
+            let (weight, reg) = (liveness.weight(value, self.current_loop), liveness.values[value].reg);
+            if weight > 0.0 || reg.is_some() {
+                candidates.push(Candidate { value, reg, is_dirty: self.dirty.contains(reg), weight });
+            }
+        }
+        candidates.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.value.cmp(&b.value)));
+    }
+
+    fn fill_loop_registers(&mut self, header: BlockId, is_float: bool, candidates: &mut [Candidate]) {
+        let class = self.allocatable & RegSet::class(is_float);
+        let demand = self.liveness.demands[header];
+        let sets = &self.liveness.sets;
+        let words = sets.live_in(header).iter().zip(&sets.float_words);
+        let live_in: u32 = words.filter(|&(_, &float)| float == is_float).map(|(word, _)| word.count_ones()).sum();
+        let phis = self.lir.list(self.lir.blocks[header].incoming).iter();
+        let phis = phis.filter(|phi| self.liveness.values[phi.value].is_float == is_float).count() as u32;
+        let temporaries = (demand.pressure[usize::from(is_float)] + 1).saturating_sub(live_in + phis);
+        let mut room_for_unused = class.len().saturating_sub(temporaries);
+        let mut room = class.len() - temporaries.min(WORKING_REGISTERS);
+        let mut safe_room = if demand.calls > 0.0 { (class & self.callee_saved).len() } else { 0 };
+
+        // First decide who gets which kind of register, and let stay those that are in one of that kind.
+        let mut homeless = [(0, RegSet::EMPTY); Reg::COUNT];
+        let mut count = 0;
+        for (index, candidate) in candidates.iter().enumerate() {
+            if self.liveness.values[candidate.value].is_float != is_float {
+                continue;
+            }
+            if room == 0 || (candidate.weight <= 0.0 && room_for_unused == 0) {
+                break;
+            }
+            let allowed = if safe_room > 0 {
+                safe_room -= 1;
+                class & self.callee_saved
+            } else if demand.calls == 0.0 {
+                class
+            } else if candidate.weight > demand.calls {
+                class - self.callee_saved
+            } else {
+                break;
+            };
+            (room, room_for_unused) = (room - 1, room_for_unused.saturating_sub(1));
+            if (allowed - self.occupied).contains(candidate.reg) {
+                self.occupy(candidate.reg, candidate.value, candidate.is_dirty);
+            } else {
+                homeless[count] = (index, allowed);
+                count += 1;
+            }
+        }
+        for &(index, allowed) in &homeless[..count] {
+            let Candidate { value, is_dirty, .. } = candidates[index];
+            if let Some(reg) = self.pick(value, allowed - self.occupied, RegSet::EMPTY) {
+                self.occupy(reg, value, is_dirty);
+            }
+        }
+    }
+
+    fn phi_registers(&self, block: BlockId) -> RegSet {
+        self.lir
+            .list(self.lir.blocks[block].incoming)
+            .iter()
+            .fold(RegSet::EMPTY, |set, phi| set | RegSet::only(phi.reg))
+    }
+
+    /// Defines the phi that is operand `index` in `reg`, or in its slot.
+    fn define_phi(&mut self, index: usize, reg: Reg) {
+        let phi = &mut self.lir.operands[index];
+        phi.reg = reg;
+        let value = phi.value;
+        if reg.is_some() {
+            self.define(value, reg);
+        } else {
+            self.liveness.sets.set_owner(self.liveness.values[value].bit, value);
+            self.note_spill(value, 0.0);
+        }
+    }
+
+    /// Records the parallel copy from the end of `predecessor` to the present registers, which are those of `block`.
+    fn connect(&mut self, predecessor: BlockId, block: BlockId) {
+        let start = self.transfers.on_edges.len();
+        let mut missing = self.occupied;
+        let lir = &*self.lir;
+        for (phi, input) in lir.list(lir.blocks[block].incoming).iter().zip(lir.list(lir.blocks[predecessor].outgoing))
+        {
+            missing.remove(phi.reg);
+            if !phi.reg.is_some() || phi.reg != input.reg {
+                self.transfers.on_edges.push(Transfer { to: (phi.value, phi.reg), from: (input.value, input.reg) });
+            }
+        }
+        for index in self.joins.blocks[predecessor].exit.range() {
+            let Held { value, reg, is_dirty } = self.joins.held[index];
+            let wanted = self.liveness.values[value].reg;
+            if missing.contains(wanted) {
+                missing.remove(wanted);
+                self.dirty.insert(if is_dirty { wanted } else { Reg::NONE });
+                if wanted == reg {
+                    continue;
+                }
+            } else if is_dirty && self.is_live_in(value, block) {
+                self.note_spill(value, self.function.flow.blocks[predecessor].frequency);
+            } else {
+                continue;
+            }
+            self.transfers.on_edges.push(Transfer { to: (value, wanted), from: (value, reg) });
+        }
+        for reg in missing.iter() {
+            let value = self.holders[reg.index()];
+            self.transfers.on_edges.push(Transfer { to: (value, reg), from: (value, Reg::NONE) });
+        }
+        self.transfers.edges[predecessor] = Span::new(start, self.transfers.on_edges.len());
+    }
+}

@@ -1,0 +1,75 @@
+//! The move resolver: orders copies that should happen all at once, in linear time.
+//!
+//! A copy is ready when no other still reads its target. What remains when none is ready are disjoint cycles, and a
+//! cycle of `n` places takes `n - 1` swaps.
+
+use super::{Move, Place};
+use crate::registers::Reg;
+
+const NO_COPY: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Node {
+    /// The copies that have yet to read this place.
+    readers: u32,
+    /// The copy that has yet to write it.
+    writer: u32,
+}
+
+#[derive(Default)]
+pub struct ParallelCopy {
+    copies: Vec<(Place, Place, bool)>,
+    /// One for all constants, then the registers, then the stack. Between sequences none has a reader or a writer.
+    nodes: Vec<Node>,
+}
+
+#[inline]
+fn node(place: Place) -> usize {
+    match place {
+        Place::Constant(_) => 0,
+        Place::Reg(reg) => 1 + reg.index(),
+        Place::Stack(word) => 1 + Reg::COUNT + word as usize,
+    }
+}
+
+impl ParallelCopy {
+    pub fn reserve(&mut self, stack_words: u32) {
+        self.nodes.resize(node(Place::Stack(stack_words)), Node { readers: 0, writer: NO_COPY });
+    }
+
+    #[inline]
+    pub fn add(&mut self, to: Place, from: Place, wide: bool) {
+        if to != from {
+            debug_assert_eq!(self.nodes[node(to)].writer, NO_COPY, "two copies to {to:?}");
+            self.nodes[node(to)].writer = self.copies.len() as u32;
+            self.nodes[node(from)].readers += 1;
+            self.copies.push((to, from, wide));
+        }
+    }
+
+    /// Appends the copies added since the last call to `moves`.
+    #[inline]
+    pub fn sequence(&mut self, moves: &mut Vec<Move>) {
+        for &(mut target, ..) in &self.copies {
+            while let Node { readers: 0, writer } = self.nodes[node(target)]
+                && let Some(&(to, from, wide)) = self.copies.get(writer as usize)
+            {
+                moves.push(Move::Copy { to, from, wide });
+                self.nodes[node(to)].writer = NO_COPY;
+                self.nodes[node(from)].readers -= 1;
+                target = from;
+            }
+        }
+        for &(first, ..) in &self.copies {
+            let mut target = first;
+            while let Some(&(to, from, _)) = self.copies.get(self.nodes[node(target)].writer as usize) {
+                self.nodes[node(to)] = Node { readers: 0, writer: NO_COPY };
+                if from != first {
+                    moves.push(Move::Swap(to, from));
+                }
+                target = from;
+            }
+        }
+        self.copies.clear();
+    }
+}

@@ -1,0 +1,71 @@
+//! Turns the scan's transfers, the stores after definitions and the arguments of calls into one sequence of moves.
+
+use shoreline_ir_core::{Table, Type, Value};
+
+use super::liveness::Interval;
+use super::parallel_copy::ParallelCopy;
+use super::{Allocation, Function, Move, Place, Transfer, Transfers};
+use crate::lir::{Lir, Op};
+use crate::registers::{Argument, Reg};
+
+impl From<Argument> for Place {
+    fn from(argument: Argument) -> Place {
+        match argument {
+            Argument::Reg(reg) => Place::Reg(reg),
+            Argument::Stack(word) => Place::Stack(word),
+        }
+    }
+}
+
+pub(super) fn resolve(
+    function: Function<'_>,
+    lir: &Lir,
+    values: &Table<Value, Interval>,
+    transfers: &Transfers,
+    copy: &mut ParallelCopy,
+    allocation: &mut Allocation,
+) {
+    let (mut moves, mut starts) = (std::mem::take(&mut allocation.moves), std::mem::take(&mut allocation.move_starts));
+    moves.clear();
+    starts.clear();
+    copy.reserve(allocation.stack_words);
+    let place = |(value, reg): (Value, Reg)| allocation.place(lir, value, reg);
+    let is_wide = |value: Value| function.scheduled.code.ty(value) != Type::I32;
+    let is_needed = |transfer: &&Transfer| transfer.to.1.is_some() || !values[transfer.to.0].is_stored_at_definition;
+    let store = |value: Value, reg: Reg| {
+        let is_stored = values.get(value.0 as usize).is_some_and(|interval| interval.is_stored_at_definition);
+        is_stored.then(|| Move::Copy { to: place((value, Reg::NONE)), from: Place::Reg(reg), wide: true })
+    };
+    let has_spills = !transfers.spilled.is_empty();
+    let mut pending = transfers.within_blocks.iter().peekable();
+    for (block, body) in lir.blocks.ids().zip(lir.blocks.iter()) {
+        starts.push(moves.len() as u32);
+        moves.extend(lir.list(body.incoming).iter().filter_map(|phi| store(phi.value, phi.reg)));
+        for (position, inst) in (body.insts.start..).zip(&lir.insts[body.insts.range()]) {
+            while let Some((_, transfer)) = pending.next_if(|(at, _)| *at == position) {
+                if is_needed(&transfer) {
+                    let Transfer { to, from } = *transfer;
+                    moves.push(Move::Copy { to: place(to), from: place(from), wide: is_wide(from.0) });
+                }
+            }
+            if let Op::Call(..) = inst.op {
+                for (operand, to) in lir.arguments(lir.sites[inst.site as usize]) {
+                    copy.add(to.into(), place((operand.value, operand.reg)), is_wide(operand.value));
+                }
+                copy.sequence(&mut moves);
+            }
+            if position + 1 < body.insts.end {
+                starts.push(moves.len() as u32);
+                if has_spills {
+                    moves.extend(store(inst.def, inst.out));
+                }
+            }
+        }
+        for &Transfer { to, from } in transfers.on_edges[transfers.edges[block].range()].iter().filter(is_needed) {
+            copy.add(place(to), place(from), is_wide(from.0));
+        }
+        copy.sequence(&mut moves);
+    }
+    starts.push(moves.len() as u32);
+    (allocation.moves, allocation.move_starts) = (moves, starts);
+}

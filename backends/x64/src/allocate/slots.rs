@@ -1,0 +1,156 @@
+//! Spill placement and stack slots.
+//!
+//! A value never changes, so one store after its definition can replace all those at its evictions; the cheaper
+//! way is taken. The members of a phi web share a slot unless they interfere, which saves the copies between them.
+//! Slots are reused by a second linear scan.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use shoreline_ir_core::{BlockId, Table, Value};
+
+use super::liveness::{Interval, Liveness};
+use super::{Allocation, Function};
+use crate::lir::Lir;
+
+const UNASSIGNED: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Web {
+    /// How many members are spilled.
+    members: u32,
+    /// The member that is live at the walk's position, if `block` is the one being walked.
+    occupant: Value,
+    block: BlockId,
+    end: u32,
+    slot: u32,
+}
+
+#[derive(Default)]
+pub struct Slots {
+    webs: Vec<Web>,
+    /// The number in `webs` of each spilled value.
+    web_of: Table<Value, u32>,
+    live: Vec<u64>,
+    active: BinaryHeap<Reverse<(u32, u32)>>,
+    free: BinaryHeap<Reverse<u32>>,
+}
+
+impl Slots {
+    pub fn assign(
+        &mut self,
+        function: Function<'_>,
+        lir: &Lir,
+        liveness: &mut Liveness,
+        spilled: &mut [Value],
+        allocation: &mut Allocation,
+    ) {
+        allocation.stack_words = lir.outgoing_words;
+        if spilled.is_empty() {
+            return;
+        }
+        let values = &mut liveness.values;
+        spilled.sort_unstable_by_key(|&value| (values[value].start, value));
+        self.webs.clear();
+        self.web_of.reset(values.len(), UNASSIGNED);
+        // Until they are assigned, the slots map each representative to its web.
+        allocation.slots.reset(values.len(), UNASSIGNED);
+        for &value in &*spilled {
+            let interval = &mut values[value];
+            interval.is_stored_at_definition =
+                interval.spill_cost >= function.flow.blocks[interval.block].frequency * 0.99;
+            self.web_of[value] = match allocation.slots[interval.web] {
+                _ if interval.is_untracked() => self.new_web(),
+                UNASSIGNED => {
+                    allocation.slots[interval.web] = self.new_web();
+                    allocation.slots[interval.web]
+                }
+                web => {
+                    self.webs[web as usize].members += 1;
+                    web
+                }
+            };
+        }
+        self.separate_interfering(function, lir, liveness, spilled);
+        self.number(&liveness.values, spilled, allocation);
+    }
+
+    fn new_web(&mut self) -> u32 {
+        self.webs.push(Web { members: 1, occupant: Value::NONE, block: BlockId::NONE, end: 0, slot: UNASSIGNED });
+        self.webs.len() as u32 - 1
+    }
+
+    /// Two SSA values interfere only if one is live where the other is defined, so only such blocks are walked.
+    fn separate_interfering(&mut self, function: Function<'_>, lir: &Lir, liveness: &mut Liveness, spilled: &[Value]) {
+        let (mut walked, mut owned) = (BlockId::NONE, 0);
+        let mut live = std::mem::take(&mut self.live);
+        for &value in spilled {
+            let block = liveness.values[value].block;
+            if block == walked || self.webs[self.web_of[value] as usize].members == 1 {
+                continue;
+            }
+            walked = block;
+            while let Some(&owner) =
+                liveness.sets.crossing.get(owned).filter(|&&next| liveness.values[next].block <= block)
+            {
+                liveness.sets.set_owner(liveness.values[owner].bit, owner);
+                owned += 1;
+            }
+            let (values, body) = (&liveness.values, lir.blocks[block]);
+            liveness.sets.live_out(function, block, &mut live);
+            liveness.sets.members(&live).for_each(|value| self.occupy(values, block, value));
+            lir.list(body.outgoing).iter().for_each(|input| self.occupy(values, block, input.value));
+            for inst in lir.insts[body.insts.range()].iter().rev() {
+                if inst.def != Value::NONE {
+                    self.occupy(values, block, inst.def);
+                    if let Some(web) = self.webs.get_mut(self.web_of[inst.def] as usize) {
+                        web.block = BlockId::NONE;
+                    }
+                }
+                lir.for_each_use(inst, |value| self.occupy(values, block, value));
+            }
+            lir.list(body.incoming).iter().for_each(|phi| self.occupy(values, block, phi.value));
+        }
+        self.live = live;
+    }
+
+    /// Notes that `value` is live. If another member of its web is too, the younger of them leaves the web.
+    #[inline]
+    fn occupy(&mut self, values: &Table<Value, Interval>, block: BlockId, value: Value) {
+        let Some(web) = self.webs.get_mut(self.web_of[value] as usize) else { return };
+        if web.block != block {
+            (web.block, web.occupant) = (block, value);
+        } else if web.occupant != value {
+            let younger = if values[value].start >= values[web.occupant].start {
+                value
+            } else {
+                std::mem::replace(&mut web.occupant, value)
+            };
+            self.web_of[younger] = self.new_web();
+        }
+    }
+
+    fn number(&mut self, values: &Table<Value, Interval>, spilled: &[Value], allocation: &mut Allocation) {
+        for &value in spilled {
+            let web = &mut self.webs[self.web_of[value] as usize];
+            web.end = web.end.max(values[value].end);
+        }
+        self.active.clear();
+        self.free.clear();
+        for &value in spilled {
+            let web = &mut self.webs[self.web_of[value] as usize];
+            if web.slot == UNASSIGNED {
+                while let Some(&Reverse((end, slot))) = self.active.peek()
+                    && end < values[value].start
+                {
+                    self.active.pop();
+                    self.free.push(Reverse(slot));
+                }
+                web.slot = self.free.pop().map_or(allocation.stack_words, |Reverse(slot)| slot);
+                allocation.stack_words = allocation.stack_words.max(web.slot + 1);
+                self.active.push(Reverse((web.end, web.slot)));
+            }
+            allocation.slots[value] = web.slot;
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Machine code as text.
+
+use std::fmt;
+
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use shoreline_ir_core::CompiledCode;
+
+fn formatter() -> IntelFormatter {
+    let mut formatter = IntelFormatter::new();
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_uppercase_hex(false);
+    options.set_branch_leading_zeros(false);
+    options.set_show_branch_size(false);
+    options.set_space_after_operand_separator(true);
+    formatter
+}
+
+/// One line for each instruction, in Intel's syntax, with callees and traps named; then the constants and tables.
+pub fn disassemble(code: &CompiledCode) -> String {
+    let (instructions, data) = code.bytes.split_at(code.data_offset as usize);
+    let listing = fmt::from_fn(|f| {
+        let mut formatter = formatter();
+        let (mut calls, mut traps) = (code.relocations.iter().peekable(), code.traps.iter().peekable());
+        for instruction in Decoder::new(64, instructions, DecoderOptions::NONE) {
+            let mut text = String::new();
+            formatter.format(&instruction, &mut text);
+            if let Some(call) = calls.next_if(|call| u64::from(call.offset) < instruction.next_ip()) {
+                text = format!("call function {}", call.function);
+            } else if let Some(trap) = traps.next_if(|trap| u64::from(trap.offset) == instruction.ip()) {
+                text = format!("{text}  ; {}", trap.code);
+            }
+            writeln!(f, "{:6x}  {text}", instruction.ip())?;
+        }
+        for (offset, row) in (instructions.len()..).step_by(16).zip(data.chunks(16)) {
+            write!(f, "{offset:6x}  db")?;
+            row.iter().try_for_each(|byte| write!(f, " {byte:02x}"))?;
+            writeln!(f)?;
+        }
+        Ok(())
+    });
+    listing.to_string()
+}

@@ -1,0 +1,156 @@
+//! Jumps, branches, switches and calls.
+
+use shoreline_ir_core::layout::value::EXCEPTION;
+use shoreline_ir_core::layout::{CONTEXT_HELPERS, CONTEXT_MEMORY_BASE};
+use shoreline_ir_core::{BlockId, CallFlags, Convention, SwitchTable, Value, Width};
+
+use super::Emitter;
+use super::buffer::{Buffer, Label, Mark};
+use super::encode::{Code, Rm, extension};
+use super::exits::Stub;
+use super::integer::Flags;
+use crate::lir::{Alu, Callee, Cond, INDEX, Inst, Op};
+use crate::registers::{CALL_TARGET, CONTEXT, MEMORY_BASE, RAX, RDI, RSP};
+
+/// A loop's header is repeated at its back edge if it has at most this many instructions.
+const MAX_REPEATED: usize = 4;
+/// A switch with at most this many runs of equal cases is a chain of comparisons.
+const MAX_COMPARED_RUNS: usize = 3;
+
+impl Buffer {
+    pub(super) fn load_memory_base(&mut self) {
+        self.mov(true, MEMORY_BASE, Rm::at(CONTEXT, CONTEXT_MEMORY_BASE as i32));
+    }
+
+    /// The arguments after the context are in place.
+    pub(super) fn call_helper(&mut self, helper: u32) {
+        self.mov(true, RDI, Rm::Reg(CONTEXT));
+        self.mov(true, RAX, Rm::at(CONTEXT, CONTEXT_HELPERS as i32));
+        self.call(Rm::at(RAX, helper as i32 * 8));
+    }
+}
+
+impl<'a> Emitter<'a> {
+    /// The label of the code that `block` leads to.
+    fn target(&mut self, block: BlockId) -> Label {
+        let block = self.layout.targets[block];
+        let insts = &self.lir.insts[self.lir.blocks[block].insts.range()];
+        match insts {
+            [Inst { op: Op::Trap(code), .. }] => self.trap(*code),
+            _ => Label(block.0),
+        }
+    }
+
+    fn jump(&mut self, label: Label) {
+        if label != self.next {
+            self.asm.jump(label);
+        }
+    }
+
+    /// A jump back to a short exit test repeats the test instead, which rotates the loop.
+    pub(super) fn goto(&mut self) {
+        let successor = self.function.scheduled.successors(self.block)[0];
+        let (target, label) = (self.layout.targets[successor], self.target(successor));
+        if target <= self.block && label != self.next && self.is_short_test(target) {
+            (self.flags.0, self.keeps_flags) = (Flags::Unknown, false);
+            self.body(target);
+        } else {
+            self.jump(label);
+        }
+    }
+
+    fn is_short_test(&self, header: BlockId) -> bool {
+        let insts = &self.lir.insts[self.lir.blocks[header].insts.range()];
+        insts.len() <= MAX_REPEATED
+            && insts.last().is_some_and(|last| last.op == Op::Branch)
+            && insts.iter().all(|inst| inst.site == Inst::NO_SITE)
+            && (self.function.scheduled.successors(header).iter())
+                .any(|&successor| Label(self.layout.targets[successor].0) == self.next)
+    }
+
+    pub(super) fn branch(&mut self, inst: &Inst) {
+        let successors = self.function.scheduled.successors(self.block);
+        let (mut taken, mut other, mut cond) = (self.target(successors[0]), self.target(successors[1]), inst.cond);
+        self.test(inst);
+        // If neither follows, the likelier one gets the first jump.
+        let frequency = |number: usize| self.function.flow.blocks[successors[number]].frequency;
+        if taken == self.next || (other != self.next && frequency(1) > frequency(0)) {
+            (taken, other, cond) = (other, taken, cond.negate_if(true));
+        }
+        if taken != other {
+            self.asm.jump_if(cond, taken);
+        }
+        self.jump(other);
+    }
+
+    fn switch_table(&self, block: BlockId) -> &'a SwitchTable {
+        &self.function.unit.switch_tables[self.lir.insts[self.lir.blocks[block].insts.end as usize - 1].imm as usize]
+    }
+
+    pub(super) fn switch(&mut self, inst: &Inst) {
+        let (table, successors) = (self.switch_table(self.block), self.function.scheduled.successors(self.block));
+        let (index, default) = (inst.regs[INDEX], self.target(successors[table.default as usize]));
+        let runs = || table.cases.chunk_by(u32::eq);
+        if runs().nth(MAX_COMPARED_RUNS).is_none() {
+            let mut end = 0;
+            for run in runs() {
+                end += run.len() as i32;
+                let target = self.target(successors[run[0] as usize]);
+                self.asm.alu_imm(Alu::Cmp, Width::U32, Rm::Reg(index), end);
+                self.asm.jump_if(Cond::BELOW, target);
+            }
+            return self.jump(default);
+        }
+        // The stubs of traps come before the tables, so they are asked for now.
+        successors.iter().for_each(|&successor| _ = self.target(successor));
+        let (label, base, entry) = (self.asm.new_label(), inst.temp, inst.out);
+        self.data.tables.push((label, self.block));
+        self.asm.alu_imm(Alu::Cmp, Width::U32, Rm::Reg(index), table.cases.len() as i32);
+        self.asm.jump_if(Cond::ABOVE_OR_EQUAL, default);
+        self.asm.lea(true, base, Rm::Label(label));
+        self.asm.extend(Width::S32, true, entry, Rm::indexed(base, index, 2));
+        self.asm.alu(Alu::Add, true, entry, Rm::Reg(base));
+        self.asm.op(Code::plain(0xFF), false, extension(4), Rm::Reg(entry));
+    }
+
+    pub(super) fn jump_table(&mut self, label: Label, block: BlockId) {
+        self.asm.bind(label);
+        for &case in &self.switch_table(block).cases {
+            let target = self.target(self.function.scheduled.successors(block)[case as usize]);
+            self.asm.field(Mark::TableEntry(target));
+        }
+    }
+
+    pub(super) fn call(&mut self, position: usize, callee: Callee, flags: CallFlags) {
+        let inst = &self.lir.insts[position];
+        match callee {
+            Callee::Function => {
+                self.asm.byte(0xE8);
+                self.asm.field(Mark::Call(inst.imm as u32));
+            }
+            Callee::Indirect { changes_context: false } => self.asm.call(Rm::Reg(CALL_TARGET)),
+            Callee::Indirect { changes_context: true } => {
+                self.asm.load_memory_base();
+                self.asm.call(Rm::Reg(CALL_TARGET));
+                self.asm.mov(true, CONTEXT, Rm::at(RSP, self.frame.context));
+                self.asm.load_memory_base();
+            }
+            Callee::Helper => self.asm.call_helper(inst.imm as u32),
+            Callee::Code => {
+                self.asm.mov(true, RDI, Rm::Reg(CONTEXT));
+                self.asm.call(Rm::Reg(CALL_TARGET));
+            }
+        }
+        if flags != CallFlags::Plain {
+            let exit = self.stub(Stub::Exit(position));
+            self.asm.mark(Mark::LazyExit(exit));
+            if flags == CallFlags::Throwing {
+                self.asm.alu_imm(Alu::Cmp, Width::U64, Rm::Reg(RAX), EXCEPTION as i32);
+                self.asm.jump_if(Cond::EQUAL, exit);
+            }
+        }
+        if inst.def != Value::NONE && callee.convention() == Convention::Script {
+            self.clear_upper_half(inst);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! JavaScript's checks and allocations, and the out-of-line code behind them.
+//!
+//! An exit pushes its number and joins the function's one deoptimisation tail. That saves the registers which any
+//! exit names into an array of words, indexed by [`Reg`] (`rax` is 0), and calls the runtime.
+
+use dynasmrt::{DynasmApi, dynasm};
+use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location};
+use shoreline_ir_core::layout::{
+    ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, DEOPTIMISE_HELPER, context_allocation_cursor,
+};
+use shoreline_ir_core::{Opcode, Value, Width};
+
+use super::Emitter;
+use super::buffer::Label;
+use super::encode::Rm;
+use crate::lir::{Alu, Cond, Inst, LEFT, Op, Site};
+use crate::registers::{self, CONTEXT, R8, RAX, RCX, RDX, RSI, RSP, Reg, RegSet, SCRATCH};
+use crate::select::walk_frame_state;
+
+/// Code that is emitted after all blocks. A number is the position of an instruction.
+#[derive(Clone, Copy)]
+pub enum Stub {
+    Exit(usize),
+    Allocate { position: usize, resume: Label },
+    ToInt32 { out: Reg, input: Reg, resume: Label },
+    StackOverflow,
+}
+
+impl Emitter<'_> {
+    pub(super) fn stub(&mut self, stub: Stub) -> Label {
+        let label = self.asm.new_label();
+        self.stubs.push((label, stub));
+        label
+    }
+
+    pub(super) fn check(&mut self, position: usize) {
+        let (inst, exit) = (&self.lir.insts[position], self.stub(Stub::Exit(position)));
+        if inst.op == Op::Deopt {
+            return self.asm.jump(exit);
+        }
+        if self.options.count_checks {
+            self.asm.alu_imm(Alu::Add, Width::U64, Rm::at(CONTEXT, CONTEXT_CHECKS_EXECUTED as i32), 1);
+        }
+        match inst.op {
+            Op::Checked(alu) => {
+                self.tie(inst);
+                self.combine(inst, alu);
+            }
+            Op::CheckedMul => self.multiply(inst),
+            _ => self.test(inst),
+        }
+        self.asm.jump_if(if inst.op == Op::DeoptIf { inst.cond } else { Cond::OVERFLOW }, exit);
+    }
+
+    pub(super) fn allocate(&mut self, position: usize) {
+        let (inst, resume) = (&self.lir.insts[position], self.asm.new_label());
+        let (cursor, slow) =
+            (context_allocation_cursor(inst.imm as u32) as i32, self.stub(Stub::Allocate { position, resume }));
+        self.asm.mov(true, inst.out, Rm::at(CONTEXT, cursor));
+        self.asm.lea(true, inst.temp, Rm::at(inst.out, inst.imm));
+        self.asm.alu(Alu::Cmp, true, inst.temp, Rm::at(CONTEXT, cursor + 8));
+        self.asm.jump_if(Cond::ABOVE, slow);
+        self.asm.store(Rm::at(CONTEXT, cursor), inst.temp);
+        self.asm.bind(resume);
+    }
+
+    pub(super) fn stubs(&mut self) {
+        let (tail, mut named) = (self.asm.new_label(), RegSet::only(RAX));
+        for index in 0..self.stubs.len() {
+            let (label, stub) = self.stubs[index];
+            self.asm.bind(label);
+            match stub {
+                Stub::Exit(position) => {
+                    named |= self.exit(&self.lir.insts[position]);
+                    self.asm.jump(tail);
+                }
+                Stub::Allocate { position, resume } => {
+                    self.allocate_slowly(&self.lir.insts[position]);
+                    self.asm.jump(resume);
+                }
+                Stub::ToInt32 { out, input, resume } => {
+                    self.truncate_slowly(out, input);
+                    self.asm.jump(resume);
+                }
+                Stub::StackOverflow => self.stack_overflow(),
+            }
+        }
+        self.stubs.clear();
+        if !self.exits.is_empty() {
+            self.deoptimise(tail, named);
+        }
+    }
+
+    /// Returns the registers that its frame state names.
+    fn exit(&mut self, inst: &Inst) -> RegSet {
+        if let Op::Checked(alu) = inst.op
+            && inst.out == inst.regs[LEFT]
+        {
+            self.combine(inst, if alu == Alu::Add { Alu::Sub } else { Alu::Add });
+        }
+        match i8::try_from(self.exits.len()) {
+            Ok(number) => dynasm!(self.asm.ops; .arch x64; push BYTE number),
+            Err(_) => dynasm!(self.asm.ops; .arch x64; push DWORD self.exits.len() as i32),
+        }
+        let site = self.lir.sites[inst.site as usize];
+        let state = self.describe(site);
+        self.exits.push(DeoptExit { reason: site.reason, state });
+        self.lir.list(site.state).iter().fold(RegSet::EMPTY, |named, operand| named | RegSet::only(operand.reg))
+    }
+
+    fn describe(&mut self, site: Site) -> Vec<DeoptItem> {
+        let (code, lir, allocation, depth) =
+            (&self.function.scheduled.code, self.lir, self.allocation, self.frame.depth());
+        let mut operands = lir.list(site.state).iter();
+        let mut items = Vec::with_capacity(operands.len() + code.inputs(site.frame_state).len() + 1);
+        walk_frame_state(code, site.frame_state, self.stack, |value: Value| {
+            let (op, inputs) = (code.operator(value), code.inputs(value).len() as u32);
+            items.push(match op.opcode {
+                Opcode::FrameState => DeoptItem::Frame { id: op.imm, inputs },
+                Opcode::VirtualObject => {
+                    DeoptItem::Object { identity: op.imm, bytes: op.object_bytes(), fields: inputs }
+                }
+                Opcode::VirtualField => DeoptItem::Field { field: op.field(), tagged: op.is_tagged_field() },
+                _ => {
+                    let location = code.constant(value).map(Location::Constant).unwrap_or_else(|| {
+                        let operand = operands.next().expect("selection walked the same tree");
+                        match code.constant(operand.value) {
+                            Some(bits) => Location::Constant(bits),
+                            None if operand.reg.is_some() => Location::Register(operand.reg.0),
+                            None => Location::Frame(allocation.slots[operand.value] as i32 * 8 - depth),
+                        }
+                    });
+                    DeoptItem::Value { ty: op.ty, location }
+                }
+            });
+        });
+        items
+    }
+
+    fn deoptimise(&mut self, tail: Label, named: RegSet) {
+        // One word more keeps the stack aligned below the exit's number.
+        const BYTES: i32 = 8 * (Reg::COUNT as i32 + 1);
+        self.asm.bind(tail);
+        dynasm!(self.asm.ops; .arch x64; sub rsp, BYTES);
+        named.iter().for_each(|reg| self.asm.move_word(true, reg, Rm::at(RSP, 8 * i32::from(reg.0))));
+        dynasm!(self.asm.ops; .arch x64; mov esi, [rsp + BYTES]; mov rdx, rbp; mov rcx, rsp);
+        self.asm.lea(true, R8, Rm::Label(tail));
+        self.asm.call_helper(DEOPTIMISE_HELPER);
+        self.return_through_frame_pointer();
+    }
+
+    /// The live registers go on the stack, where the collector sees them.
+    fn allocate_slowly(&mut self, inst: &Inst) {
+        let live = self.lir.sites[inst.site as usize].live - registers::preserved(self.function.unit.convention);
+        let bytes = live.len().next_multiple_of(2) as i32 * 8;
+        let words = || live.iter().zip((0..).step_by(8).map(|offset| Rm::at(RSP, offset)));
+        self.asm.lea(true, RSP, Rm::at(RSP, -bytes));
+        words().for_each(|(reg, word)| self.asm.move_word(true, reg, word));
+        self.asm.mov_imm(RSI, inst.imm as u64);
+        self.asm.call_helper(ALLOCATE_HELPER);
+        self.asm.mov(true, inst.out, Rm::Reg(RAX));
+        words().for_each(|(reg, word)| self.asm.move_word(false, reg, word));
+        self.asm.lea(true, RSP, Rm::at(RSP, bytes));
+    }
+
+    /// ToInt32 of a NaN or a number of at least 2^63: the low bits of its mantissa, shifted by its exponent.
+    fn truncate_slowly(&mut self, out: Reg, input: Reg) {
+        const BIAS_AND_MANTISSA_BITS: i32 = 1023 + 52;
+        [RAX, RCX, RDX].into_iter().for_each(|reg| self.asm.push(reg));
+        self.move_bits(true, RDX, input);
+        dynasm!(self.asm.ops
+            ; .arch x64
+            ; lea rcx, [rdx + rdx]
+            ; shr rcx, 53
+            ; sub ecx, BIAS_AND_MANTISSA_BITS
+            ; cmp ecx, 32
+            ; sbb eax, eax
+            ; and eax, edx
+            ; shl eax, cl
+            ; sar rdx, 63
+            ; xor eax, edx
+            ; sub eax, edx
+        );
+        self.move_bits(false, SCRATCH, RAX);
+        [RDX, RCX, RAX].into_iter().for_each(|reg| self.asm.pop(reg));
+        self.move_bits(false, out, SCRATCH);
+    }
+}

@@ -1,0 +1,84 @@
+//! Block layout: loops are contiguous, cold blocks come last, and blocks that would only jump are threaded away.
+
+use shoreline_ir_core::{BlockId, Table};
+
+use crate::allocate::{Allocation, Function};
+use crate::lir::{Lir, Op};
+
+#[derive(Clone, Copy)]
+struct Links {
+    /// The next block or inner loop of the same loop.
+    next: BlockId,
+    /// For a header, the first of its loop after itself.
+    body: BlockId,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    pub order: Vec<BlockId>,
+    /// Where a jump to each block really goes.
+    pub targets: Table<BlockId, BlockId>,
+    links: Table<BlockId, Links>,
+    cold: Vec<BlockId>,
+    resume: Vec<BlockId>,
+}
+
+impl Layout {
+    pub fn arrange(&mut self, function: Function<'_>, lir: &Lir, allocation: &Allocation) {
+        let (scheduled, flow) = (function.scheduled, &function.flow.blocks);
+        self.targets.clear();
+        self.targets.extend(scheduled.blocks());
+        self.links.reset(lir.blocks.len(), Links { next: BlockId::NONE, body: BlockId::NONE });
+        self.order.clear();
+        let mut first = BlockId::NONE;
+        for block in scheduled.blocks().rev() {
+            let (insts, header) = (lir.blocks[block].insts.range(), flow[block].header);
+            if block != BlockId(0) && header != block && insts.len() == 1 {
+                match lir.insts[insts.start].op {
+                    Op::Goto if allocation.moves_before(insts.start).is_empty() => {
+                        self.targets[block] = self.targets[scheduled.successors(block)[0]];
+                        continue;
+                    }
+                    // Jumps to it go to the function's one stub for that trap.
+                    Op::Trap(_) => continue,
+                    _ => {}
+                }
+            }
+            if flow[block].is_cold {
+                self.cold.push(block);
+                continue;
+            }
+            let parent = if header == block { flow[block].parent } else { header };
+            let list = if parent == BlockId::NONE { &mut first } else { &mut self.links[parent].body };
+            self.links[block].next = std::mem::replace(list, block);
+        }
+
+        self.resume.push(first);
+        while let Some(block) = self.resume.pop() {
+            if block == BlockId::NONE {
+                continue;
+            }
+            if let Some(latch) = scheduled.back_edge(block).filter(|&latch| self.should_lead(function, latch)) {
+                self.order.push(latch);
+            }
+            if !self.should_lead(function, block) {
+                self.order.push(block);
+            }
+            self.resume.extend([self.links[block].next, self.links[block].body]);
+        }
+        self.order.extend(self.cold.drain(..).rev());
+    }
+
+    /// Whether `block` is a latch that follows its loop's exit test. Placed before the header, it needs no jump.
+    #[inline]
+    fn should_lead(&self, function: Function<'_>, block: BlockId) -> bool {
+        let (scheduled, flow) = (function.scheduled, &function.flow.blocks);
+        matches!(*scheduled.successors(block), [header] if header < block)
+            && self.targets[block] == block
+            && !flow[block].is_cold
+            && matches!(*scheduled.predecessors(block), [test] if test != flow[block].header
+                || scheduled.values(block).len() <= 2)
+            && (scheduled.successors(scheduled.predecessors(block)[0]).iter())
+                .any(|&exit| flow[exit].header != flow[block].header && !flow[exit].is_cold)
+    }
+}

@@ -1,0 +1,278 @@
+//! Emission: allocated LIR to machine code.
+
+mod buffer;
+mod control;
+mod encode;
+mod exits;
+mod float;
+mod frame;
+mod glue;
+mod integer;
+mod layout;
+mod moves;
+
+use std::collections::HashMap;
+
+use buffer::{Buffer, Label, Mark};
+use dynasmrt::{DynasmApi, dynasm};
+use encode::Rm;
+use exits::Stub;
+use frame::Frame;
+pub use glue::{entry_glue, host_call_glue};
+use integer::Flags;
+use layout::Layout;
+use shoreline_ir_core::compiled::DeoptExit;
+use shoreline_ir_core::{BlockId, CompiledCode, TrapCode, Value};
+
+use crate::Options;
+use crate::allocate::{Allocation, Function, Place};
+use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, Op, RIGHT};
+use crate::registers::RSP;
+
+/// The emitter's buffers, kept between functions.
+#[derive(Default)]
+pub struct Emission {
+    buffer: Buffer,
+    layout: Layout,
+    data: Data,
+    stubs: Vec<(Label, Stub)>,
+    stack: Vec<Value>,
+}
+
+/// What follows a function's instructions.
+#[derive(Default)]
+struct Data {
+    constants: Vec<(Label, u64)>,
+    constant_labels: HashMap<u64, Label>,
+    /// The label of each jump table, and the block that ends in its switch.
+    tables: Vec<(Label, BlockId)>,
+}
+
+struct Emitter<'a> {
+    function: Function<'a>,
+    lir: &'a Lir,
+    allocation: &'a Allocation,
+    options: &'a Options,
+    layout: &'a Layout,
+    asm: &'a mut Buffer,
+    data: &'a mut Data,
+    stubs: &'a mut Vec<(Label, Stub)>,
+    stack: &'a mut Vec<Value>,
+    frame: Frame,
+    traps: [Label; TrapCode::ALL.len()],
+    exits: Vec<DeoptExit>,
+    /// What the flags hold, and the offset up to which nothing has changed that.
+    flags: (Flags, u32),
+    /// The block being emitted, and the label of the one that comes next.
+    block: BlockId,
+    next: Label,
+    /// Whether the block's only predecessor is the one just emitted.
+    keeps_flags: bool,
+}
+
+impl Emission {
+    pub fn emit(
+        &mut self,
+        function: Function<'_>,
+        lir: &Lir,
+        allocation: &Allocation,
+        options: &Options,
+    ) -> CompiledCode {
+        let Emission { buffer, layout, data, stubs, stack } = self;
+        layout.arrange(function, lir, allocation);
+        // A block's label has its number.
+        lir.blocks.iter().for_each(|_| _ = buffer.new_label());
+        let mut emitter = Emitter {
+            function,
+            lir,
+            allocation,
+            options,
+            layout,
+            asm: buffer,
+            data,
+            stubs,
+            stack,
+            frame: Frame::new(function.unit.convention, lir, allocation),
+            traps: [Label::NONE; TrapCode::ALL.len()],
+            exits: Vec::new(),
+            flags: (Flags::Unknown, 0),
+            block: BlockId(0),
+            next: Label::NONE,
+            keeps_flags: false,
+        };
+        emitter.prologue();
+        for (index, &block) in layout.order.iter().enumerate() {
+            emitter.start_block(index);
+            emitter.next = layout.order.get(index + 1).map_or(Label::NONE, |next| Label(next.0));
+            emitter.body(block);
+        }
+        emitter.stubs();
+        emitter.trap_stubs();
+        emitter.data();
+        let deopt_exits = emitter.exits;
+        CompiledCode { deopt_exits, ..buffer.finish() }
+    }
+}
+
+impl Emitter<'_> {
+    fn start_block(&mut self, index: usize) {
+        let (block, flow) = (self.layout.order[index], &self.function.flow.blocks);
+        let header = flow[block].header;
+        if header != BlockId::NONE
+            && !flow[header].has_inner_loop
+            && !flow[block].is_cold
+            && flow[header].frequency >= 1.0
+            && flow[self.layout.order[index - 1]].header != header
+        {
+            self.asm.mark(Mark::AlignLoop);
+        }
+        self.asm.bind(Label(block.0));
+        self.keeps_flags = self.function.scheduled.predecessors(block) == [self.block] && self.keeps_flags;
+        if !self.keeps_flags {
+            self.flags.0 = Flags::Unknown;
+        }
+        self.keeps_flags = true;
+    }
+
+    fn body(&mut self, block: BlockId) {
+        self.block = block;
+        for position in self.lir.blocks[block].insts.range() {
+            self.allocation.moves_before(position).iter().for_each(|&step| self.step(step));
+            self.instruction(position);
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, position: usize) {
+        let inst = &self.lir.insts[position];
+        match inst.op {
+            Op::Parameter(_) | Op::StackParameter => self.parameter(inst),
+            Op::Load => self.load(inst),
+            Op::Store => self.store(inst),
+            Op::Modify(alu) => self.modify(inst, alu),
+            Op::Alu(alu) => self.alu(inst, alu),
+            Op::Lea => self.asm.lea(inst.wide, inst.out, address(inst)),
+            Op::Mul => self.multiply(inst),
+            Op::MulHigh { signed } => self.multiply_high(inst, signed),
+            Op::Divide { signed, .. } => self.divide(inst, signed),
+            Op::Neg | Op::Not => self.negate(inst),
+            Op::AndNot => self.and_not(inst),
+            Op::Shift(shift) => self.shift(inst, shift),
+            Op::FreeShift(shift) => self.free_shift(inst, shift),
+            Op::Clz | Op::Ctz | Op::Popcnt => self.count_bits(inst),
+            Op::Set => self.set(inst),
+            Op::Select => self.select(inst),
+
+            Op::FloatBinary(op) => self.float_binary(inst, op),
+            Op::FloatUnary(op) => self.float_unary(inst, op),
+            Op::Round => self.round(inst),
+            Op::MinMax { is_max } => self.min_max(inst, is_max),
+            Op::Abs | Op::FloatNeg | Op::CopySign => self.change_sign(inst),
+            Op::ToFloat => self.convert_to_float(inst),
+            Op::Truncate => self.truncate(inst),
+            Op::ToInt32 => self.truncate_to_int32(inst),
+            Op::MoveBits => self.move_bits(inst.wide, inst.out, inst.regs[LEFT]),
+
+            Op::Call(callee, flags) => self.call(position, callee, flags),
+            Op::Allocate => self.allocate(position),
+            Op::TrapIf(code) => {
+                let trap = self.trap(code);
+                self.test(inst);
+                self.asm.jump_if(inst.cond, trap);
+            }
+            Op::DeoptIf | Op::Checked(_) | Op::CheckedMul | Op::Deopt => self.check(position),
+            Op::Goto => self.goto(),
+            Op::Branch => self.branch(inst),
+            Op::Switch => self.switch(inst),
+            Op::Return => self.return_(inst),
+            Op::Trap(code) => self.trap_here(code),
+        }
+    }
+
+    #[inline]
+    fn place(&self, inst: &Inst, slot: usize) -> Place {
+        self.allocation.place(self.lir, inst.uses[slot], inst.regs[slot])
+    }
+
+    /// A place as an operand. A constant is read from the pool.
+    #[inline]
+    fn rm(&mut self, place: Place) -> Rm {
+        match place {
+            Place::Reg(reg) => Rm::Reg(reg),
+            Place::Stack(word) => Rm::at(RSP, word as i32 * 8),
+            Place::Constant(value) => self.pooled(self.bits(value)),
+        }
+    }
+
+    #[inline]
+    fn source(&mut self, inst: &Inst) -> Rm {
+        if inst.regs[RIGHT].is_some() {
+            Rm::Reg(inst.regs[RIGHT])
+        } else if inst.uses[RIGHT] == Value::NONE {
+            self.memory(inst)
+        } else {
+            self.rm(self.place(inst, RIGHT))
+        }
+    }
+
+    /// The address of an access. A temporary takes an offset that is too large for a displacement.
+    #[inline]
+    fn memory(&mut self, inst: &Inst) -> Rm {
+        if !inst.temp.is_some() {
+            return address(inst);
+        }
+        self.asm.mov_imm(inst.temp, u64::from(inst.disp as u32));
+        self.asm.lea(true, inst.temp, Rm::indexed(inst.temp, inst.regs[INDEX], 0));
+        Rm::indexed(inst.regs[BASE], inst.temp, 0)
+    }
+
+    #[inline]
+    fn bits(&self, constant: Value) -> u64 {
+        self.function.scheduled.code.constant(constant).expect("only constants have no place")
+    }
+
+    fn pooled(&mut self, bits: u64) -> Rm {
+        Rm::Label(*self.data.constant_labels.entry(bits).or_insert_with(|| {
+            let label = self.asm.new_label();
+            self.data.constants.push((label, bits));
+            label
+        }))
+    }
+
+    /// The function's one stub for a kind of trap.
+    fn trap(&mut self, code: TrapCode) -> Label {
+        if self.traps[code as usize] == Label::NONE {
+            self.traps[code as usize] = self.asm.new_label();
+        }
+        self.traps[code as usize]
+    }
+
+    fn trap_here(&mut self, code: TrapCode) {
+        self.asm.mark(Mark::Trap(code));
+        dynasm!(self.asm.ops; .arch x64; ud2);
+    }
+
+    fn trap_stubs(&mut self) {
+        for (label, code) in self.traps.into_iter().zip(TrapCode::ALL).filter(|&(label, _)| label != Label::NONE) {
+            self.asm.bind(label);
+            self.trap_here(code);
+        }
+    }
+
+    fn data(&mut self) {
+        self.asm.mark(Mark::Data);
+        for (label, bits) in self.data.constants.drain(..) {
+            self.data.constant_labels.remove(&bits);
+            self.asm.bind(label);
+            self.asm.ops.push_u64(bits);
+        }
+        while let Some((label, block)) = self.data.tables.pop() {
+            self.jump_table(label, block);
+        }
+    }
+}
+
+#[inline]
+fn address(inst: &Inst) -> Rm {
+    Rm::Memory { base: inst.regs[BASE], index: inst.regs[INDEX], scale: inst.scale, disp: inst.disp }
+}

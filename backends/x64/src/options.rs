@@ -1,0 +1,42 @@
+//! What a compilation may assume of the processor, and what it adds for measurement.
+
+/// The instruction-set extensions that code may use beyond x86-64-v2 (SSE4.2 and POPCNT).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Features {
+    pub avx: bool,
+    /// BMI1, BMI2 and LZCNT.
+    pub bmi: bool,
+}
+
+impl Features {
+    /// x86-64-v2.
+    pub const BASELINE: Features = Features { avx: false, bmi: false };
+    /// x86-64-v3.
+    pub const V3: Features = Features { avx: true, bmi: true };
+
+    /// What this processor has, or `None` if it lacks the baseline.
+    #[cfg(target_arch = "x86_64")]
+    pub fn host() -> Option<Features> {
+        use std::arch::is_x86_feature_detected as has;
+        let bmi = has!("bmi1") && has!("bmi2") && has!("lzcnt");
+        (has!("sse4.2") && has!("popcnt")).then_some(Features { avx: has!("avx"), bmi })
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn host() -> Option<Features> {
+        None
+    }
+
+    pub fn names(self) -> Vec<&'static str> {
+        let Features { avx, bmi } = self;
+        let all = [("sse4.2", true), ("popcnt", true), ("avx", avx), ("bmi1", bmi), ("bmi2", bmi), ("lzcnt", bmi)];
+        all.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub features: Features,
+    /// Add one to the context's counter at every check that may deoptimise.
+    pub count_checks: bool,
+}

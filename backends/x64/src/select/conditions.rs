@@ -1,0 +1,128 @@
+//! Comparisons, fused into the branches, guards and selections that use them.
+
+use shoreline_ir_core::{Effects, Opcode, Operator, Type, Value, Width};
+
+use super::Selector;
+use crate::lir::{Cond, IF_FALSE, IF_TRUE, Inst, LEFT, Op, Test};
+
+impl Selector<'_> {
+    pub(super) fn set(&mut self, value: Value) -> Inst {
+        let mut inst = Inst::new(Op::Set, Type::I32, value);
+        self.comparison(&mut inst, value, true);
+        inst
+    }
+
+    pub(super) fn conditional(&mut self, op: Op, condition: Value, is_negated: bool) -> Inst {
+        let mut inst = Inst::new(op, Type::I32, Value::NONE);
+        self.condition(&mut inst, condition, true);
+        inst.cond = inst.cond.negate_if(is_negated);
+        inst
+    }
+
+    pub(super) fn select(&mut self, value: Value, op: Operator) -> Inst {
+        let mut inst = Inst::new(Op::Select, op.ty, value);
+        self.condition(&mut inst, self.input(value, 0), false);
+        let (mut if_true, mut if_false) = (self.input(value, 1), self.input(value, 2));
+        if self.code.opcode(if_true) == Opcode::Const {
+            (if_true, if_false, inst.cond) = (if_false, if_true, inst.cond.negate_if(true));
+        }
+        (inst.uses[IF_TRUE], inst.uses[IF_FALSE]) = (if_true, if_false);
+        inst.from_home |= 1 << IF_FALSE;
+        inst
+    }
+
+    /// Makes `inst` test whether `value` is not zero. Only a jump can act on two flags or has room for an address.
+    fn condition(&mut self, inst: &mut Inst, mut value: Value, is_jump: bool) {
+        let (mut is_negated, mut may_fuse) = (false, is_jump);
+        // Two levels at most, so that a long chain with many users stays linear.
+        for _ in 0..2 {
+            let opcode = self.code.opcode(value);
+            if matches!(opcode, Opcode::Eq | Opcode::Ne)
+                && let (inner, zero) = self.pair(value)
+                && self.code.constant(zero) == Some(0)
+                && self.code.operator(inner).has(Effects::COMPARES)
+            {
+                may_fuse &= self.facts[value].uses == 1;
+                (value, is_negated) = (inner, is_negated ^ (opcode == Opcode::Eq));
+            }
+        }
+        let op = self.code.operator(value);
+        // Repeating a comparison costs no more than testing its result, unless it keeps two values live in a loop.
+        if op.has(Effects::COMPARES)
+            && (is_jump || !matches!(op.opcode, Opcode::FEq | Opcode::FNe))
+            && (self.is_in_same_loop(value) || self.code.opcode(self.input(value, 1)) == Opcode::Const)
+        {
+            self.comparison(inst, value, may_fuse && self.facts[value].uses == 1);
+        } else {
+            (inst.width, inst.cond) = (Width::U32, Cond::NOT_EQUAL);
+            self.compare_with_immediate(inst, value, 0, may_fuse);
+        }
+        inst.cond = inst.cond.negate_if(is_negated);
+    }
+
+    fn comparison(&mut self, inst: &mut Inst, value: Value, may_fuse: bool) {
+        let op = self.code.operator(value);
+        let (mut left, mut right) = self.pair(value);
+        inst.width = Width::of(op.operand_type());
+        let wide = inst.width == Width::U64;
+        inst.cond = match op.opcode {
+            Opcode::Eq => Cond::EQUAL,
+            Opcode::Ne => Cond::NOT_EQUAL,
+            Opcode::LtS => Cond::LESS,
+            Opcode::LeS => Cond::LESS_OR_EQUAL,
+            Opcode::LtU => Cond::BELOW,
+            Opcode::LeU => Cond::BELOW_OR_EQUAL,
+            Opcode::FEq => Cond::ORDERED_EQUAL,
+            Opcode::FNe => Cond::UNORDERED_OR_UNEQUAL,
+            // "Above" is false for a NaN, and "below" is not.
+            Opcode::FLt => Cond::ABOVE,
+            _ => Cond::ABOVE_OR_EQUAL,
+        };
+        if op.operand_type().is_float() {
+            inst.test = Test::Float;
+            if matches!(op.opcode, Opcode::FLt | Opcode::FLe) {
+                (left, right) = (right, left);
+            }
+        } else {
+            let is_constant = |value: Value| self.code.opcode(value) == Opcode::Const;
+            if is_constant(left) || (may_fuse && !is_constant(right) && self.can_fuse_as(left, inst.width)) {
+                (left, right, inst.cond) = (right, left, inst.cond.swapped());
+            }
+            if let Some(imm) = self.immediate(right, wide) {
+                return self.compare_with_immediate(inst, left, imm, may_fuse);
+            }
+        }
+        inst.uses[LEFT] = self.operand(left, wide);
+        self.source(inst, right, may_fuse);
+    }
+
+    fn compare_with_immediate(&mut self, inst: &mut Inst, mut value: Value, imm: i32, mut may_fuse: bool) {
+        let wide = inst.width == Width::U64;
+        inst.set_imm(imm);
+        if imm == 0 && inst.cond.is_equality() && self.can_fold(value, Opcode::And, wide) {
+            let (left, right) = self.commuted(value, inst.width);
+            inst.test = Test::And;
+            match self.immediate(right, wide) {
+                Some(mask) => (value, inst.imm) = (left, mask),
+                None => {
+                    (inst.has_imm, inst.uses[LEFT]) = (false, self.operand(left, wide));
+                    return self.source(inst, right, may_fuse);
+                }
+            }
+        }
+        // A narrow load is compared in memory if the immediate is within its range.
+        if may_fuse && self.can_fuse(value) {
+            let width = self.code.operator(value).width();
+            let is_unsigned = inst.cond.0 < Cond::LESS.0;
+            if width == Width::U8 && is_unsigned && (0..256).contains(&inst.imm)
+                || width == Width::S8 && (-128..128).contains(&inst.imm)
+                || width == Width::U16 && is_unsigned && inst.test == Test::Compare && (0..128).contains(&inst.imm)
+            {
+                inst.width = width.unsigned();
+                return self.fuse(inst, value);
+            }
+            may_fuse = width.unsigned() == inst.width;
+        }
+        self.source(inst, value, may_fuse);
+    }
+}
