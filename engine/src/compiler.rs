@@ -8,6 +8,7 @@ use shoreline_ir_core::{Bytecode, CompiledCode, Meter, Scheduled, Switches, Veri
 /// pipeline never touches stay empty.
 #[derive(Default)]
 pub(crate) struct Compiler {
+    cfg: shoreline_ir_cfg::MiddleEnd,
     backend: Backend,
     /// What the sea passes to the CFG in the hybrid pipeline.
     halfway: Scheduled,
@@ -22,7 +23,10 @@ impl Compiler {
         target: &backend::Options,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        let _: (Ir, &Scheduled) = (switches.ir, &self.halfway);
+        match switches.ir {
+            Ir::Sea | Ir::Cfg => self.cfg.compile(function, switches, meter, &mut self.scheduled)?,
+            Ir::Hybrid => self.cfg.compile_scheduled(&self.halfway, function, switches, meter, &mut self.scheduled)?,
+        }
         self.backend.compile(&self.scheduled, &function.unit, target, meter)
     }
 }

@@ -63,6 +63,20 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
         }
     }
 
+    /// Adds one key, which holds `initial` in every state so far.
+    #[inline]
+    pub fn push(&mut self, initial: V) {
+        self.values.push(initial);
+        self.is_touched.push(false);
+    }
+
+    /// Replaces the initial value of a key that no change on the way to the current state has set. States in which it
+    /// was set must not be returned to.
+    #[inline]
+    pub fn initialise(&mut self, key: usize, initial: V) {
+        self.values[key] = initial;
+    }
+
     #[inline]
     pub fn get(&self, key: usize) -> V {
         self.values[key]

@@ -1,0 +1,198 @@
+//! The assembler: how the builder, the copier, the reducers and the shared rules all write the output graph.
+
+mod control;
+mod reducer;
+
+use std::marker::PhantomData;
+
+pub use control::{Label, Labels, Target};
+pub use reducer::{Emit, LoopSource, Reducer};
+use shoreline_ir_core::{
+    BlockId, Bytecode, Counter, Likelihood, Meter, Opcode, Operator, Reduction, Rewriter, Rule, Switches, Type, Unit,
+    View, hash_operation,
+};
+
+use crate::copier::Copier;
+use crate::graph::{Graph, OpId};
+use crate::reducers::Tables;
+use crate::scoped_table::{EVERYWHERE, Scope, ScopedTable};
+
+/// The buffers that every phase uses, kept from function to function.
+#[derive(Default)]
+pub struct Workspace {
+    pub labels: Labels,
+    pub scope: Scope,
+    pub copier: Copier,
+    leaves: ScopedTable,
+}
+
+/// One phase at work. Methods that take a stack `S` go through its reducers.
+pub struct Assembler<'a> {
+    /// The graph that is being copied. Empty while building.
+    pub input: &'a Graph,
+    pub output: &'a mut Graph,
+    pub bytecode: &'a Bytecode,
+    pub switches: &'a Switches,
+    pub meter: &'a mut Meter,
+    pub workspace: &'a mut Workspace,
+    pub tables: &'a mut Tables,
+    /// The block being written, or [`BlockId::NONE`] where control cannot arrive.
+    pub block: BlockId,
+    /// Whether the operation being visited has been rewritten.
+    pub is_changed: bool,
+}
+
+impl Assembler<'_> {
+    /// Empties the output and opens its entry block. `size` is roughly how many operations will come.
+    pub fn start<S: Reducer>(&mut self, size: usize, labels: usize) {
+        self.output.clear();
+        self.workspace.labels.reset(labels);
+        self.workspace.scope.clear();
+        self.workspace.leaves.reset(self.input.leaves().len().max(size / 16));
+        self.block = self.output.begin_block([]);
+        self.workspace.scope.enter(self.output, self.block);
+        S::start(self, size);
+    }
+
+    /// Charges the phase for the input graph and for its tables.
+    pub fn finish<S: Reducer>(&mut self) {
+        if self.meter.options().count {
+            let Workspace { labels, copier, leaves, .. } = &*self.workspace;
+            self.meter.side_tables(self.input.bytes() + labels.bytes() + copier.bytes() + leaves.bytes());
+            self.meter.side_tables(S::bytes(self.tables));
+        }
+    }
+
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.block != BlockId::NONE
+    }
+
+    /// Whether a rewrite may happen. The caller must then make it.
+    #[inline]
+    pub fn allow(&mut self, rule: Rule) -> bool {
+        let allowed: bool = rule.is_enabled(self.switches) && self.meter.step(rule);
+        self.is_changed |= allowed;
+        allowed
+    }
+
+    /// Counts a visit to the operation at `id`, in which `work` happens.
+    #[inline]
+    pub fn visit<T>(&mut self, id: OpId, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.meter.visit(|| id.offset());
+        self.is_changed = false;
+        let result: T = work(self);
+        self.meter.count(Counter::Changes, usize::from(self.is_changed));
+        result
+    }
+
+    /// Emits an operation that is not a leaf or a phi, and has no successors.
+    #[inline]
+    pub fn emit<S: Reducer>(&mut self, op: Operator, inputs: &[OpId]) -> OpId {
+        if self.is_reachable() { S::reduce::<S>(self, op, inputs) } else { self.placeholder(op.ty) }
+    }
+
+    /// Stands for a value in unreachable code, which lowerings may still look at.
+    #[cold]
+    fn placeholder(&mut self, ty: Type) -> OpId {
+        if ty == Type::Void { OpId::NONE } else { self.constant(ty, 0) }
+    }
+
+    /// Carries out what a shared rule decided, for an operation of type `ty`.
+    pub fn apply<S: Reducer>(&mut self, ty: Type, reduction: Reduction<OpId>) -> OpId {
+        match reduction {
+            Reduction::Value(value) => value,
+            Reduction::Remove => OpId::NONE,
+            Reduction::Become(op, inputs) => {
+                let value: OpId = self.emit::<S>(op, &inputs);
+                if self.is_reachable() { value } else { self.placeholder(ty) }
+            }
+        }
+    }
+
+    /// The one copy of a leaf.
+    pub fn leaf(&mut self, op: Operator, bits: u64) -> OpId {
+        let (Workspace { leaves, scope, .. }, output) = (&mut *self.workspace, &mut *self.output);
+        let is_same = |id: &OpId| -> bool { output.leaf_bits(*id) == bits && output.operator(*id) == op };
+        leaves.find(scope, hash_operation(op, [bits]), |item| Some(OpId(item)).filter(is_same)).unwrap_or_else(
+            |vacancy| {
+                let id: OpId = output.push_leaf(op, bits);
+                leaves.fill(scope, vacancy, EVERYWHERE, id.0);
+                id
+            },
+        )
+    }
+
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> OpId {
+        self.leaf(Operator::new(Opcode::Const, ty), bits & ty.mask())
+    }
+}
+
+/// The assembler as the shared rules and lowerings see it: what they emit enters at the top of stack `S`.
+pub struct Through<'r, 'a, S>(&'r mut Assembler<'a>, PhantomData<S>);
+
+impl<'r, 'a, S> Through<'r, 'a, S> {
+    #[inline]
+    pub fn new(asm: &'r mut Assembler<'a>) -> Self {
+        Through(asm, PhantomData)
+    }
+}
+
+impl<S> View for Through<'_, '_, S> {
+    type Value = OpId;
+
+    #[inline]
+    fn operator(&self, value: OpId) -> Operator {
+        self.0.output.operator(value)
+    }
+
+    #[inline]
+    fn input(&self, value: OpId, position: usize) -> OpId {
+        self.0.output.input(value, position)
+    }
+
+    #[inline]
+    fn bits(&self, value: OpId) -> Option<u64> {
+        self.0.output.bits(value)
+    }
+}
+
+impl<S: Reducer> Rewriter for Through<'_, '_, S> {
+    fn unit(&self) -> &Unit {
+        &self.0.bytecode.unit
+    }
+
+    #[inline]
+    fn allow(&mut self, rule: Rule) -> bool {
+        self.0.allow(rule)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> OpId {
+        self.0.constant(ty, bits)
+    }
+
+    fn emit(&mut self, op: Operator, inputs: &[OpId]) -> OpId {
+        if crate::graph::is_leaf(op.opcode) { self.0.leaf(op, 0) } else { self.0.emit::<S>(op, inputs) }
+    }
+}
+
+impl<S: Reducer> shoreline_ir_core::Assembler for Through<'_, '_, S> {
+    fn if_else(
+        &mut self,
+        condition: OpId,
+        likelihood: Likelihood,
+        then: impl FnOnce(&mut Self) -> OpId,
+        otherwise: impl FnOnce(&mut Self) -> OpId,
+    ) -> OpId {
+        let [if_true, if_false, done]: [Label; 3] = std::array::from_fn(|_| self.0.workspace.labels.add());
+        self.0.branch::<S>(condition, likelihood, [if_true.into(), if_false.into()]);
+        self.0.bind::<S>(if_true);
+        let first: OpId = then(self);
+        self.0.goto_with::<S>(done, first);
+        self.0.bind::<S>(if_false);
+        let second: OpId = otherwise(self);
+        self.0.goto_with::<S>(done, second);
+        if self.0.bind::<S>(done) { self.0.merge_argument::<S>(0) } else { first }
+    }
+}

@@ -1,0 +1,92 @@
+//! Builds the graph from `Bytecode` in one forward walk. Its variables become SSA values through [`Variables`].
+//!
+//! [`Variables`]: crate::reducers::Variables
+
+use shoreline_ir_core::bytecode::{self, LoopId};
+use shoreline_ir_core::{BlockId, Bytecode, Id, Likelihood, Opcode, Operator, Table, Value};
+
+use crate::assembler::{Assembler, Label, LoopSource, Reducer};
+use crate::graph::OpId;
+use crate::reducers::variables;
+
+#[derive(Default)]
+pub struct Builder {
+    values: Table<Value, OpId>,
+    inputs: Vec<OpId>,
+    /// The header of each open loop, or [`BlockId::NONE`] if it is unreachable.
+    headers: Vec<BlockId>,
+}
+
+impl Builder {
+    /// `S` must have [`crate::reducers::Variables`] in it.
+    pub fn build<S: Reducer>(&mut self, asm: &mut Assembler) {
+        let function: &Bytecode = asm.bytecode;
+        asm.start::<S>(function.code.len() / 2, function.label_count);
+        self.values.clear();
+        variables::declare_zeroed(asm, &function.variables);
+        for value in function.code.values() {
+            let new: OpId = self.translate::<S>(asm, value);
+            self.values.push(new);
+        }
+        asm.meter.side_tables(self.values.bytes());
+        asm.finish::<S>();
+    }
+
+    #[inline]
+    fn translate<S: Reducer>(&mut self, asm: &mut Assembler, value: Value) -> OpId {
+        let function: &Bytecode = asm.bytecode;
+        let (op, inputs): (Operator, &[Value]) = (function.code.operator(value), function.code.inputs(value));
+        match op.opcode {
+            Opcode::Label => {
+                asm.goto::<S>(Label(op.imm).into());
+                asm.tables.variables.binding = Some(bytecode::Label(op.imm));
+                asm.bind::<S>(Label(op.imm));
+                asm.tables.variables.binding = None;
+            }
+            Opcode::Loop => self.headers.push(begin_loop::<S>(asm, LoopId(op.imm))),
+            Opcode::EndLoop => {
+                if let Some(header) = self.headers.pop().filter(|&header| header != BlockId::NONE) {
+                    asm.end_loop::<S>(header);
+                }
+            }
+            _ if !asm.is_reachable() => {}
+            Opcode::Get => return asm.tables.variables.get(op.imm),
+            Opcode::Set => asm.tables.variables.set(op.imm, self.values[inputs[0]]),
+            Opcode::Const | Opcode::Param | Opcode::Context => {
+                return asm.leaf(op, function.code.constant(value).unwrap_or(0));
+            }
+            Opcode::Jump => asm.visit(asm.output.next_id(), |asm| asm.goto::<S>(Label(op.imm).into())),
+            Opcode::JumpIf => asm.visit(asm.output.next_id(), |asm| jump_if::<S>(asm, op, self.values[inputs[0]])),
+            Opcode::Switch => asm.visit(asm.output.next_id(), |asm| {
+                let labels: &[bytecode::Label] = &function.switch_labels[op.imm as usize];
+                asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
+            }),
+            _ => {
+                self.inputs.clear();
+                self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
+                return asm.visit(asm.output.next_id(), |asm| S::reduce::<S>(asm, op, &self.inputs));
+            }
+        }
+        OpId::NONE
+    }
+}
+
+fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, condition: OpId) {
+    let (taken, next): (Label, Label) = (Label(op.imm), asm.workspace.labels.add());
+    let (likelihood, labels): (Likelihood, [Label; 2]) =
+        if op.is_negated() { (op.likelihood().opposite(), [next, taken]) } else { (op.likelihood(), [taken, next]) };
+    asm.branch::<S>(condition, likelihood, labels.map(Into::into));
+    asm.bind::<S>(next);
+}
+
+fn begin_loop<S: Reducer>(asm: &mut Assembler, id: LoopId) -> BlockId {
+    if !asm.is_reachable() {
+        return BlockId::NONE;
+    }
+    let header: BlockId = asm.begin_loop::<S>(LoopSource::Bytecode(id));
+    let function: &Bytecode = asm.bytecode;
+    for &variable in function.assigned(id).iter().filter(|&&variable| function.is_live_at_loop(id, variable)) {
+        variables::carry_around_loop(asm, variable.index() as u32);
+    }
+    header
+}

@@ -1,0 +1,245 @@
+//! The graph: operations in execution order in one append-only buffer, and the blocks that divide it.
+//!
+//! An operation knows roughly how often it is used, but not by whom. Blocks obey the contract of `Scheduled`.
+//! *Leaves* (constants, parameters and the context) lie wherever they were first needed but belong to no block: they are
+//! available everywhere.
+
+mod blocks;
+mod text;
+mod verify;
+
+use blocks::Block;
+use shoreline_ir_core::{BlockId, Effects, Id, Level, Opcode, OpcodeSet, Operator, Table, Type, View, index_type};
+
+index_type!(
+    /// An operation, and the value that it gives.
+    pub OpId, "v"
+);
+
+/// Operations with more inputs than this keep them in the pool.
+const INLINE: usize = 2;
+const INPUT_COUNT_MASK: u8 = 3;
+const ONE_USE: u8 = 4;
+
+#[derive(Clone, Copy)]
+struct Operation {
+    opcode: Opcode,
+    ty: Type,
+    variant: u8,
+    /// The number of inputs in the low two bits, and of uses above them. Both saturate.
+    counts: u8,
+    imm: u32,
+    /// The inputs; or their start and length in the pool; or the halves of a constant.
+    payload: [OpId; INLINE],
+}
+
+const _: () = assert!(size_of::<Operation>() == 16);
+
+impl OpId {
+    /// Where the operation lies in its buffer, in bytes.
+    pub fn offset(self) -> usize {
+        self.index() * size_of::<Operation>()
+    }
+}
+
+#[inline]
+pub fn is_leaf(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Const | Opcode::Param | Opcode::Context)
+}
+
+/// One function.
+#[derive(Default)]
+pub struct Graph {
+    operations: Table<OpId, Operation>,
+    pool: Vec<OpId>,
+    blocks: Table<BlockId, Block>,
+    edges: Vec<BlockId>,
+    leaves: Vec<OpId>,
+    loop_count: usize,
+    opcodes: OpcodeSet,
+    /// The operator table is sorted by level, so this gives the highest level in the graph.
+    last_opcode: u8,
+}
+
+impl Graph {
+    pub fn clear(&mut self) {
+        self.operations.clear();
+        self.pool.clear();
+        self.blocks.clear();
+        self.edges.clear();
+        self.leaves.clear();
+        (self.loop_count, self.opcodes, self.last_opcode) = (0, OpcodeSet::default(), 0);
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.operations.len()
+    }
+
+    /// The id that the next operation will have.
+    #[inline]
+    pub fn next_id(&self) -> OpId {
+        OpId::new(self.len())
+    }
+
+    #[inline]
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = OpId> + use<> {
+        self.operations.ids()
+    }
+
+    pub fn leaves(&self) -> &[OpId] {
+        &self.leaves
+    }
+
+    /// False only if the graph has none of `opcodes`.
+    pub fn may_contain(&self, opcodes: &[Opcode]) -> bool {
+        opcodes.iter().any(|&opcode| self.opcodes.contains(opcode))
+    }
+
+    /// No operator in the graph is above this level.
+    pub fn level(&self) -> Level {
+        Opcode::ALL[self.last_opcode as usize].level()
+    }
+
+    /// Appends an operation other than a leaf or phi to the last block.
+    #[inline(always)]
+    pub fn push(&mut self, op: Operator, inputs: &[OpId]) -> OpId {
+        let payload: [OpId; INLINE] = match *inputs {
+            [] => [OpId::NONE; INLINE],
+            [a] => [self.used(a), OpId::NONE],
+            [a, b] => [self.used(a), self.used(b)],
+            _ => self.push_to_pool(inputs),
+        };
+        self.opcodes.insert(op.opcode);
+        self.last_opcode = self.last_opcode.max(op.opcode as u8);
+        if op.has(Effects::WRITES.with(Effects::CALLS)) {
+            self.note_writes(op.writes());
+        }
+        let counts: u8 = inputs.len().min(INLINE + 1) as u8;
+        self.operations.add(Operation {
+            opcode: op.opcode,
+            ty: op.ty,
+            variant: op.variant,
+            counts,
+            imm: op.imm,
+            payload,
+        })
+    }
+
+    #[inline(always)]
+    fn used(&mut self, id: OpId) -> OpId {
+        self.add_use(id);
+        id
+    }
+
+    fn push_to_pool(&mut self, inputs: &[OpId]) -> [OpId; INLINE] {
+        let start: OpId = OpId::new(self.pool.len());
+        for &input in inputs {
+            self.add_use(input);
+            self.pool.push(input);
+        }
+        [start, OpId::new(inputs.len())]
+    }
+
+    /// Appends a leaf. `bits` are those of a constant, and otherwise zero.
+    #[inline]
+    pub fn push_leaf(&mut self, op: Operator, bits: u64) -> OpId {
+        let payload: [OpId; INLINE] = [OpId(bits as u32), OpId((bits >> 32) as u32)];
+        self.leaves.push(self.next_id());
+        self.operations.add(Operation { opcode: op.opcode, ty: op.ty, variant: 0, counts: 0, imm: op.imm, payload })
+    }
+
+    /// Gives a loop phi, which so far has only its entry value, the value from the back edge.
+    pub fn complete_loop_phi(&mut self, phi: OpId, value: OpId) {
+        let operation: &mut Operation = &mut self.operations[phi];
+        debug_assert_eq!(operation.counts & INPUT_COUNT_MASK, 1);
+        operation.counts += 1;
+        operation.payload[1] = value;
+        self.add_use(value);
+    }
+
+    /// Blanks out an operation that gives no value. The next copy drops it.
+    pub fn kill(&mut self, id: OpId) {
+        let operation: &mut Operation = &mut self.operations[id];
+        (operation.opcode, operation.counts) = (Opcode::Dead, 0);
+    }
+
+    #[inline]
+    pub fn opcode(&self, id: OpId) -> Opcode {
+        self.operations[id].opcode
+    }
+
+    #[inline]
+    pub fn ty(&self, id: OpId) -> Type {
+        self.operations[id].ty
+    }
+
+    #[inline]
+    pub fn inputs(&self, id: OpId) -> &[OpId] {
+        let Operation { counts, payload, .. } = &self.operations[id];
+        let inline: Option<&[OpId]> = payload.get(..(counts & INPUT_COUNT_MASK) as usize);
+        inline.unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
+    }
+
+    /// The bits with which a leaf was made.
+    #[inline]
+    pub fn leaf_bits(&self, id: OpId) -> u64 {
+        let [low, high] = self.operations[id].payload;
+        u64::from(low.0) | u64::from(high.0) << 32
+    }
+
+    /// How often the value is used, counting users that are themselves dead. It saturates at 63.
+    #[inline]
+    pub fn uses(&self, id: OpId) -> u8 {
+        self.operations[id].counts / ONE_USE
+    }
+
+    #[inline]
+    pub fn add_use(&mut self, id: OpId) {
+        let counts: &mut u8 = &mut self.operations[id].counts;
+        *counts = counts.checked_add(ONE_USE).unwrap_or(*counts);
+    }
+
+    pub fn clear_uses(&mut self) {
+        self.operations.iter_mut().for_each(|operation| operation.counts &= INPUT_COUNT_MASK);
+    }
+
+    /// Whether nothing uses the operation, and it need not run.
+    #[inline]
+    pub fn is_unused(&self, id: OpId) -> bool {
+        let Operation { opcode, counts, .. } = self.operations[id];
+        counts < ONE_USE && !opcode.effects().any(Effects::REQUIRED)
+    }
+
+    /// Whether a walk that copies the graph passes over the operation. Leaves are copied when they are first used.
+    #[inline]
+    pub fn is_skipped(&self, id: OpId, drops_unused: bool) -> bool {
+        is_leaf(self.opcode(id)) || (self.is_unused(id) && (drops_unused || self.opcode(id) == Opcode::Dead))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.operations.bytes()
+            + self.blocks.bytes()
+            + size_of::<u32>() * (self.pool.len() + self.edges.len() + self.leaves.len())
+    }
+}
+
+impl View for Graph {
+    type Value = OpId;
+
+    #[inline]
+    fn operator(&self, id: OpId) -> Operator {
+        let Operation { opcode, ty, variant, imm, .. } = self.operations[id];
+        Operator { opcode, ty, variant, imm }
+    }
+
+    #[inline]
+    fn input(&self, id: OpId, position: usize) -> OpId {
+        self.inputs(id)[position]
+    }
+
+    #[inline]
+    fn bits(&self, id: OpId) -> Option<u64> {
+        (self.opcode(id) == Opcode::Const).then(|| self.leaf_bits(id))
+    }
+}

@@ -1,0 +1,92 @@
+//! The graph as text, as a snapshot for the dumps, and as counts.
+
+use std::fmt;
+
+use shoreline_ir_core::{
+    BlockId, Census, Constant, EdgeKind, Opcode, Operator, Phase, Snapshot, SnapshotBlock, SnapshotNode, Type, View,
+};
+
+use super::{Graph, OpId, is_leaf};
+
+impl Graph {
+    /// What a reader sees in a block: the leaves are shown in the entry, and what the next copy drops is not shown.
+    fn shown(&self, block: BlockId, drops_unused: bool) -> impl Iterator<Item = OpId> {
+        let leaves: &[OpId] = if block == BlockId(0) { self.leaves() } else { &[] };
+        (leaves.iter().copied().filter(|&leaf| !self.is_unused(leaf)))
+            .chain(self.operations(block).filter(move |&id| !self.is_skipped(id, drops_unused)))
+    }
+
+    fn write_operation(&self, f: &mut fmt::Formatter<'_>, id: OpId) -> fmt::Result {
+        let op: Operator = self.operator(id);
+        if op.ty != Type::Void || op.opcode.is_frame_description() {
+            write!(f, "{id} = ")?;
+        }
+        match self.bits(id) {
+            Some(bits) => write!(f, "{}", Constant(op.ty, bits))?,
+            None => write!(f, "{op}")?,
+        }
+        for (position, input) in self.inputs(id).iter().enumerate() {
+            write!(f, "{} {input}", if position == 0 { "" } else { "," })?;
+        }
+        Ok(())
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, drops_unused: bool) -> fmt::Result {
+        for block in self.blocks() {
+            write!(f, "{block}:")?;
+            if block != BlockId(0) {
+                let kind: &str = if self.back_edge(block).is_some() { " loop" } else { "" };
+                write!(f, "{kind} from {:?}, under {}", self.predecessors(block), self.dominator(block))?;
+            }
+            for id in self.shown(block, drops_unused) {
+                f.write_str("\n  ")?;
+                self.write_operation(f, id)?;
+            }
+            if !self.successors(block).is_empty() {
+                write!(f, " -> {:?}", self.successors(block))?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+
+    pub fn snapshot(&self, phase: Phase, drops_unused: bool) -> Snapshot {
+        let text: String = fmt::from_fn(|f| self.write(f, drops_unused)).to_string();
+        let mut snapshot: Snapshot = Snapshot { phase, text, nodes: Vec::new(), blocks: Vec::new() };
+        for block in self.blocks() {
+            snapshot.blocks.push(SnapshotBlock {
+                id: block.0,
+                is_loop_header: self.back_edge(block).is_some(),
+                predecessors: self.predecessors(block).iter().map(|predecessor| predecessor.0).collect(),
+            });
+            snapshot.nodes.extend(self.shown(block, drops_unused).map(|id| {
+                SnapshotNode {
+                    id: id.0,
+                    operator: self.operator(id),
+                    constant: self.bits(id),
+                    inputs: (self.inputs(id).iter())
+                        .map(|&input| (input.0, EdgeKind::of_definition(self.opcode(input))))
+                        .collect(),
+                    block: Some(block.0),
+                    is_control: false,
+                }
+            }));
+        }
+        snapshot
+    }
+
+    pub fn census(&self, drops_unused: bool) -> Census {
+        let mut census: Census = Census { bytes: self.bytes(), ..Census::default() };
+        for id in self.ids() {
+            let op: Operator = self.operator(id);
+            if if is_leaf(op.opcode) { self.is_unused(id) } else { self.is_skipped(id, drops_unused) } {
+                census.dead += 1;
+            } else if op.is_pure() && op.opcode != Opcode::Phi {
+                census.floating += 1;
+            } else {
+                census.pinned += 1;
+            }
+        }
+        census
+    }
+}

@@ -1,0 +1,224 @@
+//! Escape analysis and scalar replacement.
+//!
+//! An object that is only loaded from, stored to and named in frame states is never allocated. Its fields become
+//! variables, and each frame state that names it is rebuilt, where it is used, with their values at that point.
+//! An object that is stored into another escapes in this round, and is looked at again once the other is gone.
+
+use std::marker::PhantomData;
+
+use shoreline_ir_core::{BlockId, Field, Meter, Opcode, Operator, Rule, State, Table, Type, View, memory};
+use smallvec::SmallVec;
+
+use super::{Folding, Tables, variables};
+use crate::assembler::{Assembler, LoopSource, Reducer, Through};
+use crate::graph::{Graph, OpId};
+
+const NO_FIELD: u32 = u32::MAX;
+
+/// A field of one object. Its number is that of its variable.
+#[derive(Clone, Copy)]
+struct ObjectField {
+    field: Field,
+    ty: Type,
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Facts {
+    /// Of an allocation, the start of its list of fields. Of a load or store, its field.
+    field: u32,
+    escapes: bool,
+    /// It is an allocation that is replaced, or a frame state or part of one that names such an allocation.
+    is_virtual: bool,
+}
+
+#[derive(Default)]
+pub struct Escapes {
+    facts: Table<OpId, Facts>,
+    fields: Vec<ObjectField>,
+    allocations: Vec<OpId>,
+    /// The stores to objects that are replaced, in order.
+    stores: Vec<OpId>,
+    /// The frame state that was rebuilt last: as it was, under which values of the fields, in which block, and as it is.
+    rebuilt: Option<(OpId, State, BlockId, OpId)>,
+    /// Added to an allocation's number to give its identity in frame states, which no earlier round has used.
+    identity_base: u32,
+    has_nested: bool,
+}
+
+impl Escapes {
+    /// Returns whether any object is to be replaced. Rounds count from 0 for each function.
+    pub fn analyse(&mut self, graph: &Graph, round: u32, meter: &mut Meter) -> bool {
+        self.identity_base = if round == 0 { 0 } else { self.identity_base + self.facts.len() as u32 };
+        self.facts.reset(graph.len(), Facts { field: NO_FIELD, escapes: false, is_virtual: false });
+        self.fields.clear();
+        self.allocations.clear();
+        self.stores.clear();
+        for user in graph.ids().filter(|&id| !graph.is_unused(id)) {
+            meter.visit(|| user.offset());
+            self.note_uses(graph, user);
+        }
+        self.allocations.retain(|&object| !self.facts[object].escapes && meter.step(Rule::ReplaceAllocation));
+        self.allocations.iter().for_each(|&object| self.facts[object].is_virtual = true);
+        self.stores.retain(|&store| self.facts[graph.input(store, 0)].is_virtual);
+        self.has_nested = self.stores.iter().any(|&store| graph.opcode(graph.input(store, 1)) == Opcode::Allocate);
+        !self.allocations.is_empty()
+    }
+
+    /// Whether the last round replaced an object that held another, so that a further round may find more.
+    pub fn has_nested(&self) -> bool {
+        self.has_nested
+    }
+
+    fn note_uses(&mut self, graph: &Graph, user: OpId) {
+        let op: Operator = graph.operator(user);
+        if op.opcode == Opcode::Allocate {
+            self.allocations.push(user);
+        }
+        if op.opcode.is_frame_description() {
+            return;
+        }
+        for (position, &object) in graph.inputs(user).iter().enumerate() {
+            if graph.opcode(object) == Opcode::Allocate {
+                self.facts[object].escapes |= !match (op.opcode, position) {
+                    (Opcode::LoadField, 0) => self.note_access(object, user, op, op.ty),
+                    (Opcode::StoreField, 0) => {
+                        self.stores.push(user);
+                        self.note_access(object, user, op, graph.ty(graph.input(user, 1)))
+                    }
+                    _ => false,
+                };
+            }
+        }
+    }
+
+    /// Returns whether the access agrees in width and type with the others at its offset.
+    fn note_access(&mut self, object: OpId, access: OpId, op: Operator, ty: Type) -> bool {
+        let field: Field = Field { width: op.width().unsigned(), ..op.field() };
+        let found = self.fields_of(object).find(|(_, known)| known.field.offset == field.offset);
+        let (number, known): (u32, ObjectField) = found.unwrap_or_else(|| {
+            let number: u32 = self.fields.len() as u32;
+            self.fields.push(ObjectField { field, ty, next: std::mem::replace(&mut self.facts[object].field, number) });
+            (number, self.fields[number as usize])
+        });
+        self.facts[access].field = number;
+        known.ty == ty && known.field.width == field.width
+    }
+
+    fn fields_of(&self, object: OpId) -> impl Iterator<Item = (u32, ObjectField)> {
+        let at = |number: u32| self.fields.get(number as usize).map(|&field| (number, field));
+        std::iter::successors(at(self.facts[object].field), move |(_, field)| at(field.next))
+    }
+}
+
+/// Needs [`Escapes::analyse`] to have run on the input, and [`super::Variables`] below it.
+pub struct ScalarReplacement<N>(PhantomData<N>);
+
+impl<N: Reducer> Reducer for ScalarReplacement<N> {
+    type Next = N;
+
+    fn start(asm: &mut Assembler, size: usize) {
+        asm.tables.variables.declare(asm.tables.escapes.fields.len());
+        asm.tables.escapes.rebuilt = None;
+        N::start(asm, size);
+    }
+
+    fn bytes(tables: &Tables) -> usize {
+        tables.escapes.facts.bytes() + size_of_val(tables.escapes.fields.as_slice()) + N::bytes(tables)
+    }
+
+    fn enter_loop(asm: &mut Assembler, source: LoopSource) {
+        N::enter_loop(asm, source);
+        let (input, stores): (&Graph, &[OpId]) = (asm.input, &asm.tables.escapes.stores);
+        let LoopSource::Graph(header) = source else { return };
+        let ends: [OpId; 2] = [input.first(header), input.terminator(input.predecessors(header)[1])];
+        let [first, end]: [usize; 2] = ends.map(|end| stores.partition_point(|&store| store < end));
+        for index in first..end {
+            let escapes: &Escapes = &asm.tables.escapes;
+            variables::carry_around_loop(asm, escapes.facts[escapes.stores[index]].field);
+        }
+    }
+
+    #[inline]
+    fn copy_operation<S: Reducer>(asm: &mut Assembler, old: OpId) {
+        let (input, facts): (&Graph, &Table<OpId, Facts>) = (asm.input, &asm.tables.escapes.facts);
+        let is_affected: bool = facts[old].is_virtual || input.inputs(old).iter().any(|&used| facts[used].is_virtual);
+        if !is_affected {
+            return N::copy_operation::<S>(asm, old);
+        }
+        asm.visit(old, |asm| {
+            asm.is_changed = true;
+            if !input.is_unused(old) {
+                replace::<S>(asm, old);
+            }
+        });
+    }
+}
+
+/// Copies an allocation that is replaced, or an operation that uses one.
+fn replace<S: Reducer>(asm: &mut Assembler, old: OpId) {
+    let (op, inputs): (Operator, &[OpId]) = (asm.input.operator(old), asm.input.inputs(old));
+    let variable: u32 = asm.tables.escapes.facts[old].field;
+    match op.opcode {
+        Opcode::Allocate => {
+            for (variable, ObjectField { ty, .. }) in fields(asm, old) {
+                let zero: OpId = asm.constant(ty, 0);
+                asm.tables.variables.set(variable, zero);
+            }
+        }
+        Opcode::StoreField => {
+            let value: OpId = asm.map(inputs[1]);
+            asm.tables.variables.set(variable, value);
+        }
+        Opcode::LoadField => {
+            let store: Operator = Operator::access(Opcode::StoreField, Type::Void, op.field());
+            let stored: OpId = asm.tables.variables.get(variable);
+            let value: Option<OpId> = memory::forward(&mut Through::<Folding>::new(asm), op, store, stored);
+            S::define(asm, old, value.expect("the accesses of a field have one type"));
+        }
+        _ if op.opcode.is_frame_description() => asm.tables.escapes.facts[old].is_virtual = true,
+        _ => {
+            let (&state, operands) = inputs.split_last().expect("the last input is a frame state");
+            let mut mapped: SmallVec<[OpId; 8]> = operands.iter().map(|&operand| asm.map(operand)).collect();
+            mapped.push(frame_state::<S>(asm, state));
+            let new: OpId = asm.emit::<S>(op, &mapped);
+            S::define(asm, old, new);
+        }
+    }
+}
+
+fn fields(asm: &Assembler, object: OpId) -> SmallVec<[(u32, ObjectField); 8]> {
+    asm.tables.escapes.fields_of(object).collect()
+}
+
+/// Rebuilds a frame state, unless the one before it will do.
+fn frame_state<S: Reducer>(asm: &mut Assembler, old: OpId) -> OpId {
+    let state: State = asm.tables.variables.state();
+    if let Some((last, last_state, block, new)) = asm.tables.escapes.rebuilt
+        && (last, last_state) == (old, state)
+        && asm.workspace.scope.contains(block)
+    {
+        return new;
+    }
+    let new: OpId = describe::<S>(asm, old);
+    asm.tables.escapes.rebuilt = Some((old, state, asm.block, new));
+    new
+}
+
+/// What stands for `old` in a frame state here. It recurses over inlined frames and nested objects, which are few.
+fn describe<S: Reducer>(asm: &mut Assembler, old: OpId) -> OpId {
+    if !asm.tables.escapes.facts[old].is_virtual {
+        return asm.map(old);
+    }
+    let op: Operator = asm.input.operator(old);
+    if op.opcode != Opcode::Allocate {
+        let inputs: SmallVec<[OpId; 16]> = asm.input.inputs(old).iter().map(|&part| describe::<S>(asm, part)).collect();
+        return asm.emit::<S>(op, &inputs);
+    }
+    let parts: SmallVec<[OpId; 16]> = (fields(asm, old).into_iter().rev())
+        .map(|(variable, ObjectField { field, ty, .. })| {
+            asm.emit::<S>(Operator::virtual_field(field, ty == Type::Tagged), &[asm.tables.variables.get(variable)])
+        })
+        .collect();
+    asm.emit::<S>(Operator::virtual_object(asm.tables.escapes.identity_base + old.0, op.imm), &parts)
+}

@@ -1,0 +1,151 @@
+//! A hash table whose entries last as long as the block that made them dominates the current one.
+//!
+//! Leaving a block removes nothing: an entry whose block is out of scope counts as an empty slot. Linear probing stays
+//! right, because the slots that an entry was pushed past belong to its dominators, which outlast it.
+
+use shoreline_ir_core::{BlockId, Table};
+
+use crate::graph::Graph;
+
+/// The dominators of the current block, itself included.
+#[derive(Default)]
+pub struct Scope {
+    path: Vec<BlockId>,
+    is_open: Table<BlockId, bool>,
+}
+
+impl Scope {
+    pub fn clear(&mut self) {
+        self.path.clear();
+        self.is_open.clear();
+    }
+
+    /// Makes a new `block` the current one, at the cost of its distance in the dominator tree from the one before.
+    #[inline]
+    pub fn enter(&mut self, graph: &Graph, block: BlockId) {
+        if self.is_open.len() < graph.block_count() {
+            self.is_open.resize(2 * graph.block_count() + 64, false);
+        }
+        let dominator: BlockId = graph.dominator(block);
+        if !self.is_open[dominator] {
+            return self.move_across(graph, block);
+        }
+        while let Some(left) = self.path.pop_if(|last| *last != dominator) {
+            self.is_open[left] = false;
+        }
+        self.path.push(block);
+        self.is_open[block] = true;
+    }
+
+    /// Enters a block whose dominator has been left.
+    fn move_across(&mut self, graph: &Graph, block: BlockId) {
+        let depth: usize = graph.depth(block) as usize;
+        while self.path.len() > depth + 1 {
+            let left: BlockId = self.path.pop().expect("the path is not empty");
+            self.is_open[left] = false;
+        }
+        self.path.resize(depth + 1, block);
+        let mut ancestor: BlockId = block;
+        for slot in self.path.iter_mut().rev() {
+            if self.is_open[ancestor] {
+                break;
+            }
+            if *slot != block {
+                self.is_open[*slot] = false;
+            }
+            (*slot, self.is_open[ancestor]) = (ancestor, true);
+            ancestor = graph.dominator(ancestor);
+        }
+    }
+
+    #[inline]
+    pub fn contains(&self, block: BlockId) -> bool {
+        self.is_open.get(block.0 as usize).is_some_and(|&is_open| is_open)
+    }
+}
+
+/// The block of entries that last for the whole function.
+pub const EVERYWHERE: BlockId = BlockId(0);
+
+#[derive(Clone, Copy)]
+struct Slot {
+    hash: u32,
+    block: BlockId,
+    item: u32,
+}
+
+const EMPTY: Slot = Slot { hash: 0, block: BlockId::NONE, item: 0 };
+const MINIMUM_SLOTS: usize = 32;
+
+/// Where an item that was not found belongs. It is good until the table next changes.
+pub struct Vacancy {
+    hash: u32,
+    position: usize,
+}
+
+/// Maps hashes to numbers, which the caller compares with what it seeks.
+#[derive(Default)]
+pub struct ScopedTable {
+    slots: Vec<Slot>,
+    /// The slots that are not `EMPTY`, in scope or not.
+    filled: usize,
+}
+
+impl ScopedTable {
+    /// Empties the table, with room for `expected` items.
+    pub fn reset(&mut self, expected: usize) {
+        self.slots.clear();
+        self.slots.resize((2 * expected).next_power_of_two().max(MINIMUM_SLOTS), EMPTY);
+        self.filled = 0;
+    }
+
+    /// The first answer that `test` gives for an item in scope with this hash.
+    #[inline]
+    pub fn find<T>(&self, scope: &Scope, hash: u32, mut test: impl FnMut(u32) -> Option<T>) -> Result<T, Vacancy> {
+        let mask: usize = self.slots.len() - 1;
+        let mut position: usize = hash as usize & mask;
+        loop {
+            let slot: Slot = self.slots[position];
+            if !scope.contains(slot.block) {
+                return Err(Vacancy { hash, position });
+            }
+            if slot.hash == hash
+                && let Some(answer) = test(slot.item)
+            {
+                return Ok(answer);
+            }
+            position = (position + 1) & mask;
+        }
+    }
+
+    #[inline]
+    pub fn fill(&mut self, scope: &Scope, vacancy: Vacancy, block: BlockId, item: u32) {
+        let slot: &mut Slot = &mut self.slots[vacancy.position];
+        self.filled += usize::from(slot.block == BlockId::NONE);
+        *slot = Slot { hash: vacancy.hash, block, item };
+        if self.filled * 4 > self.slots.len() * 3 {
+            self.rebuild(scope);
+        }
+    }
+
+    /// Adds an item beside any others with its hash.
+    #[inline]
+    pub fn insert(&mut self, scope: &Scope, hash: u32, block: BlockId, item: u32) {
+        if let Err(vacancy) = self.find::<()>(scope, hash, |_| None) {
+            self.fill(scope, vacancy, block, item);
+        }
+    }
+
+    /// Keeps what is in scope, outermost first, in a table that it fills a quarter of at most.
+    #[cold]
+    fn rebuild(&mut self, scope: &Scope) {
+        let mut kept: Vec<Slot> = self.slots.iter().copied().filter(|slot| scope.contains(slot.block)).collect();
+        kept.sort_unstable_by_key(|slot| (slot.block, slot.item));
+        self.reset((2 * kept.len()).max(self.slots.len() / 2));
+        kept.into_iter().for_each(|slot| self.insert(scope, slot.hash, slot.block, slot.item));
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.slots.as_slice())
+    }
+}
