@@ -4,6 +4,7 @@ mod compiling;
 mod dumps;
 mod embedding;
 mod errors;
+mod javascript;
 mod scripts;
 mod wasi;
 

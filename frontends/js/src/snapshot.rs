@@ -106,6 +106,8 @@ pub trait Heap {
     /// How objects of `shape` give the property `key`.
     fn lookup(&mut self, shape: ShapeId, key: Bits) -> Option<PropertyCase>;
     fn construction(&mut self, new_target: Bits) -> Option<Construction>;
+    /// What `instanceof constructor` looks for among an object's prototypes, and what that rests on.
+    fn instance_prototype(&mut self, constructor: Bits) -> Option<(Bits, Vec<Assumption>)>;
     /// What must hold for iteration over arrays of `shape` to go by index; `None` if it does not.
     fn indexed_iteration(&mut self, shape: ShapeId) -> Option<Vec<Assumption>>;
     /// The assumption that no prototype has an indexed property, if it still holds.
@@ -142,6 +144,7 @@ answers! {
     variable(scope: Bits, index: u16) -> Bits, "crate::portable::pairs";
     lookup(shape: ShapeId, key: Bits) -> PropertyCase, "crate::portable::pairs";
     construction(new_target: Bits) -> Construction, "crate::portable::pairs";
+    instance_prototype(constructor: Bits) -> (Bits, Vec<Assumption>), "crate::portable::pairs";
     indexed_iteration(shape: ShapeId) -> Vec<Assumption>, "crate::portable::pairs";
     no_inherited_elements() -> Assumption, "crate::portable::pairs";
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shoreline_ir_core::layout::js::function;
-use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
+use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
 
 use super::frame::Content;
 use super::memory::{CODE, Class, Slot};
@@ -172,6 +172,22 @@ impl Translator<'_> {
         }
         let arguments = self.read_run(base.plus(2), count);
         self.construct_site(self.site(callee, new_target, &arguments, feedback))
+    }
+
+    pub(super) fn instance_of(&mut self, value: Reg, constructor: Reg, feedback: &CallFeedback) -> Option<Value> {
+        let (value, constructor) = (self.read(value), self.read(constructor));
+        let expected = match (self.bits(constructor), &feedback.targets[..]) {
+            (Some(bits), _) => bits,
+            (None, &[CallTarget::Exact(bits)]) if !feedback.generic => bits,
+            _ => return None,
+        };
+        let (prototype, assumptions) = self.heap.instance_prototype(expected)?;
+        self.assume(&assumptions);
+        let is_expected = self.is(constructor, expected);
+        self.require(is_expected, true, Reason::Target);
+        let inputs = [value, self.tagged(prototype)];
+        let inherits = self.call_helper(Helper::Inherits, Type::I32, CallFlags::Plain, &inputs);
+        Some(self.tag_boolean(inherits))
     }
 
     /// Whether `new.target` is a copy of the callee, as it is for `new` but not for `super(...)`.

@@ -42,6 +42,8 @@ listed! {
         Add,
         /// `(left, right)`: `===` on two strings, as 0 or 1.
         StringsEqual,
+        /// `(value, prototype)`: whether that is in the chain of an object, as 0 or 1.
+        Inherits,
         /// `(string, index)`: a code unit of a rope.
         CodeUnit,
         /// By the convention of functions, at their entry: the `arguments` object. It leaves the context's arguments alone.

@@ -66,6 +66,11 @@ impl Heap for LiveHeap<'_> {
         Some(Construction { allocation, assumptions })
     }
 
+    fn instance_prototype(&mut self, constructor: Bits) -> Option<(Bits, Vec<Assumption>)> {
+        let (prototype, assumptions) = self.0.instance_prototype(value(constructor).as_function()?)?;
+        Some((prototype.bits(), assumptions))
+    }
+
     fn indexed_iteration(&mut self, shape: ShapeNumber) -> Option<Vec<Assumption>> {
         let case = self.0.property_case(ShapeId(shape), self.0.names.iterator, Intent::Read)?;
         (case.access == Access::Constant(self.0.realm.array_values.bits())).then_some(case.assumptions)

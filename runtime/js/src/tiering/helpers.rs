@@ -77,6 +77,7 @@ fn address(helper: Helper) -> usize {
         Helper::Construct => through_exit_frame!(construct),
         Helper::Add => through_exit_frame!(add),
         Helper::StringsEqual => strings_equal as *const () as usize,
+        Helper::Inherits => inherits as *const () as usize,
         Helper::CodeUnit => code_unit as *const () as usize,
         Helper::Arguments => arguments as *const () as usize,
         Helper::Rest => rest as *const () as usize,
@@ -182,6 +183,10 @@ extern "C" fn add(vm: &mut Vm, left: Value, right: Value) -> u64 {
 
 extern "C" fn strings_equal(vm: &mut Vm, left: Gc<JsString>, right: Gc<JsString>) -> u32 {
     vm.strings_equal(left, right).into()
+}
+
+extern "C" fn inherits(vm: &mut Vm, value: Value, prototype: Value) -> u32 {
+    value.as_object().is_some_and(|object| vm.inherits_from(object, prototype)).into()
 }
 
 extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {

@@ -1,0 +1,154 @@
+//! JavaScript in every tier. Each `.out` file beside a program is what Node prints for it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use shoreline::js::{Realm, ScriptOptions, ScriptStatistics};
+use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
+
+use crate::engine;
+
+const PROGRAMS: [&str; 4] = ["scopes", "control", "classes", "speculation"];
+
+fn path(program: &str, extension: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/javascript").join(program).with_extension(extension)
+}
+
+fn assert_prints(printed: &[u8], program: &str, how: &str) {
+    let (printed, expected) = (String::from_utf8_lossy(printed), std::fs::read_to_string(path(program, "out")).unwrap());
+    for (printed, expected) in printed.lines().zip(expected.lines()) {
+        assert_eq!(printed, expected, "{program}.js, {how}");
+    }
+    assert_eq!(printed.lines().count(), expected.lines().count(), "{program}.js, {how}");
+}
+
+/// Runs every program, and gives the last one's statistics.
+fn run_programs(pipeline: &str, options: impl Fn() -> ScriptOptions) -> ScriptStatistics {
+    let runs = PROGRAMS.map(|program| {
+        let output = Capture::default();
+        let mut realm = Realm::new(&engine(pipeline), options().stdout(output.clone())).unwrap();
+        realm.run(&path(program, "js")).unwrap_or_else(|error| panic!("{pipeline}: {error}"));
+        assert_prints(&output.bytes(), program, pipeline);
+        realm.statistics()
+    });
+    runs[PROGRAMS.len() - 1]
+}
+
+fn eager() -> ScriptOptions {
+    ScriptOptions::new().tier_up_after(10)
+}
+
+fn evaluate(engine: &Engine, options: ScriptOptions, source: &str) -> Realm {
+    let mut realm = Realm::new(engine, options).unwrap();
+    realm.evaluate(source, "test.js").unwrap();
+    realm
+}
+
+fn failure(source: &str) -> String {
+    Realm::new(&engine("son"), eager()).unwrap().evaluate(source, "test.js").unwrap_err().to_string()
+}
+
+#[test]
+#[ignore = "needs node"]
+fn the_expected_output_is_that_of_node() {
+    for program in PROGRAMS {
+        assert_prints(&Command::new("node").arg(path(program, "js")).output().unwrap().stdout, program, "in Node");
+    }
+}
+
+#[test]
+fn the_interpreter_agrees_with_node() {
+    assert_eq!(run_programs("son", || eager().interpret_only(true)).compilations, 0);
+}
+
+#[test]
+fn every_pipeline_agrees_with_node() {
+    for pipeline in Pipeline::names() {
+        let statistics = run_programs(pipeline, eager);
+        assert!(statistics.loop_entries > 0 && statistics.deoptimisations > 0 && statistics.invalidations > 0);
+    }
+}
+
+#[test]
+fn deoptimising_at_every_check_changes_nothing() {
+    for pipeline in ["son", "cfg"] {
+        assert!(run_programs(pipeline, || eager().stress_deoptimisation(true)).deoptimisations > 5000);
+    }
+}
+
+#[test]
+fn a_mid_tier_gives_way_to_the_top_one() {
+    let mid = engine("cfg-maglev");
+    run_programs("hybrid", || eager().mid_tier(&mid));
+    let source = "function f(x) { return x + 1 } let n = 0; while (n < 1e4) n = f(n)";
+    let realm = evaluate(&engine("son"), ScriptOptions::new().mid_tier(&mid), source);
+    let statistics = realm.statistics();
+    assert_eq!((statistics.loop_entries, statistics.deoptimisations), (2, 1));
+}
+
+#[test]
+fn the_collector_finds_what_compiled_frames_hold() {
+    let source = "function pair(n) { const a = { n }, b = [a, { n }], f = () => a.n + b[1].n; return n ? pair(n - 1) + f() : 0 }
+        for (let i = 0; i < 10; i++) if (pair(8) !== 72) throw 1";
+    for pipeline in ["son", "cfg", "cfg-noopt"] {
+        let statistics = evaluate(&engine(pipeline), eager().stress_collection(true), source).statistics();
+        assert!(statistics.compilations > 0 && statistics.collections > 100);
+    }
+}
+
+#[test]
+fn no_check_fails_for_ever() {
+    // Each of these fails a check without teaching the interpreter's feedback anything.
+    let source = "const a = new Uint32Array([1, -1]), text = 'a€', shapes = [];
+        function f(i) { return [a[i & 1], text[i & 1], [][-(i & 1)], text.charCodeAt(i & 3), Math.abs(i & 1 ? '1' : 1)] }
+        for (let i = 0; i < 50000; i++) f(i)";
+    let statistics = evaluate(&engine("cfg"), eager(), source).statistics();
+    assert!((1..40).contains(&statistics.deoptimisations), "{statistics:?}");
+}
+
+#[test]
+fn a_recording_compiles_alike_whatever_recorded_it() {
+    let source = "function f(x) { return Math.sqrt(x.v) } for (let i = 0; i < 99; i++) f({ v: i + 0.5 })";
+    let counting = |name| Engine::new(Pipeline::named(name).unwrap(), Options::new().per_function(true)).unwrap();
+    let realm = evaluate(&counting("son"), eager().record(true), source);
+    let (recording, live) = (realm.recording(), realm.statistics());
+    assert_eq!(recording.len() as u64, live.compilations);
+    let replays = ["son", "cfg"].map(|name| counting(name).replay(&recording).unwrap());
+    assert_eq!(replays[0].code_bytes, live.code_bytes);
+    let [sea, cfg] = replays.map(|replay| replay.functions.iter().map(|row| row.operations).collect::<Vec<_>>());
+    assert_eq!(sea, cfg);
+
+    let mut without = Pipeline::default();
+    without.set("builtin.Math.sqrt", "false").unwrap();
+    for (pipeline, reduces) in [(Pipeline::default(), true), (without, false)] {
+        let code = Engine::new(pipeline, Options::new()).unwrap().dump_recording(&recording, Some("f"), DumpFormat::Asm);
+        assert_eq!(code.unwrap().contains("sqrtsd"), reduces);
+    }
+}
+
+#[test]
+fn errors_give_their_file_and_line() {
+    assert!(failure("let a;\nlet a;").starts_with("test.js:2: SyntaxError"));
+    assert!(failure("\n\nf(;").starts_with("test.js:3: SyntaxError"));
+    let inlined = "function f(o) {\n  return o.x;\n}\nfor (let i = 0; ; i++) f(i < 99 ? { x: 1 } : null);";
+    assert!(failure(inlined).starts_with("test.js:2: Uncaught TypeError"));
+    let refused = [("/a/.test('')", "regular expression"), ("eval('1')", "eval"), ("(function* () {})()", "generator"), ("(async () => 0)()", "async"), ("1n", "BigInt")];
+    for (code, feature) in refused {
+        let message = failure(&format!("for (let i = 0; ; i++) try {{ if (i < 50) throw 0;\n{code} }} catch {{}}"));
+        assert!(message.starts_with("test.js:2: ") && message.contains(feature), "{message}");
+    }
+    let exit = Realm::new(&engine("son"), eager()).unwrap().evaluate("for (let i = 0; ; i++) try { if (i > 99) process.exit(3); throw 0 } catch {}", "test.js");
+    assert!(matches!(exit, Err(Error::Trap(Trap::Exit(3)))));
+}
+
+#[test]
+fn absurd_nesting_is_refused() {
+    for piece in ["(", "[", "{", "!", "a=", "x=>", "if(a)", "a?b:", "1+", "`${", "new ", "if(a){}else "] {
+        for count in [20_000, 1_000_000] {
+            let message = failure(&(piece.repeat(count) + "a"));
+            assert!(message.ends_with("nested too deeply"), "{piece}: {message}");
+        }
+    }
+    let deep = format!("var a = {}1{}, b = 0{}", "[".repeat(900), "]".repeat(900), "+1".repeat(5000));
+    evaluate(&engine("son"), eager(), &deep);
+}

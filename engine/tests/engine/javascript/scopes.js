@@ -1,0 +1,37 @@
+const { check } = require("./harness.js");
+
+check("hoisting", () => { const before = [typeof f, v]; var v = 1; function f() {} return [before, v]; });
+check("dead zone", () => { x; let x = 1; });
+check("dead zone in a closure", (early) => { const get = () => x; if (early) get(); let x = 2; return get(); }, [false], [true]);
+check("dead zone in a switch", (n) => { switch (n) { case 0: let x = 1; case 1: return x; } }, [0], [1]);
+check("dead zone on each iteration", () => { for (let i = 0; i < 2; i++) { if (i) x; let x = 1; } });
+check("constant", (n) => { const c = 1; if (n) c = 2; return c; }, [0], [1]);
+check("bindings of each iteration", () => {
+  const fs = [];
+  for (let i = 0; i < 3; i++) fs.push(() => i);
+  for (const x of [7, 8]) fs.push(() => x);
+  for (var j = 0; j < 2; j++) fs.push(() => j);
+  for (const k in { a: 1, b: 2 }) fs.push(() => k);
+  return fs.map((f) => f());
+});
+check("var assigned in a loop", () => { const seen = [], get = () => v; for (let i = 0; i < 30; i++) { var v = i; seen.push(get()); } return seen[29]; });
+check("block function", (n) => { if (n) { function g() { return n; } } return typeof g; }, [1], [0]);
+check("own name", function own() { own = 1; return typeof own; });
+check("own name in strict code", function own() { "use strict"; own = 1; });
+check("shadowing", (a) => { let r = [a]; { let a = 5; r.push(a); { const a = 6; r.push(() => a); } } return [r[0], r[1], r[2](), a]; }, [1]);
+check("parameter scope", function (a, b = () => a) { var a = 2; return [a, b()]; }, [1]);
+check("later parameter", (a = b, b = 2) => a, [1], []);
+check("defaults and rest", (a, b = a + 1, ...c) => [a, b, c], [1], [1, null], [1, undefined, 3, 4, 5]);
+check("length", () => [((a, b = 1, c) => 0).length, ((...a) => 0).length, function (a, b) {}.length]);
+check("aliased arguments", function (a, b) { a = 5; arguments[1] = 6; return [a, b, arguments[0], arguments[1], arguments.length]; }, [1, 2], [1], []);
+check("strict arguments", function (a) { "use strict"; a = 5; return arguments[0]; }, [1]);
+check("arguments in an arrow", function () { return (() => arguments[1])(); }, [1, 2], [1]);
+check("sloppy this", () => [function () { return this === globalThis; }.call(null), function () { return typeof this; }.call(1)]);
+check("strict this", () => [function () { "use strict"; return this; }.call(null), function () { "use strict"; return typeof this; }.call(1)]);
+check("arrow this", () => ({ n: 3, get() { return (() => () => this.n)()(); } }).get());
+check("undeclared", (n) => (n ? missing : typeof missing), [0], [1]);
+check("order of operands", (a) => [a + (a = 10), a++ + a, (a += a += 1), a, (a = a && a + 1), [a, (a = 0), a]], [1]);
+check("order of references", () => { let o = { x: 1 }, first = o, i = 0; const a = [0, 0]; o.x = o = { x: 2 }; a[i] = i = 1; return [first.x.x, a]; });
+check("catch parameter", () => { var e = 1; try { throw 2; } catch (e) { var e = 3; } return e; });
+check("counter", () => { const make = (n) => () => ++n; const a = make(0), b = make(10); return [a(), b(), a(), b()]; });
+check("names", () => { const a = () => 0, { b = function () {} } = {}, c = class {}; return [a, b, c, { d() {} }.d]; });
