@@ -33,12 +33,20 @@ pub struct Request {
     pub stress: bool,
 }
 
+/// How often an instruction has deoptimised code that was compiled after its previous time.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Failures {
+    /// It had been taken never to run.
+    pub unreached: u8,
+    /// One of its checks failed.
+    pub checks: u8,
+}
+
 /// What deoptimisations have taught about a function.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
-    /// How often the checks of an instruction failed in code compiled after their previous failure.
     #[serde(with = "crate::portable::pairs")]
-    pub failures: FxHashMap<Pc, u8>,
+    pub failures: FxHashMap<Pc, Failures>,
     /// It has run as more than one closure.
     pub many_closures: bool,
     /// An exception has reached one of its handlers.

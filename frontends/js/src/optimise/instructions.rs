@@ -205,7 +205,7 @@ impl Translator<'_> {
 
     /// A global that needs the runtime is most often one that has yet to be defined or changed.
     fn unreached_global(&mut self) -> Option<Value> {
-        (self.failures() < 2).then(|| self.deoptimise(Reason::Unreached))
+        (self.history().unreached < 2).then(|| self.deoptimise(Reason::Unreached))
     }
 
     /// The scope `depth` parents above that in `register`.
@@ -263,7 +263,7 @@ impl Translator<'_> {
             }
             Instruction::NewObject { first, literal, .. } => {
                 let Some(allocation) = feedback.literals[literal.index()] else {
-                    return (self.failures() == 0).then(|| self.deoptimise(Reason::Unreached));
+                    return self.may_speculate().then(|| self.deoptimise(Reason::Unreached));
                 };
                 let keys = &feedback.template.literals[literal.index()];
                 let (values, object) = (self.read_run(first, keys.len() as u16), self.new_object(allocation));

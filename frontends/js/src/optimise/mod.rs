@@ -37,7 +37,7 @@ use self::liveness::Liveness;
 use self::memory::Named;
 use crate::bytecode::{Instruction, Pc, Template};
 use crate::feedback::{FunctionId, ShapeId};
-use crate::snapshot::{Entry, Heap, Profile, Request};
+use crate::snapshot::{Entry, Failures, Heap, Profile, Request};
 
 /// Larger functions stay in the interpreter. The bound is on instructions times registers, as the work is.
 const MAX_FUNCTION_SIZE: usize = 1 << 22;
@@ -143,13 +143,17 @@ impl<'t> Translator<'t> {
         }
     }
 
+    fn history(&self) -> Failures {
+        let frame = self.frame();
+        frame.profile.history.failures.get(&frame.pc).copied().unwrap_or_default()
+    }
+
     /// How often the current instruction's checks have failed.
     fn failures(&self) -> u8 {
-        let frame = self.frame();
-        frame.profile.history.failures.get(&frame.pc).copied().unwrap_or(0)
+        self.history().checks
     }
 
     fn may_speculate(&self) -> bool {
-        self.failures() < MAX_FAILURES
+        self.failures().saturating_add(self.history().unreached) < MAX_FAILURES
     }
 }
