@@ -4,6 +4,7 @@
 //! must then reproduce under each [`Setting`].
 
 mod generators;
+pub mod js;
 mod random;
 mod reference;
 mod setting;

@@ -1,18 +1,8 @@
 //! A seeded slice of the campaign, and proof that the comparison can fail.
 
-use std::process::Command;
-
 use shoreline_differential::{Family, Setting, Trace, shrink};
 
-/// Runs `campaign` and returns what it printed, if the engines always agreed.
-fn campaign(arguments: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_campaign"));
-    let output = command.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success(), "{text}");
-    text
-}
+use crate::campaign;
 
 #[test]
 fn generated_modules_behave_as_on_wasmi() {

@@ -1,6 +1,7 @@
 //! `campaign`: long differential tests, and the tools to take a failure apart.
 
 mod reduce;
+mod scripts;
 mod supervisor;
 mod worker;
 
@@ -10,6 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
+use shoreline_differential::js::Trial;
 use shoreline_differential::{Family, Setting, Trace};
 
 /// Compares Shoreline with wasmi on generated modules, under random pipelines and switches.
@@ -35,6 +37,24 @@ enum Command {
     },
     /// Simplify a failing setting, shrink the module if it is text, and find the first bad rewrite
     Reduce { file: PathBuf, setting: Setting },
+    /// Compare generated JavaScript programs with Node
+    Scripts(scripts::Campaign),
+    /// Run one JavaScript program as a trial does
+    RunScript {
+        file: PathBuf,
+        /// A mode and a setting, such as `deoptimise:son,hoist=false`
+        trial: Trial,
+        /// Make only this many rewrites
+        #[arg(long)]
+        rewrite_limit: Option<u64>,
+    },
+    /// Simplify a failing trial, and shrink its JavaScript program
+    ReduceScript {
+        file: PathBuf,
+        trial: Trial,
+        #[command(flatten)]
+        comparison: scripts::Comparison,
+    },
     #[command(hide = true)]
     Worker { family: Family, first: u64, stride: usize },
 }
@@ -48,6 +68,11 @@ fn main() -> ExitCode {
         None => arguments.campaign.run(),
         Some(Command::Check { file, setting, rewrite_limit }) => check(&file, &setting, rewrite_limit),
         Some(Command::Reduce { file, setting }) => reduce::reduce(&file, setting).map(|()| true),
+        Some(Command::Scripts(campaign)) => campaign.run(),
+        Some(Command::RunScript { file, trial, rewrite_limit }) => {
+            scripts::run_script(&file, &trial, rewrite_limit).map(|()| true)
+        }
+        Some(Command::ReduceScript { file, trial, comparison }) => comparison.reduce(&file, trial).map(|()| true),
         Some(Command::Worker { family, first, stride }) => worker::work(family, first, stride).map(|()| true),
     };
     match agreed {

@@ -1,0 +1,45 @@
+var hash = 0, pending = null, fuse = 0;
+var bits = new Float64Array(1), words = new Int32Array(bits.buffer);
+function stir(n) { hash = (Math.imul(hash, 31) + n) | 0; }
+function mix(v, depth) {
+  if (typeof v === 'number') { bits[0] = v === v ? v : 0.123; stir(words[0]); stir(words[1]); }
+  else if (typeof v === 'string') { stir(v.length); for (var n = 0; n < v.length && n < 12; n++) stir(v.charCodeAt(n)); }
+  else if (v instanceof Error) mix(v.name, 0);
+  else if (typeof v !== 'object' || v === null) stir(v === true ? 2 : v === false ? 3 : v === null ? 4 : v === undefined ? 5 : 6);
+  else if (depth > 0) for (var key of Object.keys(v)) { mix(key, 0); mix(Object.getOwnPropertyDescriptor(v, key).value, depth - 1); }
+}
+function tick() { if (pending && --fuse < 0) { var change = pending; pending = null; change(); } }
+function P(x, y) { this.x = x; this.y = y; }
+P.prototype.m = function (k) { return this.x - k; };
+P.prototype.c = 7;
+class A {
+  constructor(x, y) { this.y = y; this.x = x; }
+  m(k) { return this.y * k; }
+  get g() { return this.x; }
+  set g(v) { this.x = v; }
+  static make(x) { return new this(x, 1); }
+}
+class B extends A {
+  z = 3;
+  constructor(x, y) { super(y, x); }
+  m(k) { return super.m(k) - this.z; }
+}
+function twice(k) { tick(); return k * 2; }
+function sum() { var total = 0; for (var n = 0; n < arguments.length; n++) total -= arguments[n]; return total; }
+function forward() { return sum.apply(this, arguments); }
+function last(first, ...rest) { return rest.length ? rest[rest.length - 1] : first; }
+function choose(k, other = 5) { if (k & 4) throw k; return other; }
+function adder(k) { return (n) => k - n; }
+var a, b, x, o, p, r, t, s, h, G = 1, sink = null;
+let H = 2.5;
+var K = 3;
+function reset() {
+  a = 3; b = 17; x = 1.25; o = new P(1, 2); p = new A(4, 5); s = 'shoreline'; h = twice;
+  r = [1, 2, 3, 4, 5, 6, 7, 8]; t = new Int32Array(8);
+}
+function report(label) { mix([a, b, x, o, p, r, t, s, G, H, sink], 3); console.log(label, hash); }
+function heat(f, label) {
+  for (var n = 0; n < 24; n++) try { mix(f(a, b, x, o, p, r, t, s, h, n), 2); } catch (e) { mix(e, 1); }
+  report(label);
+}
+reset();

@@ -1,0 +1,32 @@
+//! A seeded slice of the JavaScript campaign.
+
+use shoreline::Capture;
+use shoreline_differential::js::{Trial, program, shrink};
+
+use crate::campaign;
+
+#[test]
+fn compiled_programs_print_what_the_interpreter_does() {
+    let report = campaign("scripts --count 9 --reference interpreter");
+    assert!(report.contains("9 programs compared") && !report.contains(" 0 compilations"), "{report}");
+}
+
+#[test]
+#[ignore = "needs node"]
+fn programs_print_what_node_does() {
+    assert!(campaign("scripts --seed 100 --count 18").contains("18 programs compared"));
+}
+
+#[test]
+fn programs_get_hot_and_then_change() {
+    let trial: Trial = "compile:cfg-maglev".parse().unwrap();
+    let runs: Vec<_> = (0..8).map(|seed| trial.run(&program(seed), None, Capture::default()).unwrap()).collect();
+    assert!(runs.iter().all(|run| run.compilations > 3 && run.deoptimisations > 0), "{runs:?}");
+    assert!(runs.iter().any(|run| run.invalidations > 0) && runs.iter().any(|run| run.loop_entries > 0), "{runs:?}");
+}
+
+#[test]
+fn shrinking_keeps_only_what_matters() {
+    let text = "var a = 1;\nif (a) {\nb = 2;\nf((a + (needle) * (3)));\n}\ng();\n";
+    assert_eq!(shrink(text.into(), |text| text.contains("needle")), "f(needle);\n");
+}
