@@ -73,3 +73,37 @@ impl ParallelCopy {
         self.copies.clear();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use shoreline_ir_core::Value;
+
+    use super::*;
+    use crate::registers::{RAX, RCX};
+
+    /// Every way to fill four places from those and a constant: chains, fans, cycles, and stack to stack.
+    #[test]
+    fn every_small_parallel_copy_is_sequenced_without_extra_moves() {
+        let places = [Place::Reg(RAX), Place::Reg(RCX), Place::Stack(0), Place::Stack(1), Place::Constant(Value(0))];
+        let mut copy = ParallelCopy::default();
+        copy.reserve(2);
+        for choice in 0..5usize.pow(4) {
+            let copies = [0, 1, 2, 3].map(|to: usize| (places[to], places[choice / 5usize.pow(to as u32) % 5]));
+            let mut moves = Vec::new();
+            copies.iter().for_each(|&(to, from)| copy.add(to, from, true));
+            copy.sequence(&mut moves);
+
+            let mut origins: HashMap<Place, Place> = places.iter().map(|&place| (place, place)).collect();
+            for &step in &moves {
+                match step {
+                    Move::Copy { to, from, .. } => origins.extend([(to, origins[&from])]),
+                    Move::Swap(a, b) => origins.extend([(a, origins[&b]), (b, origins[&a])]),
+                }
+            }
+            assert!(copies.iter().all(|(to, from)| origins[to] == *from), "{copies:?} became {moves:?}");
+            assert!(moves.len() <= copies.iter().filter(|(to, from)| to != from).count());
+        }
+    }
+}

@@ -328,3 +328,90 @@ impl Buffer {
         self.op(code, !reg.is_float(), reg, rm);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use iced_x86::{Decoder, DecoderOptions, Instruction, Register};
+
+    use super::*;
+
+    fn decode(write: impl FnOnce(&mut Buffer)) -> Instruction {
+        let mut asm = Buffer::default();
+        write(&mut asm);
+        let bytes = asm.finish().bytes;
+        let instruction = Decoder::new(64, &bytes, DecoderOptions::NONE).decode();
+        assert_eq!(instruction.len(), bytes.len(), "{bytes:x?}");
+        instruction
+    }
+
+    fn general() -> impl Iterator<Item = Reg> {
+        (0..16).map(Reg)
+    }
+
+    fn named(first: Register, reg: Reg) -> Register {
+        if reg.is_some() { first + u32::from(reg.code()) } else { Register::None }
+    }
+
+    #[test]
+    fn every_address_decodes_as_written_in_the_fewest_bytes() {
+        for base in general().chain([Reg::NONE]) {
+            for index in general().filter(|&index| index != RSP).chain([Reg::NONE]) {
+                for (disp, scale) in [(0, 0), (127, 1), (-128, 2), (128, 3), (i32::MIN, 0)] {
+                    let scale = if index.is_some() { scale } else { 0 };
+                    let rm = Rm::Memory { base, index, scale, disp };
+                    let load = decode(|asm| asm.mov(false, RAX, rm));
+                    for decoded in [load, decode(|asm| asm.vex(Code::scalar(0x58, true), false, Reg(25), Reg(17), rm))]
+                    {
+                        assert_eq!(decoded.memory_base(), named(Register::RAX, base));
+                        assert_eq!(decoded.memory_index(), named(Register::RAX, index));
+                        assert_eq!(
+                            (decoded.memory_index_scale(), decoded.memory_displacement64()),
+                            (1 << scale, disp as u64)
+                        );
+                    }
+                    if base.0 < RSP.0 && !index.is_some() {
+                        assert_eq!(
+                            load.len(),
+                            if disp == 0 {
+                                2
+                            } else if (-128..128).contains(&disp) {
+                                3
+                            } else {
+                                6
+                            }
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn byte_registers_are_the_low_bytes() {
+        for reg in general() {
+            let low = named(if reg.0 < RSP.0 { Register::AL } else { Register::AH }, reg);
+            assert_eq!(decode(|asm| asm.set_if(Cond::EQUAL, reg)).op0_register(), low);
+            assert_eq!(decode(|asm| asm.extend(Width::S8, false, RAX, Rm::Reg(reg))).op1_register(), low);
+            assert_eq!(decode(|asm| asm.sized(0x88, Width::U8, reg, Rm::at(RAX, 0))).op1_register(), low);
+        }
+    }
+
+    #[test]
+    fn a_jump_is_short_exactly_when_its_target_is_in_range() {
+        for (gap, is_forward, size) in [(127, true, 2), (128, true, 5), (126, false, 2), (127, false, 5)] {
+            let mut asm = Buffer::default();
+            let label = asm.new_label();
+            let ends = [Mark::Jump(None, label), Mark::Bind(label)];
+            asm.mark(ends[usize::from(!is_forward)]);
+            asm.ops.extend(std::iter::repeat_n(0x90, gap));
+            asm.mark(ends[usize::from(is_forward)]);
+            let bytes = asm.finish().bytes;
+            let jump =
+                Decoder::new(64, &bytes, DecoderOptions::NONE).into_iter().find(|decoded| decoded.len() > 1).unwrap();
+            assert_eq!(
+                (jump.len(), jump.near_branch_target()),
+                (size, if is_forward { bytes.len() as u64 } else { 0 })
+            );
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The backend on its own: programs written as `Scheduled`, run natively and in an interpreter.
+
+mod builder;
+mod generator;
+mod interpreter;
+mod machine;
+mod random_programs;
+mod selection;

@@ -1,0 +1,60 @@
+//! Seeded programs through the allocator, its checker and the processor.
+
+use shoreline_backend_x64::{Backend, Features, disassemble};
+use shoreline_ir_core::Convention;
+use shoreline_ir_core::layout::value::EXCEPTION;
+
+use crate::generator::generate;
+use crate::interpreter::interpret;
+use crate::machine::run;
+
+/// `SHORELINE_PROGRAMS` asks for a longer run.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SHORELINE_PROGRAMS").map_or(400, |count| count.parse().unwrap())
+}
+
+/// Returns how many programs deoptimised.
+fn agree_with_the_interpreter(convention: Convention) -> usize {
+    let mut backend = Backend::default();
+    let deoptimises = |&seed: &u64| {
+        let (program, arguments) = generate(seed, convention);
+        let expected = interpret(&program, &arguments);
+        for features in [Features::BASELINE, Features::host().unwrap()] {
+            let code = program.compile(&mut backend, features);
+            let outcome = run(&program.unit, &code, &arguments, 0);
+            assert!(outcome == expected, "{}{}seed {seed} with {features:?}", program.function, disassemble(&code));
+        }
+        expected.exit.is_some()
+    };
+    seeds().filter(deoptimises).count()
+}
+
+#[test]
+fn webassembly_functions_agree_with_the_interpreter() {
+    assert_eq!(agree_with_the_interpreter(Convention::Wasm), 0);
+}
+
+#[test]
+fn script_functions_agree_with_the_interpreter_even_when_they_deoptimise() {
+    assert!(agree_with_the_interpreter(Convention::Script) > 20);
+}
+
+#[test]
+fn code_does_not_depend_on_what_the_backend_compiled_before() {
+    let mut used = Backend::default();
+    for seed in 0..40 {
+        let (program, _) = generate(seed, [Convention::Wasm, Convention::Script][seed as usize % 2]);
+        assert_eq!(program.compile(&mut used, Features::V3), program.compile(&mut Backend::default(), Features::V3));
+    }
+}
+
+#[test]
+fn a_script_function_without_stack_returns_what_the_helper_does() {
+    let programs = (0..20).map(|seed| generate(seed, Convention::Script));
+    let calling: Vec<_> = programs.filter(|(program, _)| program.function.to_string().contains("CallHelper")).collect();
+    assert!(!calling.is_empty());
+    for (program, arguments) in calling {
+        let code = program.compile(&mut Backend::default(), Features::BASELINE);
+        assert_eq!(run(&program.unit, &code, &arguments, usize::MAX).result, EXCEPTION);
+    }
+}

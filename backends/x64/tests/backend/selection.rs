@@ -1,0 +1,121 @@
+//! The instructions chosen for small functions, as iced-x86 decodes them.
+
+use shoreline_backend_x64::{Backend, Features, disassemble};
+use shoreline_ir_core::Opcode::*;
+use shoreline_ir_core::Type::{I32, I64, Void};
+use shoreline_ir_core::{Convention, Likelihood, Operator, TrapCode, Value, Width};
+
+use crate::builder::Builder;
+use crate::machine::run;
+
+/// The code of a function of two integers, with semicolons between its instructions.
+fn listing(features: Features, body: impl FnOnce(&mut Builder, Value, Value) -> Value) -> String {
+    let mut builder = Builder::new(Convention::Wasm, &[I32, I32], I32);
+    let (a, b) = (builder.parameter(0), builder.parameter(1));
+    let result = body(&mut builder, a, b);
+    let text = disassemble(&builder.finish(&[result]).compile(&mut Backend::default(), features));
+    text.lines().map(|line| &line[8..]).collect::<Vec<_>>().join("; ")
+}
+
+fn load(builder: &mut Builder, index: Value) -> Value {
+    builder.code.push(Operator::load(I32, Width::U32, 8), &[index])
+}
+
+fn store(builder: &mut Builder, index: Value, value: Value) {
+    builder.code.push(Operator::store(Width::U32, 8), &[index, value]);
+}
+
+#[test]
+fn a_shift_and_two_additions_are_one_lea_and_an_unused_product_is_nothing() {
+    let code = listing(Features::V3, |builder, a, b| {
+        let (two, five) = (builder.constant(I32, 2), builder.constant(I32, 5));
+        builder.op(Mul, I32, &[a, a]);
+        let scaled = builder.op(Shl, I32, &[b, two]);
+        let sum = builder.op(Add, I32, &[a, scaled]);
+        builder.op(Add, I32, &[sum, five])
+    });
+    assert_eq!(code, "lea eax, [rdi+rsi*4+5]; ret");
+}
+
+#[test]
+fn a_load_an_addition_and_a_store_are_one_instruction() {
+    let code = listing(Features::V3, |builder, a, b| {
+        let old = load(builder, a);
+        let new = builder.op(Add, I32, &[old, b]);
+        store(builder, a, new);
+        b
+    });
+    assert_eq!(code, "add [rbx+rdi+8], esi; mov eax, esi; ret");
+}
+
+#[test]
+fn a_load_is_not_fused_past_a_store_or_a_trap() {
+    for is_store in [true, false] {
+        let code = listing(Features::V3, |builder, a, b| {
+            let old = load(builder, a);
+            if is_store {
+                store(builder, b, b);
+            } else {
+                builder.code.push(Operator::trapping(TrapIf, TrapCode::DivideByZero), &[b]);
+            }
+            builder.op(Xor, I32, &[old, b])
+        });
+        assert!(code.starts_with("mov eax, [rbx+rdi+8]; "), "{code}");
+    }
+}
+
+#[test]
+fn an_unused_load_stays_and_a_large_offset_does_not_become_negative() {
+    let code = listing(Features::V3, |builder, a, _| {
+        builder.code.push(Operator::load(I32, Width::U8, u32::MAX), &[a]);
+        builder.constant(I32, 0)
+    });
+    assert_eq!(code, "mov eax, 0xffffffff; lea rax, [rax+rdi]; movzx edi, byte ptr [rbx+rax]; xor eax, eax; ret");
+}
+
+#[test]
+fn the_baseline_shifts_by_cl_and_bmi_by_any_register() {
+    let shift = |builder: &mut Builder, a: Value, b: Value| builder.op(Shl, I32, &[a, b]);
+    assert_eq!(listing(Features::V3, shift), "shlx eax, edi, esi; ret");
+    assert_eq!(listing(Features::BASELINE, shift), "mov ecx, esi; shl edi, cl; mov eax, edi; ret");
+}
+
+#[test]
+fn a_counted_loop_branches_on_the_flags_of_its_decrement() {
+    let code = listing(Features::V3, |builder, a, b| {
+        let entry = builder.goto();
+        let header = builder.begin(&[entry]);
+        let (counter, one) = (builder.op(Phi, I32, &[a, a]), builder.constant(I32, 1));
+        store(builder, counter, b);
+        let next = builder.op(Sub, I32, &[counter, one]);
+        builder.code.inputs_mut(counter)[1] = next;
+        let test = builder.end(Operator::branch(Likelihood::Unknown), &[next]);
+        builder.begin(&[test]);
+        let latch = builder.goto();
+        builder.connect(latch, header);
+        builder.begin(&[test]);
+        b
+    });
+    assert_eq!(code, "mov [rbx+rdi+8], esi; add edi, 0xffffffff; jne 0; mov eax, esi; ret");
+}
+
+/// More values cross these blocks than the live sets have bits, and the frame is larger than the stack's slack.
+#[test]
+fn thousands_of_values_survive_a_branch() {
+    const COUNT: u64 = 2500;
+    let mut builder = Builder::new(Convention::Wasm, &[I64, I32], I64);
+    let (seed, condition) = (builder.parameter(0), builder.parameter(1));
+    let multiple = |factor: u64| {
+        let factor = builder.constant(I64, factor);
+        builder.op(Mul, I64, &[seed, factor])
+    };
+    let values: Vec<Value> = (1..=COUNT).map(multiple).collect();
+    let head = builder.end(Operator::branch(Likelihood::Unknown), &[condition]);
+    builder.begin(&[head]);
+    builder.end(Operator::new(Return, Void), &[seed]);
+    builder.begin(&[head]);
+    let sum = values.into_iter().reduce(|sum, value| builder.op(Add, I64, &[sum, value])).unwrap();
+    let program = builder.finish(&[sum]);
+    let code = program.compile(&mut Backend::default(), Features::BASELINE);
+    assert_eq!(run(&program.unit, &code, &[7, 0], 0).result, 7 * COUNT * (COUNT + 1) / 2);
+}
