@@ -98,7 +98,8 @@ pub mod vector {
 
 /// A [`Kind::Array`]. Always `length <= capacity`, and the elements from `length` to `capacity` are holes.
 pub mod array {
-    /// Tagged: a [`vector`](super::vector). May be zero while the capacity is.
+    /// Tagged: a [`vector`](super::vector). May be zero while the capacity is. After `shift` it points into one,
+    /// so only the items may be read through it.
     pub const ELEMENTS: i32 = 16;
     /// `u32`, below 2^31.
     pub const LENGTH: i32 = 24;

@@ -43,7 +43,7 @@ impl Generator {
             self.function(name, "@S\n@S", 2);
         }
         (self.callable, self.loop_limit) = (2, 2);
-        let statements = 2 + self.random.below(6);
+        let statements = 3 + self.random.below(7);
         self.function("main", &vec!["@S"; statements].join("\n"), 3);
         self.loop_limit = 1;
         // Code that is entered in the middle of a loop, within which its parameters change.
@@ -54,8 +54,8 @@ impl Generator {
         for phase in 0..6 {
             // Half of the changes wait to be made from within a call, while the code that they affect is running.
             let change = match self.random.percent(50) {
-                true => "try { @Z } catch (e) {}".into(),
-                false => format!("fuse = {}; pending = () => {{ @Z }};", self.random.below(20)),
+                true => "try {\n@Z\n@Z\n} catch (e) {}".into(),
+                false => format!("fuse = {}; pending = () => {{\n@Z\n@Z\n}};", self.random.below(12)),
             };
             self.expand(&format!("{change}\nheat(main, {phase});\n"), 1);
         }
@@ -66,7 +66,7 @@ impl Generator {
     fn function(&mut self, name: &str, body: &str, depth: usize) {
         let strict = if self.random.percent(30) { "'use strict';\n" } else { "" };
         let keyword = self.random.word("var let");
-        let result = self.random.pick(&["@I", "i - j", "i - d - q.x", "[i, j, d, u, q, w]"]);
+        let result = self.random.pick(&["i - @I", "i - j", "i - d - q.x", "[i, j, d, u, q, w]"]);
         let result = if name.starts_with('f') && result.starts_with('[') { "j" } else { result };
         let text =
             format!("function {name}({PARAMETERS}) {{\n{strict}{keyword} {LOCALS};\n{body}\nreturn {result};\n}}\n");

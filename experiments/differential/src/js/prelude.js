@@ -39,7 +39,9 @@ function reset() {
 }
 function report(label) { mix([a, b, x, o, p, r, t, s, G, H, sink], 3); console.log(label, hash); }
 function heat(f, label) {
-  for (var n = 0; n < 24; n++) try { mix(f(a, b, x, o, p, r, t, s, h, n), 2); } catch (e) { mix(e, 1); }
+  for (var n = 0; n < 24; n++) {
+    try { if (n === 12) { fuse = 0; tick(); } mix(f(a, b, x, o, p, r, t, s, h, n), 2); } catch (e) { mix(e, 1); }
+  }
   report(label);
 }
 reset();

@@ -29,7 +29,10 @@ pub(super) const RESIZING: Methods = &[
         let target = Sequence::of(vm, call)?;
         replace(vm, target, target.length..target.length, call.arguments)
     }),
-    ("shift", 0, |vm, call| Sequence::of(vm, call).and_then(|target| remove_one(vm, target, 0))),
+    ("shift", 0, |vm, call| match vm.fast_array(call.this) {
+        Some(array) => Ok(array.shift().map_or(Value::UNDEFINED, Value::or_undefined)),
+        None => Sequence::of(vm, call).and_then(|target| remove_one(vm, target, 0)),
+    }),
     ("splice", 2, splice),
     ("unshift", 1, |vm, call| Sequence::of(vm, call).and_then(|target| replace(vm, target, 0..0, call.arguments))),
 ];

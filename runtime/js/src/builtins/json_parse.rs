@@ -25,14 +25,10 @@ fn revive(vm: &mut Vm, holder: Value, key: Key, reviver: Value) -> JsResult {
     vm.check_stack()?;
     let value = vm.get(holder, key)?;
     if let Some(object) = value.as_object() {
-        for key in vm.key_list(object, |key| key.symbol().is_none()) {
-            if vm.is_enumerable(object, key) {
-                match revive(vm, value, key, reviver)? {
-                    Value::UNDEFINED => drop(vm.delete_own(object, key)),
-                    revived => vm.create_property(object, key, revived)?,
-                }
-            }
-        }
+        vm.each_enumerable(object, Key::is_string, |vm, key| match revive(vm, value, key, reviver)? {
+            Value::UNDEFINED => vm.delete(value, key.raw(), false).map(drop),
+            revived => vm.create_property(object, key, revived),
+        })?;
     }
     let key = vm.key_value(key);
     vm.call(reviver, holder, &[key, value])

@@ -26,10 +26,10 @@ pub(super) fn stringify(vm: &mut Vm, value: Value, replacer: Value, space: Value
         None => Text::from(" ".repeat((space.as_number().unwrap_or(0.0) as usize).min(10)).as_str()),
     };
     let (key, root) = (vm.names.empty, vm.object_with(&[(vm.names.empty, value)]));
-    let mut writer = Writer { vm, replacer, allowed, gap, open: FxHashSet::default(), text: Text::default() };
-    let Some(value) = writer.prepare(root, key)? else { return Ok(Value::UNDEFINED) };
-    writer.value(value)?;
-    writer.vm.finish_text(&writer.text)
+    let mut writer = Writer { replacer, allowed, gap, open: FxHashSet::default(), text: Text::default() };
+    let Some(value) = writer.prepare(vm, root, key)? else { return Ok(Value::UNDEFINED) };
+    writer.value(vm, value)?;
+    vm.finish_text(&writer.text)
 }
 
 /// The distinct keys that a replacer array names.
@@ -58,8 +58,7 @@ fn unwrap(vm: &mut Vm, value: Value) -> JsResult {
     })
 }
 
-struct Writer<'a> {
-    vm: &'a mut Vm,
+struct Writer {
     replacer: Value,
     allowed: Option<Gc<Array>>,
     gap: Text,
@@ -68,10 +67,9 @@ struct Writer<'a> {
     text: Text,
 }
 
-impl Writer<'_> {
+impl Writer {
     /// What to write for a property, if anything.
-    fn prepare(&mut self, holder: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
-        let vm = &mut *self.vm;
+    fn prepare(&mut self, vm: &mut Vm, holder: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
         let mut value = vm.get_keyed(holder.into(), key)?;
         let convert = if value.is_object() { vm.get_keyed(value, vm.names.to_json)? } else { Value::UNDEFINED };
         if convert.is_function() {
@@ -86,14 +84,14 @@ impl Writer<'_> {
         Ok((!value.is_undefined() && !matches!(value.kind(), Some(Kind::Function | Kind::Symbol))).then_some(value))
     }
 
-    fn value(&mut self, value: Value) -> JsResult<()> {
+    fn value(&mut self, vm: &mut Vm, value: Value) -> JsResult<()> {
         match (value.as_object(), value.as_number()) {
-            (Some(object), _) => return self.container(object),
+            (Some(object), _) => return self.container(vm, object),
             (_, Some(number)) if number.is_finite() => {
                 format_number(number, |text| self.text.push_chars(Chars::Latin1(text)))
             }
             (_, Some(_)) => self.text.push_str("null"),
-            _ => match self.vm.to_flat(value)? {
+            _ => match vm.to_flat(value)? {
                 string if value.as_string().is_some() => self.quote(string.chars()),
                 keyword => self.text.push_chars(keyword.chars()),
             },
@@ -101,28 +99,24 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn container(&mut self, object: Gc<Object>) -> JsResult<()> {
-        self.vm.check_stack()?;
+    fn container(&mut self, vm: &mut Vm, object: Gc<Object>) -> JsResult<()> {
+        vm.check_stack()?;
         if !self.open.insert(object) {
-            return Err(self.vm.type_error("Converting circular structure to JSON"));
+            return Err(vm.type_error("Converting circular structure to JSON"));
         }
-        let is_array = self.vm.is_array(object.into());
+        let is_array = vm.is_array(object.into());
         self.text.push_str(if is_array { "[" } else { "{" });
         let start = self.text.len();
         if is_array {
-            for index in 0..self.vm.length_of(object.into())? {
-                let value = self.prepare(object, Key::from_index(index as u32))?;
-                self.separate(start)?;
-                self.value(value.unwrap_or(Value::NULL))?;
+            for index in 0..vm.length_of(object.into())? {
+                let value = self.prepare(vm, object, Key::from_index(index as u32))?;
+                self.separate(vm, start)?;
+                self.value(vm, value.unwrap_or(Value::NULL))?;
             }
         } else if let Some(allowed) = self.allowed {
-            allowed.values().try_for_each(|key| self.member(object, Key::from_constant(key), start))?;
+            allowed.values().try_for_each(|key| self.member(vm, object, Key::from_constant(key), start))?;
         } else {
-            for key in self.vm.key_list(object, |key| key.symbol().is_none()) {
-                if self.vm.is_enumerable(object, key) {
-                    self.member(object, key, start)?;
-                }
-            }
+            vm.each_enumerable(object, Key::is_string, |vm, key| self.member(vm, object, key, start))?;
         }
         self.open.remove(&object);
         if self.text.len() > start {
@@ -132,22 +126,22 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn member(&mut self, object: Gc<Object>, key: Key, start: usize) -> JsResult<()> {
-        let Some(value) = self.prepare(object, key)? else { return Ok(()) };
-        self.separate(start)?;
-        let name = self.vm.key_value(key);
-        self.value(name)?;
+    fn member(&mut self, vm: &mut Vm, object: Gc<Object>, key: Key, start: usize) -> JsResult<()> {
+        let Some(value) = self.prepare(vm, object, key)? else { return Ok(()) };
+        self.separate(vm, start)?;
+        let name = vm.key_value(key);
+        self.value(vm, name)?;
         self.text.push_str(if self.gap.len() == 0 { ":" } else { ": " });
-        self.value(value)
+        self.value(vm, value)
     }
 
     /// Begins an item of the container whose contents begin at `start`.
-    fn separate(&mut self, start: usize) -> JsResult<()> {
+    fn separate(&mut self, vm: &mut Vm, start: usize) -> JsResult<()> {
         if self.text.len() > start {
             self.text.push_str(",");
         }
         self.new_line();
-        self.vm.check_string_length(self.text.len())
+        vm.check_string_length(self.text.len())
     }
 
     fn new_line(&mut self) {

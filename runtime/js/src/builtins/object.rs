@@ -19,7 +19,7 @@ const STATICS: Methods = &[
     ("fromEntries", 1, from_entries),
     ("getOwnPropertyDescriptor", 2, own_descriptor),
     ("getOwnPropertyDescriptors", 1, own_descriptors),
-    ("getOwnPropertyNames", 1, |vm, call| own_keys(vm, call, |key| key.symbol().is_none())),
+    ("getOwnPropertyNames", 1, |vm, call| own_keys(vm, call, Key::is_string)),
     ("getOwnPropertySymbols", 1, |vm, call| own_keys(vm, call, |key| key.symbol().is_some())),
     ("getPrototypeOf", 1, |vm, call| prototype_of(vm, call.argument(0))),
     ("hasOwn", 2, |vm, call| Ok(own(vm, call.argument(0), call.argument(1))?.is_some().into())),
@@ -112,31 +112,27 @@ fn assign(vm: &mut Vm, call: &Call) -> JsResult {
     let target = vm.to_object(call.argument(0))?.into();
     for &source in call.rest(1).iter().filter(|source| !source.is_nullish()) {
         let object = vm.to_object(source)?;
-        for key in vm.key_list(object, |_| true) {
-            if vm.is_enumerable(object, key) {
-                let value = vm.get_keyed(source, key)?;
-                vm.set_keyed(target, key, value, true)?;
-            }
-        }
+        vm.each_enumerable(object, Key::is_public, |vm, key| {
+            let value = vm.get_keyed(source, key)?;
+            vm.set_keyed(target, key, value, true)
+        })?;
     }
     Ok(target)
 }
 
 fn enumerate(vm: &mut Vm, call: &Call, yields: Yields) -> JsResult {
     let (object, list) = (vm.to_object(call.argument(0))?, vm.new_array(&[]));
-    for key in vm.key_list(object, |key| key.symbol().is_none()) {
-        if vm.is_enumerable(object, key) {
-            let item = match yields {
-                Yields::Keys => vm.key_value(key),
-                Yields::Values => vm.get(object.into(), key)?,
-                Yields::Entries => {
-                    let entry = [vm.key_value(key), vm.get(object.into(), key)?];
-                    vm.new_array(&entry).into()
-                }
-            };
-            vm.push(list, item)?;
-        }
-    }
+    vm.each_enumerable(object, Key::is_string, |vm, key| {
+        let item = match yields {
+            Yields::Keys => vm.key_value(key),
+            Yields::Values => vm.get_keyed(object.into(), key)?,
+            Yields::Entries => {
+                let entry = [vm.key_value(key), vm.get_keyed(object.into(), key)?];
+                vm.new_array(&entry).into()
+            }
+        };
+        vm.push(list, item)
+    })?;
     Ok(list.into())
 }
 
@@ -212,7 +208,7 @@ pub(super) fn own_descriptor(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn own_descriptors(vm: &mut Vm, call: &Call) -> JsResult {
     let (object, descriptors) = (vm.to_object(call.argument(0))?, vm.new_object());
-    for key in vm.key_list(object, |_| true) {
+    for key in vm.key_list(object, Key::is_public) {
         if let Some(own) = vm.own_property(object, key) {
             let descriptor = from_descriptor(vm, own);
             vm.create_property(descriptors, key, descriptor)?;
@@ -232,13 +228,11 @@ pub(super) fn define_property(vm: &mut Vm, call: &Call) -> JsResult {
 fn define_properties(vm: &mut Vm, target: Value, descriptors: Value) -> JsResult {
     let object = target.as_object().ok_or_else(|| vm.type_error("Object.defineProperties called on non-object"))?;
     let descriptors = vm.to_object(descriptors)?;
-    for key in vm.key_list(descriptors, |_| true) {
-        if vm.is_enumerable(descriptors, key) {
-            let descriptor = vm.get(descriptors.into(), key)?;
-            let descriptor = to_descriptor(vm, descriptor)?;
-            vm.define_property(object, key, &descriptor)?;
-        }
-    }
+    vm.each_enumerable(descriptors, Key::is_public, |vm, key| {
+        let descriptor = vm.get(descriptors.into(), key)?;
+        let descriptor = to_descriptor(vm, descriptor)?;
+        vm.define_property(object, key, &descriptor)
+    })?;
     Ok(target)
 }
 
@@ -255,7 +249,7 @@ fn restrict(vm: &mut Vm, call: &Call, freeze: bool) -> JsResult {
         return Err(vm.type_error(format_args!("Cannot {verb} array buffer views with elements")));
     }
     vm.prevent_extensions(object);
-    for key in vm.key_list(object, |_| true) {
+    for key in vm.key_list(object, Key::is_public) {
         let is_data = vm.own_property(object, key).is_some_and(|own| own.accessor().is_none());
         let writable = (freeze && is_data).then_some(false);
         vm.define_property(object, key, &Descriptor { configurable: Some(false), writable, ..Descriptor::default() })?;

@@ -2,7 +2,7 @@
 
 use super::{Methods, Namespace, object};
 use crate::heap::Gc;
-use crate::objects::{Call, Object};
+use crate::objects::{Call, Key, Object};
 use crate::{JsResult, Value, Vm};
 
 const METHODS: Methods = &[
@@ -27,7 +27,7 @@ const METHODS: Methods = &[
     ("getOwnPropertyDescriptor", 2, |vm, call| target(vm, call).and_then(|_| object::own_descriptor(vm, call))),
     ("getPrototypeOf", 1, |vm, call| target(vm, call).and_then(|target| object::prototype_of(vm, target.into()))),
     ("has", 2, |vm, call| Ok(vm.contains(call.argument(0), call.argument(1))?.into())),
-    ("ownKeys", 1, |vm, call| target(vm, call).and_then(|_| object::own_keys(vm, call, |_| true))),
+    ("ownKeys", 1, |vm, call| target(vm, call).and_then(|_| object::own_keys(vm, call, Key::is_public))),
     ("set", 3, |vm, call| {
         let (target, key) = (target(vm, call)?, vm.to_key(call.argument(1))?);
         let receiver = call.arguments.get(3).copied().unwrap_or(target.into());

@@ -6,7 +6,7 @@ use shoreline_ir_core::layout::js::{Kind, string};
 use shoreline_runtime_code::stack;
 
 use super::{Gc, Header, NativeStack, Run, Space, stack_pointer};
-use crate::objects::{INLINE_CHARACTERS, ShapeId, Shapes, Table};
+use crate::objects::{Array, INLINE_CHARACTERS, ShapeId, Shapes, Table};
 use crate::{Value, Vm};
 
 /// How many cells are on their way from memory while an earlier one is scanned.
@@ -90,6 +90,10 @@ impl Tracer<'_> {
             Kind::String if cell.has_flag(string::ROPE) => self.values([word(2), word(3)]),
             Kind::String if cell.has_flag(INLINE_CHARACTERS) => {}
             Kind::String => self.value(word(3)),
+            Kind::Array if cell.has_flag(Array::SHIFTED) => {
+                self.value(word(1));
+                self.guess(word(2).bits() as usize);
+            }
             Kind::Array | Kind::SlowArray => self.values([word(1), word(2)]),
             Kind::Function => self.values([word(1), word(3)]),
             Kind::TypedArray | Kind::DataView => self.values([word(1), word(4)]),

@@ -52,6 +52,8 @@ const _: () = assert!(std::mem::offset_of!(Array, capacity) == layout::CAPACITY 
 impl Array {
     /// Flag of a slow array: its length is read-only.
     pub(super) const FIXED_LENGTH: u8 = 1;
+    /// Flag of a dense array: `elements` may point into its vector instead of at it.
+    pub(crate) const SHIFTED: u8 = 2;
 
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -81,6 +83,17 @@ impl Array {
     pub(crate) fn truncate(&self, length: usize) {
         self.items()[length..].iter().for_each(|item| item.set(Value::HOLE));
         self.length.set(length as u32);
+    }
+
+    /// Removes the first element in constant time, by pretending that the vector starts one item later.
+    pub(crate) fn shift(&self) -> Option<Value> {
+        let first = self.items().first()?.replace(Value::HOLE);
+        // SAFETY: the address is within the vector, and is only used to reach the items that follow it.
+        self.elements.set(unsafe { Gc::from_address(self.elements.get()?.address() + size_of::<Value>()) });
+        self.set_flags(Self::SHIFTED);
+        self.length.set(self.length.get() - 1);
+        self.capacity.set(self.capacity.get() - 1);
+        Some(first)
     }
 
     /// Moves the elements of `source` to start at `target`.

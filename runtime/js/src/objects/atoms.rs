@@ -9,7 +9,8 @@ use crate::heap::Gc;
 /// An open-addressed table, at most half full.
 #[derive(Default)]
 pub(crate) struct Atoms {
-    slots: Vec<Option<Flat>>,
+    /// The hash is kept beside each string, so that a probe touches no other.
+    slots: Vec<Option<(u32, Flat)>>,
     count: usize,
 }
 
@@ -21,19 +22,19 @@ impl Atoms {
 
     fn find(&self, chars: Chars, hash: u32) -> Option<Flat> {
         let mut cluster = self.probes(hash).map_while(|index| self.slots[index]);
-        cluster.find(|atom| atom.hash() == hash && atom.chars().equals(chars))
+        cluster.find(|(known, atom)| *known == hash && atom.chars().equals(chars)).map(|(_, atom)| atom)
     }
 
-    fn insert(&mut self, atom: Flat) {
+    fn insert(&mut self, atom: (u32, Flat)) {
         if 2 * self.count >= self.slots.len() {
             self.rebuild(self.slots.iter().flatten().copied().collect());
         }
-        let free = self.probes(atom.hash()).find(|&index| self.slots[index].is_none());
+        let free = self.probes(atom.0).find(|&index| self.slots[index].is_none());
         self.slots[free.expect("the table is never full")] = Some(atom);
         self.count += 1;
     }
 
-    fn rebuild(&mut self, atoms: Vec<Flat>) {
+    fn rebuild(&mut self, atoms: Vec<(u32, Flat)>) {
         self.slots.clear();
         self.slots.resize((3 * atoms.len()).next_power_of_two().max(64), None);
         self.count = 0;
@@ -41,8 +42,8 @@ impl Atoms {
     }
 
     pub(crate) fn retain(&mut self, is_live: impl Fn(Gc<JsString>) -> bool) {
-        if !self.slots.iter().flatten().all(|atom| is_live(atom.0)) {
-            self.rebuild(self.slots.iter().flatten().copied().filter(|atom| is_live(atom.0)).collect());
+        if !self.slots.iter().flatten().all(|(_, atom)| is_live(atom.0)) {
+            self.rebuild(self.slots.iter().flatten().copied().filter(|(_, atom)| is_live(atom.0)).collect());
         }
     }
 }
@@ -56,7 +57,7 @@ impl Vm {
         }
         self.atoms.find(string.chars(), string.hash()).unwrap_or_else(|| {
             string.set_flags(string.flags() | ATOM);
-            self.atoms.insert(string);
+            self.atoms.insert((string.hash(), string));
             string
         })
     }

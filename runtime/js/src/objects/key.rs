@@ -55,6 +55,15 @@ impl Key {
         self.0.downcast()
     }
 
+    /// Whether a program sees it as a string, as it does an index.
+    pub(crate) fn is_string(self) -> bool {
+        self.symbol().is_none()
+    }
+
+    pub(crate) fn is_public(self) -> bool {
+        !self.is_private()
+    }
+
     #[inline]
     pub(crate) fn is_private(self) -> bool {
         self.symbol().is_some_and(|symbol| symbol.has_flag(Symbol::PRIVATE))

@@ -2,6 +2,7 @@
 
 mod array;
 mod atoms;
+mod enumeration;
 mod function;
 mod globals;
 mod key;

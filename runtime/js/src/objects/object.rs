@@ -198,12 +198,9 @@ impl Vm {
         let shape = if attributes == old.attributes { object.shape() } else { self.make_dictionary(object) };
         object.slot(self.shapes[shape].location(old.slot)).set(value);
         if (reconfigured || old.is_constant())
-            && let Some(property) = self.shapes[shape].dictionary().and_then(|own| own.get_mut(old.key))
+            && let Some(dictionary) = self.shapes[shape].dictionary()
         {
-            if !reconfigured {
-                property.note_overwrite();
-            }
-            property.attributes = attributes;
+            dictionary.update(old.changed(attributes, !reconfigured));
             self.property_changed(shape, old.key);
         }
     }

@@ -196,20 +196,4 @@ impl Vm {
         keys.sort_by_key(|key| (key.symbol().is_some(), key.index().unwrap_or(u32::MAX)));
         keys
     }
-
-    /// The own keys that pass `wanted`, in a list that keeps them alive while a program runs.
-    pub(crate) fn key_list(
-        &mut self,
-        object: Gc<Object>,
-        wanted: fn(Key) -> bool,
-    ) -> impl Iterator<Item = Key> + use<> {
-        let mut keys = self.own_keys(object);
-        keys.retain(|&key| wanted(key));
-        let list = self.array_from(keys.into_iter().map(Key::raw));
-        (0..list.len()).map(move |index| Key::from_constant(list.at(index)))
-    }
-
-    pub(crate) fn is_enumerable(&mut self, object: Gc<Object>, key: Key) -> bool {
-        self.own_property(object, key).is_some_and(|own| own.is(Attributes::ENUMERABLE))
-    }
 }

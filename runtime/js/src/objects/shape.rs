@@ -14,7 +14,7 @@ use shoreline_frontend_js::feedback::{Assumption, Location};
 use shoreline_ir_core::layout::js::typed_array::Element;
 use shoreline_ir_core::layout::js::{Kind, object, shape};
 
-use super::{Key, Object};
+use super::{Array, Key, Object};
 use crate::heap::{Gc, Tracer};
 
 /// How many objects a constructor makes, with every inline slot there is, before their final size is chosen.
@@ -79,8 +79,8 @@ impl Property {
         self.overwrites < 2
     }
 
-    pub(super) fn note_overwrite(&mut self) {
-        self.overwrites = (self.overwrites + 1).min(2);
+    pub(super) fn changed(self, attributes: Attributes, overwritten: bool) -> Self {
+        Self { attributes, overwrites: (self.overwrites + u8::from(overwritten)).min(2), ..self }
     }
 }
 
@@ -90,12 +90,15 @@ pub(crate) struct PropertyTable {
     /// `None` where one was removed.
     entries: Vec<Option<Property>>,
     positions: FxHashMap<Key, u32>,
+    /// Whether any entry has ever been enumerable.
+    had_enumerable: bool,
 }
 
 impl PropertyTable {
     fn push(&mut self, property: Property) {
         self.positions.insert(property.key, self.entries.len() as u32);
         self.entries.push(Some(property));
+        self.had_enumerable |= property.attributes.has(Attributes::ENUMERABLE);
     }
 
     fn prefix(&self, count: usize) -> Self {
@@ -116,8 +119,10 @@ pub(crate) struct Dictionary {
 }
 
 impl Dictionary {
-    pub(super) fn get_mut(&mut self, key: Key) -> Option<&mut Property> {
-        self.table.entries[*self.table.positions.get(&key)? as usize].as_mut()
+    /// Replaces the entry of a property that it has.
+    pub(super) fn update(&mut self, property: Property) {
+        self.table.entries[self.table.positions[&property.key] as usize] = Some(property);
+        self.table.had_enumerable |= property.attributes.has(Attributes::ENUMERABLE);
     }
 
     pub(super) fn next_slot(&self) -> u32 {
@@ -170,6 +175,8 @@ pub(crate) struct Shape {
     pub(crate) element: Option<Element>,
     pub(crate) inline_slots: u32,
     pub(crate) extensible: bool,
+    /// The enumerable keys of a shared shape, once they have been asked for.
+    pub(super) names: Option<Gc<Array>>,
     /// For an empty instance shape: the constructions left before `inline_slots` shrinks.
     trials: u32,
     layout: Layout,
@@ -214,6 +221,11 @@ impl Shape {
         matches!(self.layout, Layout::Dictionary(_))
     }
 
+    /// False only if its objects have no enumerable property, like the standard prototypes.
+    pub(super) fn may_enumerate(&self) -> bool {
+        self.kind != Kind::Object || !matches!(&self.layout, Layout::Dictionary(own) if !own.table.had_enumerable)
+    }
+
     /// The one object that has this dictionary.
     pub(crate) fn owner(&self) -> Option<Gc<Object>> {
         match &self.layout {
@@ -248,6 +260,7 @@ impl Shape {
     /// Marks the cells that this shape needs, and returns the shape that it needs.
     pub(crate) fn trace(&self, tracer: &mut Tracer) -> Option<ShapeId> {
         tracer.values(self.prototype.map(Gc::value));
+        tracer.values(self.names.map(Gc::value));
         match &self.layout {
             Layout::Shared(shared) => {
                 let last = shared.count.checked_sub(1).and_then(|last| shared.table.borrow().entries[last as usize]);
@@ -324,7 +337,7 @@ impl Shapes {
             Variant::Typed(element) => (0, 0, Some(element)),
         };
         let layout = Layout::Shared(Shared::default());
-        self.add(Shape { prototype, kind, element, inline_slots, extensible: true, trials, layout })
+        self.add(Shape { prototype, kind, element, inline_slots, extensible: true, names: None, trials, layout })
     }
 
     #[inline]
@@ -352,7 +365,7 @@ impl Shapes {
         };
         table.borrow_mut().push(Property { key, slot: count, attributes, overwrites: 0 });
         let shared = Shared { parent: Some(from), table, count: count + 1, transitions: FxHashMap::default() };
-        let id = self.add(Shape { layout: Layout::Shared(shared), trials: 0, ..self[from] });
+        let id = self.add(Shape { layout: Layout::Shared(shared), trials: 0, names: None, ..self[from] });
         self[from].shared().transitions.insert((key, attributes), id);
         id
     }
@@ -368,7 +381,7 @@ impl Shapes {
             },
             Layout::Dictionary(dictionary) => std::mem::take(&mut **dictionary),
         };
-        self.add(Shape { layout: Layout::Dictionary(Box::new(dictionary)), trials: 0, ..self[from] })
+        self.add(Shape { layout: Layout::Dictionary(Box::new(dictionary)), trials: 0, names: None, ..self[from] })
     }
 
     /// Counts an object of the empty shape `root` as made.

@@ -183,9 +183,19 @@ impl<'a> Chars<'a> {
     }
 
     pub(crate) fn find(self, needle: Chars, from: usize) -> Option<usize> {
-        let first = needle.get(0);
-        (from..=self.len().checked_sub(needle.len())?)
-            .find(|&index| first.is_none() || self.get(index) == first && self.matches_at(index, needle))
+        let last = self.len().checked_sub(needle.len()).filter(|&last| from <= last)?;
+        let Some(first) = needle.get(0) else { return Some(from) };
+        let mut start = from;
+        loop {
+            start += match self.slice(start..last + 1) {
+                Self::Latin1(bytes) => bytes.iter().position(|&byte| u16::from(byte) == first),
+                Self::Wide(units) => units.iter().position(|&unit| unit == first),
+            }?;
+            if needle.len() == 1 || self.matches_at(start, needle) {
+                return Some(start);
+            }
+            start += 1;
+        }
     }
 
     /// Never zero, and the same for both widths.

@@ -16,11 +16,12 @@ pub(crate) enum Hint {
 }
 
 impl Vm {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn to_primitive(&mut self, value: Value, hint: Hint) -> JsResult {
         if value.is_object() { self.object_to_primitive(value, hint) } else { Ok(value) }
     }
 
+    #[inline(never)]
     fn object_to_primitive(&mut self, object: Value, hint: Hint) -> JsResult {
         let custom = self.get_keyed(object, self.names.to_primitive)?;
         if custom.is_nullish() {

@@ -13,7 +13,7 @@ use shoreline_ir_core::layout::value::EXCEPTION;
 use super::native::{self, ExitState, encode, through_exit_frame};
 use crate::heap::Gc;
 use crate::objects::{Code, Function, JsString, ShapeId};
-use crate::operations::{power, remainder};
+use crate::operations::{elementary, power, remainder};
 use crate::{JsResult, Thrown, Value, Vm};
 
 /// The start of a function's shared code: where compiled code finds what to call.
@@ -84,11 +84,11 @@ fn address(helper: Helper) -> usize {
         Helper::Promote => promote as *const () as usize,
         Helper::Remainder => on_doubles!(|left, right| remainder(left, right)),
         Helper::Power => on_doubles!(|base, exponent| power(base, exponent)),
-        Helper::Atan2 => on_doubles!(|y, x| y.atan2(x)),
-        Helper::Sin => on_doubles!(|x| x.sin()),
-        Helper::Cos => on_doubles!(|x| x.cos()),
-        Helper::Exp => on_doubles!(|x| x.exp()),
-        Helper::Log => on_doubles!(|x| x.ln()),
+        Helper::Atan2 => on_doubles!(|y, x| libm::atan2(y, x)),
+        Helper::Sin => on_doubles!(|x| elementary::sin(x)),
+        Helper::Cos => on_doubles!(|x| elementary::cos(x)),
+        Helper::Exp => on_doubles!(|x| elementary::exp(x)),
+        Helper::Log => on_doubles!(|x| elementary::log(x)),
     }
 }
 

@@ -43,3 +43,7 @@ view.setFloat64(1, Math.PI);
 view.setInt16(0, -2, true);
 log(view.getUint32(2), view.getUint32(2, true), view.getInt8(0), attempt(() => view.getInt32(7)), view);
 log(new Float64Array(new Uint32Array([1, 0xffffffff]).buffer)[0]);
+
+const line = [[0], [1], [2]];
+for (let i = 3; i < 40; i++) line.push([line.shift()[0] + i]);
+log(line, line.shift(), line.shift(), line.shift(), line.shift(), line.unshift('again'), line);
