@@ -8,6 +8,7 @@ use shoreline_ir_core::{Bytecode, CompiledCode, Meter, Scheduled, Switches, Veri
 /// pipeline never touches stay empty.
 #[derive(Default)]
 pub(crate) struct Compiler {
+    sea: shoreline_ir_son::MiddleEnd,
     cfg: shoreline_ir_cfg::MiddleEnd,
     backend: Backend,
     /// What the sea passes to the CFG in the hybrid pipeline.
@@ -24,8 +25,12 @@ impl Compiler {
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
         match switches.ir {
-            Ir::Sea | Ir::Cfg => self.cfg.compile(function, switches, meter, &mut self.scheduled)?,
-            Ir::Hybrid => self.cfg.compile_scheduled(&self.halfway, function, switches, meter, &mut self.scheduled)?,
+            Ir::Sea => self.sea.compile(function, switches, meter, &mut self.scheduled)?,
+            Ir::Cfg => self.cfg.compile(function, switches, meter, &mut self.scheduled)?,
+            Ir::Hybrid => {
+                self.sea.compile(function, switches, meter, &mut self.halfway)?;
+                self.cfg.compile_scheduled(&self.halfway, function, switches, meter, &mut self.scheduled)?;
+            }
         }
         self.backend.compile(&self.scheduled, &function.unit, target, meter)
     }

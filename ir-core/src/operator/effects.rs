@@ -82,6 +82,7 @@ pub struct AliasSet(u64);
 
 impl AliasSet {
     pub const EMPTY: AliasSet = AliasSet(0);
+    pub const ALL: AliasSet = AliasSet(u64::MAX);
     /// What a call may change.
     pub const CALL: AliasSet = AliasSet(!(1 << AliasClass::WRITE_ONCE.0));
 

@@ -44,6 +44,10 @@ impl Opcode {
 pub struct OpcodeSet([u64; 4]);
 
 impl OpcodeSet {
+    pub fn has_level(&self, level: Level) -> bool {
+        Opcode::ALL.iter().any(|&opcode| opcode.level() == level && self.contains(opcode))
+    }
+
     #[inline]
     pub fn insert(&mut self, opcode: Opcode) {
         self.0[opcode as usize / 64] |= 1 << (opcode as usize % 64);

@@ -14,7 +14,7 @@ use std::fmt;
 
 pub use verify::{VerifyError, check_inputs};
 
-use crate::{Id, Instructions, Table, Value, index_type};
+use crate::{Census, Id, Instructions, Opcode, Table, Value, index_type};
 
 index_type!(
     /// A basic block.
@@ -99,6 +99,13 @@ impl Scheduled {
     #[inline]
     pub fn values(&self, block: BlockId) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
         (self.first(block).0..self.terminator(block).0 + 1).map(Value)
+    }
+
+    /// Counts as the sea does: an operation floats if it is a function of its inputs.
+    pub fn census(&self) -> Census {
+        let floats = |&value: &Value| self.code.operator(value).is_pure() && self.code.opcode(value) != Opcode::Phi;
+        let floating: usize = self.code.values().filter(floats).count();
+        Census { pinned: self.code.len() - floating, floating, dead: 0, bytes: self.bytes() }
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,0 +1,355 @@
+//! `Bytecode` to the sea, in one forward walk that folds and numbers values as it goes.
+//!
+//! Memory is built exactly as variables are: each slice of it is a key in the same table, and gets a phi where its
+//! states differ. A class that the function stores to has a slice of its own. Only calls change the others, so they
+//! share one. With one effect chain there is a single slice.
+
+use shoreline_ir_core::bytecode::{Label, LoopId, LoopPlan, Variable};
+use shoreline_ir_core::{
+    AliasClass, AliasSet, Bytecode, Effects, Id, Opcode, Operator, Rewriter, Rule, SnapshotTable, State, Table, Type,
+    Value, View, index_type,
+};
+use smallvec::SmallVec;
+
+use crate::editor::Editor;
+use crate::graph::{DEAD, END, NodeId, START, Shape, Storage};
+use crate::passes::loop_copy::ClosedLoop;
+
+index_type!(EdgeId, "e");
+
+/// A jump whose label is not bound yet.
+#[derive(Clone, Copy)]
+struct Edge {
+    from: NodeId,
+    /// The successor, if `from` branches. Its `Proj` is made at the label, so that blocks are numbered in source order.
+    successor: Option<u32>,
+    state: State,
+    label: Label,
+    /// The jump to the same label before this one.
+    previous: EdgeId,
+}
+
+struct OpenLoop {
+    header: NodeId,
+    first_phi: usize,
+    first_edge: usize,
+}
+
+#[derive(Default)]
+pub struct Builder {
+    /// Variables, then the slices of memory. A variable that was never set holds `NodeId::NONE`.
+    table: SnapshotTable<NodeId>,
+    nodes: Table<Value, NodeId>,
+    last_edge: Table<Label, EdgeId>,
+    edges: Table<EdgeId, Edge>,
+    /// The classes in each slice.
+    slices: Vec<AliasSet>,
+    slice_of: Vec<usize>,
+    open_loops: Vec<OpenLoop>,
+    /// The key and the node of each phi of the open loops.
+    loop_phis: Vec<(usize, NodeId)>,
+    values: Vec<NodeId>,
+    states: Vec<State>,
+    /// The loops that are to be peeled or unrolled.
+    pub closed_loops: Vec<ClosedLoop>,
+}
+
+impl Builder {
+    pub fn build<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        let function: &Bytecode = editor.function;
+        (editor.is_building, editor.is_folding) = (true, editor.switches.fold_while_building);
+        self.reset(function, editor.graph.is_chained);
+        editor.control = START;
+        editor.memories.push(START);
+        for value in function.code.values() {
+            let op: Operator = function.code.operator(value);
+            let first_new: usize = editor.graph.len();
+            let node: NodeId = match op.opcode {
+                Opcode::Label => self.bind(editor, Label(op.imm)),
+                Opcode::Loop => self.begin_loop(editor, LoopId(op.imm)),
+                Opcode::EndLoop => self.end_loop(editor, LoopId(op.imm)),
+                _ if editor.control == DEAD => DEAD,
+                Opcode::Get => or_zero(editor, op.ty, self.table.get(op.imm as usize)),
+                Opcode::Const => editor.constant(op.ty, function.code.constant(value).unwrap_or_default()),
+                _ => self.operation(editor, op, function.code.inputs(value)),
+            };
+            self.nodes.push(node);
+            if editor.meter.options().count {
+                (first_new..editor.graph.len()).for_each(|new| editor.visit(NodeId::new(new)));
+            }
+        }
+        editor.graph.source_nodes = editor.graph.len();
+        for node in editor.graph.ids() {
+            if !editor.is_folding {
+                editor.enqueue(node);
+            }
+            if editor.graph.use_count(node) <= usize::from(editor.graph.is_chained) {
+                editor.suspect(node);
+            }
+        }
+        editor.meter.side_tables(self.table.bytes() + self.nodes.bytes() + self.edges.bytes());
+    }
+
+    fn reset(&mut self, function: &Bytecode, is_chained: bool) {
+        self.slices.clear();
+        self.slices.push(AliasSet::CALL);
+        self.slice_of.clear();
+        self.slice_of.resize(AliasClass::COUNT, 0);
+        if !is_chained {
+            // Calls leave write-once fields alone, so those cannot share the slice that only calls change.
+            for class in function.stored.union(AliasSet::of(AliasClass::WRITE_ONCE)).iter() {
+                self.slice_of[class.index()] = self.slices.len();
+                self.slices.push(AliasSet::of(class));
+            }
+        }
+        self.table.reset(function.variables.len(), NodeId::NONE);
+        self.table.grow(function.variables.len() + self.slices.len(), START);
+        self.last_edge.reset(function.label_count, EdgeId::NONE);
+        self.nodes.clear();
+        self.edges.clear();
+        self.closed_loops.clear();
+    }
+
+    #[inline]
+    fn operation<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, inputs: &[Value]) -> NodeId {
+        match op.opcode {
+            Opcode::Set => self.table.set(op.imm as usize, self.nodes[inputs[0]]),
+            Opcode::Jump => self.jump(editor, Label(op.imm)),
+            Opcode::JumpIf => self.jump_if(editor, op, self.nodes[inputs[0]]),
+            Opcode::Switch => self.switch(editor, op, self.nodes[inputs[0]]),
+            _ => {
+                let mut values: Vec<NodeId> = std::mem::take(&mut self.values);
+                values.clear();
+                values.extend(inputs.iter().map(|&input| self.nodes[input]));
+                let node: NodeId =
+                    if op.is_pure() { editor.emit(op, &values) } else { self.effectful(editor, op, &values) };
+                self.values = values;
+                return node;
+            }
+        }
+        DEAD
+    }
+
+    /// Emits an operation on the slices of memory that it touches.
+    fn effectful<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, values: &[NodeId]) -> NodeId {
+        let first_key: usize = editor.function.variables.len();
+        editor.memories.clear();
+        if editor.graph.is_chained || op.has(Effects::READS.with(Effects::WRITES)) {
+            let key: usize =
+                first_key + if editor.graph.is_chained { 0 } else { self.slice_of[op.alias_class().index()] };
+            editor.memories.push(self.table.get(key));
+            let node: NodeId = editor.emit(op, values);
+            self.table.set(key, editor.memories[0]);
+            return node;
+        }
+        if !op.is_call() && op.opcode != Opcode::Return {
+            return editor.emit(op, values);
+        }
+        let write_once: usize = self.slice_of[AliasClass::WRITE_ONCE.index()];
+        let keys = (0..self.slices.len()).filter(|&slice| slice != write_once).map(|slice| first_key + slice);
+        for memory in keys.clone().map(|key| self.table.get(key)) {
+            if !editor.memories.contains(&memory) {
+                editor.memories.push(memory);
+            }
+        }
+        let node: NodeId = editor.emit(op, values);
+        keys.for_each(|key| self.table.set(key, node));
+        node
+    }
+
+    fn add_edge(&mut self, from: NodeId, successor: Option<u32>, label: Label) {
+        let edge: Edge = Edge { from, successor, state: self.table.state(), label, previous: self.last_edge[label] };
+        self.last_edge[label] = self.edges.add(edge);
+    }
+
+    fn jump<S: Storage>(&mut self, editor: &mut Editor<'_, S>, label: Label) {
+        self.add_edge(std::mem::replace(&mut editor.control, DEAD), None, label);
+    }
+
+    fn jump_if<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, condition: NodeId) {
+        let likelihood = if op.is_negated() { op.likelihood().opposite() } else { op.likelihood() };
+        match editor.branch(condition, likelihood) {
+            Ok((branch, holds)) => {
+                let taken: u32 = holds ^ u32::from(op.is_negated());
+                self.add_edge(branch, Some(taken), Label(op.imm));
+                editor.control = editor.add_projection(branch, taken ^ 1);
+            }
+            Err(holds) if holds != op.is_negated() => self.jump(editor, Label(op.imm)),
+            Err(_) => {}
+        }
+    }
+
+    fn switch<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, index: NodeId) {
+        let function: &Bytecode = editor.function;
+        let labels: &[Label] = &function.switch_labels[op.imm as usize];
+        if let Some(index) = editor.bits(index)
+            && editor.is_folding
+            && editor.allow(Rule::ConstantBranch)
+        {
+            return self.jump(editor, labels[function.unit.switch_tables[op.imm as usize].successor(index) as usize]);
+        }
+        let switch: NodeId = editor.add(op, Shape::ANCHORED, &[index, editor.control]);
+        (0..).zip(labels).for_each(|(successor, &label)| self.add_edge(switch, Some(successor), label));
+        editor.control = DEAD;
+    }
+
+    fn bind<S: Storage>(&mut self, editor: &mut Editor<'_, S>, label: Label) -> NodeId {
+        if editor.control != DEAD {
+            self.jump(editor, label);
+        }
+        self.values.clear();
+        self.states.clear();
+        let mut next: EdgeId = std::mem::replace(&mut self.last_edge[label], EdgeId::NONE);
+        while let Some(&edge) = self.edges.get(next.index()) {
+            self.values.push(edge.successor.map_or(edge.from, |successor| editor.add_projection(edge.from, successor)));
+            self.states.push(edge.state);
+            next = edge.previous;
+        }
+        self.values.reverse();
+        self.states.reverse();
+        match *self.values {
+            [] => {}
+            [only] => {
+                editor.control = only;
+                self.table.restore(self.states[0]);
+            }
+            _ => self.merge(editor, label),
+        }
+        DEAD
+    }
+
+    fn merge<S: Storage>(&mut self, editor: &mut Editor<'_, S>, label: Label) {
+        let (function, region): (&Bytecode, NodeId) = (editor.function, editor.add_region(&self.values));
+        editor.control = region;
+        let is_live =
+            |key: usize| key >= function.variables.len() || function.is_live_at_label(label, Variable::new(key));
+        let mut has_phi: bool = false;
+        self.table.merge(&self.states, is_live, |key, inputs| {
+            let ty: Type = key_type(function, key);
+            self.values.clear();
+            self.values.extend(inputs.iter().map(|&input| or_zero(editor, ty, input)));
+            if self.values.iter().all(|&input| input == self.values[0]) {
+                return self.values[0];
+            }
+            has_phi = true;
+            self.values.push(region);
+            // Slices whose states are the same share a phi.
+            let (opcode, shape) =
+                if ty == Type::Void { (Opcode::MemoryPhi, Shape::MERGE) } else { (Opcode::Phi, Shape::ANCHORED) };
+            editor.add_or_share(Operator::new(opcode, ty), shape, &self.values)
+        });
+        if !has_phi {
+            editor.enqueue(region);
+        }
+    }
+
+    /// The keys that a loop may change, of the variables that are `live` and of memory.
+    fn changed_keys(
+        &self,
+        function: &Bytecode,
+        id: LoopId,
+        is_chained: bool,
+        live: impl Fn(Variable) -> bool,
+    ) -> SmallVec<[usize; 16]> {
+        let writes: AliasSet = function.loops[id].writes;
+        let slices = (0..self.slices.len()).filter(|&slice| is_chained || self.is_written(slice, writes));
+        let variables = function.assigned(id).iter().filter(|&&variable| live(variable));
+        variables.map(|variable| variable.index()).chain(slices.map(|slice| function.variables.len() + slice)).collect()
+    }
+
+    /// The shared slice changes only if all that a call can change does.
+    fn is_written(&self, slice: usize, writes: AliasSet) -> bool {
+        writes.union(self.slices[slice]) == writes
+    }
+
+    fn begin_loop<S: Storage>(&mut self, editor: &mut Editor<'_, S>, id: LoopId) -> NodeId {
+        let mut open: OpenLoop =
+            OpenLoop { header: DEAD, first_phi: self.loop_phis.len(), first_edge: self.edges.len() };
+        if editor.control != DEAD {
+            let function: &Bytecode = editor.function;
+            open.header =
+                editor.add(Operator::numbered(Opcode::Loop, Type::Void, id.0), Shape::MERGE, &[editor.control, DEAD]);
+            editor.graph.push_input(END, open.header);
+            editor.control = open.header;
+            for key in self
+                .changed_keys(function, id, editor.graph.is_chained, |variable| function.is_live_at_loop(id, variable))
+            {
+                let ty: Type = key_type(function, key);
+                let entry: NodeId = or_zero(editor, ty, self.table.get(key));
+                let phi: NodeId = editor.add_phi(ty, &[entry, DEAD], open.header);
+                self.table.set(key, phi);
+                self.loop_phis.push((key, phi));
+            }
+        }
+        self.open_loops.push(open);
+        DEAD
+    }
+
+    fn end_loop<S: Storage>(&mut self, editor: &mut Editor<'_, S>, id: LoopId) -> NodeId {
+        let OpenLoop { header, first_phi, first_edge } = self.open_loops.pop().expect("loop brackets match");
+        let back_edge: NodeId = std::mem::replace(&mut editor.control, DEAD);
+        editor.enqueue(header);
+        for (key, phi) in self.loop_phis.drain(first_phi..).filter(|_| back_edge != DEAD) {
+            let value: NodeId = or_zero(editor, editor.graph.op(phi).ty, self.table.get(key));
+            editor.graph.set_input(phi, 1, value);
+            editor.enqueue(phi);
+        }
+        if back_edge != DEAD {
+            editor.graph.set_input(header, 1, back_edge);
+            let plan: LoopPlan = editor.function.loops[id].plan(editor.switches);
+            if plan != LoopPlan::NOTHING {
+                self.close_loop(editor, id, header, first_edge, plan);
+            }
+        }
+        DEAD
+    }
+
+    /// Routes each edge that leaves a loop through a Region of its own, with a phi for all that the loop changes.
+    fn close_loop<S: Storage>(
+        &mut self,
+        editor: &mut Editor<'_, S>,
+        id: LoopId,
+        header: NodeId,
+        first_edge: usize,
+        plan: LoopPlan,
+    ) {
+        let function: &Bytecode = editor.function;
+        let leaving: SmallVec<[EdgeId; 8]> = self
+            .edges
+            .ids()
+            .skip(first_edge)
+            .filter(|&edge| self.last_edge[self.edges[edge].label] != EdgeId::NONE)
+            .collect();
+        for &edge in &leaving {
+            let Edge { from, successor, .. } = &mut self.edges[edge];
+            *from = successor.take().map_or(*from, |successor| editor.add_projection(*from, successor));
+        }
+        let exits_start: NodeId = NodeId::new(editor.graph.len());
+        for edge in leaving {
+            let Edge { from, state, label, .. } = self.edges[edge];
+            let exit: NodeId = editor.add_region(&[from]);
+            editor.enqueue(exit);
+            self.table.restore(state);
+            for key in self.changed_keys(function, id, editor.graph.is_chained, |variable| {
+                function.is_live_at_label(label, variable)
+            }) {
+                let ty: Type = key_type(function, key);
+                let inside: NodeId = or_zero(editor, ty, self.table.get(key));
+                self.table.set(key, editor.add_phi(ty, &[inside], exit));
+            }
+            (self.edges[edge].from, self.edges[edge].state) = (exit, self.table.state());
+        }
+        self.closed_loops.push(ClosedLoop { header, exits_start, end: NodeId::new(editor.graph.len()), plan });
+    }
+}
+
+/// `Void` for a slice of memory.
+#[inline]
+fn key_type(function: &Bytecode, key: usize) -> Type {
+    function.variables.get(key).copied().unwrap_or(Type::Void)
+}
+
+#[inline]
+fn or_zero<S: Storage>(editor: &mut Editor<'_, S>, ty: Type, node: NodeId) -> NodeId {
+    if node == NodeId::NONE { editor.constant(ty, 0) } else { node }
+}

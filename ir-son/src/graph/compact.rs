@@ -1,0 +1,278 @@
+//! The compact layout: 32 bytes for a node with up to four inputs and one use.
+//!
+//! Longer lists live in one pool. A use list holds users, not edges, so removing an entry means searching for it. The
+//! search is cut short: an entry that is not found stays behind, and readers skip such entries. Constants, which have
+//! the longest lists and never change, keep none.
+
+use shoreline_ir_core::{Id, Opcode, Operator, Table, Type};
+
+use super::storage::{NodeId, Shape, Storage};
+
+const INLINE_INPUTS: usize = 4;
+/// The input count of a node whose slots hold the start, length and capacity of a list in the pool.
+const POOLED: u8 = INLINE_INPUTS as u8 + 1;
+/// Set in `use_count` once `uses` is the start of a list in the pool: its length, its capacity, then the users.
+const USES_POOLED: u32 = 1 << 31;
+const USE_LIST_HEADER: usize = 2;
+/// How many entries at each end of a use list are searched.
+const SEARCH_LIMIT: usize = 16;
+const TYPES: [Type; 8] = [Type::Void, Type::I32, Type::I64, Type::F32, Type::F64, Type::Tagged, Type::V128, Type::Void];
+
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+struct Node {
+    opcode: Opcode,
+    /// The result type in the low three bits, and the input count above them.
+    type_and_count: u8,
+    variant: u8,
+    shape: Shape,
+    imm: u32,
+    slots: [NodeId; INLINE_INPUTS],
+    uses: NodeId,
+    use_count: u32,
+}
+
+const _: () = assert!(size_of::<Node>() == 32);
+
+impl Node {
+    #[inline]
+    fn new(op: Operator, shape: Shape, count: u8, slots: [NodeId; INLINE_INPUTS]) -> Node {
+        let Operator { opcode, ty, variant, imm } = op;
+        Node {
+            opcode,
+            type_and_count: ty as u8 | count << 3,
+            variant,
+            shape,
+            imm,
+            slots,
+            uses: NodeId::NONE,
+            use_count: 0,
+        }
+    }
+
+    #[inline]
+    fn count(&self) -> u8 {
+        self.type_and_count >> 3
+    }
+
+    #[inline]
+    fn set_count(&mut self, count: u8) {
+        self.type_and_count = self.type_and_count & 7 | count << 3;
+    }
+
+    #[inline]
+    fn tracks_uses(&self) -> bool {
+        !matches!(self.opcode, Opcode::Const | Opcode::Dead)
+    }
+}
+
+#[derive(Default)]
+pub struct Compact {
+    nodes: Table<NodeId, Node>,
+    pool: Vec<NodeId>,
+}
+
+impl Compact {
+    #[inline]
+    fn add_use(&mut self, definition: NodeId, user: NodeId) {
+        let node: &mut Node = &mut self.nodes[definition];
+        if !node.tracks_uses() {
+            return;
+        }
+        node.use_count += 1;
+        if node.use_count == 1 {
+            node.uses = user;
+        } else if node.use_count & USES_POOLED == 0 {
+            let list: [NodeId; 6] = [NodeId(2), NodeId(4), node.uses, user, NodeId::NONE, NodeId::NONE];
+            (node.uses, node.use_count) = (NodeId::new(self.pool.len()), node.use_count | USES_POOLED);
+            self.pool.extend_from_slice(&list);
+        } else {
+            let mut start: usize = node.uses.index();
+            let len: usize = self.pool[start].index();
+            if len == self.pool[start + 1].index() {
+                start = relocate(&mut self.pool, start, USE_LIST_HEADER + len, USE_LIST_HEADER + 2 * len);
+                self.pool[start + 1] = NodeId::new(2 * len);
+                node.uses = NodeId::new(start);
+            }
+            self.pool[start] = NodeId::new(len + 1);
+            self.pool[start + USE_LIST_HEADER + len] = user;
+        }
+    }
+
+    #[inline]
+    fn remove_use(&mut self, definition: NodeId, user: NodeId) {
+        let node: &mut Node = &mut self.nodes[definition];
+        if !node.tracks_uses() {
+            return;
+        }
+        node.use_count -= 1;
+        if node.use_count & USES_POOLED != 0 {
+            let start: usize = node.uses.index();
+            let len: usize = self.pool[start].index();
+            let list: &mut [NodeId] = &mut self.pool[start + USE_LIST_HEADER..][..len];
+            let mut near_ends = (len.saturating_sub(SEARCH_LIMIT)..len).rev().chain(0..SEARCH_LIMIT.min(len));
+            if let Some(position) = near_ends.find(|&position| list[position] == user) {
+                list[position] = list[len - 1];
+                self.pool[start].0 -= 1;
+            }
+        }
+    }
+}
+
+/// Copies a list to the end of the pool, with room for `capacity` entries, and gives its new start.
+fn relocate(pool: &mut Vec<NodeId>, start: usize, len: usize, capacity: usize) -> usize {
+    let new_start: usize = pool.len();
+    pool.extend_from_within(start..start + len);
+    pool.resize(new_start + capacity, NodeId::NONE);
+    new_start
+}
+
+impl Storage for Compact {
+    fn clear(&mut self) {
+        self.nodes.clear();
+        self.pool.clear();
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    #[inline]
+    fn add(&mut self, op: Operator, shape: Shape, inputs: &[NodeId]) -> NodeId {
+        let node: Node = if inputs.len() <= INLINE_INPUTS {
+            let slots: [NodeId; INLINE_INPUTS] =
+                std::array::from_fn(|slot| inputs.get(slot).copied().unwrap_or(NodeId::NONE));
+            Node::new(op, shape, inputs.len() as u8, slots)
+        } else {
+            let slots: [NodeId; INLINE_INPUTS] = [self.pool.len(), inputs.len(), inputs.len(), 0].map(NodeId::new);
+            self.pool.extend_from_slice(inputs);
+            Node::new(op, shape, POOLED, slots)
+        };
+        let id: NodeId = self.nodes.add(node);
+        for &input in inputs {
+            self.add_use(input, id);
+        }
+        id
+    }
+
+    #[inline]
+    fn add_constant(&mut self, ty: Type, bits: u64) -> NodeId {
+        let slots: [NodeId; INLINE_INPUTS] = [bits as u32, (bits >> 32) as u32, 0, 0].map(NodeId);
+        self.nodes.add(Node::new(Operator::new(Opcode::Const, ty), Shape::FLOATING, 0, slots))
+    }
+
+    #[inline]
+    fn operator(&self, node: NodeId) -> Operator {
+        let Node { opcode, type_and_count, variant, imm, .. } = self.nodes[node];
+        Operator { opcode, ty: TYPES[usize::from(type_and_count & 7)], variant, imm }
+    }
+
+    #[inline]
+    fn set_operator(&mut self, node: NodeId, op: Operator) {
+        let node: &mut Node = &mut self.nodes[node];
+        *node =
+            Node { uses: node.uses, use_count: node.use_count, ..Node::new(op, node.shape, node.count(), node.slots) };
+    }
+
+    #[inline]
+    fn kill(&mut self, node: NodeId) {
+        self.truncate_inputs(node, 0);
+        self.nodes[node] =
+            Node::new(Operator::new(Opcode::Dead, Type::Void), Shape::FLOATING, 0, [NodeId::NONE; INLINE_INPUTS]);
+    }
+
+    #[inline]
+    fn shape(&self, node: NodeId) -> Shape {
+        self.nodes[node].shape
+    }
+
+    #[inline]
+    fn constant_bits(&self, node: NodeId) -> u64 {
+        let [low, high, ..] = self.nodes[node].slots;
+        u64::from(low.0) | u64::from(high.0) << 32
+    }
+
+    #[inline]
+    fn inputs(&self, node: NodeId) -> &[NodeId] {
+        let node: &Node = &self.nodes[node];
+        match node.slots.get(..usize::from(node.count())) {
+            Some(inputs) => inputs,
+            None => &self.pool[node.slots[0].index()..][..node.slots[1].index()],
+        }
+    }
+
+    #[inline]
+    fn set_input(&mut self, id: NodeId, position: usize, input: NodeId) {
+        let node: &mut Node = &mut self.nodes[id];
+        let slot: &mut NodeId = if node.count() == POOLED {
+            &mut self.pool[node.slots[0].index() + position]
+        } else {
+            &mut node.slots[position]
+        };
+        let old: NodeId = std::mem::replace(slot, input);
+        if old != input {
+            self.remove_use(old, id);
+            self.add_use(input, id);
+        }
+    }
+
+    fn push_input(&mut self, id: NodeId, input: NodeId) {
+        let node: &mut Node = &mut self.nodes[id];
+        let count: u8 = node.count();
+        if usize::from(count) < INLINE_INPUTS {
+            node.slots[usize::from(count)] = input;
+            node.set_count(count + 1);
+        } else {
+            if count != POOLED {
+                let start: usize = self.pool.len();
+                self.pool.extend_from_slice(&node.slots);
+                node.slots = [start, INLINE_INPUTS, INLINE_INPUTS, 0].map(NodeId::new);
+                node.set_count(POOLED);
+            }
+            let [mut start, len, mut capacity, _] = node.slots.map(NodeId::index);
+            if len == capacity {
+                capacity *= 2;
+                start = relocate(&mut self.pool, start, len, capacity);
+            }
+            self.pool[start + len] = input;
+            node.slots = [start, len + 1, capacity, 0].map(NodeId::new);
+        }
+        self.add_use(input, id);
+    }
+
+    #[inline]
+    fn truncate_inputs(&mut self, id: NodeId, len: usize) {
+        for position in len..self.inputs(id).len() {
+            self.remove_use(self.inputs(id)[position], id);
+        }
+        let node: &mut Node = &mut self.nodes[id];
+        if node.count() == POOLED { node.slots[1] = NodeId::new(len) } else { node.set_count(len as u8) }
+    }
+
+    #[inline]
+    fn users(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let node: &Node = &self.nodes[id];
+        let list: &[NodeId] = if node.use_count & USES_POOLED == 0 {
+            &std::slice::from_ref(&node.uses)[..node.use_count as usize]
+        } else {
+            &self.pool[node.uses.index() + USE_LIST_HEADER..][..self.pool[node.uses.index()].index()]
+        };
+        let is_exact: bool = list.len() == self.use_count(id);
+        list.iter().copied().filter(move |&user| is_exact || self.inputs(user).contains(&id))
+    }
+
+    #[inline]
+    fn use_count(&self, node: NodeId) -> usize {
+        (self.nodes[node].use_count & !USES_POOLED) as usize
+    }
+
+    #[inline]
+    fn address(&self, node: NodeId) -> usize {
+        node.index() * size_of::<Node>()
+    }
+
+    fn bytes(&self) -> usize {
+        self.nodes.bytes() + size_of_val(self.pool.as_slice())
+    }
+}

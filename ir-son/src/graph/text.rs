@@ -1,0 +1,73 @@
+//! The sea as text, as a snapshot for the dumps, and as counts for the meter.
+
+use std::fmt;
+
+use shoreline_ir_core::{Census, Constant, EdgeKind, Id, Opcode, Phase, Snapshot, SnapshotNode, View};
+
+use super::{Graph, NodeId, Shape, Storage, is_control};
+
+impl<S: Storage> Graph<S> {
+    /// The nodes that are neither dead nor unused constants.
+    pub fn live_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let mut is_used: Vec<bool> = vec![false; self.len()];
+        self.ids().flat_map(|node| self.inputs(node)).for_each(|input| is_used[input.index()] = true);
+        self.ids()
+            .filter(move |&node| !self.is_dead(node) && (is_used[node.index()] || self.opcode(node) != Opcode::Const))
+    }
+
+    /// A value phi counts as pinned: it has a control input.
+    pub fn census(&self) -> Census {
+        let (mut pinned, mut floating): (usize, usize) = (0, 0);
+        for node in self.live_nodes() {
+            *(if self.shape(node) == Shape::FLOATING && !is_control(self.op(node)) {
+                &mut floating
+            } else {
+                &mut pinned
+            }) += 1;
+        }
+        Census { pinned, floating, dead: self.len() - pinned - floating - 1, bytes: self.bytes() }
+    }
+
+    fn typed_inputs(&self, node: NodeId) -> impl Iterator<Item = (NodeId, EdgeKind)> {
+        let inputs = self.inputs(node).iter().enumerate().filter(|&(_, &input)| !self.is_dead(input));
+        inputs.map(move |(position, &input)| match self.kind(node, position) {
+            EdgeKind::Value => (input, EdgeKind::of_definition(self.opcode(input))),
+            kind => (input, kind),
+        })
+    }
+
+    pub fn snapshot(&self, phase: Phase) -> Snapshot {
+        let describe = |node: NodeId| SnapshotNode {
+            id: node.0,
+            operator: self.op(node),
+            constant: self.bits(node),
+            inputs: self.typed_inputs(node).map(|(input, kind)| (input.0, kind)).collect(),
+            block: None,
+            is_control: is_control(self.op(node)),
+        };
+        Snapshot { phase, text: self.to_string(), nodes: self.live_nodes().map(describe).collect(), blocks: Vec::new() }
+    }
+}
+
+/// A line for each node, such as `n7 = Load.i32[U32 +0] n4 memory n1 control n6`.
+impl<S: Storage> fmt::Display for Graph<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for node in self.live_nodes() {
+            match self.bits(node) {
+                Some(bits) => write!(f, "{node} = {}", Constant(self.op(node).ty, bits))?,
+                None => write!(f, "{node} = {}", self.op(node))?,
+            }
+            let mut group: Option<&str> = None;
+            for (input, kind) in self.typed_inputs(node) {
+                let heading: &str = match kind {
+                    EdgeKind::Effect => " memory",
+                    EdgeKind::Control => " control",
+                    _ => "",
+                };
+                write!(f, "{} {input}", if group.replace(heading) == Some(heading) { "," } else { heading })?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! Optimistic conditional constant propagation over integer ranges (Click and Cooper, 1995).
+//!
+//! Every value starts empty and every control unreachable, and each only grows: a node is evaluated again when an
+//! input has grown. A phi joins only its reachable inputs, and widens at a loop. A type belongs to a node, not to a
+//! place, so what a branch proves reaches the analysis through Casts alone. They are removed afterwards.
+
+use shoreline_ir_core::range::{self, Comparison, Range};
+use shoreline_ir_core::{Effects, Id, Inputs, Opcode, Operator, Rewriter, Rule, Table, Type, View};
+
+use super::branch_elimination::{comparison, without_casts};
+use super::cast::Cast;
+use super::simplify::{successor, take_successor};
+use crate::editor::Editor;
+use crate::graph::{END, Graph, NodeId, Storage, is_control, is_merge};
+use crate::worklist::Worklist;
+
+#[derive(Default)]
+pub struct ConstantPropagation {
+    ranges: Table<NodeId, Range>,
+    is_reachable: Table<NodeId, bool>,
+    worklist: Worklist,
+}
+
+impl ConstantPropagation {
+    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        self.analyse(editor);
+        let analysed: usize = editor.graph.len();
+        // Users go first, because nothing is known of a new node that replaces their input.
+        for node in (0..analysed).rev().map(NodeId::new) {
+            self.rewrite(editor, node);
+        }
+        for cast in (editor.graph.source_nodes..analysed).map(NodeId::new) {
+            if editor.graph.opcode(cast) == Opcode::Cast {
+                editor.replace(cast, editor.graph.input(cast, 0));
+            }
+        }
+        editor.meter.side_tables(self.ranges.bytes() + self.is_reachable.bytes());
+    }
+
+    fn analyse<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        let graph = &*editor.graph;
+        self.ranges.reset(graph.len(), Range::EMPTY);
+        self.is_reachable.reset(graph.len(), false);
+        self.worklist.reset(editor.switches.visit_order);
+        for node in graph.ids() {
+            let op: Operator = graph.op(node);
+            // The range of a constant or a load does not depend on any other.
+            match graph.bits(node) {
+                Some(bits) => self.ranges[node] = Range::constant(op.ty, bits),
+                None if op.has(Effects::READS) => self.ranges[node] = range::transfer(op, &[]),
+                None if op.ty != Type::Void || is_control(op) => self.worklist.push(node),
+                None => {}
+            }
+        }
+        while let Some(node) = self.worklist.pop(graph) {
+            editor.meter.visit(|| graph.address(node));
+            let op: Operator = graph.op(node);
+            let mut has_grown: bool = false;
+            if op.ty != Type::Void && op.opcode != Opcode::Const {
+                let range: Range = self.evaluate(graph, node, op);
+                has_grown = std::mem::replace(&mut self.ranges[node], range) != range;
+            }
+            if is_control(op) && !self.is_reachable[node] && self.reaches(editor, node, op) {
+                (self.is_reachable[node], has_grown) = (true, true);
+            }
+            // The phis of a merge and the arms of a branch depend on its inputs too.
+            if has_grown || is_merge(op.opcode) || matches!(op.opcode, Opcode::Branch | Opcode::Switch) {
+                for user in graph.users(node) {
+                    let next: Operator = graph.op(user);
+                    let depends: bool = !next.has(Effects::READS) && (next.ty != Type::Void || is_control(next));
+                    if depends && user != END && (has_grown || matches!(next.opcode, Opcode::Phi | Opcode::Proj)) {
+                        self.worklist.push(user);
+                    }
+                }
+            }
+        }
+    }
+
+    fn evaluate<S: Storage>(&self, graph: &Graph<S>, node: NodeId, op: Operator) -> Range {
+        let (old, values): (Range, &[NodeId]) = (self.ranges[node], graph.values(node));
+        match op.opcode {
+            Opcode::Phi => {
+                let merge: NodeId = graph.control(node);
+                let live = values.iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.is_reachable[control]);
+                let joined: Range = live.fold(old, |all, (&value, _)| all.join(self.ranges[value]));
+                if graph.opcode(merge) == Opcode::Loop { old.widen(joined, op.ty) } else { joined }
+            }
+            Opcode::Cast => old.join(Cast::of(op).refine(self.ranges[values[0]], self.ranges[values[1]])),
+            _ => {
+                let inputs: [Range; 3] =
+                    std::array::from_fn(|position| values.get(position).map_or(old, |&value| self.ranges[value]));
+                let range: Range = range::transfer(op, &inputs[..values.len().min(3)]);
+                let related: Option<bool> =
+                    (range == Range::BOOLEAN && op.has(Effects::COMPARES)).then(|| self.related(graph, node)).flatten();
+                old.join(related.map_or(range, |holds| Range::constant(Type::I32, u64::from(holds))))
+            }
+        }
+    }
+
+    /// Whether control can come out of `node`.
+    fn reaches<S: Storage>(&self, editor: &Editor<'_, S>, node: NodeId, op: Operator) -> bool {
+        let graph = &*editor.graph;
+        let selector = |user: NodeId| self.ranges[graph.input(user, 0)];
+        match op.opcode {
+            Opcode::Start => true,
+            Opcode::Region | Opcode::Loop | Opcode::End => {
+                graph.inputs(node).iter().any(|&input| self.is_reachable[input])
+            }
+            _ if !self.is_reachable[graph.control(node)] => false,
+            Opcode::TrapIf | Opcode::DeoptIf => !selector(node).narrow_condition(op.is_negated()).is_empty(),
+            Opcode::Proj => {
+                let branch: NodeId = graph.control(node);
+                !selector(branch).is_empty() && self.only_successor(editor, branch).is_none_or(|taken| taken == op.imm)
+            }
+            _ => true,
+        }
+    }
+
+    fn only_successor<S: Storage>(&self, editor: &Editor<'_, S>, branch: NodeId) -> Option<u32> {
+        let (op, selector): (Operator, Range) =
+            (editor.graph.op(branch), self.range_now(editor.graph, editor.graph.input(branch, 0)));
+        let bits: u64 =
+            if op.opcode == Opcode::Branch { u64::from(selector.truth()?) } else { selector.as_constant(Type::I32)? };
+        Some(successor(editor, op, bits))
+    }
+
+    fn rewrite<S: Storage>(&self, editor: &mut Editor<'_, S>, node: NodeId) {
+        let op: Operator = editor.graph.op(node);
+        if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS))
+            || op.opcode == Opcode::Const
+            || editor.graph.values(node).is_empty()
+        {
+            return;
+        }
+        editor.visit(node);
+        if matches!(op.opcode, Opcode::Branch | Opcode::Switch) {
+            if let Some(taken) = self.only_successor(editor, node)
+                && editor.allow(Rule::RangeBranch)
+            {
+                take_successor(editor, node, taken);
+            }
+        } else if let Some(bits) = self.constant(node, op) {
+            if editor.allow(Rule::RangeConstant) {
+                let constant: NodeId = editor.constant(op.ty, bits);
+                editor.changed();
+                editor.replace(node, constant);
+            }
+        } else if !matches!(op.opcode, Opcode::Phi | Opcode::Cast) && (op.ty != Type::Void || op.is_check()) {
+            let values: Inputs<NodeId> = Inputs::from_slice(editor.graph.values(node));
+            let ranges: Inputs<Range> =
+                values.iter().take(3).map(|&value| self.range_now(editor.graph, value)).collect();
+            if let Some(reduction) = range::reduce(editor, op, &values, &ranges) {
+                editor.apply(node, reduction);
+            }
+        }
+    }
+
+    /// The range of an input, which an earlier rewrite may have made.
+    fn range_now<S: Storage>(&self, graph: &Graph<S>, value: NodeId) -> Range {
+        let ty: Type = graph.op(value).ty;
+        match (graph.bits(value), self.ranges.get(value.index())) {
+            (Some(bits), _) => Range::constant(ty, bits),
+            (None, Some(&range)) if ty != Type::Void => range,
+            _ => Range::full(ty),
+        }
+    }
+
+    /// The only value that a removable node can have.
+    fn constant(&self, node: NodeId, op: Operator) -> Option<u64> {
+        self.ranges[node].as_constant(op.ty).filter(|_| !op.has(Effects::REQUIRED) && op.opcode != Opcode::Cast)
+    }
+
+    /// Decides a comparison from a Cast that relates the same two values, as `i < n` and `i >= 0` decide a bounds check.
+    fn related<S: Storage>(&self, graph: &Graph<S>, node: NodeId) -> Option<bool> {
+        let mut value: NodeId = graph.input(node, 0);
+        let asked: Comparison<NodeId> = (graph.opcode(value) == Opcode::Cast).then(|| comparison(graph, node))??;
+        let both_non_negative: bool = graph.inputs(node).iter().all(|&input| self.ranges[input].is_non_negative());
+        while graph.opcode(value) == Opcode::Cast {
+            let cast: Cast = Cast::of(graph.op(value));
+            let known: Comparison<NodeId> = cast.between(asked.left, without_casts(graph, graph.input(value, 1)));
+            if let Some(holds) = range::implies(known, cast.holds, asked, both_non_negative) {
+                return Some(holds);
+            }
+            value = graph.input(value, 0);
+        }
+        None
+    }
+}

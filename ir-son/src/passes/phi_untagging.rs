@@ -1,0 +1,75 @@
+//! Keeps numbers unboxed across phis.
+//!
+//! Each tagged phi is first assumed to carry 32-bit integers, and falls to doubles or to tagged values as its inputs
+//! require, so that cycles of phis are untagged together. Its users then get a tagging of the new phi, which the rules
+//! cancel against their checks.
+//!
+//! ```text
+//! x = Phi(TagInt32 a, TagInt32 b)    =>    x = TagInt32 Phi(a, b)
+//! ```
+
+use shoreline_ir_core::{Opcode, Operator, Rewriter, Rule, Table, Type, View, untagging};
+use smallvec::SmallVec;
+
+use crate::editor::Editor;
+use crate::graph::{DEAD, NodeId, Storage};
+
+#[derive(Default)]
+pub struct PhiUntagging {
+    /// `Void` for a node that is not a tagged phi.
+    representations: Table<NodeId, Type>,
+    phis: Vec<NodeId>,
+    pending: Vec<NodeId>,
+    /// The new phis. Until all exist, they hold the tagged inputs of the old ones.
+    untagged: Vec<NodeId>,
+}
+
+impl PhiUntagging {
+    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        self.choose(editor);
+        self.phis.retain(|&phi| self.representations[phi] != Type::Tagged);
+        // The phis depend on each other, so they change in one step.
+        if self.phis.is_empty() || !editor.allow(Rule::UntagPhi) {
+            return;
+        }
+        for &phi in &self.phis {
+            let (ty, merge): (Type, NodeId) = (self.representations[phi], editor.graph.control(phi));
+            let inputs: SmallVec<[NodeId; 8]> = SmallVec::from_slice(editor.graph.values(phi));
+            let untagged: NodeId = editor.add_phi(ty, &inputs, merge);
+            let tagged: NodeId = editor.place(untagging::tag(ty), &[untagged]);
+            editor.changed();
+            editor.replace_by_kind(phi, tagged, DEAD, DEAD);
+            self.untagged.push(untagged);
+        }
+        for phi in self.untagged.drain(..) {
+            for position in 0..editor.graph.values(phi).len() {
+                let number: NodeId =
+                    untagging::untag(editor, editor.graph.input(phi, position), editor.graph.op(phi).ty);
+                editor.set_input(phi, position, number);
+            }
+        }
+    }
+
+    fn choose<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        let graph = &*editor.graph;
+        self.phis.clear();
+        self.phis.extend(graph.ids().filter(|&node| graph.op(node) == Operator::new(Opcode::Phi, Type::Tagged)));
+        self.representations.reset(graph.len(), Type::Void);
+        self.phis.iter().for_each(|&phi| self.representations[phi] = Type::I32);
+        self.pending.extend(self.phis.iter().rev());
+        while let Some(phi) = self.pending.pop() {
+            editor.meter.visit(|| graph.address(phi));
+            let of_input = |&input: &NodeId| match self.representations[input] {
+                Type::Void => untagging::representation_of(graph, input).unwrap_or(Type::Tagged),
+                chosen => chosen,
+            };
+            // `I32`, `F64` and `Tagged` are declared in order of generality.
+            let needed: Type =
+                graph.values(phi).iter().map(of_input).max_by_key(|&ty| ty as u8).unwrap_or(Type::Tagged);
+            if std::mem::replace(&mut self.representations[phi], needed) != needed {
+                self.pending.extend(graph.users(phi).filter(|&user| self.representations[user] != Type::Void));
+            }
+        }
+        editor.meter.side_tables(self.representations.bytes());
+    }
+}
