@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Case, Claim, Evidence, Notation, Setting, TWICE, figures};
 use crate::chart::{Axis, Chart, Mark, Row, RowChart};
-use crate::data::{CFG, Dataset, SON};
+use crate::data::{CFG, SON};
 use crate::format::metric::{Source, Unit};
 use crate::stats::{Estimate, Threshold};
 
@@ -25,27 +25,39 @@ pub(super) const V10: Claim = Claim {
         let mut chart =
             RowChart::new(Axis::linear("lines of code", Unit::Count), Mark::Bar, ["sea", "CFG"].map(String::from));
         chart.group("", topics.into_iter().map(row));
-        figures::captioned(judged, "Lines without comments, blanks and tests.", Chart::Rows(chart))
+        figures::captioned(judged, "Lines without comments, blanks and tests; the framework is not part of the verdict.", Chart::Rows(chart))
     },
 };
 
-/// The topic of the passes that move code, which V8's CFG does without.
-const CODE_MOTION: &str = "code motion";
+const FRAMEWORK: &str = "framework";
 
-/// As V8 built it, the CFG has no code motion, while a sea cannot do without its scheduler.
-fn evidence(case: &Case<'_>) -> Option<Evidence> {
-    let counted = |topic: &str, side: &str| !(case.setting == Setting::AsBuilt && side == CFG && topic == CODE_MOTION);
-    let total = |side: &str| -> Option<u64> {
-        let lines = lines(case.data, side)?.iter().filter(|(topic, _)| counted(topic, side));
-        Some(lines.map(|(_, lines)| lines).sum()).filter(|&total| total > 0)
-    };
-    let (sea, cfg) = (total(SON)?, total(CFG)?);
-    let evidence = Evidence::new(Estimate::exact(sea as f64 / cfg as f64), Source::Counted);
-    Some(evidence.note(Some(format!("{sea} lines against {cfg}"))))
+/// Whether `side` has the code of `topic` in `setting`. V8's CFG does without code motion, while a sea cannot do
+/// without its scheduler; and the two seas eliminate loads in different ways.
+fn has(setting: Setting, side: &str, topic: &str) -> bool {
+    !matches!(
+        (setting, side, topic),
+        (Setting::AsBuilt, CFG, "code motion")
+            | (Setting::AsBuilt, SON, "load elimination")
+            | (Setting::AtBest, SON, "load elimination, one chain")
+    )
 }
 
-fn lines<'a>(data: &'a Dataset, side: &str) -> Option<&'a BTreeMap<String, u64>> {
-    data.manifest.pass_lines.get(side)
+fn evidence(case: &Case<'_>) -> Option<Evidence> {
+    let totals = |with_framework: bool| {
+        let [sea, cfg] = [SON, CFG].map(|side| -> Option<u64> {
+            let topics = case.data.manifest.pass_lines.get(side)?.iter();
+            let counted = topics.filter(|(topic, _)| has(case.setting, side, topic) && (with_framework || *topic != FRAMEWORK));
+            Some(counted.map(|(_, lines)| lines).sum()).filter(|&total| total > 0)
+        });
+        sea.zip(cfg)
+    };
+    let ratio = |(sea, cfg): (u64, u64)| Estimate::exact(sea as f64 / cfg as f64);
+    let passes = totals(false)?;
+    Some(
+        Evidence::new(ratio(passes), Source::Counted)
+            .note(Some(format!("{} lines against {}", passes.0, passes.1)))
+            .beside("with each IR's framework", totals(true).map(ratio)),
+    )
 }
 
 /// The lines of code under each topic, for [`crate::format::Manifest::pass_lines`]. `sources` pairs topics with
