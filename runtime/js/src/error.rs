@@ -32,7 +32,7 @@ pub enum Error {
     Syntax(#[from] CompileError),
     #[error("{}Uncaught {exception}", prefix(location))]
     Uncaught { location: Option<SourceLocation>, exception: String },
-    #[error("{}{feature} is outside the supported subset of JavaScript", prefix(location))]
+    #[error("{}outside the supported subset of JavaScript: {feature}", prefix(location))]
     Unsupported { location: Option<SourceLocation>, feature: String },
     #[error("{}the JavaScript heap is out of memory", prefix(location))]
     OutOfMemory { location: Option<SourceLocation> },

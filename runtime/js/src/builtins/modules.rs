@@ -72,7 +72,7 @@ fn require(vm: &mut Vm, call: &Call) -> JsResult {
             return Ok(vm.object_with(&[member]).into());
         }
         name if name.starts_with(['.', '/']) => {}
-        _ => return Err(vm.unsupported(format_args!("`require('{request}')`, which is not a relative file,"))),
+        _ => return Err(vm.unsupported(format_args!("`require('{request}')`, which is not a relative file"))),
     }
     let Some(file) = resolve(Path::new(&folder), &request) else {
         return Err(vm.throw_error(ErrorType::Plain, format_args!("Cannot find module '{request}'")));

@@ -39,7 +39,10 @@ fn what_is_outside_the_subset_is_named_and_cannot_be_caught() {
         let source = format!("try {{\n{expression};\n}} catch (e) {{ console.log(e); }} finally {{ console.log(1); }}");
         let (error, output) = failure_of(&source);
         assert!(matches!(error, Error::Unsupported { .. }), "{error}");
-        assert!(error.to_string().starts_with(&format!("test.js:2: {feature}")), "{error}");
+        assert!(
+            error.to_string().starts_with(&format!("test.js:2: outside the supported subset of JavaScript: {feature}")),
+            "{error}"
+        );
         assert_eq!(output, "");
     }
 }
