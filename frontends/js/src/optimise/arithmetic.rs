@@ -1,7 +1,7 @@
 //! Operators on numbers. They stay generic, with a hint, and each IR lowers them in stages.
 
 use shoreline_ir_core::layout::value;
-use shoreline_ir_core::{JsOperation, Likelihood, NumberHint, Opcode, Operator, Type, Value};
+use shoreline_ir_core::{CallFlags, JsOperation, Likelihood, NumberHint, Opcode, Operator, Type, Value};
 
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{BinaryOp, Reg, UnaryOp};
@@ -90,7 +90,8 @@ impl Translator<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, src: Reg, seen: Seen) -> Option<Value> {
         let operand = self.read(src);
         let (operation, constant) = match op {
-            UnaryOp::TypeOf | UnaryOp::ToKey => return None,
+            UnaryOp::TypeOf => return Some(self.call_helper(Helper::TypeOf, Type::Tagged, CallFlags::Plain, &[operand])),
+ UnaryOp::ToKey => return None,
             UnaryOp::ToString if seen != Seen::STRING => return None,
             UnaryOp::ToString => {
                 self.require_string(operand);

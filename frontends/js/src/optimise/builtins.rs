@@ -2,11 +2,12 @@
 
 use shoreline_ir_core::layout::js::shape;
 use shoreline_ir_core::layout::value;
-use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
+use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
 
+use super::arithmetic::NUMBERS;
 use super::calls::Site;
 use super::elements::STRING_LENGTH;
-use super::memory::{ELEMENTS, ITEMS, LENGTH};
+use super::memory::{ELEMENTS, ITEMS, LENGTH, SHAPE};
 use super::{Helper, Reason, Translator};
 use crate::feedback::{ElementKind, Seen};
 
@@ -31,10 +32,13 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("Math.max", |t, site| t.extremum(site, Opcode::FMax)),
     ("Math.imul", |t, site| t.on_words(site, |t, [x, y]| t.op(Opcode::Mul, Type::I32, &[x, y]))),
     ("Math.clz32", |t, site| t.on_words(site, |t, [x]| t.op(Opcode::Clz, Type::I32, &[x]))),
+    ("Math.random", |t, _| Some(t.random())),
+    ("isNaN", |t, site| t.is_nan(site)),
     ("Array.prototype.at", |t, site| t.array_at(site)),
     ("Array.prototype.push", |t, site| t.array_push(site)),
     ("Array.prototype.pop", |t, site| t.array_pop(site)),
-    ("Array.new", |t, site| site.arguments.is_empty().then(|| t.new_array(&[]))?),
+    ("Array.new", |t, site| t.array_constructor(site)),
+    ("Array.isArray", |t, site| t.is_array(site)),
     ("String.prototype.charCodeAt", |t, site| t.string_unit(site).map(|unit| t.tag_int(unit))),
     ("String.prototype.charAt", |t, site| t.string_unit(site).map(|unit| t.character(unit))),
     ("String.fromCharCode", |t, site| t.index_argument(site).map(|unit| t.character(unit))),
@@ -149,6 +153,36 @@ impl Translator<'_> {
             self.op(Opcode::Select, Type::I32, &[is_less, if_less, otherwise])
         });
         Some(self.tag_int(best))
+    }
+
+    fn random(&mut self) -> Value {
+        let double = self.call_helper(Helper::Random, Type::F64, CallFlags::Plain, &[]);
+        self.tag_double(double)
+    }
+
+    fn is_nan(&mut self, site: Site) -> Option<Value> {
+        let double = self.check_number(*site.arguments.first().filter(|_| site.feedback.arguments.within(NUMBERS))?);
+        let is_nan = self.compare(Opcode::FNe, Type::F64, double, double);
+        Some(self.tag_boolean(is_nan))
+    }
+
+    /// Primitives and plain arrays are told here, and other objects by the builtin.
+    fn is_array(&mut self, site: Site) -> Option<Value> {
+        let (&value, merge) = (site.arguments.first()?, self.merge(Type::Tagged));
+        let is_cell = self.is_cell(value);
+        self.arm(merge, is_cell, false, Likelihood::Unknown, |t| t.tagged(value::FALSE));
+        let actual = self.load(value, SHAPE);
+        let is_plain = self.is_shape(actual, &[shape::ARRAY]);
+        self.arm(merge, is_plain, true, Likelihood::Unknown, |t| t.tagged(value::TRUE));
+        let outcome = self.call_anything(site);
+        Some(self.join(merge, outcome))
+    }
+
+    /// With one argument, that is the length, and must be a small constant.
+    fn array_constructor(&mut self, site: Site) -> Option<Value> {
+        let &[length] = site.arguments else { return self.new_array(site.arguments) };
+        let holes = vec![self.tagged(value::HOLE); u8::try_from(value::as_int32(self.bits(length)?)?).ok()?.into()];
+        self.new_array(&holes)
     }
 
     /// The only argument, as an integer.

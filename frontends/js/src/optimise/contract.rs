@@ -38,6 +38,19 @@ listed! {
         Call,
         /// As `Call`, with `new.target` in place of `this`.
         Construct,
+        /// `(object, name)`: a read whose cache has given up, and so has nothing more to learn.
+        GetNamed,
+        /// `(object, name, value, strict)`: such a write.
+        SetNamed,
+        /// `(object, key)`: as `GetNamed`, for any key.
+        GetComputed,
+        SetComputed,
+        /// `(function << 32 | pc, exception)`: gives the exception marker.
+        Throw,
+        /// `(value)`.
+        TypeOf,
+        /// `()`: an unboxed double.
+        Random,
         /// `(left, right)`: `+` on any values.
         Add,
         /// `(left, right)`: `===` on two strings, as 0 or 1.

@@ -20,6 +20,9 @@ const CHARACTERS: Slot = Slot::fixed(context::CHARACTERS, Type::Tagged);
 const TYPED_LENGTH: Slot = Slot::fixed(typed_array::LENGTH, Type::I32);
 const TYPED_DATA: Slot = Slot::fixed(typed_array::DATA, Type::I64);
 
+/// The room that an empty array gets when it is first written.
+const FIRST_CAPACITY: u32 = 5;
+
 /// The elements of a typed array.
 fn typed_slot(kind: ElementKind) -> Slot {
     let of = |ty| Slot::new(Class::TypedElements, 0, ty);
@@ -293,7 +296,18 @@ impl Translator<'_> {
             this.store(array, LENGTH, length);
             this.tag_int(length)
         };
-        self.choose(Type::Tagged, has_room, Likelihood::Likely, store, grow)
+        let merge = self.merge(Type::Tagged);
+        self.arm(merge, has_room, true, Likelihood::Likely, store);
+        // Without room, index 0 means that the array has no storage yet.
+        self.arm(merge, index, false, Likelihood::Unknown, |this| {
+            let (elements, capacity) = this.new_vector(FIRST_CAPACITY);
+            let capacity = this.int(capacity);
+            this.store(array, ELEMENTS, elements);
+            this.store(array, CAPACITY, capacity);
+            store(this)
+        });
+        let outcome = grow(self);
+        self.join(merge, outcome)
     }
 
     /// As [`Self::store_past_end`], at the end.

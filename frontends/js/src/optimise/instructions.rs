@@ -5,7 +5,7 @@ use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
 
 use super::frame::Content;
 use super::memory::{CLOSURE_SCOPE, Named, PARENT};
-use super::{Reason, Translator};
+use super::{Helper, Reason, Translator};
 use crate::bytecode::{ConstantId, Instruction, Oddball, Pc, Reg, Test};
 use crate::feedback::{FunctionFeedback, GlobalFeedback, Location, Seen};
 use crate::snapshot::{KnownKind, Profile};
@@ -31,13 +31,11 @@ impl Translator<'_> {
             }
             Instruction::LoopHeader { end } => self.loop_header(end),
             Instruction::Return { src } => self.leave(src),
-            Instruction::Throw { src } if let Some(depth) = self.catching_frame() => {
+            Instruction::Throw { src } => {
                 let exception = self.read(src);
-                self.jump_to_handler(depth, exception);
+                self.throw(exception);
             }
-            Instruction::Throw { .. } | Instruction::ThrowError { .. } | Instruction::Unsupported { .. } => {
-                self.deoptimise(Reason::Throw);
-            }
+            Instruction::ThrowError { .. } | Instruction::Unsupported { .. } => _ = self.deoptimise(Reason::Throw),
             Instruction::CheckInitialized { src, .. } => {
                 let value = self.read(src);
                 let is_hole = self.is(value, value::HOLE);
@@ -52,10 +50,30 @@ impl Translator<'_> {
             _ => {
                 let fast = self.unconditional(instruction, feedback);
                 let fast = fast.or_else(|| self.may_speculate().then(|| self.speculative(instruction, feedback))?);
-                let result = fast.unwrap_or_else(|| self.execute());
+                let result = fast.unwrap_or_else(|| self.generic(instruction, feedback));
                 instruction.destination().into_iter().for_each(|dst| self.write(dst, result));
             }
         }
+    }
+
+    fn generic(&mut self, instruction: Instruction, feedback: &FunctionFeedback) -> Value {
+        let (helper, object, key, src) = match instruction {
+            Instruction::GetProperty { object, name, slot, .. } if feedback.properties[slot.index()].generic => {
+                (Helper::GetNamed, object, self.tagged(feedback.constants[name.index()]), None)
+            }
+            Instruction::SetProperty { object, name, src, slot } if feedback.properties[slot.index()].generic => {
+                (Helper::SetNamed, object, self.tagged(feedback.constants[name.index()]), Some(src))
+            }
+            Instruction::GetElement { object, key, slot, .. } if feedback.elements[slot.index()].generic => {
+                (Helper::GetComputed, object, self.read(key), None)
+            }
+            Instruction::SetElement { object, key, src, slot } if feedback.elements[slot.index()].generic => {
+                (Helper::SetComputed, object, self.read(key), Some(src))
+            }
+            _ => return self.execute(),
+        };
+        let (object, value) = (self.read(object), src.map(|src| self.read(src)));
+        self.access_generically(helper, object, key, value)
     }
 
     /// The fast forms that cannot keep failing. An instruction without a result gives any value.

@@ -184,16 +184,20 @@ impl Translator<'_> {
         self.allocate(object::size(allocation.inline_slots), allocation.shape, Kind::Object)
     }
 
+    /// Room for at least `items` holes, and how many it has.
+    pub(super) fn new_vector(&mut self, items: u32) -> (Value, i32) {
+        let bytes = vector::size(items);
+        (self.allocate(bytes, shape::INTERNAL, Kind::Vector), (bytes as i32 - vector::ITEMS) / 8)
+    }
+
     /// `None` if it is too large to allocate here.
     pub(super) fn new_array(&mut self, values: &[Value]) -> Option<Value> {
-        let bytes = vector::size(values.len() as u32);
-        if bytes > MAX_INLINE_ALLOCATION {
+        if vector::size(values.len() as u32) > MAX_INLINE_ALLOCATION {
             return None;
         }
         let (mut elements, mut capacity) = (self.tagged(value::HOLE), 0);
         if !values.is_empty() {
-            (elements, capacity) =
-                (self.allocate(bytes, shape::INTERNAL, Kind::Vector), (bytes as i32 - vector::ITEMS) / 8);
+            (elements, capacity) = self.new_vector(values.len() as u32);
         }
         for (&value, index) in values.iter().zip(0..) {
             let index = self.int(index);

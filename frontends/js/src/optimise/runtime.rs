@@ -95,6 +95,28 @@ impl Translator<'_> {
         self.call_out(Callee::Helper(Helper::Execute), inputs, None)
     }
 
+    /// Reads a property of a site that has seen too much to be specialised. With a value, writes it.
+    pub(super) fn access_generically(&mut self, helper: Helper, object: Value, key: Value, value: Option<Value>) -> Value {
+        let mut inputs = vec![object, key];
+        if let Some(value) = value {
+            inputs.extend([value, self.int(self.frame().template().strict.into())]);
+        }
+        self.call_out(Callee::Helper(helper), inputs, None)
+    }
+
+    /// Throws to a handler that has been used before, or to the caller if there is none.
+    pub(super) fn throw(&mut self, exception: Value) {
+        if let Some(depth) = self.catching_frame() {
+            self.jump_to_handler(depth, exception);
+        } else if self.frames.iter().any(|frame| frame.template().handler_at(frame.pc).is_some()) {
+            self.deoptimise(Reason::Throw);
+        } else {
+            let inputs = [self.position(), exception];
+            let marker = self.call_helper(Helper::Throw, Type::Tagged, CallFlags::Plain, &inputs);
+            self.op(Opcode::Return, Type::Void, &[marker]);
+        }
+    }
+
     /// What the last [`Self::execute`] gave for the instruction's second destination.
     pub(super) fn second_result(&mut self) -> Value {
         let context = self.builder.context();

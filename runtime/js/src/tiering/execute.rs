@@ -25,6 +25,8 @@ impl Vm {
                 self.compare_recording(op, first, second, &script.types[slot.index()]).map(Value::from)
             }
             Instruction::InstanceOf { .. } => self.instance_of(first, second).map(Value::from),
+            Instruction::In { .. } => self.contains(second, first).map(Value::from),
+            Instruction::CallSpread { construct: false, .. } => self.spreading(&[], third, |vm, arguments| vm.call(first, second, arguments)),
             Instruction::NewScope { slots, .. } => Ok(self.new_scope(first, slots).into()),
             Instruction::NewClosure { function, .. } => {
                 Ok(self.new_closure(script.children[function.index()], first).into())

@@ -9,10 +9,11 @@ use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_frontend_js::optimise::{DIRECT_OPERANDS, Helper};
 use shoreline_ir_core::layout::js::function::{self, DIRECT_ARGUMENTS};
 use shoreline_ir_core::layout::value::EXCEPTION;
+use smallvec::SmallVec;
 
 use super::native::{self, ExitState, encode, through_exit_frame};
 use crate::heap::Gc;
-use crate::objects::{Code, Function, JsString, ShapeId};
+use crate::objects::{Code, Function, JsString, Key, ShapeId};
 use crate::operations::{elementary, power, remainder};
 use crate::{JsResult, Thrown, Value, Vm};
 
@@ -75,6 +76,13 @@ fn address(helper: Helper) -> usize {
         Helper::Catch => catch as *const () as usize,
         Helper::Call => through_exit_frame!(call),
         Helper::Construct => through_exit_frame!(construct),
+        Helper::GetNamed => through_exit_frame!(get_named),
+        Helper::SetNamed => through_exit_frame!(set_named),
+        Helper::GetComputed => through_exit_frame!(get_computed),
+        Helper::SetComputed => through_exit_frame!(set_computed),
+        Helper::Throw => throw as *const () as usize,
+        Helper::TypeOf => type_of as *const () as usize,
+        Helper::Random => random as *const () as usize,
         Helper::Add => through_exit_frame!(add),
         Helper::StringsEqual => strings_equal as *const () as usize,
         Helper::Inherits => inherits as *const () as usize,
@@ -125,10 +133,10 @@ impl Vm {
         encode(result)
     }
 
-    /// The arguments at the entry of a function, which stay in the context.
-    fn incoming(&mut self, count: u32, direct: [Value; DIRECT_ARGUMENTS]) -> Vec<Value> {
+    /// The arguments at the entry of a function. They stay in the context too, which keeps them alive.
+    fn incoming(&mut self, count: u32, direct: [Value; DIRECT_ARGUMENTS]) -> SmallVec<[Value; 8]> {
         self.context.linkage.arguments[..DIRECT_ARGUMENTS].copy_from_slice(&direct);
-        self.context.linkage.arguments[..count as usize].to_vec()
+        SmallVec::from_slice(&self.context.linkage.arguments[..count as usize])
     }
 }
 
@@ -176,6 +184,36 @@ extern "C" fn run_body(vm: &mut Vm, callee: Gc<Function>, this: Value, count: u3
     vm.with_arguments(count, [first, second], |vm, arguments| vm.invoke(callee, this, arguments, new_target))
 }
 
+extern "C" fn get_named(vm: &mut Vm, object: Value, name: Value) -> u64 {
+    encode(vm.get_keyed(object, Key::from_constant(name)))
+}
+
+extern "C" fn set_named(vm: &mut Vm, object: Value, name: Value, value: Value, strict: u32) -> u64 {
+    encode(vm.set_keyed(object, Key::from_constant(name), value, strict != 0).map(|()| value))
+}
+
+extern "C" fn get_computed(vm: &mut Vm, object: Value, key: Value) -> u64 {
+    encode(vm.get_computed(object, key))
+}
+
+extern "C" fn set_computed(vm: &mut Vm, object: Value, key: Value, value: Value, strict: u32) -> u64 {
+    encode(vm.set_computed(object, key, value, strict != 0).map(|()| value))
+}
+
+extern "C" fn throw(vm: &mut Vm, position: u64, exception: Value) -> u64 {
+    let (thrown, (function, pc)) = (vm.throw(exception), split_position(position));
+    vm.note_throw_site(function, pc);
+    encode(Err(thrown))
+}
+
+extern "C" fn type_of(vm: &mut Vm, value: Value) -> Value {
+    vm.type_of(value)
+}
+
+extern "C" fn random(vm: &mut Vm) -> f64 {
+    vm.random()
+}
+
 extern "C" fn add(vm: &mut Vm, left: Value, right: Value) -> u64 {
     let result = vm.binary(BinaryOp::Add, left, right);
     vm.finish_call(result)
@@ -193,15 +231,15 @@ extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {
     vm.flatten(text).chars().get(index as usize).unwrap_or_default().into()
 }
 
-extern "C" fn arguments(vm: &mut Vm, _: Value, _: Value, count: u32, first: Value, second: Value) -> Value {
+extern "C" fn arguments(vm: &mut Vm, _: Value, _: Value, count: u32, first: Value, second: Value) -> u64 {
     let values = vm.incoming(count, [first, second]);
-    vm.new_arguments(&values).into()
+    vm.new_arguments(&values).value().bits()
 }
 
-extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, first: Value, second: Value) -> Value {
+extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, first: Value, second: Value) -> u64 {
     let parameters = callee.code().script().map_or(0, |script| script.template.parameters);
     let values = vm.incoming(count, [first, second]);
-    vm.new_array(values.get(parameters.into()..).unwrap_or_default()).into()
+    vm.new_array(values.get(parameters.into()..).unwrap_or_default()).value().bits()
 }
 
 /// The running call stays in the mid tier's code. The next one goes through the runtime, which compiles.
