@@ -50,8 +50,8 @@ check("prototype replaced", (n) => { function C() {} C.prototype = n ? { v: 2 } 
 globalThis.limit = 1;
 check("global changed during a call", (n) => { globalThis.limit = 1; const before = limit; [0].forEach(() => { if (n) globalThis.limit = n; }); return [before, limit]; }, [0], [2]);
 check("changed by a conversion", (n) => { const o = { v: 1 }, k = { valueOf() { if (n) { delete o.v; o.w = 5; } return 1; } }; return o.v + k + o.v; }, [0], [1]);
-check("inherited element", (n) => { if (n) Array.prototype[1] = "inherited"; const found = [0, , 2][1]; if (n) Array.prototype.length = 0; return found; }, [0], [1]);
 check("array constructor", (n) => [new Array(2), new Array(n), new Array(n, n)], [1], ["1"], [-1]);
 check("predicates", (v) => [Array.isArray(v), isNaN(v), Math.random() < 1], [1], [NaN], [[]], [Object.freeze([1])], ["x"]);
 const many = Array.from({ length: 8 }, (_, i) => ({ ["k" + i]: 0, v: i }));
 check("many shapes", (last) => { "use strict"; let s = 0; for (const o of [...many, last]) { o.v = o.v + 0; o["k" + 1] = 1; s += o.v + o["k" + 1]; } return s; }, [{ v: 1 }], [Object.freeze({ v: 1 })], [null]);
+check("inherited element", (n) => { if (n) Array.prototype[1] = "inherited"; const found = [0, , 2][1]; if (n) delete Array.prototype[1]; return found; }, [0], [1]);
