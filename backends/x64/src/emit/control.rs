@@ -4,16 +4,18 @@ use shoreline_ir_core::layout::value::EXCEPTION;
 use shoreline_ir_core::layout::{CONTEXT_HELPERS, CONTEXT_MEMORY_BASE};
 use shoreline_ir_core::{BlockId, CallFlags, Convention, SwitchTable, Value, Width};
 
-use super::Emitter;
 use super::buffer::{Buffer, Label, Mark};
 use super::encode::{Code, Rm, extension};
 use super::exits::Stub;
 use super::integer::Flags;
+use super::{Datum, Emitter};
 use crate::lir::{Alu, Callee, Cond, INDEX, Inst, Op};
 use crate::registers::{CALL_TARGET, CONTEXT, MEMORY_BASE, RAX, RDI, RSP};
 
 /// A loop's header is repeated at its back edge if it has at most this many instructions.
-const MAX_REPEATED: usize = 4;
+const MAX_REPEATED: usize = 8;
+/// A switch with at least this many successors is taken for an interpreter's.
+const MIN_HANDLERS: usize = 8;
 /// A switch with at most this many runs of equal cases is a chain of comparisons.
 const MAX_COMPARED_RUNS: usize = 3;
 
@@ -32,8 +34,8 @@ impl Buffer {
 
 impl<'a> Emitter<'a> {
     /// The label of the code that `block` leads to.
-    fn target(&mut self, block: BlockId) -> Label {
-        let block = self.layout.targets[block];
+    pub(super) fn target(&mut self, block: BlockId) -> Label {
+        let block = self.layout.target(block);
         let insts = &self.lir.insts[self.lir.blocks[block].insts.range()];
         match insts {
             [Inst { op: Op::Trap(code), .. }] => self.trap(*code),
@@ -47,11 +49,12 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// A jump back to a short exit test repeats the test instead, which rotates the loop.
+    /// A jump back to a short header repeats the header instead. That rotates a loop whose exit test comes first, and
+    /// gives each handler of an interpreter its own dispatch.
     pub(super) fn goto(&mut self) {
-        let successor = self.function.scheduled.successors(self.block)[0];
-        let (target, label) = (self.layout.targets[successor], self.target(successor));
-        if target <= self.block && label != self.next && self.is_short_test(target) {
+        let successor = self.layout.threads.blocks[self.block].successor;
+        let (target, label) = (self.layout.target(successor), self.target(successor));
+        if target <= self.block && label != self.next && self.is_worth_repeating(target) {
             (self.flags.0, self.keeps_flags) = (Flags::Unknown, false);
             self.body(target);
         } else {
@@ -59,13 +62,19 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn is_short_test(&self, header: BlockId) -> bool {
-        let insts = &self.lir.insts[self.lir.blocks[header].insts.range()];
-        insts.len() <= MAX_REPEATED
-            && insts.last().is_some_and(|last| last.op == Op::Branch)
-            && insts.iter().all(|inst| inst.site == Inst::NO_SITE)
-            && (self.function.scheduled.successors(header).iter())
-                .any(|&successor| Label(self.layout.targets[successor].0) == self.next)
+    fn is_worth_repeating(&self, header: BlockId) -> bool {
+        let insts = self.lir.blocks[header].insts.range();
+        let successors = self.function.scheduled.successors(header);
+        let is_fitting = match self.lir.insts[insts.end - 1].op {
+            Op::Branch => successors.iter().any(|&successor| Label(self.layout.target(successor).0) == self.next),
+            Op::Switch => successors.len() >= MIN_HANDLERS && !self.function.flow.blocks[self.block].is_cold,
+            _ => false,
+        };
+        is_fitting
+            && insts.len() <= MAX_REPEATED
+            && insts.clone().map(|position| 1 + self.allocation.moves_before(position).len()).sum::<usize>()
+                <= MAX_REPEATED
+            && self.lir.insts[insts].iter().all(|inst| inst.site == Inst::NO_SITE)
     }
 
     pub(super) fn branch(&mut self, inst: &Inst) {
@@ -91,7 +100,7 @@ impl<'a> Emitter<'a> {
         let (table, successors) = (self.switch_table(self.block), self.function.scheduled.successors(self.block));
         let (index, default) = (inst.regs[INDEX], self.target(successors[table.default as usize]));
         let runs = || table.cases.chunk_by(u32::eq);
-        if runs().nth(MAX_COMPARED_RUNS).is_none() {
+        if successors.len() < MIN_HANDLERS && runs().nth(MAX_COMPARED_RUNS).is_none() {
             let mut end = 0;
             for run in runs() {
                 end += run.len() as i32;
@@ -101,10 +110,7 @@ impl<'a> Emitter<'a> {
             }
             return self.jump(default);
         }
-        // The stubs of traps come before the tables, so they are asked for now.
-        successors.iter().for_each(|&successor| _ = self.target(successor));
-        let (label, base, entry) = (self.asm.new_label(), inst.temp, inst.out);
-        self.data.tables.push((label, self.block));
+        let (label, base, entry) = (self.datum(Datum::Table(self.block)), inst.temp, inst.out);
         self.asm.alu_imm(Alu::Cmp, Width::U32, Rm::Reg(index), table.cases.len() as i32);
         self.asm.jump_if(Cond::ABOVE_OR_EQUAL, default);
         self.asm.lea(true, base, Rm::Label(label));
@@ -113,8 +119,7 @@ impl<'a> Emitter<'a> {
         self.asm.op(Code::plain(0xFF), false, extension(4), Rm::Reg(entry));
     }
 
-    pub(super) fn jump_table(&mut self, label: Label, block: BlockId) {
-        self.asm.bind(label);
+    pub(super) fn jump_table(&mut self, block: BlockId) {
         for &case in &self.switch_table(block).cases {
             let target = self.target(self.function.scheduled.successors(block)[case as usize]);
             self.asm.field(Mark::TableEntry(target));

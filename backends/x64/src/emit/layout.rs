@@ -1,9 +1,10 @@
-//! Block layout: loops are contiguous, cold blocks come last, and blocks that would only jump are threaded away.
+//! Block layout: loops are contiguous, and cold blocks come last.
 
 use shoreline_ir_core::{BlockId, Table};
 
+use super::threading::Threading;
 use crate::allocate::{Allocation, Function};
-use crate::lir::{Lir, Op};
+use crate::lir::{Inst, Lir, Op};
 
 #[derive(Clone, Copy)]
 struct Links {
@@ -16,8 +17,7 @@ struct Links {
 #[derive(Default)]
 pub struct Layout {
     pub order: Vec<BlockId>,
-    /// Where a jump to each block really goes.
-    pub targets: Table<BlockId, BlockId>,
+    pub threads: Threading,
     links: Table<BlockId, Links>,
     cold: Vec<BlockId>,
     resume: Vec<BlockId>,
@@ -26,23 +26,16 @@ pub struct Layout {
 impl Layout {
     pub fn arrange(&mut self, function: Function<'_>, lir: &Lir, allocation: &Allocation) {
         let (scheduled, flow) = (function.scheduled, &function.flow.blocks);
-        self.targets.clear();
-        self.targets.extend(scheduled.blocks());
+        self.threads.analyse(function, lir, allocation);
         self.links.reset(lir.blocks.len(), Links { next: BlockId::NONE, body: BlockId::NONE });
         self.order.clear();
         let mut first = BlockId::NONE;
         for block in scheduled.blocks().rev() {
             let (insts, header) = (lir.blocks[block].insts.range(), flow[block].header);
-            if block != BlockId(0) && header != block && insts.len() == 1 {
-                match lir.insts[insts.start].op {
-                    Op::Goto if allocation.moves_before(insts.start).is_empty() => {
-                        self.targets[block] = self.targets[scheduled.successors(block)[0]];
-                        continue;
-                    }
-                    // Jumps to it go to the function's one stub for that trap.
-                    Op::Trap(_) => continue,
-                    _ => {}
-                }
+            // Jumps to a block that only traps go to the function's one stub for that trap.
+            let only_traps = matches!(lir.insts[insts], [Inst { op: Op::Trap(_), .. }]) && block != BlockId(0);
+            if only_traps || self.target(block) != block {
+                continue;
             }
             if flow[block].is_cold {
                 self.cold.push(block);
@@ -69,12 +62,19 @@ impl Layout {
         self.order.extend(self.cold.drain(..).rev());
     }
 
+    /// Where a jump to `block` really goes.
+    #[inline]
+    pub fn target(&self, block: BlockId) -> BlockId {
+        self.threads.blocks[block].target
+    }
+
     /// Whether `block` is a latch that follows its loop's exit test. Placed before the header, it needs no jump.
     #[inline]
     fn should_lead(&self, function: Function<'_>, block: BlockId) -> bool {
         let (scheduled, flow) = (function.scheduled, &function.flow.blocks);
         matches!(*scheduled.successors(block), [header] if header < block)
-            && self.targets[block] == block
+            && self.target(block) == block
+            && self.threads.blocks[block].successor < block
             && !flow[block].is_cold
             && matches!(*scheduled.predecessors(block), [test] if test != flow[block].header
                 || scheduled.values(block).len() <= 2)

@@ -10,6 +10,7 @@ mod glue;
 mod integer;
 mod layout;
 mod moves;
+mod threading;
 
 use std::collections::HashMap;
 
@@ -25,7 +26,7 @@ use shoreline_ir_core::compiled::DeoptExit;
 use shoreline_ir_core::{BlockId, CompiledCode, TrapCode, Value};
 
 use crate::Options;
-use crate::allocate::{Allocation, Function, Place};
+use crate::allocate::{Allocation, Function, Move, Place};
 use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, Op, RIGHT};
 use crate::registers::RSP;
 
@@ -39,13 +40,18 @@ pub struct Emission {
     stack: Vec<Value>,
 }
 
-/// What follows a function's instructions.
+/// Something that follows a function's instructions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Datum {
+    Constant(u64),
+    /// The jump table of the switch that ends this block.
+    Table(BlockId),
+}
+
 #[derive(Default)]
 struct Data {
-    constants: Vec<(Label, u64)>,
-    constant_labels: HashMap<u64, Label>,
-    /// The label of each jump table, and the block that ends in its switch.
-    tables: Vec<(Label, BlockId)>,
+    in_order: Vec<(Label, Datum)>,
+    labels: HashMap<Datum, Label>,
 }
 
 struct Emitter<'a> {
@@ -66,7 +72,7 @@ struct Emitter<'a> {
     /// The block being emitted, and the label of the one that comes next.
     block: BlockId,
     next: Label,
-    /// Whether the block's only predecessor is the one just emitted.
+    /// False after a repeated header, whose successors are also reached from the original.
     keeps_flags: bool,
 }
 
@@ -127,8 +133,8 @@ impl Emitter<'_> {
             self.asm.mark(Mark::AlignLoop);
         }
         self.asm.bind(Label(block.0));
-        self.keeps_flags = self.function.scheduled.predecessors(block) == [self.block] && self.keeps_flags;
-        if !self.keeps_flags {
+        let follows_predecessor = self.keeps_flags && self.function.scheduled.predecessors(block) == [self.block];
+        if !follows_predecessor || self.layout.threads.blocks[block].is_shortcut_target {
             self.flags.0 = Flags::Unknown;
         }
         self.keeps_flags = true;
@@ -136,8 +142,14 @@ impl Emitter<'_> {
 
     fn body(&mut self, block: BlockId) {
         self.block = block;
-        for position in self.lir.blocks[block].insts.range() {
-            self.allocation.moves_before(position).iter().for_each(|&step| self.step(step));
+        let (insts, unread) =
+            (self.lir.blocks[block].insts.range(), Place::Reg(self.layout.threads.blocks[block].unread));
+        for position in insts.clone() {
+            for &step in self.allocation.moves_before(position) {
+                if !matches!(step, Move::Copy { to, .. } if to == unread && position + 1 == insts.end) {
+                    self.step(step);
+                }
+            }
             self.instruction(position);
         }
     }
@@ -232,11 +244,15 @@ impl Emitter<'_> {
     }
 
     fn pooled(&mut self, bits: u64) -> Rm {
-        Rm::Label(*self.data.constant_labels.entry(bits).or_insert_with(|| {
+        Rm::Label(self.datum(Datum::Constant(bits)))
+    }
+
+    fn datum(&mut self, datum: Datum) -> Label {
+        *self.data.labels.entry(datum).or_insert_with(|| {
             let label = self.asm.new_label();
-            self.data.constants.push((label, bits));
+            self.data.in_order.push((label, datum));
             label
-        }))
+        })
     }
 
     /// The function's one stub for a kind of trap.
@@ -253,6 +269,11 @@ impl Emitter<'_> {
     }
 
     fn trap_stubs(&mut self) {
+        for index in 0..self.data.in_order.len() {
+            if let (_, Datum::Table(block)) = self.data.in_order[index] {
+                self.function.scheduled.successors(block).iter().for_each(|&successor| _ = self.target(successor));
+            }
+        }
         for (label, code) in self.traps.into_iter().zip(TrapCode::ALL).filter(|&(label, _)| label != Label::NONE) {
             self.asm.bind(label);
             self.trap_here(code);
@@ -261,13 +282,13 @@ impl Emitter<'_> {
 
     fn data(&mut self) {
         self.asm.mark(Mark::Data);
-        for (label, bits) in self.data.constants.drain(..) {
-            self.data.constant_labels.remove(&bits);
+        while let Some((label, datum)) = self.data.in_order.pop() {
+            self.data.labels.remove(&datum);
             self.asm.bind(label);
-            self.asm.ops.push_u64(bits);
-        }
-        while let Some((label, block)) = self.data.tables.pop() {
-            self.jump_table(label, block);
+            match datum {
+                Datum::Constant(bits) => self.asm.ops.push_u64(bits),
+                Datum::Table(block) => self.jump_table(block),
+            }
         }
     }
 }

@@ -50,7 +50,7 @@ impl Selector<'_> {
             Clz => self.unary(new(Op::Clz)),
             Ctz => self.unary(new(Op::Ctz)),
             Popcnt => self.unary(new(Op::Popcnt)),
-            Wrap => self.unary(new(Op::Load)),
+            Wrap => self.wrap(value),
             ExtendS => self.unary(Inst { width: Width::S32, ..new(Op::Load) }),
             SignExtend => self.unary(Inst { width: op.width(), ..new(Op::Load) }),
 
@@ -81,6 +81,16 @@ impl Selector<'_> {
             Bitcast => self.in_register(new(Op::MoveBits)),
             _ => unreachable!("{op} is not an operator of the machine"),
         }
+    }
+
+    /// The low half of these operations depends only on the low halves of their inputs.
+    fn wrap(&mut self, value: Value) -> Inst {
+        let input = self.input(value, 0);
+        let opcode = self.code.opcode(input);
+        if (alu(opcode).is_some() || opcode == Opcode::Mul) && self.can_fold(input, opcode, true) {
+            return Inst { def: value, ..self.arithmetic(input, Operator::new(opcode, Type::I32)) };
+        }
+        self.unary(Inst::new(Op::Load, Type::I32, value))
     }
 
     fn unary(&mut self, mut inst: Inst) -> Inst {

@@ -11,7 +11,7 @@ mod memory;
 pub use calls::walk_frame_state;
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::{
-    BlockId, Convention, Effects, Instructions, Opcode, Operator, Scheduled, Table, Type, Unit, Value,
+    BlockId, Convention, Effects, Instructions, Opcode, Operator, Scheduled, Table, Type, Unit, Value, Width,
 };
 
 use crate::Features;
@@ -109,6 +109,7 @@ impl Selection {
                         alias = *first;
                     }
                     Opcode::ExtendU => alias = self.facts[inputs[0]].alias,
+                    Opcode::Wrap if has_zero_upper_half(code, inputs[0]) => alias = self.facts[inputs[0]].alias,
                     Opcode::Phi if inputs.len() == 1 => alias = self.facts[inputs[0]].alias,
                     Opcode::Bitcast if op.ty.is_float() == op.operand_type().is_float() => {
                         alias = self.facts[inputs[0]].alias;
@@ -134,6 +135,15 @@ impl Selection {
     fn count_use(&mut self, input: Value) {
         let alias = self.facts[input].alias;
         self.facts[alias].uses = self.facts[alias].uses.saturating_add(1);
+    }
+}
+
+fn has_zero_upper_half(code: &Instructions, value: Value) -> bool {
+    let (op, constant) = (code.operator(value), || code.constant(code.inputs(value)[1]));
+    match op.opcode {
+        Opcode::ShrU => constant().is_some_and(|count| count % 64 >= 32),
+        Opcode::And => constant().is_some_and(|mask| mask >> 32 == 0),
+        _ => op.has(Effects::READS) && matches!(op.width(), Width::U8 | Width::U16 | Width::U32),
     }
 }
 
@@ -268,11 +278,11 @@ impl Selector<'_> {
         block == self.current.block || self.flow.blocks[block].header == self.flow.blocks[self.current.block].header
     }
 
-    /// Whether `value` is an `opcode` of this size that its only user can do at no further cost.
+    /// Whether `value` is an `opcode`, wide enough, that its only user can do at no further cost.
     #[inline]
     fn can_fold(&self, value: Value, opcode: Opcode, wide: bool) -> bool {
         self.code.opcode(value) == opcode
-            && (self.code.ty(value).bits() == 64) == wide
+            && (!wide || self.code.ty(value).bits() == 64)
             && self.facts[value].uses == 1
             && self.is_in_same_loop(value)
     }

@@ -327,7 +327,7 @@ impl Generator {
     fn statements(&mut self, depth: u32) {
         for _ in 0..self.rng.random_range(0..6) {
             match self.rng.random_range(0..14) {
-                0 | 1 if depth > 0 => self.choice(depth - 1),
+                0 | 1 if depth > 0 => self.choice(depth - 1, None),
                 2 | 3 if depth > 0 => self.repeat(depth - 1),
                 4 => self.call(),
                 5 => self.store(),
@@ -353,25 +353,38 @@ impl Generator {
         self.out.end(Operator::branch(likelihood), &[condition])
     }
 
-    fn choice(&mut self, depth: u32) {
+    /// Some choices set a flag to constants, on which another follows at once.
+    fn choice(&mut self, depth: u32, flag: Option<Value>) {
+        let sets_flag = self.rng.random_ratio(1, 3);
         let arms = self.pick(&[2, 2, 2, 3, 5]);
         let head = if arms == 2 {
-            let condition = self.condition(1);
+            let (opcode, one) = (self.pick(&[Eq, Ne, LtS, LeS, LtU, LeU]), self.out.constant(Type::I32, 1));
+            let condition = match flag {
+                Some(flag) => self.out.compare(opcode, flag, one),
+                None => self.condition(1),
+            };
             self.branch(condition)
         } else {
             let cases = (0..self.rng.random_range(1..8)).map(|_| self.rng.random_range(0..arms)).collect();
             let (table, value) = (self.out.unit.switch_tables.len() as u32, self.expression(Type::I32, 1));
             self.out.unit.switch_tables.push(SwitchTable { cases, default: 0, successors: arms });
             let index = self.with_constant(And, value, 7);
-            self.out.end(Operator::numbered(Switch, Type::Void, table), &[index])
+            self.out.end(Operator::numbered(Switch, Type::Void, table), &[flag.unwrap_or(index)])
         };
         let (before, mut ends) = (self.variables.clone(), Vec::new());
         for _ in 0..arms {
             self.out.begin(&[head]);
             self.statements(depth);
+            if sets_flag {
+                let bits = self.pick(&[0, 1, 2, u64::MAX]);
+                self.variables[0] = self.out.constant(Type::I32, bits);
+            }
             ends.push((self.out.goto(), std::mem::replace(&mut self.variables, before.clone())));
         }
         self.merge(&ends);
+        if sets_flag {
+            self.choice(0, Some(self.variables[0]));
+        }
     }
 
     fn merge(&mut self, ends: &[(BlockId, Vec<Value>)]) {
