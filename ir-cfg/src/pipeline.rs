@@ -1,5 +1,8 @@
 //! The order of the phases, and the stack of reducers that each one copies the graph through.
 
+#[cfg(test)]
+mod example_pass;
+
 use shoreline_ir_core::bytecode::LoopPlan;
 use shoreline_ir_core::switches::Tier;
 use shoreline_ir_core::{

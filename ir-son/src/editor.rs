@@ -144,7 +144,10 @@ impl<S: Storage> Editor<'_, S> {
         let shape: Shape = Shape::new(memories.len(), has_control);
         let mut inputs: Vec<NodeId> = std::mem::take(&mut self.state.inputs);
         inputs.clear();
-        inputs.extend(values.iter().chain(memories).copied().chain(has_control.then_some(self.control)));
+        values.iter().chain(memories).for_each(|&input| inputs.push(input));
+        if has_control {
+            inputs.push(self.control);
+        }
         let node: NodeId =
             if self.graph.is_fixed(op) { self.add(op, shape, &inputs) } else { self.add_or_share(op, shape, &inputs) };
         self.state.inputs = inputs;
@@ -185,7 +188,7 @@ impl<S: Storage> Editor<'_, S> {
 
     /// Gives `node` other inputs, of the same shape.
     pub fn set_inputs(&mut self, node: NodeId, inputs: &[NodeId]) {
-        self.state.orphans.extend_from_slice(self.graph.inputs(node));
+        self.graph.inputs(node).iter().for_each(|&input| self.state.orphans.push(input));
         self.graph.truncate_inputs(node, 0);
         inputs.iter().for_each(|&input| self.graph.push_input(node, input));
     }
@@ -273,7 +276,7 @@ impl<S: Storage> Editor<'_, S> {
     /// Makes `node` dead, and lets go of its inputs. Its users must go or be redirected too.
     pub fn kill(&mut self, node: NodeId) {
         self.graph.control_version += u64::from(is_control(self.graph.op(node)));
-        self.state.orphans.extend_from_slice(self.graph.inputs(node));
+        self.graph.inputs(node).iter().for_each(|&input| self.state.orphans.push(input));
         self.graph.kill(node);
     }
 

@@ -57,6 +57,9 @@ pub struct TreeNode {
     pub depth: u32,
 }
 
+/// A block that may be placed: its loop depth, its place in the source, its head, and itself.
+type Ready = (u32, Reverse<NodeId>, Reverse<NodeId>, Block);
+
 #[derive(Default)]
 pub struct Flow {
     version: u64,
@@ -73,7 +76,7 @@ pub struct Flow {
     stack: Vec<Block>,
     counts: Table<Block, u32>,
     outermost: Table<Block, Block>,
-    ready: BinaryHeap<(u32, Reverse<NodeId>, Reverse<NodeId>, Block)>,
+    ready: BinaryHeap<Ready>,
 }
 
 impl Flow {
@@ -164,7 +167,7 @@ impl Flow {
                 meter.visit(|| graph.address(control));
                 self.places[control] = (block, place as u32);
             }
-            self.tails.extend_from_slice(graph.inputs(head));
+            graph.inputs(head).iter().for_each(|&input| self.tails.push(input));
             if graph.opcode(head) == Opcode::Loop {
                 self.headers.push((Reverse(graph.op(head).imm), block));
             }
@@ -256,8 +259,9 @@ impl Flow {
         let entry: Block = self.block_of(START);
         self.tree.reset(self.blocks.len(), TreeNode { parent: entry, jump: entry, preorder: 0, size: 1, depth: 0 });
         self.order.clear();
-        self.ready.push((0, Reverse(START), Reverse(START), entry));
-        while let Some((_, source, _, block)) = self.ready.pop() {
+        // The best of the blocks that have just become ready usually goes next, and so need not pass through the heap.
+        let mut best: Option<Ready> = Some((0, Reverse(START), Reverse(START), entry));
+        while let Some((_, source, _, block)) = self.take_first(best.take()) {
             self.blocks[block].rank = self.order.len() as u32;
             self.order.push(block);
             if block != entry {
@@ -270,10 +274,20 @@ impl Flow {
                     let depth: u32 = self.depth_of(if loop_header == successor { outer_header } else { loop_header });
                     let source: Reverse<NodeId> =
                         if head.index() < graph.source_nodes { Reverse(head) } else { source };
-                    self.ready.push((depth, source, Reverse(head), successor));
+                    let ready: Option<Ready> = Some((depth, source, Reverse(head), successor));
+                    best.min(ready).into_iter().for_each(|other| self.ready.push(other));
+                    best = best.max(ready);
                 }
             }
         }
+    }
+
+    #[inline]
+    fn take_first(&mut self, best: Option<Ready>) -> Option<Ready> {
+        let Some(best) = best else { return self.ready.pop() };
+        Some(
+            self.ready.peek_mut().filter(|top| **top > best).map_or(best, |mut top| std::mem::replace(&mut *top, best)),
+        )
     }
 
     /// Hangs a block in the dominator tree, below what its forward predecessors have in common.

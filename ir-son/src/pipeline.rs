@@ -1,5 +1,8 @@
 //! The phases of the sea, in order.
 
+#[cfg(test)]
+mod example_pass;
+
 use shoreline_ir_core::switches::{Ir, Memory};
 use shoreline_ir_core::{Bytecode, Convention, Level, Meter, Opcode, Phase, Scheduled, Switches, VerifyError};
 

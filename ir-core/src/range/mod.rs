@@ -5,7 +5,7 @@ mod reduce;
 mod transfer;
 
 pub use condition::{Comparison, implies, refine};
-pub use reduce::reduce;
+pub use reduce::{may_reduce, reduce};
 pub use transfer::transfer;
 
 use crate::Type;

@@ -7,6 +7,13 @@ use crate::rules::decide_guard;
 use crate::rules::shorthand::{Outcome, to_constant, to_operation, to_value};
 use crate::{Effects, Operator, Rewriter, Rule, Type};
 
+/// Whether [`reduce`] can do anything to an operation besides finding it constant.
+#[inline]
+pub fn may_reduce(opcode: Opcode) -> bool {
+    matches!(opcode, TrapIf | DeoptIf | Select | And | ExtendS | SignExtend | CheckedAdd | CheckedSub | CheckedMul)
+        || matches!(opcode, DivS | DivU | RemS | RemU | CheckedMod)
+}
+
 /// Rewrites an operation, other than a constant, phi or terminator, given the ranges that its inputs have where it
 /// stands. `ranges` covers its first three inputs.
 ///

@@ -5,20 +5,36 @@
 //! place, so what a branch proves reaches the analysis through Casts alone. They are removed afterwards.
 
 use shoreline_ir_core::range::{self, Comparison, Range};
+use shoreline_ir_core::switches::VisitOrder;
 use shoreline_ir_core::{Effects, Id, Inputs, Opcode, Operator, Rewriter, Rule, Table, Type, View};
 
 use super::branch_elimination::{comparison, without_casts};
 use super::cast::Cast;
 use super::simplify::{successor, take_successor};
 use crate::editor::Editor;
-use crate::graph::{END, Graph, NodeId, Storage, is_control, is_merge};
+use crate::graph::{Graph, NodeId, Storage, is_control, is_merge};
 use crate::worklist::Worklist;
 
 #[derive(Default)]
 pub struct ConstantPropagation {
     ranges: Table<NodeId, Range>,
-    is_reachable: Table<NodeId, bool>,
+    marks: Table<NodeId, Mark>,
     worklist: Worklist,
+    has_pending: bool,
+    stack: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    is_reachable: bool,
+    is_seen: bool,
+    has_seen_user: bool,
+}
+
+/// False of loads, whose range their width decides, and of nodes that have neither a range nor reachability.
+#[inline]
+fn depends_on_inputs(op: Operator) -> bool {
+    if is_control(op) { op.opcode != Opcode::End } else { op.ty != Type::Void && !op.has(Effects::READS) }
 }
 
 impl ConstantPropagation {
@@ -34,54 +50,96 @@ impl ConstantPropagation {
                 editor.replace(cast, editor.graph.input(cast, 0));
             }
         }
-        editor.meter.side_tables(self.ranges.bytes() + self.is_reachable.bytes());
+        editor.meter.side_tables(self.ranges.bytes() + self.marks.bytes());
     }
 
     fn analyse<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
-        let graph = &*editor.graph;
-        self.ranges.reset(graph.len(), Range::EMPTY);
-        self.is_reachable.reset(graph.len(), false);
+        let is_sweeping: bool = editor.switches.visit_order == VisitOrder::Definitions;
+        self.ranges.reset(editor.graph.len(), Range::EMPTY);
+        self.marks.reset(editor.graph.len(), Mark { is_seen: !is_sweeping, ..Mark::default() });
         self.worklist.reset(editor.switches.visit_order);
-        for node in graph.ids() {
-            let op: Operator = graph.op(node);
-            // The range of a constant or a load does not depend on any other.
-            match graph.bits(node) {
-                Some(bits) => self.ranges[node] = Range::constant(op.ty, bits),
-                None if op.has(Effects::READS) => self.ranges[node] = range::transfer(op, &[]),
-                None if op.ty != Type::Void || is_control(op) => self.worklist.push(node),
-                None => {}
+        for node in editor.graph.ids() {
+            if is_sweeping {
+                self.sweep(editor, node);
+                if self.has_pending {
+                    self.drain(editor);
+                }
+            } else {
+                self.worklist.push(node);
             }
         }
-        while let Some(node) = self.worklist.pop(graph) {
-            editor.meter.visit(|| graph.address(node));
-            let op: Operator = graph.op(node);
-            let mut has_grown: bool = false;
-            if op.ty != Type::Void && op.opcode != Opcode::Const {
-                let range: Range = self.evaluate(graph, node, op);
-                has_grown = std::mem::replace(&mut self.ranges[node], range) != range;
-            }
-            if is_control(op) && !self.is_reachable[node] && self.reaches(editor, node, op) {
-                (self.is_reachable[node], has_grown) = (true, true);
-            }
-            // The phis of a merge and the arms of a branch depend on its inputs too.
-            if has_grown || is_merge(op.opcode) || matches!(op.opcode, Opcode::Branch | Opcode::Switch) {
-                for user in graph.users(node) {
-                    let next: Operator = graph.op(user);
-                    let depends: bool = !next.has(Effects::READS) && (next.ty != Type::Void || is_control(next));
-                    if depends && user != END && (has_grown || matches!(next.opcode, Opcode::Phi | Opcode::Proj)) {
-                        self.worklist.push(user);
+        self.drain(editor);
+    }
+
+    /// Evaluates `root` for the first time, after its inputs. Its users need not be told, since their turn is still to
+    /// come, unless it is the back edge of a loop or of a phi.
+    #[inline]
+    fn sweep<S: Storage>(&mut self, editor: &mut Editor<'_, S>, root: NodeId) {
+        let mut next: Option<NodeId> = Some(root);
+        while let Some(node) = next {
+            let (graph, op): (&Graph<S>, Operator) = (editor.graph, editor.graph.op(node));
+            let mut is_ready: bool = !self.marks[node].is_seen;
+            if is_ready && depends_on_inputs(op) {
+                let is_cycle: bool = op.opcode == Opcode::Loop
+                    || (op.opcode == Opcode::Phi && graph.opcode(graph.control(node)) == Opcode::Loop);
+                for (position, &input) in graph.inputs(node).iter().enumerate() {
+                    if is_cycle && position == 1 {
+                        self.marks[input].has_seen_user = true;
+                    } else if !self.marks[input].is_seen {
+                        self.stack.extend(std::mem::take(&mut is_ready).then_some(node));
+                        self.stack.push(input);
                     }
+                }
+            }
+            if is_ready {
+                self.marks[node].is_seen = true;
+                self.update(editor, node, op, self.marks[node].has_seen_user);
+            }
+            next = self.stack.pop();
+        }
+    }
+
+    fn drain<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        while let Some(node) = self.worklist.pop(editor.graph) {
+            self.update(editor, node, editor.graph.op(node), true);
+        }
+        self.has_pending = false;
+    }
+
+    #[inline(always)]
+    fn update<S: Storage>(&mut self, editor: &mut Editor<'_, S>, node: NodeId, op: Operator, tells_users: bool) {
+        editor.visit(node);
+        let graph = &*editor.graph;
+        let mut has_grown: bool = false;
+        if op.ty != Type::Void {
+            let range: Range = self.evaluate(graph, node, op);
+            has_grown = std::mem::replace(&mut self.ranges[node], range) != range;
+        }
+        if is_control(op) && !self.marks[node].is_reachable && self.reaches(editor, node, op) {
+            (self.marks[node].is_reachable, has_grown) = (true, true);
+        }
+        // The phis of a merge and the arms of a branch depend on its inputs too.
+        if tells_users && (has_grown || is_merge(op.opcode) || matches!(op.opcode, Opcode::Branch | Opcode::Switch)) {
+            for user in graph.users(node).filter(|&user| self.marks[user].is_seen) {
+                let next: Operator = graph.op(user);
+                if depends_on_inputs(next) && (has_grown || matches!(next.opcode, Opcode::Phi | Opcode::Proj)) {
+                    self.worklist.push(user);
+                    self.has_pending = true;
                 }
             }
         }
     }
 
+    #[inline]
     fn evaluate<S: Storage>(&self, graph: &Graph<S>, node: NodeId, op: Operator) -> Range {
         let (old, values): (Range, &[NodeId]) = (self.ranges[node], graph.values(node));
         match op.opcode {
+            Opcode::Const => Range::constant(op.ty, graph.constant_bits(node)),
+            _ if op.has(Effects::READS.with(Effects::CALLS)) => range::transfer(op, &[]),
             Opcode::Phi => {
                 let merge: NodeId = graph.control(node);
-                let live = values.iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.is_reachable[control]);
+                let live =
+                    values.iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.marks[control].is_reachable);
                 let joined: Range = live.fold(old, |all, (&value, _)| all.join(self.ranges[value]));
                 if graph.opcode(merge) == Opcode::Loop { old.widen(joined, op.ty) } else { joined }
             }
@@ -103,10 +161,9 @@ impl ConstantPropagation {
         let selector = |user: NodeId| self.ranges[graph.input(user, 0)];
         match op.opcode {
             Opcode::Start => true,
-            Opcode::Region | Opcode::Loop | Opcode::End => {
-                graph.inputs(node).iter().any(|&input| self.is_reachable[input])
-            }
-            _ if !self.is_reachable[graph.control(node)] => false,
+            Opcode::End => false,
+            Opcode::Region | Opcode::Loop => graph.inputs(node).iter().any(|&input| self.marks[input].is_reachable),
+            _ if !self.marks[graph.control(node)].is_reachable => false,
             Opcode::TrapIf | Opcode::DeoptIf => !selector(node).narrow_condition(op.is_negated()).is_empty(),
             Opcode::Proj => {
                 let branch: NodeId = graph.control(node);
@@ -126,10 +183,8 @@ impl ConstantPropagation {
 
     fn rewrite<S: Storage>(&self, editor: &mut Editor<'_, S>, node: NodeId) {
         let op: Operator = editor.graph.op(node);
-        if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS))
-            || op.opcode == Opcode::Const
-            || editor.graph.values(node).is_empty()
-        {
+        let is_candidate: bool = range::may_reduce(op.opcode) || matches!(op.opcode, Opcode::Branch | Opcode::Switch);
+        if !is_candidate && (self.constant(node, op).is_none() || matches!(op.opcode, Opcode::Const | Opcode::Dead)) {
             return;
         }
         editor.visit(node);
@@ -145,7 +200,7 @@ impl ConstantPropagation {
                 editor.changed();
                 editor.replace(node, constant);
             }
-        } else if !matches!(op.opcode, Opcode::Phi | Opcode::Cast) && (op.ty != Type::Void || op.is_check()) {
+        } else {
             let values: Inputs<NodeId> = Inputs::from_slice(editor.graph.values(node));
             let ranges: Inputs<Range> =
                 values.iter().take(3).map(|&value| self.range_now(editor.graph, value)).collect();

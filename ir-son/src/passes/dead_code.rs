@@ -1,44 +1,67 @@
 //! Removes the cycles of phis that nothing needs. All other dead nodes die with their last use.
+//!
+//! Every cycle has a loop phi, so the pass follows the uses of each until it meets a node that is needed, which for a
+//! live phi takes a step or two. If there is none, all that it met is dead.
 
-use shoreline_ir_core::{Opcode, Operator, Table};
+use shoreline_ir_core::{Opcode, Table};
+use smallvec::SmallVec;
 
 use crate::editor::Editor;
-use crate::graph::{NodeId, Storage};
+use crate::graph::{DEAD, END, NodeId, Storage};
+
+/// A phi that reaches more nodes than this counts as needed, which keeps the pass linear.
+const SEARCH_LIMIT: usize = 1024;
 
 #[derive(Default)]
 pub struct DeadCode {
-    is_needed: Table<NodeId, bool>,
-    stack: Vec<NodeId>,
+    /// The last phi whose search met each node. A phi that is needed has [`END`].
+    met_by: Table<NodeId, NodeId>,
+    met: Vec<NodeId>,
 }
 
 impl DeadCode {
     pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
-        self.is_needed.reset(editor.graph.len(), false);
-        // Backwards, most nodes are marked before their turn, and only those behind a back edge need the stack.
-        for root in editor.graph.ids().rev() {
-            if self.is_needed[root] || editor.graph.is_fixed(editor.graph.op(root)) {
-                self.is_needed[root] = true;
-                self.stack.push(root);
+        self.met_by.reset(editor.graph.len(), DEAD);
+        for position in (0..editor.graph.inputs(END).len()).rev() {
+            let header: NodeId = editor.graph.inputs(END)[position];
+            if editor.graph.opcode(header) != Opcode::Loop {
+                continue;
             }
-            while let Some(node) = self.stack.pop() {
-                editor.visit(node);
-                for &input in editor.graph.inputs(node) {
-                    if !std::mem::replace(&mut self.is_needed[input], true) && input > root {
-                        self.stack.push(input);
+            for phi in editor.graph.phis(header).collect::<SmallVec<[NodeId; 16]>>() {
+                if editor.graph.is_dead(phi) || self.is_needed(editor, phi) {
+                    self.met_by[phi] = END;
+                    continue;
+                }
+                for &node in &self.met {
+                    if editor.graph.opcode(node) == Opcode::Phi {
+                        editor.enqueue(editor.graph.control(node));
                     }
+                    editor.changed();
+                    editor.kill(node);
                 }
             }
         }
-        for node in editor.graph.ids().filter(|&node| !self.is_needed[node]) {
-            let op: Operator = editor.graph.op(node);
-            if !matches!(op.opcode, Opcode::Dead | Opcode::Const) {
-                if op.opcode == Opcode::Phi {
-                    editor.enqueue(editor.graph.control(node));
+        editor.meter.side_tables(self.met_by.bytes());
+    }
+
+    fn is_needed<S: Storage>(&mut self, editor: &mut Editor<'_, S>, phi: NodeId) -> bool {
+        let graph = &*editor.graph;
+        self.met.clear();
+        self.met.push(phi);
+        self.met_by[phi] = phi;
+        let mut searched: usize = 0;
+        while let Some(&node) = self.met.get(searched) {
+            editor.meter.visit(|| graph.address(node));
+            for user in graph.users(node) {
+                if graph.is_fixed(graph.op(user)) || self.met_by[user] == END || self.met.len() > SEARCH_LIMIT {
+                    return true;
                 }
-                editor.changed();
-                editor.kill(node);
+                if std::mem::replace(&mut self.met_by[user], phi) != phi {
+                    self.met.push(user);
+                }
             }
+            searched += 1;
         }
-        editor.meter.side_tables(self.is_needed.bytes());
+        false
     }
 }

@@ -1,0 +1,6 @@
+mod bytecode;
+mod expressions;
+mod memory;
+mod ranges;
+mod rules;
+mod snapshot_table;
