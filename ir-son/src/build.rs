@@ -12,7 +12,7 @@ use shoreline_ir_core::{
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
-use crate::graph::{DEAD, END, NodeId, START, Shape, Storage};
+use crate::graph::{DEAD, END, NodeId, START, Shape, Storage, memory_phi, value_phi};
 use crate::passes::loop_copy::ClosedLoop;
 
 index_type!(EdgeId, "e");
@@ -100,6 +100,7 @@ impl Builder {
             for class in function.stored.union(AliasSet::of(AliasClass::WRITE_ONCE)).iter() {
                 self.slice_of[class.index()] = self.slices.len();
                 self.slices.push(AliasSet::of(class));
+                self.slices[0] = self.slices[0].without(AliasSet::of(class));
             }
         }
         self.table.reset(function.variables.len(), NodeId::NONE);
@@ -224,19 +225,28 @@ impl Builder {
         let is_live =
             |key: usize| key >= function.variables.len() || function.is_live_at_label(label, Variable::new(key));
         let mut has_phi: bool = false;
+        let mut memory_phis: SmallVec<[NodeId; 8]> = SmallVec::new();
         self.table.merge(&self.states, is_live, |key, inputs| {
-            let ty: Type = key_type(function, key);
+            let op: Operator = phi_of(function, &self.slices, key);
             self.values.clear();
-            self.values.extend(inputs.iter().map(|&input| or_zero(editor, ty, input)));
+            self.values.extend(inputs.iter().map(|&input| or_zero(editor, op.ty, input)));
             if self.values.iter().all(|&input| input == self.values[0]) {
                 return self.values[0];
             }
             has_phi = true;
             self.values.push(region);
-            // Slices whose states are the same share a phi.
-            let (opcode, shape) =
-                if ty == Type::Void { (Opcode::MemoryPhi, Shape::MERGE) } else { (Opcode::Phi, Shape::ANCHORED) };
-            editor.add_or_share(Operator::new(opcode, ty), shape, &self.values)
+            if op.opcode == Opcode::Phi {
+                return editor.add_or_share(op, Shape::ANCHORED, &self.values);
+            }
+            // Slices whose states are the same, as they are after a call, share a phi.
+            if let Some(&shared) = memory_phis.iter().find(|&&phi| *editor.graph.inputs(phi) == *self.values) {
+                let classes: u32 = editor.graph.op(shared).imm | op.imm;
+                editor.graph.set_operator(shared, Operator { imm: classes, ..op });
+                return shared;
+            }
+            let phi: NodeId = editor.add(op, Shape::MERGE, &self.values);
+            memory_phis.push(phi);
+            phi
         });
         if !has_phi {
             editor.enqueue(region);
@@ -257,7 +267,6 @@ impl Builder {
         variables.map(|variable| variable.index()).chain(slices.map(|slice| function.variables.len() + slice)).collect()
     }
 
-    /// The shared slice changes only if all that a call can change does.
     fn is_written(&self, slice: usize, writes: AliasSet) -> bool {
         writes.union(self.slices[slice]) == writes
     }
@@ -274,9 +283,9 @@ impl Builder {
             for key in self
                 .changed_keys(function, id, editor.graph.is_chained, |variable| function.is_live_at_loop(id, variable))
             {
-                let ty: Type = key_type(function, key);
-                let entry: NodeId = or_zero(editor, ty, self.table.get(key));
-                let phi: NodeId = editor.add_phi(ty, &[entry, DEAD], open.header);
+                let op: Operator = phi_of(function, &self.slices, key);
+                let entry: NodeId = or_zero(editor, op.ty, self.table.get(key));
+                let phi: NodeId = editor.add_phi(op, &[entry, DEAD], open.header);
                 self.table.set(key, phi);
                 self.loop_phis.push((key, phi));
             }
@@ -333,9 +342,9 @@ impl Builder {
             for key in self.changed_keys(function, id, editor.graph.is_chained, |variable| {
                 function.is_live_at_label(label, variable)
             }) {
-                let ty: Type = key_type(function, key);
-                let inside: NodeId = or_zero(editor, ty, self.table.get(key));
-                self.table.set(key, editor.add_phi(ty, &[inside], exit));
+                let op: Operator = phi_of(function, &self.slices, key);
+                let inside: NodeId = or_zero(editor, op.ty, self.table.get(key));
+                self.table.set(key, editor.add_phi(op, &[inside], exit));
             }
             (self.edges[edge].from, self.edges[edge].state) = (exit, self.table.state());
         }
@@ -343,10 +352,10 @@ impl Builder {
     }
 }
 
-/// `Void` for a slice of memory.
+/// The phi that merges a variable or a slice of memory.
 #[inline]
-fn key_type(function: &Bytecode, key: usize) -> Type {
-    function.variables.get(key).copied().unwrap_or(Type::Void)
+fn phi_of(function: &Bytecode, slices: &[AliasSet], key: usize) -> Operator {
+    function.variables.get(key).map_or_else(|| memory_phi(slices[key - function.variables.len()]), |&ty| value_phi(ty))
 }
 
 #[inline]

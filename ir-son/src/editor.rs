@@ -2,12 +2,12 @@
 //! the worklist and dead nodes in step, and through which the shared rules and lowerings see the sea.
 
 use shoreline_ir_core::{
-    Assembler, Bytecode, Counter, EdgeKind, Effects, Inputs, Likelihood, Meter, Opcode, Operator, Reduction, Rewriter,
-    Rule, Switches, Type, Unit, View, rules,
+    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Inputs, Likelihood, Meter, Opcode, Operator, Reduction,
+    Rewriter, Rule, Switches, Type, Unit, View, rules,
 };
 use smallvec::SmallVec;
 
-use crate::graph::{DEAD, END, Graph, NodeId, Shape, Storage, is_control, is_merge, is_phi};
+use crate::graph::{DEAD, END, Graph, NodeId, Shape, Storage, is_control, is_merge, is_phi, memory_phi, value_phi};
 use crate::passes::value_numbering::ValueNumbers;
 use crate::worklist::Worklist;
 
@@ -109,12 +109,10 @@ impl<S: Storage> Editor<'_, S> {
         self.switches.load_elimination && (self.switches.linear_load_elimination || !op.is_linear_access())
     }
 
-    /// A phi of `ty`, or of memory if that is `Void`.
-    pub fn add_phi(&mut self, ty: Type, inputs: &[NodeId], merge: NodeId) -> NodeId {
-        let (opcode, shape) =
-            if ty == Type::Void { (Opcode::MemoryPhi, Shape::MERGE) } else { (Opcode::Phi, Shape::ANCHORED) };
+    /// A `Phi` or `MemoryPhi`.
+    pub fn add_phi(&mut self, op: Operator, inputs: &[NodeId], merge: NodeId) -> NodeId {
         let all: SmallVec<[NodeId; 8]> = inputs.iter().copied().chain([merge]).collect();
-        self.add(Operator::new(opcode, ty), shape, &all)
+        self.add(op, if op.opcode == Opcode::Phi { Shape::ANCHORED } else { Shape::MERGE }, &all)
     }
 
     pub fn add_region(&mut self, inputs: &[NodeId]) -> NodeId {
@@ -389,8 +387,13 @@ impl<S: Storage> Assembler for Editor<'_, S> {
         }
         self.control = self.add_region(&[first_control, self.control]);
         if first_memories != self.memories {
-            self.memories[0] = self.add_phi(Type::Void, &[first_memories[0], self.memories[0]], self.control);
+            self.memories[0] =
+                self.add_phi(memory_phi(AliasSet::CALL), &[first_memories[0], self.memories[0]], self.control);
         }
-        if first == second { first } else { self.add_phi(self.graph.op(first).ty, &[first, second], self.control) }
+        if first == second {
+            first
+        } else {
+            self.add_phi(value_phi(self.graph.op(first).ty), &[first, second], self.control)
+        }
     }
 }

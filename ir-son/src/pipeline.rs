@@ -99,6 +99,10 @@ impl<S: Storage> Compilation<'_, S> {
         let lowers: bool = switches.ir != Ir::Hybrid;
         let has_checked: bool = is_script || function.opcodes.has_level(Level::Checked);
         self.optimise(lowers && has_checked, Phase::Lower, |_, editor| lowering::lower(editor, Level::Checked))?;
+        if lowers && has_checked {
+            // Operators that differed may have been lowered to the same guard.
+            self.eliminate_branches(false)?;
+        }
         let stores: bool = function.stored != Default::default();
         self.optimise(switches.store_elimination && stores, Phase::StoreElimination, |_, editor| {
             store_elimination::eliminate_stores(editor)
@@ -160,9 +164,11 @@ impl<S: Storage> Compilation<'_, S> {
     }
 
     fn propagate_constants(&mut self) -> Outcome {
-        self.eliminate_branches(self.switches.constant_propagation && self.switches.casts)?;
+        let place_casts: bool = self.switches.constant_propagation && self.switches.casts;
+        let first_copy: usize = if place_casts { self.sea.graph.len() } else { usize::MAX };
+        self.eliminate_branches(place_casts)?;
         self.optimise(self.switches.constant_propagation, Phase::ConstantPropagation, |passes, editor| {
-            passes.constants.run(editor)
+            passes.constants.run(editor, first_copy)
         })
     }
 

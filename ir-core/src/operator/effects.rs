@@ -82,7 +82,6 @@ pub struct AliasSet(u64);
 
 impl AliasSet {
     pub const EMPTY: AliasSet = AliasSet(0);
-    pub const ALL: AliasSet = AliasSet(u64::MAX);
     /// What a call may change.
     pub const CALL: AliasSet = AliasSet(!(1 << AliasClass::WRITE_ONCE.0));
 
@@ -99,6 +98,23 @@ impl AliasSet {
     #[inline]
     pub const fn contains(self, class: AliasClass) -> bool {
         self.0 >> class.0 & 1 == 1
+    }
+
+    #[inline]
+    pub const fn without(self, other: AliasSet) -> AliasSet {
+        AliasSet(self.0 & !other.0)
+    }
+
+    /// The set in 32 bits, where each bit stands for two classes.
+    #[inline]
+    pub const fn summary(self) -> u32 {
+        (self.0 | self.0 >> 32) as u32
+    }
+
+    /// The largest set with this [`AliasSet::summary`].
+    #[inline]
+    pub const fn from_summary(summary: u32) -> AliasSet {
+        AliasSet(summary as u64 | (summary as u64) << 32)
     }
 
     pub fn iter(self) -> impl Iterator<Item = AliasClass> {

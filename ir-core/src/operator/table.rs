@@ -272,7 +272,7 @@ operators! {
         Region [Rest] ORDERED;
         /// Sea: successor `imm` of a `Branch` or `Switch`.
         Proj [] ORDERED;
-        /// Sea: merges memory.
+        /// Sea: merges the memory of the classes whose [`super::AliasSet::summary`] is `imm`.
         MemoryPhi [Rest];
         /// Sea: its first input, refined by how the guard that pins it compared that with the second.
         Cast [Same, Same] GUARDED;

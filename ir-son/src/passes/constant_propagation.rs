@@ -10,9 +10,9 @@ use shoreline_ir_core::{Effects, Id, Inputs, Opcode, Operator, Rewriter, Rule, T
 
 use super::branch_elimination::{comparison, without_casts};
 use super::cast::Cast;
-use super::simplify::{successor, take_successor};
+use super::simplify::{self, successor, take_successor};
 use crate::editor::Editor;
-use crate::graph::{Graph, NodeId, Storage, is_control, is_merge};
+use crate::graph::{Graph, NodeId, Shape, Storage, is_control, is_merge};
 use crate::worklist::Worklist;
 
 #[derive(Default)]
@@ -38,16 +38,20 @@ fn depends_on_inputs(op: Operator) -> bool {
 }
 
 impl ConstantPropagation {
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+    /// The Casts, and the expressions that were copied over them, are the nodes from `first_copy` on.
+    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, first_copy: usize) {
         self.analyse(editor);
         let analysed: usize = editor.graph.len();
         // Users go first, because nothing is known of a new node that replaces their input.
         for node in (0..analysed).rev().map(NodeId::new) {
             self.rewrite(editor, node);
         }
-        for cast in (editor.graph.source_nodes..analysed).map(NodeId::new) {
-            if editor.graph.opcode(cast) == Opcode::Cast {
-                editor.replace(cast, editor.graph.input(cast, 0));
+        // Without its Casts, a copied expression is numbered back into its original, which has its place in the source.
+        for node in (first_copy..analysed).map(NodeId::new) {
+            if editor.graph.opcode(node) == Opcode::Cast {
+                editor.replace(node, editor.graph.input(node, 0));
+            } else if editor.graph.shape(node) == Shape::FLOATING {
+                simplify::reduce(editor, node);
             }
         }
         editor.meter.side_tables(self.ranges.bytes() + self.marks.bytes());

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::simplify::simplify;
 use crate::editor::Editor;
-use crate::graph::{DEAD, Graph, NodeId, Storage, is_control, is_merge};
+use crate::graph::{DEAD, Graph, NodeId, Storage, is_control, is_merge, value_phi};
 
 /// How deeply objects may be nested in one another, and still be replaced.
 const ROUNDS: usize = 4;
@@ -196,7 +196,7 @@ impl EscapeAnalysis {
                 break known;
             } else if is_merge(editor.graph.opcode(at)) {
                 let unknown: SmallVec<[NodeId; 8]> = SmallVec::from_elem(DEAD, editor.graph.inputs(at).len());
-                let phi: NodeId = editor.add_phi(self.slots[slot].ty, &unknown, at);
+                let phi: NodeId = editor.add_phi(value_phi(self.slots[slot].ty), &unknown, at);
                 self.unfinished_phis.push((phi, slot));
                 self.before.insert((at, slot), phi);
                 break phi;

@@ -8,11 +8,11 @@
 //! x = Phi(TagInt32 a, TagInt32 b)    =>    x = TagInt32 Phi(a, b)
 //! ```
 
-use shoreline_ir_core::{Opcode, Operator, Rewriter, Rule, Table, Type, View, untagging};
+use shoreline_ir_core::{Rewriter, Rule, Table, Type, View, untagging};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
-use crate::graph::{DEAD, NodeId, Storage};
+use crate::graph::{DEAD, NodeId, Storage, value_phi};
 
 #[derive(Default)]
 pub struct PhiUntagging {
@@ -35,7 +35,7 @@ impl PhiUntagging {
         for &phi in &self.phis {
             let (ty, merge): (Type, NodeId) = (self.representations[phi], editor.graph.control(phi));
             let inputs: SmallVec<[NodeId; 8]> = SmallVec::from_slice(editor.graph.values(phi));
-            let untagged: NodeId = editor.add_phi(ty, &inputs, merge);
+            let untagged: NodeId = editor.add_phi(value_phi(ty), &inputs, merge);
             let tagged: NodeId = editor.place(untagging::tag(ty), &[untagged]);
             editor.changed();
             editor.replace_by_kind(phi, tagged, DEAD, DEAD);
@@ -53,7 +53,7 @@ impl PhiUntagging {
     fn choose<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         let graph = &*editor.graph;
         self.phis.clear();
-        self.phis.extend(graph.ids().filter(|&node| graph.op(node) == Operator::new(Opcode::Phi, Type::Tagged)));
+        self.phis.extend(graph.ids().filter(|&node| graph.op(node) == value_phi(Type::Tagged)));
         self.representations.reset(graph.len(), Type::Void);
         self.phis.iter().for_each(|&phi| self.representations[phi] = Type::I32);
         self.pending.extend(self.phis.iter().rev());

@@ -90,7 +90,8 @@ impl CodeMotion {
             }
             self.add_use(flow, input, block_of_use(position));
         }
-        let classes: AliasSet = if op.opcode == Opcode::MemoryPhi { AliasSet::ALL } else { op.writes() };
+        let classes: AliasSet =
+            if op.opcode == Opcode::MemoryPhi { AliasSet::from_summary(op.imm) } else { op.writes() };
         if classes != AliasSet::EMPTY && !editor.graph.is_chained {
             for (position, &memory) in editor.graph.effects(node).iter().enumerate() {
                 let next: OverwriterId = self.places[memory].overwriters;
@@ -149,8 +150,10 @@ impl CodeMotion {
         }
         let mut block: Block = latest;
         if block != earliest {
-            while !editor.switches.sink && block != earliest && flow.blocks[block].head > node {
-                block = flow.tree[block].parent;
+            if flow.blocks[block].head > node && !editor.allow(Rule::Sink) {
+                while block != earliest && flow.blocks[block].head > node {
+                    block = flow.tree[block].parent;
+                }
             }
             block = out_of_loops(editor, flow, node, earliest, block);
         }
@@ -188,9 +191,11 @@ impl CodeMotion {
             if seen == OVERWRITER_LIMIT {
                 return earliest;
             }
-            // One that the earliest block does not dominate lies on no path from there to a use.
+            // Only one that the earliest block dominates, and that comes before the latest, can lie between them. A
+            // loop could bring it round again, but would then have a phi in front, which overwrites the memory first.
             if overwriter.classes.contains(editor.graph.op(load).alias_class())
                 && flow.dominates(earliest, overwriter.block)
+                && flow.blocks[overwriter.block].rank < flow.blocks[latest].rank
             {
                 latest = flow.common_dominator(latest, overwriter.block);
             }
