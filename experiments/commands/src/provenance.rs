@@ -38,6 +38,9 @@ pub fn manifest(config: &Config, programs: &[Listed], tools: &Tools, shard: Opti
         presets: Pipeline::names().into_iter().map(preset).collect::<Result<_>>()?,
         programs: programs.iter().map(Listed::info).collect(),
         target_features: processor.features().into_iter().map(str::to_owned).collect(),
+        pass_lines: [("son", shoreline_ir_son::PASS_SOURCES), ("cfg", shoreline_ir_cfg::PASS_SOURCES)]
+            .map(|(side, sources)| (side.to_owned(), shoreline_report::count_lines(sources)))
+            .into(),
         tools: tools.versions(config),
         machines: vec![machine()],
         ..Manifest::new()

@@ -11,3 +11,4 @@ mod peers;
 mod resuming;
 mod scripts;
 mod shards;
+mod study;
