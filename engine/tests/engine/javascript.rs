@@ -15,7 +15,8 @@ fn path(program: &str, extension: &str) -> PathBuf {
 }
 
 fn assert_prints(printed: &[u8], program: &str, how: &str) {
-    let (printed, expected) = (String::from_utf8_lossy(printed), std::fs::read_to_string(path(program, "out")).unwrap());
+    let (printed, expected) =
+        (String::from_utf8_lossy(printed), std::fs::read_to_string(path(program, "out")).unwrap());
     for (printed, expected) in printed.lines().zip(expected.lines()) {
         assert_eq!(printed, expected, "{program}.js, {how}");
     }
@@ -88,7 +89,8 @@ fn a_mid_tier_gives_way_to_the_top_one() {
 
 #[test]
 fn the_collector_finds_what_compiled_frames_hold() {
-    let source = "function pair(n) { const a = { n }, b = [a, { n }], f = () => a.n + b[1].n; return n ? pair(n - 1) + f() : 0 }
+    let source =
+        "function pair(n) { const a = { n }, b = [a, { n }], f = () => a.n + b[1].n; return n ? pair(n - 1) + f() : 0 }
         for (let i = 0; i < 10; i++) if (pair(8) !== 72) throw 1";
     for pipeline in ["son", "cfg", "cfg-noopt"] {
         let statistics = evaluate(&engine(pipeline), eager().stress_collection(true), source).statistics();
@@ -121,7 +123,8 @@ fn a_recording_compiles_alike_whatever_recorded_it() {
     let mut without = Pipeline::default();
     without.set("builtin.Math.sqrt", "false").unwrap();
     for (pipeline, reduces) in [(Pipeline::default(), true), (without, false)] {
-        let code = Engine::new(pipeline, Options::new()).unwrap().dump_recording(&recording, Some("f"), DumpFormat::Asm);
+        let code =
+            Engine::new(pipeline, Options::new()).unwrap().dump_recording(&recording, Some("f"), DumpFormat::Asm);
         assert_eq!(code.unwrap().contains("sqrtsd"), reduces);
     }
 }
@@ -132,12 +135,20 @@ fn errors_give_their_file_and_line() {
     assert!(failure("\n\nf(;").starts_with("test.js:3: SyntaxError"));
     let inlined = "function f(o) {\n  return o.x;\n}\nfor (let i = 0; ; i++) f(i < 99 ? { x: 1 } : null);";
     assert!(failure(inlined).starts_with("test.js:2: Uncaught TypeError"));
-    let refused = [("/a/.test('')", "regular expression"), ("eval('1')", "eval"), ("(function* () {})()", "generator"), ("(async () => 0)()", "async"), ("1n", "BigInt")];
+    let refused = [
+        ("/a/.test('')", "regular expression"),
+        ("eval('1')", "eval"),
+        ("(function* () {})()", "generator"),
+        ("(async () => 0)()", "async"),
+        ("1n", "BigInt"),
+    ];
     for (code, feature) in refused {
         let message = failure(&format!("for (let i = 0; ; i++) try {{ if (i < 50) throw 0;\n{code} }} catch {{}}"));
         assert!(message.starts_with("test.js:2: ") && message.contains(feature), "{message}");
     }
-    let exit = Realm::new(&engine("son"), eager()).unwrap().evaluate("for (let i = 0; ; i++) try { if (i > 99) process.exit(3); throw 0 } catch {}", "test.js");
+    let exit = Realm::new(&engine("son"), eager())
+        .unwrap()
+        .evaluate("for (let i = 0; ; i++) try { if (i > 99) process.exit(3); throw 0 } catch {}", "test.js");
     assert!(matches!(exit, Err(Error::Trap(Trap::Exit(3)))));
 }
 

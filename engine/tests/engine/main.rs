@@ -5,6 +5,7 @@ mod dumps;
 mod embedding;
 mod errors;
 mod javascript;
+mod manual;
 mod scripts;
 mod wasi;
 
