@@ -2,12 +2,13 @@
 //!
 //! [`Variables`]: crate::reducers::Variables
 
-use shoreline_ir_core::bytecode::{self, LoopId};
-use shoreline_ir_core::{BlockId, Bytecode, Id, Likelihood, Opcode, Operator, Table, Value};
+use shoreline_ir_core::bytecode::{self, Loop, LoopId, LoopPlan};
+use shoreline_ir_core::{BlockId, Bytecode, Likelihood, Opcode, Operator, Table, Value};
 
 use crate::assembler::{Assembler, Label, LoopSource, Reducer};
 use crate::graph::OpId;
-use crate::reducers::variables;
+use crate::reducers::{loop_peeling, loop_unrolling, variables};
+use shoreline_ir_core::switches::Tier;
 
 #[derive(Default)]
 pub struct Builder {
@@ -22,17 +23,40 @@ impl Builder {
     pub fn build<S: Reducer>(&mut self, asm: &mut Assembler) {
         let function: &Bytecode = asm.bytecode;
         asm.start::<S>(function.code.len() / 2, function.label_count);
-        self.values.clear();
+        self.values.reset(function.code.len(), OpId::NONE);
         variables::declare_zeroed(asm, &function.variables);
-        for value in function.code.values() {
-            let new: OpId = self.translate::<S>(asm, value);
-            self.values.push(new);
-        }
+        self.translate_all::<S>(asm, Value(0), function.code.next_value());
         asm.meter.side_tables(self.values.bytes());
         asm.finish::<S>();
     }
 
-    #[inline]
+    fn translate_all<S: Reducer>(&mut self, asm: &mut Assembler, first: Value, end: Value) {
+        for value in (first.0..end.0).map(Value) {
+            self.values[value] = self.translate::<S>(asm, value);
+        }
+    }
+
+    /// Only innermost loops are copied, so this recurses once at most.
+    #[inline(never)]
+    fn begin_loop<S: Reducer>(&mut self, asm: &mut Assembler, id: LoopId) {
+        let function: &Bytecode = asm.bytecode;
+        let body: &Loop = &function.loops[id];
+        let is_copied: bool = asm.is_reachable() && asm.switches.tier != Tier::Mid;
+        let plan: LoopPlan = if is_copied { body.plan(asm.switches) } else { LoopPlan::NOTHING };
+        let mut iterate = |asm: &mut Assembler| self.translate_all::<S>(asm, Value(body.start.0 + 1), body.end);
+        loop_peeling::peel(asm, plan, &mut iterate);
+        if !asm.is_reachable() {
+            return self.headers.push(BlockId::NONE);
+        }
+        let header: BlockId = asm.begin_loop::<S>(LoopSource::Bytecode(id));
+        for &variable in function.assigned(id).iter().filter(|&&variable| function.is_live_at_loop(id, variable)) {
+            variables::carry_around_loop(asm, variable.0);
+        }
+        loop_unrolling::unroll(asm, plan, iterate);
+        self.headers.push(header);
+    }
+
+    #[inline(always)]
     fn translate<S: Reducer>(&mut self, asm: &mut Assembler, value: Value) -> OpId {
         let function: &Bytecode = asm.bytecode;
         let (op, inputs): (Operator, &[Value]) = (function.code.operator(value), function.code.inputs(value));
@@ -43,7 +67,7 @@ impl Builder {
                 asm.bind::<S>(Label(op.imm));
                 asm.tables.variables.binding = None;
             }
-            Opcode::Loop => self.headers.push(begin_loop::<S>(asm, LoopId(op.imm))),
+            Opcode::Loop => self.begin_loop::<S>(asm, LoopId(op.imm)),
             Opcode::EndLoop => {
                 if let Some(header) = self.headers.pop().filter(|&header| header != BlockId::NONE) {
                     asm.end_loop::<S>(header);
@@ -62,9 +86,16 @@ impl Builder {
                 asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
             }),
             _ => {
-                self.inputs.clear();
-                self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
-                return asm.visit(asm.output.next_id(), |asm| S::reduce::<S>(asm, op, &self.inputs));
+                let few: [OpId; 2];
+                let inputs: &[OpId] = if let &[a] | &[a, _] = inputs {
+                    few = [self.values[a], self.values[inputs[inputs.len() - 1]]];
+                    &few[..inputs.len()]
+                } else {
+                    self.inputs.clear();
+                    self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
+                    &self.inputs
+                };
+                return asm.visit(asm.output.next_id(), |asm| S::reduce::<S>(asm, op, inputs));
             }
         }
         OpId::NONE
@@ -77,16 +108,4 @@ fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, condition: OpId) {
         if op.is_negated() { (op.likelihood().opposite(), [next, taken]) } else { (op.likelihood(), [taken, next]) };
     asm.branch::<S>(condition, likelihood, labels.map(Into::into));
     asm.bind::<S>(next);
-}
-
-fn begin_loop<S: Reducer>(asm: &mut Assembler, id: LoopId) -> BlockId {
-    if !asm.is_reachable() {
-        return BlockId::NONE;
-    }
-    let header: BlockId = asm.begin_loop::<S>(LoopSource::Bytecode(id));
-    let function: &Bytecode = asm.bytecode;
-    for &variable in function.assigned(id).iter().filter(|&&variable| function.is_live_at_loop(id, variable)) {
-        variables::carry_around_loop(asm, variable.index() as u32);
-    }
-    header
 }

@@ -3,7 +3,7 @@
 //! Blocks that lose all their predecessors are never visited, unused operations are dropped, and a block that only
 //! follows another is joined to it.
 
-use shoreline_ir_core::{BlockId, Effects, Id, Opcode, Operator, Table, View};
+use shoreline_ir_core::{BlockId, Effects, Opcode, Operator, Table, View};
 
 use crate::assembler::{Assembler, Label, LoopSource, Reducer, Target};
 use crate::graph::{Graph, OpId, is_leaf};
@@ -17,7 +17,7 @@ struct OpenLoop {
 
 #[derive(Default)]
 pub struct Copier {
-    /// What each operation of the input has become. [`OpId::NONE`] for leaves not yet copied, and for variables.
+    /// What each operation of the input has become. [`OpId::NONE`] for leaves not yet copied.
     pub mapping: Table<OpId, OpId>,
     /// The number of the block of the input that is being copied.
     source: u32,
@@ -41,14 +41,12 @@ impl Assembler<'_> {
     #[inline]
     pub fn map(&mut self, old: OpId) -> OpId {
         let new: OpId = self.workspace.copier.mapping[old];
-        if new == OpId::NONE { self.map_on_demand(old) } else { new }
+        if new == OpId::NONE { self.copy_leaf(old) } else { new }
     }
 
     #[inline(never)]
-    fn map_on_demand(&mut self, old: OpId) -> OpId {
-        if !is_leaf(self.input.opcode(old)) {
-            return self.tables.variables.get(self.tables.copied_loops.variable(old));
-        }
+    fn copy_leaf(&mut self, old: OpId) -> OpId {
+        debug_assert!(is_leaf(self.input.opcode(old)), "{old} is used before it is copied");
         let new: OpId = self.leaf(self.input.operator(old), self.input.leaf_bits(old));
         self.workspace.copier.mapping[old] = new;
         new
@@ -95,57 +93,32 @@ pub fn copy<S: Reducer>(asm: &mut Assembler) {
     asm.workspace.copier.mapping.reset(input.len(), OpId::NONE);
     asm.start::<S>(input.len(), input.block_count());
     copy_operations::<S>(asm, BlockId(0), input.first(BlockId(0)));
-    let mut block: BlockId = BlockId(1);
-    while block.index() < input.block_count() {
-        match input.back_edge(block) {
-            Some(last) if S::copy_loop::<S>(asm, block) => block = last,
-            Some(last) => copy_block::<S>(asm, block, Some(last)),
-            None => copy_block::<S>(asm, block, None),
+    for block in input.blocks().skip(1) {
+        if asm.bind::<S>(Label::of(block)) {
+            copy_block::<S>(asm, block);
         }
         close_loop_after::<S>(asm, block);
-        block.0 += 1;
     }
     asm.finish::<S>();
 }
 
-/// Copies `iterations` iterations of the innermost loop at `header`, one after the other. If `repeats`, they are the
-/// body of a loop. If not, the last one goes on to the next copy of the header.
-pub fn copy_iterations<S: Reducer>(asm: &mut Assembler, header: BlockId, iterations: u32, repeats: bool) {
-    let last: BlockId = asm.input.back_edge(header).expect("the block is a loop header");
-    let open_loops: usize = asm.workspace.copier.loops.len();
-    for iteration in 0..iterations {
-        // Until the last iteration, the loop is not told where it ends, so that the back edge is copied as a forward one.
-        let is_last: bool = iteration + 1 == iterations;
-        if is_last && let Some(open) = asm.workspace.copier.loops.get_mut(open_loops) {
-            open.last = last;
-        }
-        let opens: Option<BlockId> = (repeats && iteration == 0).then_some(if is_last { last } else { BlockId::NONE });
-        copy_block::<S>(asm, header, opens);
-        (header.0 + 1..=last.0).for_each(|block| copy_block::<S>(asm, BlockId(block), None));
-    }
-    close_loop_after::<S>(asm, last);
-}
-
-/// Copies one block. `opens` makes it the header of a loop that closes at the given block.
-fn copy_block<S: Reducer>(asm: &mut Assembler, block: BlockId, opens: Option<BlockId>) {
-    if !asm.bind::<S>(Label::of(block)) {
-        return;
-    }
+#[inline]
+fn copy_block<S: Reducer>(asm: &mut Assembler, block: BlockId) {
     let input: &Graph = asm.input;
     let mut next: OpId = input.first(block);
     asm.workspace.copier.block_start = asm.output.next_id().0;
-    if opens.is_some() || (next != input.after_phis(block) && input.predecessors(block).len() > 1) {
-        copy_phis::<S>(asm, block, opens);
+    if input.back_edge(block).is_some() || (next != input.after_phis(block) && input.predecessors(block).len() > 1) {
+        copy_phis::<S>(asm, block);
         next = input.after_phis(block);
     }
     copy_operations::<S>(asm, block, next);
 }
 
-fn copy_phis<S: Reducer>(asm: &mut Assembler, block: BlockId, opens: Option<BlockId>) {
+fn copy_phis<S: Reducer>(asm: &mut Assembler, block: BlockId) {
     let (input, drops_unused): (&Graph, bool) = (asm.input, asm.switches.dead_code);
     let live_phis = || input.phis(block).filter(|&phi| !input.is_skipped(phi, drops_unused));
     let mut phis: Vec<OpId> = std::mem::take(&mut asm.workspace.copier.new_phis);
-    if let Some(last) = opens {
+    if let Some(last) = input.back_edge(block) {
         phis.extend((0..live_phis().count()).map(|position| asm.merge_argument::<S>(position)));
         let header: BlockId = asm.begin_loop::<S>(LoopSource::Graph(block));
         asm.workspace.copier.loops.push(OpenLoop { header, last });

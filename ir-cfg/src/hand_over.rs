@@ -1,51 +1,108 @@
 //! From the graph to `Scheduled`, and back for the hybrid pipeline.
 
-use shoreline_ir_core::bytecode::LoopId;
-use shoreline_ir_core::{BlockId, Effects, Meter, Opcode, Operator, Scheduled, Table, Value, View};
+use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, Scheduled, Table, Value, View};
 
 use crate::graph::{Graph, OpId, is_leaf};
+use crate::reducers::{Arrival, Placement};
 
 #[derive(Default)]
 pub struct HandOver {
+    /// What each operation has become. For a phi that is not written yet, where its inputs start in `arguments`.
     values: Table<OpId, Value>,
+    arguments: Vec<Value>,
+    clones: Vec<Value>,
     inputs: Vec<Value>,
-    loop_phis: Vec<OpId>,
 }
 
 impl HandOver {
-    /// Writes the graph block by block, with the leaves at its entry.
-    pub fn write(&mut self, graph: &Graph, drops_unused: bool, meter: &mut Meter, out: &mut Scheduled) {
+    /// Writes the graph block by block, with the leaves at its entry and with the moves that `placement` has planned.
+    pub fn write(
+        &mut self,
+        graph: &Graph,
+        placement: Option<&Placement>,
+        drops_unused: bool,
+        meter: &mut Meter,
+        out: &mut Scheduled,
+    ) {
         out.clear();
+        self.arguments.clear();
         self.values.reset(graph.len(), Value::NONE);
+        self.clones.resize(placement.map_or(0, Placement::clone_count), Value::NONE);
         for block in graph.blocks() {
             out.begin_block(graph.predecessors(block).iter().copied(), graph.successors(block).iter().copied());
             if block == BlockId(0) {
                 self.write_leaves(graph, meter, out);
             }
-            for id in graph.operations(block).filter(|&id| !graph.is_skipped(id, drops_unused)) {
-                meter.visit(|| id.offset());
-                let (op, inputs): (Operator, &[OpId]) = (graph.operator(id), graph.inputs(id));
-                self.values[id] = match *inputs {
-                    [only] if op.opcode == Opcode::Phi => self.values[only],
-                    [a] => out.code.push(op, &[self.values[a]]),
-                    [a, b] => {
-                        if b >= id {
-                            self.loop_phis.push(id);
-                        }
-                        out.code.push(op, &[self.values[a], self.values[b]])
+            for id in graph.operations(block) {
+                if let Some(placement) = placement {
+                    placement.arrivals(id).for_each(|arrival| self.receive(graph, arrival, meter, out));
+                    if placement.is_moved(id) {
+                        continue;
                     }
-                    _ => {
-                        self.inputs.clear();
-                        self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
-                        out.code.push(op, &self.inputs)
-                    }
-                };
+                }
+                if !graph.is_skipped(id, drops_unused) {
+                    self.write_operation(graph, id, meter, out);
+                }
+            }
+            if graph.opcode(graph.terminator(block)) == Opcode::Goto {
+                self.write_arguments(graph, block, drops_unused, out);
             }
         }
-        for id in self.loop_phis.drain(..) {
-            out.code.inputs_mut(self.values[id])[1] = self.values[graph.input(id, 1)];
-        }
         meter.side_tables(graph.bytes() + self.values.bytes());
+    }
+
+    fn receive(&mut self, graph: &Graph, arrival: Arrival, meter: &mut Meter, out: &mut Scheduled) {
+        match arrival {
+            Arrival::Write(id) => self.write_operation(graph, id, meter, out),
+            Arrival::Clone(id, clone) => {
+                self.write_operation(graph, id, meter, out);
+                self.clones[clone as usize] = self.values[id];
+            }
+            Arrival::Select(id, clone) => self.values[id] = self.clones[clone as usize],
+        }
+    }
+
+    #[inline]
+    fn write_operation(&mut self, graph: &Graph, id: OpId, meter: &mut Meter, out: &mut Scheduled) {
+        meter.visit(|| id.offset());
+        let (op, inputs): (Operator, &[OpId]) = (graph.operator(id), graph.inputs(id));
+        self.values[id] = match *inputs {
+            [] => out.code.push(op, &[]),
+            [only] if op.opcode == Opcode::Phi && self.values[id] == Value::NONE => self.values[only],
+            _ if op.opcode == Opcode::Phi => self.write_phi(op, id, inputs.len(), out),
+            [a] => out.code.push(op, &[self.values[a]]),
+            [a, b] => out.code.push(op, &[self.values[a], self.values[b]]),
+            _ => {
+                self.inputs.clear();
+                self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
+                out.code.push(op, &self.inputs)
+            }
+        };
+    }
+
+    /// A phi of one input is that input.
+    fn write_phi(&mut self, op: Operator, phi: OpId, count: usize, out: &mut Scheduled) -> Value {
+        match &self.arguments[self.values[phi].index()..][..count] {
+            &[only] => only,
+            inputs => out.code.push(op, inputs),
+        }
+    }
+
+    /// Gives the phis of the next block their values now, while each cloned operation stands for the right clone.
+    #[inline]
+    fn write_arguments(&mut self, graph: &Graph, block: BlockId, drops_unused: bool, out: &mut Scheduled) {
+        let position: usize = graph.position(block);
+        for (phi, value) in graph.outgoing(block).filter(|&(phi, _)| !graph.is_skipped(phi, drops_unused)) {
+            if graph.successors(block)[0] <= block {
+                out.code.inputs_mut(self.values[phi])[position] = self.values[value];
+                continue;
+            }
+            if self.values[phi] == Value::NONE {
+                self.values[phi] = Value::new(self.arguments.len());
+                self.arguments.resize(self.arguments.len() + graph.inputs(phi).len(), Value::NONE);
+            }
+            self.arguments[self.values[phi].index() + position] = self.values[value];
+        }
     }
 
     fn write_leaves(&mut self, graph: &Graph, meter: &mut Meter, out: &mut Scheduled) {
@@ -71,7 +128,7 @@ pub fn take_over(scheduled: &Scheduled, meter: &mut Meter, graph: &mut Graph) {
             (scheduled.predecessors(block), scheduled.successors(block));
         let is_header: bool = scheduled.back_edge(block).is_some();
         if is_header {
-            graph.begin_loop(predecessors[0], LoopId::NONE);
+            graph.begin_loop(predecessors[0]);
         } else {
             graph.begin_block(predecessors.iter().map(|&from| (from, successor_number[block])));
         }

@@ -2,27 +2,24 @@
 
 #[cfg(test)]
 mod example_pass;
-
-use shoreline_ir_core::bytecode::LoopPlan;
 use shoreline_ir_core::switches::Tier;
-use shoreline_ir_core::{
-    BlockId, Bytecode, Census, Convention, Level, Meter, Opcode, Phase, Scheduled, Switches, VerifyError,
-};
+use shoreline_ir_core::{BlockId, Bytecode, Convention, Level, Meter, Opcode, Phase, Scheduled, Switches, VerifyError};
 
-use crate::assembler::{Assembler, Emit, Workspace};
+use crate::assembler::{Assembler, Emit, Reducer, Workspace};
 use crate::builder::Builder;
 use crate::copier::copy;
 use crate::graph::Graph;
 use crate::hand_over::{HandOver, take_over};
 use crate::reducers::{
-    BranchElimination, CodeMotion, ConstantPropagation, DeadBranches, Folding, LoadElimination, LoopPeeling,
-    LoopUnrolling, Lower, PhiUntagging, ScalarReplacement, Simplify, Specialise, Tables, ValueNumbering, Variables,
+    BranchElimination, ConstantPropagation, DeadBranches, Folding, LoadElimination, LoadReplacement, Lower,
+    PhiUntagging, Placement, ScalarReplacement, Simplify, Specialise, Tables, ValueNumbering, Variables,
 };
 
 type KnownConditions = BranchElimination<ValueNumbering<Emit>>;
 type CleanUp = Simplify<KnownConditions>;
 type KnownMemory = Simplify<LoadElimination<KnownConditions>>;
 type KnownRanges = Simplify<ConstantPropagation<KnownConditions>>;
+type AllAtOnce = LoadReplacement<Simplify<ConstantPropagation<Lower<KnownConditions>>>>;
 type MidTier = Specialise<Variables<KnownMemory>>;
 
 /// How deeply objects may be nested and still be replaced.
@@ -57,19 +54,28 @@ impl MiddleEnd {
         run.build()?;
         if switches.tier == Tier::Mid {
             run.lower()?;
-            return run.hand_over(out);
+            return run.hand_over(false, out);
         }
         run.specialise()?;
-        run.copy_loops()?;
-        run.eliminate_loads()?;
-        run.replace_objects()?;
-        run.untag_phis()?;
-        run.propagate_constants()?;
+        if function.unit.convention == Convention::Wasm && switches.constant_propagation {
+            // No tags wait to cancel and no objects to be replaced, so one copy does everything.
+            run.find_redundant_loads()?;
+            run.propagate_constants::<AllAtOnce>()?;
+        } else {
+            run.eliminate_loads()?;
+            run.replace_objects()?;
+            run.untag_phis()?;
+            if switches.constant_propagation {
+                run.propagate_constants::<KnownRanges>()
+            } else {
+                run.eliminate_branches()
+            }?;
+        }
         run.lower()?;
         run.eliminate_stores()?;
         run.eliminate_dead_code()?;
-        run.move_code()?;
-        run.hand_over(out)
+        let moves_code: bool = run.plan_code_motion()?;
+        run.hand_over(moves_code, out)
     }
 
     /// Runs the late phases on the schedule of the sea of nodes, which may still have checked operators.
@@ -87,7 +93,7 @@ impl MiddleEnd {
         run.eliminate_loads()?;
         run.eliminate_stores()?;
         run.eliminate_dead_code()?;
-        run.hand_over(out)
+        run.hand_over(false, out)
     }
 }
 
@@ -127,29 +133,31 @@ impl Run<'_> {
         self.copy(Phase::Specialise, copy::<Specialise<CleanUp>>)
     }
 
-    fn copy_loops(&mut self) -> Outcome {
-        let (function, switches): (&Bytecode, &Switches) = (self.function, self.switches);
-        if function.loops.iter().all(|body| body.plan(switches) == LoopPlan::NOTHING) {
-            return Ok(());
-        }
-        let analyse = |graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
-            tables.copied_loops.analyse(graph, function, switches, meter)
-        };
-        self.phase(Phase::Loops, analyse, copy::<LoopPeeling<LoopUnrolling<Variables<Folding>>>>).map(drop)
-    }
-
     fn eliminate_loads(&mut self) -> Outcome {
-        let graph: &Graph = &self.end.graph;
-        let has_loads: bool = graph.may_contain(&[Opcode::LoadState, Opcode::LoadField, Opcode::LoadElement])
-            || (self.switches.linear_load_elimination && graph.may_contain(&[Opcode::Load, Opcode::LoadInBounds]));
-        if !self.switches.load_elimination || !has_loads {
+        if !self.has_loads() {
             return Ok(());
-        }
-        // Equal checks on equal loads give equal addresses. Without checks, branch elimination can wait.
-        if self.function.unit.convention == Convention::Wasm {
-            return self.copy(Phase::LoadElimination, copy::<Simplify<LoadElimination<ValueNumbering<Emit>>>>);
         }
         self.copy(Phase::LoadElimination, copy::<KnownMemory>)
+    }
+
+    /// As `eliminate_loads`, but leaves it to the next copy to replace the loads, unless they are many.
+    fn find_redundant_loads(&mut self) -> Outcome {
+        self.end.tables.redundant_loads.clear();
+        if !self.has_loads() {
+            return Ok(());
+        }
+        let switches: &Switches = self.switches;
+        let analyse = |graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            !tables.redundant_loads.analyse(graph, &mut tables.memory, &mut tables.loops, switches, meter)
+        };
+        self.phase(Phase::LoadElimination, analyse, copy::<KnownMemory>).map(drop)
+    }
+
+    fn has_loads(&self) -> bool {
+        let graph: &Graph = &self.end.graph;
+        self.switches.load_elimination
+            && (graph.may_contain(&[Opcode::LoadState, Opcode::LoadField, Opcode::LoadElement])
+                || (self.switches.linear_load_elimination && graph.may_contain(&[Opcode::Load, Opcode::LoadInBounds])))
     }
 
     fn replace_objects(&mut self) -> Outcome {
@@ -181,18 +189,20 @@ impl Run<'_> {
         self.phase(Phase::PhiUntagging, analyse, copy::<PhiUntagging<CleanUp>>).map(drop)
     }
 
-    fn propagate_constants(&mut self) -> Outcome {
-        if self.switches.constant_propagation {
-            let analyse = |graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
-                tables.ranges.analyse(graph, meter);
-                true
-            };
-            self.phase(Phase::ConstantPropagation, analyse, copy::<KnownRanges>).map(drop)
-        } else if self.switches.branch_elimination {
-            self.copy(Phase::BranchElimination, copy::<CleanUp>)
-        } else {
-            Ok(())
+    /// `S` has [`ConstantPropagation`] in it.
+    fn propagate_constants<S: Reducer>(&mut self) -> Outcome {
+        let analyse = |graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            tables.ranges.analyse(graph, meter);
+            true
+        };
+        self.phase(Phase::ConstantPropagation, analyse, copy::<S>).map(drop)
+    }
+
+    fn eliminate_branches(&mut self) -> Outcome {
+        if !self.switches.branch_elimination {
+            return Ok(());
         }
+        self.copy(Phase::BranchElimination, copy::<CleanUp>)
     }
 
     fn lower(&mut self) -> Outcome {
@@ -233,22 +243,23 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn move_code(&mut self) -> Outcome {
-        let switches: &Switches = self.switches;
-        if !(switches.hoist || switches.sink || switches.clone) || self.end.graph.block_count() == 1 {
-            return Ok(());
+    /// Returns whether hand-over has anything to move.
+    fn plan_code_motion(&mut self) -> Result<bool, VerifyError> {
+        let (switches, mut is_any): (&Switches, bool) = (self.switches, false);
+        if (switches.hoist || switches.sink || switches.clone) && self.end.graph.block_count() > 1 {
+            self.in_place(Phase::Schedule, |graph, tables, meter| {
+                is_any = tables.placement.analyse(graph, &mut tables.loops, switches, meter);
+            })?;
         }
-        let analyse = |graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
-            tables.placement.analyse(graph, &mut tables.loops, switches, meter)
-        };
-        self.phase(Phase::Schedule, analyse, copy::<CodeMotion<Emit>>).map(drop)
+        Ok(is_any)
     }
 
-    fn hand_over(&mut self, out: &mut Scheduled) -> Outcome {
-        let (MiddleEnd { graph, hand_over, .. }, drops_unused) = (&mut *self.end, self.switches.dead_code);
-        self.meter.phase(Phase::HandOver, |meter| hand_over.write(graph, drops_unused, meter, out));
+    fn hand_over(&mut self, moves_code: bool, out: &mut Scheduled) -> Outcome {
+        let (MiddleEnd { graph, hand_over, tables, .. }, drops_unused) = (&mut *self.end, self.switches.dead_code);
+        let placement: Option<&Placement> = moves_code.then_some(&tables.placement);
+        self.meter.phase(Phase::HandOver, |meter| hand_over.write(graph, placement, drops_unused, meter, out));
         self.meter.inspect(
-            || Census { dead: 0, bytes: out.bytes(), ..graph.census(drops_unused) },
+            || out.census(),
             |phase| out.snapshot(phase),
             || out.verify(&self.function.unit, Level::Machine),
         )

@@ -57,15 +57,29 @@ impl Scope {
             ancestor = graph.dominator(ancestor);
         }
     }
+}
 
+/// Says whose entries still count.
+pub trait Blocks {
+    fn contains(&self, block: BlockId) -> bool;
+}
+
+impl Blocks for Scope {
     #[inline]
-    pub fn contains(&self, block: BlockId) -> bool {
+    fn contains(&self, block: BlockId) -> bool {
         self.is_open.get(block.0 as usize).is_some_and(|&is_open| is_open)
     }
 }
 
-/// The block of entries that last for the whole function.
-pub const EVERYWHERE: BlockId = BlockId(0);
+/// The scope of a table whose entries last for the whole function. File them under the entry block.
+pub struct Everywhere;
+
+impl Blocks for Everywhere {
+    #[inline]
+    fn contains(&self, block: BlockId) -> bool {
+        block != BlockId::NONE
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -101,7 +115,12 @@ impl ScopedTable {
 
     /// The first answer that `test` gives for an item in scope with this hash.
     #[inline]
-    pub fn find<T>(&self, scope: &Scope, hash: u32, mut test: impl FnMut(u32) -> Option<T>) -> Result<T, Vacancy> {
+    pub fn find<T>(
+        &self,
+        scope: &impl Blocks,
+        hash: u32,
+        mut test: impl FnMut(u32) -> Option<T>,
+    ) -> Result<T, Vacancy> {
         let mask: usize = self.slots.len() - 1;
         let mut position: usize = hash as usize & mask;
         loop {
@@ -119,7 +138,7 @@ impl ScopedTable {
     }
 
     #[inline]
-    pub fn fill(&mut self, scope: &Scope, vacancy: Vacancy, block: BlockId, item: u32) {
+    pub fn fill(&mut self, scope: &impl Blocks, vacancy: Vacancy, block: BlockId, item: u32) {
         let slot: &mut Slot = &mut self.slots[vacancy.position];
         self.filled += usize::from(slot.block == BlockId::NONE);
         *slot = Slot { hash: vacancy.hash, block, item };
@@ -130,7 +149,7 @@ impl ScopedTable {
 
     /// Adds an item beside any others with its hash.
     #[inline]
-    pub fn insert(&mut self, scope: &Scope, hash: u32, block: BlockId, item: u32) {
+    pub fn insert(&mut self, scope: &impl Blocks, hash: u32, block: BlockId, item: u32) {
         if let Err(vacancy) = self.find::<()>(scope, hash, |_| None) {
             self.fill(scope, vacancy, block, item);
         }
@@ -138,7 +157,7 @@ impl ScopedTable {
 
     /// Keeps what is in scope, outermost first, in a table that it fills a quarter of at most.
     #[cold]
-    fn rebuild(&mut self, scope: &Scope) {
+    fn rebuild(&mut self, scope: &impl Blocks) {
         let mut kept: Vec<Slot> = self.slots.iter().copied().filter(|slot| scope.contains(slot.block)).collect();
         kept.sort_unstable_by_key(|slot| (slot.block, slot.item));
         self.reset((2 * kept.len()).max(self.slots.len() / 2));

@@ -39,4 +39,6 @@ pub struct Options {
     pub features: Features,
     /// Add one to the context's counter at every check that may deoptimise.
     pub count_checks: bool,
+    /// Bump the cursor in line, and call the runtime only when it runs out.
+    pub inline_allocation: bool,
 }

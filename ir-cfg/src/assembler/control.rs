@@ -206,12 +206,8 @@ impl Assembler<'_> {
 
     /// Falls into a new loop, and returns its header.
     pub fn begin_loop<S: Reducer>(&mut self, source: LoopSource) -> BlockId {
-        let origin = match source {
-            LoopSource::Bytecode(id) => id,
-            LoopSource::Graph(header) => self.input.origin(header),
-        };
         let entry: BlockId = self.leave::<S>(GOTO, &[], 1);
-        self.block = self.output.begin_loop(entry, origin);
+        self.block = self.output.begin_loop(entry);
         self.workspace.scope.enter(self.output, self.block);
         S::enter_loop(self, source);
         self.block

@@ -15,7 +15,7 @@ use shoreline_ir_core::{
 use crate::copier::Copier;
 use crate::graph::{Graph, OpId};
 use crate::reducers::Tables;
-use crate::scoped_table::{EVERYWHERE, Scope, ScopedTable};
+use crate::scoped_table::{Everywhere, Scope, ScopedTable};
 
 /// The buffers that every phase uses, kept from function to function.
 #[derive(Default)]
@@ -112,12 +112,12 @@ impl Assembler<'_> {
 
     /// The one copy of a leaf.
     pub fn leaf(&mut self, op: Operator, bits: u64) -> OpId {
-        let (Workspace { leaves, scope, .. }, output) = (&mut *self.workspace, &mut *self.output);
+        let (leaves, output): (&mut ScopedTable, &mut Graph) = (&mut self.workspace.leaves, self.output);
         let is_same = |id: &OpId| -> bool { output.leaf_bits(*id) == bits && output.operator(*id) == op };
-        leaves.find(scope, hash_operation(op, [bits]), |item| Some(OpId(item)).filter(is_same)).unwrap_or_else(
+        leaves.find(&Everywhere, hash_operation(op, [bits]), |item| Some(OpId(item)).filter(is_same)).unwrap_or_else(
             |vacancy| {
                 let id: OpId = output.push_leaf(op, bits);
-                leaves.fill(scope, vacancy, EVERYWHERE, id.0);
+                leaves.fill(&Everywhere, vacancy, BlockId(0), id.0);
                 id
             },
         )

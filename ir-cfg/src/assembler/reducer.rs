@@ -88,12 +88,6 @@ pub trait Reducer {
         Self::Next::leave_loop(asm);
     }
 
-    /// Copying: the chance to copy the whole loop at `header` in another way. Returns whether it did.
-    #[inline]
-    fn copy_loop<S: Reducer>(asm: &mut Assembler, header: BlockId) -> bool {
-        Self::Next::copy_loop::<S>(asm, header)
-    }
-
     /// Copying: an operation of the input graph, other than the phi of a merge or loop.
     #[inline]
     fn copy_operation<S: Reducer>(asm: &mut Assembler, old: OpId) {
@@ -168,11 +162,6 @@ impl Reducer for Emit {
 
     #[inline]
     fn leave_loop(_: &mut Assembler) {}
-
-    #[inline]
-    fn copy_loop<S: Reducer>(_: &mut Assembler, _: BlockId) -> bool {
-        false
-    }
 
     #[inline]
     fn copy_operation<S: Reducer>(asm: &mut Assembler, old: OpId) {

@@ -3,7 +3,6 @@
 //! A block is added once all its forward predecessors exist, so its dominator is their common ancestor. Each block
 //! also points at a distant ancestor, as in Myers's random-access stack, which makes that query logarithmic.
 
-use shoreline_ir_core::bytecode::LoopId;
 use shoreline_ir_core::{AliasSet, BlockId, Id, Opcode, Operator, Type};
 
 use super::{Graph, OpId};
@@ -21,8 +20,7 @@ pub(super) struct Block {
     depth: u32,
     /// Its place among the predecessors of its only successor.
     position: u32,
-    /// For a loop header, the loop of the `Bytecode` that it came from.
-    origin: LoopId,
+
     writes: AliasSet,
 }
 
@@ -52,15 +50,15 @@ impl Graph {
             jump,
             depth,
             position: 0,
-            origin: LoopId::NONE,
+
             writes: AliasSet::EMPTY,
         })
     }
 
     /// Starts a loop header. It stays an ordinary block if [`Graph::add_back_edge`] is never called.
-    pub fn begin_loop(&mut self, entry: BlockId, origin: LoopId) -> BlockId {
+    pub fn begin_loop(&mut self, entry: BlockId) -> BlockId {
         let header: BlockId = self.begin_block([(entry, 0)]);
-        self.blocks[header].origin = origin;
+
         self.edges.push(BlockId::NONE);
         header
     }
@@ -166,10 +164,16 @@ impl Graph {
             && self.back_edge(self.successors(block)[0]).is_none()
     }
 
+    /// The place of a block that ends in a `Goto` among the predecessors of its successor.
+    #[inline]
+    pub fn position(&self, block: BlockId) -> usize {
+        self.blocks[block].position as usize
+    }
+
     /// The phis of the block that `block` goes to, each with the value that `block` gives it.
     #[inline]
     pub fn outgoing(&self, block: BlockId) -> impl Iterator<Item = (OpId, OpId)> {
-        let position: usize = self.blocks[block].position as usize;
+        let position: usize = self.position(block);
         self.phis(self.successors(block)[0]).map(move |phi| (phi, self.inputs(phi)[position]))
     }
 
@@ -197,10 +201,6 @@ impl Graph {
         let &[from] = self.predecessors(block) else { return None };
         let branch: OpId = self.terminator(from);
         (self.opcode(branch) == Opcode::Branch).then(|| (self.inputs(branch)[0], self.successors(from)[0] == block))
-    }
-
-    pub fn origin(&self, header: BlockId) -> LoopId {
-        self.blocks[header].origin
     }
 
     /// The alias classes that the block may change.

@@ -10,7 +10,7 @@ impl Graph {
     pub fn verify(&self, unit: &Unit, level: Level) -> Result<(), VerifyError> {
         self.blocks().try_for_each(|block| self.verify_block(block))?;
         let mut scheduled: Scheduled = Scheduled::default();
-        HandOver::default().write(self, true, &mut Meter::default(), &mut scheduled);
+        HandOver::default().write(self, None, true, &mut Meter::default(), &mut scheduled);
         scheduled.verify(unit, level).map_err(|error| VerifyError(format!("{error}, as renumbered here:\n{scheduled}")))
     }
 

@@ -2,18 +2,14 @@
 //!
 //! A forward walk finds how far each operation could rise. A backward walk, which meets all users of a value before the
 //! value, then picks the latest block that dominates them in the shallowest loop. An operation that is in that block
-//! already keeps its place, so the producer's order survives. The copy emits each other one just before its first user
+//! already keeps its place, so the producer's order survives. Hand-over writes each other one just before its first user
 //! in the new block, or at that block's end.
-
-use std::marker::PhantomData;
 
 use shoreline_ir_core::{
     AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Switches, Table, View, motion,
 };
 use smallvec::SmallVec;
 
-use super::Tables;
-use crate::assembler::{Assembler, Reducer};
 use crate::graph::{Graph, OpId, is_leaf};
 use crate::loop_forest::LoopForest;
 
@@ -55,16 +51,16 @@ struct Facts {
     latest: Point,
     /// If it may be cloned, the start of its list in `uses`.
     uses: u32,
-    /// The start of the list in `arrivals` of what is emitted before it.
+    /// The start of the list in `arrivals` of what is written before it.
     arrivals: u32,
     is_moved: bool,
 }
 
-/// Something for the copy to do at a point.
+/// Something for hand-over to do at a point.
 #[derive(Clone, Copy)]
-enum Arrival {
-    Emit(OpId),
-    /// Emit the operation as clone number so-and-so.
+pub enum Arrival {
+    Write(OpId),
+    /// Write the operation as clone number so-and-so.
     Clone(OpId, u32),
     /// Let the operation stand for that clone from here on.
     Select(OpId, u32),
@@ -75,7 +71,7 @@ pub struct Placement {
     facts: Table<OpId, Facts>,
     uses: Vec<(Point, u32)>,
     arrivals: Vec<(Arrival, u32)>,
-    clones: Vec<OpId>,
+    clones: u32,
     /// The uses of the operation at hand, each with the child of their common dominator that it is under.
     branches: Vec<(BlockId, Point)>,
 }
@@ -95,12 +91,28 @@ impl Placement {
         self.facts.clear();
         self.uses.clear();
         self.arrivals.clear();
-        self.clones.clear();
+        self.clones = 0;
         let mut planner: Planner = Planner { graph, loops, switches, meter, plan: self };
         graph.blocks().for_each(|block| planner.find_earliest(block));
         graph.blocks().rev().for_each(|block| planner.place_block(block));
         meter.side_tables(loops.bytes() + self.facts.bytes() + size_of_val(self.uses.as_slice()));
         !self.arrivals.is_empty()
+    }
+
+    pub fn clone_count(&self) -> usize {
+        self.clones as usize
+    }
+
+    /// What comes before `id`, in order.
+    #[inline]
+    pub fn arrivals(&self, id: OpId) -> impl Iterator<Item = Arrival> {
+        let at = |index: u32| self.arrivals.get(index as usize);
+        std::iter::successors(at(self.facts[id].arrivals), move |&&(_, next)| at(next)).map(|&(arrival, _)| arrival)
+    }
+
+    #[inline]
+    pub fn is_moved(&self, id: OpId) -> bool {
+        self.facts[id].is_moved
     }
 
     fn arrive(&mut self, point: Point, arrival: Arrival) {
@@ -217,7 +229,7 @@ impl Planner<'_> {
         }
         self.meter.count(Counter::Changes, 1);
         self.plan.facts[id].is_moved = true;
-        self.plan.arrive(point, Arrival::Emit(id));
+        self.plan.arrive(point, Arrival::Write(id));
         self.note_inputs(id, point);
     }
 
@@ -297,8 +309,8 @@ impl Planner<'_> {
         let places: Option<SmallVec<[Point; 4]>> =
             places.filter(is_worthwhile).filter(|_| self.meter.step(Rule::Clone));
         for (uses, &place) in branches.chunk_by(|a, b| a.0 == b.0).zip(places.iter().flatten()) {
-            let clone: u32 = self.plan.clones.len() as u32;
-            self.plan.clones.push(OpId::NONE);
+            let clone: u32 = self.plan.clones;
+            self.plan.clones += 1;
             uses.iter().for_each(|&(_, used)| self.plan.arrive(used, Arrival::Select(id, clone)));
             self.plan.arrive(place, Arrival::Clone(id, clone));
             graph.inputs(id).iter().for_each(|&input| self.note_use(input, place, true));
@@ -310,40 +322,5 @@ impl Planner<'_> {
             self.plan.facts[id].is_moved = true;
         }
         places.is_some()
-    }
-}
-
-/// Needs [`Placement::analyse`] to have run on the input, and no value numbering below it, which would undo cloning.
-pub struct CodeMotion<N>(PhantomData<N>);
-
-impl<N: Reducer> Reducer for CodeMotion<N> {
-    type Next = N;
-
-    fn bytes(tables: &Tables) -> usize {
-        size_of_val(tables.placement.arrivals.as_slice()) + N::bytes(tables)
-    }
-
-    #[inline]
-    fn visits_edge(asm: &Assembler, block: BlockId) -> bool {
-        asm.tables.placement.facts[asm.input.terminator(block)].arrivals != END_OF_LIST || N::visits_edge(asm, block)
-    }
-
-    #[inline]
-    fn copy_operation<S: Reducer>(asm: &mut Assembler, old: OpId) {
-        let Facts { mut arrivals, is_moved, .. } = asm.tables.placement.facts[old];
-        while let Some(&(arrival, next)) = asm.tables.placement.arrivals.get(arrivals as usize) {
-            match arrival {
-                Arrival::Emit(moved) => N::copy_operation::<S>(asm, moved),
-                Arrival::Clone(cloned, clone) => {
-                    N::copy_operation::<S>(asm, cloned);
-                    asm.tables.placement.clones[clone as usize] = asm.map(cloned);
-                }
-                Arrival::Select(cloned, clone) => S::define(asm, cloned, asm.tables.placement.clones[clone as usize]),
-            }
-            arrivals = next;
-        }
-        if !is_moved {
-            N::copy_operation::<S>(asm, old);
-        }
     }
 }

@@ -6,12 +6,13 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{BlockId, Field, Meter, Opcode, Operator, Rule, State, Table, Type, View, memory};
+use shoreline_ir_core::{BlockId, Field, Meter, Opcode, Operator, Rule, State, Table, Type, View, Width, memory};
 use smallvec::SmallVec;
 
 use super::{Folding, Tables, variables};
 use crate::assembler::{Assembler, LoopSource, Reducer, Through};
 use crate::graph::{Graph, OpId};
+use crate::scoped_table::Blocks;
 
 const NO_FIELD: u32 = u32::MAX;
 
@@ -46,6 +47,10 @@ pub struct Escapes {
     has_nested: bool,
 }
 
+fn stored_value(graph: &Graph, store: OpId) -> OpId {
+    *graph.inputs(store).last().expect("a store has a value")
+}
+
 impl Escapes {
     /// Returns whether any object is to be replaced. Rounds count from 0 for each function.
     pub fn analyse(&mut self, graph: &Graph, round: u32, meter: &mut Meter) -> bool {
@@ -61,7 +66,7 @@ impl Escapes {
         self.allocations.retain(|&object| !self.facts[object].escapes && meter.step(Rule::ReplaceAllocation));
         self.allocations.iter().for_each(|&object| self.facts[object].is_virtual = true);
         self.stores.retain(|&store| self.facts[graph.input(store, 0)].is_virtual);
-        self.has_nested = self.stores.iter().any(|&store| graph.opcode(graph.input(store, 1)) == Opcode::Allocate);
+        self.has_nested = self.stores.iter().any(|&store| graph.opcode(stored_value(graph, store)) == Opcode::Allocate);
         !self.allocations.is_empty()
     }
 
@@ -80,29 +85,37 @@ impl Escapes {
         }
         for (position, &object) in graph.inputs(user).iter().enumerate() {
             if graph.opcode(object) == Opcode::Allocate {
-                self.facts[object].escapes |= !match (op.opcode, position) {
-                    (Opcode::LoadField, 0) => self.note_access(object, user, op, op.ty),
-                    (Opcode::StoreField, 0) => {
-                        self.stores.push(user);
-                        self.note_access(object, user, op, graph.ty(graph.input(user, 1)))
-                    }
-                    _ => false,
-                };
+                self.facts[object].escapes |= position > 0 || self.note_access(graph, object, user).is_none();
             }
         }
     }
 
-    /// Returns whether the access agrees in width and type with the others at its offset.
-    fn note_access(&mut self, object: OpId, access: OpId, op: Operator, ty: Type) -> bool {
-        let field: Field = Field { width: op.width().unsigned(), ..op.field() };
-        let found = self.fields_of(object).find(|(_, known)| known.field.offset == field.offset);
+    /// Fails unless `access` is to a fixed place in `object`, and agrees in width and type with those that it overlaps.
+    fn note_access(&mut self, graph: &Graph, object: OpId, access: OpId) -> Option<()> {
+        let op: Operator = graph.operator(access);
+        let index: u64 = match op.opcode {
+            Opcode::LoadField | Opcode::StoreField => 0,
+            Opcode::LoadElement | Opcode::StoreElement => graph.bits(graph.input(access, 1))?,
+            _ => return None,
+        };
+        let (width, is_store): (Width, bool) = (op.width().unsigned(), op.ty == Type::Void);
+        let offset: u64 = u64::from(op.offset()) + index * u64::from(width.bytes());
+        (offset + u64::from(width.bytes()) <= u64::from(graph.operator(object).imm)).then_some(())?;
+        let field: Field = Field { offset: offset as u32, width, ..op.field() };
+        let ty: Type = if is_store { graph.ty(stored_value(graph, access)) } else { op.ty };
+        let end = |field: Field| -> u32 { field.offset + field.width.bytes() };
+        let found = self
+            .fields_of(object)
+            .find(|(_, known)| known.field.offset < end(field) && field.offset < end(known.field));
         let (number, known): (u32, ObjectField) = found.unwrap_or_else(|| {
             let number: u32 = self.fields.len() as u32;
             self.fields.push(ObjectField { field, ty, next: std::mem::replace(&mut self.facts[object].field, number) });
             (number, self.fields[number as usize])
         });
         self.facts[access].field = number;
-        known.ty == ty && known.field.width == field.width
+        self.stores.extend(is_store.then_some(access));
+        (known.field == field && if is_store { known.ty == ty } else { memory::can_forward(op, known.ty) })
+            .then_some(())
     }
 
     fn fields_of(&self, object: OpId) -> impl Iterator<Item = (u32, ObjectField)> {
@@ -166,15 +179,15 @@ fn replace<S: Reducer>(asm: &mut Assembler, old: OpId) {
                 asm.tables.variables.set(variable, zero);
             }
         }
-        Opcode::StoreField => {
-            let value: OpId = asm.map(inputs[1]);
+        Opcode::StoreField | Opcode::StoreElement => {
+            let value: OpId = asm.map(stored_value(asm.input, old));
             asm.tables.variables.set(variable, value);
         }
-        Opcode::LoadField => {
+        Opcode::LoadField | Opcode::LoadElement => {
             let store: Operator = Operator::access(Opcode::StoreField, Type::Void, op.field());
             let stored: OpId = asm.tables.variables.get(variable);
             let value: Option<OpId> = memory::forward(&mut Through::<Folding>::new(asm), op, store, stored);
-            S::define(asm, old, value.expect("the accesses of a field have one type"));
+            S::define(asm, old, value.expect("the analysis checked the types"));
         }
         _ if op.opcode.is_frame_description() => asm.tables.escapes.facts[old].is_virtual = true,
         _ => {

@@ -10,7 +10,7 @@ use crate::graph::OpId;
 
 /// Generic operators to checked ones.
 pub type Specialise<N> = Lowering<{ Level::Checked as u8 }, N>;
-/// All operators to the machine's. It must be above every reducer that rewrites checked operators into others.
+/// All operators to the machine's. Those that the rules emit above it are left for another copy.
 pub type Lower<N> = Lowering<{ Level::Machine as u8 }, N>;
 
 /// Lets no operator above `LEVEL` pass.

@@ -6,8 +6,8 @@ mod constant_propagation;
 mod dead_code;
 mod escape_analysis;
 mod load_elimination;
-mod loop_peeling;
-mod loop_unrolling;
+pub mod loop_peeling;
+pub mod loop_unrolling;
 mod lowering;
 mod phi_untagging;
 mod simplify;
@@ -16,13 +16,12 @@ mod value_numbering;
 pub mod variables;
 
 pub use branch_elimination::BranchElimination;
-pub use code_motion::CodeMotion;
+pub use code_motion::{Arrival, Placement};
 pub use constant_propagation::ConstantPropagation;
 pub use dead_code::DeadBranches;
 pub use escape_analysis::ScalarReplacement;
-pub use load_elimination::LoadElimination;
-pub use loop_peeling::LoopPeeling;
-pub use loop_unrolling::LoopUnrolling;
+pub use load_elimination::{LoadElimination, LoadReplacement};
+
 pub use lowering::{Lower, Specialise};
 pub use phi_untagging::PhiUntagging;
 pub use simplify::Simplify;
@@ -44,11 +43,12 @@ pub struct Tables {
     pub conditions: branch_elimination::Conditions,
     pub ranges: constant_propagation::Ranges,
     pub memory: load_elimination::Memory,
+    pub redundant_loads: load_elimination::RedundantLoads,
     pub overwritten: store_elimination::Overwritten,
-    pub copied_loops: loop_peeling::CopiedLoops,
+
     pub representations: phi_untagging::Representations,
     pub escapes: escape_analysis::Escapes,
     pub liveness: dead_code::Liveness,
-    pub placement: code_motion::Placement,
+    pub placement: Placement,
     pub loops: LoopForest,
 }

@@ -1,7 +1,6 @@
 //! Value numbering, scoped by dominance: an operation is not emitted if an equal one dominates it.
 //!
-//! Frame states are left alone. They are large, cost nothing at run time, and cannot pass through the phis that a
-//! copied loop needs for the values that leave it.
+//! Frame states are left alone: they are large, and cost nothing at run time.
 
 use std::marker::PhantomData;
 

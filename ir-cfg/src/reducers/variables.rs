@@ -1,7 +1,7 @@
 //! Mutable variables, put into SSA form as the graph is written.
 //!
-//! They stand for the `Bytecode`'s variables, the values of a loop that is copied several times, and the fields of
-//! objects that do not escape. A merge costs only the variables that its predecessors changed.
+//! They stand for the `Bytecode`'s variables, and for the fields of objects that do not escape.
+//! A merge costs only the variables that its predecessors changed.
 
 use std::marker::PhantomData;
 

@@ -54,6 +54,9 @@ impl Emitter<'_> {
 
     pub(super) fn allocate(&mut self, position: usize) {
         let (inst, resume) = (&self.lir.insts[position], self.asm.new_label());
+        if !self.options.inline_allocation {
+            return self.allocate_slowly(inst);
+        }
         let (cursor, slow) =
             (context_allocation_cursor(inst.imm as u32) as i32, self.stub(Stub::Allocate { position, resume }));
         self.asm.mov(true, inst.out, Rm::at(CONTEXT, cursor));

@@ -90,7 +90,7 @@ impl Program {
     /// With the allocation checker on.
     pub fn compile(&self, backend: &mut Backend, features: Features) -> CompiledCode {
         let mut meter = Meter::new(MeterOptions { verify: true, ..MeterOptions::default() });
-        let options = Options { features, count_checks: true };
+        let options = Options { features, count_checks: true, inline_allocation: true };
         backend
             .compile(&self.function, &self.unit, &options, &mut meter)
             .unwrap_or_else(|error| panic!("{}{error}", self.function))

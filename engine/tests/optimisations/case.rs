@@ -1,0 +1,120 @@
+//! A case, and the comments in it that begin with `!`:
+//!
+//! | Comment | Says |
+//! |---|---|
+//! | `! switch hoist` | The optimisation that the case is about |
+//! | `! without peel` | Another that stays off, because it would do the same work |
+//! | `! Mul in loops: 0, off 1` | How many there are with the switch on, and with it off |
+//! | `! DivS: 0` | The same, whatever the switch |
+//! | `! DeoptIf: fewer` | There are fewer with the switch on (or `more`) |
+//! | `! f 3 4 = 7` | WebAssembly: a call and its result. A script throws if its own results are wrong |
+
+use std::fs;
+use std::path::PathBuf;
+
+use shoreline::js::{Realm, ScriptOptions};
+use shoreline::{DumpFormat, Engine, Options, Pipeline, Store, Value};
+
+use crate::listing::Listing;
+
+/// Scripts call `f` 200 times.
+const HOT: u32 = 50;
+
+pub struct Claim {
+    pub text: String,
+    /// What is counted: see [`Listing::count`].
+    pub subject: String,
+    expected: String,
+}
+
+impl Claim {
+    /// Whether the counts with the switch on and off are as claimed.
+    pub fn accepts(&self, (on, off): (usize, usize)) -> bool {
+        match self.expected.as_str() {
+            "fewer" => on < off,
+            "more" => on > off,
+            counts if on == off => counts == on.to_string(),
+            counts => counts == format!("{on}, off {off}"),
+        }
+    }
+}
+
+pub struct Case {
+    pub path: PathBuf,
+    source: String,
+    pub switch: Option<String>,
+    without: Vec<String>,
+    pub claims: Vec<Claim>,
+    calls: Vec<(Vec<Value>, Value)>,
+}
+
+impl Case {
+    pub fn read(path: PathBuf) -> Case {
+        let source: String = fs::read_to_string(&path).unwrap();
+        let mut case: Case = Case {
+            path,
+            source: source.clone(),
+            switch: None,
+            without: Vec::new(),
+            claims: Vec::new(),
+            calls: Vec::new(),
+        };
+        let integer = |text: &str| Value::I32(text.parse().unwrap());
+        for line in source.lines().filter_map(|line| line.strip_prefix(";; ! ").or(line.strip_prefix("// ! "))) {
+            match line.split(' ').collect::<Vec<&str>>()[..] {
+                ["switch", name] => case.switch = Some(name.into()),
+                ["without", name] => case.without.push(name.into()),
+                ["f", ref arguments @ .., "=", result] => {
+                    case.calls.push((arguments.iter().copied().map(integer).collect(), integer(result)));
+                }
+                _ => {
+                    let (subject, expected) = line.split_once(": ").expect("a claim has a colon");
+                    case.claims.push(Claim { text: line.into(), subject: subject.into(), expected: expected.into() });
+                }
+            }
+        }
+        assert!(
+            !case.claims.is_empty() && case.is_script() == case.calls.is_empty(),
+            "{} checks too little",
+            case.name()
+        );
+        case
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap().to_string_lossy().into()
+    }
+
+    fn is_script(&self) -> bool {
+        self.path.extension().unwrap() == "js"
+    }
+
+    /// Runs the case on one IR, with its switch on or off, and returns what became of `f`.
+    pub fn compile(&self, ir: &str, is_on: bool) -> Listing {
+        let mut pipeline: Pipeline = Pipeline::named(ir).unwrap();
+        for name in self.without.iter().chain(self.switch.iter().filter(|_| !is_on)) {
+            pipeline.set(name, "false").unwrap();
+        }
+        let context: String = format!("{} on {pipeline}", self.name());
+        let engine: Engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();
+        let dump = if self.is_script() { self.run_script(&engine) } else { self.run_module(&engine, &context) };
+        Listing::from_dump(&dump.unwrap_or_else(|error| panic!("{context}: {error}")))
+    }
+
+    fn run_module(&self, engine: &Engine, context: &str) -> Result<String, shoreline::Error> {
+        let module = engine.compile(self.source.as_bytes())?;
+        for (arguments, result) in &self.calls {
+            let mut store: Store = Store::new();
+            let instance = store.instantiate(&module)?;
+            assert_eq!(store.invoke(instance, "f", arguments)?, [*result], "{context}, given {arguments:?}");
+        }
+        engine.dump(self.source.as_bytes(), Some("f"), DumpFormat::Text)
+    }
+
+    fn run_script(&self, engine: &Engine) -> Result<String, shoreline::Error> {
+        let mut realm: Realm = Realm::new(engine, ScriptOptions::new().tier_up_after(HOT).record(true))?;
+        realm.evaluate(include_str!("prelude.js"), "prelude.js")?;
+        realm.evaluate(&self.source, &self.name())?;
+        engine.dump_recording(&realm.recording(), Some("f"), DumpFormat::Text)
+    }
+}

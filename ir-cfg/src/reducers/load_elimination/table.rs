@@ -1,0 +1,170 @@
+//! What is known of memory at each point of a forward walk.
+//!
+//! A snapshot table says, for each place, which earlier load or store last showed its value. The entries of an alias
+//! class also form a list, newest first, which a store walks to forget those that it may overlap. Entries are numbered
+//! in order, so a call or a loop forgets a whole class by raising its *floor*, the first number that still counts.
+//! A merge keeps what no predecessor forgot. Each step costs a bounded amount of work.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use shoreline_ir_core::memory::{Access, Alias};
+use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Meter, SnapshotTable, Table, View};
+
+use crate::graph::OpId;
+use crate::reducers::variables::BlockStates;
+use crate::scoped_table::{Everywhere, ScopedTable};
+
+/// A store examines this many entries of its class, and forgets the older ones unseen.
+const EXAMINED_BY_STORE: usize = 64;
+
+// The keys of the snapshot table: each class's floor, the floor that calls raise, each class's newest entry, and then
+// the entry of each place. Entry 0 is none.
+const CALL_FLOOR: usize = AliasClass::COUNT;
+const NEWEST: usize = CALL_FLOOR + 1;
+const PLACES: usize = NEWEST + AliasClass::COUNT;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    place: u32,
+    /// The load or store.
+    access: OpId,
+    /// The entry of the same class before it.
+    previous: u32,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    table: SnapshotTable<u32>,
+    at_end: BlockStates,
+    /// How many places were known at the end of each block. Later ones mean nothing where it is the dominator.
+    places_at_end: Table<BlockId, u32>,
+    places: Vec<Access<OpId>>,
+    place_numbers: ScopedTable,
+    entries: Vec<Entry>,
+    overlapping: Vec<u32>,
+}
+
+impl Memory {
+    /// Forgets everything, before a walk over about `size` operations.
+    pub fn reset(&mut self, size: usize) {
+        self.table.reset(PLACES, 0);
+        self.places.clear();
+        self.place_numbers.reset(size / 6);
+        self.entries.clear();
+        self.entries.push(Entry { place: 0, access: OpId::NONE, previous: 0 });
+    }
+
+    #[inline]
+    pub fn place(&mut self, access: Access<OpId>) -> u32 {
+        let hash: u32 = FxBuildHasher.hash_one(access) as u32;
+        let found = self
+            .place_numbers
+            .find(&Everywhere, hash, |place| (self.places[place as usize] == access).then_some(place));
+        found.unwrap_or_else(|vacancy| {
+            let place: u32 = self.places.len() as u32;
+            self.places.push(access);
+            self.table.push(0);
+            self.place_numbers.fill(&Everywhere, vacancy, BlockId(0), place);
+            place
+        })
+    }
+
+    #[inline]
+    fn floor(&self, class: AliasClass) -> u32 {
+        let by_calls: u32 = if AliasSet::CALL.contains(class) { self.table.get(CALL_FLOOR) } else { 0 };
+        self.table.get(class.index()).max(by_calls).max(1)
+    }
+
+    /// The load or store that shows the value at `place`.
+    #[inline]
+    pub fn lookup(&self, place: u32, class: AliasClass) -> Option<OpId> {
+        let entry: u32 = self.table.get(PLACES + place as usize);
+        (entry >= self.floor(class)).then(|| self.entries[entry as usize].access)
+    }
+
+    #[inline]
+    pub fn record(&mut self, place: u32, class: AliasClass, access: OpId) {
+        let entry: u32 = self.entries.len() as u32;
+        self.entries.push(Entry { place, access, previous: self.table.get(NEWEST + class.index()) });
+        self.table.set(NEWEST + class.index(), entry);
+        self.table.set(PLACES + place as usize, entry);
+    }
+
+    #[inline]
+    pub fn forget(&mut self, classes: AliasSet) {
+        let next: u32 = self.entries.len() as u32;
+        let is_call: bool = classes.union(AliasSet::CALL) == classes;
+        if is_call {
+            self.table.set(CALL_FLOOR, next);
+        }
+        let rest: AliasSet = match is_call {
+            true if classes.contains(AliasClass::WRITE_ONCE) => AliasSet::of(AliasClass::WRITE_ONCE),
+            true => AliasSet::EMPTY,
+            false => classes,
+        };
+        rest.iter().for_each(|class| self.table.set(class.index(), next));
+    }
+
+    /// Forgets what a store to `stored` may change.
+    pub fn forget_overlapping(&mut self, graph: &impl View<Value = OpId>, stored: &Access<OpId>, meter: &mut Meter) {
+        let (class, floor): (usize, u32) = (stored.class.index(), self.floor(stored.class));
+        let (mut next, mut oldest_kept): (u32, u32) = (self.table.get(NEWEST + class), self.entries.len() as u32);
+        let mut examined: usize = 0;
+        while next >= floor && examined < EXAMINED_BY_STORE {
+            let Entry { place, previous, .. } = self.entries[next as usize];
+            if self.table.get(PLACES + place as usize) == next {
+                match stored.alias(&self.places[place as usize], graph) {
+                    Alias::No => oldest_kept = next,
+                    Alias::May | Alias::Same => self.overlapping.push(next),
+                }
+            }
+            (next, examined) = (previous, examined + 1);
+        }
+        for entry in self.overlapping.drain(..).filter(|&entry| entry > oldest_kept) {
+            self.table.set(PLACES + self.entries[entry as usize].place as usize, 0);
+        }
+        if examined > 0 {
+            self.table.set(class, oldest_kept);
+        }
+        meter.count(Counter::EffectEdges, examined);
+    }
+
+    /// Moves to a block under `dominator`, which `sources` lead to.
+    #[inline]
+    pub fn enter(&mut self, dominator: BlockId, sources: impl ExactSizeIterator<Item = BlockId>, meter: &mut Meter) {
+        if sources.len() == 1 {
+            return self.table.restore(self.at_end.get(dominator));
+        }
+        let wanted = PLACES..PLACES + self.places_at_end[dominator] as usize;
+        self.table.merge(
+            self.at_end.gather(sources),
+            |key| key < NEWEST || wanted.contains(&key),
+            |key, values| {
+                meter.count(Counter::EffectEdges, values.len());
+                if key < NEWEST { values.iter().copied().fold(0, u32::max) } else { 0 }
+            },
+        );
+    }
+
+    #[inline]
+    pub fn leave(&mut self, block: BlockId) {
+        self.at_end.record(block, self.table.state());
+        if self.places_at_end.len() <= block.0 as usize {
+            self.places_at_end.resize(2 * block.0 as usize + 1, 0);
+        }
+        self.places_at_end[block] = self.places.len() as u32;
+    }
+
+    /// Leaves a block that was not entered, because it does nothing to memory, as `predecessor` was left.
+    #[inline]
+    pub fn pass_through(&mut self, block: BlockId, predecessor: BlockId) {
+        self.leave(block);
+        self.at_end.record(block, self.at_end.get(predecessor));
+    }
+
+    pub fn bytes(&self) -> usize {
+        let lists: usize = size_of_val(self.places.as_slice()) + size_of_val(self.entries.as_slice());
+        self.table.bytes() + self.place_numbers.bytes() + lists
+    }
+}
