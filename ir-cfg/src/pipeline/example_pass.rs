@@ -47,7 +47,7 @@ fn example_pass_removes_the_count() {
         if is_on {
             run.copy(Phase::Simplify, copy::<SkipPopulationCounts<Folding>>).unwrap();
         }
-        run.hand_over(&mut output).unwrap();
+        run.hand_over(false, &mut output).unwrap();
         assert_eq!(output.to_string().contains("Popcnt"), !is_on, "{output}");
     }
 }
