@@ -136,6 +136,9 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     /// all equal. Keys that are not wanted go back to their value in the common ancestor.
     pub fn merge(&mut self, states: &[State], wanted: impl Fn(usize) -> bool, mut merge: impl FnMut(usize, &[V]) -> V) {
         self.restore(states[states.len() - 1]);
+        if states.iter().all(|&state| state == self.current) {
+            return;
+        }
         let mut ancestor: State = self.current;
         for &state in states.iter().rev().skip(1) {
             ancestor = ancestor.min(self.travel::<true>(state));

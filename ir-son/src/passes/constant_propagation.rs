@@ -83,7 +83,8 @@ impl ConstantPropagation {
         while let Some(node) = next {
             let (graph, op): (&Graph<S>, Operator) = (editor.graph, editor.graph.op(node));
             let mut is_ready: bool = !self.marks[node].is_seen;
-            if is_ready && depends_on_inputs(op) {
+            let is_next: bool = node == root && graph.inputs(node).iter().all(|&input| input < node);
+            if is_ready && !is_next && depends_on_inputs(op) {
                 let is_cycle: bool = op.opcode == Opcode::Loop
                     || (op.opcode == Opcode::Phi && graph.opcode(graph.control(node)) == Opcode::Loop);
                 for (position, &input) in graph.inputs(node).iter().enumerate() {

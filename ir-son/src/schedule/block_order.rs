@@ -6,12 +6,12 @@
 //! that each value is computed just before its first use.
 
 use shoreline_ir_core::switches::BlockOrder;
-use shoreline_ir_core::{Counter, Effects, Opcode, Operator, Table};
+use shoreline_ir_core::{AliasSet, Counter, Effects, Id, Opcode, Operator, Table};
 
 use super::code_motion::CodeMotion;
 use crate::editor::Editor;
 use crate::flow::{Block, Flow};
-use crate::graph::{DEAD, Graph, NodeId, Storage, is_control};
+use crate::graph::{DEAD, Graph, NodeId, Shape, Storage, is_control};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
@@ -25,7 +25,6 @@ enum Progress {
 /// The lists that a node heads and is in. [`DEAD`] ends a list.
 #[derive(Clone, Copy)]
 struct Links {
-    next_in_block: NodeId,
     first_pinned: NodeId,
     next_pinned: NodeId,
     first_reader: NodeId,
@@ -33,11 +32,16 @@ struct Links {
     progress: Progress,
 }
 
+const UNLINKED: Links =
+    Links { first_pinned: DEAD, next_pinned: DEAD, first_reader: DEAD, next_reader: DEAD, progress: Progress::Done };
+
 #[derive(Default)]
 pub struct BlockOrderer {
     /// The nodes of every block but its head, in the order of [`Flow::order`]. [`DEAD`] ends each block.
     pub sequence: Vec<NodeId>,
+    /// Sorting a block leaves every list empty and every node done, so this needs no reset.
     links: Table<NodeId, Links>,
+    next_in_block: Table<NodeId, NodeId>,
     first_in_block: Table<Block, NodeId>,
     members: Vec<NodeId>,
     stack: Vec<NodeId>,
@@ -45,34 +49,25 @@ pub struct BlockOrderer {
 
 impl BlockOrderer {
     pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, motion: &CodeMotion) {
-        let (first_pinned, next_pinned, first_reader, next_reader) = (DEAD, DEAD, DEAD, DEAD);
-        let unlinked: Links = Links {
-            next_in_block: DEAD,
-            first_pinned,
-            next_pinned,
-            first_reader,
-            next_reader,
-            progress: Progress::Done,
-        };
-        self.links.reset(editor.graph.len(), unlinked);
+        self.next_in_block.resize(editor.graph.len(), DEAD);
         self.first_in_block.reset(flow.blocks.len(), DEAD);
         self.sequence.clear();
         for node in editor.graph.ids().rev() {
             let block: Block = motion.block_of(node);
             if block != Block::NONE && node != flow.blocks[block].head {
-                self.links[node].next_in_block = std::mem::replace(&mut self.first_in_block[block], node);
+                self.next_in_block[node] = std::mem::replace(&mut self.first_in_block[block], node);
             }
         }
         for &block in &flow.order {
             if self.first_in_block[block] != DEAD {
-                self.order_block(editor, flow, block);
+                self.order_block(editor, block);
             }
             self.sequence.push(DEAD);
         }
-        editor.meter.side_tables(self.links.bytes() + size_of_val(self.sequence.as_slice()));
+        editor.meter.side_tables(editor.graph.len() * (size_of::<Links>() + 2 * size_of::<NodeId>()));
     }
 
-    fn order_block<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, block: Block) {
+    fn order_block<S: Storage>(&mut self, editor: &mut Editor<'_, S>, block: Block) {
         let mut members: Vec<NodeId> = std::mem::take(&mut self.members);
         members.clear();
         let mut terminator: Option<NodeId> = None;
@@ -82,31 +77,38 @@ impl BlockOrderer {
                 op if op.opcode == Opcode::Phi => self.sequence.push(node),
                 op if op.opcode == Opcode::MemoryPhi => {}
                 op if op.has(Effects::ENDS) => terminator = Some(node),
-                op => {
-                    self.enlist(editor.graph, node, op);
-                    members.push(node);
-                }
+                _ => members.push(node),
             }
-            node = self.links[node].next_in_block;
+            node = self.next_in_block[node];
         }
+        if editor.switches.block_order == BlockOrder::Source && is_in_order(editor, &members) {
+            members.iter().for_each(|&member| self.sequence.push(member));
+        } else {
+            self.sort(editor, &members);
+        }
+        if let Some(terminator) = terminator {
+            self.sequence.push(terminator);
+        }
+        self.members = members;
+    }
+
+    fn sort<S: Storage>(&mut self, editor: &mut Editor<'_, S>, members: &[NodeId]) {
+        self.links.resize(editor.graph.len(), UNLINKED);
+        members.iter().for_each(|&member| self.enlist(editor.graph, member, editor.graph.op(member)));
         if editor.switches.block_order == BlockOrder::Source {
             members.iter().for_each(|&member| self.emit(editor, member));
         } else {
-            for &member in &members {
+            for &member in members {
                 if editor.graph.op(member).has(Effects::WRITES.with(Effects::ORDERED)) {
                     self.emit(editor, member);
                 }
             }
             members.iter().rev().for_each(|&member| self.emit(editor, member));
         }
-        debug_assert!(flow.controls(block).iter().all(|&control| self.links[control].progress == Progress::Done));
-        self.sequence.extend(terminator);
-        for &member in &members {
-            if editor.graph.op(member).has(Effects::READS) {
-                self.links[editor.graph.effect(member)].first_reader = DEAD;
-            }
+        for &member in members.iter().filter(|&&member| editor.graph.shape(member) != Shape::FLOATING) {
+            self.links[editor.graph.effect(member)].first_reader = DEAD;
+            self.links[editor.graph.control(member)].first_pinned = DEAD;
         }
-        self.members = members;
     }
 
     #[inline]
@@ -164,4 +166,21 @@ impl BlockOrderer {
         }
         self.stack.extend(others.iter().copied().filter(is_waiting));
     }
+}
+
+/// Whether the order of their numbers already suits the nodes of a block, as it does unless a pass added or moved one.
+fn is_in_order<S: Storage>(editor: &mut Editor<'_, S>, members: &[NodeId]) -> bool {
+    let (mut written, mut last_writer): (AliasSet, NodeId) = (AliasSet::EMPTY, DEAD);
+    members.iter().all(|&node| {
+        editor.visit(node);
+        let (graph, op): (&Graph<S>, Operator) = (editor.graph, editor.graph.op(node));
+        if op.has(Effects::WRITES.with(Effects::CALLS)) {
+            (written, last_writer) = (written.union(op.writes()), node);
+        }
+        let may_be_stale: bool = op.has(Effects::READS)
+            && !graph.is_fixed(op)
+            && written.contains(op.alias_class())
+            && graph.effect(node) < last_writer;
+        node.index() < graph.source_nodes && !may_be_stale && graph.inputs(node).iter().all(|&input| input < node)
+    })
 }

@@ -7,12 +7,14 @@
 //! A floating node has no place in the source. So that hoisting and sinking can be turned off, its number stands in for
 //! one: it was made after the blocks whose heads have lower numbers.
 
-use shoreline_ir_core::{AliasSet, Counter, Effects, Id, Opcode, Operator, Rewriter, Rule, Table, index_type, motion};
+use shoreline_ir_core::{
+    AliasSet, Counter, Effects, Id, Meter, Opcode, Operator, Rewriter, Rule, Table, index_type, motion,
+};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
 use crate::flow::{Block, Flow};
-use crate::graph::{END, NodeId, Shape, Storage, is_control, is_merge, is_phi};
+use crate::graph::{END, Graph, NodeId, Shape, Storage, is_control, is_phi};
 
 /// A load whose memory has more overwriters than this stays in its earliest block, which is always safe.
 const OVERWRITER_LIMIT: usize = 32;
@@ -63,7 +65,9 @@ impl CodeMotion {
             let op: Operator = editor.graph.op(node);
             if (editor.graph.is_fixed(op) && node != END) || is_phi(op.opcode) {
                 self.places[node].block = flow.block_of(if is_control(op) { node } else { editor.graph.control(node) });
-                self.fixed.push(node);
+                if !matches!(op.opcode, Opcode::Proj | Opcode::Region | Opcode::Loop) {
+                    self.fixed.push(node);
+                }
             }
         }
         for index in 0..self.fixed.len() {
@@ -78,15 +82,11 @@ impl CodeMotion {
     /// Notes where a fixed node needs its inputs, and which memory it overwrites.
     fn use_inputs<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, node: NodeId) {
         let (op, block): (Operator, Block) = (editor.graph.op(node), self.block_of(node));
-        if is_merge(op.opcode) {
-            return;
-        }
         editor.visit(node);
         let block_of_use = |position: usize| if is_phi(op.opcode) { flow.predecessors(block)[position] } else { block };
-        for position in 0..editor.graph.values(node).len() {
-            let input: NodeId = editor.graph.inputs(node)[position];
+        for (position, &input) in editor.graph.values(node).iter().enumerate() {
             if self.block_of(input) == Block::NONE {
-                self.find_earliest(editor, flow, input);
+                self.find_earliest(editor.graph, editor.meter, flow, input);
             }
             self.add_use(flow, input, block_of_use(position));
         }
@@ -113,8 +113,8 @@ impl CodeMotion {
     }
 
     /// Gives `root`, and the floating nodes below it, their earliest blocks.
-    fn find_earliest<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, root: NodeId) {
-        let (graph, entry) = (&*editor.graph, flow.order[0]);
+    fn find_earliest<S: Storage>(&mut self, graph: &Graph<S>, meter: &mut Meter, flow: &Flow, root: NodeId) {
+        let entry: Block = flow.order[0];
         let (mut node, mut position, mut earliest): (NodeId, usize, Block) = (root, 0, entry);
         loop {
             match graph.inputs(node).get(position).map(|&input| (input, self.block_of(input))) {
@@ -127,7 +127,7 @@ impl CodeMotion {
                     position += 1;
                 }
                 None => {
-                    editor.meter.visit(|| graph.address(node));
+                    meter.visit(|| graph.address(node));
                     self.places[node].block = earliest;
                     // Constants and parameters stay in the entry block. The backend makes them where they are used.
                     if position > 0 {

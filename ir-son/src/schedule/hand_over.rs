@@ -29,12 +29,15 @@ impl HandOver {
             for &node in nodes {
                 meter.visit(|| graph.address(node));
                 let op: Operator = graph.op(node);
-                self.values[node] = if let Some(bits) = graph.bits(node) {
-                    output.code.push_constant(op.ty, bits)
-                } else {
-                    self.inputs.clear();
-                    self.inputs.extend(graph.values(node).iter().map(|&input| self.values[input]));
-                    output.code.push(op, &self.inputs)
+                self.values[node] = match *graph.values(node) {
+                    [] if op.opcode == Opcode::Const => output.code.push_constant(op.ty, graph.constant_bits(node)),
+                    [a] => output.code.push(op, &[self.values[a]]),
+                    [a, b] => output.code.push(op, &[self.values[a], self.values[b]]),
+                    ref inputs => {
+                        self.inputs.clear();
+                        self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
+                        output.code.push(op, &self.inputs)
+                    }
                 };
                 if op.opcode == Opcode::Phi && flow.blocks[block].loop_header == block {
                     self.loop_phis.push(node);
