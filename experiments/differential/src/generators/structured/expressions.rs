@@ -18,6 +18,7 @@ impl Generator {
             (34, Self::binary),
             (6, Self::unary),
             (6, Self::division),
+            (if ty.is_float() { 0 } else { 3 }, Self::shift_idiom),
             (10, Self::conversion),
             (if ty == I32 { 8 } else { 0 }, |this, _, depth| this.comparison(depth)),
             (6, Self::choice),
@@ -129,6 +130,20 @@ impl Generator {
             };
         }
         text
+    }
+
+    /// A rotation, an extension or a bit field, as a compiler would write it with shifts, or a near miss.
+    fn shift_idiom(&mut self, ty: Type, _depth: usize) -> String {
+        let (value, bits) = (self.leaf(ty), ty.bits());
+        let any = self.random.below(bits + 2);
+        let left = self.random.pick(&[any, any, bits - 8, bits - 16, 32]);
+        let (miss, sign) = (usize::from(self.random.percent(15)), self.random.word("u u s"));
+        let raised = format!("({ty}.shl {value} ({ty}.const {left}))");
+        if self.random.percent(50) {
+            return format!("({ty}.shr_{sign} {raised} ({ty}.const {}))", left + miss);
+        }
+        let lowered = format!("({ty}.shr_{sign} {value} ({ty}.const {}))", bits.abs_diff(left) + miss);
+        format!("({ty}.{} {raised} {lowered})", self.random.word("or or xor add"))
     }
 
     fn division(&mut self, ty: Type, depth: usize) -> String {
