@@ -10,6 +10,9 @@ fn output(program: &str, arguments: &[&str]) -> Option<String> {
 
 /// A packaged copy that happens to lie inside another repository must not take that repository's commit.
 fn commit() -> Option<String> {
+    if let Ok(packaged) = std::fs::read_to_string(".cargo_vcs_info.json") {
+        return Some(packaged.split_once("\"sha1\"")?.1.split('"').nth(1)?.to_owned());
+    }
     output("git", &["ls-files", "--error-unmatch", "Cargo.toml"])?;
     let log = output("git", &["rev-parse", "--git-path", "logs/HEAD"])?;
     if std::path::Path::new(&log).exists() {

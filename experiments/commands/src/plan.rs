@@ -92,12 +92,14 @@ fn demand(config: &Config, programs: &[Listed], tools: &Tools) -> Demand {
         let ways: Vec<_> = section.metrics.iter().flat_map(|&group| ways(section, group, tools)).collect();
         let listed = programs.iter().enumerate().filter(|(_, listed)| listed.sections.contains(&position));
         for (program, listed) in listed {
+            let cached = section.cache.covers(&listed.program.name);
+            let ways = ways.iter().filter(|way| cached || !matches!(way.0, Group::CompileCache | Group::RunCache));
             for (pipeline, spec) in config.pipelines.iter().enumerate() {
                 let name = if pipeline == twin { &config.baseline } else { &spec.name };
                 if !section.pipelines.contains(name) || (spec.javascript_only && listed.language() != Language::Js) {
                     continue;
                 }
-                for &(group, method, missing) in ways.iter().filter(|way| way.0.applies(&listed.program, spec)) {
+                for &(group, method, missing) in ways.clone().filter(|way| way.0.applies(&listed.program, spec)) {
                     let missing = tools.missing_peer(spec.kind).or(missing);
                     let repeated = method.is_noisy() && missing.is_none();
                     if pipeline == twin && (!repeated || group == Group::Functions) {

@@ -74,6 +74,11 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
                 });
             }
         }
+        let own = listed.iter().filter(|listed| listed.sections.contains(&position));
+        let names: Vec<&str> = own.map(|listed| listed.program.name.as_str()).collect();
+        if let Some(pattern) = section.cache.idle_pattern(&names) {
+            return Err(section.source.error(pattern.span(), format!("no program of this file is named `{pattern}`")));
+        }
     }
     Ok(listed)
 }

@@ -22,6 +22,7 @@ pub enum CacheSource {
 pub struct CacheTable {
     #[serde(default)]
     source: CacheSource,
+    only: Option<Spanned<OneOrMany<String>>>,
     l1d: Option<Spanned<OneOrMany<Size>>>,
     l1i: Option<Spanned<OneOrMany<Size>>>,
     ll: Option<Spanned<OneOrMany<Size>>>,
@@ -34,6 +35,23 @@ pub struct CacheSettings {
     pub source: CacheSource,
     /// Empty when the config gives no geometry.
     pub geometries: Vec<Geometry>,
+    /// Patterns of the names of the programs to measure; all are measured if there is none.
+    pub only: Vec<Spanned<String>>,
+}
+
+impl CacheSettings {
+    pub fn covers(&self, program: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|pattern| matches(pattern.get_ref(), program))
+    }
+
+    /// A pattern that matches none of `programs`.
+    pub fn idle_pattern(&self, programs: &[&str]) -> Option<&Spanned<String>> {
+        self.only.iter().find(|pattern| !programs.iter().any(|program| matches(pattern.get_ref(), program)))
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name))
 }
 
 /// The caches that Callgrind simulates. Sizes are in bytes; `ways` is that of the two first-level caches.
@@ -128,7 +146,7 @@ impl CacheTable {
         if !geometries.is_empty() && matches!(self.source, CacheSource::Hardware | CacheSource::Software) {
             return Err("only Callgrind takes a geometry; remove it, or set `source = \"callgrind\"`".to_owned());
         }
-        Ok(CacheSettings { source: self.source, geometries })
+        Ok(CacheSettings { source: self.source, geometries, only: items(&self.only).unwrap_or_default() })
     }
 }
 

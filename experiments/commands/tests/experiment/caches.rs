@@ -2,7 +2,7 @@
 
 use shoreline_report::format::{Sample, Status, phase};
 
-use crate::lab::{HELLO, Lab, MEASURE, finish, values};
+use crate::lab::{Lab, MEASURE, finish, values};
 
 /// Sweeps 64 KiB twenty times between the marks, and much more outside them.
 fn sweeper() -> String {
@@ -14,12 +14,12 @@ fn sweeper() -> String {
 
 #[test]
 fn without_a_source_the_run_finishes_and_says_what_to_install() {
-    let lab = Lab::with_programs("metrics = [\"cache\", \"size\"]\n[cache]\nsource = \"callgrind\"", &[("a", HELLO)]);
+    let lab = Lab::new("metrics = [\"cache\", \"size\"]\n[cache]\nsource = \"callgrind\"\nonly = \"a*\"");
     finish(lab.command(MEASURE).env("PATH", lab.path("no-tools"))).exits(0).says("install the package `valgrind`");
     let (absent, measured): (Vec<_>, Vec<_>) =
         lab.rows("out").into_iter().partition(|row| row.metric.starts_with("sim_"));
     assert!(absent.len() == 4 && absent.iter().all(|row| row.status == Status::Absent && row.value.is_none()));
-    assert_eq!(values(&measured, "son", "code_bytes", "total").len(), 1);
+    assert_eq!(values(&measured, "son", "code_bytes", "total").len(), 2);
 }
 
 #[test]

@@ -29,6 +29,7 @@ fn a_mistake_gives_its_line_and_the_nearest_name() {
         ("[cache]\nsource = \"valgrind\"", ":3: unknown value `valgrind`; did you mean `callgrind`?"),
         ("[cache]\nl1d = \"48KiB\"", "the number of sets must be a power of two"),
         ("[cache]\nl1d = \"32kB\"", ":3: \"32kB\" is not a size"),
+        ("[cache]\nonly = \"c*\"", ":3: no program of this file is named `c*`"),
         ("repetitions = 0", ":2: `repetitions` must be from 1 to"),
         ("timeout = nan", ":2: `timeout` must be from"),
         ("pipelines = []", ":2: this list is empty"),
