@@ -5,7 +5,8 @@ use shoreline_ir_core::{EdgeKind, Effects, Id, Opcode, Operator, Unit, VerifyErr
 use super::{DEAD, END, Graph, NodeId, Storage, is_control, is_merge, is_phi};
 
 impl<S: Storage> Graph<S> {
-    /// Merges and phis may have dead inputs: they lose them when they are next simplified.
+    /// Merges and phis may have dead inputs: they lose them when they are next simplified. Until then, the control
+    /// below such a merge may be unreachable, and may stop short at a node that died with one of its values.
     pub fn verify(&self, unit: &Unit) -> Result<(), VerifyError> {
         let mut users: Vec<Vec<NodeId>> = vec![Vec::new(); self.len()];
         let mut successors: Vec<u32> = vec![0; self.len()];
@@ -18,6 +19,7 @@ impl<S: Storage> Graph<S> {
                 successors[input.index()] += u32::from(continues);
             }
         }
+        let is_waiting: bool = self.ids().any(|node| is_merge(self.opcode(node)) && self.inputs(node).contains(&DEAD));
         for node in self.ids().filter(|&node| !matches!(self.opcode(node), Opcode::Dead | Opcode::Const)) {
             let (op, expected): (Operator, &mut Vec<NodeId>) = (self.op(node), &mut users[node.index()]);
             require!(self.use_count(node) == expected.len(), "{node}: {op} has the wrong use count");
@@ -32,7 +34,7 @@ impl<S: Storage> Graph<S> {
                 _ => u32::from(op.has(Effects::ORDERED) && node != END),
             };
             require!(
-                successors[node.index()] == expected_successors,
+                successors[node.index()] == expected_successors || (is_waiting && successors[node.index()] == 0),
                 "{node}: {op} has {} successors",
                 successors[node.index()]
             );

@@ -57,3 +57,17 @@ fn shrinking_keeps_only_what_matters() {
     let small = shrink(text, |text| text.contains("i32.add") && matches!(Trace::record(text.as_bytes()), Ok(Some(_))));
     assert!(small.contains("i32.add") && small.matches('(').count() < 12, "{small}");
 }
+
+#[test]
+fn modules_that_once_failed_pass_on_every_pipeline() {
+    for entry in std::fs::read_dir("tests/differential/cases").unwrap() {
+        let path = entry.unwrap().path();
+        let module = std::fs::read(&path).unwrap();
+        let trace = Trace::record(&module).unwrap().unwrap();
+        for name in shoreline::Pipeline::names() {
+            let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
+            let result = compiled.and_then(|compiled| trace.check(&compiled));
+            result.unwrap_or_else(|error| panic!("{} on {name}: {error:#}", path.display()));
+        }
+    }
+}
