@@ -8,7 +8,7 @@ use crate::rules::shorthand::{Outcome, to_constant, to_operation, to_value};
 use crate::{Effects, Operator, Rewriter, Rule, Type};
 
 /// Whether [`reduce`] can do anything to an operation besides finding it constant.
-#[inline]
+#[inline(always)]
 pub fn may_reduce(opcode: Opcode) -> bool {
     matches!(opcode, TrapIf | DeoptIf | Select | And | ExtendS | SignExtend | CheckedAdd | CheckedSub | CheckedMul)
         || matches!(opcode, DivS | DivU | RemS | RemU | CheckedMod)

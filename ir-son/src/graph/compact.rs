@@ -11,25 +11,25 @@ use super::storage::{NodeId, Shape, Storage};
 const INLINE_INPUTS: usize = 4;
 /// The input count of a node whose slots hold the start, length and capacity of a list in the pool.
 const POOLED: u8 = INLINE_INPUTS as u8 + 1;
-/// Set in `use_count` once `uses` is the start of a list in the pool: its length, its capacity, then the users.
-const USES_POOLED: u32 = 1 << 31;
+/// `counts` holds the number of inputs from this bit up, then `USES_POOLED`, then the number of uses.
+const INPUT_COUNT_SHIFT: u32 = 29;
+/// Set once `uses` is the start of a list in the pool: its length, its capacity, then the users.
+const USES_POOLED: u32 = 1 << (INPUT_COUNT_SHIFT - 1);
 const USE_LIST_HEADER: usize = 2;
 /// How many entries at each end of a use list are searched.
 const SEARCH_LIMIT: usize = 16;
-const TYPES: [Type; 8] = [Type::Void, Type::I32, Type::I64, Type::F32, Type::F64, Type::Tagged, Type::V128, Type::Void];
 
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 struct Node {
     opcode: Opcode,
-    /// The result type in the low three bits, and the input count above them.
-    type_and_count: u8,
+    ty: Type,
     variant: u8,
     shape: Shape,
     imm: u32,
     slots: [NodeId; INLINE_INPUTS],
     uses: NodeId,
-    use_count: u32,
+    counts: u32,
 }
 
 const _: () = assert!(size_of::<Node>() == 32);
@@ -40,24 +40,34 @@ impl Node {
         let Operator { opcode, ty, variant, imm } = op;
         Node {
             opcode,
-            type_and_count: ty as u8 | count << 3,
+            ty,
             variant,
             shape,
             imm,
             slots,
             uses: NodeId::NONE,
-            use_count: 0,
+            counts: u32::from(count) << INPUT_COUNT_SHIFT,
         }
     }
 
     #[inline]
     fn count(&self) -> u8 {
-        self.type_and_count >> 3
+        (self.counts >> INPUT_COUNT_SHIFT) as u8
     }
 
     #[inline]
     fn set_count(&mut self, count: u8) {
-        self.type_and_count = self.type_and_count & 7 | count << 3;
+        self.counts = (self.counts % (1 << INPUT_COUNT_SHIFT)) | (u32::from(count) << INPUT_COUNT_SHIFT);
+    }
+
+    #[inline]
+    fn use_count(&self) -> usize {
+        (self.counts % USES_POOLED) as usize
+    }
+
+    #[inline]
+    fn has_pooled_uses(&self) -> bool {
+        self.counts & USES_POOLED != 0
     }
 
     #[inline]
@@ -73,18 +83,24 @@ pub struct Compact {
 }
 
 impl Compact {
-    #[inline]
+    #[inline(always)]
     fn add_use(&mut self, definition: NodeId, user: NodeId) {
         let node: &mut Node = &mut self.nodes[definition];
-        if !node.tracks_uses() {
-            return;
+        if node.tracks_uses() {
+            node.counts += 1;
+            if node.use_count() == 1 && !node.has_pooled_uses() {
+                node.uses = user;
+            } else {
+                self.add_pooled_use(definition, user);
+            }
         }
-        node.use_count += 1;
-        if node.use_count == 1 {
-            node.uses = user;
-        } else if node.use_count & USES_POOLED == 0 {
+    }
+
+    fn add_pooled_use(&mut self, definition: NodeId, user: NodeId) {
+        let node: &mut Node = &mut self.nodes[definition];
+        if !node.has_pooled_uses() {
             let list: [NodeId; 6] = [NodeId(2), NodeId(4), node.uses, user, NodeId::NONE, NodeId::NONE];
-            (node.uses, node.use_count) = (NodeId::new(self.pool.len()), node.use_count | USES_POOLED);
+            (node.uses, node.counts) = (NodeId::new(self.pool.len()), node.counts | USES_POOLED);
             self.pool.extend_from_slice(&list);
         } else {
             let mut start: usize = node.uses.index();
@@ -105,8 +121,8 @@ impl Compact {
         if !node.tracks_uses() {
             return;
         }
-        node.use_count -= 1;
-        if node.use_count & USES_POOLED != 0 {
+        node.counts -= 1;
+        if node.has_pooled_uses() {
             let start: usize = node.uses.index();
             let len: usize = self.pool[start].index();
             let list: &mut [NodeId] = &mut self.pool[start + USE_LIST_HEADER..][..len];
@@ -141,8 +157,13 @@ impl Storage for Compact {
     #[inline]
     fn add(&mut self, op: Operator, shape: Shape, inputs: &[NodeId]) -> NodeId {
         let node: Node = if inputs.len() <= INLINE_INPUTS {
-            let slots: [NodeId; INLINE_INPUTS] =
-                std::array::from_fn(|slot| inputs.get(slot).copied().unwrap_or(NodeId::NONE));
+            let slots: [NodeId; INLINE_INPUTS] = match *inputs {
+                [a] => [a; INLINE_INPUTS],
+                [a, b] => [a, b, b, b],
+                [a, b, c] => [a, b, c, c],
+                [a, b, c, d] => [a, b, c, d],
+                _ => [NodeId::NONE; INLINE_INPUTS],
+            };
             Node::new(op, shape, inputs.len() as u8, slots)
         } else {
             let slots: [NodeId; INLINE_INPUTS] = [self.pool.len(), inputs.len(), inputs.len(), 0].map(NodeId::new);
@@ -164,15 +185,14 @@ impl Storage for Compact {
 
     #[inline]
     fn operator(&self, node: NodeId) -> Operator {
-        let Node { opcode, type_and_count, variant, imm, .. } = self.nodes[node];
-        Operator { opcode, ty: TYPES[usize::from(type_and_count & 7)], variant, imm }
+        let Node { opcode, ty, variant, imm, .. } = self.nodes[node];
+        Operator { opcode, ty, variant, imm }
     }
 
     #[inline]
     fn set_operator(&mut self, node: NodeId, op: Operator) {
         let node: &mut Node = &mut self.nodes[node];
-        *node =
-            Node { uses: node.uses, use_count: node.use_count, ..Node::new(op, node.shape, node.count(), node.slots) };
+        Operator { opcode: node.opcode, ty: node.ty, variant: node.variant, imm: node.imm } = op;
     }
 
     #[inline]
@@ -253,8 +273,8 @@ impl Storage for Compact {
     #[inline]
     fn users(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         let node: &Node = &self.nodes[id];
-        let list: &[NodeId] = if node.use_count & USES_POOLED == 0 {
-            &std::slice::from_ref(&node.uses)[..node.use_count as usize]
+        let list: &[NodeId] = if !node.has_pooled_uses() {
+            &std::slice::from_ref(&node.uses)[..node.use_count()]
         } else {
             &self.pool[node.uses.index() + USE_LIST_HEADER..][..self.pool[node.uses.index()].index()]
         };
@@ -264,7 +284,7 @@ impl Storage for Compact {
 
     #[inline]
     fn use_count(&self, node: NodeId) -> usize {
-        (self.nodes[node].use_count & !USES_POOLED) as usize
+        self.nodes[node].use_count()
     }
 
     #[inline]

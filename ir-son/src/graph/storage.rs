@@ -12,6 +12,7 @@ index_type!(
 pub struct Shape(pub(super) u8);
 
 impl Shape {
+    /// The other bits count the inputs that are not values.
     const CONTROL: u8 = 0x80;
     const NO_VALUES: u8 = 0x7f;
 
@@ -24,7 +25,7 @@ impl Shape {
 
     #[inline]
     pub const fn new(effects: usize, has_control: bool) -> Shape {
-        Shape(effects as u8 | if has_control { Shape::CONTROL } else { 0 })
+        Shape(effects as u8 + if has_control { Shape::CONTROL + 1 } else { 0 })
     }
 
     #[inline]
@@ -35,11 +36,8 @@ impl Shape {
     /// How many of `inputs` are values.
     #[inline]
     pub const fn value_count(self, inputs: usize) -> usize {
-        if self.0 == Shape::MERGE.0 {
-            0
-        } else {
-            inputs - (self.0 & !Shape::CONTROL) as usize - self.has_control() as usize
-        }
+        let others: usize = if self.0 == Shape::MERGE.0 { usize::MAX } else { (self.0 & !Shape::CONTROL) as usize };
+        inputs.saturating_sub(others)
     }
 }
 

@@ -151,22 +151,27 @@ impl BranchElimination {
         }
     }
 
-    /// The latest facts about `value` that hold in `block`. Those from parts of the tree that the walk has left are
-    /// dropped on the way.
-    fn facts(&mut self, flow: &Flow, block: Block, value: NodeId) -> SmallVec<[Fact; FACT_LIMIT]> {
-        let mut found: SmallVec<[Fact; FACT_LIMIT]> = SmallVec::new();
-        let mut newer: Option<FactId> = None;
-        let mut next: FactId = self.latest.get(value.index()).copied().unwrap_or(FactId::NONE);
-        while let Some(&fact) = self.facts.get(next.index()).filter(|_| found.len() < FACT_LIMIT) {
-            if flow.dominates(fact.block, block) {
-                found.push(fact);
-                newer = Some(next);
-            } else {
-                *newer.map_or(&mut self.latest[value], |newer| &mut self.facts[newer].previous) = fact.previous;
-            }
-            next = fact.previous;
+    /// The fact about `value` that holds in `block` and comes before `newer`, or the latest one. Those from parts of the
+    /// tree that the walk has left are dropped on the way.
+    #[inline]
+    fn next_fact(&mut self, flow: &Flow, block: Block, value: NodeId, newer: Option<FactId>) -> Option<FactId> {
+        let mut next: FactId =
+            newer.map_or(self.latest.get(value.index()).copied(), |newer| Some(self.facts[newer].previous))?;
+        while !flow.dominates(self.facts.get(next.index())?.block, block) {
+            next = self.facts[next].previous;
+            *newer.map_or(&mut self.latest[value], |newer| &mut self.facts[newer].previous) = next;
         }
-        found
+        Some(next)
+    }
+
+    /// The latest facts about `value` that hold in `block`, newest first.
+    #[inline]
+    fn facts(&mut self, flow: &Flow, block: Block, value: NodeId) -> impl Iterator<Item = Fact> {
+        let mut last: Option<FactId> = None;
+        (0..FACT_LIMIT).map_while(move |_| {
+            last = self.next_fact(flow, block, value, last);
+            last.map(|fact| self.facts[fact])
+        })
     }
 
     fn truth<S: Storage>(&mut self, graph: &Graph<S>, flow: &Flow, block: Block, asked: NodeId) -> Option<bool> {
@@ -174,7 +179,7 @@ impl BranchElimination {
         let operand: Option<NodeId> = question
             .map(|Comparison { left, right, .. }| if graph.opcode(left) == Opcode::Const { right } else { left });
         [Some(asked), operand].into_iter().flatten().find_map(|value| {
-            self.facts(flow, block, value).iter().find_map(|fact| match fact.knowledge {
+            self.facts(flow, block, value).find_map(|fact| match fact.knowledge {
                 Knowledge::Condition { condition, holds } if without_casts(graph, condition) == asked => Some(holds),
                 Knowledge::Condition { condition, holds } => {
                     range::implies(comparison(graph, condition)?, holds, question?, false)
@@ -195,11 +200,9 @@ impl BranchElimination {
             graph.op(earlier).check_key() == graph.op(check).check_key()
                 && operands(graph, earlier).eq(operands(graph, check))
         };
-        let facts = self.facts(flow, block, subject(graph, check));
-        facts
-            .iter()
-            .find(|fact| matches!(fact.knowledge, Knowledge::Check) && is_equal(fact.control))
-            .map(|fact| fact.control)
+        let checks =
+            self.facts(flow, block, subject(graph, check)).filter(|fact| matches!(fact.knowledge, Knowledge::Check));
+        checks.map(|fact| fact.control).find(|&earlier| is_equal(earlier))
     }
 
     /// Refines what flows into a loop's phis, which is what bounds its counters.
@@ -241,13 +244,20 @@ impl BranchElimination {
         }
         let mut result: NodeId = value;
         if depth > 0 && editor.graph.shape(value) == Shape::FLOATING && editor.graph.inputs(value).len() <= 3 {
-            let mut inputs: SmallVec<[NodeId; 3]> = SmallVec::from_slice(editor.graph.inputs(value));
-            inputs.iter_mut().for_each(|input| *input = self.refined(editor, flow, block, *input, depth - 1));
-            if *inputs != *editor.graph.inputs(value) {
-                result = editor.add(op, Shape::FLOATING, &inputs);
+            let (mut inputs, count, mut is_refined) = ([value; 3], editor.graph.inputs(value).len(), false);
+            for (position, input) in inputs.iter_mut().enumerate().take(count) {
+                let original: NodeId = editor.graph.input(value, position);
+                *input = self.refined(editor, flow, block, original, depth - 1);
+                is_refined |= *input != original;
+            }
+            if is_refined {
+                result = editor.add(op, Shape::FLOATING, &inputs[..count]);
             }
         }
-        for fact in self.facts(flow, block, value).into_iter().rev() {
+        if self.next_fact(flow, block, value, None).is_none() {
+            return result;
+        }
+        for fact in self.facts(flow, block, value).collect::<SmallVec<[Fact; FACT_LIMIT]>>().into_iter().rev() {
             let Knowledge::Condition { condition, holds } = fact.knowledge else { continue };
             let (cast, other): (Cast, NodeId) = match comparison(editor.graph, condition) {
                 _ if without_casts(editor.graph, condition) == value => (

@@ -44,7 +44,11 @@ impl ConstantPropagation {
         let analysed: usize = editor.graph.len();
         // Users go first, because nothing is known of a new node that replaces their input.
         for node in (0..analysed).rev().map(NodeId::new) {
-            self.rewrite(editor, node);
+            let opcode: Opcode = editor.graph.opcode(node);
+            let is_constant: bool = self.ranges[node].low == self.ranges[node].high && opcode != Opcode::Const;
+            if is_constant || range::may_reduce(opcode) || matches!(opcode, Opcode::Branch | Opcode::Switch) {
+                self.rewrite(editor, node);
+            }
         }
         // Without its Casts, a copied expression is numbered back into its original, which has its place in the source.
         for node in (first_copy..analysed).map(NodeId::new) {
@@ -188,8 +192,7 @@ impl ConstantPropagation {
 
     fn rewrite<S: Storage>(&self, editor: &mut Editor<'_, S>, node: NodeId) {
         let op: Operator = editor.graph.op(node);
-        let is_candidate: bool = range::may_reduce(op.opcode) || matches!(op.opcode, Opcode::Branch | Opcode::Switch);
-        if !is_candidate && (self.constant(node, op).is_none() || matches!(op.opcode, Opcode::Const | Opcode::Dead)) {
+        if op.opcode == Opcode::Dead {
             return;
         }
         editor.visit(node);
@@ -205,7 +208,7 @@ impl ConstantPropagation {
                 editor.changed();
                 editor.replace(node, constant);
             }
-        } else {
+        } else if range::may_reduce(op.opcode) {
             let values: Inputs<NodeId> = Inputs::from_slice(editor.graph.values(node));
             let ranges: Inputs<Range> =
                 values.iter().take(3).map(|&value| self.range_now(editor.graph, value)).collect();

@@ -262,7 +262,7 @@ fn out_of_loops<S: Storage>(
             return block;
         }
         let was_outside: bool = node < flow.blocks[header].head;
-        if !was_outside && !(motion::is_worth_hoisting(editor.graph.op(node)) && editor.allow(Rule::Hoist)) {
+        if !(was_outside || (motion::is_worth_hoisting(editor.graph.op(node)) && editor.allow(Rule::Hoist))) {
             return block;
         }
         block = flow.tree[header].parent;
