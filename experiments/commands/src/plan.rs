@@ -68,7 +68,10 @@ pub fn plan(config: &Config, programs: &[Listed], tools: &Tools) -> Vec<Block> {
         let mut tasks: Vec<Task> = tasks.into_values().collect();
         if method.is_noisy() {
             tasks.shuffle(&mut random);
+            // Later iterations are warmer, so both sides of a ratio need the same number, whichever files asked.
+            let iterations = tasks.iter().map(|task| task.iterations).max().unwrap_or_default();
             for task in &mut tasks {
+                task.iterations = iterations;
                 task.environment_padding = random.random_range(0..PAGE);
                 task.code_padding = random.random_range(0..PAGE / CACHE_LINE) * CACHE_LINE;
             }

@@ -1,16 +1,10 @@
-//! Writes a synthetic result folder of over a million samples and reports on it, for timing:
-//!
-//! ```text
-//! cargo build -p shoreline-report --example million_samples
-//! /usr/bin/time -v target/debug/examples/million_samples FOLDER
-//! ```
+//! Writes a synthetic result folder of over a million samples, on which to time `experiment report`.
 
 #[allow(dead_code, reason = "the rest serves the tests")]
 #[path = "../tests/report/synthetic.rs"]
 mod synthetic;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use shoreline_report::format::{Language, Role};
 
@@ -30,11 +24,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let study = plan.measure();
     study.write(&folder);
-    let samples = study.samples.len();
-    drop(study);
-
-    let start = Instant::now();
-    shoreline_report::report(&folder)?;
-    println!("reported on {samples} samples in {:.1?}", start.elapsed());
+    println!("wrote {} samples", study.samples.len());
     Ok(())
 }

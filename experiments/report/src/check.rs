@@ -14,7 +14,7 @@ use crate::stats::Verdict;
 use crate::{Result, words};
 
 /// Simulated counts move with the addresses that the allocator and the loader choose.
-const SIMULATED_TOLERANCE: f64 = 0.10;
+const SIMULATED_TOLERANCE: f64 = 0.05;
 /// A simulated count may always differ by this much: in small counts a few cache conflicts are a large share.
 const SIMULATED_SLACK: f64 = 2000.0;
 const MAX_LISTED_DIFFERENCES: usize = 20;

@@ -74,7 +74,9 @@ pub fn against_size(data: &Dataset, y: Axis, series: impl IntoIterator<Item = (S
         let tenths = functions::tenths(data, &functions).into_iter();
         Trace {
             label,
-            points: tenths.map(|tenth| Point { x: Estimate::exact(tenth.size), y: tenth.mean }).collect(),
+            points: tenths
+                .map(|tenth| Point { x: Estimate::exact(tenth.size), y: Estimate::exact(tenth.mean.value) })
+                .collect(),
             cloud: functions.iter().map(|function| (function.size, function.series.median())).collect(),
         }
     };

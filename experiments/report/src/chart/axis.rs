@@ -80,7 +80,7 @@ impl Axis {
         let extent = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
         let fixed = values.iter().chain(anchors).chain(guide).map(|&value| self.transform(value));
         let (low, high) = fixed.fold((f64::INFINITY, f64::NEG_INFINITY), extent);
-        let reach = (high - low).max(0.7);
+        let reach = ((high - low) / 2.0).max(0.7);
         let near = bounds.iter().map(|&bound| self.transform(bound).clamp(low - reach, high + reach));
         let (low, high) = near.fold((low, high), extent);
         let padding = if high > low { (high - low) * 0.05 } else { 1.0 };
@@ -131,7 +131,8 @@ impl Scale<'_> {
 
     fn label(&self, value: f64) -> String {
         match self.axis.kind {
-            Kind::Ratio => words::plain(value),
+            Kind::Ratio if (1e-4..1e4).contains(&value) => words::plain(value),
+            Kind::Ratio => format!("{value:.0e}"),
             Kind::Share => format!("{}%", words::plain(value * 100.0)),
             Kind::Linear(_) if value == 0.0 => "0".to_owned(),
             Kind::Logarithmic(unit) | Kind::Linear(unit) => {

@@ -2,7 +2,7 @@
 
 use super::{Case, Judged, Notation, Setting};
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
-use crate::data::{Dataset, Measure, Pair, PipelineId};
+use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, SON, TURBOFAN};
 use crate::words;
 
 /// The figure of a claim, with `reading` to say how to read it.
@@ -32,7 +32,10 @@ pub(super) fn measures(
         .map(|setting| pair(&Case::new(data, None, setting)).filter(|_| claim.settings.contains(&setting)))
         .into();
     let labels = pairs.iter().map(|pair| pair.map(|pair| data.pair_label(pair)).unwrap_or_default());
-    let mut chart = RowChart::new(claim.marked(Axis::ratio("ratio")), Mark::Dot, labels);
+    let shared = measures.first().filter(|(_, first)| measures.iter().all(|(_, other)| other.metric == first.metric));
+    let title =
+        shared.map_or("ratio".to_owned(), |(_, first)| format!("ratio of {}", Measure::new(first.metric, "").label()));
+    let mut chart = RowChart::new(claim.marked(Axis::ratio(title)), Mark::Dot, labels);
     for &language in claim.languages {
         let programs = data.benchmarks(language);
         let row = |(position, &(label, measure)): (usize, &(&str, Measure<'_>))| {
@@ -45,8 +48,7 @@ pub(super) fn measures(
     captioned(judged, reading, Chart::Rows(chart))
 }
 
-/// Both seas and both CFGs, as far as they were measured.
+/// Both seas and the CFG, as far as they were measured.
 pub(super) fn rivals(data: &Dataset) -> Vec<PipelineId> {
-    let presets = [Setting::AtBest, Setting::AsBuilt].map(Setting::presets);
-    [presets[0].0, presets[1].0, presets[0].1, presets[1].1].into_iter().filter_map(|name| data.preset(name)).collect()
+    [SON, TURBOFAN, CFG].into_iter().filter_map(|name| data.preset(name)).collect()
 }

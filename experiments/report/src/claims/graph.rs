@@ -29,7 +29,7 @@ fn quotient(data: &Dataset, at: (ProgramId, PipelineId), metrics: [&str; 2], pha
     numerator?.over(&denominator?)
 }
 
-/// A counter's quotient by phase, for both seas and both CFGs.
+/// A counter's quotient by phase, for both seas and the CFG.
 fn by_phase(
     data: &Dataset,
     judged: &Judged,
@@ -38,7 +38,7 @@ fn by_phase(
     value: impl Fn(&[ProgramId], PipelineId, &str) -> Option<Estimate>,
 ) -> Option<Figure> {
     let chart = plots::by_row(data, (axis, Mark::Dot), &figures::rivals(data), phases, value);
-    figures::captioned(judged, "Means over the programs, phase by phase, with 95% intervals.", chart)
+    figures::captioned(judged, "Means over the programs, with 95% intervals.", chart)
 }
 
 pub(super) const V3: Claim = Claim {
@@ -95,8 +95,10 @@ pub(super) const V5: Claim = Claim {
     },
     figure: |data, judged| {
         let axis = V5.marked(Axis::share("live nodes that are pinned"));
-        by_phase(data, judged, axis, &phases(data, metric::PINNED, in_middle_end), |programs, pipeline, phase| {
-            pinned_share(data, programs, pipeline, &[phase])
+        let (labels, optimising) =
+            (["after building", "after optimising"], phases(data, metric::PINNED, phase::is_optimising));
+        by_phase(data, judged, axis, &labels, |programs, pipeline, label| {
+            pinned_share(data, programs, pipeline, if label == labels[0] { &[phase::BUILD] } else { &optimising })
         })
     },
 };
@@ -131,7 +133,17 @@ pub(super) const V6: Claim = Claim {
                 distances.next_back()?.over(&first)
             })
         };
-        Some(Evidence::new(decay(case.sea())?, Source::Counted).beside("in the CFG", decay(case.cfg())))
+        let sea = case.sea()?;
+        let ran = |phase: &&&str| {
+            case.programs.iter().any(|&program| mean_distance(case.data, (program, sea), phase).is_some())
+        };
+        let (first, last) = (optimising.iter().find(ran)?, optimising.iter().rfind(ran)?);
+        let caveat = format!("{first} and {last} walk the graph in different ways, so this is not decay alone");
+        Some(
+            Evidence::new(decay(Some(sea))?, Source::Counted)
+                .beside("in the CFG", decay(case.cfg()))
+                .note(Some(caveat)),
+        )
     },
     figure: |data, judged| {
         let axis = Axis::logarithmic("mean distance between visits", Unit::Bytes);

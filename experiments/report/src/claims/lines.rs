@@ -25,7 +25,11 @@ pub(super) const V10: Claim = Claim {
         let mut chart =
             RowChart::new(Axis::linear("lines of code", Unit::Count), Mark::Bar, ["sea", "CFG"].map(String::from));
         chart.group("", topics.into_iter().map(row));
-        figures::captioned(judged, "Lines without comments, blanks and tests; the framework is not part of the verdict.", Chart::Rows(chart))
+        figures::captioned(
+            judged,
+            "Lines without comments, blanks and tests; the framework is not part of the verdict.",
+            Chart::Rows(chart),
+        )
     },
 };
 
@@ -46,7 +50,8 @@ fn evidence(case: &Case<'_>) -> Option<Evidence> {
     let totals = |with_framework: bool| {
         let [sea, cfg] = [SON, CFG].map(|side| -> Option<u64> {
             let topics = case.data.manifest.pass_lines.get(side)?.iter();
-            let counted = topics.filter(|(topic, _)| has(case.setting, side, topic) && (with_framework || *topic != FRAMEWORK));
+            let counted =
+                topics.filter(|(topic, _)| has(case.setting, side, topic) && (with_framework || *topic != FRAMEWORK));
             Some(counted.map(|(_, lines)| lines).sum()).filter(|&total| total > 0)
         });
         sea.zip(cfg)

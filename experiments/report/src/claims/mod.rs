@@ -193,7 +193,13 @@ impl Evidence {
     }
 
     fn beside(self, label: impl AsRef<str>, value: Option<Estimate>) -> Self {
-        self.note(value.map(|value| format!("{} {}", label.as_ref(), words::estimate(&value))))
+        let judged_on = self.estimate.programs;
+        self.note(value.map(|value| {
+            let is_other_set = judged_on > 1 && value.programs != judged_on;
+            let scope =
+                if is_other_set { format!(" on {}", words::count(value.programs, "program")) } else { String::new() };
+            format!("{} {}{scope}", label.as_ref(), words::estimate(&value))
+        }))
     }
 
     fn beside_share(self, label: &str, value: Option<Estimate>) -> Self {

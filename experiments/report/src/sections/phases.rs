@@ -36,6 +36,17 @@ pub fn section(summary: &Summary<'_>) -> Section {
     section
 }
 
+/// Those of `programs` that every pipeline has data on, leaving aside pipelines that have none at all.
+fn common_programs(
+    programs: &[ProgramId],
+    pipelines: &[PipelineId],
+    has: impl Fn(ProgramId, PipelineId) -> bool,
+) -> Vec<ProgramId> {
+    let measured: Vec<_> =
+        pipelines.iter().filter(|&&pipeline| programs.iter().any(|&program| has(program, pipeline))).collect();
+    programs.iter().copied().filter(|&program| measured.iter().all(|&&pipeline| has(program, pipeline))).collect()
+}
+
 /// Each phase as a share of one pipeline's total, so that bars compare across pipelines and small programs weigh
 /// as much as large ones.
 fn by_phase(
@@ -48,11 +59,7 @@ fn by_phase(
     let reference = data.baseline().filter(|baseline| pipelines.contains(baseline)).or(pipelines.first().copied())?;
     let phases: Vec<&str> = data.by_phase(total).iter().map(|measure| measure.phase).collect();
     let has = |program, pipeline| data.series(program, pipeline, total).is_some();
-    let benchmarks = data.benchmarks(language);
-    let measured = |&pipeline: &PipelineId| benchmarks.iter().any(|&program| has(program, pipeline));
-    let is_common =
-        |&program: &ProgramId| pipelines.iter().copied().filter(measured).all(|pipeline| has(program, pipeline));
-    let common: Vec<ProgramId> = benchmarks.iter().copied().filter(is_common).collect();
+    let common = common_programs(&data.benchmarks(language), pipelines, has);
 
     let axis = Axis::share(format!("share of the total of {}", data.name(reference)));
     let chart = plots::by_row(data, (axis, Mark::Bar), pipelines, &phases, |programs, pipeline, phase| {
@@ -76,8 +83,10 @@ fn by_phase(
 }
 
 fn against_size(data: &Dataset, pipelines: &[PipelineId], language: Language) -> Option<Figure> {
+    let has = |program, pipeline| data.functions(program, pipeline, Measure::MIDDLE_TIME).is_some();
+    let common = common_programs(&data.programs_in(language).collect::<Vec<_>>(), pipelines, has);
     let series = pipelines.iter().map(|&pipeline| {
-        let times = functions::collect(data, data.programs_in(language), pipeline, |program, function| {
+        let times = functions::collect(data, common.iter().copied(), pipeline, |program, function| {
             data.function_series(program, pipeline, Measure::MIDDLE_TIME, function).cloned()
         });
         (data.name(pipeline).to_owned(), times)
