@@ -29,6 +29,18 @@ fn from_float(ty: Type, value: f64) -> u64 {
     }
 }
 
+/// Keeps the sign and the top of the payload, as the processor does. WebAssembly would allow any quiet NaN, but
+/// fuzzers, wasm-smith among them, count on these conversions giving the same bits everywhere.
+fn resize_nan(ty: Type, bits: u64) -> u64 {
+    const PAYLOAD: u64 = 0x3F_FFFF;
+    const SHIFT: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let kept: u64 = match ty {
+        Type::F32 => (bits >> 32 & sign_bit(ty)) | (bits >> SHIFT & PAYLOAD),
+        _ => (bits << 32 & sign_bit(ty)) | (bits & PAYLOAD) << SHIFT,
+    };
+    from_float(ty, f64::NAN) | kept
+}
+
 fn sign_bit(ty: Type) -> u64 {
     1 << (ty.bits() - 1)
 }
@@ -62,6 +74,7 @@ fn unary(op: Operator, a: u64) -> Option<u64> {
         ConvertS => (op.operand_type().signed(a) as f64).to_bits(),
         ConvertU if ty == Type::F32 => u64::from((a as f32).to_bits()),
         ConvertU => (a as f64).to_bits(),
+        FResize if operand().is_nan() => resize_nan(ty, a),
         FResize => from_float(ty, operand()),
         TruncateRaw => truncate(operand(), ty, true).unwrap_or(sign_bit(ty)),
         TruncateS => truncate(operand(), ty, true)?,
