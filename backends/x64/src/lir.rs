@@ -20,6 +20,9 @@ pub const INDEX: usize = 3;
 pub const IF_TRUE: usize = BASE;
 pub const IF_FALSE: usize = INDEX;
 
+/// The most constants with which one test compares a value.
+pub const MAX_CHOICES: usize = 4;
+
 /// A condition code, by its encoding. The last two need two flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cond(pub u8);
@@ -67,6 +70,8 @@ pub enum Test {
     Compare,
     And,
     Float,
+    /// Whether the source equals one of [`Lir::choices`], entry `imm`.
+    AnyOf,
 }
 
 /// The discriminants of these three are the instructions' encodings.
@@ -252,7 +257,7 @@ pub struct Inst {
 
     /// From liveness: a bit for each operand that dies here, and [`Inst::UNUSED_RESULT`].
     pub kills: u8,
-    /// From allocation. Selection fills in the memory base, which is not a value.
+    /// From allocation. Selection fills in pinned registers that stand for no value, such as the memory base.
     pub regs: [Reg; 4],
     pub out: Reg,
     pub temp: Reg,
@@ -357,11 +362,14 @@ pub struct Lir {
     pub operands: Vec<Operand>,
     pub sites: Vec<Site>,
     pub argument_places: Vec<Argument>,
+    /// Sets of constants, filled up by repeating the last.
+    pub choices: Vec<[i32; MAX_CHOICES]>,
     pub homes: Table<Value, Home>,
     /// The words at the bottom of the frame in which calls pass arguments.
     pub outgoing_words: u32,
     pub has_calls: bool,
     pub changes_context: bool,
+    pub uses_number_tag: bool,
 }
 
 impl Lir {

@@ -42,6 +42,8 @@ pub struct Joins {
     held: Vec<Held>,
     blocks: Table<BlockId, Boundaries>,
     candidates: Vec<Candidate>,
+    /// The operand numbers of phis that still need a register.
+    displaced: Vec<usize>,
 }
 
 impl Joins {
@@ -164,9 +166,14 @@ impl Scan<'_> {
             }
         }
 
-        // The phis that can stay where an input is choose first.
+        self.place_phis(block, predecessors, total);
+    }
+
+    /// The phis that can stay where an input is choose first. `total` is the frequency of all predecessors.
+    fn place_phis(&mut self, block: BlockId, predecessors: &[BlockId], total: f32) {
+        let flow = &self.function.flow.blocks;
+        let frequency = |block: &BlockId| flow[*block].frequency;
         let incoming = self.lir.blocks[block].incoming;
-        let mut candidates = std::mem::take(&mut self.joins.candidates);
         for (number, index) in incoming.range().enumerate() {
             let phi = self.lir.operands[index];
             let (mut in_memory, mut best) = (0.0, (0.0, Reg::NONE));
@@ -186,15 +193,14 @@ impl Scan<'_> {
             } else if best.1.is_some() {
                 self.define_phi(index, best.1);
             } else {
-                candidates.push(Candidate { value: Value(index as u32), reg: Reg::NONE, is_dirty: true, weight: 0.0 });
+                self.joins.displaced.push(index);
             }
         }
-        for Candidate { value: Value(index), .. } in candidates.drain(..) {
-            let phi = self.lir.operands[index as usize].value;
+        while let Some(index) = self.joins.displaced.pop() {
+            let phi = self.lir.operands[index].value;
             let free = (self.allocatable & RegSet::class(self.liveness.values[phi].is_float)) - self.occupied;
-            self.define_phi(index as usize, self.pick(phi, free, RegSet::EMPTY).unwrap_or(Reg::NONE));
+            self.define_phi(index, self.pick(phi, free, RegSet::EMPTY).unwrap_or(Reg::NONE));
         }
-        self.joins.candidates = candidates;
     }
 
     /// A merge that only jumps back adopts the header's registers, so that each path is adjusted once.

@@ -7,7 +7,7 @@ use shoreline_ir_core::{BlockId, Table, Value};
 use super::Function;
 use super::live_sets::{self, LiveSets, NO_BIT};
 use crate::lir::{Home, IF_FALSE, Inst, LEFT, Lir, Op, Output, RIGHT, Span};
-use crate::registers::{Argument, RAX, RCX, Reg};
+use crate::registers::{Argument, RAX, RCX, Reg, XMM0};
 
 /// Everything that the allocator knows of one value.
 #[derive(Clone, Copy, Debug)]
@@ -326,7 +326,7 @@ impl Liveness {
         };
         if let Some(operand) = operand {
             let interval = &mut self.values[operand];
-            interval.hint = reg.unwrap_or(if interval.is_float { crate::registers::XMM0 } else { RAX });
+            interval.hint = reg.unwrap_or(if interval.is_float { XMM0 } else { RAX });
         }
     }
 

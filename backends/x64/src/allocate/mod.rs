@@ -23,7 +23,7 @@ mod slots;
 use shoreline_ir_core::{BlockId, Counter, Meter, Scheduled, Table, Unit, Value};
 
 use crate::flow::Flow;
-use crate::lir::{Lir, Span};
+use crate::lir::{Home, Lir, Span};
 use crate::registers::{Reg, RegSet};
 
 /// Where a value is, once slots are assigned.
@@ -71,7 +71,7 @@ impl Allocation {
     pub fn place(&self, lir: &Lir, value: Value, reg: Reg) -> Place {
         match lir.homes[value] {
             _ if reg.is_some() => Place::Reg(reg),
-            crate::lir::Home::Constant => Place::Constant(value),
+            Home::Constant => Place::Constant(value),
             _ => Place::Stack(self.slots[value]),
         }
     }

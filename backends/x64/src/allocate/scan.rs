@@ -80,9 +80,11 @@ impl Scan<'_> {
         self.enter(block);
         for position in insts.range() {
             self.position = position as u32;
+            if self.lir.insts[position].op == Op::Goto {
+                continue;
+            }
             let mut inst = self.lir.insts[position];
             match inst.op {
-                Op::Goto => continue,
                 Op::Call(..) => self.call(&mut inst),
                 _ => self.instruction(&mut inst),
             }
@@ -283,10 +285,8 @@ impl Scan<'_> {
         }
         choice = (choice - self.reserved).or_else((available & self.written) - self.reserved).or_else(choice);
         choice = choice.or_else(available);
-        (choice & vacated)
-            .or_else(if (choice - self.callee_saved).is_empty() { choice & self.written } else { choice })
-            .or_else(choice)
-            .first()
+        // A callee-saved register costs a push and a pop only when it is first used.
+        (choice & vacated).or_else(choice - (self.callee_saved - self.written)).or_else(choice).first()
     }
 
     /// A register outside `blocked` for `value`, or for a temporary if there is none.

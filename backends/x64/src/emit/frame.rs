@@ -20,7 +20,7 @@ use super::encode::Rm;
 use super::exits::Stub;
 use crate::STACK_SLACK;
 use crate::allocate::Allocation;
-use crate::lir::{Alu, Cond, Home, Inst, Lir, Op, RIGHT};
+use crate::lir::{Alu, Cond, Inst, Lir, Op, RIGHT};
 use crate::registers::{self, CONTEXT, NUMBER_TAG, RAX, RBP, RCX, RDI, RSP, Reg, RegSet};
 
 /// A frame up to this size may be built before the stack is checked, and a leaf's needs no check at all.
@@ -42,7 +42,7 @@ impl Frame {
         let mut saved = allocation.written & registers::allocatable(convention) & registers::preserved(convention);
         if is_script {
             saved.insert(CONTEXT);
-            saved.insert(if lir.homes.contains(&Home::Pinned(NUMBER_TAG)) { NUMBER_TAG } else { Reg::NONE });
+            saved.insert(if lir.uses_number_tag { NUMBER_TAG } else { Reg::NONE });
         }
         let mut words = allocation.stack_words + u32::from(lir.changes_context);
         if is_script || lir.has_calls {

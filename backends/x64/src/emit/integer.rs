@@ -1,7 +1,7 @@
 //! Integer instructions, memory accesses, and the tests that set the flags.
 
 use dynasmrt::{DynasmApi, dynasm};
-use shoreline_ir_core::{Value, Width};
+use shoreline_ir_core::Width;
 
 use super::Emitter;
 use super::encode::{Code, Rm, extension};
@@ -197,9 +197,22 @@ impl Emitter<'_> {
             }
             (Test::And, true, _) => self.asm.sized_imm(0xF6, 0, inst.width, source, inst.imm),
             (Test::And, false, _) => self.asm.sized(0x84, inst.width, left, source),
+            (Test::AnyOf, ..) => self.compare_with_each(source, &self.lir.choices[inst.imm as usize]),
             (Test::Float, ..) => self.asm.op(Code::packed(0x2E, wide), false, left, source),
         }
         self.flags = (wanted, self.asm.offset());
+    }
+
+    /// Stops at the first that is equal.
+    fn compare_with_each(&mut self, source: Rm, choices: &[i32]) {
+        let found = self.asm.new_label();
+        for (number, run) in choices.chunk_by(i32::eq).enumerate() {
+            if number > 0 {
+                self.asm.jump_if(Cond::EQUAL, found);
+            }
+            self.asm.alu_imm(Alu::Cmp, Width::U32, source, run[0]);
+        }
+        self.asm.bind(found);
     }
 
     pub(super) fn set(&mut self, inst: &Inst) {
@@ -226,7 +239,6 @@ impl Emitter<'_> {
     }
 
     pub(super) fn select(&mut self, inst: &Inst) {
-        debug_assert!(inst.uses[RIGHT] != Value::NONE);
         let (out, if_true, if_false) = (inst.out, self.place(inst, IF_TRUE), self.place(inst, IF_FALSE));
         self.test(inst);
         let (cond, first, second) = if if_true == Place::Reg(out) {

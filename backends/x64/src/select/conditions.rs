@@ -1,9 +1,11 @@
 //! Comparisons, fused into the branches, guards and selections that use them.
 
-use shoreline_ir_core::{Effects, Opcode, Operator, Type, Value, Width};
+use shoreline_ir_core::layout::value::INT32_TAG;
+use shoreline_ir_core::{Convention, Effects, Opcode, Operator, Type, Value, Width};
 
 use super::Selector;
-use crate::lir::{Cond, IF_FALSE, IF_TRUE, Inst, LEFT, Op, Test};
+use crate::lir::{Cond, IF_FALSE, IF_TRUE, Inst, LEFT, MAX_CHOICES, Op, RIGHT, Test};
+use crate::registers::NUMBER_TAG;
 
 impl Selector<'_> {
     pub(super) fn set(&mut self, value: Value) -> Inst {
@@ -53,11 +55,44 @@ impl Selector<'_> {
             && (self.is_in_same_loop(value) || self.code.opcode(self.input(value, 1)) == Opcode::Const)
         {
             self.comparison(inst, value, may_fuse && self.facts[value].uses == 1);
+        } else if let Some((tested, choices)) = self.choices(value) {
+            (inst.test, inst.width, inst.cond) = (Test::AnyOf, Width::U32, Cond::EQUAL);
+            (inst.uses[RIGHT], inst.imm, inst.from_home) = (tested, self.lir.choices.len() as i32, 0);
+            self.lir.choices.push(choices);
         } else {
             (inst.width, inst.cond) = (Width::U32, Cond::NOT_EQUAL);
             self.compare_with_immediate(inst, value, 0, may_fuse);
         }
         inst.cond = inst.cond.negate_if(is_negated);
+    }
+
+    /// Matches `x == a | x == b | ...`, the check of a polymorphic site. WebAssembly's producers have already chosen
+    /// between that and branches.
+    fn choices(&self, mut value: Value) -> Option<(Value, [i32; MAX_CHOICES])> {
+        if self.unit.convention != Convention::Script || self.code.opcode(value) != Opcode::Or {
+            return None;
+        }
+        let equality = |value: Value| {
+            let is_equality = self.code.operator(value) == Operator::compare(Opcode::Eq, Type::I32);
+            let (left, right) = is_equality.then(|| self.pair(value))?;
+            Some((left, self.immediate(right, false)?))
+        };
+        let (mut subject, mut choices) = (None, [0; MAX_CHOICES]);
+        for count in 0..MAX_CHOICES {
+            let is_last = self.code.opcode(value) != Opcode::Or;
+            let (left, right) = if is_last { (value, value) } else { self.pair(value) };
+            let (rest, (tested, choice)) =
+                equality(right).map(|found| (left, found)).or_else(|| Some((right, equality(left)?)))?;
+            if *subject.get_or_insert(tested) != tested {
+                return None;
+            }
+            choices[count..].fill(choice);
+            if is_last {
+                return Some((tested, choices));
+            }
+            value = rest;
+        }
+        None
     }
 
     fn comparison(&mut self, inst: &mut Inst, value: Value, may_fuse: bool) {
@@ -90,6 +125,14 @@ impl Selector<'_> {
             }
             if let Some(imm) = self.immediate(right, wide) {
                 return self.compare_with_immediate(inst, left, imm, may_fuse);
+            }
+            // The rules write `x >= tag` as `x > tag - 1`, but only the tag has a register.
+            if self.unit.convention == Convention::Script
+                && self.code.constant(right) == Some(INT32_TAG - 1)
+                && matches!(inst.cond, Cond::ABOVE | Cond::BELOW_OR_EQUAL)
+            {
+                (inst.regs[LEFT], inst.cond, self.lir.uses_number_tag) = (NUMBER_TAG, inst.cond.negate_if(true), true);
+                return self.source(inst, left, may_fuse);
             }
         }
         inst.uses[LEFT] = self.operand(left, wide);

@@ -17,7 +17,7 @@ use shoreline_ir_core::{
 use crate::Features;
 use crate::flow::Flow;
 use crate::lir::{Block, Home, INDEX, Inst, LEFT, Lir, Op, Operand, Output, RIGHT, Span};
-use crate::registers::{Argument, Arguments, CONTEXT, NUMBER_TAG};
+use crate::registers::{Argument, Arguments, CONTEXT, NUMBER_TAG, Reg};
 
 #[derive(Clone, Copy)]
 struct Facts {
@@ -58,9 +58,10 @@ impl Selection {
         lir.insts.clear();
         lir.operands.clear();
         lir.sites.clear();
+        lir.choices.clear();
         lir.argument_places.clear();
         lir.blocks.reset(function.block_count(), Block::default());
-        (lir.outgoing_words, lir.has_calls, lir.changes_context) = (0, false, false);
+        (lir.outgoing_words, lir.has_calls, lir.changes_context, lir.uses_number_tag) = (0, false, false, false);
         self.survey(function, unit, lir);
 
         let Selection { facts, parameters, stack } = self;
@@ -100,6 +101,7 @@ impl Selection {
                         if unit.convention == Convention::Script && code.constant(value) == Some(INT32_TAG) =>
                     {
                         lir.homes[value] = if op.ty.is_float() { Home::Constant } else { Home::Pinned(NUMBER_TAG) };
+                        lir.uses_number_tag = true;
                     }
                     Opcode::Const => lir.homes[value] = Home::Constant,
                     Opcode::Context => lir.homes[value] = Home::Pinned(CONTEXT),
@@ -251,7 +253,7 @@ impl Selector<'_> {
     #[inline]
     fn push_operand(&mut self, value: Value) {
         self.facts[value].is_needed = true;
-        self.lir.operands.push(Operand { value, dies: false, reg: crate::registers::Reg::NONE });
+        self.lir.operands.push(Operand { value, dies: false, reg: Reg::NONE });
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use crate::builder::{Builder, Program};
 use crate::machine::{MEMORY_OFFSET, MIX_HELPER, MIX_PARAMETERS};
 
 const TYPES: [Type; 6] = [Type::I32, Type::I32, Type::I32, Type::I64, Type::F32, Type::F64];
-const INTEGERS: [u64; 18] = [
+const INTEGERS: [u64; 19] = [
     0,
     1,
     2,
@@ -29,6 +29,7 @@ const INTEGERS: [u64; 18] = [
     0x7fff_ffff,
     1 << 31,
     0xffff_ffff,
+    INT32_TAG - 1,
     INT32_TAG,
     u64::MAX - 127,
     u64::MAX,
@@ -214,9 +215,26 @@ impl Generator {
         if ty == Type::I32 && self.rng.random_ratio(1, 4) {
             return left;
         }
+        if ty == Type::I32 && self.rng.random_ratio(1, 6) {
+            return self.any_of(left);
+        }
         let opcode = self.pick(if ty.is_float() { &[FEq, FNe, FLt, FLe] } else { &[Eq, Ne, LtS, LeS, LtU, LeU] });
         let right = if self.rng.random_ratio(1, 4) { self.out.constant(ty, 0) } else { self.expression(ty, 0) };
         self.out.compare(opcode, left, right)
+    }
+
+    fn any_of(&mut self, value: Value) -> Value {
+        let mut any = self.equals_constant(value);
+        for _ in 0..self.rng.random_range(1..5) {
+            let equal = self.equals_constant(value);
+            any = self.out.op(Or, Type::I32, &[any, equal]);
+        }
+        any
+    }
+
+    fn equals_constant(&mut self, value: Value) -> Value {
+        let constant = self.constant(Type::I32);
+        self.out.compare(Eq, value, constant)
     }
 
     fn width(&mut self, ty: Type) -> Width {

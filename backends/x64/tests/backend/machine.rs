@@ -71,8 +71,8 @@ extern "C" fn deoptimise(context: &mut Context, exit: u32, frame: *const u64, re
     let values = exit.state.iter().filter_map(|item| match *item {
         DeoptItem::Value { location: Location::Constant(bits), .. } => Some(bits),
         DeoptItem::Value { location: Location::Register(index), .. } => Some(registers[usize::from(index)]),
-        // SAFETY: the offset names a slot of the frame that called this helper.
         DeoptItem::Value { location: Location::Frame(offset), .. } => {
+            // SAFETY: the offset names a slot of the frame that called this helper.
             Some(unsafe { *frame.byte_offset(offset as isize) })
         }
         _ => None,

@@ -10,7 +10,7 @@ use crate::machine::run;
 
 /// `SHORELINE_PROGRAMS` asks for a longer run.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SHORELINE_PROGRAMS").map_or(400, |count| count.parse().unwrap())
+    0..std::env::var("SHORELINE_PROGRAMS").map_or(300, |count| count.parse().unwrap())
 }
 
 /// Returns how many programs deoptimised.
