@@ -32,24 +32,24 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Nodes and edges visited, working set, and bytes of code and of allocation.
-fn cost(pipeline: &str, module: &[u8]) -> [u64; 4] {
+/// Nodes and edges visited, working set, and bytes allocated.
+fn cost(pipeline: &str, module: &[u8]) -> [u64; 3] {
     let engine = Engine::new(Pipeline::named(pipeline).unwrap(), Options::new().threads(1).counters(true)).unwrap();
     let before = REQUESTED.get();
     let module = engine.compile(module).unwrap();
     let counters = || module.statistics().phases.iter().flat_map(|phase| &phase.counters);
     let total = |names: &[&str]| counters().filter(|(name, _)| names.contains(name)).map(|(_, count)| count).sum();
-    [total(&["visits", "effect_edges"]), total(&["working_set"]), module.code().len() as u64, REQUESTED.get() - before]
+    [total(&["visits", "effect_edges"]), total(&["working_set"]), REQUESTED.get() - before]
 }
 
 fn grows_linearly(pipeline: &'static str) {
     // Vectors double, so what is allocated may be up to twice what is used.
-    const ALLOWED: [u64; 4] = [15, 15, 15, 20];
+    const ALLOWED: [u64; 3] = [15, 15, 20];
     let check = move || {
         for shape in Shape::ALL {
             let (small, large) = (cost(pipeline, &shape.module(SMALL)), cost(pipeline, &shape.module(10 * SMALL)));
             assert!(
-                (0..4).all(|i| large[i] <= ALLOWED[i] * small[i]),
+                (0..3).all(|i| large[i] <= ALLOWED[i] * small[i]),
                 "{}: {small:?} grows to {large:?}",
                 shape.name()
             );

@@ -14,20 +14,24 @@ use shoreline_ir_core::{Bytecode, Opcode};
 use crate::{ParsedModule, Translator};
 pub(crate) use splice::Splicer;
 
-/// Sizes count the operations that become code. A function this small is about as long as a call to it.
-const TRIVIAL_SIZE: u32 = 8;
-/// The largest function that is copied into a loop.
+/// Sizes count the operations that become code. This is that of a call, with the moves and spills around it. A function
+/// that is no larger is trivial, and is copied everywhere.
+const CALL_SIZE: u32 = 5;
+/// The largest function that is copied into a loop. It must make no calls, or the loop would still spill around those.
 const SIZE_IN_LOOP: u32 = 40;
-/// What a call counts for, with the moves and spills around it.
-const CALL_SIZE: u32 = 4;
 /// A longer body is hardly ever within `SIZE_IN_LOOP`, and is not translated to find out.
-const MAX_BODY_BYTES: usize = 240;
+const MAX_BODY_BYTES: usize = 200;
+/// How many trivial functions may be copied one inside another.
+const MAX_NESTING: u32 = 4;
 
 /// A function that is small enough to be copied somewhere.
 pub struct Candidate {
     function: u32,
     code: Bytecode,
+    /// These three count in the trivial functions that it calls, once the call graph is known.
     size: u32,
+    is_leaf: bool,
+    nesting: u32,
 }
 
 impl Candidate {
@@ -40,12 +44,12 @@ impl Candidate {
     pub fn new(translator: &mut Translator, module: &ParsedModule, function: u32) -> Option<Candidate> {
         let code = translator.translate(module, function, &Inliner::default()).ok()?;
         let size = code.code.values().map(|value| size_of(code.code.opcode(value))).sum();
+        let calls =
+            [Opcode::Call, Opcode::CallIndirect, Opcode::CallHelper].iter().any(|&op| code.opcodes.contains(op));
+        let is_small = size <= if calls { 2 * CALL_SIZE } else { SIZE_IN_LOOP };
         // A function that never returns is on a cold path.
-        (size <= SIZE_IN_LOOP && code.opcodes.contains(Opcode::Return)).then(|| Candidate {
-            function,
-            code: code.clone(),
-            size,
-        })
+        let is_wanted = is_small && code.opcodes.contains(Opcode::Return);
+        is_wanted.then(|| Candidate { function, code: code.clone(), size, is_leaf: !calls, nesting: 0 })
     }
 
     fn callees(&self) -> impl Iterator<Item = u32> {
@@ -59,6 +63,7 @@ fn size_of(opcode: Opcode) -> u32 {
     match opcode {
         Const | Param | Context | Get | Set | Label | EndLoop | Return => 0,
         Call | CallIndirect | CallHelper | Switch | Loop => CALL_SIZE,
+        JumpIf | TrapIf => 2,
         _ => 1,
     }
 }
@@ -66,53 +71,73 @@ fn size_of(opcode: Opcode) -> u32 {
 /// Decides which calls to inline. The default inlines none.
 #[derive(Default)]
 pub struct Inliner {
-    /// In order of function, without the recursive ones.
     candidates: Vec<Candidate>,
+    /// For each function, its place in `candidates` if it may be copied. Those past the end may not.
+    places: Vec<Option<u32>>,
 }
 
 impl Inliner {
-    pub fn new(mut candidates: Vec<Candidate>) -> Inliner {
-        candidates.sort_unstable_by_key(|candidate| candidate.function);
+    pub fn new(candidates: Vec<Candidate>) -> Inliner {
+        let mut places = vec![None; candidates.iter().map(|c| c.function as usize + 1).max().unwrap_or(0)];
         let mut graph = DiGraph::<(), ()>::with_capacity(candidates.len(), 0);
-        candidates.iter().for_each(|_| _ = graph.add_node(()));
-        for (caller, candidate) in candidates.iter().enumerate() {
-            for callee in candidate.callees().filter_map(|callee| position(&candidates, callee)) {
+        for candidate in &candidates {
+            places[candidate.function as usize] = Some(graph.add_node(()).index() as u32);
+        }
+        let mut inliner = Inliner { candidates, places };
+        for (caller, candidate) in inliner.candidates.iter().enumerate() {
+            for callee in candidate.callees().filter_map(|callee| inliner.place(callee)) {
                 graph.add_edge(NodeIndex::new(caller), NodeIndex::new(callee), ());
             }
         }
         // Components come callees first. Unlike Tarjan's in petgraph, this algorithm does not recurse.
         for component in kosaraju_scc(&graph) {
             let is_recursive = component.len() > 1 || graph.contains_edge(component[0], component[0]);
-            for node in component {
-                let callees = graph.neighbors(node).map(|callee| candidates[callee.index()].size);
-                // Each copy counts for more than the call that it replaces, which bounds how deeply copies nest.
-                let growth: u32 = callees
-                    .filter(|&size| size <= TRIVIAL_SIZE)
-                    .map(|size| size.saturating_sub(CALL_SIZE).max(1))
-                    .sum();
-                let size = &mut candidates[node.index()].size;
-                *size = if is_recursive { u32::MAX } else { *size + growth };
+            for place in component.into_iter().map(NodeIndex::index) {
+                if is_recursive || !inliner.settle(place) {
+                    inliner.places[inliner.candidates[place].function as usize] = None;
+                }
             }
         }
-        candidates.retain(|candidate| candidate.size <= SIZE_IN_LOOP);
-        Inliner { candidates }
+        inliner
+    }
+
+    /// Counts a candidate's trivial callees into it, and says whether it is still worth copying.
+    fn settle(&mut self, place: usize) -> bool {
+        let candidate = &self.candidates[place];
+        let (mut size, mut nesting) = (candidate.size, 0);
+        let mut is_leaf =
+            ![Opcode::CallIndirect, Opcode::CallHelper].iter().any(|&op| candidate.code.opcodes.contains(op));
+        for callee in candidate.callees() {
+            match self.place(callee).map(|place| &self.candidates[place]).filter(|callee| callee.size <= CALL_SIZE) {
+                Some(trivial) => {
+                    size -= CALL_SIZE - trivial.size;
+                    is_leaf &= trivial.is_leaf;
+                    nesting = nesting.max(trivial.nesting + 1);
+                }
+                None => is_leaf = false,
+            }
+        }
+        let candidate = &mut self.candidates[place];
+        (candidate.size, candidate.is_leaf, candidate.nesting) = (size, is_leaf, nesting);
+        (is_leaf || size <= CALL_SIZE) && nesting < MAX_NESTING
+    }
+
+    fn place(&self, function: u32) -> Option<usize> {
+        self.places.get(function as usize)?.map(|place| place as usize)
     }
 
     /// How many operations may be copied into the loops of a function of this many bytes.
     pub(crate) fn budget(body_bytes: usize) -> u32 {
-        2 * SIZE_IN_LOOP + body_bytes as u32 / 16
+        2 * SIZE_IN_LOOP + body_bytes as u32 / 64
     }
 
     /// The code to copy in place of a call to `function`, if any. Its size is taken from `budget`.
+    #[inline]
     pub(crate) fn choose(&self, function: u32, loop_depth: u32, budget: &mut u32) -> Option<&Bytecode> {
-        let candidate = &self.candidates[position(&self.candidates, function)?];
-        if candidate.size > TRIVIAL_SIZE {
+        let candidate = &self.candidates[self.place(function)?];
+        if candidate.size > CALL_SIZE {
             *budget = budget.checked_sub(candidate.size).filter(|_| loop_depth > 0)?;
         }
         Some(&candidate.code)
     }
-}
-
-fn position(candidates: &[Candidate], function: u32) -> Option<usize> {
-    candidates.binary_search_by_key(&function, |candidate| candidate.function).ok()
 }
