@@ -8,12 +8,11 @@ use super::buffer::{Buffer, Label, Mark};
 use super::encode::{Code, Rm, extension};
 use super::exits::Stub;
 use super::integer::Flags;
+use super::threading::{Thread, is_repeatable};
 use super::{Datum, Emitter};
 use crate::lir::{Alu, Callee, Cond, INDEX, Inst, Op};
 use crate::registers::{CALL_TARGET, CONTEXT, MEMORY_BASE, RAX, RDI, RSP};
 
-/// A loop's header is repeated at its back edge if it has at most this many instructions.
-const MAX_REPEATED: usize = 8;
 /// A switch with at least this many successors is taken for an interpreter's.
 const MIN_HANDLERS: usize = 8;
 /// A switch with at most this many runs of equal cases is a chain of comparisons.
@@ -52,7 +51,10 @@ impl<'a> Emitter<'a> {
     /// A jump back to a short header repeats the header instead. That rotates a loop whose exit test comes first, and
     /// gives each handler of an interpreter its own dispatch.
     pub(super) fn goto(&mut self) {
-        let successor = self.layout.threads.blocks[self.block].successor;
+        let Thread { successor, repeated, .. } = self.layout.threads.blocks[self.block];
+        if repeated != BlockId::NONE {
+            self.lead_up(repeated);
+        }
         let (target, label) = (self.layout.target(successor), self.target(successor));
         if target <= self.block && label != self.next && self.is_worth_repeating(target) {
             (self.flags.0, self.keeps_flags) = (Flags::Unknown, false);
@@ -70,11 +72,7 @@ impl<'a> Emitter<'a> {
             Op::Switch => successors.len() >= MIN_HANDLERS && !self.function.flow.blocks[self.block].is_cold,
             _ => false,
         };
-        is_fitting
-            && insts.len() <= MAX_REPEATED
-            && insts.clone().map(|position| 1 + self.allocation.moves_before(position).len()).sum::<usize>()
-                <= MAX_REPEATED
-            && self.lir.insts[insts].iter().all(|inst| inst.site == Inst::NO_SITE)
+        is_fitting && is_repeatable(self.lir, self.allocation, header)
     }
 
     pub(super) fn branch(&mut self, inst: &Inst) {

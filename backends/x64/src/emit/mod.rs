@@ -142,6 +142,12 @@ impl Emitter<'_> {
 
     fn body(&mut self, block: BlockId) {
         self.block = block;
+        self.lead_up(block);
+        self.instruction(self.lir.blocks[block].insts.end as usize - 1);
+    }
+
+    /// Everything in `block` but its terminator.
+    fn lead_up(&mut self, block: BlockId) {
         let (insts, unread) =
             (self.lir.blocks[block].insts.range(), Place::Reg(self.layout.threads.blocks[block].unread));
         for position in insts.clone() {
@@ -150,7 +156,9 @@ impl Emitter<'_> {
                     self.step(step);
                 }
             }
-            self.instruction(position);
+            if position + 1 < insts.end {
+                self.instruction(position);
+            }
         }
     }
 

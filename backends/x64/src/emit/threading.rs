@@ -1,8 +1,8 @@
 //! Jump threading, after allocation: no register moves on the way, so any edge can be shortened.
 //!
-//! A block that would only jump is skipped. So is a block that only tests a register which the jump into it has just
-//! set to a constant: that is how short-circuit conditions arrive, and every `goto` of a function that was compiled to
-//! a dispatch loop.
+//! A block that would only jump is skipped. So is a test of a register that the jump has just set to a constant: that
+//! is how short-circuit conditions arrive, and every `goto` of a function that was compiled to a dispatch loop. The few
+//! instructions before such a test are repeated at the jump.
 
 use shoreline_ir_core::{BlockId, Table, Width};
 
@@ -12,11 +12,15 @@ use crate::registers::Reg;
 
 /// How many empty blocks may lie between a jump and the test that it decides.
 const MAX_STEPS: usize = 3;
+/// The most instructions and moves that a block may have to be emitted more than once.
+const MAX_REPEATED: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Thread {
     /// Where the block's `Goto` leads.
     pub successor: BlockId,
+    /// A block to repeat on the way there, up to its test.
+    pub repeated: BlockId,
     /// A register that the `Goto` need not set, since only the skipped test read it.
     pub unread: Reg,
     /// The block that a jump to this one goes to: itself, unless it is skipped.
@@ -45,6 +49,7 @@ impl Threading {
         self.blocks.clear();
         self.blocks.extend(scheduled.blocks().map(|target| Thread {
             successor: BlockId::NONE,
+            repeated: BlockId::NONE,
             unread: Reg::NONE,
             target,
             is_shortcut_target: false,
@@ -59,12 +64,14 @@ impl Threading {
             if !moves.is_empty()
                 && let Some(shortcut) = program.shortcut(moves, successor)
             {
-                (successor, self.blocks[block].unread) = shortcut;
+                (successor, self.blocks[block].repeated, self.blocks[block].unread) = shortcut;
                 self.blocks[successor].is_shortcut_target = true;
             }
             let thread = &mut self.blocks[block];
             thread.successor = successor;
-            let is_empty = insts.len() == 1 && moves.len() == usize::from(thread.unread.is_some());
+            let is_empty = insts.len() == 1
+                && thread.repeated == BlockId::NONE
+                && moves.len() == usize::from(thread.unread.is_some());
             thread.is_resolved = !is_empty || block == BlockId(0) || function.flow.blocks[block].header == block;
         }
         scheduled.blocks().rev().for_each(|block| self.resolve(block));
@@ -84,17 +91,39 @@ impl Threading {
     }
 }
 
+/// Whether `block` is short, and has no exit or call whose tables would have to be repeated with it.
+pub fn is_repeatable(lir: &Lir, allocation: &Allocation, block: BlockId) -> bool {
+    let insts = lir.blocks[block].insts.range();
+    insts.len() <= MAX_REPEATED
+        && insts.clone().map(|position| 1 + allocation.moves_before(position).len()).sum::<usize>() <= MAX_REPEATED
+        && lir.insts[insts].iter().all(|inst| inst.site == Inst::NO_SITE)
+}
+
 impl Program<'_> {
-    /// Where a jump to `block` after `moves` is sure to go next, and the tested register if nothing else reads it.
-    fn shortcut(self, moves: &[Move], mut block: BlockId) -> Option<(BlockId, Reg)> {
+    fn is_only_terminator(self, block: BlockId) -> bool {
+        let insts = self.lir.blocks[block].insts.range();
+        insts.len() == 1 && self.allocation.moves_before(insts.start).is_empty()
+    }
+
+    /// Whether anything before the terminator of `block` writes `reg`.
+    fn overwrites(self, block: BlockId, reg: Reg) -> bool {
+        let insts = self.lir.blocks[block].insts.range();
+        let moves_into = |step: &Move| match *step {
+            Move::Copy { to, .. } => to == Place::Reg(reg),
+            Move::Swap(a, b) => [a, b].contains(&Place::Reg(reg)),
+        };
+        insts.clone().any(|position| self.allocation.moves_before(position).iter().any(moves_into))
+            || (self.lir.insts[insts.start..insts.end - 1].iter())
+                .any(|inst| inst.out == reg || inst.temp == reg || inst.clobbers().0.contains(reg))
+    }
+
+    /// Where a jump to `block` after `moves` is sure to go next: the `successor`, `repeated` and `unread` of its thread.
+    fn shortcut(self, moves: &[Move], mut block: BlockId) -> Option<(BlockId, BlockId, Reg)> {
         for _ in 0..=MAX_STEPS {
-            let (insts, successors) = (self.lir.blocks[block].insts.range(), self.function.scheduled.successors(block));
-            if insts.len() != 1 || !self.allocation.moves_before(insts.start).is_empty() {
-                return None;
-            }
-            let inst = &self.lir.insts[insts.start];
+            let (successors, is_bare) = (self.function.scheduled.successors(block), self.is_only_terminator(block));
+            let inst = &self.lir.insts[self.lir.blocks[block].insts.end as usize - 1];
             let slot = match inst.op {
-                Op::Goto => {
+                Op::Goto if is_bare => {
                     block = successors[0];
                     continue;
                 }
@@ -108,12 +137,15 @@ impl Program<'_> {
                 }
                 _ => None,
             })?;
+            if !is_repeatable(self.lir, self.allocation, block) || self.overwrites(block, inst.regs[slot]) {
+                return None;
+            }
             let successor = match inst.op {
                 Op::Switch => self.function.unit.switch_tables[inst.imm as usize].successor(bits),
                 _ => u32::from(!holds(inst, bits)),
             };
-            let unread = if inst.kills >> slot & 1 == 1 { inst.regs[slot] } else { Reg::NONE };
-            return Some((successors[successor as usize], unread));
+            let unread = if is_bare && inst.kills >> slot & 1 == 1 { inst.regs[slot] } else { Reg::NONE };
+            return Some((successors[successor as usize], if is_bare { BlockId::NONE } else { block }, unread));
         }
         None
     }

@@ -401,7 +401,12 @@ impl Generator {
         }
         self.merge(&ends);
         if sets_flag {
-            self.choice(0, Some(self.variables[0]));
+            let flag = self.variables[0];
+            if self.rng.random() {
+                let value = self.expression(Type::I32, 1);
+                self.assign(value);
+            }
+            self.choice(0, Some(flag));
         }
     }
 
