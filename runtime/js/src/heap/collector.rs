@@ -32,8 +32,11 @@ impl Tracer<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn values(&mut self, values: impl IntoIterator<Item = Value>) {
-        values.into_iter().for_each(|value| self.value(value));
+        for value in values {
+            self.value(value);
+        }
     }
 
     #[inline(always)]

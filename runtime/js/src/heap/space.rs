@@ -18,6 +18,7 @@ const MIN_BUDGET: usize = 4 << 20;
 /// From this size on, the memory of a dead cell goes back to the system.
 const RELEASE_SIZE: usize = 4 << 20;
 const LARGEST_SMALL: usize = 8192;
+const HUGE_PAGE: usize = 2 << 20;
 const STEP: usize = GRANULE as usize;
 const LINEAR_CLASSES: usize = MAX_INLINE_ALLOCATION as usize / STEP;
 
@@ -110,6 +111,10 @@ impl Space {
         if base == libc::MAP_FAILED {
             return Err(std::io::Error::last_os_error());
         }
+        // A growing heap otherwise spends a third of its time in page faults. The first pages stay small, for the sake of
+        // short programs. This is only advice, so a refusal does not matter.
+        // SAFETY: the range is within the new mapping, and its contents do not change.
+        unsafe { libc::madvise(base.byte_add(HUGE_PAGE), RESERVATION - HUGE_PAGE, libc::MADV_HUGEPAGE) };
         Ok(Self {
             base: base as usize,
             blocks: Vec::new(),

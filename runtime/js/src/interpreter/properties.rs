@@ -8,7 +8,7 @@ use shoreline_ir_core::layout::js::Kind;
 use super::POLYMORPHISM;
 use super::resolve::Intent;
 use crate::heap::{Gc, Tracer};
-use crate::objects::{Key, Object, ShapeId};
+use crate::objects::{Attributes, Key, Object, ShapeId};
 use crate::{JsResult, Value, Vm};
 
 const STUB_CACHE_ENTRIES: usize = 2048;
@@ -160,7 +160,10 @@ impl Vm {
     pub fn get_keyed(&mut self, object: Value, key: Key) -> JsResult {
         match self.probe(object, key, Intent::Read) {
             Some(access) => self.load(access, object, object),
-            None => self.get(object, key),
+            None => match self.plain_slot(object, key) {
+                Some((_, slot)) => Ok(slot.get()),
+                None => self.get(object, key),
+            },
         }
     }
 
@@ -168,8 +171,21 @@ impl Vm {
     pub fn set_keyed(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
         match self.probe(object, key, Intent::Write) {
             Some(access) => self.store(access, object, value),
-            None => self.set(object, key, value, strict),
+            None => match self.plain_slot(object, key) {
+                Some((false, slot)) => {
+                    slot.set(value);
+                    Ok(())
+                }
+                _ => self.set(object, key, value, strict),
+            },
         }
+    }
+
+    /// The short way to an entry of an object that is used as a hash table, and whether it is taken as constant.
+    #[inline(always)]
+    fn plain_slot<'a>(&self, object: Value, key: Key) -> Option<(bool, &'a Cell<Value>)> {
+        let (property, slot) = self.find_slot(object.as_object()?, key)?;
+        (property.attributes == Attributes::PLAIN).then_some((property.is_constant(), slot))
     }
 
     #[inline(always)]
@@ -177,16 +193,16 @@ impl Vm {
         let shape = object.shape()?;
         let tag = Tag::new(shape, self.watchpoints.epoch.wrapping_add(self.stub_cache.generation));
         let (known, case) = *self.stub_cache.entry(shape, key, intent);
-        if known == key && case.tag == tag { Some(case.access) } else { self.fill_stub_cache(tag, key, intent) }
+        if known == key && case.tag == tag {
+            return Some(case.access);
+        }
+        // An object used as a hash table would gain a watchpoint for each of its keys.
+        let is_table = self.shapes[shape].is_dictionary() && object.kind() != Some(Kind::Function);
+        if is_table || key.index().is_some() { None } else { self.fill_stub_cache(tag, key, intent) }
     }
 
     #[inline(never)]
     fn fill_stub_cache(&mut self, tag: Tag, key: Key, intent: Intent) -> Option<Access> {
-        // An object used as a hash table would gain a watchpoint for each of its keys.
-        let shape = &self.shapes[tag.shape()];
-        if key.index().is_some() || shape.is_dictionary() && shape.kind != Kind::Function {
-            return None;
-        }
         let access = self.resolve(tag.shape(), key, intent, &mut drop)?;
         *self.stub_cache.entry(tag.shape(), key, intent) = (key, Case { tag, access });
         Some(access)

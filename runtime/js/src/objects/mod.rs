@@ -28,7 +28,7 @@ pub(crate) use property::Descriptor;
 pub use shape::ShapeId;
 pub(crate) use shape::{Attributes, Shapes, Variant};
 pub use string::JsString;
-pub(crate) use string::{Chars, Flat, INLINE_CHARACTERS, Text};
+pub(crate) use string::{Chars, Flat, INLINE_CHARACTERS, MIN_SHARED_LENGTH, Text};
 pub(crate) use table::Table;
 pub(crate) use typed_array::{ArrayBuffer, Bytes, ELEMENTS, View, element_name};
 pub use watchpoints::NO_INHERITED_ELEMENTS;

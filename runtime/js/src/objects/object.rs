@@ -149,7 +149,7 @@ impl Vm {
     }
 
     /// A property that the object's shape lists, and its slot.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_slot<'a>(&self, object: Gc<Object>, key: Key) -> Option<(Property, &'a Cell<Value>)> {
         let shape = &self.shapes[object.shape()];
         shape.find(key).map(|property| (property, object.slot(shape.location(property.slot))))

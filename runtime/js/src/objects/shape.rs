@@ -183,7 +183,7 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, key: Key) -> Option<Property> {
         match &self.layout {
             Layout::Shared(Shared { count: 0, .. }) => None,

@@ -14,7 +14,7 @@ use crate::{JsResult, Value, Vm};
 pub(crate) const INLINE_CHARACTERS: u8 = 8;
 const INLINE_OFFSET: usize = 24;
 /// Shorter results of concatenation and slicing are copied.
-const MIN_SHARED_LENGTH: usize = 24;
+pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 
 cell_type! {
     /// A string. In a rope, `data` and `owner` are the left and the right half.
@@ -200,7 +200,11 @@ impl<'a> Chars<'a> {
 
     /// Never zero, and the same for both widths.
     pub(crate) fn hash(self) -> u32 {
-        let mixed = self.units().fold(0u64, |hash, unit| (hash ^ u64::from(unit)).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let mix = |hash: u64, unit: u16| (hash ^ u64::from(unit)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mixed = match self {
+            Self::Latin1(bytes) => bytes.iter().map(|&byte| u16::from(byte)).fold(0, mix),
+            Self::Wide(units) => units.iter().copied().fold(0, mix),
+        };
         ((mixed >> 32) as u32).max(1)
     }
 
@@ -282,6 +286,7 @@ impl From<&str> for Text {
 
 impl Vm {
     /// A flat string of `parts`, one after the other.
+    #[inline]
     pub(crate) fn join_chars(&mut self, parts: &[Chars]) -> Flat {
         let wide = parts.iter().any(|part| matches!(part, Chars::Wide(_)));
         let length = parts.iter().map(|part| part.len()).sum::<usize>();
@@ -351,6 +356,7 @@ impl Vm {
         Flat(slice.downcast().expect("it is a string"))
     }
 
+    #[inline]
     pub fn concatenate(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> JsResult {
         if left.is_empty() || right.is_empty() {
             return Ok(if left.is_empty() { right } else { left }.into());

@@ -3,7 +3,8 @@
 use shoreline_frontend_js::bytecode::{BinaryOp, UnaryOp};
 use shoreline_ir_core::layout::value::to_int32;
 
-use super::{Hint, power};
+use super::{Hint, format_number, power};
+use crate::objects::{Chars, MIN_SHARED_LENGTH};
 use crate::{JsResult, Value, Vm};
 
 /// The result of `op`, if it is an int32 too and cheap to find.
@@ -58,6 +59,7 @@ pub(crate) fn remainder(left: f64, right: f64) -> f64 {
 }
 
 impl Vm {
+    #[inline]
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> JsResult {
         if op == BinaryOp::Add && !(left.is_number() && right.is_number()) {
             return self.add(left, right);
@@ -67,6 +69,19 @@ impl Vm {
     }
 
     fn add(&mut self, left: Value, right: Value) -> JsResult {
+        match (left.as_string(), right.as_string(), right.as_number()) {
+            (Some(left), Some(right), _) => self.concatenate(left, right),
+            // Keys and labels are made this way; the digits need no string of their own.
+            (Some(left), _, Some(number)) if left.len() < MIN_SHARED_LENGTH => {
+                let left = self.flatten(left).chars();
+                Ok(format_number(number, |digits| self.join_chars(&[left, Chars::Latin1(digits)])).into())
+            }
+            _ => self.add_converting(left, right),
+        }
+    }
+
+    #[inline(never)]
+    fn add_converting(&mut self, left: Value, right: Value) -> JsResult {
         let (left, right) = (self.to_primitive(left, Hint::Default)?, self.to_primitive(right, Hint::Default)?);
         if left.as_string().is_some() || right.as_string().is_some() {
             let (left, right) = (self.to_string(left)?, self.to_string(right)?);
