@@ -130,22 +130,19 @@ impl<S: Storage> Editor<'_, S> {
     }
 
     fn place_effectful(&mut self, op: Operator, values: &[NodeId]) -> NodeId {
-        if self.control == DEAD && op.has(Effects::REQUIRED.with(Effects::GUARDED)) {
+        if self.control == DEAD {
             return if op.ty == Type::Void { DEAD } else { self.constant(op.ty, 0) };
         }
         let is_chained: bool =
             self.graph.is_chained && op.has(Effects::READS.with(Effects::WRITES).with(Effects::ORDERED));
         let gives_memory: bool = is_chained || op.has(Effects::WRITES) || op.is_call();
         let takes_memory: bool = gives_memory || op.has(Effects::READS.with(Effects::ENDS));
-        let has_control: bool = is_chained || op.has(Effects::REQUIRED.with(Effects::GUARDED));
         let memories: &[NodeId] = if takes_memory { &self.memories } else { &[] };
-        let shape: Shape = Shape::new(memories.len(), has_control);
+        let shape: Shape = Shape::new(memories.len(), true);
         let mut inputs: Vec<NodeId> = std::mem::take(&mut self.state.inputs);
         inputs.clear();
         values.iter().chain(memories).for_each(|&input| inputs.push(input));
-        if has_control {
-            inputs.push(self.control);
-        }
+        inputs.push(self.control);
         let node: NodeId =
             if self.graph.is_fixed(op) { self.add(op, shape, &inputs) } else { self.add_or_share(op, shape, &inputs) };
         self.state.inputs = inputs;

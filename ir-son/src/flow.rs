@@ -135,6 +135,23 @@ impl Flow {
         a
     }
 
+    /// The dominator of `block` at a depth in the tree.
+    #[inline]
+    pub fn ancestor(&self, mut block: Block, depth: u32) -> Block {
+        while self.tree[block].depth > depth {
+            let TreeNode { parent, jump, .. } = self.tree[block];
+            block = if self.tree[jump].depth >= depth { jump } else { parent };
+        }
+        block
+    }
+
+    /// The block before the innermost loop around `block`, unless that loop also holds its dominator `limit`.
+    #[inline]
+    pub fn outside_loop(&self, block: Block, limit: Block) -> Option<Block> {
+        let header: &TreeNode = self.tree.get(self.blocks[block].loop_header.index())?;
+        (header.depth > self.tree[limit].depth).then_some(header.parent)
+    }
+
     /// The blocks in a preorder of the dominator tree.
     pub fn preorder(&self, blocks: &mut Vec<Block>) {
         blocks.clear();
@@ -308,17 +325,13 @@ impl Flow {
 
     /// The common dominator while the tree is growing, and so has no preorder yet.
     fn meet(&self, a: Block, b: Block) -> Block {
-        let (mut deep, mut shallow) = if self.tree[a].depth >= self.tree[b].depth { (a, b) } else { (b, a) };
-        let depth: u32 = self.tree[shallow].depth;
-        while self.tree[deep].depth > depth {
-            let TreeNode { parent, jump, .. } = self.tree[deep];
-            deep = if self.tree[jump].depth >= depth { jump } else { parent };
+        let depth: u32 = self.tree[a].depth.min(self.tree[b].depth);
+        let (mut left, mut right): (Block, Block) = (self.ancestor(a, depth), self.ancestor(b, depth));
+        while left != right {
+            let (a, b): (TreeNode, TreeNode) = (self.tree[left], self.tree[right]);
+            (left, right) = if a.jump == b.jump { (a.parent, b.parent) } else { (a.jump, b.jump) };
         }
-        while deep != shallow {
-            let (a, b): (TreeNode, TreeNode) = (self.tree[deep], self.tree[shallow]);
-            (deep, shallow) = if a.jump == b.jump { (a.parent, b.parent) } else { (a.jump, b.jump) };
-        }
-        deep
+        left
     }
 
     fn number_tree(&mut self) {

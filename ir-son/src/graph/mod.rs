@@ -3,7 +3,7 @@
 //! | A node that is | has as inputs | and is placed |
 //! |---|---|---|
 //! | pure | values | anywhere |
-//! | a safe load | values, memory | anywhere before that memory is overwritten |
+//! | a safe load | values, memory, control | at or below its control, or before the loops around that |
 //! | guarded: a field load, a machine division, a Cast | values, perhaps memory, control | at or below its control |
 //! | pinned: a store, a load that may trap | values, memory, control | between its control and the next |
 //! | control: a guard, call, branch, merge or exit | values, perhaps memory, control | on the control chain |

@@ -63,7 +63,7 @@ impl<S: Storage> Graph<S> {
             let merge: NodeId = self.control(node);
             require!(is_merge(self.opcode(merge)) && self.inputs(merge).len() + 1 == inputs.len(), "{node}: bad phi");
         } else if !may_wait && node != END {
-            let needs_control: bool = op.has(Effects::REQUIRED.with(Effects::GUARDED)) && op.opcode != Opcode::Start;
+            let needs_control: bool = !op.is_pure() && op.opcode != Opcode::Start;
             require!(!needs_control || self.control(node) != DEAD, "{node}: {op} has no control");
             let needs_memory: bool = op.has(Effects::READS.with(Effects::WRITES)) || op.is_call();
             require!(!needs_memory || self.effect(node) != DEAD, "{node}: {op} has no memory");

@@ -71,15 +71,14 @@ impl LoadElimination {
         editor.meter.side_tables(self.walked_by.bytes() + self.accesses.len() * size_of::<(Access<NodeId>, Source)>());
     }
 
-    /// Lists the loads and stores in dominator order. A floating load is available from where its memory is.
+    /// Lists the loads and stores in dominator order.
     fn find_accesses<S: Storage>(&mut self, editor: &Editor<'_, S>, flow: &Flow) {
         let graph = &*editor.graph;
         self.accesses.clear();
         for node in graph.ids() {
             let op: Operator = graph.op(node);
             if op.has(Effects::READS.with(Effects::WRITES)) && editor.may_eliminate(op) {
-                let anchor: NodeId = if graph.shape(node).has_control() { node } else { graph.effect(node) };
-                let control: NodeId = if is_control(graph.op(anchor)) { anchor } else { graph.control(anchor) };
+                let control: NodeId = if is_control(op) { node } else { graph.control(node) };
                 self.accesses.push((flow.position(control), node, flow.block_of(control)));
             }
         }

@@ -18,7 +18,7 @@ use crate::graph::{END, Graph, NodeId, Shape, Storage, is_control, is_phi};
 
 /// A load whose memory has more overwriters than this stays in its earliest block, which is always safe.
 const OVERWRITER_LIMIT: usize = 32;
-/// A node is cloned only if it has at most this many uses.
+/// A node that the source computed before a branch is cloned only if it has at most this many uses.
 const CLONE_LIMIT: usize = 4;
 
 index_type!(OverwriterId, "w");
@@ -47,6 +47,8 @@ pub struct CodeMotion {
     floating: Vec<NodeId>,
     fixed: Vec<NodeId>,
     stack: Vec<(NodeId, usize, Block)>,
+    /// The uses of a node that may be cloned: the preorder number of the block, the block, the user and its input.
+    uses: Vec<(u32, Block, NodeId, usize)>,
 }
 
 const UNPLACED: Place = Place { block: Block::NONE, latest: Block::NONE, overwriters: OverwriterId::NONE };
@@ -86,7 +88,7 @@ impl CodeMotion {
         let block_of_use = |position: usize| if is_phi(op.opcode) { flow.predecessors(block)[position] } else { block };
         for (position, &input) in editor.graph.values(node).iter().enumerate() {
             if self.block_of(input) == Block::NONE {
-                self.find_earliest(editor.graph, editor.meter, flow, input);
+                self.find_earliest(editor.graph, editor.meter, flow, input, editor.switches.hoist);
             }
             self.add_use(flow, input, block_of_use(position));
         }
@@ -113,7 +115,14 @@ impl CodeMotion {
     }
 
     /// Gives `root`, and the floating nodes below it, their earliest blocks.
-    fn find_earliest<S: Storage>(&mut self, graph: &Graph<S>, meter: &mut Meter, flow: &Flow, root: NodeId) {
+    fn find_earliest<S: Storage>(
+        &mut self,
+        graph: &Graph<S>,
+        meter: &mut Meter,
+        flow: &Flow,
+        root: NodeId,
+        hoists: bool,
+    ) {
         let entry: Block = flow.order[0];
         let (mut node, mut position, mut earliest): (NodeId, usize, Block) = (root, 0, entry);
         loop {
@@ -122,7 +131,12 @@ impl CodeMotion {
                     self.stack.push((node, position, earliest));
                     (node, position, earliest) = (input, 0, entry);
                 }
-                Some((_, block)) => {
+                Some((_, mut block)) => {
+                    if hoists && position + 1 == graph.inputs(node).len() && is_safe_load(graph.op(node)) {
+                        while let Some(preheader) = flow.outside_loop(block, earliest) {
+                            block = preheader;
+                        }
+                    }
                     earliest = if flow.tree[block].depth > flow.tree[earliest].depth { block } else { earliest };
                     position += 1;
                 }
@@ -145,6 +159,10 @@ impl CodeMotion {
     fn place<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, node: NodeId) {
         editor.visit(node);
         let (op, Place { block: earliest, mut latest, .. }) = (editor.graph.op(node), self.places[node]);
+        let may_clone: bool = editor.switches.clone && editor.graph.use_count(node) > 1 && op.is_pure();
+        if may_clone && flow.outside_loop(latest, earliest).is_none() && self.clone_into_branches(editor, flow, node) {
+            return;
+        }
         if op.has(Effects::READS) && latest != earliest {
             latest = self.before_overwriters(editor, flow, node, earliest, latest);
         }
@@ -157,19 +175,6 @@ impl CodeMotion {
             }
             block = out_of_loops(editor, flow, node, earliest, block);
         }
-        if block == latest
-            && editor.switches.clone
-            && editor.graph.use_count(node) > 1
-            && motion::is_worth_cloning(op)
-            && self.clone_into_branches(editor, flow, node)
-        {
-            return;
-        }
-        self.settle(editor, flow, node, block);
-    }
-
-    #[inline]
-    fn settle<S: Storage>(&mut self, editor: &Editor<'_, S>, flow: &Flow, node: NodeId, block: Block) {
         self.places[node].block = block;
         editor.graph.values(node).iter().for_each(|&input| self.add_use(flow, input, block));
     }
@@ -203,46 +208,65 @@ impl CodeMotion {
         latest
     }
 
-    /// Gives each branch that uses `node` a copy of its own, if some path from its latest block would not need it.
-    /// This undoes value numbering where that made a computation partly dead.
+    /// Gives each branch that uses `node` a copy of its own, to be placed in its turn, if some path from its latest block
+    /// would not need it.
+    ///
+    /// A node that the source computed only inside branches is there because value numbering shared it among them, and
+    /// that is always undone. Any other must be cheap, and have few uses.
     fn clone_into_branches<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, node: NodeId) -> bool {
-        let (graph, latest) = (&*editor.graph, self.places[node].latest);
-        if graph.use_count(node) > CLONE_LIMIT {
+        let (graph, op, place): (&Graph<S>, Operator, Place) = (editor.graph, editor.graph.op(node), self.places[node]);
+        let was_inside: bool = node.index() < graph.source_nodes && flow.controls(place.latest).last() < Some(&node);
+        let is_cheap: bool = motion::is_worth_cloning(op) && graph.use_count(node) <= CLONE_LIMIT;
+        if !(was_inside || is_cheap) || flow.successors(place.latest).len() < 2 {
             return false;
         }
-        let mut uses: SmallVec<[(u32, Block, NodeId, usize); CLONE_LIMIT]> = SmallVec::new();
-        for user in graph.users(node).filter(|&user| self.block_of(user) != Block::NONE) {
+        self.uses.clear();
+        for user in graph.users(node).filter(|&user| self.places[user].block != Block::NONE) {
+            let home: Block = self.places[user].block;
             for position in (0..graph.values(user).len()).filter(|&position| graph.inputs(user)[position] == node) {
-                let home: Block = self.block_of(user);
                 let block: Block =
                     if graph.opcode(user) == Opcode::Phi { flow.predecessors(home)[position] } else { home };
-                let (here, there) = (&flow.blocks[latest], &flow.blocks[block]);
-                if there.arms == here.arms || there.loop_header != here.loop_header {
+                let (here, there) = (&flow.blocks[place.latest], &flow.blocks[block]);
+                if block == place.latest
+                    || (!was_inside && (there.arms == here.arms || there.loop_header != here.loop_header))
+                {
                     return false;
                 }
-                uses.push((flow.tree[block].preorder, block, user, position));
+                self.uses.push((flow.tree[block].preorder, block, user, position));
             }
         }
-        let is_used_in = |arm: &Block| uses.iter().any(|&(_, block, ..)| block == *arm);
-        if flow.successors(latest).iter().all(is_used_in) || !editor.allow(Rule::Clone) {
+        self.uses.sort_unstable();
+        let is_used_in =
+            |&arm: &Block| self.uses.binary_search_by_key(&flow.tree[arm].preorder, |entry| entry.0).is_ok();
+        if flow.successors(place.latest).iter().all(is_used_in) || !editor.allow(Rule::Clone) {
             return false;
         }
-        uses.sort_unstable();
-        let inputs: SmallVec<[NodeId; 2]> = SmallVec::from_slice(editor.graph.inputs(node));
-        let (op, mut copy): (Operator, NodeId) = (editor.graph.op(node), node);
-        self.settle(editor, flow, node, uses[0].1);
-        for (_, block, user, position) in uses {
-            if !flow.dominates(self.block_of(copy), block) {
-                copy = editor.graph.add(op, Shape::FLOATING, &inputs);
-                editor.meter.count(Counter::Clones, 1);
-                editor.changed();
-                self.places.push(UNPLACED);
-                self.settle(editor, flow, copy, block);
+        let inputs: SmallVec<[NodeId; 4]> = SmallVec::from_slice(editor.graph.inputs(node));
+        let (mut copy, mut branch): (NodeId, Block) = (node, Block::NONE);
+        for index in 0..self.uses.len() {
+            let (_, block, user, position) = self.uses[index];
+            if branch == Block::NONE || !flow.dominates(branch, block) {
+                if branch != Block::NONE {
+                    copy = editor.graph.add(op, Shape::FLOATING, &inputs);
+                    editor.meter.count(Counter::Clones, 1);
+                    editor.changed();
+                    self.places.push(place);
+                }
+                branch = flow.ancestor(block, flow.tree[place.latest].depth + 1);
+                self.places[copy].latest = FLOATING;
+                self.floating.push(copy);
             }
             editor.graph.set_input(user, position, copy);
+            self.add_use(flow, copy, block);
         }
         true
     }
+}
+
+/// Whether a node's control is only where the source had it, so that it may rise out of loops.
+#[inline]
+fn is_safe_load(op: Operator) -> bool {
+    op.has(Effects::READS) && !op.has(Effects::GUARDED)
 }
 
 /// The latest block of a floating node that has no use yet.
@@ -256,15 +280,12 @@ fn out_of_loops<S: Storage>(
     earliest: Block,
     mut block: Block,
 ) -> Block {
-    loop {
-        let header: Block = flow.blocks[block].loop_header;
-        if header == Block::NONE || flow.tree[header].depth <= flow.tree[earliest].depth {
-            return block;
-        }
-        let was_outside: bool = node < flow.blocks[header].head;
+    while let Some(preheader) = flow.outside_loop(block, earliest) {
+        let was_outside: bool = node < flow.blocks[flow.blocks[block].loop_header].head;
         if !(was_outside || (motion::is_worth_hoisting(editor.graph.op(node)) && editor.allow(Rule::Hoist))) {
-            return block;
+            break;
         }
-        block = flow.tree[header].parent;
+        block = preheader;
     }
+    block
 }
