@@ -1,4 +1,4 @@
-//! Finds the scopes and their variables, and which variables are captured, reassigned or used too early.
+//! Walks the tree for its scopes, their declarations, and every use of a variable.
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
@@ -7,6 +7,7 @@ use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::ScopeFlags;
 
 use super::SourceKind;
+use super::resolution::{Mode, Target, Use};
 use super::scopes::*;
 use crate::bytecode::FunctionKind;
 
@@ -23,7 +24,9 @@ pub fn analyse(program: &Program, kind: SourceKind) -> Scopes {
         }
         this.in_scope(program.span, ScopeKind::Body, |this| this.visit_statements(&program.body));
     });
-    analysis.finish(kind)
+    let Analysis { mut scopes, uses, block_functions, .. } = analysis;
+    scopes.resolve_all(uses, &block_functions, kind);
+    scopes
 }
 
 /// Whether a function's body has a scope of its own, which its parameters' expressions do not see.
@@ -42,31 +45,6 @@ pub fn fields<'c, 'a>(class: &'c Class<'a>) -> impl Iterator<Item = &'c Property
 
 pub fn constructor_kind(class: &Class) -> FunctionKind {
     if class.heritage.is_some() { FunctionKind::DerivedConstructor } else { FunctionKind::BaseConstructor }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    Read,
-    Write {
-        in_loop: bool,
-    },
-    /// `arguments` in a place that only reads its length or elements.
-    Inspect,
-    /// `arguments` handed to `slice`, which does not change it.
-    Copy,
-}
-
-enum Target {
-    Name(String),
-    Variable(VariableId),
-}
-
-/// Uses are resolved after the walk, when every declaration is known.
-struct Use {
-    target: Target,
-    scope: ScopeId,
-    offset: u32,
-    mode: Mode,
 }
 
 struct Analysis {
@@ -272,100 +250,6 @@ impl Analysis {
         self.visit_expression(member.object());
         if let MemberExpression::ComputedMemberExpression(computed) = member {
             self.visit_expression(&computed.expression);
-        }
-    }
-
-    fn finish(mut self, kind: SourceKind) -> Scopes {
-        for (function, offset) in std::mem::take(&mut self.block_functions) {
-            self.hoist_block_function(function, offset);
-        }
-        if kind == SourceKind::Script {
-            for &variable in &self.scopes.scopes[1].variables {
-                self.scopes.variables[variable].storage = Storage::Global;
-            }
-        }
-        for occurrence in std::mem::take(&mut self.uses) {
-            self.resolve(&occurrence);
-        }
-        self.scopes.variables.iter_mut().for_each(|variable| variable.writes.sort_unstable());
-        (0..self.scopes.scopes.len()).for_each(|scope| self.alias_parameters(scope));
-        self.scopes
-    }
-
-    /// In sloppy code, a function declared in a block is also a `var`, unless that would clash.
-    fn hoist_block_function(&mut self, function: VariableId, offset: u32) {
-        let (name, block) = (self.scopes.variables[function].name.clone(), self.scopes.variables[function].scope);
-        let outer = self.scopes.var_scope(block);
-        let between = self.scopes.chain(block).skip(1).take_while(|&scope| scope != outer).chain([outer]);
-        let mut namesakes = between.filter_map(|scope| self.scopes.scopes[scope].names.get(&name));
-        let parameters = self.scopes.scopes[outer].facts.simple_parameters.as_deref().unwrap_or_default();
-        if !namesakes.any(|id| self.scopes.variables[*id].is_lexical() || parameters.contains(id)) {
-            drop(namesakes);
-            let variable = self.scopes.declare(outer, &name, VariableKind::Var, 0);
-            self.scopes.block_functions.insert(offset, variable);
-            let mode = Mode::Write { in_loop: true };
-            self.uses.push(Use { target: Target::Variable(variable), scope: block, offset, mode });
-        }
-    }
-
-    /// Finds `name`, declaring it on demand if it is one that functions have implicitly.
-    fn find(&mut self, from: ScopeId, name: &str) -> Option<VariableId> {
-        let implicit = matches!(name, THIS | NEW_TARGET | CALLEE | ARGUMENTS);
-        let (scope, kind) = self.scopes.chain(from).find_map(|id| {
-            let scope = &self.scopes.scopes[id];
-            let is_own = scope.function == id && scope.facts.kind != FunctionKind::Arrow && implicit;
-            if is_own && !(name == ARGUMENTS && id == 0) {
-                Some((id, VariableKind::Initialized))
-            } else if scope.names.contains_key(name) {
-                Some((id, VariableKind::Var))
-            } else {
-                (scope.facts.own_name.as_deref() == Some(name)).then_some((id, VariableKind::OwnName))
-            }
-        })?;
-        Some(self.scopes.declare(scope, name, kind, 0))
-    }
-
-    fn resolve(&mut self, occurrence: &Use) {
-        let id = match &occurrence.target {
-            Target::Variable(id) => Some(*id),
-            Target::Name(name) => self.find(occurrence.scope, name),
-        };
-        let Some(id) = id else { return };
-        let checked = self.scopes.may_be_uninitialized(id, occurrence.scope, occurrence.offset);
-        let Scopes { scopes, variables, overfull, .. } = &mut self.scopes;
-        let variable = &mut variables[id];
-        let captured = scopes[occurrence.scope].function != scopes[variable.scope].function;
-        let scope = &mut scopes[variable.scope];
-        variable.used = true;
-        variable.checked |= checked;
-        if captured && variable.storage == Storage::Pending {
-            variable.storage = Storage::Slot(scope.slots);
-            match scope.slots.checked_add(1) {
-                Some(slots) => scope.slots = slots,
-                None => *overfull = Some(occurrence.offset),
-            }
-        }
-        if let Mode::Write { in_loop } = occurrence.mode {
-            variable.writes.push(occurrence.offset);
-            variable.repeatedly_written |= in_loop || captured;
-        }
-        if variable.name == ARGUMENTS {
-            scope.facts.arguments_escape |= captured || occurrence.mode != Mode::Inspect;
-            scope.facts.arguments_change |= !matches!(occurrence.mode, Mode::Inspect | Mode::Copy);
-        }
-    }
-
-    /// Sloppy parameters alias `arguments`, which shows only if one side is written.
-    fn alias_parameters(&mut self, scope: ScopeId) {
-        let Scopes { scopes, variables, .. } = &mut self.scopes;
-        let scope = &mut scopes[scope];
-        let (Some(parameters), Some(arguments)) = (&scope.facts.simple_parameters, scope.names.get(ARGUMENTS)) else {
-            return;
-        };
-        let written = scope.facts.arguments_change || parameters.iter().any(|&id| !variables[id].writes.is_empty());
-        if written && !scope.strict && scope.facts.kind != FunctionKind::Arrow && !parameters.contains(arguments) {
-            scope.facts.arguments_escape |= !parameters.is_empty();
-            parameters.iter().zip(0..).for_each(|(&id, index)| variables[id].alias = Some(index));
         }
     }
 }

@@ -11,6 +11,7 @@ mod literals;
 mod nesting;
 mod patterns;
 mod places;
+mod resolution;
 mod scopes;
 mod statements;
 mod variables;

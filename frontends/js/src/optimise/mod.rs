@@ -39,8 +39,10 @@ use crate::bytecode::{Instruction, Pc, Template};
 use crate::feedback::{FunctionId, ShapeId};
 use crate::snapshot::{Entry, Failures, Heap, Profile, Request};
 
-/// Larger functions stay in the interpreter. The bound is on instructions times registers, as the work is.
+/// Larger functions stay in the interpreter. The bound is on instructions times registers, as the work is,
+/// counting no function as having fewer registers than `MIN_REGISTERS`.
 const MAX_FUNCTION_SIZE: usize = 1 << 22;
+const MIN_REGISTERS: usize = 64;
 const MAX_HANDLERS: usize = 1 << 10;
 /// After this many failures, an instruction's feedback is not believed any more.
 const MAX_FAILURES: u8 = 6;
@@ -70,7 +72,12 @@ impl<'t> Translator<'t> {
     /// Whether a function can be compiled from `entry`.
     pub(crate) fn accepts(template: &Template, entry: &Entry) -> bool {
         let needs_new_target = matches!(entry, Entry::Call) && template.reads_optional_new_target();
-        template.code.len() * usize::from(template.registers) <= MAX_FUNCTION_SIZE
+        // Entering at a loop repeats the loops around it.
+        let repeated = template.code.iter().zip(0..).map(|(instruction, start)| match (instruction, entry) {
+            (&Instruction::LoopHeader { end }, Entry::Loop { header, .. }) if (Pc(start)..end).contains(header) => end.index() - start as usize,
+            _ => 0,
+        });
+        (template.code.len() + repeated.sum::<usize>()) * usize::from(template.registers).max(MIN_REGISTERS) <= MAX_FUNCTION_SIZE
             && template.handlers.len() <= MAX_HANDLERS
             && usize::from(template.parameters) <= MAX_ARGUMENTS
             && template.code.iter().all(|instruction| instruction.reads(template).len() <= MAX_ARGUMENTS)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use shoreline_frontend_js::bytecode::Instruction;
 use shoreline_frontend_js::feedback::{
     Access, Allocation, Assumption, ElementFeedback, ElementKind, FunctionFeedback, FunctionId, GlobalFeedback,
-    PropertyCase, PropertyFeedback,
+    PropertyCase, PropertyFeedback, Seen,
 };
 use shoreline_ir_core::layout::js::Kind;
 use shoreline_ir_core::layout::js::typed_array::Element;
@@ -125,9 +125,11 @@ impl Vm {
             Some(Element::Float32) => ElementKind::Float32,
             Some(Element::Float64) => ElementKind::Float64,
         };
+        // Compiled code would lengthen an `arguments` object as it does the arrays that the site has seen.
+        let may_grow_arguments = cache.out_of_bounds.get() && cache.stored.get() != Seen::NOTHING && cache.shapes().any(|shape| shape == ShapeId::ARGUMENTS);
         ElementFeedback {
             cases: cache.shapes().map(|shape| (shape.0, kind(shape))).collect(),
-            generic: cache.generic.get(),
+            generic: cache.generic.get() || may_grow_arguments,
             out_of_bounds: cache.out_of_bounds.get(),
             holes: cache.holes.get(),
             double_keys: cache.double_keys.get(),

@@ -93,12 +93,9 @@ impl Vm {
     /// Compiles `closure` from `entry` and installs the code. It may well do nothing.
     #[inline(never)]
     pub(super) fn compile(&mut self, closure: Gc<Function>, entry: Entry) -> JsResult<()> {
-        /// The compilers do not check the stack, and translation recurses as deep as it inlines.
-        const STACK_NEEDED: usize = 512 << 10;
-
         let function = closure.code();
         let (Some(script), Some(tiers)) = (function.get().script(), &self.tiering.tiers) else { return Ok(()) };
-        if crate::heap::stack_pointer() < self.context.stack_limit + STACK_NEEDED {
+        if !self.has_stack_to_spare() {
             return Ok(());
         }
         let tier = if tiers.has_mid_tier && !script.tier.promoted.get() { Tier::Mid } else { Tier::Top };
@@ -117,7 +114,9 @@ impl Vm {
         let snapshot = Snapshot::capture(request, &mut LiveHeap(self), &mut builder);
         self.tiering.library.builder = builder;
         let (Some(snapshot), Some(tiers)) = (snapshot, &mut self.tiering.tiers) else {
-            script.budget.set(script.budget.get().max(self.tiering.budget(0)));
+            // Asking again costs time too, so it gets ever rarer.
+            script.tier.discards.set(script.tier.discards.get() + 1);
+            script.budget.set(if script.tier.entry.get() == 0 { self.tiering.budget(script.tier.discards.get()) } else { 0 });
             return Ok(());
         };
         let (code, translation) =

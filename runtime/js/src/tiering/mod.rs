@@ -27,7 +27,7 @@ use self::code::{Compiled, Library};
 use self::deoptimise::{Lessons, Resumption};
 pub(crate) use self::helpers::{Entries, helper_table};
 pub(crate) use self::native::Linkage;
-use crate::heap::{Gc, Tracer};
+use crate::heap::{Gc, Tracer, stack_pointer};
 use crate::interpreter::{Frame, Script};
 use crate::objects::Function;
 use crate::{JsResult, Value, Vm};
@@ -134,6 +134,11 @@ impl Vm {
         self.tiering.library.ranges()
     }
 
+    /// The compilers do not check the stack, and translation recurses as deep as it inlines.
+    fn has_stack_to_spare(&self) -> bool {
+        stack_pointer() >= self.context.stack_limit + (512 << 10)
+    }
+
     /// Whether a function whose budget is spent is hot, as opposed to new or never to be compiled.
     fn is_hot(&self, script: &Script) -> bool {
         let is_hot = script.tier.started.replace(true) && self.tiering.tiers.is_some();
@@ -183,7 +188,8 @@ pub(crate) fn enter_loop(vm: &mut Vm, frame: &Frame, pc: Pc) -> ControlFlow<JsRe
             return ControlFlow::Break(Err(thrown));
         }
     }
-    let Some(entry) = find() else { return next };
+    // An overflow on the way in would bypass the frame's handlers.
+    let Some(entry) = find().filter(|_| vm.has_stack_to_spare()) else { return next };
     let result = native::take_over(vm, entry, frame);
     let Some(Resumption { registers, pc, thrown }) = vm.tiering.handed_back.take() else {
         return ControlFlow::Break(result);

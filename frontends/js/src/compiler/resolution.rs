@@ -1,0 +1,122 @@
+//! Resolves uses to variables, and so finds which are captured, reassigned or used too early.
+
+use super::SourceKind;
+use super::scopes::*;
+use crate::bytecode::FunctionKind;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Read,
+    Write {
+        in_loop: bool,
+    },
+    /// `arguments` in a place that only reads its length or elements.
+    Inspect,
+    /// `arguments` handed to `slice`, which does not change it.
+    Copy,
+}
+
+pub enum Target {
+    Name(String),
+    Variable(VariableId),
+}
+
+/// Uses are resolved after the walk, when every declaration is known.
+pub struct Use {
+    pub target: Target,
+    pub scope: ScopeId,
+    pub offset: u32,
+    pub mode: Mode,
+}
+
+impl Scopes {
+    /// `block_functions` are the sloppy function declarations in blocks, with their offsets.
+    pub fn resolve_all(&mut self, mut uses: Vec<Use>, block_functions: &[(VariableId, u32)], kind: SourceKind) {
+        uses.extend(block_functions.iter().filter_map(|&(function, offset)| self.hoist_block_function(function, offset)));
+        if kind == SourceKind::Script {
+            for &variable in &self.scopes[1].variables {
+                self.variables[variable].storage = Storage::Global;
+            }
+        }
+        uses.iter().for_each(|occurrence| self.resolve(occurrence));
+        self.variables.iter_mut().for_each(|variable| variable.writes.sort_unstable());
+        (0..self.scopes.len()).for_each(|scope| self.alias_parameters(scope));
+    }
+
+    /// In sloppy code, a function declared in a block is also a `var`, unless that would clash.
+    fn hoist_block_function(&mut self, function: VariableId, offset: u32) -> Option<Use> {
+        let (name, block) = (self.variables[function].name.clone(), self.variables[function].scope);
+        let outer = self.var_scope(block);
+        let between = self.chain(block).skip(1).take_while(|&scope| scope != outer).chain([outer]);
+        let mut namesakes = between.filter_map(|scope| self.scopes[scope].names.get(&name));
+        let parameters = self.scopes[outer].facts.simple_parameters.as_deref().unwrap_or_default();
+        if namesakes.any(|id| self.variables[*id].is_lexical() || parameters.contains(id)) {
+            return None;
+        }
+        drop(namesakes);
+        let variable = self.declare(outer, &name, VariableKind::Var, 0);
+        self.block_functions.insert(offset, variable);
+        Some(Use { target: Target::Variable(variable), scope: block, offset, mode: Mode::Write { in_loop: true } })
+    }
+
+    /// Finds `name`, declaring it on demand if it is one that functions have implicitly.
+    fn find(&mut self, from: ScopeId, name: &str) -> Option<VariableId> {
+        let implicit = matches!(name, THIS | NEW_TARGET | CALLEE | ARGUMENTS);
+        let (scope, kind) = self.chain(from).find_map(|id| {
+            let scope = &self.scopes[id];
+            let is_own = scope.function == id && scope.facts.kind != FunctionKind::Arrow && implicit;
+            if is_own && !(name == ARGUMENTS && id == 0) {
+                Some((id, VariableKind::Initialized))
+            } else if scope.names.contains_key(name) {
+                Some((id, VariableKind::Var))
+            } else {
+                (scope.facts.own_name.as_deref() == Some(name)).then_some((id, VariableKind::OwnName))
+            }
+        })?;
+        Some(self.declare(scope, name, kind, 0))
+    }
+
+    fn resolve(&mut self, occurrence: &Use) {
+        let id = match &occurrence.target {
+            Target::Variable(id) => Some(*id),
+            Target::Name(name) => self.find(occurrence.scope, name),
+        };
+        let Some(id) = id else { return };
+        let checked = self.may_be_uninitialized(id, occurrence.scope, occurrence.offset);
+        let Scopes { scopes, variables, overfull, .. } = self;
+        let variable = &mut variables[id];
+        let captured = scopes[occurrence.scope].function != scopes[variable.scope].function;
+        let scope = &mut scopes[variable.scope];
+        variable.used = true;
+        variable.checked |= checked;
+        if captured && variable.storage == Storage::Pending {
+            variable.storage = Storage::Slot(scope.slots);
+            match scope.slots.checked_add(1) {
+                Some(slots) => scope.slots = slots,
+                None => *overfull = Some(occurrence.offset),
+            }
+        }
+        if let Mode::Write { in_loop } = occurrence.mode {
+            variable.writes.push(occurrence.offset);
+            variable.repeatedly_written |= in_loop || captured;
+        }
+        if variable.name == ARGUMENTS {
+            scope.facts.arguments_escape |= captured || occurrence.mode != Mode::Inspect;
+            scope.facts.arguments_change |= !matches!(occurrence.mode, Mode::Inspect | Mode::Copy);
+        }
+    }
+
+    /// Sloppy parameters alias `arguments`, which shows only if one side is written.
+    fn alias_parameters(&mut self, scope: ScopeId) {
+        let Scopes { scopes, variables, .. } = self;
+        let scope = &mut scopes[scope];
+        let (Some(parameters), Some(arguments)) = (&scope.facts.simple_parameters, scope.names.get(ARGUMENTS)) else {
+            return;
+        };
+        let written = scope.facts.arguments_change || parameters.iter().any(|&id| !variables[id].writes.is_empty());
+        if written && !scope.strict && scope.facts.kind != FunctionKind::Arrow && !parameters.contains(arguments) {
+            scope.facts.arguments_escape |= !parameters.is_empty();
+            parameters.iter().zip(0..).for_each(|(&id, index)| variables[id].alias = Some(index));
+        }
+    }
+}
