@@ -72,8 +72,10 @@ impl runtime::Compiler for Compilers {
     }
 }
 
+/// As in Node, a byte that is not UTF-8, in an old comment for example, reads as U+FFFD.
 fn read(path: &Path) -> Result<String, Error> {
-    fs::read_to_string(path).map_err(|cause| Error::System { action: format!("read {}", path.display()), cause })
+    let bytes = fs::read(path).map_err(|cause| Error::System { action: format!("read {}", path.display()), cause })?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 impl Realm {

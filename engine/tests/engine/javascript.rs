@@ -130,6 +130,30 @@ fn a_recording_compiles_alike_whatever_recorded_it() {
 }
 
 #[test]
+fn each_builtin_reduces_unless_it_is_switched_off() {
+    let switches: Vec<&str> =
+        Pipeline::switches().iter().map(|switch| switch.name).filter(|name| name.starts_with("builtin.")).collect();
+    assert!(switches.len() > 20);
+    for switch in switches {
+        let call = match &switch["builtin.".len()..] {
+            "Array.new" => "new Array()".to_owned(),
+            "Function.prototype.call" => "Math.abs.call(0, x)".to_owned(),
+            name if name.starts_with("Math.") => format!("{name}(x, x)"),
+            name => format!("{}(x)", name.replace("Array.prototype", "[1]").replace("String.prototype", "'ab'")),
+        };
+        let source = format!("function f(x) {{ return {call} }} for (let i = 0; i < 12; i++) f(1)");
+        let recording = evaluate(&engine("cfg"), eager().record(true), &source).recording();
+        let calls = |value: &str| {
+            let mut pipeline = Pipeline::named("cfg-noopt").unwrap();
+            pipeline.set("builtins", "true").and_then(|()| pipeline.set(switch, value)).unwrap();
+            let engine = Engine::new(pipeline, Options::new().threads(1)).unwrap();
+            engine.dump_recording(&recording, Some("f"), DumpFormat::Asm).unwrap()
+        };
+        assert_ne!(calls("true"), calls("false"), "{switch}");
+    }
+}
+
+#[test]
 fn errors_give_their_file_and_line() {
     assert!(failure("let a;\nlet a;").starts_with("test.js:2: SyntaxError"));
     assert!(failure("\n\nf(;").starts_with("test.js:3: SyntaxError"));

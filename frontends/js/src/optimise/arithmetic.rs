@@ -90,8 +90,10 @@ impl Translator<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, src: Reg, seen: Seen) -> Option<Value> {
         let operand = self.read(src);
         let (operation, constant) = match op {
-            UnaryOp::TypeOf => return Some(self.call_helper(Helper::TypeOf, Type::Tagged, CallFlags::Plain, &[operand])),
- UnaryOp::ToKey => return None,
+            UnaryOp::TypeOf => {
+                return Some(self.call_helper(Helper::TypeOf, Type::Tagged, CallFlags::Plain, &[operand]));
+            }
+            UnaryOp::ToKey => return None,
             UnaryOp::ToString if seen != Seen::STRING => return None,
             UnaryOp::ToString => {
                 self.require_string(operand);

@@ -140,7 +140,9 @@ impl Translator<'_> {
             Instruction::SetElement { object, key, src, slot } => {
                 self.set_element(object, key, src, &feedback.elements[slot.index()])
             }
-            Instruction::InstanceOf { value, constructor, slot, .. } => self.instance_of(value, constructor, &feedback.calls[slot.index()]),
+            Instruction::InstanceOf { value, constructor, slot, .. } => {
+                self.instance_of(value, constructor, &feedback.calls[slot.index()])
+            }
             Instruction::Append { array, src } => {
                 let (array, value) = (self.read(array), self.read(src));
                 Some(self.append(array, value, Self::execute))

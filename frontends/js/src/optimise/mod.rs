@@ -74,10 +74,13 @@ impl<'t> Translator<'t> {
         let needs_new_target = matches!(entry, Entry::Call) && template.reads_optional_new_target();
         // Entering at a loop repeats the loops around it.
         let repeated = template.code.iter().zip(0..).map(|(instruction, start)| match (instruction, entry) {
-            (&Instruction::LoopHeader { end }, Entry::Loop { header, .. }) if (Pc(start)..end).contains(header) => end.index() - start as usize,
+            (&Instruction::LoopHeader { end }, Entry::Loop { header, .. }) if (Pc(start)..end).contains(header) => {
+                end.index() - start as usize
+            }
             _ => 0,
         });
-        (template.code.len() + repeated.sum::<usize>()) * usize::from(template.registers).max(MIN_REGISTERS) <= MAX_FUNCTION_SIZE
+        (template.code.len() + repeated.sum::<usize>()) * usize::from(template.registers).max(MIN_REGISTERS)
+            <= MAX_FUNCTION_SIZE
             && template.handlers.len() <= MAX_HANDLERS
             && usize::from(template.parameters) <= MAX_ARGUMENTS
             && template.code.iter().all(|instruction| instruction.reads(template).len() <= MAX_ARGUMENTS)
@@ -133,15 +136,13 @@ impl<'t> Translator<'t> {
         let profile = self.frame().profile.clone();
         while let Some(&instruction) = profile.feedback.template.code.get(pc.index()) {
             self.move_to(pc);
-            match instruction {
-                Instruction::Jump { target } if target <= pc => {
-                    if !self.close_loop(target) && self.builder.is_reachable() {
-                        pc = target;
-                        continue;
-                    }
+            if let Some(header) = instruction.target().filter(|&target| target <= pc) {
+                if !self.close_loop(header) && self.builder.is_reachable() {
+                    pc = header;
+                    continue;
                 }
-                _ if self.builder.is_reachable() => self.instruction(instruction, &profile),
-                _ => {}
+            } else if self.builder.is_reachable() {
+                self.instruction(instruction, &profile);
             }
             if self.frame().result.is_some() {
                 return;

@@ -96,7 +96,13 @@ impl Translator<'_> {
     }
 
     /// Reads a property of a site that has seen too much to be specialised. With a value, writes it.
-    pub(super) fn access_generically(&mut self, helper: Helper, object: Value, key: Value, value: Option<Value>) -> Value {
+    pub(super) fn access_generically(
+        &mut self,
+        helper: Helper,
+        object: Value,
+        key: Value,
+        value: Option<Value>,
+    ) -> Value {
         let mut inputs = vec![object, key];
         if let Some(value) = value {
             inputs.extend([value, self.int(self.frame().template().strict.into())]);

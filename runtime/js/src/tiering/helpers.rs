@@ -127,7 +127,7 @@ impl Vm {
     /// In the stress mode, every few calls return into a deoptimisation.
     #[inline(always)]
     fn finish_call(&mut self, result: JsResult) -> u64 {
-        if self.tiering.tiers.as_ref().is_some_and(|tiers| tiers.stress) && self.next_stress_turn() % 5 == 0 {
+        if self.tiering.tiers.as_ref().is_some_and(|tiers| tiers.stress) && self.next_stress_turn().is_multiple_of(5) {
             native::redirect_returns(self, 2, |_| true);
         }
         encode(result)
