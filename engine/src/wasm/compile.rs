@@ -4,8 +4,8 @@
 //! all the way from its body to machine code, so the only thing that grows with the module is the code itself.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule};
@@ -76,7 +76,14 @@ impl Engine {
         let inliner = self.plan_inlining(&module, &mut meter, &mut tally);
 
         let queue = Queue::new(self, &module, module.defined_functions().collect());
-        let shares = self.with_workers(queue.parallel, |worker| self.compile_share(worker, &module, &inliner, &queue));
+        let (data, is_data_taken) = (OnceLock::new(), AtomicBool::new(false));
+        let shares = self.with_workers(queue.parallel, |worker| {
+            let mut meter = self.meter();
+            if !is_data_taken.swap(true, Relaxed) {
+                data.get_or_init(|| meter.phase(Phase::Parse, |_| module.copy_data()));
+            }
+            self.compile_share(worker, meter, &module, &inliner, &queue)
+        });
         drop(inliner);
         let (mut objects, mut failures) = (Vec::new(), Vec::new());
         for share in shares {
@@ -93,8 +100,8 @@ impl Engine {
             tally.functions.iter_mut().for_each(|row| row.name = std::mem::take(&mut names[row.index as usize]));
         }
 
-        let padding = self.options().code_padding;
-        let (executable, code_bytes) = meter.phase(Phase::Link, |_| link::link(module.info, objects, padding))?;
+        let (data, padding) = (data.into_inner().expect("the first thread copied it"), self.options().code_padding);
+        let (executable, code_bytes) = meter.phase(Phase::Link, |_| link::link(module.info, data, objects, padding))?;
         tally.take_meter(meter);
         let counted = self.options().meter.count;
         let statistics = tally.finish(start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());
@@ -119,8 +126,16 @@ impl Engine {
         meter.phase(Phase::Inline, |_| Inliner::new(candidates))
     }
 
-    fn compile_share(&self, worker: &mut Worker, module: &ParsedModule, inliner: &Inliner, queue: &Queue) -> Share {
-        let (mut share, mut meter) = (Share::default(), self.meter());
+    fn compile_share(
+        &self,
+        worker: &mut Worker,
+        mut meter: Meter,
+        module: &ParsedModule,
+        inliner: &Inliner,
+        queue: &Queue,
+    ) -> Share {
+        let mut share = Share::default();
+        share.tally.take_function(&mut meter, None);
         for index in queue.take() {
             let translated = meter.phase(Phase::Translate, |_| worker.translator.translate(module, index, inliner));
             let compiled = translated.map_err(Error::from).and_then(|function| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use shoreline_backend_x64::{self as backend, FUNCTION_ALIGNMENT};
-use shoreline_frontend_wasm::{FuncType, ModuleInfo, machine_type, returned_type};
+use shoreline_frontend_wasm::{FuncType, ModuleInfo, Segment, machine_type, returned_type};
 use shoreline_ir_core::compiled::{Relocation, TrapSite};
 use shoreline_ir_core::layout::wasm::Helper;
 use shoreline_ir_core::{CompiledCode, TrapCode, Type};
@@ -74,7 +74,12 @@ fn glue(info: &ModuleInfo) -> (Object, Vec<Option<u32>>) {
 }
 
 /// Returns the executable, and the size of its code without `padding`.
-pub(super) fn link(info: ModuleInfo, mut objects: Vec<Object>, padding: usize) -> Result<(Executable, usize), Error> {
+pub(super) fn link(
+    info: ModuleInfo,
+    data: Vec<Segment<u8>>,
+    mut objects: Vec<Object>,
+    padding: usize,
+) -> Result<(Executable, usize), Error> {
     let (glue, entries) = glue(&info);
     objects.push(glue);
     let mut symbols: Vec<_> =
@@ -107,5 +112,8 @@ pub(super) fn link(info: ModuleInfo, mut objects: Vec<Object>, padding: usize) -
     }
     let entries = entries.into_iter().map(|entry| entry.map(|symbol| offsets[symbol as usize])).collect();
     offsets.truncate(info.functions.len());
-    Ok((Executable { info, code: buffer.finish().map_err(unmapped)?, functions: offsets, entries, traps }, end - first))
+    Ok((
+        Executable { info, data, code: buffer.finish().map_err(unmapped)?, functions: offsets, entries, traps },
+        end - first,
+    ))
 }

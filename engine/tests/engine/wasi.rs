@@ -179,6 +179,17 @@ fn files_are_created_appended_to_sought_and_removed() {
 }
 
 #[test]
+fn the_working_folder_is_named_as_go_needs_it() {
+    let (_outer, granted) = folders();
+    let mut program = Program::new(Wasi::new().dir(&granted, ".").dir(&granted, "data"));
+    for (fd, name) in [(ROOT, "/"), (ROOT + 1, "data")] {
+        assert_eq!((program.call("fd_prestat_get", &[fd, RESULT]), program.word(RESULT) >> 32), (0, name.len() as u64));
+        assert_eq!(program.call("fd_prestat_dir_name", &[fd, BUFFER, 8]), 0);
+        assert!(program.memory[BUFFER as usize..].starts_with(name.as_bytes()));
+    }
+}
+
+#[test]
 fn a_listing_resumes_from_its_cookie() {
     let (_outer, granted) = folders();
     fs::write(granted.join("a"), "").unwrap();

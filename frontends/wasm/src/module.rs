@@ -1,4 +1,4 @@
-//! Everything in a module but its code.
+//! Everything in a module but its code and data.
 
 use shoreline_ir_core::layout::wasm::ContextLayout;
 
@@ -92,7 +92,6 @@ pub struct ModuleInfo {
     pub memory: Option<Limits>,
     pub globals: Vec<Global>,
     pub elements: Vec<Segment<Constant>>,
-    pub data: Vec<Segment<u8>>,
     pub start: Option<u32>,
 }
 

@@ -25,6 +25,7 @@ pub struct ParsedModule<'a> {
     pub(crate) resources: Option<ValidatorResources>,
     /// See [`ModuleInfo::has_only_local_references`].
     pub(crate) local_references: bool,
+    data: Vec<(SegmentMode, &'a [u8])>,
     names: Option<NameSectionReader<'a>>,
 }
 
@@ -68,6 +69,7 @@ pub fn parse(binary: &[u8]) -> Result<ParsedModule<'_>, Error> {
         bodies: Vec::new(),
         resources: None,
         local_references: false,
+        data: Vec::new(),
         names: None,
     };
     let mut validator = Validator::new_with_features(FEATURES);
@@ -99,6 +101,11 @@ impl<'a> ParsedModule<'a> {
 
     pub fn body_size(&self, function: u32) -> usize {
         self.body(function).as_bytes().len()
+    }
+
+    /// Copies the data segments out of the binary. They can be most of it, so this is not left to the serial parser.
+    pub fn copy_data(&self) -> Vec<Segment<u8>> {
+        self.data.iter().map(|&(mode, bytes)| Segment { mode, items: bytes.into() }).collect()
     }
 
     /// A name for every function: from the name section, else its export's, else its index.
@@ -186,7 +193,7 @@ impl<'a> ParsedModule<'a> {
                             SegmentMode::Active { target: memory_index, offset: constant(&offset_expr)? }
                         }
                     };
-                    info.data.push(Segment { mode, items: data.data.into() });
+                    self.data.push((mode, data.data));
                 }
             }
             Payload::CustomSection(section) => {

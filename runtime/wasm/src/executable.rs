@@ -1,6 +1,6 @@
 //! A compiled module, as the engine hands it over.
 
-use shoreline_frontend_wasm::ModuleInfo;
+use shoreline_frontend_wasm::{ModuleInfo, Segment};
 use shoreline_ir_core::TrapCode;
 use shoreline_runtime_code::CodeMemory;
 
@@ -10,6 +10,7 @@ use crate::Trap;
 #[derive(Debug)]
 pub struct Executable {
     pub info: ModuleInfo,
+    pub data: Vec<Segment<u8>>,
     pub code: CodeMemory,
     /// Where each function starts. For an import, this is a stub that calls the host.
     pub functions: Vec<u32>,

@@ -110,7 +110,7 @@ impl InstanceState {
             tables,
             memory,
             dropped_elements: vec![Cell::new(false); info.elements.len()],
-            dropped_data: vec![Cell::new(false); info.data.len()],
+            dropped_data: vec![Cell::new(false); executable.data.len()],
             executable,
         });
         instance.fill_context(signatures);
@@ -165,7 +165,7 @@ impl InstanceState {
             }
             self.dropped_elements[index as usize].set(!matches!(segment.mode, SegmentMode::Passive));
         }
-        for (segment, index) in self.info().data.iter().zip(0..) {
+        for (segment, index) in self.executable.data.iter().zip(0..) {
             if let SegmentMode::Active { offset, .. } = segment.mode {
                 self.memory_init(index, self.evaluate(offset) as u32, 0, segment.items.len() as u32)?;
                 self.dropped_data[index as usize].set(true);
@@ -217,7 +217,7 @@ impl InstanceState {
 
     pub fn memory_init(&self, segment: u32, to: u32, from: u32, count: u32) -> Result<(), Trap> {
         let dropped = self.dropped_data[segment as usize].get();
-        let data: &[u8] = if dropped { &[] } else { &self.info().data[segment as usize].items };
+        let data: &[u8] = if dropped { &[] } else { &self.executable.data[segment as usize].items };
         copy(self.memory().borrow_mut().bytes_mut(), to, data, from, count, Trap::MemoryOutOfBounds, |byte| byte)
     }
 

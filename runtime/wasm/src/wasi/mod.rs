@@ -155,7 +155,9 @@ impl Process {
         for grant in wasi.grants {
             let dir = Dir::open_ambient_dir(&grant.host, cap_std::ambient_authority())
                 .map_err(|source| Error::system(format!("open the folder {}", grant.host.display()), source))?;
-            let folder = Folder { dir, writable: grant.writable, granted_as: Some(grant.guest), listing: Vec::new() };
+            // C's library takes both names to mean the working folder, but Go's finds files only under "/".
+            let name = if matches!(grant.guest.as_str(), "." | "./") { "/".into() } else { grant.guest };
+            let folder = Folder { dir, writable: grant.writable, granted_as: Some(name), listing: Vec::new() };
             descriptors.insert(Descriptor::Folder(folder));
         }
         Ok(Process { arguments: wasi.arguments, environment: wasi.environment, descriptors })

@@ -42,7 +42,8 @@ impl Wasi {
         self
     }
 
-    /// Lets the program read and write everything under `host`, which it knows as `guest`.
+    /// Lets the program read and write everything under `host`, which it knows as `guest`. The name "." makes it
+    /// the program's working folder, which is also its "/".
     pub fn dir(mut self, host: impl Into<PathBuf>, guest: impl Into<String>) -> Wasi {
         self.grants.push(Grant { host: host.into(), guest: guest.into(), writable: true });
         self
