@@ -92,7 +92,8 @@ impl ConstantPropagation {
                 let is_cycle: bool = op.opcode == Opcode::Loop
                     || (op.opcode == Opcode::Phi && graph.opcode(graph.control(node)) == Opcode::Loop);
                 for (position, &input) in graph.inputs(node).iter().enumerate() {
-                    if is_cycle && position == 1 {
+                    // A constant lists no users to tell, so it goes first even on a back edge.
+                    if is_cycle && position == 1 && graph.opcode(input) != Opcode::Const {
                         self.marks[input].has_seen_user = true;
                     } else if !self.marks[input].is_seen {
                         self.stack.extend(std::mem::take(&mut is_ready).then_some(node));
