@@ -35,8 +35,8 @@ TOML
 # Each line of the listing holds a program's name, its licence and its files.
 SHORELINE_CACHE=$cache cargo run --quiet -p shoreline-corpus --example fetch -- real real-compile-only octane \
     > "$stage/programs"
-mkdir -p "$tree/.cache"
-cp -a "$cache" "$tree/.cache/corpus"
+mkdir -p "$tree/.cache/corpus"
+cp -a "$cache/packages" "$cache/built" "$tree/.cache/corpus"
 {
     cat <<'TEXT'
 # Licences of the corpus

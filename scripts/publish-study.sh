@@ -58,6 +58,8 @@ else
     cargo run --quiet --features cranelift --bin experiment -- report "$stage" > /dev/null
 fi
 gzip -9n "$stage/summary.csv"
+# Bitmaps are most of the size. Every figure stays as SVG and PDF, and `experiment report` draws the rest again.
+find "$stage/figures" -name '*.png' ! -name 'headline.png' ! -name 'claim-*.png' -delete
 
 size_kib=$(du -sk --apparent-size "$stage" | cut -f1)
 ((size_kib < limit_kib)) || fail "the study takes $size_kib KiB, and results/ must stay under 20 MB"

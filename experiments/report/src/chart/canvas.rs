@@ -155,7 +155,7 @@ impl Canvas<'_> {
     }
 
     pub fn speck(&self, at: At, series: usize) -> Drawn {
-        self.0.draw(&Circle::new(at, 3, line_colour(series).mix(0.22).filled()))
+        self.0.draw(&Circle::new(at, 4, line_colour(series).mix(0.25).filled()))
     }
 
     pub fn marker(&self, (x, y): At, series: usize) -> Drawn {

@@ -11,7 +11,7 @@ use crate::stats::Estimate;
 const PLOT_HEIGHT: i32 = 620;
 const RIGHT: i32 = WIDTH - MARGIN - 24;
 /// Specks closer together than this are drawn once, which bounds the size of the file.
-const SPECK_GRID: i32 = 9;
+const SPECK_GRID: i32 = 14;
 
 #[derive(Clone, Copy)]
 pub struct Point {
