@@ -127,7 +127,7 @@ impl Run<'_> {
     }
 
     fn specialise(&mut self) -> Outcome {
-        if self.end.graph.level() < Level::Generic {
+        if !self.end.graph.may_have_level(Level::Generic) {
             return Ok(());
         }
         self.copy(Phase::Specialise, copy::<Specialise<CleanUp>>)
@@ -206,7 +206,7 @@ impl Run<'_> {
     }
 
     fn lower(&mut self) -> Outcome {
-        if self.end.graph.level() == Level::Machine {
+        if !self.end.graph.may_have_level(Level::Checked) {
             return Ok(());
         }
         // A dead operator that lowers to control flow would be harder to remove afterwards.

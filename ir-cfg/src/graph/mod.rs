@@ -35,6 +35,24 @@ struct Operation {
 
 const _: () = assert!(size_of::<Operation>() == 16);
 
+impl Operation {
+    #[inline]
+    fn inputs<'a>(&'a self, pool: &'a [OpId]) -> &'a [OpId] {
+        let inline: Option<&[OpId]> = self.payload.get(..(self.counts & INPUT_COUNT_MASK) as usize);
+        inline.unwrap_or_else(|| &pool[self.payload[0].index()..][..self.payload[1].index()])
+    }
+
+    #[inline]
+    fn add_use(&mut self) {
+        self.counts = self.counts.checked_add(ONE_USE).unwrap_or(self.counts);
+    }
+
+    #[inline]
+    fn is_unused(&self) -> bool {
+        self.counts < ONE_USE && !self.opcode.effects().any(Effects::REQUIRED)
+    }
+}
+
 impl OpId {
     /// Where the operation lies in its buffer, in bytes.
     pub fn offset(self) -> usize {
@@ -57,8 +75,6 @@ pub struct Graph {
     leaves: Vec<OpId>,
     loop_count: usize,
     opcodes: OpcodeSet,
-    /// The operator table is sorted by level, so this gives the highest level in the graph.
-    last_opcode: u8,
 }
 
 impl Graph {
@@ -68,7 +84,7 @@ impl Graph {
         self.blocks.clear();
         self.edges.clear();
         self.leaves.clear();
-        (self.loop_count, self.opcodes, self.last_opcode) = (0, OpcodeSet::default(), 0);
+        (self.loop_count, self.opcodes) = (0, OpcodeSet::default());
     }
 
     #[inline]
@@ -96,9 +112,9 @@ impl Graph {
         opcodes.iter().any(|&opcode| self.opcodes.contains(opcode))
     }
 
-    /// No operator in the graph is above this level.
-    pub fn level(&self) -> Level {
-        Opcode::ALL[self.last_opcode as usize].level()
+    /// False only if the graph has no operator of `level`.
+    pub fn may_have_level(&self, level: Level) -> bool {
+        self.opcodes.has_level(level)
     }
 
     /// Appends an operation other than a leaf or phi to the last block.
@@ -111,7 +127,7 @@ impl Graph {
             _ => self.push_to_pool(inputs),
         };
         self.opcodes.insert(op.opcode);
-        self.last_opcode = self.last_opcode.max(op.opcode as u8);
+
         if op.has(Effects::WRITES.with(Effects::CALLS)) {
             self.note_writes(op.writes());
         }
@@ -128,16 +144,14 @@ impl Graph {
 
     #[inline(always)]
     fn used(&mut self, id: OpId) -> OpId {
-        self.add_use(id);
+        self.operations[id].add_use();
         id
     }
 
     fn push_to_pool(&mut self, inputs: &[OpId]) -> [OpId; INLINE] {
         let start: OpId = OpId::new(self.pool.len());
-        for &input in inputs {
-            self.add_use(input);
-            self.pool.push(input);
-        }
+        let operations: &mut [Operation] = &mut self.operations;
+        self.pool.extend(inputs.iter().inspect(|input| operations[input.index()].add_use()));
         [start, OpId::new(inputs.len())]
     }
 
@@ -155,7 +169,7 @@ impl Graph {
         debug_assert_eq!(operation.counts & INPUT_COUNT_MASK, 1);
         operation.counts += 1;
         operation.payload[1] = value;
-        self.add_use(value);
+        self.used(value);
     }
 
     /// Blanks out an operation that gives no value. The next copy drops it.
@@ -176,9 +190,7 @@ impl Graph {
 
     #[inline]
     pub fn inputs(&self, id: OpId) -> &[OpId] {
-        let Operation { counts, payload, .. } = &self.operations[id];
-        let inline: Option<&[OpId]> = payload.get(..(counts & INPUT_COUNT_MASK) as usize);
-        inline.unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
+        self.operations[id].inputs(&self.pool)
     }
 
     /// The bits with which a leaf was made.
@@ -194,10 +206,17 @@ impl Graph {
         self.operations[id].counts / ONE_USE
     }
 
-    #[inline]
-    pub fn add_use(&mut self, id: OpId) {
-        let counts: &mut u8 = &mut self.operations[id].counts;
-        *counts = counts.checked_add(ONE_USE).unwrap_or(*counts);
+    /// Counts the uses that `user` makes, and reports each input after `position` that was unused until now.
+    #[inline(always)]
+    pub fn use_inputs(&mut self, user: OpId, position: OpId, mut revive: impl FnMut(OpId)) {
+        let (operation, operations): (Operation, &mut [Operation]) = (self.operations[user], &mut self.operations);
+        for &input in operation.inputs(&self.pool) {
+            let used: &mut Operation = &mut operations[input.index()];
+            if input > position && used.is_unused() {
+                revive(input);
+            }
+            used.add_use();
+        }
     }
 
     pub fn clear_uses(&mut self) {
@@ -207,8 +226,7 @@ impl Graph {
     /// Whether nothing uses the operation, and it need not run.
     #[inline]
     pub fn is_unused(&self, id: OpId) -> bool {
-        let Operation { opcode, counts, .. } = self.operations[id];
-        counts < ONE_USE && !opcode.effects().any(Effects::REQUIRED)
+        self.operations[id].is_unused()
     }
 
     /// Whether a walk that copies the graph passes over the operation. Leaves are copied when they are first used.

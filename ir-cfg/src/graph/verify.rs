@@ -40,3 +40,45 @@ impl Graph {
         a
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use shoreline_ir_core::{Likelihood, Operator, Type};
+
+    use super::*;
+    use crate::graph::OpId;
+
+    const RETURN: Operator = Operator::new(Opcode::Return, Type::Void);
+
+    /// A branch with a count in its first arm. The second arm returns what `result` picks from the parameter and that.
+    fn branch(result: fn(OpId, OpId) -> OpId) -> Graph {
+        let mut graph: Graph = Graph::default();
+        let entry: BlockId = graph.begin_block([]);
+        let parameter: OpId = graph.push_leaf(Operator::new(Opcode::Param, Type::I32), 0);
+        graph.end_block(Operator::branch(Likelihood::Unknown), &[parameter], 2);
+        graph.begin_block([(entry, 0)]);
+        let count: OpId = graph.push(Operator::new(Opcode::Clz, Type::I32), &[parameter]);
+        graph.end_block(RETURN, &[count], 0);
+        graph.begin_block([(entry, 1)]);
+        graph.end_block(RETURN, &[result(parameter, count)], 0);
+        graph
+    }
+
+    fn verify(graph: &Graph) -> Result<(), String> {
+        let unit: Unit = Unit { parameters: vec![Type::I32], result: Type::I32, ..Unit::default() };
+        graph.verify(&unit, Level::Machine).map_err(|error| error.0)
+    }
+
+    #[test]
+    fn a_use_must_be_dominated() {
+        assert_eq!(verify(&branch(|parameter, _| parameter)), Ok(()));
+        assert!(verify(&branch(|_, count| count)).unwrap_err().contains("does not dominate"));
+    }
+
+    #[test]
+    fn a_use_must_be_counted() {
+        let mut graph: Graph = branch(|parameter, _| parameter);
+        graph.clear_uses();
+        assert!(verify(&graph).unwrap_err().contains("counts no use"));
+    }
+}

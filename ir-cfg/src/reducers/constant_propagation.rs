@@ -117,9 +117,12 @@ impl Ranges {
     /// The ranges of up to three `inputs`, and how many those are.
     #[inline]
     fn of_inputs(&self, inputs: &[OpId]) -> ([Range; 3], usize) {
-        let mut ranges: [Range; 3] = [Range::EMPTY; 3];
-        ranges.iter_mut().zip(inputs).for_each(|(range, &input)| *range = self.get(input));
-        (ranges, inputs.len().min(3))
+        match *inputs {
+            [] => ([Range::EMPTY; 3], 0),
+            [a] => ([self.get(a), Range::EMPTY, Range::EMPTY], 1),
+            [a, b] => ([self.get(a), self.get(b), Range::EMPTY], 2),
+            [a, b, c, ..] => ([self.get(a), self.get(b), self.get(c)], 3),
+        }
     }
 
     #[inline]
@@ -141,10 +144,14 @@ impl Ranges {
     #[inline]
     fn catch_up(&mut self, graph: &Graph) {
         while self.ranged < graph.len() {
-            let range: Range = self.evaluate(graph, OpId::new(self.ranged));
-            self.current.push(range);
-            self.ranged += 1;
+            self.push(self.evaluate(graph, OpId::new(self.ranged)));
         }
+    }
+
+    #[inline]
+    fn push(&mut self, range: Range) {
+        self.current.push(range);
+        self.ranged += 1;
     }
 
     #[inline]
@@ -202,10 +209,16 @@ impl<N: Reducer> Reducer for ConstantPropagation<N> {
         }
         asm.tables.ranges.catch_up(asm.output);
         let (ranges, count) = asm.tables.ranges.of_inputs(inputs);
-        if let Some(reduction) = range::reduce(&mut Through::<Folding>::new(asm), op, inputs, &ranges[..count]) {
+        let result: Range = range::transfer(op, &ranges[..count]);
+        if (range::may_reduce(op.opcode) || result.as_constant(op.ty).is_some())
+            && let Some(reduction) = range::reduce(&mut Through::<Folding>::new(asm), op, inputs, &ranges[..count])
+        {
             return asm.apply::<S>(op.ty, reduction);
         }
         let id: OpId = N::reduce::<S>(asm, op, inputs);
+        if id.index() == asm.tables.ranges.ranged && asm.output.operator(id) == op {
+            asm.tables.ranges.push(result);
+        }
         if matches!(op.opcode, Opcode::TrapIf | Opcode::DeoptIf) && asm.is_reachable() {
             asm.tables.ranges.assume(asm.output, inputs[0], op.is_negated());
         }
@@ -216,7 +229,8 @@ impl<N: Reducer> Reducer for ConstantPropagation<N> {
     fn decide<S: Reducer>(asm: &mut Assembler, condition: OpId) -> Option<bool> {
         // The comparison may be older than what is now known of its operands.
         let own: Range = range_of(asm, condition);
-        let is_comparison: bool = asm.output.operator(condition).has(Effects::COMPARES);
+        let is_old: bool = condition.index() + 1 < asm.output.len();
+        let is_comparison: bool = is_old && asm.output.operator(condition).has(Effects::COMPARES);
         let truth =
             own.truth().or_else(|| is_comparison.then(|| asm.tables.ranges.evaluate(asm.output, condition))?.truth());
         truth.filter(|_| asm.allow(Rule::RangeBranch)).or_else(|| N::decide::<S>(asm, condition))

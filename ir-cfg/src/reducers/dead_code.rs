@@ -29,29 +29,14 @@ impl Liveness {
         for position in graph.ids().rev() {
             meter.visit(|| position.offset());
             if !graph.is_unused(position) {
-                self.use_inputs(graph, position, position);
+                graph.use_inputs(position, position, |input| self.revived.push(input));
                 while let Some(id) = self.revived.pop() {
                     meter.visit(|| id.offset());
-                    self.use_inputs(graph, id, position);
+                    graph.use_inputs(id, position, |input| self.revived.push(input));
                 }
             }
         }
         meter.count(Counter::Changes, dead_before.map_or(0, |before| count_dead(graph) - before));
-    }
-
-    #[inline(always)]
-    fn use_inputs(&mut self, graph: &mut Graph, user: OpId, position: OpId) {
-        let mut add_use = |graph: &mut Graph, input: OpId| {
-            if input > position && graph.is_unused(input) {
-                self.revived.push(input);
-            }
-            graph.add_use(input);
-        };
-        match *graph.inputs(user) {
-            [a] => add_use(graph, a),
-            [a, b] => [a, b].into_iter().for_each(|input| add_use(graph, input)),
-            ref many => (0..many.len()).for_each(|index| add_use(graph, graph.inputs(user)[index])),
-        }
     }
 
     /// Returns whether there is a branch for [`DeadBranches`] to remove.

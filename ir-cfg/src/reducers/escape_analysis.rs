@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use shoreline_ir_core::{BlockId, Field, Meter, Opcode, Operator, Rule, State, Table, Type, View, Width, memory};
 use smallvec::SmallVec;
 
+use super::value_numbering::share_frame_state;
 use super::{Folding, Tables, variables};
 use crate::assembler::{Assembler, LoopSource, Reducer, Through};
 use crate::graph::{Graph, OpId};
@@ -226,7 +227,11 @@ fn describe<S: Reducer>(asm: &mut Assembler, old: OpId) -> OpId {
     let op: Operator = asm.input.operator(old);
     if op.opcode != Opcode::Allocate {
         let inputs: SmallVec<[OpId; 16]> = asm.input.inputs(old).iter().map(|&part| describe::<S>(asm, part)).collect();
-        return asm.emit::<S>(op, &inputs);
+        return if op.opcode == Opcode::FrameState {
+            share_frame_state(asm, op, &inputs)
+        } else {
+            asm.emit::<S>(op, &inputs)
+        };
     }
     let parts: SmallVec<[OpId; 16]> = (fields(asm, old).into_iter().rev())
         .map(|(variable, ObjectField { field, ty, .. })| {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use shoreline_ir_core::memory::{Access, Alias};
-use shoreline_ir_core::{AliasClass, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Table, View};
+use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Table, View};
 
 use crate::graph::{Graph, OpId};
 
@@ -29,6 +29,9 @@ impl Overwritten {
         self.saved.clear();
         for block in graph.blocks().rev() {
             self.meet_successors(graph, block);
+            if self.current.is_empty() && graph.writes(block) == AliasSet::EMPTY {
+                continue;
+            }
             for id in graph.operations(block).rev() {
                 meter.visit(|| id.offset());
                 let op: Operator = graph.operator(id);

@@ -45,7 +45,15 @@ pub struct OpcodeSet([u64; 4]);
 
 impl OpcodeSet {
     pub fn has_level(&self, level: Level) -> bool {
-        Opcode::ALL.iter().any(|&opcode| opcode.level() == level && self.contains(opcode))
+        const BY_LEVEL: [[u64; 4]; 4] = {
+            let (mut sets, mut opcode) = ([[0; 4]; 4], 0);
+            while opcode < Opcode::ALL.len() {
+                sets[table::ROWS[opcode].level as usize][opcode / 64] |= 1 << (opcode % 64);
+                opcode += 1;
+            }
+            sets
+        };
+        self.0.iter().zip(BY_LEVEL[level as usize]).any(|(present, of_level)| present & of_level != 0)
     }
 
     #[inline]
