@@ -23,6 +23,8 @@ impl Builder {
     pub fn build<S: Reducer>(&mut self, asm: &mut Assembler) {
         let function: &Bytecode = asm.bytecode;
         asm.start::<S>(function.code.len() / 2, function.label_count);
+        // Left over from the last function, it would count in the working set.
+        asm.workspace.copier.mapping.clear();
         self.values.reset(function.code.len(), OpId::NONE);
         variables::declare_zeroed(asm, &function.variables);
         self.translate_all::<S>(asm, Value(0), function.code.next_value());

@@ -29,15 +29,15 @@ fn result(module: &Module) -> Vec<Value> {
 
 #[test]
 fn code_and_counters_depend_on_neither_threads_nor_what_was_compiled_before() {
-    let counters =
-        |module: &Module| module.statistics().phases.iter().map(|row| row.counters.clone()).collect::<Vec<_>>();
     for pipeline in Pipeline::names() {
         let serial = compile(pipeline, Options::new().threads(1).counters(true));
         let engine = Engine::new(Pipeline::named(pipeline).unwrap(), Options::new().threads(3).counters(true)).unwrap();
         for _ in 0..2 {
             let parallel = engine.compile(chain().as_bytes()).unwrap();
             assert!(serial.code() == parallel.code(), "{pipeline}");
-            assert_eq!(counters(&serial), counters(&parallel), "{pipeline}");
+            for (one, many) in serial.statistics().phases.iter().zip(&parallel.statistics().phases) {
+                assert_eq!((one.phase, &one.counters), (many.phase, &many.counters), "{pipeline}");
+            }
             assert_eq!(serial.statistics().rules, parallel.statistics().rules, "{pipeline}");
         }
     }
