@@ -144,7 +144,7 @@ impl Value {
         if let Some(boolean) = self.as_bool() {
             boolean
         } else if let Some(cell) = self.as_cell() {
-            cell.downcast::<JsString>().is_none_or(|string| string.len() != 0)
+            cell.downcast::<JsString>().is_none_or(|string| !string.is_empty())
         } else {
             self.as_number().is_some_and(|number| number != 0.0 && !number.is_nan())
         }

@@ -149,7 +149,7 @@ impl Vm {
     /// Runs `source` as Node runs its main file: as a module, whose declarations are its own.
     pub fn run_module(&mut self, source: &str, file: &str) -> Result<(), Error> {
         let template = compile(source, file, SourceKind::Module)?;
-        self.run(|vm| builtins::run_module(vm, &template, Path::new(file)))
+        self.run(|vm| builtins::run_module(vm, &template, Path::new(file), Value::NULL))
     }
 
     pub fn has_global_function(&mut self, name: &str) -> bool {

@@ -109,9 +109,10 @@ impl Generator {
     fn symbol(&mut self, symbol: char, depth: usize) {
         let (leaves, all) = productions(symbol);
         let is_allowed = |&(index, (_, text)): &(usize, &Production)| {
-            !self.dropped[(index + 31 * symbol as usize) % self.dropped.len()]
-                && !(text.contains("@R") && self.counters.len() >= self.loop_limit)
-                && !(text.contains("@F") && (self.callable == 0 || self.counters.len() > 1))
+            let is_dropped = self.dropped[(index + 31 * symbol as usize) % self.dropped.len()];
+            let nests_too_deep = text.contains("@R") && self.counters.len() >= self.loop_limit;
+            let cannot_call = text.contains("@F") && (self.callable == 0 || self.counters.len() > 1);
+            !(is_dropped || nests_too_deep || cannot_call)
         };
         let allowed: Vec<Production> = all.iter().enumerate().filter(is_allowed).map(|(_, &it)| it).collect();
         let stops = depth == 0 || allowed.is_empty() || self.random.percent(if symbol == 'S' { 5 } else { 30 });

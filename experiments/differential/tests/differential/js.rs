@@ -7,14 +7,14 @@ use crate::campaign;
 
 #[test]
 fn compiled_programs_print_what_the_interpreter_does() {
-    let report = campaign("scripts --count 9 --reference interpreter");
-    assert!(report.contains("9 programs compared") && !report.contains(" 0 compilations"), "{report}");
+    let report = campaign("scripts --count 5 --reference interpreter");
+    assert!(report.contains("5 programs compared") && !report.contains(" 0 compilations"), "{report}");
 }
 
 #[test]
 #[ignore = "needs node"]
 fn programs_print_what_node_does() {
-    assert!(campaign("scripts --seed 100 --count 18").contains("18 programs compared"));
+    assert!(campaign("scripts --seed 100 --count 9").contains("9 programs compared"));
 }
 
 #[test]

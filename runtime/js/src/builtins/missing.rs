@@ -54,6 +54,7 @@ const MEMBERS: &[(&str, &str, &str)] = &[
          toUTCString",
         "",
     ),
+    ("Error", "", "stackTraceLimit"),
     ("Function.prototype", "", "arguments caller"),
     ("Map", "groupBy", ""),
     ("Object", "groupBy", ""),

@@ -6,6 +6,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::layout::js::Kind;
 
+use super::Namespace;
 use crate::heap::{Gc, Stable, Tracer};
 use crate::objects::{Code, Key, Object, ShapeId};
 use crate::{Value, Vm};
@@ -90,16 +91,17 @@ impl Realm {
 /// Makes the prototypes of the fixed shapes, and the global object.
 pub(super) fn create_primordials(vm: &mut Vm) {
     vm.realm.prototypes.object = Some(vm.object_inheriting(None));
-    let mut prototype_of = |shape| {
-        let prototype = vm.new_object();
+    let object = vm.realm.prototypes.object;
+    let nothing =
+        Namespace::new(vm.new_object(), "Function.prototype").function(vm, "", 0, |_, _| Ok(Value::UNDEFINED), false);
+    vm.change_prototype(nothing.object(), object);
+    let shapes = [ShapeId::FUNCTION, ShapeId::ARRAY, ShapeId::ARGUMENTS, ShapeId::STRING, ShapeId::SYMBOL];
+    let [function, array, arguments, string, symbol] = shapes.map(|shape| {
+        let prototype = if shape == ShapeId::FUNCTION { nothing.object() } else { vm.new_object() };
         vm.make_prototype(prototype);
         vm.shapes.complete(shape, prototype);
         Some(prototype)
-    };
-    let [function, array, arguments, string, symbol] =
-        [ShapeId::FUNCTION, ShapeId::ARRAY, ShapeId::ARGUMENTS, ShapeId::STRING, ShapeId::SYMBOL]
-            .map(&mut prototype_of);
-    let object = vm.realm.prototypes.object;
+    });
     vm.realm.prototypes = Prototypes { object, function, array, arguments, string, symbol, ..Prototypes::default() };
     vm.realm.global = Some(vm.special_object(object, Kind::Global));
     vm.realm.started = Some(Instant::now());

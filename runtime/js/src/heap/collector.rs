@@ -90,6 +90,7 @@ impl Tracer<'_> {
         let word = |index: usize| unsafe { cell.word(8 * index) }.get();
         match cell.kind() {
             Kind::Bytes => {}
+            Kind::Vector if cell.has_flag(Table::WEAK_ENTRIES) => {}
             Kind::String if cell.has_flag(string::ROPE) => self.values([word(2), word(3)]),
             Kind::String if cell.has_flag(INLINE_CHARACTERS) => {}
             Kind::String => self.value(word(3)),
@@ -102,20 +103,12 @@ impl Tracer<'_> {
             Kind::TypedArray | Kind::DataView => self.values([word(1), word(4)]),
             kind => {
                 if matches!(kind, Kind::WeakMap | Kind::WeakSet) {
-                    self.defer_entries(cell.downcast().expect("weak collections are tables"));
+                    self.weak_tables.extend(cell.downcast());
                 }
                 for index in 1..self.space.cell_size(cell.address()) / 8 {
                     self.value(word(index));
                 }
             }
-        }
-    }
-
-    /// Keeps the storage of a weak table without marking what it holds.
-    fn defer_entries(&mut self, table: Gc<Table>) {
-        if let Some(entries) = table.storage() {
-            self.space.mark(entries.address());
-            self.weak_tables.push(table);
         }
     }
 

@@ -164,7 +164,7 @@ enum Layout {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Variant {
     InlineSlots(u32),
-    /// Made by `new` or `Object.create`, and sized by what the first few needed.
+    /// Made by `new`, and sized by what the first few needed.
     Instance,
     Typed(Element),
 }

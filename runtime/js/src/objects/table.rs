@@ -50,12 +50,11 @@ fn same_key(left: Value, right: Value) -> bool {
 }
 
 impl Table {
+    /// Flag of the vector of a weak table: the collector looks at it only through the table.
+    pub(crate) const WEAK_ENTRIES: u8 = 1;
+
     pub(crate) fn len(&self) -> usize {
         count(&self.size)
-    }
-
-    pub(crate) fn storage(&self) -> Option<Gc<Vector>> {
-        self.entries.get()
     }
 
     fn rows<'a>(&self) -> &'a [Entry] {
@@ -167,6 +166,9 @@ impl Vm {
         self.check_memory()?;
         let capacity = (table.len() + table.len() / 2 + 1).next_power_of_two().max(4);
         let (entries, index) = (self.new_vector(3 * capacity, &[]), self.new_bytes(8 * capacity));
+        if matches!(table.kind(), Kind::WeakMap | Kind::WeakSet) {
+            entries.set_flags(Table::WEAK_ENTRIES);
+        }
         let old = table.rows();
         table.entries.set(Some(entries));
         table.index.set(Some(index));

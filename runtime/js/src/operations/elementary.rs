@@ -199,8 +199,8 @@ fn precise_log2(x: f64) -> (f64, f64) {
         (9.61796693925975554329e-01, 9.61796700954437255859e-01, -7.02846165095275826516e-09);
     let (exponent, fraction) = split(x);
     let (exponent, m, centre, log_centre) = match high_word(fraction) & 0xF_FFFF {
-        ..=0x3_988E => (exponent, fraction, 1.0, (0.0, 0.0)),
-        ..0xB_B67A => (exponent, fraction, 1.5, (5.84962487220764160156e-01, 1.35003920212974897128e-08)),
+        ..0x3_988F => (exponent, fraction, 1.0, (0.0, 0.0)),
+        0x3_988F..0xB_B67A => (exponent, fraction, 1.5, (5.84962487220764160156e-01, 1.35003920212974897128e-08)),
         _ => (exponent + 1, 0.5 * fraction, 1.0, (0.0, 0.0)),
     };
     // s = (m - centre) / (m + centre), and log(m / centre) = 2/3 s (3 + s² + ...).

@@ -11,10 +11,7 @@ fn require_finds_relative_files_and_runs_each_once() {
             "lib/index.js",
             "var hidden = 1; exports.early = 1; exports.cycle = require('./cycle'); console.log('loaded');",
         ),
-        (
-            "lib/cycle.js",
-            "module.exports = [Object.keys(require('./index.js')), require('../data'), require.main === module];",
-        ),
+        ("lib/cycle.js", "module.exports = [Object.keys(require('./index.js')), require('../data'), !module.parent];"),
         ("data.json", "{\"a\": 1}"),
         ("broken.js", "\nlet x = ;"),
     ] {

@@ -55,3 +55,4 @@ function readShared() { return shared; }
 for (let i = 0; i < 3; i++) { log(readShared()); shared += 1.5; }
 implicit = 1;
 log(globalThis.implicit, delete globalThis.implicit, typeof implicit, (function () { return typeof this; }).call(1));
+log(typeof Function.prototype, Function.prototype(), Object.getPrototypeOf(Function.prototype) === Object.prototype);

@@ -17,10 +17,11 @@ log(Math.imul(2 ** 31, 3), Math.clz32(1), Math.fround(0.1), Math.hypot(3, 4, 12)
 
 // Every bit of each result counts.
 const bits = new Float64Array(1), words = new Uint32Array(bits.buffer);
+const divisors = [1013, 97, -3.1, -1777, 0.7];
 for (const name of 'sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp expm1 log log2 log10 log1p pow cbrt hypot'.split(' ')) {
   let sum = 0;
   for (let i = 1; i < 1500; i++) {
-    bits[0] = Math[name](((i * 7919) % 1009) / [1013, 97, -3.1, -1777, 0.7][i % 5], (i % 23) / (i % 2 ? 1 : -7)) || 0;
+    bits[0] = Math[name](((i * 7919) % 1009) / divisors[i % 5], (i % 23) / (i % 2 ? 1 : -7)) || 0;
     sum = (Math.imul(sum, 31) + words[0] + words[1]) | 0;
   }
   log(name, sum);
