@@ -1,14 +1,15 @@
 ;; The back edge of a phi is a constant that is made after the edge's control.
 (module
-  (global $g (mut i64) (i64.const 5))
-  (func (export "f") (result i32) (local $result i32) (local $counter i32)
+  (memory (export "memory") 1)
+  (global $g (mut i32) (i32.const 1))
+  (func (export "f") (local $result i32) (local $counter i32)
     (block $done
       (loop $again
-        (br_if $done (i32.eq (local.get $counter) (i32.const -24)))
-        ;; Too long to be unrolled.
-        (global.set $g
-          (i64.shr_s (i64.shr_s (i64.or (i64.const 1) (i64.extend_i32_u (i32.const 1))) (i64.const 1)) (i64.const 0)))
-        (local.set $result (i32.const -128))
-        (local.set $counter (i32.add (local.get $counter) (i32.const -3)))
+        (br_if $done (i32.eqz (i32.lt_u (local.get $counter) (i32.const 3))))
+        ;; This makes the loop too long to unroll, and leaves nothing behind.
+        (global.get $g)
+        (i32.trunc_sat_f32_u (f32.sub (f32.sub (f32.sub (f32.const 1) (f32.const 1)) (f32.const 1)) (f32.const 1)))
+        (local.set $result (i32.const 1))
+        (local.set $counter (i32.add (local.get $counter) (i32.const 1)))
         (br $again)))
-    (local.get $result)))
+    (i32.store (i32.const 1) (local.get $result))))
