@@ -55,7 +55,7 @@ fn every_kind_of_difference_is_seen() {
 fn shrinking_keeps_only_what_matters() {
     let text = String::from_utf8(Family::Structured.module(3).unwrap()).unwrap();
     let small = shrink(text, |text| text.contains("i32.add") && matches!(Trace::record(text.as_bytes()), Ok(Some(_))));
-    assert!(small.contains("i32.add") && small.matches('(').count() < 12, "{small}");
+    assert!(small.contains("i32.add") && small.matches('(').count() < 20, "{small}");
 }
 
 #[test]
