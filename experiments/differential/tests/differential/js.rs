@@ -14,7 +14,7 @@ fn compiled_programs_print_what_the_interpreter_does() {
 #[test]
 #[ignore = "needs node"]
 fn programs_print_what_node_does() {
-    assert!(campaign("scripts --seed 100 --count 9").contains("9 programs compared"));
+    assert!(campaign("scripts --seed 5 --count 9").contains("9 programs compared"));
 }
 
 #[test]

@@ -46,6 +46,8 @@ pub struct Campaign {
     comparison: Comparison,
 }
 
+const HUNG: &str = "it hung";
+
 /// How a process ended.
 struct Outcome {
     stdout: String,
@@ -87,7 +89,7 @@ impl Comparison {
             child.kill()?;
         }
         let failure = match child.wait()? {
-            _ if stdout.is_none() => Some("it hung".into()),
+            _ if stdout.is_none() => Some(HUNG.into()),
             status => (!status.success()).then(|| format!("it failed ({status})")),
         };
         Ok(Outcome { stdout: stdout.unwrap_or_default(), stderr: stderr.recv().unwrap_or_default(), failure })
@@ -134,12 +136,17 @@ impl Campaign {
     /// Returns whether every trial printed what the reference did.
     pub fn run(&self) -> Result<bool> {
         let scratch = tempfile::Builder::new().suffix(".js").tempfile()?;
-        let (mut programs, mut runs, mut failures) = (0, 0, 0);
+        let (mut programs, mut skipped, mut runs, mut failures) = (0, 0, 0, 0);
         let mut totals = BTreeMap::<String, u64>::new();
         for seed in (self.seed..).take(self.count as usize) {
             let program = js::program(seed);
             fs::write(&scratch, &program)?;
             let reference = self.comparison.run_reference(scratch.path())?;
+            // A rare program gives an array billions of holes, and then goes over them.
+            if reference.failure.as_deref() == Some(HUNG) {
+                skipped += 1;
+                continue;
+            }
             if let Some(failure) = reference.failure {
                 bail!("the reference cannot run seed {seed}: {failure}: {}", reference.stderr.trim());
             }
@@ -164,7 +171,10 @@ impl Campaign {
             }
         }
         let totals: Vec<_> = totals.iter().map(|(name, count)| format!("{count} {name}")).collect();
-        println!("scripts: {programs} programs compared in {runs} runs; {}; {failures} failures", totals.join(", "));
+        println!(
+            "scripts: {programs} programs compared in {runs} runs and {skipped} skipped; {}; {failures} failures",
+            totals.join(", ")
+        );
         Ok(failures == 0)
     }
 }
