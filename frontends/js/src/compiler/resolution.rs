@@ -32,7 +32,9 @@ pub struct Use {
 impl Scopes {
     /// `block_functions` are the sloppy function declarations in blocks, with their offsets.
     pub fn resolve_all(&mut self, mut uses: Vec<Use>, block_functions: &[(VariableId, u32)], kind: SourceKind) {
-        uses.extend(block_functions.iter().filter_map(|&(function, offset)| self.hoist_block_function(function, offset)));
+        uses.extend(
+            block_functions.iter().filter_map(|&(function, offset)| self.hoist_block_function(function, offset)),
+        );
         if kind == SourceKind::Script {
             for &variable in &self.scopes[1].variables {
                 self.variables[variable].storage = Storage::Global;

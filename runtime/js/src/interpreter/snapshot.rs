@@ -126,7 +126,9 @@ impl Vm {
             Some(Element::Float64) => ElementKind::Float64,
         };
         // Compiled code would lengthen an `arguments` object as it does the arrays that the site has seen.
-        let may_grow_arguments = cache.out_of_bounds.get() && cache.stored.get() != Seen::NOTHING && cache.shapes().any(|shape| shape == ShapeId::ARGUMENTS);
+        let may_grow_arguments = cache.out_of_bounds.get()
+            && cache.stored.get() != Seen::NOTHING
+            && cache.shapes().any(|shape| shape == ShapeId::ARGUMENTS);
         ElementFeedback {
             cases: cache.shapes().map(|shape| (shape.0, kind(shape))).collect(),
             generic: cache.generic.get() || may_grow_arguments,

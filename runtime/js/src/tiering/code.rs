@@ -116,7 +116,11 @@ impl Vm {
         let (Some(snapshot), Some(tiers)) = (snapshot, &mut self.tiering.tiers) else {
             // Asking again costs time too, so it gets ever rarer.
             script.tier.discards.set(script.tier.discards.get() + 1);
-            script.budget.set(if script.tier.entry.get() == 0 { self.tiering.budget(script.tier.discards.get()) } else { 0 });
+            script.budget.set(if script.tier.entry.get() == 0 {
+                self.tiering.budget(script.tier.discards.get())
+            } else {
+                0
+            });
             return Ok(());
         };
         let (code, translation) =

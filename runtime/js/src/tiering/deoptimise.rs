@@ -224,8 +224,9 @@ impl Vm {
                 if lessons.known_from.get(&innermost.pc).is_none_or(|&first| code.serial >= first) {
                     lessons.known_from.insert(innermost.pc, compilations);
                     let failures = lessons.history.failures.entry(innermost.pc).or_default();
-                    let count = if reason == Some(Reason::Unreached) { &mut failures.unreached } else { &mut failures.checks };
-*count = count.saturating_add(1);
+                    let count =
+                        if reason == Some(Reason::Unreached) { &mut failures.unreached } else { &mut failures.checks };
+                    *count = count.saturating_add(1);
                 }
             }
         }

@@ -26,7 +26,9 @@ impl Vm {
             }
             Instruction::InstanceOf { .. } => self.instance_of(first, second).map(Value::from),
             Instruction::In { .. } => self.contains(second, first).map(Value::from),
-            Instruction::CallSpread { construct: false, .. } => self.spreading(&[], third, |vm, arguments| vm.call(first, second, arguments)),
+            Instruction::CallSpread { construct: false, .. } => {
+                self.spreading(&[], third, |vm, arguments| vm.call(first, second, arguments))
+            }
             Instruction::NewScope { slots, .. } => Ok(self.new_scope(first, slots).into()),
             Instruction::NewClosure { function, .. } => {
                 Ok(self.new_closure(script.children[function.index()], first).into())
