@@ -56,7 +56,7 @@ fn a_program_may_define_what_the_subset_lacks() {
 
 #[test]
 fn endless_recursion_throws_a_range_error_wherever_it_runs() {
-    let prelude = "var deep = []; for (var i = 0; i < 100000; i++) deep = [deep];";
+    let prelude = "var deep = []; for (var i = 0; i < 1000000; i++) deep = [deep];";
     let cases = [
         "(function f() { f(); })()",
         "new (class A { constructor() { new A(); } })()",
