@@ -15,23 +15,25 @@ const STATICS: Methods = &[
 
 const METHODS: Methods = &[
     ("toExponential", 1, |vm, call| {
-        format(vm, call, "toExponential() argument", 0..=100, |magnitude, places| {
+        format(vm, call, "toExponential() argument", Allowed::IfFinite(0..=100), |magnitude, places| {
             let shortest = || significant(&format!("{magnitude:e}"));
             let (digits, exponent) = places.map_or_else(shortest, |places| round_to_significant(magnitude, places + 1));
             Some(exponential(&digits, exponent))
         })
     }),
     ("toFixed", 1, |vm, call| {
-        format(vm, call, "toFixed() digits argument", 0..=100, |magnitude, places| {
+        format(vm, call, "toFixed() digits argument", Allowed::Always(0..=100), |magnitude, places| {
             (magnitude < 1e21).then(|| fixed(magnitude, places.unwrap_or(0)))
         })
     }),
     ("toLocaleString", 0, to_locale_string),
     ("toPrecision", 1, |vm, call| {
-        format(vm, call, "toPrecision() argument", 1..=100, |magnitude, count| Some(with_precision(magnitude, count?)))
+        format(vm, call, "toPrecision() argument", Allowed::IfFinite(1..=100), |magnitude, count| {
+            Some(with_precision(magnitude, count?))
+        })
     }),
     ("toString", 1, |vm, call| {
-        format(vm, call, "toString() radix argument", 2..=36, |magnitude, radix| {
+        format(vm, call, "toString() radix argument", Allowed::Always(2..=36), |magnitude, radix| {
             Some(in_radix(magnitude, radix.filter(|&r| r != 10)? as u32))
         })
     }),
@@ -71,16 +73,26 @@ fn this(vm: &mut Vm, call: &Call) -> JsResult<f64> {
     call.receiver(vm, call.primitive_this().as_number())
 }
 
+/// The range of a method's argument, and for which numbers it is checked.
+enum Allowed {
+    Always(std::ops::RangeInclusive<usize>),
+    IfFinite(std::ops::RangeInclusive<usize>),
+}
+
 /// Formats a finite `this` by its magnitude and the argument; where `write` declines, in the ordinary way.
 fn format(
     vm: &mut Vm,
     call: &Call,
     parameter: &str,
-    allowed: std::ops::RangeInclusive<usize>,
+    allowed: Allowed,
     write: fn(f64, Option<usize>) -> Option<String>,
 ) -> JsResult {
     let number = this(vm, call)?;
     let argument = if call.argument(0).is_undefined() { None } else { Some(vm.to_integer(call.argument(0))?) };
+    let allowed = match allowed {
+        Allowed::IfFinite(_) if !number.is_finite() => return Ok(vm.number_to_string(number).into()),
+        Allowed::Always(range) | Allowed::IfFinite(range) => range,
+    };
     if argument.is_some_and(|argument| argument < 0.0 || !allowed.contains(&(argument as usize))) {
         return Err(vm.range_error(format_args!(
             "{parameter} must be between {} and {}",

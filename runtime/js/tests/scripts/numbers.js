@@ -27,3 +27,4 @@ for (const name of 'sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh 
   log(name, sum);
 }
 log(Math.pow(10, 308), Math.pow(10, -5), Math.pow(2, -1074), Math.exp(1) === Math.E, Math.log10(1000), Math.log2(8));
+log(NaN.toPrecision(200), (-Infinity).toExponential(-1));
