@@ -7,6 +7,7 @@ use std::ops::{BitOr, BitOrAssign};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use shoreline_ir_core::layout::js::typed_array::Element;
 
 use crate::bytecode::Template;
 
@@ -182,15 +183,7 @@ pub enum ElementKind {
     /// Values and holes, all writable, in an array or an `arguments` object.
     Array,
     String,
-    Int8,
-    Uint8,
-    Uint8Clamped,
-    Int16,
-    Uint16,
-    Int32,
-    Uint32,
-    Float32,
-    Float64,
+    Typed(Element),
 }
 
 /// The targets of a call. A `count` of zero means that it never ran.

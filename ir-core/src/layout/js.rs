@@ -115,7 +115,7 @@ pub mod typed_array {
     /// `u32`, in elements, below 2^31.
     pub const LENGTH: i32 = 24;
 
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
     #[repr(u8)]
     pub enum Element {
         Int8,

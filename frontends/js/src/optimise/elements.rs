@@ -1,6 +1,7 @@
 //! Elements of arrays, typed arrays and strings, and iteration over them.
 
-use shoreline_ir_core::layout::js::{cell, context, string, typed_array};
+use shoreline_ir_core::layout::js::typed_array::{self, Element};
+use shoreline_ir_core::layout::js::{cell, context, string};
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
 
@@ -24,16 +25,16 @@ const TYPED_DATA: Slot = Slot::fixed(typed_array::DATA, Type::I64);
 const FIRST_CAPACITY: u32 = 5;
 
 /// The elements of a typed array.
-fn typed_slot(kind: ElementKind) -> Slot {
+fn typed_slot(kind: Element) -> Slot {
     let of = |ty| Slot::new(Class::TypedElements, 0, ty);
     match kind {
-        ElementKind::Int8 => of(Type::I32).narrowed(Width::S8),
-        ElementKind::Uint8 | ElementKind::Uint8Clamped => of(Type::I32).narrowed(Width::U8),
-        ElementKind::Int16 => of(Type::I32).narrowed(Width::S16),
-        ElementKind::Uint16 => of(Type::I32).narrowed(Width::U16),
-        ElementKind::Float32 => of(Type::F32),
-        ElementKind::Float64 => of(Type::F64),
-        _ => of(Type::I32),
+        Element::Int8 => of(Type::I32).narrowed(Width::S8),
+        Element::Uint8 | Element::Uint8Clamped => of(Type::I32).narrowed(Width::U8),
+        Element::Int16 => of(Type::I32).narrowed(Width::S16),
+        Element::Uint16 => of(Type::I32).narrowed(Width::U16),
+        Element::Float32 => of(Type::F32),
+        Element::Float64 => of(Type::F64),
+        Element::Int32 | Element::Uint32 => of(Type::I32),
     }
 }
 
@@ -56,7 +57,7 @@ impl Translator<'_> {
         match kind {
             ElementKind::Array => self.load(object, LENGTH),
             ElementKind::String => self.load(object, STRING_LENGTH),
-            _ => self.typed_length(object),
+            ElementKind::Typed(_) => self.typed_length(object),
         }
     }
 
@@ -130,7 +131,7 @@ impl Translator<'_> {
                 let unit = self.code_unit(object, index);
                 self.character(unit)
             }
-            _ => {
+            ElementKind::Typed(kind) => {
                 let data = self.typed_data(object);
                 let raw = self.load_element(data, typed_slot(kind), index);
                 self.tag_typed(raw, kind)
@@ -138,19 +139,19 @@ impl Translator<'_> {
         }
     }
 
-    fn tag_typed(&mut self, raw: Value, kind: ElementKind) -> Value {
+    fn tag_typed(&mut self, raw: Value, kind: Element) -> Value {
         let double = match kind {
-            ElementKind::Uint32 if self.failures() == 0 => {
+            Element::Uint32 if self.failures() == 0 => {
                 let is_large = self.compare_int(Opcode::LtS, raw, 0);
                 self.require(is_large, false, Reason::Type);
                 return self.tag_int(raw);
             }
-            ElementKind::Uint32 => {
+            Element::Uint32 => {
                 let double = self.convert(Opcode::ConvertU, Type::I32, Type::F64, raw);
                 return self.tag_double(double);
             }
-            ElementKind::Float32 => self.convert(Opcode::FResize, Type::F32, Type::F64, raw),
-            ElementKind::Float64 => raw,
+            Element::Float32 => self.convert(Opcode::FResize, Type::F32, Type::F64, raw),
+            Element::Float64 => raw,
             _ => return self.tag_int(raw),
         };
         // A buffer may hold any NaN, but only the usual one can be boxed.
@@ -252,10 +253,9 @@ impl Translator<'_> {
         let (object, key, value) = (self.read(object), self.read(key), self.read(src));
         let index = self.index(key, feedback.double_keys);
         self.by_kind(object, feedback, |this, kind| {
-            if kind == ElementKind::Array {
-                this.store_in_array(object, index, value, feedback.out_of_bounds);
-            } else {
-                this.store_typed(object, kind, index, value, feedback);
+            match kind {
+                ElementKind::Typed(element) => this.store_typed(object, element, index, value, feedback),
+                _ => this.store_in_array(object, index, value, feedback.out_of_bounds),
             }
             this.undefined()
         });
@@ -316,17 +316,17 @@ impl Translator<'_> {
         self.store_past_end(array, length, value, grow)
     }
 
-    fn store_typed(&mut self, array: Value, kind: ElementKind, index: Value, value: Value, feedback: &ElementFeedback) {
+    fn store_typed(&mut self, array: Value, kind: Element, index: Value, value: Value, feedback: &ElementFeedback) {
         let slot = typed_slot(kind);
-        let raw = if slot.1 == Type::I32 && kind != ElementKind::Uint8Clamped && feedback.stored == Seen::INT32 {
+        let raw = if slot.1 == Type::I32 && kind != Element::Uint8Clamped && feedback.stored == Seen::INT32 {
             self.check_int(value)
         } else {
             let number = self.numeric(value, feedback.stored);
             let double = self.check_number(number);
             match kind {
-                ElementKind::Float64 => double,
-                ElementKind::Float32 => self.convert(Opcode::FResize, Type::F64, Type::F32, double),
-                ElementKind::Uint8Clamped => {
+                Element::Float64 => double,
+                Element::Float32 => self.convert(Opcode::FResize, Type::F64, Type::F32, double),
+                Element::Uint8Clamped => {
                     let (least, most) = (self.double(0.0), self.double(255.0));
                     let raised = self.op(Opcode::FMax, Type::F64, &[double, least]);
                     let clamped = self.op(Opcode::FMin, Type::F64, &[raised, most]);

@@ -7,7 +7,6 @@ use shoreline_frontend_js::feedback::{
     PropertyCase, PropertyFeedback, Seen,
 };
 use shoreline_ir_core::layout::js::Kind;
-use shoreline_ir_core::layout::js::typed_array::Element;
 
 use super::elements::ElementCache;
 use super::properties::{PropertyCache, cached};
@@ -115,15 +114,7 @@ impl Vm {
         let kind = |shape: ShapeId| match self.shapes[shape].element {
             None if shape == ShapeId::STRING => ElementKind::String,
             None => ElementKind::Array,
-            Some(Element::Int8) => ElementKind::Int8,
-            Some(Element::Uint8) => ElementKind::Uint8,
-            Some(Element::Uint8Clamped) => ElementKind::Uint8Clamped,
-            Some(Element::Int16) => ElementKind::Int16,
-            Some(Element::Uint16) => ElementKind::Uint16,
-            Some(Element::Int32) => ElementKind::Int32,
-            Some(Element::Uint32) => ElementKind::Uint32,
-            Some(Element::Float32) => ElementKind::Float32,
-            Some(Element::Float64) => ElementKind::Float64,
+            Some(element) => ElementKind::Typed(element),
         };
         // Compiled code would lengthen an `arguments` object as it does the arrays that the site has seen.
         let may_grow_arguments = cache.out_of_bounds.get()
