@@ -1,5 +1,6 @@
 //! A seeded slice of the campaign, and proof that the comparison can fail.
 
+use shoreline_corpus::Shape;
 use shoreline_differential::{Family, Setting, Trace, shrink};
 
 use crate::campaign;
@@ -68,6 +69,19 @@ fn modules_that_once_failed_pass_on_every_pipeline() {
             let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
             let result = compiled.and_then(|compiled| trace.check(&compiled));
             result.unwrap_or_else(|error| panic!("{} on {name}: {error:#}", path.display()));
+        }
+    }
+}
+
+#[test]
+fn shapes_past_the_compilers_bounds_behave_as_on_wasmi() {
+    for shape in Shape::ALL {
+        let module = shape.module(if shape == Shape::FoldedLine { 20_000 } else { 1_600 });
+        let trace = Trace::record(&module).unwrap().unwrap_or_else(|| panic!("{} does not end", shape.name()));
+        for name in ["son", "cfg", "hybrid"] {
+            let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
+            let result = compiled.and_then(|compiled| trace.check(&compiled));
+            result.unwrap_or_else(|error| panic!("{} on {name}: {error:#}", shape.name()));
         }
     }
 }
