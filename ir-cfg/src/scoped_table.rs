@@ -7,17 +7,27 @@ use shoreline_ir_core::{BlockId, Table};
 
 use crate::graph::Graph;
 
+/// How many dominators may be reopened: for each block that is entered, and besides.
+const REOPENED_PER_BLOCK: usize = 32;
+const REOPENED_FREELY: usize = 1 << 14;
+
 /// The dominators of the current block, itself included.
+///
+/// A walk that keeps returning to deep parts of the tree that it has left would be quadratic. Once it has used up its
+/// allowance, only the nearest dominators are reopened, and what the others knew is forgotten.
 #[derive(Default)]
 pub struct Scope {
     path: Vec<BlockId>,
     is_open: Table<BlockId, bool>,
+    allowance: usize,
+    reopened: Vec<BlockId>,
 }
 
 impl Scope {
     pub fn clear(&mut self) {
         self.path.clear();
         self.is_open.clear();
+        self.allowance = REOPENED_FREELY;
     }
 
     /// Makes a new `block` the current one, at the cost of its distance in the dominator tree from the one before.
@@ -26,35 +36,35 @@ impl Scope {
         if self.is_open.len() < graph.block_count() {
             self.is_open.resize(2 * graph.block_count() + 64, false);
         }
+        self.allowance += REOPENED_PER_BLOCK;
         let dominator: BlockId = graph.dominator(block);
-        if !self.is_open[dominator] {
-            return self.move_across(graph, block);
-        }
-        while let Some(left) = self.path.pop_if(|last| *last != dominator) {
-            self.is_open[left] = false;
+        if self.is_open[dominator] {
+            self.close_after(dominator);
+        } else if let Some(&current) = self.path.last() {
+            self.move_across(graph, current, dominator);
         }
         self.path.push(block);
         self.is_open[block] = true;
     }
 
-    /// Enters a block whose dominator has been left.
-    fn move_across(&mut self, graph: &Graph, block: BlockId) {
-        let depth: usize = graph.depth(block) as usize;
-        while self.path.len() > depth + 1 {
-            let left: BlockId = self.path.pop().expect("the path is not empty");
+    /// A block comes after its dominators.
+    #[inline]
+    fn close_after(&mut self, block: BlockId) {
+        while let Some(left) = self.path.pop_if(|last| *last > block) {
             self.is_open[left] = false;
         }
-        self.path.resize(depth + 1, block);
-        let mut ancestor: BlockId = block;
-        for slot in self.path.iter_mut().rev() {
-            if self.is_open[ancestor] {
-                break;
-            }
-            if *slot != block {
-                self.is_open[*slot] = false;
-            }
-            (*slot, self.is_open[ancestor]) = (ancestor, true);
-            ancestor = graph.dominator(ancestor);
+    }
+
+    /// Goes back to a block that has been left.
+    fn move_across(&mut self, graph: &Graph, current: BlockId, mut block: BlockId) {
+        while !self.is_open[block] && self.allowance > 0 {
+            self.reopened.push(block);
+            (block, self.allowance) = (graph.dominator(block), self.allowance - 1);
+        }
+        self.close_after(if self.is_open[block] { block } else { graph.common_dominator(current, block) });
+        while let Some(dominator) = self.reopened.pop() {
+            self.path.push(dominator);
+            self.is_open[dominator] = true;
         }
     }
 }

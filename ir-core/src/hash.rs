@@ -1,6 +1,13 @@
-//! The hash of an operation, with which both IRs number values.
+//! How both IRs find an equal operation.
+//!
+//! A hash table over a large function misses the cache at every probe. But most values have one or two users, which
+//! come soon after them. So an operation is filed under its newest input, in a table that is touched nearly in order,
+//! and is hashed only if that input's [`NEAR_SLOTS`] are taken.
 
 use crate::Operator;
+
+/// How many operations can be filed under one value.
+pub const NEAR_SLOTS: usize = 2;
 
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 

@@ -3,6 +3,7 @@
 
 pub mod bytecode;
 pub mod compiled;
+mod constant_table;
 mod hash;
 mod index;
 mod instructions;
@@ -24,7 +25,8 @@ pub mod untagging;
 
 pub use bytecode::Bytecode;
 pub use compiled::CompiledCode;
-pub use hash::hash_operation;
+pub use constant_table::ConstantTable;
+pub use hash::{NEAR_SLOTS, hash_operation};
 pub use index::{Id, Table};
 pub use instructions::{Instructions, Value};
 pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, Stage};

@@ -3,6 +3,9 @@
 use crate::Opcode::*;
 use crate::{Effects, Operator};
 
+/// How many loops one operation may be hoisted out of, which keeps the cost linear in the depth of a nest.
+pub const MOST_LOOPS: usize = 16;
+
 /// Whether an invariant operation should leave its loop. The others cost less than the register that would hold them:
 /// constants are immediates, comparisons fuse with their branch, and frame states are no code. They still leave when
 /// a user does.

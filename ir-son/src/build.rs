@@ -15,6 +15,10 @@ use crate::editor::Editor;
 use crate::graph::{DEAD, END, NodeId, START, Shape, Storage, memory_phi, value_phi};
 use crate::passes::loop_copy::ClosedLoop;
 
+/// A use list names users, not edges, so changing an input means searching for it. More edges than this to one label
+/// are therefore merged in groups.
+const WIDEST_MERGE: usize = 1024;
+
 index_type!(EdgeId, "e");
 
 /// A jump whose label is not bound yet.
@@ -208,6 +212,9 @@ impl Builder {
         }
         self.values.reverse();
         self.states.reverse();
+        if self.values.len() > WIDEST_MERGE {
+            self.merge_groups(editor, label);
+        }
         match *self.values {
             [] => {}
             [only] => {
@@ -217,6 +224,19 @@ impl Builder {
             _ => self.merge(editor, label),
         }
         DEAD
+    }
+
+    /// Leaves the merge of each group in place of its edges.
+    #[cold]
+    fn merge_groups<S: Storage>(&mut self, editor: &mut Editor<'_, S>, label: Label) {
+        let (controls, states) = (std::mem::take(&mut self.values), std::mem::take(&mut self.states));
+        let merge_group = |(controls, states): (&[NodeId], &[State])| -> (NodeId, State) {
+            (self.values, self.states) = (controls.to_vec(), states.to_vec());
+            self.merge(editor, label);
+            (editor.control, self.table.state())
+        };
+        let merged = controls.chunks(WIDEST_MERGE).zip(states.chunks(WIDEST_MERGE)).map(merge_group).unzip();
+        (self.values, self.states) = merged;
     }
 
     fn merge<S: Storage>(&mut self, editor: &mut Editor<'_, S>, label: Label) {
@@ -323,10 +343,8 @@ impl Builder {
         plan: LoopPlan,
     ) {
         let function: &Bytecode = editor.function;
-        let leaving: SmallVec<[EdgeId; 8]> = self
-            .edges
-            .ids()
-            .skip(first_edge)
+        let leaving: SmallVec<[EdgeId; 8]> = (first_edge..self.edges.len())
+            .map(EdgeId::new)
             .filter(|&edge| self.last_edge[self.edges[edge].label] != EdgeId::NONE)
             .collect();
         for &edge in &leaving {

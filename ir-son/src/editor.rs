@@ -204,10 +204,9 @@ impl<S: Storage> Editor<'_, S> {
         users.extend(self.graph.users(node).filter(|&user| user != END && user != node));
         self.kill(node);
         while let Some(user) = users.pop() {
-            for position in 0..self.graph.inputs(user).len() {
-                if self.graph.inputs(user)[position] != node {
-                    continue;
-                }
+            let mut start: usize = 0;
+            while let Some(position) = self.graph.find_input(user, node, start) {
+                start = position + 1;
                 let kind: EdgeKind = self.graph.kind(user, position);
                 let replacement: NodeId = match kind {
                     EdgeKind::Effect => effect,

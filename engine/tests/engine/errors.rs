@@ -53,6 +53,12 @@ fn an_invalid_module_says_where() {
 #[test]
 fn size_limits_are_named() {
     assert!(matches!(refusal(format!("(func (local{}))", " i32".repeat(50_001))), Error::Limit(_)));
+    // Each of these ends merges the locals of all the `if`s inside it.
+    let depth = 3_000;
+    let ifs: String = (1..=depth).map(|local| format!("local.get 0 if local.get 0 local.set {local} ")).collect();
+    let reads: String = (1..=depth).map(|local| format!("local.get {local} drop ")).collect();
+    let nest = format!("(func (param i32) (local{}) {ifs} {} {reads})", " i32".repeat(depth), "end ".repeat(depth));
+    assert!(matches!(refusal(nest), Error::Limit(cause) if cause.contains("4000000 phis")));
     let table = engine("cfg").compile(b"(table 10000001 funcref)").unwrap();
     assert!(matches!(Store::new().instantiate(&table), Err(Error::Limit(_))));
 }

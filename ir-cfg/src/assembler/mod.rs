@@ -8,14 +8,14 @@ use std::marker::PhantomData;
 pub use control::{Label, Labels, Target};
 pub use reducer::{Emit, LoopSource, Reducer};
 use shoreline_ir_core::{
-    BlockId, Bytecode, Counter, Likelihood, Meter, Opcode, Operator, Reduction, Rewriter, Rule, Switches, Type, Unit,
-    View, hash_operation,
+    BlockId, Bytecode, ConstantTable, Counter, Likelihood, Meter, Opcode, Operator, Reduction, Rewriter, Rule,
+    Switches, Type, Unit, View, hash_operation,
 };
 
 use crate::copier::Copier;
 use crate::graph::{Graph, OpId};
 use crate::reducers::Tables;
-use crate::scoped_table::{Everywhere, Scope, ScopedTable};
+use crate::scoped_table::Scope;
 
 /// The buffers that every phase uses, kept from function to function.
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Workspace {
     pub labels: Labels,
     pub scope: Scope,
     pub copier: Copier,
-    leaves: ScopedTable,
+    leaves: ConstantTable,
 }
 
 /// One phase at work. Methods that take a stack `S` go through its reducers.
@@ -110,17 +110,12 @@ impl Assembler<'_> {
         }
     }
 
-    /// The one copy of a leaf.
+    /// The shared copy of a leaf.
     pub fn leaf(&mut self, op: Operator, bits: u64) -> OpId {
-        let (leaves, output): (&mut ScopedTable, &mut Graph) = (&mut self.workspace.leaves, self.output);
-        let is_same = |id: &OpId| -> bool { output.leaf_bits(*id) == bits && output.operator(*id) == op };
-        leaves.find(&Everywhere, hash_operation(op, [bits]), |item| Some(OpId(item)).filter(is_same)).unwrap_or_else(
-            |vacancy| {
-                let id: OpId = output.push_leaf(op, bits);
-                leaves.fill(&Everywhere, vacancy, BlockId(0), id.0);
-                id
-            },
-        )
+        let output: &Graph = self.output;
+        let is_same = |id: u32| -> bool { output.leaf_bits(OpId(id)) == bits && output.operator(OpId(id)) == op };
+        let known = self.workspace.leaves.find_or_add(hash_operation(op, [bits]), output.next_id().0, is_same);
+        known.map_or_else(|| self.output.push_leaf(op, bits), OpId)
     }
 
     #[inline]

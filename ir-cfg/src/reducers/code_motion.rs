@@ -5,16 +5,14 @@
 //! already keeps its place, so the producer's order survives. Hand-over writes each other one just before its first user
 //! in the new block, or at that block's end.
 
-use shoreline_ir_core::{
-    AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Switches, Table, View, motion,
-};
+use shoreline_ir_core::motion::{self, MOST_LOOPS};
+use shoreline_ir_core::{AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Switches, Table, View};
 use smallvec::SmallVec;
 
 use crate::graph::{Graph, OpId, is_leaf};
 use crate::loop_forest::LoopForest;
 
-/// How many loops one operation may leave, and how many blocks a load may sink past. They keep the cost linear.
-const MOST_LOOPS: usize = 16;
+/// How many blocks a load may sink past, which keeps the cost linear.
 const MOST_BLOCKS: usize = 16;
 const END_OF_LIST: u32 = u32::MAX;
 

@@ -9,7 +9,7 @@
 use std::marker::PhantomData;
 
 use shoreline_ir_core::range::{self, Range};
-use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, Rule, SnapshotTable, Table, Type, View};
+use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, Rule, SnapshotTable, State, Table, Type, View};
 
 use super::variables::BlockStates;
 use super::{Folding, Tables};
@@ -156,7 +156,8 @@ impl Ranges {
 
     #[inline]
     fn enter(&mut self, graph: &Graph, block: BlockId) {
-        self.current.restore(self.at_end.get(graph.dominator(block)));
+        let known: State = self.at_end.get(graph.dominator(block));
+        self.current.restore(if self.current.is_overdrawn() { State::INITIAL } else { known });
         if let Some((condition, holds)) = graph.entry_condition(block) {
             self.assume(graph, condition, holds);
         }

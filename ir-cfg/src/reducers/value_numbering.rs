@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{BlockId, Effects, Id, Opcode, Operator, Rule, Table, View, hash_operation};
+use shoreline_ir_core::{BlockId, Effects, Id, NEAR_SLOTS, Opcode, Operator, Rule, Table, View, hash_operation};
 
 use super::Tables;
 use crate::assembler::{Assembler, Reducer};
@@ -13,13 +13,12 @@ use crate::scoped_table::{Blocks, ScopedTable};
 
 #[derive(Default)]
 pub struct Numbers {
-    /// The first operation that was filed under each value, and its block. Most values have one user, which then needs
-    /// no hashing, and this table is written in order.
-    first: Table<OpId, (OpId, BlockId)>,
+    /// The operations that are filed under each value, with their blocks.
+    near: Table<OpId, [(OpId, BlockId); NEAR_SLOTS]>,
     others: ScopedTable,
 }
 
-const NOBODY: (OpId, BlockId) = (OpId::NONE, BlockId::NONE);
+const NOBODY: [(OpId, BlockId); NEAR_SLOTS] = [(OpId::NONE, BlockId::NONE); NEAR_SLOTS];
 
 /// What is below it must append each operation as it is.
 pub struct ValueNumbering<N>(PhantomData<N>);
@@ -28,13 +27,13 @@ impl<N: Reducer> Reducer for ValueNumbering<N> {
     type Next = N;
 
     fn start(asm: &mut Assembler, size: usize) {
-        asm.tables.numbers.first.reset(size, NOBODY);
-        asm.tables.numbers.others.reset(size / 16);
+        asm.tables.numbers.near.reset(size, NOBODY);
+        asm.tables.numbers.others.reset(size / 32);
         N::start(asm, size);
     }
 
     fn bytes(tables: &Tables) -> usize {
-        tables.numbers.first.bytes() + tables.numbers.others.bytes() + N::bytes(tables)
+        tables.numbers.near.bytes() + tables.numbers.others.bytes() + N::bytes(tables)
     }
 
     #[inline]
@@ -65,25 +64,23 @@ fn number(
     emit: impl FnOnce(&mut Assembler) -> OpId,
 ) -> OpId {
     if asm.switches.value_numbering {
-        let (graph, Numbers { first, others }, scope) = (&*asm.output, &mut asm.tables.numbers, &asm.workspace.scope);
-        let key: OpId = match *inputs {
-            [a, b] if graph.opcode(b) != Opcode::Const => a.max(b),
-            _ => inputs.first().copied().unwrap_or(OpId(0)),
-        };
-        if first.len() <= key.index() {
-            first.resize(2 * key.index() + 1, NOBODY);
+        let (graph, Numbers { near, others }, scope) = (&*asm.output, &mut asm.tables.numbers, &asm.workspace.scope);
+        let key: OpId = inputs.iter().copied().max().unwrap_or(OpId(0));
+        if near.len() <= key.index() {
+            near.resize(key.index() + key.index() / 8 + 32, NOBODY);
         }
         let is_equal = |&id: &OpId| -> bool {
             graph.operator(id) == op && graph.inputs(id).iter().eq(inputs) && start.is_none_or(|start| id >= start)
         };
         // The operation is recorded under the id that it is about to get.
-        let equal: Option<OpId> = match first[key] {
-            (OpId::NONE, _) => {
-                first[key] = (graph.next_id(), asm.block);
+        let slot = near[key].iter_mut().find(|(id, block)| *id == OpId::NONE || is_equal(id) && scope.contains(*block));
+        let equal: Option<OpId> = match slot {
+            Some(vacant @ (OpId::NONE, _)) => {
+                *vacant = (graph.next_id(), asm.block);
                 None
             }
-            (id, block) if is_equal(&id) && scope.contains(block) => Some(id),
-            _ => {
+            Some((id, _)) => Some(*id),
+            None => {
                 let hash: u32 = hash_operation(op, inputs.iter().chain(&start).map(|input| u64::from(input.0)));
                 let found = others.find(scope, hash, |item| Some(OpId(item)).filter(is_equal));
                 found.map_err(|vacancy| others.fill(scope, vacancy, asm.block, graph.next_id().0)).ok()

@@ -2,7 +2,7 @@
 
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
-use super::{Bytecode, Label, Variable};
+use super::{Bytecode, Label, PhiLimit, Variable};
 use crate::{AliasSet, Convention, Effects, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type, Value};
 
 /// Writes one function after another, keeping its buffers.
@@ -51,11 +51,16 @@ impl Builder {
 
     /// Ends the function, whose last operation must not fall through, and works out its loops and liveness.
     pub fn finish(&mut self) -> &Bytecode {
+        self.finish_within(PhiLimit::NONE).expect("there is no limit")
+    }
+
+    /// As [`Builder::finish`], unless the function would need too many phis.
+    pub fn finish_within(&mut self, limit: PhiLimit) -> Option<&Bytecode> {
         debug_assert!(!self.reachable, "the function falls off its end");
         self.function.label_count = self.is_target.len();
-        self.loops.finish(&mut self.function);
         self.liveness.analyse(&mut self.function, &self.events);
-        &self.function
+        self.loops.finish(&mut self.function, &self.events, limit.inputs)?;
+        limit.allows(&self.function, &self.events).then_some(&self.function)
     }
 
     /// The function so far.
@@ -138,7 +143,6 @@ impl Builder {
         if self.reachable {
             debug_assert_eq!(self.function.code.ty(value), self.function.variables[variable]);
             self.events.push(Event::Write(variable));
-            self.loops.note_assignment(variable);
             self.push(Operator::numbered(Opcode::Set, Type::Void, variable.0), &[value]);
             self.known[variable] = (value, self.run_start);
         }
@@ -231,9 +235,7 @@ impl Builder {
     /// Closes the innermost loop with its back edge. What follows is unreachable until a label is bound.
     pub fn end_loop(&mut self) {
         if let Some(id) = self.loops.close(&mut self.function) {
-            if self.reachable {
-                self.events.push(Event::BackEdge(id));
-            }
+            self.events.push(Event::End { id, repeats: self.reachable });
             self.start_run(Operator::numbered(Opcode::EndLoop, Type::Void, id.0));
         }
         self.reachable = false;

@@ -3,8 +3,9 @@
 //! Two backward passes suffice. The first ignores back edges, which gives each header all that its own loop can read.
 //! Adding the set of the enclosing header then bounds the truth from above, and the second pass uses that bound at the
 //! back edges. The sets are dense, so their total size is capped in proportion to the function: variables that do not
-//! fit count as live everywhere.
+//! fit get the coarser answer of [`Spans`].
 
+use super::spans::Spans;
 use super::{Bytecode, Label, LoopId, Variable};
 use crate::{Id, Table};
 
@@ -19,17 +20,20 @@ pub(super) enum Event {
     Read(Variable),
     Write(Variable),
     Edge(Label),
-    BackEdge(LoopId),
     Bind { label: Label, falls_in: bool },
     Header(LoopId),
+    End { id: LoopId, repeats: bool },
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Liveness {
     bit_of: Table<Variable, u32>,
+    bits: u32,
     words: usize,
     /// A set for each label, then one for each loop.
     sets: Vec<u64>,
+    /// Only if some variables do not fit in the sets.
+    spans: Option<Spans>,
 }
 
 impl Liveness {
@@ -39,8 +43,19 @@ impl Liveness {
         if bit / 64 < self.words {
             self.sets[point * self.words + bit / 64] >> (bit % 64) & 1 == 1
         } else {
-            bit != NEVER_LIVE as usize
+            bit != NEVER_LIVE as usize && self.is_in_span(point, variable)
         }
+    }
+
+    /// If this is false at the header of a loop, the variable is dead there and at the headers of all loops around it.
+    #[inline]
+    pub fn is_in_span(&self, point: usize, variable: Variable) -> bool {
+        self.spans.as_ref().is_none_or(|spans| spans.contain(point, variable))
+    }
+
+    /// How many variables are read beyond the run of code that wrote them.
+    pub fn read_variables(&self) -> usize {
+        self.bits as usize
     }
 }
 
@@ -64,7 +79,9 @@ impl LivenessScratch {
             }
         }
         let words: usize = (bits.div_ceil(64) as usize).min(WORDS_PER_OPERATION * function.code.len() / points.max(1));
-        result.words = words;
+        (result.bits, result.words) = (bits, words);
+        function.liveness.spans = (bits as usize > 64 * words).then(|| Spans::new(function, events));
+        let result: &mut Liveness = &mut function.liveness;
         result.sets.clear();
         result.sets.resize(points * words, 0);
         if points == 0 || words == 0 {
@@ -96,7 +113,8 @@ impl LivenessScratch {
                     }
                 }
                 Event::Edge(label) => unite(live, &result.sets[label.index() * words..]),
-                Event::BackEdge(id) => unite(live, &result.sets[(labels + id.index()) * words..]),
+                Event::End { id, repeats: true } => unite(live, &result.sets[(labels + id.index()) * words..]),
+                Event::End { repeats: false, .. } => {}
                 Event::Bind { label, falls_in } => {
                     result.sets[label.index() * words..][..words].copy_from_slice(live);
                     if !falls_in {

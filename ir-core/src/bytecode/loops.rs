@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::liveness::Event;
 use super::{Bytecode, LoopId, Variable};
 use crate::{AliasClass, AliasSet, Effects, Id, Instructions, Opcode, Operator, Switches, Table, Value};
 
@@ -52,10 +53,11 @@ impl Loop {
 /// Gathers the facts about loops while a function is written.
 #[derive(Default)]
 pub(super) struct LoopTracker {
-    /// Each open loop ([`LoopId::NONE`] if it is unreachable), where its part of `assignments` starts, and what the
-    /// code around it had written.
-    open: Vec<(LoopId, usize, AliasSet)>,
+    /// Each open loop ([`LoopId::NONE`] if it is unreachable), and what the code around it had written.
+    open: Vec<(LoopId, AliasSet)>,
+    /// What the open loops have assigned, and where the part of each starts.
     assignments: Vec<Variable>,
+    starts: Vec<usize>,
     writes: AliasSet,
     /// The loop whose list has a variable already.
     listed_in: Table<Variable, LoopId>,
@@ -66,19 +68,12 @@ impl LoopTracker {
     pub fn clear(&mut self) {
         self.open.clear();
         self.assignments.clear();
-        self.listed_in.clear();
+        self.starts.clear();
     }
 
     #[inline]
     pub fn note_writes(&mut self, writes: AliasSet) {
         self.writes = self.writes.union(writes);
-    }
-
-    #[inline]
-    pub fn note_assignment(&mut self, variable: Variable) {
-        if !self.open.is_empty() {
-            self.assignments.push(variable);
-        }
     }
 
     /// Notes a use of `value` beyond a label or loop bracket, which may be outside the loop that defines it.
@@ -93,7 +88,7 @@ impl LoopTracker {
     }
 
     pub fn open(&mut self, function: &mut Bytecode, reachable: bool) -> Option<LoopId> {
-        let parent: LoopId = self.open.last().map_or(LoopId::NONE, |&(id, ..)| id);
+        let parent: LoopId = self.open.last().map_or(LoopId::NONE, |&(id, _)| id);
         let id: Option<LoopId> = reachable.then(|| {
             if parent != LoopId::NONE {
                 function.loops[parent].can_be_copied = false;
@@ -102,39 +97,56 @@ impl LoopTracker {
             let (writes, plan): (AliasSet, LoopPlan) = (AliasSet::EMPTY, LoopPlan::NOTHING);
             function.loops.add(Loop { start, end, parent, writes, assigned: 0..0, can_be_copied: true, plan })
         });
-        self.open.push((id.unwrap_or(LoopId::NONE), self.assignments.len(), std::mem::take(&mut self.writes)));
+        self.open.push((id.unwrap_or(LoopId::NONE), std::mem::take(&mut self.writes)));
         id
     }
 
     pub fn close(&mut self, function: &mut Bytecode) -> Option<LoopId> {
-        let (id, first, outer_writes) = self.open.pop().expect("a loop is open");
+        let (id, outer_writes) = self.open.pop().expect("a loop is open");
         let writes: AliasSet = self.writes;
         self.writes = writes.union(outer_writes);
         if id == LoopId::NONE {
             return None;
         }
-        self.listed_in.resize(function.variables.len(), LoopId::NONE);
+        let closed: &mut Loop = &mut function.loops[id];
+        (closed.end, closed.writes) = (function.code.next_value(), writes);
+        Some(id)
+    }
+
+    /// Lists what each loop assigns, and plans its copies. Gives up if the lists together grow past `limit`.
+    pub fn finish(&mut self, function: &mut Bytecode, events: &[Event], limit: usize) -> Option<()> {
+        if function.loops.is_empty() {
+            return Some(());
+        }
+        self.listed_in.reset(function.variables.len(), LoopId::NONE);
+        for &event in events {
+            match event {
+                Event::Write(variable) if !self.starts.is_empty() => self.assignments.push(variable),
+                Event::Header(_) => self.starts.push(self.assignments.len()),
+                Event::End { .. } if function.assigned.len() > limit => return None,
+                Event::End { id, .. } => self.list_assigned(function, id),
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    fn list_assigned(&mut self, function: &mut Bytecode, id: LoopId) {
         let start: usize = function.assigned.len();
-        for variable in self.assignments.drain(first..) {
+        for variable in self.assignments.drain(self.starts.pop().expect("a loop is open")..) {
             if std::mem::replace(&mut self.listed_in[variable], id) != id {
                 function.assigned.push(variable);
             }
         }
-        self.assignments.extend_from_slice(&function.assigned[start..]);
-        let closed: &mut Loop = &mut function.loops[id];
-        (closed.end, closed.writes, closed.assigned) =
-            (function.code.next_value(), writes, start..function.assigned.len());
-        Some(id)
-    }
-
-    pub fn finish(&mut self, function: &mut Bytecode) {
-        for id in function.loops.ids() {
-            if function.loops[id].can_be_copied {
-                for &variable in function.assigned(id) {
-                    self.listed_in[variable] = id;
-                }
-                function.loops[id].plan = self.plan(&function.code, id, &function.loops[id]);
-            }
+        function.loops[id].assigned = start..function.assigned.len();
+        let Loop { parent, can_be_copied, .. } = function.loops[id];
+        if parent != LoopId::NONE {
+            let header: usize = function.label_count + parent.index();
+            let carried = function.assigned(id).iter().filter(|&&it| function.liveness.is_in_span(header, it));
+            self.assignments.extend(carried);
+        }
+        if can_be_copied {
+            function.loops[id].plan = self.plan(&function.code, id, &function.loops[id]);
         }
     }
 

@@ -19,11 +19,14 @@
 mod builder;
 mod liveness;
 mod loops;
+mod phi_limit;
+mod spans;
 
 use std::fmt;
 
 pub use builder::Builder;
 pub use loops::{Loop, LoopPlan};
+pub use phi_limit::PhiLimit;
 
 use crate::{AliasSet, Id, Instructions, Opcode, OpcodeSet, Table, Type, Unit, index_type};
 
@@ -58,7 +61,8 @@ pub struct Bytecode {
 }
 
 impl Bytecode {
-    /// The variables that a loop or the loops inside it assign, each once.
+    /// The variables that a loop or the loops inside it assign, each once. One that only inner loops assign may be left
+    /// out if it is dead at the header.
     #[inline]
     pub fn assigned(&self, id: LoopId) -> &[Variable] {
         &self.assigned[self.loops[id].assigned.clone()]

@@ -43,3 +43,32 @@ fn a_loop_is_not_copied_if_a_value_leaves_it_outside_a_variable() {
         assert_eq!(plan.unroll > 1, !leaks);
     }
 }
+
+#[test]
+fn a_counter_needs_a_phi_in_its_own_loop_only_however_deep_the_nest() {
+    const DEPTH: u32 = 3_000;
+    let mut builder = Builder::default();
+    builder.begin(Convention::Wasm, &[Type::I32], Type::Void, 0);
+    let start = builder.parameter(0);
+    let counters: Vec<_> = (0..DEPTH).map(|_| builder.variable(Type::I32)).collect();
+    for &counter in &counters {
+        builder.set(counter, start);
+        builder.begin_loop();
+    }
+    for &counter in counters.iter().rev() {
+        let (count, done) = (builder.get(counter), builder.label());
+        let next = builder.emit(Operator::new(Opcode::Clz, Type::I32), &[count]);
+        builder.set(counter, next);
+        builder.jump_if(next, true, done, Likelihood::Unknown);
+        builder.end_loop();
+        builder.bind(done);
+    }
+    builder.emit(Operator::new(Opcode::Return, Type::Void), &[]);
+    let function = builder.finish();
+
+    for (id, &counter) in (0..DEPTH).map(LoopId).zip(&counters) {
+        assert!(function.assigned(id).len() <= 2);
+        let carried = function.assigned(id).iter().filter(|&&variable| function.is_live_at_loop(id, variable));
+        assert_eq!(carried.collect::<Vec<_>>(), [&counter]);
+    }
+}

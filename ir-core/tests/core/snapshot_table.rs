@@ -1,6 +1,6 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use shoreline_ir_core::SnapshotTable;
+use shoreline_ir_core::{SnapshotTable, State};
 
 use crate::expressions::seeded;
 
@@ -30,4 +30,45 @@ fn restoring_and_merging_agree_with_whole_copies() {
         assert_eq!(std::array::from_fn(|key| table.get(key)), expected);
         saved.push((table.state(), expected));
     }
+}
+
+#[test]
+fn long_histories_restore_exactly() {
+    let random = &mut seeded(6);
+    // The most keys that a shortcut lists lie between these two.
+    for keys in [5, 200] {
+        let mut table = SnapshotTable::default();
+        table.reset(keys, 0u32);
+        let mut expected = vec![0; keys];
+        let mut saved = vec![(table.state(), expected.clone())];
+        for _ in 0..400 {
+            for _ in 0..random.random_range(0..300) {
+                let (key, value) = (random.random_range(0..keys), random.random());
+                table.set(key, value);
+                expected[key] = value;
+            }
+            saved.push((table.state(), expected.clone()));
+            let (state, values) = saved.choose(random).unwrap();
+            table.restore(*state);
+            assert_eq!(&(0..keys).map(|key| table.get(key)).collect::<Vec<_>>(), values);
+            let (state, values) = saved[saved.len().saturating_sub(3)..].choose(random).unwrap().clone();
+            table.restore(state);
+            expected = values;
+        }
+    }
+}
+
+#[test]
+fn a_ladder_of_merges_takes_nearly_linear_steps() {
+    let steps = |rungs: u32| {
+        let mut table = SnapshotTable::default();
+        table.reset(2, 0u32);
+        let states: Vec<_> = (1..=rungs).map(|rung| (table.set(rung as usize % 2, rung), table.state()).1).collect();
+        table.restore(State::INITIAL);
+        for state in states {
+            table.merge(&[state, table.state()], |_| true, |_, values| values[0] + rungs);
+        }
+        table.steps()
+    };
+    assert!(steps(20_000) < 15 * steps(2_000));
 }

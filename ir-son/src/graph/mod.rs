@@ -144,6 +144,17 @@ impl<S: Storage> Graph<S> {
         if self.shape(node).has_control() { self.inputs(node).last().copied().unwrap_or(DEAD) } else { DEAD }
     }
 
+    /// The first position, from `start` on, at which `user` has `input`.
+    #[inline]
+    pub fn find_input(&self, user: NodeId, input: NodeId, start: usize) -> Option<usize> {
+        // Comparing a whole chunk without a branch lets vector instructions search a wide phi.
+        const CHUNK: usize = 16;
+        let lacks = |chunk: &&[NodeId; CHUNK]| chunk.iter().fold(true, |lacks, &other| lacks & (other != input));
+        let inputs: &[NodeId] = self.inputs(user);
+        let start: usize = start + CHUNK * inputs[start..].as_chunks().0.iter().take_while(lacks).count();
+        (start..inputs.len()).find(|&position| inputs[position] == input)
+    }
+
     /// Value, effect or control.
     #[inline]
     pub fn kind(&self, node: NodeId, position: usize) -> EdgeKind {

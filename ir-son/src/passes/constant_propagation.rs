@@ -6,7 +6,7 @@
 
 use shoreline_ir_core::range::{self, Comparison, Range};
 use shoreline_ir_core::switches::VisitOrder;
-use shoreline_ir_core::{Effects, Id, Inputs, Opcode, Operator, Rewriter, Rule, Table, Type, View};
+use shoreline_ir_core::{Effects, Id, Inputs, Opcode, Operator, Reduction, Rewriter, Rule, Table, Type, View};
 
 use super::branch_elimination::{comparison, without_casts};
 use super::cast::Cast;
@@ -22,6 +22,8 @@ pub struct ConstantPropagation {
     worklist: Worklist,
     has_pending: bool,
     stack: Vec<NodeId>,
+    /// The branches and guards, in order.
+    decisions: Vec<NodeId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,17 +39,32 @@ fn depends_on_inputs(op: Operator) -> bool {
     if is_control(op) { op.opcode != Opcode::End } else { op.ty != Type::Void && !op.has(Effects::READS) }
 }
 
+#[inline]
+fn is_decision(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Branch | Opcode::Switch | Opcode::TrapIf | Opcode::DeoptIf)
+}
+
 impl ConstantPropagation {
     /// The Casts, and the expressions that were copied over them, are the nodes from `first_copy` on.
     pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, first_copy: usize) {
         self.analyse(editor);
         let analysed: usize = editor.graph.len();
+        // A node that dissolves into its input hands over its users. Last first, they would be handed along a whole chain.
+        for node in self.decisions.iter().copied() {
+            self.rewrite(editor, node);
+        }
         // Users go first, because nothing is known of a new node that replaces their input.
+        let mut identities: Vec<(NodeId, usize)> = Vec::new();
         for node in (0..analysed).rev().map(NodeId::new) {
             let opcode: Opcode = editor.graph.opcode(node);
             let is_constant: bool = self.ranges[node].low == self.ranges[node].high && opcode != Opcode::Const;
-            if is_constant || range::may_reduce(opcode) || matches!(opcode, Opcode::Branch | Opcode::Switch) {
-                self.rewrite(editor, node);
+            if (is_constant || range::may_reduce(opcode)) && !is_decision(opcode) {
+                identities.extend(self.rewrite(editor, node).map(|position| (node, position)));
+            }
+        }
+        for (node, position) in identities.into_iter().rev() {
+            if let Some(&input) = editor.graph.inputs(node).get(position) {
+                editor.apply(node, Reduction::Value(input));
             }
         }
         // Without its Casts, a copied expression is numbered back into its original, which has its place in the source.
@@ -66,7 +83,9 @@ impl ConstantPropagation {
         self.ranges.reset(editor.graph.len(), Range::EMPTY);
         self.marks.reset(editor.graph.len(), Mark { is_seen: !is_sweeping, ..Mark::default() });
         self.worklist.reset(editor.switches.visit_order);
+        self.decisions.clear();
         for node in editor.graph.ids() {
+            self.decisions.extend(is_decision(editor.graph.opcode(node)).then_some(node));
             if is_sweeping {
                 self.sweep(editor, node);
                 if self.has_pending {
@@ -191,10 +210,11 @@ impl ConstantPropagation {
         Some(successor(editor, op, bits))
     }
 
-    fn rewrite<S: Storage>(&self, editor: &mut Editor<'_, S>, node: NodeId) {
+    /// If the node equals one of its inputs, this only gives that input's position.
+    fn rewrite<S: Storage>(&self, editor: &mut Editor<'_, S>, node: NodeId) -> Option<usize> {
         let op: Operator = editor.graph.op(node);
         if op.opcode == Opcode::Dead {
-            return;
+            return None;
         }
         editor.visit(node);
         if matches!(op.opcode, Opcode::Branch | Opcode::Switch) {
@@ -213,10 +233,12 @@ impl ConstantPropagation {
             let values: Inputs<NodeId> = Inputs::from_slice(editor.graph.values(node));
             let ranges: Inputs<Range> =
                 values.iter().take(3).map(|&value| self.range_now(editor.graph, value)).collect();
-            if let Some(reduction) = range::reduce(editor, op, &values, &ranges) {
-                editor.apply(node, reduction);
+            match range::reduce(editor, op, &values, &ranges)? {
+                Reduction::Value(value) if values.contains(&value) => return editor.graph.find_input(node, value, 0),
+                reduction => editor.apply(node, reduction),
             }
         }
+        None
     }
 
     /// The range of an input, which an earlier rewrite may have made.

@@ -7,9 +7,10 @@
 //! A floating node has no place in the source. So that hoisting and sinking can be turned off, its number stands in for
 //! one: it was made after the blocks whose heads have lower numbers.
 
-use shoreline_ir_core::{
-    AliasSet, Counter, Effects, Id, Meter, Opcode, Operator, Rewriter, Rule, Table, index_type, motion,
-};
+use std::iter::successors;
+
+use shoreline_ir_core::motion::{self, MOST_LOOPS};
+use shoreline_ir_core::{AliasSet, Counter, Effects, Id, Meter, Opcode, Operator, Rewriter, Rule, Table, index_type};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
@@ -20,6 +21,9 @@ use crate::graph::{END, Graph, NodeId, Shape, Storage, is_control, is_phi};
 const OVERWRITER_LIMIT: usize = 32;
 /// A node that the source computed before a branch is cloned only if it has at most this many uses.
 const CLONE_LIMIT: usize = 4;
+/// Clones move down the dominator tree one level at a time, which is quadratic in their uses. Once those of one node have
+/// passed this many uses, each use that no other dominates gets its clone at once.
+const GRADUAL_CLONE_LIMIT: usize = 4096;
 
 index_type!(OverwriterId, "w");
 
@@ -47,8 +51,10 @@ pub struct CodeMotion {
     floating: Vec<NodeId>,
     fixed: Vec<NodeId>,
     stack: Vec<(NodeId, usize, Block)>,
+    users: Vec<NodeId>,
     /// The uses of a node that may be cloned: the preorder number of the block, the block, the user and its input.
     uses: Vec<(u32, Block, NodeId, usize)>,
+    passed_uses: usize,
 }
 
 const UNPLACED: Place = Place { block: Block::NONE, latest: Block::NONE, overwriters: OverwriterId::NONE };
@@ -76,7 +82,14 @@ impl CodeMotion {
             self.use_inputs(editor, flow, self.fixed[index]);
         }
         while let Some(node) = self.floating.pop() {
+            let others: usize = self.floating.len();
+            self.passed_uses = 0;
             self.place(editor, flow, node);
+            while self.floating.len() > others
+                && let Some(clone) = self.floating.pop()
+            {
+                self.place(editor, flow, clone);
+            }
         }
         editor.meter.side_tables(self.places.bytes() + self.overwriters.bytes());
     }
@@ -133,9 +146,8 @@ impl CodeMotion {
                 }
                 Some((_, mut block)) => {
                     if hoists && position + 1 == graph.inputs(node).len() && is_safe_load(graph.op(node)) {
-                        while let Some(preheader) = flow.outside_loop(block, earliest) {
-                            block = preheader;
-                        }
+                        let preheaders = successors(Some(block), |&inner| flow.outside_loop(inner, earliest));
+                        block = preheaders.take(1 + MOST_LOOPS).last().unwrap_or(block);
                     }
                     earliest = if flow.tree[block].depth > flow.tree[earliest].depth { block } else { earliest };
                     position += 1;
@@ -189,9 +201,7 @@ impl CodeMotion {
     ) -> Block {
         let first: Option<&Overwriter> =
             self.overwriters.get(self.places[editor.graph.effect(load)].overwriters.index());
-        for (seen, overwriter) in
-            std::iter::successors(first, |last| self.overwriters.get(last.next.index())).enumerate()
-        {
+        for (seen, overwriter) in successors(first, |last| self.overwriters.get(last.next.index())).enumerate() {
             editor.meter.count(Counter::EffectEdges, 1);
             if seen == OVERWRITER_LIMIT {
                 return earliest;
@@ -221,9 +231,13 @@ impl CodeMotion {
             return false;
         }
         self.uses.clear();
-        for user in graph.users(node).filter(|&user| self.places[user].block != Block::NONE) {
+        self.users.clear();
+        self.users.extend(graph.users(node).filter(|&user| self.places[user].block != Block::NONE));
+        self.users.sort_unstable();
+        self.users.dedup();
+        for &user in &self.users {
             let home: Block = self.places[user].block;
-            for position in (0..graph.values(user).len()).filter(|&position| graph.inputs(user)[position] == node) {
+            for position in successors(graph.find_input(user, node, 0), |last| graph.find_input(user, node, last + 1)) {
                 let block: Block =
                     if graph.opcode(user) == Opcode::Phi { flow.predecessors(home)[position] } else { home };
                 let (here, there) = (&flow.blocks[place.latest], &flow.blocks[block]);
@@ -242,6 +256,8 @@ impl CodeMotion {
             return false;
         }
         let inputs: SmallVec<[NodeId; 4]> = SmallVec::from_slice(editor.graph.inputs(node));
+        let is_gradual: bool = self.passed_uses <= GRADUAL_CLONE_LIMIT;
+        self.passed_uses += self.uses.len();
         let (mut copy, mut branch): (NodeId, Block) = (node, Block::NONE);
         for index in 0..self.uses.len() {
             let (_, block, user, position) = self.uses[index];
@@ -252,7 +268,7 @@ impl CodeMotion {
                     editor.changed();
                     self.places.push(place);
                 }
-                branch = flow.ancestor(block, flow.tree[place.latest].depth + 1);
+                branch = if is_gradual { flow.ancestor(block, flow.tree[place.latest].depth + 1) } else { block };
                 self.places[copy].latest = FLOATING;
                 self.floating.push(copy);
             }
@@ -280,8 +296,12 @@ fn out_of_loops<S: Storage>(
     earliest: Block,
     mut block: Block,
 ) -> Block {
-    while let Some(preheader) = flow.outside_loop(block, earliest) {
+    for left in 0.. {
+        let Some(preheader) = flow.outside_loop(block, earliest) else { break };
         let was_outside: bool = node < flow.blocks[flow.blocks[block].loop_header].head;
+        if left == MOST_LOOPS {
+            return if was_outside { earliest } else { block };
+        }
         if !(was_outside || (motion::is_worth_hoisting(editor.graph.op(node)) && editor.allow(Rule::Hoist))) {
             break;
         }

@@ -252,7 +252,7 @@ impl Scan<'_> {
     }
 
     /// The phis, the values that the loop uses, and those that arrive in registers: heaviest first.
-    fn gather_candidates(&self, entry: BlockId, header: BlockId, candidates: &mut Vec<Candidate>) {
+    fn gather_candidates(&mut self, entry: BlockId, header: BlockId, candidates: &mut Vec<Candidate>) {
         let (liveness, lir) = (&*self.liveness, &*self.lir);
         let latch = self.function.scheduled.predecessors(header)[1];
         let inputs = lir.list(lir.blocks[entry].outgoing).iter().zip(lir.list(lir.blocks[latch].outgoing));
@@ -270,11 +270,16 @@ impl Scan<'_> {
                 candidates.push(Candidate { value: phi.value, reg: first.reg, is_dirty: true, weight });
             }
         }
-        for value in liveness.sets.members(liveness.sets.live_in(header)) {
+        let candidate = |value: Value| {
             let (weight, reg) = (liveness.weight(value, self.current_loop), liveness.values[value].reg);
-            if weight > 0.0 || reg.is_some() {
-                candidates.push(Candidate { value, reg, is_dirty: self.dirty.contains(reg), weight });
-            }
+            Candidate { value, reg, is_dirty: self.dirty.contains(reg), weight }
+        };
+        candidates.extend(self.occupied.iter().map(|reg| candidate(self.holders[reg.index()])));
+        let first_spilled = candidates.len();
+        let spilled = liveness.sets.wanted_before(header, self.current_loop.end);
+        candidates.extend(spilled.filter(|&value| !liveness.values[value].reg.is_some()).map(candidate));
+        for idle in candidates.extract_if(first_spilled.., |candidate| candidate.weight <= 0.0) {
+            self.liveness.note_idle(idle.value, self.current_loop.start);
         }
         candidates.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.value.cmp(&b.value)));
     }

@@ -22,6 +22,8 @@ pub struct LiveSets {
     pub float_words: Vec<bool>,
     /// The value that has each bit in the block that a forward walk has reached. The walk keeps it up.
     pub owners: Vec<Value>,
+    /// For each bit, a position before which the owner has no more uses, as far as the walk has looked.
+    pub idle_until: Vec<u32>,
     sets: Vec<u64>,
     free: [Vec<u16>; 2],
     /// For each block, a list of the bits that are free after it, linked through `next_expiring`.
@@ -39,6 +41,14 @@ pub fn put(set: &mut [u64], bit: u16, is_member: bool) {
     if let Some(word) = set.get_mut(bit as usize / 64) {
         *word = *word & !(1 << (bit % 64)) | u64::from(is_member) << (bit % 64);
     }
+}
+
+fn bits(set: &[u64]) -> impl Iterator<Item = usize> {
+    set.iter().enumerate().flat_map(|(index, &word)| {
+        std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)))
+            .take_while(|&rest| rest != 0)
+            .map(move |rest| index * 64 + rest.trailing_zeros() as usize)
+    })
 }
 
 impl LiveSets {
@@ -64,17 +74,18 @@ impl LiveSets {
 
     /// The values of a set, by the present owners of its bits.
     pub fn members<'a>(&'a self, set: &'a [u64]) -> impl Iterator<Item = Value> + 'a {
-        set.iter().enumerate().flat_map(move |(index, &word)| {
-            std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)))
-                .take_while(|&rest| rest != 0)
-                .map(move |rest| self.owners[index * 64 + rest.trailing_zeros() as usize])
-        })
+        bits(set).map(|bit| self.owners[bit])
+    }
+
+    /// The values that are live at the start of `block`, without those known to be idle before `position`.
+    pub fn wanted_before(&self, block: BlockId, position: u32) -> impl Iterator<Item = Value> {
+        bits(self.live_in(block)).filter(move |&bit| self.idle_until[bit] < position).map(|bit| self.owners[bit])
     }
 
     #[inline]
     pub fn set_owner(&mut self, bit: u16, value: Value) {
         if let Some(owner) = self.owners.get_mut(bit as usize) {
-            *owner = value;
+            (*owner, self.idle_until[bit as usize]) = (value, 0);
         }
     }
 
@@ -86,6 +97,7 @@ impl LiveSets {
         self.sets.clear();
         self.sets.resize(scheduled.block_count() * words, 0);
         self.owners.resize(words * 64, Value::NONE);
+        self.idle_until.resize(words * 64, 0);
         if words == 0 {
             return;
         }

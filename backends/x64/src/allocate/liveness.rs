@@ -390,6 +390,14 @@ impl Liveness {
         }
     }
 
+    /// Spares the loops before the next use of `value` from weighing it.
+    pub fn note_idle(&mut self, value: Value, position: u32) {
+        let interval = &self.values[value];
+        let uses = &self.uses[interval.uses.range()];
+        let next = uses.get(uses.partition_point(|earlier| earlier.position < position));
+        self.sets.idle_until[usize::from(interval.bit)] = next.map_or(u32::MAX, |next| next.position);
+    }
+
     /// The frequency of a value's uses in a range of positions.
     pub fn weight(&self, value: Value, range: Span) -> f32 {
         let uses = &self.uses[self.values[value].uses.range()];

@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use shoreline_ir_core::{BlockId, Table, Value};
 
 use super::liveness::{Interval, Liveness};
-use super::{Allocation, Function};
+use super::{Allocation, Function, live_sets};
 use crate::lir::Lir;
 
 const UNASSIGNED: u32 = u32::MAX;
@@ -32,6 +32,8 @@ pub struct Slots {
     /// The number in `webs` of each spilled value.
     web_of: Table<Value, u32>,
     live: Vec<u64>,
+    /// The bits of the live sets whose owners are in a web with others.
+    sharing: Vec<u64>,
     active: BinaryHeap<Reverse<(u32, u32)>>,
     free: BinaryHeap<Reverse<u32>>,
 }
@@ -84,6 +86,8 @@ impl Slots {
     fn separate_interfering(&mut self, function: Function<'_>, lir: &Lir, liveness: &mut Liveness, spilled: &[Value]) {
         let (mut walked, mut owned) = (BlockId::NONE, 0);
         let mut live = std::mem::take(&mut self.live);
+        self.sharing.clear();
+        self.sharing.resize(liveness.sets.words(), 0);
         for &value in spilled {
             let block = liveness.values[value].block;
             if block == walked || self.webs[self.web_of[value] as usize].members == 1 {
@@ -94,10 +98,13 @@ impl Slots {
                 liveness.sets.crossing.get(owned).filter(|&&next| liveness.values[next].block <= block)
             {
                 liveness.sets.set_owner(liveness.values[owner].bit, owner);
+                let is_sharing = self.webs.get(self.web_of[owner] as usize).is_some_and(|web| web.members > 1);
+                live_sets::put(&mut self.sharing, liveness.values[owner].bit, is_sharing);
                 owned += 1;
             }
             let (values, body) = (&liveness.values, lir.blocks[block]);
             liveness.sets.live_out(function, block, &mut live);
+            live.iter_mut().zip(&self.sharing).for_each(|(word, sharing)| *word &= sharing);
             liveness.sets.members(&live).for_each(|value| self.occupy(values, block, value));
             lir.list(body.outgoing).iter().for_each(|input| self.occupy(values, block, input.value));
             for inst in lir.insts[body.insts.range()].iter().rev() {

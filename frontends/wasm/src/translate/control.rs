@@ -1,7 +1,7 @@
 //! Structured control to labels, jumps and loop brackets.
 
-use shoreline_ir_core::bytecode::{Label, Variable};
-use shoreline_ir_core::{Likelihood, Opcode, Operator, TrapCode};
+use shoreline_ir_core::bytecode::{Builder, Label, Variable};
+use shoreline_ir_core::{Likelihood, Opcode, Operator, TrapCode, Type, Value};
 use wasmparser::{BlockType, BrTable};
 
 use super::Function;
@@ -31,10 +31,39 @@ pub(super) struct Frame {
     height: u32,
     parameters: u32,
     results: u32,
-    /// The first of the consecutive variables that carry a branch's values, once there has been one.
-    carriers: Variable,
+    /// Where its part of [`Carriers::chosen`] starts, once there has been a branch.
+    carriers: Option<u32>,
     /// The position of the last `br_table` that set them.
     carried_at: usize,
+}
+
+/// The variables in which branches carry values. A value is read as soon as its label is bound, so all blocks share
+/// them, and deep nesting needs no more than one block does.
+#[derive(Default)]
+pub(super) struct Carriers {
+    /// For each place among a branch's values, the variable of each type.
+    shared: Vec<Vec<(Type, Variable)>>,
+    /// Those of one frame after those of another.
+    chosen: Vec<Variable>,
+}
+
+impl Carriers {
+    pub fn clear(&mut self) {
+        self.shared.iter_mut().for_each(Vec::clear);
+        self.chosen.clear();
+    }
+
+    /// Adds the variables for `values` to `chosen`, and returns where they start.
+    fn choose(&mut self, builder: &mut Builder, values: &[Value]) -> u32 {
+        self.shared.resize_with(self.shared.len().max(values.len()), Vec::new);
+        for (&value, variables) in values.iter().zip(&mut self.shared) {
+            let ty = builder.function().code.ty(value);
+            let known = variables.iter().find(|known| known.0 == ty).copied();
+            let (_, variable) = known.unwrap_or_else(|| *variables.push_mut((ty, builder.variable(ty))));
+            self.chosen.push(variable);
+        }
+        (self.chosen.len() - values.len()) as u32
+    }
 }
 
 impl Frame {
@@ -62,15 +91,7 @@ impl Function<'_> {
     #[inline]
     fn open(&mut self, kind: Kind, (parameters, results): (u32, u32)) {
         let (target, height) = (self.b.builder.label(), self.b.stack.len() as u32 - parameters);
-        self.b.frames.push(Frame {
-            kind,
-            target,
-            height,
-            parameters,
-            results,
-            carriers: Variable::NONE,
-            carried_at: 0,
-        });
+        self.b.frames.push(Frame { kind, target, height, parameters, results, carriers: None, carried_at: 0 });
     }
 
     /// Counts a block that opens in unreachable code, where it needs no frame.
@@ -164,7 +185,7 @@ impl Function<'_> {
     fn end_loop(&mut self, frame: Frame, exit: Label) {
         self.loop_depth -= 1;
         // The results leave through variables, so that the loop can be peeled and unrolled.
-        let mut leaving = Frame { kind: Kind::Block, carriers: Variable::NONE, ..frame };
+        let mut leaving = Frame { kind: Kind::Block, carriers: None, ..frame };
         if self.b.builder.is_reachable() {
             self.carry(&mut leaving);
             self.b.builder.jump(exit);
@@ -185,14 +206,9 @@ impl Function<'_> {
             return;
         }
         let (builder, values) = (&mut self.b.builder, &self.b.stack[self.b.stack.len() - arity as usize..]);
-        if frame.carriers == Variable::NONE {
-            frame.carriers = Variable(builder.function().variables.len() as u32);
-            for &value in values {
-                builder.variable(builder.function().code.ty(value));
-            }
-        }
-        for (&value, variable) in values.iter().zip(frame.carriers.0..) {
-            builder.set(Variable(variable), value);
+        let start = *frame.carriers.get_or_insert_with(|| self.b.carriers.choose(builder, values));
+        for (&value, &variable) in values.iter().zip(&self.b.carriers.chosen[start as usize..]) {
+            builder.set(variable, value);
         }
     }
 
@@ -210,8 +226,8 @@ impl Function<'_> {
 
     fn receive(&mut self, frame: Frame) {
         self.b.stack.truncate(frame.height as usize);
-        for index in 0..frame.branch_arity() {
-            let value = self.b.builder.get(Variable(frame.carriers.0 + index));
+        for index in frame.carriers.into_iter().flat_map(|start| start..start + frame.branch_arity()) {
+            let value = self.b.builder.get(self.b.carriers.chosen[index as usize]);
             self.push(value);
         }
     }

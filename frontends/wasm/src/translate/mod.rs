@@ -12,7 +12,7 @@ mod visitor;
 
 use std::mem;
 
-use shoreline_ir_core::bytecode::{Builder, Label, Variable};
+use shoreline_ir_core::bytecode::{Builder, Label, PhiLimit, Variable};
 use shoreline_ir_core::layout::wasm::ContextLayout;
 use shoreline_ir_core::{Bytecode, Convention, Operator, Type, Value};
 use wasmparser::{FuncToValidate, FuncValidatorAllocations, ValType};
@@ -21,11 +21,12 @@ use crate::inline::{Inliner, Splicer};
 use crate::parse::FEATURES;
 use crate::types::{machine_type, returned_type, value_type};
 use crate::{Error, FuncType, ModuleInfo, ParsedModule};
-use control::Frame;
+use control::{Carriers, Frame};
 use visitor::Visitor;
 
 /// A body within its limit of bytes gives fewer operations than this, unless its branches carry hundreds of values.
 const MAX_OPERATIONS: usize = 8_000_000;
+const PHI_LIMIT: PhiLimit = PhiLimit { phis: 4_000_000, inputs: 32_000_000 };
 
 /// Translates functions of any module, keeping its buffers between them.
 #[derive(Default)]
@@ -39,6 +40,7 @@ struct Buffers {
     builder: Builder,
     stack: Vec<Value>,
     frames: Vec<Frame>,
+    carriers: Carriers,
     /// The parameters of each open `if`, kept for its `else`.
     saved: Vec<Value>,
     inputs: Vec<Value>,
@@ -78,8 +80,10 @@ impl Translator {
         let mut visitor = Visitor { validator, function, offset: 0 };
         let outcome = visitor.read_body(body);
         (self.buffers, self.validator) = (visitor.function.b, visitor.validator.into_allocations());
-        outcome.map_err(|error| error.in_function(index))?;
-        Ok(self.buffers.builder.finish())
+        let PhiLimit { phis, inputs } = PHI_LIMIT;
+        let too_many = || Error::Limit(format!("its locals need more than {phis} phis or {inputs} inputs to them"));
+        let finished = outcome.and_then(|()| self.buffers.builder.finish_within(PHI_LIMIT).ok_or_else(too_many));
+        finished.map_err(|error| error.in_function(index))
     }
 
     fn begin<'a>(&mut self, module: &'a ParsedModule, index: u32, inliner: &'a Inliner) -> Function<'a> {
@@ -87,6 +91,7 @@ impl Translator {
         let (ty, body) = (info.function_type(index), module.body(index).as_bytes());
         b.stack.clear();
         b.frames.clear();
+        b.carriers.clear();
         b.saved.clear();
         b.parameters.clear();
         b.parameters.extend(ty.params().iter().copied().map(machine_type));

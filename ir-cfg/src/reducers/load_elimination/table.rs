@@ -133,6 +133,9 @@ impl Memory {
     /// Moves to a block under `dominator`, which `sources` lead to.
     #[inline]
     pub fn enter(&mut self, dominator: BlockId, sources: impl ExactSizeIterator<Item = BlockId>, meter: &mut Meter) {
+        if self.table.is_overdrawn() {
+            return self.forget(AliasSet::CALL.union(AliasSet::of(AliasClass::WRITE_ONCE)));
+        }
         if sources.len() == 1 {
             return self.table.restore(self.at_end.get(dominator));
         }

@@ -4,7 +4,17 @@
 //! and going to another undoes and redoes the changes on the path between them. A merge restarts from the common
 //! ancestor of its inputs, so the history inside a finished branch is never walked again.
 
+mod shortcuts;
+
+use shortcuts::Shortcuts;
+
 use crate::{Table, index_type};
+
+/// A walk looks for shortcuts once it has taken this many steps.
+const SHORT_WALK: usize = 64;
+/// The steps that all walks together may take before the table is overdrawn: for each change, and besides.
+const STEPS_PER_CHANGE: usize = 32;
+const FREE_STEPS: usize = 1 << 14;
 
 index_type!(
     /// A state of a [`SnapshotTable`].
@@ -19,12 +29,20 @@ struct Change<V> {
     parent: State,
 }
 
+impl State {
+    /// The state before any change.
+    pub const INITIAL: State = State(0);
+}
+
 /// Maps dense keys to values. Both IRs build SSA form with it, and the CFG's analyses keep their facts in it.
 pub struct SnapshotTable<V> {
     values: Vec<V>,
     changes: Table<State, Change<V>>,
     current: State,
-    path: Vec<State>,
+    shortcuts: Shortcuts<V>,
+    steps: usize,
+    /// The keys and values that a walk has yet to set, the last first.
+    path: Vec<(u32, V)>,
     is_touched: Vec<bool>,
     touched: Vec<u32>,
     gathered: Vec<V>,
@@ -35,7 +53,9 @@ impl<V> Default for SnapshotTable<V> {
         SnapshotTable {
             values: Vec::new(),
             changes: Table::default(),
-            current: State(0),
+            current: State::INITIAL,
+            shortcuts: Shortcuts::default(),
+            steps: 0,
             path: Vec::new(),
             is_touched: Vec::new(),
             touched: Vec::new(),
@@ -51,6 +71,8 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
         self.is_touched.clear();
         self.grow(keys, initial);
         self.changes.clear();
+        self.shortcuts.clear();
+        self.steps = 0;
         self.current = self.changes.add(Change { key: 0, old: initial, new: initial, parent: State::NONE });
     }
 
@@ -102,31 +124,51 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
         }
     }
 
+    /// Whether the walks so far have cost far more than the changes. Shortcuts cannot prevent that when the changes are
+    /// to many keys. An analysis then keeps its cost linear by forgetting, instead of walking, until this is false again.
+    #[inline]
+    pub fn is_overdrawn(&self) -> bool {
+        self.steps > FREE_STEPS + STEPS_PER_CHANGE * self.changes.len()
+    }
+
+    /// How many changes all walks have stepped over.
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
     /// Goes to `target`, and returns the ancestor that it has in common with the state before.
     fn travel<const NOTE_KEYS: bool>(&mut self, target: State) -> State {
-        let (mut from, mut to): (State, State) = (self.current, target);
+        let SnapshotTable { values, changes, shortcuts, path, is_touched, touched, .. } = self;
+        let mut step = |change: &Change<V>, is_undone: bool| {
+            if is_undone {
+                values[change.key as usize] = change.old
+            } else {
+                path.push((change.key, change.new))
+            }
+            if NOTE_KEYS && !std::mem::replace(&mut is_touched[change.key as usize], true) {
+                touched.push(change.key);
+            }
+        };
+        let (mut from, mut to, mut steps): (State, State, usize) = (self.current, target, 0);
         // A parent has a lower number than its children, so the higher of the two is never the common ancestor.
         while from != to {
-            let key: u32 = if from > to {
-                let change: Change<V> = self.changes[from];
-                self.values[change.key as usize] = change.old;
-                from = change.parent;
-                change.key
+            let (is_undone, high, low): (bool, State, State) = (from > to, from.max(to), from.min(to));
+            let shortcut = if steps < SHORT_WALK { None } else { shortcuts.take(changes, high, low) };
+            let ancestor: State = if let Some((summary, ancestor)) = shortcut {
+                summary.iter().for_each(|change| step(change, is_undone));
+                steps += summary.len();
+                ancestor
             } else {
-                self.path.push(to);
-                let change: &Change<V> = &self.changes[to];
-                to = change.parent;
-                change.key
+                step(&changes[high], is_undone);
+                steps += 1;
+                changes[high].parent
             };
-            if NOTE_KEYS && !std::mem::replace(&mut self.is_touched[key as usize], true) {
-                self.touched.push(key);
-            }
+            (from, to) = if is_undone { (ancestor, to) } else { (from, ancestor) };
         }
-        while let Some(state) = self.path.pop() {
-            let change: &Change<V> = &self.changes[state];
-            self.values[change.key as usize] = change.new;
+        while let Some((key, value)) = path.pop() {
+            values[key as usize] = value;
         }
-        self.current = target;
+        (self.current, self.steps) = (target, self.steps + steps);
         from
     }
 
