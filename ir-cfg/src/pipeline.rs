@@ -170,7 +170,7 @@ impl Run<'_> {
                 if drops_unused {
                     tables.liveness.recount_uses(graph, meter);
                 }
-                tables.escapes.analyse(graph, round, meter)
+                tables.escapes.analyse(graph, round, drops_unused, meter)
             };
             self.phase(Phase::EscapeAnalysis, analyse, copy::<ScalarReplacement<Variables<Folding>>>)?;
             if !self.end.tables.escapes.has_nested() {

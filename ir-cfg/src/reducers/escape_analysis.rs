@@ -54,13 +54,15 @@ fn stored_value(graph: &Graph, store: OpId) -> OpId {
 
 impl Escapes {
     /// Returns whether any object is to be replaced. Rounds count from 0 for each function.
-    pub fn analyse(&mut self, graph: &Graph, round: u32, meter: &mut Meter) -> bool {
+    pub fn analyse(&mut self, graph: &Graph, round: u32, drops_unused: bool, meter: &mut Meter) -> bool {
         self.identity_base = if round == 0 { 0 } else { self.identity_base + self.facts.len() as u32 };
         self.facts.reset(graph.len(), Facts { field: NO_FIELD, escapes: false, is_virtual: false });
         self.fields.clear();
         self.allocations.clear();
         self.stores.clear();
-        for user in graph.ids().filter(|&id| !graph.is_unused(id)) {
+        // The copy drops any other unused user of a replaced object, but the edges of a phi are written without it.
+        let is_kept = |&id: &OpId| !graph.is_unused(id) || (!drops_unused && graph.opcode(id) == Opcode::Phi);
+        for user in graph.ids().filter(is_kept) {
             meter.visit(|| user.offset());
             self.note_uses(graph, user);
         }
