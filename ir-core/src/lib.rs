@@ -29,7 +29,7 @@ pub use constant_table::ConstantTable;
 pub use hash::{NEAR_SLOTS, hash_operation};
 pub use index::{Id, Table};
 pub use instructions::{Instructions, Value};
-pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, Stage};
+pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, Stage, Walk};
 pub use operator::{
     AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Input, JsOperation, Level, Likelihood, NumberHint,
     Opcode, OpcodeSet, Operator, TrapCode,

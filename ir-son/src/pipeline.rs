@@ -232,6 +232,10 @@ impl<S: Storage> Compilation<'_, S> {
             pass(passes, &mut editor);
             editor.meter.side_tables(editor.state.numbers.bytes());
         });
-        self.meter.inspect(|| graph.census(), |phase| graph.snapshot(phase), || graph.verify(&function.unit))
+        self.meter.inspect(
+            || graph.census(switches.visit_order),
+            |phase| graph.snapshot(phase),
+            || graph.verify(&function.unit),
+        )
     }
 }

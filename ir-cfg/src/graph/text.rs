@@ -4,6 +4,7 @@ use std::fmt;
 
 use shoreline_ir_core::{
     BlockId, Census, Constant, EdgeKind, Opcode, Operator, Phase, Snapshot, SnapshotBlock, SnapshotNode, Type, View,
+    Walk,
 };
 
 use super::{Graph, OpId, is_leaf};
@@ -76,10 +77,13 @@ impl Graph {
     }
 
     pub fn census(&self, drops_unused: bool) -> Census {
-        let mut census: Census = Census { bytes: self.bytes(), ..Census::default() };
+        let is_dead =
+            |id: OpId| if is_leaf(self.opcode(id)) { self.is_unused(id) } else { self.is_skipped(id, drops_unused) };
+        let walk: Walk = Walk::through(self.ids().filter(|&id| !is_dead(id)).map(OpId::offset));
+        let mut census: Census = Census { bytes: self.bytes(), walk, ..Census::default() };
         for id in self.ids() {
             let op: Operator = self.operator(id);
-            if if is_leaf(op.opcode) { self.is_unused(id) } else { self.is_skipped(id, drops_unused) } {
+            if is_dead(id) {
                 census.dead += 1;
             } else if op.is_pure() && op.opcode != Opcode::Phi {
                 census.floating += 1;

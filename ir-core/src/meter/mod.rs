@@ -48,6 +48,24 @@ pub struct Census {
     pub floating: usize,
     pub dead: usize,
     pub bytes: usize,
+    pub walk: Walk,
+}
+
+/// How far one pass over a whole graph moves through memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Walk {
+    distance: usize,
+    steps: usize,
+}
+
+impl Walk {
+    pub fn through(addresses: impl Iterator<Item = usize>) -> Walk {
+        let (mut walk, mut last): (Walk, Option<usize>) = (Walk::default(), None);
+        for distance in addresses.filter_map(|address| Some(last.replace(address)?.abs_diff(address))) {
+            walk = Walk { distance: walk.distance + distance, steps: walk.steps + 1 };
+        }
+        walk
+    }
 }
 
 /// One worker's meter. Take its records after each function.
@@ -59,6 +77,7 @@ pub struct Meter {
     last_visit: Option<usize>,
     side_tables: usize,
     live_nodes: u64,
+    walk: Walk,
     records: [PhaseRecord; Phase::ALL.len()],
     /// How often each rule fired, in the order of [`Rule::ALL`].
     pub rules_fired: [u64; Rule::ALL.len()],
@@ -84,6 +103,7 @@ impl Meter {
             last_visit: None,
             side_tables: 0,
             live_nodes: 0,
+            walk: Walk::default(),
             records: [PhaseRecord::default(); Phase::ALL.len()],
             rules_fired: [0; Rule::ALL.len()],
             steps: (0, None),
@@ -151,6 +171,11 @@ impl Meter {
         counters[Counter::Floating as usize] = census.floating as u64;
         counters[Counter::DeadNodes as usize] = census.dead as u64;
         counters[Counter::Bytes as usize] = census.bytes as u64;
+        if !matches!(self.current, Phase::Schedule | Phase::HandOver) {
+            self.walk = census.walk;
+        }
+        counters[Counter::WalkDistance as usize] = self.walk.distance as u64;
+        counters[Counter::WalkSteps as usize] = self.walk.steps as u64;
         let working_set: &mut u64 = &mut counters[Counter::WorkingSet as usize];
         *working_set = (*working_set).max((census.bytes + self.side_tables) as u64);
     }

@@ -102,6 +102,10 @@ counters! {
     WorkingSet = "working_set";
     /// The sum of the distances in bytes between nodes visited one after the other.
     VisitDistance = "visit_distance";
+    /// The same sum, and the number of steps, for one pass over the whole graph that the phase left, in the order in
+    /// which the pipeline visits nodes. Scheduling and hand-over repeat the values with which optimisation ended.
+    WalkDistance = "walk_distance";
+    WalkSteps = "walk_steps";
     /// Live nodes with a control or effect input, and control nodes. In the CFG, operations that are not pure.
     Pinned = "pinned";
     Floating = "floating";

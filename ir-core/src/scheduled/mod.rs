@@ -105,7 +105,7 @@ impl Scheduled {
     pub fn census(&self) -> Census {
         let floats = |&value: &Value| self.code.operator(value).is_pure() && self.code.opcode(value) != Opcode::Phi;
         let floating: usize = self.code.values().filter(floats).count();
-        Census { pinned: self.code.len() - floating, floating, dead: 0, bytes: self.bytes() }
+        Census { pinned: self.code.len() - floating, floating, bytes: self.bytes(), ..Census::default() }
     }
 
     pub fn bytes(&self) -> usize {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use shoreline_ir_core::{Census, Constant, EdgeKind, Id, Opcode, Phase, Snapshot, SnapshotNode, View};
+use shoreline_ir_core::switches::VisitOrder;
+use shoreline_ir_core::{Census, Constant, EdgeKind, Id, Opcode, Phase, Snapshot, SnapshotNode, View, Walk};
 
 use super::{Graph, NodeId, Shape, Storage, is_control};
+use crate::worklist::Worklist;
 
 impl<S: Storage> Graph<S> {
     /// The nodes that are neither dead nor unused constants.
@@ -16,16 +18,21 @@ impl<S: Storage> Graph<S> {
     }
 
     /// A value phi counts as pinned: it has a control input.
-    pub fn census(&self) -> Census {
+    pub fn census(&self, order: VisitOrder) -> Census {
         let (mut pinned, mut floating): (usize, usize) = (0, 0);
+        let mut worklist: Worklist = Worklist::default();
+        worklist.reset(order);
         for node in self.live_nodes() {
+            worklist.push(node);
             *(if self.shape(node) == Shape::FLOATING && !is_control(self.op(node)) {
                 &mut floating
             } else {
                 &mut pinned
             }) += 1;
         }
-        Census { pinned, floating, dead: self.len() - pinned - floating - 1, bytes: self.bytes() }
+        let visited = std::iter::from_fn(|| worklist.pop(self)).filter(|&node| !self.is_dead(node));
+        let walk: Walk = Walk::through(visited.map(|node| self.address(node)));
+        Census { pinned, floating, dead: self.len() - pinned - floating - 1, bytes: self.bytes(), walk }
     }
 
     fn typed_inputs(&self, node: NodeId) -> impl Iterator<Item = (NodeId, EdgeKind)> {

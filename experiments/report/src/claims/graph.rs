@@ -4,7 +4,7 @@ use super::{BOTH, Case, Claim, Evidence, Judged, Notation, ON_SON, Setting, TWIC
 use crate::chart::{Axis, Figure, Guide, Mark};
 use crate::data::{Dataset, Measure, Pair, PipelineId, ProgramId};
 use crate::format::metric::{self, Source, Unit};
-use crate::format::phase::{self, Stage};
+use crate::format::phase;
 use crate::functions::{self, Sized};
 use crate::stats::{Estimate, MARGIN, Series, Threshold, Verdict};
 use crate::{plots, words};
@@ -14,10 +14,6 @@ const VISITS: Measure<'_> = Measure::new(metric::VISITS, phase::MIDDLE);
 /// The phases in which `metric` was counted and that `keep` accepts.
 fn phases<'a>(data: &'a Dataset, metric: &str, keep: fn(&str) -> bool) -> Vec<&'a str> {
     data.by_phase(Measure::new(metric, "")).iter().map(|measure| measure.phase).filter(|phase| keep(phase)).collect()
-}
-
-fn in_middle_end(phase: &str) -> bool {
-    phase::stage(phase) == Some(Stage::Middle)
 }
 
 /// One counter over another, each summed over `phases`.
@@ -118,49 +114,33 @@ fn pinned_share(data: &Dataset, programs: &[ProgramId], pipeline: PipelineId, ph
 pub(super) const V6: Claim = Claim {
     id: "V6",
     statement: "Locality decays from phase to phase",
-    quantity: "mean distance between visits, last optimising phase / first",
+    quantity: "mean distance between visits in a pass over the whole graph, after optimising / after building",
     threshold: Threshold::RatioAtLeast(1.5),
     notation: Notation::Times,
     languages: BOTH,
     settings: TWICE,
     evidence: |case| {
-        let optimising = phases(case.data, metric::VISIT_DISTANCE, phase::is_optimising);
         let decay = |pipeline: Option<PipelineId>| {
             case.data.mean_of(&case.programs, |program| {
                 let at = (program, pipeline?);
-                let mut distances = optimising.iter().filter_map(|&phase| mean_distance(case.data, at, phase));
-                let first = distances.next()?;
-                distances.next_back()?.over(&first)
+                mean_distance(case.data, at, phase::HANDOVER)?.over(&mean_distance(case.data, at, phase::BUILD)?)
             })
         };
-        let sea = case.sea()?;
-        let ran = |phase: &&&str| {
-            case.programs.iter().any(|&program| mean_distance(case.data, (program, sea), phase).is_some())
-        };
-        let (first, last) = (optimising.iter().find(ran)?, optimising.iter().rfind(ran)?);
-        let caveat = format!("{first} and {last} walk the graph in different ways, so this is not decay alone");
-        Some(
-            Evidence::new(decay(Some(sea))?, Source::Counted)
-                .beside("in the CFG", decay(case.cfg()))
-                .note(Some(caveat)),
-        )
+        Some(Evidence::new(decay(case.sea())?, Source::Counted).beside("in the CFG", decay(case.cfg())))
     },
     figure: |data, judged| {
         let axis = Axis::logarithmic("mean distance between visits", Unit::Bytes);
-        by_phase(
-            data,
-            judged,
-            axis,
-            &phases(data, metric::VISIT_DISTANCE, in_middle_end),
-            |programs, pipeline, phase| {
-                data.mean_of(programs, |program| mean_distance(data, (program, pipeline), phase))
-            },
-        )
+        let labels = ["after building", "after optimising"];
+        by_phase(data, judged, axis, &labels, |programs, pipeline, label| {
+            let phase = if label == labels[0] { phase::BUILD } else { phase::HANDOVER };
+            data.mean_of(programs, |program| mean_distance(data, (program, pipeline), phase))
+        })
     },
 };
 
+/// Each pass has its own way through the graph, so their own visits would not show decay alone.
 fn mean_distance(data: &Dataset, at: (ProgramId, PipelineId), phase: &str) -> Option<Series> {
-    quotient(data, at, [metric::VISIT_DISTANCE, metric::VISITS], &[phase])
+    quotient(data, at, [metric::WALK_DISTANCE, metric::WALK_STEPS], &[phase])
 }
 
 pub(super) const C1: Claim = Claim {

@@ -98,6 +98,9 @@ metrics! {
     EFFECT_EDGES = "effect_edges", "effect edges walked", Count, Counted, Sum;
     /// The sum of the distances between consecutive visits; divide by `visits` for the mean.
     VISIT_DISTANCE = "visit_distance", "distance between visits", Bytes, Counted, Sum;
+    /// The same sum for one pass over the whole graph that a phase left; divide by `walk_steps` for the mean.
+    WALK_DISTANCE = "walk_distance", "distance of a whole pass", Bytes, Counted, Never;
+    WALK_STEPS = "walk_steps", "steps of a whole pass", Count, Counted, Never;
     WORKING_SET = "working_set", "working set", Bytes, Counted, Max;
 }
 

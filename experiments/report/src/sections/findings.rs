@@ -13,10 +13,10 @@ use crate::words;
 
 pub fn section(summary: &Summary<'_>, claims: &[Judged]) -> Section {
     let mut section = Section::new("findings", "Findings");
+    section.figure(headline(summary));
     section.list(sentences(summary, claims));
     section
         .paragraph("The numbers in parentheses are geometric means of ratios, with their 95% intervals in brackets.");
-    section.figure(headline(summary));
     section
 }
 

@@ -110,7 +110,10 @@ pub fn wasm(data: &Dataset) -> Section {
         data.programs_in(Language::Wasm).filter(|&p| data.programs[p].role == Role::Generated).collect();
     for (label, measure) in [("compile time", Measure::TOTAL_TIME), ("peak memory", Measure::PEAK_MEMORY)] {
         targets.worst(&format!("{label} at ten times the size, worst shape"), 15.0, &shapes, |program, ours| {
-            data.series(program, ours, measure)?.over(data.series(tenth_of(data, program)?, ours, measure)?)
+            let tenth = data.series(tenth_of(data, program)?, ours, measure)?;
+            let growth = data.series(program, ours, measure)?.over(tenth)?;
+            // On one thread, our compilers ask for the same bytes every time.
+            Some(if measure.metric == metric::PEAK_MEMORY { growth.into_repeatable() } else { growth })
         });
     }
 

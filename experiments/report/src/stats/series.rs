@@ -24,6 +24,11 @@ impl Series {
         self.repeatable
     }
 
+    /// The same values, for a caller that knows them to repeat.
+    pub fn into_repeatable(self) -> Self {
+        Self { repeatable: true, ..self }
+    }
+
     pub fn median(&self) -> f64 {
         median(&mut self.values().collect::<Vec<_>>())
     }

@@ -195,7 +195,10 @@ impl Process<'_> {
                 phase::SIMPLIFY,
                 nodes * 40.0 * self.when("visit_order", "end-first", 5.0),
             );
-            self.add(metric::VISIT_DISTANCE, "lower", nodes * 40.0 * self.when("layout", "wide", 3.0));
+            for (phase, decay) in [(phase::BUILD, 1.0), (phase::HANDOVER, self.when("layout", "wide", 3.0))] {
+                self.add(metric::WALK_DISTANCE, phase, nodes * 40.0 * decay);
+                self.add(metric::WALK_STEPS, phase, nodes);
+            }
             self.add(metric::PINNED, "lower", nodes * 0.2 * sea * self.when("memory", "chain", 2.0));
             self.add(metric::FLOATING, "lower", nodes * 0.6);
             self.add(metric::EFFECT_EDGES, phase::LOAD_ELIMINATION, nodes * self.when("memory", "chain", 4.0));
