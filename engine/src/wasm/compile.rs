@@ -4,8 +4,8 @@
 //! all the way from its body to machine code, so the only thing that grows with the module is the code itself.
 
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule};
@@ -71,20 +71,23 @@ impl Engine {
     }
 
     fn compile_metered(&self, binary: &[u8], start: Instant, mut meter: Meter) -> Result<Module, Error> {
-        let module = meter.phase(Phase::Parse, |_| frontend::parse(binary))?;
+        let (module, pending) = meter.phase(Phase::Parse, |_| frontend::parse(binary))?;
         let mut tally = Tally::default();
         let inliner = self.plan_inlining(&module, &mut meter, &mut tally);
 
         let queue = Queue::new(self, &module, module.defined_functions().collect());
-        let (data, is_data_taken) = (OnceLock::new(), AtomicBool::new(false));
+        let (data, pending) = (OnceLock::new(), Mutex::new(Some(pending)));
         let shares = self.with_workers(queue.parallel, |worker| {
             let mut meter = self.meter();
-            if !is_data_taken.swap(true, Relaxed) {
-                data.get_or_init(|| meter.phase(Phase::Parse, |_| module.copy_data()));
+            if let Some(pending) = pending.lock().ok().and_then(|mut pending| pending.take())
+                && data.get_or_init(|| meter.phase(Phase::Parse, |_| pending.read())).is_err()
+            {
+                queue.first_failure.store(0, Relaxed);
             }
             self.compile_share(worker, meter, &module, &inliner, &queue)
         });
         drop(inliner);
+        let data = data.into_inner().expect("the first thread read it")?;
         let (mut objects, mut failures) = (Vec::new(), Vec::new());
         for share in shares {
             objects.push(share.object);
@@ -100,7 +103,7 @@ impl Engine {
             tally.functions.iter_mut().for_each(|row| row.name = std::mem::take(&mut names[row.index as usize]));
         }
 
-        let (data, padding) = (data.into_inner().expect("the first thread copied it"), self.options().code_padding);
+        let padding = self.options().code_padding;
         let (executable, code_bytes) = meter.phase(Phase::Link, |_| link::link(module.info, data, objects, padding))?;
         tally.take_meter(meter);
         let counted = self.options().meter.count;
@@ -169,7 +172,8 @@ impl Engine {
     /// in a format that holds only one.
     pub fn dump(&self, source: &[u8], function: Option<&str>, format: DumpFormat) -> Result<String, Error> {
         let binary = frontend::to_binary(source)?;
-        let module = frontend::parse(&binary)?;
+        let (module, pending) = frontend::parse(&binary)?;
+        pending.read()?;
         let names = module.function_names();
         let chosen = match function {
             Some(wanted) => find_function(&module, &names, wanted).map(|index| index..index + 1)?,

@@ -46,6 +46,9 @@ fn an_invalid_module_says_where() {
     assert!(refusal("(func) (func i32.add)").to_string().ends_with("in function 1"));
     assert!(refusal("(module\n  (fun))").to_string().contains("line 2, column 4"));
     assert!(matches!(refusal(r#"(func (export "a\nb") (export "a\nb"))"#), Error::Invalid(_)));
+    assert!(refusal(r#"(func i32.add) (data (i32.const 0) "a")"#).to_string().contains("unknown memory"));
+    let code_after_data = b"\0asm\x01\0\0\0\x01\x04\x01\x60\0\0\x03\x02\x01\0\x0b\x01\0\x0a\x04\x01\x02\0\x0b";
+    assert!(refusal(code_after_data).to_string().contains("out of order"));
     assert!(matches!(refusal(b"\x7fELF\xff"), Error::Invalid(_)));
     assert!(matches!(refusal(b"\0\0\0\0\0\0\0\0"), Error::Invalid(_)));
 }

@@ -13,6 +13,6 @@ mod types;
 pub use error::Error;
 pub use inline::{Candidate, Inliner};
 pub use module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
-pub use parse::{ParsedModule, parse, to_binary};
+pub use parse::{ParsedModule, PendingData, parse, to_binary};
 pub use translate::Translator;
 pub use types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType, machine_type, returned_type};

@@ -1,5 +1,5 @@
-//! Decodes and validates a module's sections. Function bodies are only located here: they are validated while they
-//! are translated, in parallel.
+//! Decodes and validates a module's sections. Function bodies and data are only located here: they are validated
+//! later, in parallel.
 
 use std::borrow::Cow;
 
@@ -17,7 +17,7 @@ pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFea
 /// The same limit as web engines have. Within it, all code is in reach of a 32-bit displacement.
 const MAX_MODULE_BYTES: usize = 1 << 30;
 
-/// A module whose sections are valid.
+/// A module whose sections are valid, as far as its data section.
 pub struct ParsedModule<'a> {
     pub info: ModuleInfo,
     pub(crate) bodies: Vec<FunctionBody<'a>>,
@@ -25,8 +25,36 @@ pub struct ParsedModule<'a> {
     pub(crate) resources: Option<ValidatorResources>,
     /// See [`ModuleInfo::has_only_local_references`].
     pub(crate) local_references: bool,
-    data: Vec<(SegmentMode, &'a [u8])>,
     names: Option<NameSectionReader<'a>>,
+}
+
+/// The rest of a module, from its data section on. Go's has up to 100,000 segments, so one thread takes it while the
+/// others compile.
+pub struct PendingData<'a> {
+    validator: Validator,
+    payloads: Vec<Payload<'a>>,
+}
+
+impl PendingData<'_> {
+    /// Validates the rest of the module, and copies its data segments out of the binary.
+    pub fn read(mut self) -> Result<Vec<Segment<u8>>, Error> {
+        let mut segments = Vec::new();
+        for payload in self.payloads {
+            self.validator.payload(&payload)?;
+            let Payload::DataSection(section) = payload else { continue };
+            for data in section {
+                let data = data?;
+                let mode = match data.kind {
+                    DataKind::Passive => SegmentMode::Passive,
+                    DataKind::Active { memory_index, offset_expr } => {
+                        SegmentMode::Active { target: memory_index, offset: constant(&offset_expr)? }
+                    }
+                };
+                segments.push(Segment { mode, items: data.data.into() });
+            }
+        }
+        Ok(segments)
+    }
 }
 
 /// Returns a binary module as it is, and encodes one in the text format.
@@ -57,7 +85,7 @@ fn component() -> Error {
 }
 
 /// Parses a binary module.
-pub fn parse(binary: &[u8]) -> Result<ParsedModule<'_>, Error> {
+pub fn parse(binary: &[u8]) -> Result<(ParsedModule<'_>, PendingData<'_>), Error> {
     if Parser::is_component(binary) {
         return Err(component());
     }
@@ -69,15 +97,23 @@ pub fn parse(binary: &[u8]) -> Result<ParsedModule<'_>, Error> {
         bodies: Vec::new(),
         resources: None,
         local_references: false,
-        data: Vec::new(),
         names: None,
     };
-    let mut validator = Validator::new_with_features(FEATURES);
+    let mut pending = PendingData { validator: Validator::new_with_features(FEATURES), payloads: Vec::new() };
     let mut parser = Parser::new(0);
     parser.set_features(FEATURES);
     for payload in parser.parse_all(binary) {
         let payload = payload?;
-        match validator.payload(&payload)? {
+        if let Payload::CustomSection(section) = &payload
+            && let KnownCustom::Name(names) = section.as_known()
+        {
+            module.names = Some(names);
+        }
+        if matches!(payload, Payload::DataSection(_)) || !pending.payloads.is_empty() {
+            pending.payloads.push(payload);
+            continue;
+        }
+        match pending.validator.payload(&payload)? {
             ValidPayload::Func(function, body) => {
                 module.resources.get_or_insert(function.resources);
                 module.bodies.push(body);
@@ -86,7 +122,7 @@ pub fn parse(binary: &[u8]) -> Result<ParsedModule<'_>, Error> {
         }
     }
     module.local_references = module.info.has_only_local_references();
-    Ok(module)
+    Ok((module, pending))
 }
 
 impl<'a> ParsedModule<'a> {
@@ -101,11 +137,6 @@ impl<'a> ParsedModule<'a> {
 
     pub fn body_size(&self, function: u32) -> usize {
         self.body(function).as_bytes().len()
-    }
-
-    /// Copies the data segments out of the binary. They can be most of it, so this is not left to the serial parser.
-    pub fn copy_data(&self) -> Vec<Segment<u8>> {
-        self.data.iter().map(|&(mode, bytes)| Segment { mode, items: bytes.into() }).collect()
     }
 
     /// A name for every function: from the name section, else its export's, else its index.
@@ -182,23 +213,6 @@ impl<'a> ParsedModule<'a> {
             Payload::ElementSection(section) => {
                 for element in section {
                     info.elements.push(element_segment(element?)?);
-                }
-            }
-            Payload::DataSection(section) => {
-                for data in section {
-                    let data = data?;
-                    let mode = match data.kind {
-                        DataKind::Passive => SegmentMode::Passive,
-                        DataKind::Active { memory_index, offset_expr } => {
-                            SegmentMode::Active { target: memory_index, offset: constant(&offset_expr)? }
-                        }
-                    };
-                    self.data.push((mode, data.data));
-                }
-            }
-            Payload::CustomSection(section) => {
-                if let KnownCustom::Name(names) = section.as_known() {
-                    self.names = Some(names);
                 }
             }
             _ => {}
