@@ -12,6 +12,8 @@ use crate::{Table, index_type};
 
 /// A walk looks for shortcuts once it has taken this many steps.
 const SHORT_WALK: usize = 64;
+/// What finding a shortcut costs, in steps.
+const SHORTCUT_STEPS: usize = 8;
 /// The steps that all walks together may take before the table is overdrawn: for each change, and besides.
 const STEPS_PER_CHANGE: usize = 32;
 const FREE_STEPS: usize = 1 << 14;
@@ -131,7 +133,7 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
         self.steps > FREE_STEPS + STEPS_PER_CHANGE * self.changes.len()
     }
 
-    /// How many changes all walks have stepped over.
+    /// What all walks have cost.
     pub fn steps(&self) -> usize {
         self.steps
     }
@@ -156,7 +158,7 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
             let shortcut = if steps < SHORT_WALK { None } else { shortcuts.take(changes, high, low) };
             let ancestor: State = if let Some((summary, ancestor)) = shortcut {
                 summary.iter().for_each(|change| step(change, is_undone));
-                steps += summary.len();
+                steps += SHORTCUT_STEPS + summary.len();
                 ancestor
             } else {
                 step(&changes[high], is_undone);
@@ -176,13 +178,37 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     ///
     /// For each key that may differ among them and is `wanted`, `merge` gets its value in each state, unless those are
     /// all equal. Keys that are not wanted go back to their value in the common ancestor.
-    pub fn merge(&mut self, states: &[State], wanted: impl Fn(usize) -> bool, mut merge: impl FnMut(usize, &[V]) -> V) {
+    pub fn merge(&mut self, states: &[State], wanted: impl FnMut(usize) -> bool, merge: impl FnMut(usize, &[V]) -> V) {
+        self.merge_while(|_| true, states, wanted, merge);
+    }
+
+    /// As [`SnapshotTable::merge`], but once the table is overdrawn it stops, in any state, and returns false.
+    pub fn try_merge(
+        &mut self,
+        states: &[State],
+        wanted: impl FnMut(usize) -> bool,
+        merge: impl FnMut(usize, &[V]) -> V,
+    ) -> bool {
+        self.merge_while(|table| !table.is_overdrawn(), states, wanted, merge)
+    }
+
+    fn merge_while(
+        &mut self,
+        goes_on: impl Fn(&Self) -> bool,
+        states: &[State],
+        mut wanted: impl FnMut(usize) -> bool,
+        mut merge: impl FnMut(usize, &[V]) -> V,
+    ) -> bool {
         self.restore(states[states.len() - 1]);
         if states.iter().all(|&state| state == self.current) {
-            return;
+            return true;
         }
         let mut ancestor: State = self.current;
         for &state in states.iter().rev().skip(1) {
+            if !goes_on(self) {
+                self.touched.drain(..).for_each(|key| self.is_touched[key as usize] = false);
+                return false;
+            }
             ancestor = ancestor.min(self.travel::<true>(state));
         }
         let mut keys: Vec<u32> = std::mem::take(&mut self.touched);
@@ -208,6 +234,7 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
             self.set(key as usize, merged);
         }
         self.touched = keys;
+        true
     }
 
     pub fn bytes(&self) -> usize {

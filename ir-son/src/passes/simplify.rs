@@ -5,7 +5,7 @@ use shoreline_ir_core::{Effects, Inputs, Opcode, Operator, Rewriter, Rule, Type,
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
-use crate::graph::{DEAD, NodeId, Storage, is_phi};
+use crate::graph::{DEAD, Graph, NodeId, Storage, is_phi};
 
 type Nodes = SmallVec<[NodeId; 8]>;
 
@@ -89,13 +89,27 @@ fn phi<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId) {
         return;
     }
     if merged.iter().all(|&input| input == merged[0] || input == node) && merged[0] != node {
-        let only: NodeId = merged[0];
+        let only: NodeId = before_idle_loops(editor.graph, node, merged[0]);
         editor.changed();
         editor.replace_by_kind(node, only, only, DEAD);
         editor.enqueue(merge);
     } else {
         share(editor, node, editor.graph.op(node));
     }
+}
+
+/// Looks past the phis of the loops around that get only `phi` back. Dissolving a nest of those from the inside would
+/// hand all their users outwards, loop by loop.
+fn before_idle_loops<S: Storage>(graph: &Graph<S>, phi: NodeId, mut value: NodeId) -> NodeId {
+    while is_phi(graph.opcode(value))
+        && let &[entry, back, header] = graph.inputs(value)
+        && back == phi
+        && ![DEAD, phi, value].contains(&entry)
+        && graph.opcode(header) == Opcode::Loop
+    {
+        value = entry;
+    }
+    value
 }
 
 /// Drops the dead inputs of a merge and of its phis, and dissolves it when only one is left.

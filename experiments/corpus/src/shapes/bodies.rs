@@ -150,8 +150,11 @@ pub fn nested_counters(f: &mut InstructionSink, size: u32) {
     let counter = |depth: u32| SCRATCH_LOCALS + 1 + depth;
     for depth in 0..size {
         f.local_get(COUNTER).local_set(counter(depth)).loop_(Empty);
+        f.local_get(X).local_get(Y).i32_xor().local_set(X);
         scramble(f, depth);
     }
+    // Every loop gets a phi for this local, and none needs it.
+    f.local_get(Y).local_set(Y);
     // The counters step by a number that keeps growing, so only the innermost few loops repeat.
     f.local_get(COUNTER).i32_const(1).i32_add().local_set(COUNTER);
     for depth in (0..size).rev() {

@@ -17,6 +17,8 @@ use crate::scoped_table::{Everywhere, ScopedTable};
 
 /// A store examines this many entries of its class, and forgets the older ones unseen.
 const EXAMINED_BY_STORE: usize = 64;
+/// A merge that would forget more places than this, one by one, forgets all.
+const FORGOTTEN_BY_MERGE: usize = 64;
 
 // The keys of the snapshot table: each class's floor, the floor that calls raise, each class's newest entry, and then
 // the entry of each place. Entry 0 is none.
@@ -43,6 +45,8 @@ pub struct Memory {
     place_numbers: ScopedTable,
     entries: Vec<Entry>,
     overlapping: Vec<u32>,
+    /// The keys of the places that differ among the sources of a merge.
+    changed: Vec<usize>,
 }
 
 impl Memory {
@@ -134,20 +138,42 @@ impl Memory {
     #[inline]
     pub fn enter(&mut self, dominator: BlockId, sources: impl ExactSizeIterator<Item = BlockId>, meter: &mut Meter) {
         if self.table.is_overdrawn() {
-            return self.forget(AliasSet::CALL.union(AliasSet::of(AliasClass::WRITE_ONCE)));
+            self.forget_all();
+        } else if sources.len() == 1 {
+            self.table.restore(self.at_end.get(dominator));
+        } else {
+            self.merge(dominator, sources, meter);
         }
-        if sources.len() == 1 {
-            return self.table.restore(self.at_end.get(dominator));
+    }
+
+    /// This is right whatever state the table is in.
+    #[cold]
+    fn forget_all(&mut self) {
+        self.forget(AliasSet::CALL.union(AliasSet::of(AliasClass::WRITE_ONCE)));
+    }
+
+    /// Takes the highest floors. Each entry is made once, so a place that any source changed is not known in them all.
+    fn merge(&mut self, dominator: BlockId, sources: impl ExactSizeIterator<Item = BlockId>, meter: &mut Meter) {
+        let places = PLACES..PLACES + self.places_at_end[dominator] as usize;
+        let is_floor = |key: usize| -> bool {
+            self.changed.extend(places.contains(&key).then_some(key));
+            key < NEWEST
+        };
+        let highest = |_: usize, floors: &[u32]| -> u32 {
+            meter.count(Counter::EffectEdges, floors.len());
+            floors.iter().copied().fold(0, u32::max)
+        };
+        let is_merged: bool = self.table.try_merge(self.at_end.gather(sources), is_floor, highest);
+        let mut changed: Vec<usize> = std::mem::take(&mut self.changed);
+        meter.count(Counter::EffectEdges, changed.len());
+        changed.retain(|&key| self.table.get(key) >= self.floor(self.places[key - PLACES].class));
+        if is_merged && changed.len() <= FORGOTTEN_BY_MERGE {
+            changed.iter().for_each(|&key| self.table.set(key, 0));
+        } else {
+            self.forget_all();
         }
-        let wanted = PLACES..PLACES + self.places_at_end[dominator] as usize;
-        self.table.merge(
-            self.at_end.gather(sources),
-            |key| key < NEWEST || wanted.contains(&key),
-            |key, values| {
-                meter.count(Counter::EffectEdges, values.len());
-                if key < NEWEST { values.iter().copied().fold(0, u32::max) } else { 0 }
-            },
-        );
+        changed.clear();
+        self.changed = changed;
     }
 
     #[inline]
