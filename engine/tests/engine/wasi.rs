@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Cursor;
 use std::os::unix::fs::symlink;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use shoreline::{Capture, HostFunction, Store, Value, ValueType, Wasi};
@@ -239,6 +240,32 @@ fn a_read_only_folder_cannot_be_changed() {
     }
     assert_eq!(program.on_path("path_unlink_file", "inside"), ROFS);
     assert_eq!(program.on_paths("path_link", "inside", "linked"), ROFS);
+}
+
+#[test]
+fn a_watcher_hears_of_every_path_that_is_consulted_and_of_none_outside() {
+    let (_outer, granted) = folders();
+    fs::create_dir(granted.join("sub")).unwrap();
+    symlink("..", granted.join("up")).unwrap();
+    let (sender, heard) = mpsc::channel();
+    let watcher = move |path: &std::path::Path| sender.send(path.to_str().unwrap().to_owned()).unwrap();
+    let mut program = Program::new(Wasi::new().read_only_dir(granted.join(""), ".").watch_paths(watcher));
+
+    program.open("./inside", 0, READ).unwrap();
+    assert_eq!(program.open("absent/", 0, READ), Err(NOENT));
+    let sub = program.open("sub//", DIRECTORY, READ).unwrap();
+    let (name, len) = program.put("name");
+    assert_eq!(program.call("path_filestat_get", &[sub, 1, name, len, BUFFER]), NOENT);
+    assert_eq!(program.call("path_readlink", &[ROOT, name, len, BUFFER, 9, RESULT]), NOENT);
+    for folder in [sub, ROOT] {
+        assert_eq!(program.call("fd_readdir", &[folder, BUFFER, 99, 0, RESULT]), 0);
+    }
+    program.open(".", DIRECTORY, READ).unwrap();
+    for path in ["/secret", "../secret", "up/secret"] {
+        assert_eq!(program.open(path, 0, READ), Err(NOTCAPABLE));
+    }
+    let expected = ["/inside", "/absent", "/sub", "/sub/name", "/name", "/sub/", "/", "", "/up"];
+    assert_eq!(heard.try_iter().collect::<Vec<_>>(), expected.map(|end| format!("{}{end}", granted.display())));
 }
 
 #[test]

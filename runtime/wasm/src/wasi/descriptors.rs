@@ -3,10 +3,12 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
+use std::path::Path;
 
 use cap_std::fs::{Dir, FileType, FileTypeExt, Metadata, MetadataExt};
 
 use super::errno::{Errno, Outcome};
+use super::watch::Watch;
 
 /// The `rights` that mean something here. C libraries derive the access mode and `isatty` from them.
 pub(super) mod rights {
@@ -58,11 +60,21 @@ pub(super) struct Folder {
     pub granted_as: Option<String>,
     /// The `dirent` records of the listing in progress, so that deleting while listing skips nothing.
     pub listing: Vec<Vec<u8>>,
+    pub watch: Option<Watch>,
 }
 
 impl Folder {
-    pub fn for_writing(&self) -> Outcome<&Dir> {
-        if self.writable { Ok(&self.dir) } else { Err(Errno::ROFS) }
+    /// The handle with which to look `path` up.
+    pub fn for_reading(&self, path: &Path) -> &Dir {
+        if let Some(watch) = &self.watch {
+            watch.lookup(&self.dir, path);
+        }
+        &self.dir
+    }
+
+    /// The handle with which to change `path`.
+    pub fn for_writing(&self, path: &Path) -> Outcome<&Dir> {
+        if self.writable { Ok(self.for_reading(path)) } else { Err(Errno::ROFS) }
     }
 }
 

@@ -49,6 +49,9 @@ impl Folder {
     }
 
     fn list(&mut self) -> io::Result<()> {
+        if let Some(watch) = &self.watch {
+            watch.listing();
+        }
         let own = self.dir.dir_metadata()?.ino();
         let mut entries = vec![(".".into(), own, DIRECTORY), ("..".into(), own, DIRECTORY)];
         for entry in self.dir.entries()? {

@@ -7,6 +7,7 @@ mod guest;
 mod options;
 mod paths;
 mod poll;
+mod watch;
 
 use std::cell::RefCell;
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ use descriptors::{Descriptor, Descriptors, Folder, OpenFile, rights};
 use errno::{Errno, Outcome};
 use guest::Guest;
 pub use options::{Capture, Wasi};
+use watch::Watch;
 
 const MODULE: &str = "wasi_snapshot_preview1";
 
@@ -157,7 +159,8 @@ impl Process {
                 .map_err(|source| Error::system(format!("open the folder {}", grant.host.display()), source))?;
             // C's library takes both names to mean the working folder, but Go's finds files only under "/".
             let name = if matches!(grant.guest.as_str(), "." | "./") { "/".into() } else { grant.guest };
-            let folder = Folder { dir, writable: grant.writable, granted_as: Some(name), listing: Vec::new() };
+            let watch: Option<Watch> = wasi.watcher.clone().map(|watcher| Watch::new(watcher, &grant.host));
+            let folder = Folder { dir, writable: grant.writable, granted_as: Some(name), listing: Vec::new(), watch };
             descriptors.insert(Descriptor::Folder(folder));
         }
         Ok(Process { arguments: wasi.arguments, environment: wasi.environment, descriptors })

@@ -2,8 +2,11 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
+
+use super::watch::Watcher;
 
 /// The arguments, environment, folders and standard streams of a WASI program.
 ///
@@ -17,6 +20,7 @@ pub struct Wasi {
     pub(super) stdin: Option<Box<dyn Read>>,
     pub(super) stdout: Option<Box<dyn Write>>,
     pub(super) stderr: Option<Box<dyn Write>>,
+    pub(super) watcher: Option<Watcher>,
 }
 
 pub(super) struct Grant {
@@ -52,6 +56,15 @@ impl Wasi {
     /// Lets the program read everything under `host`, which it knows as `guest`.
     pub fn read_only_dir(mut self, host: impl Into<PathBuf>, guest: impl Into<String>) -> Wasi {
         self.grants.push(Grant { host: host.into(), guest: guest.into(), writable: false });
+        self
+    }
+
+    /// Calls `watcher` just before the program consults a path in a granted folder, whether or not anything is there.
+    ///
+    /// It is given the folder's host path joined with the program's path; links are not resolved. That ends in a
+    /// slash when a folder is listed, and only then. A path that leaves its folder is cut off before it does.
+    pub fn watch_paths(mut self, watcher: impl Fn(&Path) + Send + Sync + 'static) -> Wasi {
+        self.watcher = Some(Rc::new(watcher));
         self
     }
 

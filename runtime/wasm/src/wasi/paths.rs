@@ -25,8 +25,14 @@ fn stops_at_link(dir: &Dir, path: &Path, lookup: u64) -> bool {
 }
 
 impl Process {
-    fn writable(&self, fd: u64) -> Outcome<&Dir> {
-        self.descriptors.folder(fd)?.for_writing()
+    fn readable<'a>(&self, guest: &'a Guest, [fd, path, len]: [u64; 3]) -> Outcome<(&Dir, &'a Path)> {
+        let (folder, path) = (self.descriptors.folder(fd)?, guest.path(path, len)?);
+        Ok((folder.for_reading(path), path))
+    }
+
+    fn writable<'a>(&self, guest: &'a Guest, [fd, path, len]: [u64; 3]) -> Outcome<(&Dir, &'a Path)> {
+        let (folder, path) = (self.descriptors.folder(fd)?, guest.path(path, len)?);
+        Ok((folder.for_writing(path)?, path))
     }
 
     pub(super) fn path_open(&mut self, guest: &mut Guest, arguments: [u64; 9]) -> Outcome {
@@ -34,14 +40,14 @@ impl Process {
         let (folder, path) = (self.descriptors.folder(fd)?, guest.path(path, len)?);
         guest.bytes(result, 4)?;
         let exclusive = how & (CREATE | EXCLUSIVE) == CREATE | EXCLUSIVE;
-        if !exclusive && stops_at_link(&folder.dir, path, lookup) {
-            return Err(Errno::LOOP);
-        }
         if how & ONLY_DIRECTORY != 0 && how & (CREATE | TRUNCATE) != 0 {
             return Err(Errno::INVAL);
         }
         let writes = how & ONLY_DIRECTORY == 0 && (wanted & rights::WRITE != 0 || how & (CREATE | TRUNCATE) != 0);
-        let dir = if writes { folder.for_writing()? } else { &folder.dir };
+        let dir = if writes { folder.for_writing(path)? } else { folder.for_reading(path) };
+        if !exclusive && stops_at_link(dir, path, lookup) {
+            return Err(Errno::LOOP);
+        }
         let host_flags = if how & ONLY_DIRECTORY != 0 { libc::O_DIRECTORY } else { 0 }
             | if fd_flags & flags::ANY_SYNC != 0 { libc::O_SYNC } else { 0 };
         let mut options = OpenOptions::new();
@@ -56,6 +62,7 @@ impl Process {
                 writable,
                 granted_as: None,
                 listing: Vec::new(),
+                watch: folder.watch.as_ref().map(|watch| watch.beneath(path)),
             })
         } else {
             let rights = rights::ALL & (wanted | !(rights::READ | rights::WRITE));
@@ -70,14 +77,14 @@ impl Process {
         guest: &mut Guest,
         [fd, lookup, path, len, result]: [u64; 5],
     ) -> Outcome {
-        let (dir, path) = (&self.descriptors.folder(fd)?.dir, guest.path(path, len)?);
+        let (dir, path) = self.readable(guest, [fd, path, len])?;
         let metadata = if lookup & FOLLOW_LINK != 0 { dir.metadata(path) } else { dir.symlink_metadata(path) };
         guest.put_words(result, file_status(&metadata?))
     }
 
     pub(super) fn path_filestat_set_times(&mut self, guest: &mut Guest, arguments: [u64; 7]) -> Outcome {
         let [fd, lookup, path, len, accessed, modified, which] = arguments;
-        let (dir, path) = (self.writable(fd)?, guest.path(path, len)?);
+        let (dir, path) = self.writable(guest, [fd, path, len])?;
         if stops_at_link(dir, path, lookup) {
             return Err(Errno::NOTSUP);
         }
@@ -85,39 +92,46 @@ impl Process {
         Ok(file.into_std().set_times(file_times(accessed, modified, which)?)?)
     }
 
-    pub(super) fn path_create_directory(&mut self, guest: &mut Guest, [fd, path, len]: [u64; 3]) -> Outcome {
-        Ok(self.writable(fd)?.create_dir(guest.path(path, len)?)?)
+    pub(super) fn path_create_directory(&mut self, guest: &mut Guest, place: [u64; 3]) -> Outcome {
+        let (dir, path) = self.writable(guest, place)?;
+        Ok(dir.create_dir(path)?)
     }
 
-    pub(super) fn path_remove_directory(&mut self, guest: &mut Guest, [fd, path, len]: [u64; 3]) -> Outcome {
-        Ok(self.writable(fd)?.remove_dir(guest.path(path, len)?)?)
+    pub(super) fn path_remove_directory(&mut self, guest: &mut Guest, place: [u64; 3]) -> Outcome {
+        let (dir, path) = self.writable(guest, place)?;
+        Ok(dir.remove_dir(path)?)
     }
 
-    pub(super) fn path_unlink_file(&mut self, guest: &mut Guest, [fd, path, len]: [u64; 3]) -> Outcome {
-        Ok(self.writable(fd)?.remove_file(guest.path(path, len)?)?)
+    pub(super) fn path_unlink_file(&mut self, guest: &mut Guest, place: [u64; 3]) -> Outcome {
+        let (dir, path) = self.writable(guest, place)?;
+        Ok(dir.remove_file(path)?)
     }
 
     pub(super) fn path_rename(&mut self, guest: &mut Guest, arguments: [u64; 6]) -> Outcome {
         let [old_fd, old, old_len, new_fd, new, new_len] = arguments;
-        let (old, new) = (guest.path(old, old_len)?, guest.path(new, new_len)?);
-        Ok(self.writable(old_fd)?.rename(old, self.writable(new_fd)?, new)?)
+        let (source, old) = self.writable(guest, [old_fd, old, old_len])?;
+        let (destination, new) = self.writable(guest, [new_fd, new, new_len])?;
+        Ok(source.rename(old, destination, new)?)
     }
 
     pub(super) fn path_link(&mut self, guest: &mut Guest, arguments: [u64; 7]) -> Outcome {
         let [old_fd, lookup, old, old_len, new_fd, new, new_len] = arguments;
         // The source must be writable too, or a link would turn a read-only file into a writable one.
-        let (source, old) = (self.writable(old_fd)?, guest.path(old, old_len)?);
+        let (source, old) = self.writable(guest, [old_fd, old, old_len])?;
+        let (destination, new) = self.writable(guest, [new_fd, new, new_len])?;
         let old = if lookup & FOLLOW_LINK != 0 { source.canonicalize(old)? } else { old.to_owned() };
-        Ok(source.hard_link(old, self.writable(new_fd)?, guest.path(new, new_len)?)?)
+        Ok(source.hard_link(old, destination, new)?)
     }
 
     pub(super) fn path_symlink(&mut self, guest: &mut Guest, [target, target_len, fd, path, len]: [u64; 5]) -> Outcome {
-        Ok(self.writable(fd)?.symlink(guest.path(target, target_len)?, guest.path(path, len)?)?)
+        let (dir, path) = self.writable(guest, [fd, path, len])?;
+        Ok(dir.symlink(guest.path(target, target_len)?, path)?)
     }
 
     pub(super) fn path_readlink(&mut self, guest: &mut Guest, arguments: [u64; 6]) -> Outcome {
         let [fd, path, len, buffer, capacity, result] = arguments;
-        let target = self.descriptors.folder(fd)?.dir.read_link_contents(guest.path(path, len)?)?;
+        let (dir, path) = self.readable(guest, [fd, path, len])?;
+        let target = dir.read_link_contents(path)?;
         let target = target.as_os_str().as_bytes();
         let fitting = &target[..target.len().min(capacity as usize)];
         guest.put(buffer, fitting)?;
