@@ -1,29 +1,39 @@
 //! The JSON that `node --trace-turbo` writes. The sea becomes TurboFan's `graph` phases, and the CFG becomes
 //! `turboshaft_graph` phases.
+//!
+//! Operators keep their own names, except those that Turbolizer acts on. Above all it must know the phis and loops: it
+//! ranks each node below its inputs, and never finishes on a cycle that it does not recognise.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
-use shoreline_ir_core::{EdgeKind, Effects, Operator, Snapshot, SnapshotNode};
+use shoreline_ir_core::{EdgeKind, Effects, Opcode, Operator, Snapshot, SnapshotNode, Type, Width};
 
 use super::{FunctionDump, edge_name, label};
 
 pub(super) fn render(function: &FunctionDump) -> String {
     let mut phases = Vec::new();
+    let mut runs: HashMap<&str, u32> = HashMap::new();
     for snapshot in &function.snapshots {
+        // Phases are looked up by name.
+        let phase: &str = snapshot.phase.name();
+        let run: u32 = *runs.entry(phase).and_modify(|run| *run += 1).or_insert(1);
+        let name: String = if run == 1 { phase.into() } else { format!("{phase} {run}") };
         if snapshot.blocks.is_empty() {
-            phases.push(graph(snapshot));
+            phases.push(graph(&name, snapshot));
         } else {
-            phases.extend([turboshaft_graph(snapshot), turboshaft_properties(snapshot)]);
+            phases.extend([turboshaft_graph(&name, snapshot), turboshaft_properties(snapshot)]);
         }
     }
     phases.push(
         json!({ "name": "disassembly", "type": "disassembly", "blockIdToOffset": {}, "data": function.assembly }),
     );
+    // Turbolizer shows the name as HTML.
+    let name: String = function.name.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let source = json!({
         "sourceId": -1,
-        "functionName": function.name,
-        "sourceName": function.name,
+        "functionName": name,
+        "sourceName": name,
         "sourceText": function.bytecode,
         "startPosition": 0,
         "endPosition": function.bytecode.len(),
@@ -54,10 +64,10 @@ fn properties(op: Operator) -> String {
 /// Each input whose definition is in the picture: the user, the input's position, the definition and the kind.
 fn edges(snapshot: &Snapshot) -> impl Iterator<Item = (u32, usize, u32, EdgeKind)> {
     let present: HashSet<u32> = snapshot.nodes.iter().map(|node| node.id).collect();
-    let all = snapshot.nodes.iter().flat_map(|node| {
-        node.inputs.iter().enumerate().map(|(position, &(input, kind))| (node.id, position, input, kind))
-    });
-    all.filter(move |(_, _, input, _)| present.contains(input))
+    snapshot.nodes.iter().flat_map(move |node| {
+        let inputs = node.inputs.iter().filter(|(input, _)| present.contains(input)).enumerate();
+        inputs.map(|(position, &(input, kind))| (node.id, position, input, kind)).collect::<Vec<_>>()
+    })
 }
 
 /// The column of `opinfo` that counts an edge: value, effect or control.
@@ -69,7 +79,23 @@ fn column(kind: EdgeKind) -> usize {
     }
 }
 
-fn graph(snapshot: &Snapshot) -> Value {
+/// TurboFan's name for a node, where that decides its place or its colour.
+fn turbofan_opcode(node: &SnapshotNode) -> &'static str {
+    match (node.operator.opcode, node.operator.ty) {
+        (Opcode::MemoryPhi, _) => "EffectPhi",
+        (Opcode::Region, _) => "Merge",
+        (Opcode::Param, _) => "Parameter",
+        (Opcode::Const, Type::I32) => "Int32Constant",
+        (Opcode::Const, Type::I64) => "Int64Constant",
+        (Opcode::Const, Type::F32) => "Float32Constant",
+        (Opcode::Const, Type::F64) => "Float64Constant",
+        (Opcode::Const, _) => "Constant",
+        (Opcode::JsBinary, _) => "JSBinary",
+        (opcode, _) => opcode.name(),
+    }
+}
+
+fn graph(name: &str, snapshot: &Snapshot) -> Value {
     let mut outputs = HashMap::<u32, [u8; 3]>::new();
     edges(snapshot).for_each(|(_, _, input, kind)| outputs.entry(input).or_default()[column(kind)] = 1);
     let node = |node: &SnapshotNode| {
@@ -82,7 +108,7 @@ fn graph(snapshot: &Snapshot) -> Value {
             "title": label(node),
             "live": true,
             "properties": properties(node.operator),
-            "opcode": node.operator.opcode.name(),
+            "opcode": turbofan_opcode(node),
             "control": node.is_control,
             "opinfo": format!("{v} v {eff} eff {ctrl} ctrl in, {v_out} v {eff_out} eff {ctrl_out} ctrl out"),
         })
@@ -90,30 +116,76 @@ fn graph(snapshot: &Snapshot) -> Value {
     let edge = |(user, index, input, kind)| json!({ "source": input, "target": user, "index": index, "type": edge_name(kind) });
     let (nodes, edges): (Value, Value) =
         (snapshot.nodes.iter().map(node).collect(), edges(snapshot).map(edge).collect());
-    json!({ "name": snapshot.phase.name(), "type": "graph", "data": { "nodes": nodes, "edges": edges } })
+    json!({ "name": name, "type": "graph", "data": { "nodes": nodes, "edges": edges } })
 }
 
-fn turboshaft_graph(snapshot: &Snapshot) -> Value {
+fn turboshaft_graph(name: &str, snapshot: &Snapshot) -> Value {
+    // Blocks must be numbered without gaps.
+    let mut ids: Vec<u32> = snapshot.blocks.iter().map(|block| block.id).collect();
+    ids.sort_unstable();
+    let number = |block: &u32| ids.binary_search(block).ok();
     let nodes = snapshot.nodes.iter().map(|node| {
-        let (title, effects) = (node.operator.opcode.name(), properties(node.operator));
-        json!({ "id": node.id, "title": title, "block_id": node.block, "op_effects": effects })
+        let title: &str = if integer(node).is_some() { "Constant" } else { node.operator.opcode.name() };
+        let (block, effects) = (node.block.as_ref().and_then(number), properties(node.operator));
+        json!({ "id": node.id, "title": title, "block_id": block, "op_effects": effects })
     });
     let edges = edges(snapshot).map(|(user, _, input, _)| json!({ "source": input, "target": user }));
     let blocks = snapshot.blocks.iter().map(|block| {
         let merge_or_block = if block.predecessors.len() > 1 { "MERGE" } else { "BLOCK" };
         let kind = if block.is_loop_header { "LOOP" } else { merge_or_block };
-        json!({ "id": block.id, "type": kind, "predecessors": block.predecessors })
+        let predecessors: Vec<usize> = block.predecessors.iter().filter_map(number).collect();
+        json!({ "id": number(&block.id), "type": kind, "predecessors": predecessors })
     });
     let (nodes, edges, blocks): (Value, Value, Value) = (nodes.collect(), edges.collect(), blocks.collect());
-    json!({ "name": snapshot.phase.name(), "type": "turboshaft_graph", "data": { "nodes": nodes, "edges": edges, "blocks": blocks } })
+    json!({ "name": name, "type": "turboshaft_graph", "data": { "nodes": nodes, "edges": edges, "blocks": blocks } })
 }
 
-/// Turboshaft's nodes carry only their opcode, and get their parameters from a phase that follows.
+/// Turboshaft's nodes carry only their opcode, and get their parameters from a phase that follows. Those of
+/// `Load`, `Store` and `Constant` are parsed, and must be in V8's form.
 fn turboshaft_properties(snapshot: &Snapshot) -> Value {
+    let types: HashMap<u32, Type> = snapshot.nodes.iter().map(|node| (node.id, node.operator.ty)).collect();
     let entries = snapshot.nodes.iter().filter_map(|node| {
-        let label = label(node);
-        let parameters = label.strip_prefix(node.operator.opcode.name()).filter(|rest| !rest.is_empty())?;
-        Some(json!({ "key": node.id, "value": parameters }))
+        let op: Operator = node.operator;
+        let access = |ty: Type, last: &str| {
+            format!("[raw, unaligned, protected, {}, {last}, offset: {}]", in_memory(ty, op.width()), op.offset())
+        };
+        let parameters: String = match op.opcode {
+            Opcode::Load => access(op.ty, in_register(op.ty)),
+            Opcode::Store => access(*types.get(&node.inputs.last()?.0)?, "NoWriteBarrier"),
+            _ => integer(node).or_else(|| label(node).strip_prefix(op.opcode.name()).map(String::from))?,
+        };
+        (!parameters.is_empty()).then(|| json!({ "key": node.id, "value": parameters }))
     });
     json!({ "name": "Properties", "type": "turboshaft_custom_data", "data_target": "operations", "data": entries.collect::<Value>() })
+}
+
+/// The parameters of a constant that Turbolizer can show in place of its uses.
+fn integer(node: &SnapshotNode) -> Option<String> {
+    let ty: Type = node.operator.ty;
+    let bits: u64 = node.constant.filter(|_| matches!(ty, Type::I32 | Type::I64))?;
+    Some(format!("[{}: {}]", in_register(ty).to_lowercase(), ty.signed(bits)))
+}
+
+fn in_register(ty: Type) -> &'static str {
+    match ty {
+        Type::I32 | Type::Void => "Word32",
+        Type::I64 => "Word64",
+        Type::F32 => "Float32",
+        Type::F64 => "Float64",
+        Type::Tagged => "Tagged",
+        Type::V128 => "Simd128",
+    }
+}
+
+fn in_memory(ty: Type, width: Width) -> &'static str {
+    match (ty, width) {
+        (Type::F32 | Type::F64 | Type::V128, _) => in_register(ty),
+        (_, Width::U8) => "Uint8",
+        (_, Width::S8) => "Int8",
+        (_, Width::U16) => "Uint16",
+        (_, Width::S16) => "Int16",
+        (_, Width::U32) => "Uint32",
+        (_, Width::S32) => "Int32",
+        (_, Width::U64) => "Uint64",
+    }
 }

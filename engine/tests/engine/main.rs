@@ -7,6 +7,7 @@ mod errors;
 mod javascript;
 mod manual;
 mod scripts;
+mod turbolizer;
 mod wasi;
 
 use shoreline::{Engine, Instance, Options, Pipeline, Store};
