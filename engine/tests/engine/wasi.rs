@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Cursor;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -14,9 +14,13 @@ use crate::instantiate;
 const BADF: i32 = 8;
 const EXIST: i32 = 20;
 const FAULT: i32 = 21;
+const INVAL: i32 = 28;
+const ISDIR: i32 = 31;
 const LOOP: i32 = 32;
 const NOENT: i32 = 44;
+const NOTDIR: i32 = 54;
 const ROFS: i32 = 69;
+const SPIPE: i32 = 70;
 const NOTCAPABLE: i32 = 76;
 
 const CREATE: u64 = 1;
@@ -25,6 +29,7 @@ const EXCLUSIVE: u64 = 4;
 const TRUNCATE: u64 = 8;
 const READ: u64 = 1 << 1;
 const WRITE: u64 = 1 << 6;
+const LIST: u64 = 1 << 14;
 
 /// The first granted folder.
 const ROOT: u64 = 3;
@@ -240,6 +245,145 @@ fn a_read_only_folder_cannot_be_changed() {
     }
     assert_eq!(program.on_path("path_unlink_file", "inside"), ROFS);
     assert_eq!(program.on_paths("path_link", "inside", "linked"), ROFS);
+}
+
+/// `granted` also holds a folder `box`, and links to both: `to-box` and `to-file`.
+fn linked_folders() -> (TempDir, std::path::PathBuf, Program) {
+    let (outer, granted) = folders();
+    fs::create_dir(granted.join("box")).unwrap();
+    symlink("box", granted.join("to-box")).unwrap();
+    symlink("inside", granted.join("to-file")).unwrap();
+    let program = Program::new(Wasi::new().dir(&granted, "."));
+    (outer, granted, program)
+}
+
+#[test]
+fn a_final_slash_follows_a_link_and_demands_a_folder() {
+    let (_outer, _, mut program) = linked_folders();
+    for (path, status, opened) in [
+        ("to-box", Ok(7), Err(LOOP)),
+        ("to-box/", Ok(3), Ok(())),
+        ("to-box/.", Ok(3), Ok(())),
+        ("box//", Ok(3), Ok(())),
+        ("inside/", Err(NOTDIR), Err(NOTDIR)),
+        ("inside/.", Err(NOTDIR), Err(NOTDIR)),
+        ("to-file/", Err(NOTDIR), Err(NOTDIR)),
+    ] {
+        let (address, len) = program.put(path);
+        let errno = program.call("path_filestat_get", &[ROOT, 0, address, len, BUFFER]);
+        assert_eq!(if errno == 0 { Ok(program.word(BUFFER + 16)) } else { Err(errno) }, status, "{path}");
+        assert_eq!(program.open_with(0, path, 0, READ, 0).map(drop), opened, "{path}");
+    }
+    assert_eq!(program.open("new/", CREATE, WRITE), Err(ISDIR));
+}
+
+#[test]
+fn a_name_with_a_final_slash_is_removed_or_renamed_only_if_it_is_a_folder() {
+    let (_outer, granted, mut program) = linked_folders();
+    for path in ["inside/", "to-box/", "to-file/"] {
+        assert_eq!(program.on_path("path_remove_directory", path), NOTDIR, "{path}");
+        assert_eq!(program.on_paths("path_rename", path, "new"), NOTDIR, "{path}");
+        assert_eq!(program.on_paths("path_rename", path.trim_end_matches('/'), "new/"), NOTDIR, "{path}");
+    }
+    assert_eq!(program.on_paths("path_rename", "to-file", "inside/"), NOTDIR);
+    assert_eq!(program.on_path("path_unlink_file", "inside/"), NOTDIR);
+    assert_eq!(program.on_paths("path_link", "inside/", "new"), NOTDIR);
+    assert_eq!(program.on_paths("path_symlink", "inside", "new/"), NOENT);
+    assert_eq!(program.on_path("path_remove_directory", "box/./"), INVAL);
+    assert_eq!(fs::read_dir(&granted).unwrap().count(), 4);
+
+    assert_eq!(program.on_paths("path_rename", "box", "new/"), 0);
+    assert_eq!(program.on_path("path_create_directory", "box/"), 0);
+    assert_eq!(program.on_path("path_remove_directory", "new//"), 0);
+    assert!(granted.join("box").is_dir() && !granted.join("new").exists());
+}
+
+#[test]
+fn times_are_set_on_a_link_or_on_its_target() {
+    let (_outer, granted, mut program) = linked_folders();
+    for (seconds, lookup, path, changed) in
+        [(5, 0, "to-box", "to-box"), (6, 0, "to-box/", "box"), (7, 1, "to-file", "inside"), (8, 1, ".", ".")]
+    {
+        let (path, len) = program.put(path);
+        assert_eq!(
+            program.call("path_filestat_set_times", &[ROOT, lookup, path, len, 0, seconds * 1_000_000_000, 4]),
+            0
+        );
+        assert_eq!(fs::symlink_metadata(granted.join(changed)).unwrap().mtime(), seconds as i64);
+    }
+}
+
+#[test]
+fn a_descriptor_reports_and_keeps_to_its_access_mode() {
+    let (_outer, _, mut program) = linked_folders();
+    let iovec = program.iovec((BUFFER, 1));
+    for (how, asked, reads, writes) in [
+        (0, READ, true, false),
+        (0, WRITE, false, true),
+        (0, READ | WRITE, true, true),
+        (0, 0, true, false),
+        (CREATE, READ, true, false),
+        (CREATE, 0, true, true),
+    ] {
+        let file = program.open("inside", how, asked).unwrap();
+        assert_eq!(program.call("fd_fdstat_get", &[file, BUFFER]), 0);
+        let expected = if reads { READ | LIST } else { 0 } | if writes { WRITE } else { 0 };
+        assert_eq!(program.word(BUFFER + 8) & (READ | LIST | WRITE), expected);
+        for (name, arguments, allowed, refusal) in [
+            ("fd_read", &[file, iovec, 1, RESULT][..], reads, BADF),
+            ("fd_pread", &[file, iovec, 1, 0, RESULT], reads, BADF),
+            ("fd_write", &[file, iovec, 1, RESULT], writes, BADF),
+            ("fd_pwrite", &[file, iovec, 1, 0, RESULT], writes, BADF),
+            ("fd_allocate", &[file, 0, 9], writes, BADF),
+            ("fd_filestat_set_size", &[file, 3], writes, INVAL),
+        ] {
+            assert_eq!(program.call(name, arguments), if allowed { 0 } else { refusal }, "{name} {how} {asked}");
+        }
+    }
+}
+
+#[test]
+fn folders_and_streams_have_one_access_mode() {
+    let (_outer, _, mut program) = linked_folders();
+    assert_eq!(program.open("box", DIRECTORY, READ | WRITE), Err(ISDIR));
+    let folder = program.open("box", DIRECTORY, 0).unwrap();
+    for (fd, access) in [(0, READ), (1, WRITE), (2, WRITE), (ROOT, LIST), (folder, READ | LIST)] {
+        assert_eq!(program.call("fd_fdstat_get", &[fd, BUFFER]), 0);
+        assert_eq!(program.word(BUFFER + 8) & (READ | LIST | WRITE), access, "{fd}");
+    }
+    assert_eq!(program.word(BUFFER + 16) & (READ | WRITE), READ | WRITE);
+    for name in ["fd_read", "fd_write", "fd_seek"] {
+        assert_eq!(program.call(name, &[folder, 0, 0, RESULT]), BADF, "{name}");
+    }
+    let mut program = Program::new(Wasi::new().stdout(Capture::default()));
+    assert_eq!(["fd_pread", "fd_pwrite"].map(|name| program.call(name, &[1, 0, 0, 0, RESULT])), [BADF, SPIPE]);
+}
+
+#[test]
+fn flags_are_reported_changed_and_obeyed() {
+    let (_outer, granted, mut program) = linked_folders();
+    let (append, nonblock, sync) = (1, 4, 16);
+    assert_eq!(program.open_with(1, "inside", 0, WRITE, 32), Err(INVAL));
+    let file = program.open_with(1, "inside", 0, WRITE, nonblock).unwrap();
+    assert_eq!(program.call("fd_fdstat_set_flags", &[file, sync]), INVAL);
+    assert_eq!((program.call("fd_fdstat_get", &[file, BUFFER]), program.word(BUFFER)), (0, 4 | nonblock << 16));
+    assert_eq!(program.call("fd_fdstat_set_flags", &[file, append]), 0);
+    assert_eq!((program.call("fd_fdstat_get", &[file, BUFFER]), program.word(BUFFER)), (0, 4 | append << 16));
+    let text = program.put("!");
+    let iovec = program.iovec(text);
+    assert_eq!((program.call("fd_pwrite", &[file, iovec, 1, 0, RESULT]), program.write(file, "?")), (0, 0));
+    assert_eq!(fs::read_to_string(granted.join("inside")).unwrap(), "inside!?");
+}
+
+#[test]
+fn polling_a_file_tells_what_is_left_to_read() {
+    let (_outer, _, mut program) = linked_folders();
+    let file = program.open("inside", 0, READ).unwrap();
+    assert_eq!(program.call("fd_seek", &[file, 2, 0, RESULT]), 0);
+    let (subscriptions, _) =
+        program.put([1, 2].map(|kind| [0, kind, file, 0, 0, 0].map(u64::to_le_bytes).concat()).concat());
+    assert_eq!((program.call("poll_oneoff", &[subscriptions, BUFFER, 2, RESULT]), program.size()), (0, 2));
+    assert_eq!([8, 16, 40].map(|offset| program.word(BUFFER + offset)), [1 << 16, 4, BADF as u64 | 2 << 16]);
 }
 
 #[test]

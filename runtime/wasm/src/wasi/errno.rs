@@ -13,7 +13,6 @@ impl Errno {
     pub const FAULT: Errno = Errno(21);
     pub const INVAL: Errno = Errno(28);
     pub const IO: Errno = Errno(29);
-    pub const ISDIR: Errno = Errno(31);
     pub const LOOP: Errno = Errno(32);
     pub const NAMETOOLONG: Errno = Errno(37);
     pub const NOSYS: Errno = Errno(52);

@@ -1,15 +1,16 @@
-//! The `fd_*` functions.
+//! The `fd_*` functions. Where POSIX and Wasmtime refuse a call with different errors, the error is Wasmtime's.
 
-use std::fs::{File, FileTimes};
+use std::fs::File;
 use std::io::{self, IoSlice, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Metadata, MetadataExt};
 
-use super::descriptors::{DIRECTORY, Descriptor, Folder, OpenFile, file_status, file_type, flags, rights};
+use super::descriptors::{
+    CHARACTER_DEVICE, DIRECTORY, Descriptor, Folder, OpenFile, Origin, file_status, file_type, flags, only, rights,
+};
 use super::errno::{Errno, Outcome};
 use super::guest::Guest;
 use super::{Process, poll};
@@ -31,20 +32,8 @@ fn transfer(buffers: &[Range<usize>], mut step: impl FnMut(Range<usize>, u64) ->
     Ok(total)
 }
 
-/// Decodes the arguments of the two `filestat_set_times` functions.
-pub(super) fn file_times(accessed: u64, modified: u64, which: u64) -> Outcome<FileTimes> {
-    let time = |nanos, which| match which & 3 {
-        0 => Ok(None),
-        1 => Ok(Some(SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos))),
-        2 => Ok(Some(SystemTime::now())),
-        _ => Err(Errno::INVAL),
-    };
-    let times = time(accessed, which)?.map_or(FileTimes::new(), |t| FileTimes::new().set_accessed(t));
-    Ok(time(modified, which >> 2)?.map_or(times, |t| times.set_modified(t)))
-}
-
 impl Folder {
-    fn reopen(&self) -> io::Result<File> {
+    pub(super) fn reopen(&self) -> io::Result<File> {
         Ok(self.dir.open(".")?.into_std())
     }
 
@@ -74,8 +63,28 @@ impl Folder {
 }
 
 impl OpenFile {
-    fn for_changing(&self) -> Outcome<&File> {
-        if self.mutable { Ok(&self.file) } else { Err(Errno::ROFS) }
+    /// The file, if its size and times may be changed.
+    pub(super) fn for_changing(&self) -> Outcome<&File> {
+        match self.origin {
+            Origin::WritableFolder => Ok(&self.file),
+            Origin::ReadOnlyFolder => Err(Errno::ROFS),
+            Origin::StandardStream => Err(Errno::BADF),
+        }
+    }
+
+    fn appends(&self) -> bool {
+        self.flags & flags::APPEND != 0 && self.regular
+    }
+}
+
+impl Descriptor {
+    fn status(&self) -> Outcome<[u64; 8]> {
+        Ok(match self {
+            Descriptor::File(open) if !open.is_stream() => file_status(&Metadata::from_file(&open.file)?),
+            Descriptor::File(open) if open.file.is_terminal() => [0, 0, CHARACTER_DEVICE, 0, 0, 0, 0, 0],
+            Descriptor::Folder(folder) => file_status(&folder.dir.dir_metadata()?),
+            Descriptor::File(_) | Descriptor::Reader(_) | Descriptor::Writer(_) => [0; 8],
+        })
     }
 }
 
@@ -90,7 +99,6 @@ impl Process {
                 }
                 (&mut open.file, !open.regular)
             }
-            Descriptor::Folder(_) => return Err(Errno::ISDIR),
             _ => return Err(Errno::BADF),
         };
         if may_block {
@@ -110,7 +118,7 @@ impl Process {
                 total
             }
             Descriptor::File(open) if open.rights & rights::WRITE != 0 => {
-                if open.flags & flags::APPEND != 0 && open.regular {
+                if open.appends() {
                     open.file.seek(SeekFrom::End(0))?;
                 }
                 let slices: Vec<_> = buffers.into_iter().map(|buffer| IoSlice::new(&guest.0[buffer])).collect();
@@ -122,14 +130,17 @@ impl Process {
     }
 
     pub(super) fn fd_pread(&mut self, guest: &mut Guest, [fd, iovecs, count, offset, result]: [u64; 5]) -> Outcome {
-        let file = &self.descriptors.file(fd, rights::READ)?.file;
+        let file = &self.descriptors.seekable(fd, rights::READ)?.file;
         let buffers = guest.buffers(iovecs, count)?;
         let total = transfer(&buffers, |buffer, done| file.read_at(&mut guest.0[buffer], offset.saturating_add(done)))?;
         guest.put_size(result, total)
     }
 
     pub(super) fn fd_pwrite(&mut self, guest: &mut Guest, [fd, iovecs, count, offset, result]: [u64; 5]) -> Outcome {
-        let file = &self.descriptors.file(fd, rights::WRITE)?.file;
+        let open: &OpenFile = self.descriptors.seekable(fd, rights::WRITE)?;
+        let file: &File = &open.file;
+        // Appending overrules the offset, as on Linux.
+        let offset: u64 = if open.appends() { file.metadata()?.len() } else { offset };
         let buffers = guest.buffers(iovecs, count)?;
         let total = transfer(&buffers, |buffer, done| file.write_at(&guest.0[buffer], offset.saturating_add(done)))?;
         guest.put_size(result, total)
@@ -142,7 +153,7 @@ impl Process {
             2 => SeekFrom::End(offset as i64),
             _ => return Err(Errno::INVAL),
         };
-        guest.put_words(result, [self.descriptors.file(fd, 0)?.file.seek(target)?])
+        guest.put_words(result, [self.descriptors.seekable(fd, 0)?.file.seek(target)?])
     }
 
     pub(super) fn fd_tell(&mut self, guest: &mut Guest, [fd, result]: [u64; 2]) -> Outcome {
@@ -163,9 +174,8 @@ impl Process {
 
     pub(super) fn fd_sync(&mut self, _: &mut Guest, [fd]: [u64; 1]) -> Outcome {
         match self.descriptors.get(fd)? {
-            Descriptor::File(open) => Ok(open.file.sync_all()?),
             Descriptor::Folder(folder) => Ok(folder.reopen()?.sync_all()?),
-            Descriptor::Reader(_) | Descriptor::Writer(_) => Err(Errno::INVAL),
+            _ => Ok(self.descriptors.file(fd)?.file.sync_all()?),
         }
     }
 
@@ -173,12 +183,15 @@ impl Process {
         self.fd_sync(guest, [fd])
     }
 
-    pub(super) fn fd_advise(&mut self, _: &mut Guest, [fd, _offset, _len, _advice]: [u64; 4]) -> Outcome {
-        self.descriptors.file(fd, 0).map(drop)
+    pub(super) fn fd_advise(&mut self, _: &mut Guest, [fd, _offset, _len, advice]: [u64; 4]) -> Outcome {
+        const LAST_ADVICE: u64 = 5;
+        self.descriptors.file(fd)?;
+        if advice > LAST_ADVICE { Err(Errno::INVAL) } else { Ok(()) }
     }
 
     pub(super) fn fd_allocate(&mut self, _: &mut Guest, [fd, offset, len]: [u64; 3]) -> Outcome {
-        let file = self.descriptors.file(fd, rights::WRITE)?.for_changing()?;
+        let open: &OpenFile = self.descriptors.file(fd)?;
+        let file: &File = if open.rights & rights::WRITE == 0 { Err(Errno::BADF) } else { open.for_changing() }?;
         let end = offset.checked_add(len).ok_or(Errno::INVAL)?;
         if end > file.metadata()?.len() {
             file.set_len(end)?;
@@ -187,28 +200,35 @@ impl Process {
     }
 
     pub(super) fn fd_fdstat_get(&mut self, guest: &mut Guest, [fd, result]: [u64; 2]) -> Outcome {
-        let status = match self.descriptors.get(fd)? {
-            Descriptor::Reader(_) => [0, rights::READ, 0],
-            Descriptor::Writer(_) => [0, rights::WRITE, 0],
+        let descriptor: &Descriptor = self.descriptors.get(fd)?;
+        let [_, _, ty, ..] = descriptor.status()?;
+        let own: u64 = descriptor.rights();
+        let status: [u64; 3] = match descriptor {
+            Descriptor::Reader(_) | Descriptor::Writer(_) => [ty, own, own],
             Descriptor::File(open) => {
                 // `isatty` asks for a character device that cannot seek.
-                let withheld = if open.file.is_terminal() { rights::SEEK_AND_TELL } else { 0 };
-                let ty = file_type(Metadata::from_file(&open.file)?.file_type());
-                [ty | open.flags << 16, open.rights & !withheld, 0]
+                let terminal: bool = ty == CHARACTER_DEVICE && open.file.is_terminal();
+                let own: u64 = if terminal { own & !(rights::SEEK | rights::TELL) } else { own };
+                [ty | open.flags << 16, own, own]
             }
-            Descriptor::Folder(_) => [DIRECTORY, rights::ALL, rights::ALL],
+            Descriptor::Folder(Folder { granted_as: Some(_), .. }) => [ty, own, rights::UNDER_GRANTED_FOLDER],
+            // Unless it passes on the right to write, C's `openat` quietly opens a file only for reading.
+            Descriptor::Folder(_) => [ty, own, own | rights::WRITE],
         };
         guest.put_words(result, status)
     }
 
     pub(super) fn fd_fdstat_set_flags(&mut self, _: &mut Guest, [fd, wanted]: [u64; 2]) -> Outcome {
-        if let Descriptor::File(open) = self.descriptors.get(fd)? {
-            if (open.flags ^ wanted) & flags::ANY_SYNC != 0 {
-                return Err(Errno::NOTSUP);
+        match self.descriptors.get(fd)? {
+            Descriptor::File(open) => {
+                // Whether writes are synchronous is settled when a file is opened.
+                let settled: u64 = open.flags & flags::ANY_SYNC;
+                open.flags = only(flags::APPEND | flags::NONBLOCK | settled, wanted)? | settled;
+                Ok(())
             }
-            open.flags = wanted & 0xFFFF;
+            Descriptor::Reader(_) | Descriptor::Writer(_) => only(flags::APPEND | flags::NONBLOCK, wanted).map(drop),
+            Descriptor::Folder(_) => Err(Errno::BADF),
         }
-        Ok(())
     }
 
     pub(super) fn fd_fdstat_set_rights(&mut self, _: &mut Guest, [fd, _base, _inheriting]: [u64; 3]) -> Outcome {
@@ -216,29 +236,13 @@ impl Process {
     }
 
     pub(super) fn fd_filestat_get(&mut self, guest: &mut Guest, [fd, result]: [u64; 2]) -> Outcome {
-        let status = match self.descriptors.get(fd)? {
-            Descriptor::File(open) => file_status(&Metadata::from_file(&open.file)?),
-            Descriptor::Folder(folder) => file_status(&folder.dir.dir_metadata()?),
-            Descriptor::Reader(_) | Descriptor::Writer(_) => [0; 8],
-        };
-        guest.put_words(result, status)
+        guest.put_words(result, self.descriptors.get(fd)?.status()?)
     }
 
     pub(super) fn fd_filestat_set_size(&mut self, _: &mut Guest, [fd, size]: [u64; 2]) -> Outcome {
-        Ok(self.descriptors.file(fd, rights::WRITE)?.for_changing()?.set_len(size)?)
-    }
-
-    pub(super) fn fd_filestat_set_times(
-        &mut self,
-        _: &mut Guest,
-        [fd, accessed, modified, which]: [u64; 4],
-    ) -> Outcome {
-        let times = file_times(accessed, modified, which)?;
-        match self.descriptors.get(fd)? {
-            Descriptor::File(open) => Ok(open.for_changing()?.set_times(times)?),
-            Descriptor::Folder(folder) if folder.writable => Ok(folder.reopen()?.set_times(times)?),
-            _ => Err(Errno::ROFS),
-        }
+        let open: &OpenFile = self.descriptors.file(fd)?;
+        let file: &File = open.for_changing()?;
+        if open.rights & rights::WRITE == 0 { Err(Errno::INVAL) } else { Ok(file.set_len(size)?) }
     }
 
     fn granted_name(&self, fd: u64) -> Outcome<&str> {
@@ -250,12 +254,13 @@ impl Process {
     }
 
     pub(super) fn fd_prestat_dir_name(&mut self, guest: &mut Guest, [fd, buffer, len]: [u64; 3]) -> Outcome {
-        let name = self.granted_name(fd)?;
+        self.descriptors.get(fd)?;
+        let name: &str = self.granted_name(fd).or(Err(Errno::NOTDIR))?;
         if name.len() as u64 > len { Err(Errno::NAMETOOLONG) } else { guest.put(buffer, name.as_bytes()) }
     }
 
     pub(super) fn fd_readdir(&mut self, guest: &mut Guest, [fd, buffer, len, cookie, result]: [u64; 5]) -> Outcome {
-        let Descriptor::Folder(folder) = self.descriptors.get(fd)? else { return Err(Errno::NOTDIR) };
+        let Descriptor::Folder(folder) = self.descriptors.get(fd)? else { return Err(Errno::BADF) };
         if cookie == 0 || folder.listing.is_empty() {
             folder.list()?;
         }

@@ -7,6 +7,7 @@ mod guest;
 mod options;
 mod paths;
 mod poll;
+mod times;
 mod watch;
 
 use std::cell::RefCell;

@@ -1,12 +1,13 @@
 //! Clocks and waiting: `poll_oneoff` is how programs sleep, and how Go's scheduler waits for input.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 use std::os::fd::AsRawFd;
 use std::ptr;
+use std::time::Instant;
 
 use super::Process;
-use super::descriptors::Descriptor;
+use super::descriptors::{Descriptor, rights};
 use super::errno::{Errno, Outcome};
 use super::guest::Guest;
 
@@ -33,8 +34,19 @@ fn query_clock(query: ClockQuery, id: u64) -> Outcome<u64> {
     }
 }
 
-/// Waits until a file is ready or `timeout` nanoseconds have passed, and says whether a file is.
+/// Waits until a file is ready or `timeout` nanoseconds have passed, and says whether a file is. The host's signals,
+/// such as a profiler's, are not the program's concern.
 fn wait(files: &mut [libc::pollfd], timeout: Option<u64>) -> io::Result<bool> {
+    let started: Instant = Instant::now();
+    loop {
+        match wait_once(files, timeout.map(|t| t.saturating_sub(started.elapsed().as_nanos() as u64))) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+fn wait_once(files: &mut [libc::pollfd], timeout: Option<u64>) -> io::Result<bool> {
     let timeout =
         timeout.map(|t| libc::timespec { tv_sec: (t / NANOSECONDS) as i64, tv_nsec: (t % NANOSECONDS) as i64 });
     let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
@@ -51,9 +63,14 @@ pub(super) fn has_input(file: &File) -> io::Result<bool> {
 
 /// When a subscription fires.
 enum Trigger {
-    Now(Outcome),
-    After { nanoseconds: u64 },
-    File { index: usize },
+    /// With the number of bytes that can be transferred.
+    Now(Outcome<u64>),
+    After {
+        nanoseconds: u64,
+    },
+    File {
+        index: usize,
+    },
 }
 
 impl Process {
@@ -67,18 +84,26 @@ impl Process {
 
     fn trigger(&mut self, guest: &Guest, subscription: u64, files: &mut Vec<libc::pollfd>) -> Outcome<Trigger> {
         let subject = guest.field(subscription + 16, 4)?;
-        let events = match guest.field(subscription + 8, 1)? {
+        let (events, needed) = match guest.field(subscription + 8, 1)? {
             CLOCK => {
                 let (time, absolute) =
                     (guest.field(subscription + 24, 8)?, guest.field(subscription + 40, 2)? & 1 != 0);
                 let now = query_clock(libc::clock_gettime, subject)?;
                 return Ok(Trigger::After { nanoseconds: if absolute { time.saturating_sub(now) } else { time } });
             }
-            READABLE => libc::POLLIN,
-            WRITABLE => libc::POLLOUT,
+            READABLE => (libc::POLLIN, rights::READ),
+            WRITABLE => (libc::POLLOUT, rights::WRITE),
             _ => return Err(Errno::INVAL),
         };
-        let Descriptor::File(open) = self.descriptors.get(subject)? else { return Ok(Trigger::Now(Ok(()))) };
+        let open = match self.descriptors.get(subject)? {
+            Descriptor::Folder(_) => return Err(Errno::BADF),
+            other if !other.may(needed) => return Err(Errno::BADF),
+            Descriptor::Reader(_) | Descriptor::Writer(_) => return Ok(Trigger::Now(Ok(1))),
+            Descriptor::File(open) => open,
+        };
+        if open.regular && needed == rights::READ {
+            return Ok(Trigger::Now(Ok(open.file.metadata()?.len().saturating_sub(open.file.stream_position()?))));
+        }
         files.push(libc::pollfd { fd: open.file.as_raw_fd(), events, revents: 0 });
         Ok(Trigger::File { index: files.len() - 1 })
     }
@@ -103,13 +128,15 @@ impl Process {
 
         let mut fired = 0;
         for (tag, kind, trigger) in subscriptions {
-            let (error, hung_up) = match trigger {
-                Trigger::Now(outcome) => (outcome.err().map_or(0, |error| error.0), false),
-                Trigger::After { nanoseconds } if nanoseconds <= waited => (0, false),
-                Trigger::File { index } if files[index].revents != 0 => (0, files[index].revents & libc::POLLHUP != 0),
+            let (error, available, hung_up): (u16, u64, bool) = match trigger {
+                Trigger::Now(Ok(available)) => (0, available, available == 0),
+                Trigger::Now(Err(error)) => (error.0, 0, false),
+                Trigger::After { nanoseconds } if nanoseconds <= waited => (0, 0, false),
+                Trigger::File { index } if files[index].revents != 0 => {
+                    (0, 1, files[index].revents & libc::POLLHUP != 0)
+                }
                 _ => continue,
             };
-            let available = u64::from(kind != CLOCK && error == 0);
             guest.put_words(
                 output + fired * EVENT_SIZE,
                 [tag, u64::from(error) | kind << 16, available, hung_up.into()],
