@@ -79,6 +79,7 @@ metrics! {
     CYCLES = "cycles", "cycles", Count, Measured, Sum;
     L1D_MISSES = "l1d_misses", "L1 data misses", Count, Measured, Sum;
     L1I_MISSES = "l1i_misses", "L1 instruction misses", Count, Measured, Sum;
+    L2_MISSES = "l2_misses", "L2 misses", Count, Measured, Sum;
     LL_MISSES = "ll_misses", "last-level misses", Count, Measured, Sum;
     PAGE_FAULTS = "page_faults", "page faults", Count, Measured, Sum;
     TASK_CLOCK = "task_clock", "processor time", Nanoseconds, Measured, Sum;
@@ -110,5 +111,5 @@ pub fn find(name: &str) -> Option<&'static Metric> {
 
 /// Whether `name` is read from the processor's or the kernel's counters.
 pub(crate) fn is_hardware(name: &str) -> bool {
-    [INSTRUCTIONS, CYCLES, L1D_MISSES, L1I_MISSES, LL_MISSES, PAGE_FAULTS, TASK_CLOCK].contains(&name)
+    [INSTRUCTIONS, CYCLES, L1D_MISSES, L1I_MISSES, L2_MISSES, LL_MISSES, PAGE_FAULTS, TASK_CLOCK].contains(&name)
 }
