@@ -4,8 +4,11 @@
 # Needs cc, clang and lld. With arguments, builds only those sources.
 set -eu
 cd "$(dirname "$0")"
-native=$(mktemp)
-trap 'rm -f "$native"' EXIT
+unset CCC_OVERRIDE_OPTIONS COMPILER_PATH CPATH C_INCLUDE_PATH LIBRARY_PATH
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+trap 'exit 1' HUP INT TERM
+native=$scratch/native
 [ $# -gt 0 ] || set -- *.c
 for source; do
     cc -O1 -ffp-contract=off -o "$native" "$source" -lm
@@ -13,7 +16,10 @@ for source; do
     "$native"
     for level in O0 O2; do
         clang --target=wasm32 -$level -Wall -ffp-contract=off -mbulk-memory -msign-ext -mnontrapping-fptoint \
-            -nostdlib -Wl,--strip-debug,-z,stack-size=262144 -o "../programs/kernels/${source%.c}-$level.wasm" "$source"
+            -c -o "$scratch/kernel.o" "$source"
+        # Given a level to link at, clang would run any wasm-opt that it finds.
+        clang --target=wasm32 -nostdlib -Wl,--strip-debug,-z,stack-size=262144 \
+            -o "../programs/kernels/${source%.c}-$level.wasm" "$scratch/kernel.o"
     done
 done
 chmod a-x ../programs/kernels/*.wasm

@@ -18,7 +18,7 @@ pub struct Entry {
     /// One of [`crate::BUILTINS`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub builtin: Option<String>,
-    /// Patterns; each `.wasm`, `.wat` or `.js` file that they match is a program.
+    /// Patterns; each module or script that they match is a program.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     /// The scripts of one JavaScript program, loaded in this order into one global scope.

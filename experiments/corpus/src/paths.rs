@@ -22,10 +22,23 @@ impl Roots<'_> {
         }
     }
 
+    /// Where the file or folder that `text` names would be.
+    pub fn locate(&self, text: &str) -> PathBuf {
+        let (root, rest) = self.split(text);
+        root.join(rest)
+    }
+
+    /// The inverse of [`Self::locate`].
+    pub fn name(&self, path: &Path) -> String {
+        match self.package.as_ref().and_then(|package| path.strip_prefix(package).ok()) {
+            Some(rest) => format!("{PACKAGE}/{}", rest.display()),
+            None => path.strip_prefix(self.base).unwrap_or(path).display().to_string(),
+        }
+    }
+
     /// The file or folder that `text` names, which must exist.
     pub fn path(&self, text: &str) -> Result<PathBuf, Error> {
-        let (root, rest) = self.split(text);
-        let path = root.join(rest);
+        let path: PathBuf = self.locate(text);
         path.metadata().at(&path)?;
         Ok(path)
     }

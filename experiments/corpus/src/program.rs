@@ -34,6 +34,8 @@ pub struct Program {
     /// Of the contents of `files`, one after another.
     pub sha256: String,
     pub licence: Option<String>,
+    /// The version of the compiler that built it from the entry's sources.
+    pub toolchain: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

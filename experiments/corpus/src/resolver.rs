@@ -9,13 +9,14 @@ use glob::Pattern;
 
 use crate::error::{At, Error};
 use crate::paths::Roots;
-use crate::toolchains::Builder;
+use crate::toolchains::{Builder, Built};
 use crate::{BUILTINS, CBuild, Cache, Entry, Expected, Language, Program, RustBuild, Shape, builtin, fetch, sha256};
 
 /// Makes the programs of `entries` ready to run. Paths are relative to `base`, the folder of the config.
 /// `progress` hears of each slow step before it begins.
 pub fn resolve(entries: &[Entry], base: &Path, cache: &Cache, progress: &dyn Fn(&str)) -> Result<Vec<Program>, Error> {
     let base = std::path::absolute(Path::new(".").join(base)).at(base)?;
+    cache.sweep();
     let resolver = Resolver { cache, progress };
     let mut plans = Vec::new();
     for entry in entries {
@@ -119,17 +120,18 @@ impl Resolver<'_> {
         let Plan { name, source, entry, base } = plan;
         let roots = self.roots(entry, base)?;
         let builder = Builder { name, roots: &roots, cache: self.cache, progress: self.progress };
-        let files = match source {
-            Source::File(file) => vec![file.clone()],
-            Source::Listed(files) => roots.files(files)?,
-            Source::C { build, level } => vec![builder.c(build, level)?],
-            Source::Go(source) => vec![builder.go(source)?],
-            Source::Rust(build) => vec![builder.rust(build)?],
-            Source::Shape(shape, size) => vec![self.store(name, &shape.module(*size))?],
+        let with_toolchain = |Built { module, toolchain }: Built| (vec![module], Some(toolchain));
+        let (files, toolchain): (Vec<PathBuf>, Option<String>) = match source {
+            Source::File(file) => (vec![file.clone()], None),
+            Source::Listed(files) => (roots.files(files)?, None),
+            Source::C { build, level } => with_toolchain(builder.c(build, level)?),
+            Source::Go(source) => with_toolchain(builder.go(source)?),
+            Source::Rust(build) => with_toolchain(builder.rust(build)?),
+            Source::Shape(shape, size) => (vec![self.store(name, &shape.module(*size))?], None),
         };
         let contents = files.iter().map(|file| fs::read(file).at(file)).collect::<Result<Vec<_>, _>>()?;
         let main = files.last().expect("every source gives a file");
-        let is_script = !entry.scripts.is_empty() || main.extension().is_some_and(|end| end == "js" || end == "cjs");
+        let is_script = !entry.scripts.is_empty() || is_named_as_script(main);
         let expected = match &entry.expected_output {
             Some(file) => Some(roots.path(file).and_then(|path| fs::read(&path).at(&path)).map(|o| Expected::of(&o))?),
             None => entry.expected_sha256.clone().map(|sha256| Expected { sha256 }),
@@ -155,6 +157,7 @@ impl Resolver<'_> {
             level: level.map(String::from),
             sha256: sha256(&contents.concat()),
             licence: entry.licence.clone(),
+            toolchain,
             files,
         })
     }
@@ -164,6 +167,10 @@ impl Resolver<'_> {
         let write = |folder: &Path| fs::write(folder.join(FILE), module).at(folder);
         Ok(self.cache.folder("generated", name, &sha256(module), write)?.join(FILE))
     }
+}
+
+fn is_named_as_script(file: &Path) -> bool {
+    file.extension().is_some_and(|end| ["js", "cjs", "mjs"].iter().any(|script| end.eq_ignore_ascii_case(script)))
 }
 
 fn problem(entry: &Entry, problem: impl Into<String>) -> Error {

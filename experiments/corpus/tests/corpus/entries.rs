@@ -29,6 +29,13 @@ fn files_of_one_name_are_told_apart() {
 }
 
 #[test]
+fn endings_are_recognised_in_any_case() {
+    let project = Project::with(&[("p/a.JS", ""), ("p/b.mjs", ""), ("p/c.Cjs", ""), ("p/d.WASM", "")]);
+    let languages: Vec<_> = project.entry("files = ['p/*']").unwrap().iter().map(|program| program.language).collect();
+    assert_eq!(languages, [Language::JavaScript, Language::JavaScript, Language::JavaScript, Language::Wasm]);
+}
+
+#[test]
 fn scripts_keep_their_order() {
     let project = Project::with(&[("z.js", "1"), ("a.js", "2")]);
     let programs = project.entry("name = 'suite'\nscripts = ['z.js', 'a.js']").unwrap();

@@ -1,5 +1,6 @@
 mod builtins;
 mod entries;
+mod toolchains;
 
 use std::fs;
 use std::path::Path;
