@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use std::time::Duration;
 use shoreline_frontend_js::optimise::Translation;
 use shoreline_frontend_js::snapshot::Snapshot;
 use shoreline_ir_core::CompiledCode;
-use shoreline_runtime_js::{self as runtime, Tier, Tiers, Vm};
+use shoreline_runtime_js::{self as runtime, Role, Tier, Tiers, Vm};
 
 use super::compile::{Account, fault};
 use super::{Recording, ScriptOptions};
@@ -94,11 +94,12 @@ impl Realm {
         Ok(Realm { vm, engine: engine.clone(), log })
     }
 
-    /// Runs `source` as a script: its declarations are global. `name` is its file, for errors and for `require`.
+    /// Runs `source` as a script: its declarations are global, and it has no `module` or `exports`. `name` is its file,
+    /// for errors and for `require`.
     ///
     /// A call of `process.exit`, here and below, comes back as [`Trap::Exit`].
     pub fn evaluate(&mut self, source: &str, name: &str) -> Result<(), Error> {
-        Ok(self.vm.run_script(source, name)?)
+        Ok(self.vm.run_file(source, name, Role::Script)?)
     }
 
     /// Runs a file as a script.
@@ -108,7 +109,18 @@ impl Realm {
 
     /// Runs a file as Node runs its main one: as a module, whose declarations are its own.
     pub fn run(&mut self, path: &Path) -> Result<(), Error> {
-        Ok(self.vm.run_module(&read(path)?, &path.to_string_lossy())?)
+        Ok(self.vm.run_file(&read(path)?, &path.to_string_lossy(), Role::Main)?)
+    }
+
+    /// Runs a file as the main one, so that `require.main === module` in it. Its declarations are global like a
+    /// script's, where [`Realm::has_function`] and [`Realm::call`] find them.
+    pub fn load_main(&mut self, path: &Path) -> Result<(), Error> {
+        Ok(self.vm.run_file(&read(path)?, &path.to_string_lossy(), Role::MainScript)?)
+    }
+
+    /// Every path that `require` has read or looked for, found or not, in order. All are absolute; some may be folders.
+    pub fn paths_consulted(&self) -> Vec<PathBuf> {
+        self.vm.paths_consulted()
     }
 
     pub fn has_function(&mut self, name: &str) -> bool {

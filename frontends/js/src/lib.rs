@@ -7,4 +7,4 @@ pub mod optimise;
 mod portable;
 pub mod snapshot;
 
-pub use compiler::{CompileError, SourceKind, compile};
+pub use compiler::{CompileError, Dialect, TopLevel, compile};

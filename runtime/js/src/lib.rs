@@ -23,6 +23,7 @@ mod tiering;
 mod value;
 mod vm;
 
+pub use builtins::Role;
 pub use error::{Error, JsResult, SourceLocation, Thrown};
 pub use heap::HeapStatistics;
 pub use tiering::{Compiler, Tier, TieringStatistics, Tiers};

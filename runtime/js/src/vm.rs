@@ -2,13 +2,11 @@
 
 use std::io::Write;
 use std::mem::offset_of;
-use std::path::Path;
 use std::rc::Rc;
 
-use shoreline_frontend_js::{SourceKind, compile};
 use shoreline_ir_core::layout::{self, js::allocation::SIZE_CLASSES, js::context};
 
-use crate::builtins::{self, Realm};
+use crate::builtins::{self, Realm, Role};
 use crate::error::Unwinding;
 use crate::heap::{Gc, Run, Space, Tracer};
 use crate::interpreter::{Pinned, Registers, StubCache};
@@ -134,22 +132,9 @@ impl Vm {
         Ok(vm)
     }
 
-    /// Runs `source` in the global scope, which earlier and later scripts share. `file` names it in errors, and is
-    /// where its `require` starts from.
-    pub fn run_script(&mut self, source: &str, file: &str) -> Result<(), Error> {
-        let template = compile(source, file, SourceKind::Script)?;
-        self.run(|vm| {
-            builtins::expose_module(vm, Path::new(file))?;
-            let code = vm.link(&template);
-            let script = vm.new_closure(code, Value::UNDEFINED);
-            vm.call(script.into(), vm.global_object().into(), &[])
-        })
-    }
-
-    /// Runs `source` as Node runs its main file: as a module, whose declarations are its own.
-    pub fn run_module(&mut self, source: &str, file: &str) -> Result<(), Error> {
-        let template = compile(source, file, SourceKind::Module)?;
-        self.run(|vm| builtins::run_module(vm, &template, Path::new(file), Value::NULL))
+    /// Runs the top level of `source`. `file` names it in errors, and is where its `require` starts from.
+    pub fn run_file(&mut self, source: &str, file: &str, role: Role) -> Result<(), Error> {
+        self.run(|vm| builtins::run_file(vm, source, file, role))
     }
 
     pub fn has_global_function(&mut self, name: &str) -> bool {

@@ -6,26 +6,24 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::ScopeFlags;
 
-use super::SourceKind;
 use super::resolution::{Mode, Target, Use};
 use super::scopes::*;
+use super::{Dialect, TopLevel};
 use crate::bytecode::FunctionKind;
 
-pub fn analyse(program: &Program, kind: SourceKind) -> Scopes {
+pub fn analyse(program: &Program, top: TopLevel) -> Scopes {
     let mut analysis =
         Analysis { scopes: Scopes::default(), current: 0, loops: 0, uses: vec![], block_functions: vec![] };
     let facts = FunctionFacts { kind: FunctionKind::Script, ..FunctionFacts::default() };
     analysis.in_function(program.span, ScopeKind::Program, facts, |this| {
-        this.scopes.scopes[0].strict = program.has_use_strict_directive();
-        if kind == SourceKind::Module {
-            for name in MODULE_PARAMETERS {
-                this.declare_hidden(name);
-            }
+        this.scopes.scopes[0].strict = top.dialect == Dialect::Module || program.has_use_strict_directive();
+        for name in top.parameters {
+            this.declare_hidden(name);
         }
         this.in_scope(program.span, ScopeKind::Body, |this| this.visit_statements(&program.body));
     });
     let Analysis { mut scopes, uses, block_functions, .. } = analysis;
-    scopes.resolve_all(uses, &block_functions, kind);
+    scopes.resolve_all(uses, &block_functions, top);
     scopes
 }
 

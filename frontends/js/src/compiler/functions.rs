@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use oxc_ast::ast::*;
-use oxc_span::Span;
+use oxc_span::{GetSpan, Span};
 
 use super::analysis::has_complex_parameters;
 use super::emitter::{Emitter, FunctionState};
 use super::patterns::Binding;
 use super::scopes::*;
-use super::{CompileError, SourceKind};
+use super::{CompileError, TopLevel};
 use crate::bytecode::{ChildId, CompareOp, FunctionKind, Instruction, Oddball, Reg, Template};
 
 /// How a function takes its arguments.
@@ -20,11 +20,15 @@ pub struct Arity {
 }
 
 impl Emitter<'_> {
-    pub fn program(mut self, program: &Program, kind: SourceKind) -> Result<Arc<Template>, CompileError> {
-        let names = if kind == SourceKind::Module { &MODULE_PARAMETERS[..] } else { &[] };
+    pub fn program(mut self, program: &Program, top: TopLevel) -> Result<Arc<Template>, CompileError> {
+        let names = top.parameters;
         self.scopes.scopes[0].facts.simple_parameters = names.iter().map(|name| self.own_variable(name)).collect();
         let arity = Arity { parameters: names.len(), rest: false };
         let template = self.template(program.span, ScopeKind::Program, "", arity, |this| {
+            // Both take effect before the first statement runs.
+            if let Some(declaration) = program.body.iter().find(|statement| statement.is_module_declaration()) {
+                return this.unsupported(declaration.span(), "`import` and `export`");
+            }
             this.in_body_scope(program.span, |this| this.statements(&program.body));
         });
         self.error.map_or(Ok(template), Err)

@@ -25,13 +25,24 @@ use oxc_span::SourceType;
 
 use crate::bytecode::Template;
 
-/// How a file's top level runs.
+/// The grammar of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SourceKind {
-    /// Its declarations are globals.
+pub enum Dialect {
     Script,
-    /// It is the body of `function (exports, require, module, __filename, __dirname)`.
+    /// The body of a function, so it may `return`.
+    CommonJs,
+    /// An ECMAScript module: it is strict, and declares no property of the global object.
     Module,
+}
+
+/// How a file's top level runs.
+#[derive(Clone, Copy, Debug)]
+pub struct TopLevel<'p> {
+    pub dialect: Dialect,
+    /// Whether other files see its declarations.
+    pub is_global: bool,
+    /// The names, such as `require`, that only this file sees. It is called with their values.
+    pub parameters: &'p [&'p str],
 }
 
 /// A file that cannot be compiled.
@@ -61,23 +72,26 @@ impl Source {
 }
 
 /// Compiles a whole file. What is outside the subset becomes [`crate::bytecode::Instruction::Unsupported`].
-pub fn compile(text: &str, file: &str, kind: SourceKind) -> Result<Arc<Template>, CompileError> {
+pub fn compile(text: &str, file: &str, top: TopLevel) -> Result<Arc<Template>, CompileError> {
     let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
     let source = Source { file: file.into(), text: text.into(), line_starts };
     let stack = nesting::stack_to_compile(text).map_err(|offset| source.error(offset, nesting::TOO_DEEP))?;
     std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, || compile_here(&source, kind));
+        let worker = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, || compile_here(&source, top));
         let worker = worker.map_err(|error| source.error(0, format!("no memory to parse the file: {error}")))?;
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn compile_here(source: &Source, kind: SourceKind) -> Result<Arc<Template>, CompileError> {
+fn compile_here(source: &Source, top: TopLevel) -> Result<Arc<Template>, CompileError> {
     let allocator = Allocator::default();
-    let is_module = kind == SourceKind::Module;
-    let source_type = if is_module { SourceType::cjs() } else { SourceType::script() };
-    let options =
-        ParseOptions { allow_return_outside_function: is_module, preserve_parens: false, ..ParseOptions::default() };
+    let source_type = match top.dialect {
+        Dialect::Script => SourceType::script(),
+        Dialect::CommonJs => SourceType::cjs(),
+        Dialect::Module => SourceType::mjs(),
+    };
+    let allow_return_outside_function = top.dialect == Dialect::CommonJs;
+    let options = ParseOptions { allow_return_outside_function, preserve_parens: false, ..ParseOptions::default() };
     let parsed = Parser::new(&allocator, &source.text, source_type).with_options(options).parse();
     let program = &parsed.program;
 
@@ -91,6 +105,6 @@ fn compile_here(source: &Source, kind: SourceKind) -> Result<Arc<Template>, Comp
         return Err(source.error(offset, error.message.to_string()));
     }
 
-    let scopes = analysis::analyse(program, kind);
-    emitter::Emitter::new(source, scopes).program(program, kind)
+    let scopes = analysis::analyse(program, top);
+    emitter::Emitter::new(source, scopes).program(program, top)
 }

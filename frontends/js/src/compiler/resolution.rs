@@ -1,7 +1,7 @@
 //! Resolves uses to variables, and so finds which are captured, reassigned or used too early.
 
-use super::SourceKind;
 use super::scopes::*;
+use super::{Dialect, TopLevel};
 use crate::bytecode::FunctionKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,18 +31,27 @@ pub struct Use {
 
 impl Scopes {
     /// `block_functions` are the sloppy function declarations in blocks, with their offsets.
-    pub fn resolve_all(&mut self, mut uses: Vec<Use>, block_functions: &[(VariableId, u32)], kind: SourceKind) {
+    pub fn resolve_all(&mut self, mut uses: Vec<Use>, block_functions: &[(VariableId, u32)], top: TopLevel) {
         uses.extend(
             block_functions.iter().filter_map(|&(function, offset)| self.hoist_block_function(function, offset)),
         );
-        if kind == SourceKind::Script {
-            for &variable in &self.scopes[1].variables {
-                self.variables[variable].storage = Storage::Global;
-            }
+        if top.is_global {
+            self.make_global(top);
         }
         uses.iter().for_each(|occurrence| self.resolve(occurrence));
         self.variables.iter_mut().for_each(|variable| variable.writes.sort_unstable());
         (0..self.scopes.len()).for_each(|scope| self.alias_parameters(scope));
+    }
+
+    /// Shares the top level's declarations, but for a CommonJS file's own `module` and the like.
+    fn make_global(&mut self, top: TopLevel) {
+        self.lexical_globals = top.dialect == Dialect::Module;
+        for &id in &self.scopes[1].variables {
+            let variable = &mut self.variables[id];
+            if top.dialect != Dialect::CommonJs || !top.parameters.contains(&variable.name.as_str()) {
+                variable.storage = Storage::Global;
+            }
+        }
     }
 
     /// In sloppy code, a function declared in a block is also a `var`, unless that would clash.

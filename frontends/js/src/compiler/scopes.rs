@@ -19,7 +19,6 @@ pub const HOME: &str = "%home";
 pub const STATIC_HOME: &str = "%static";
 /// The function that defines a class's fields on a new instance.
 pub const FIELDS: &str = "%fields";
-pub const MODULE_PARAMETERS: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
 
 /// The variable that holds the computed key of the field at `span`.
 pub fn computed_key_name(span: Span) -> String {
@@ -147,6 +146,8 @@ pub struct Scopes {
     pub by_node: FxHashMap<(Span, ScopeKind), ScopeId>,
     /// For a sloppy function declaration in a block, by its offset: the `var` that it also assigns.
     pub block_functions: FxHashMap<u32, VariableId>,
+    /// The file's global `var`s and functions are declared like `let`, apart from the global object.
+    pub lexical_globals: bool,
     /// The offset of a scope with more captured variables than a heap scope can hold.
     pub overfull: Option<u32>,
 }

@@ -33,13 +33,15 @@ impl Emitter<'_> {
             match variable.storage {
                 Storage::Global => {
                     let kind = match kind {
-                        VariableKind::Let => GlobalKind::Let,
                         VariableKind::Const => GlobalKind::Const,
+                        _ if kind == VariableKind::Let || self.scopes.lexical_globals => GlobalKind::Let,
                         _ => GlobalKind::Var,
                     };
                     let global = self.global(&name);
                     self.emit(Instruction::DeclareGlobal { global, kind });
-                    continue;
+                    if !self.scopes.lexical_globals {
+                        continue;
+                    }
                 }
                 Storage::Pending if name.starts_with('%') && !variable.used => continue,
                 Storage::Pending => self.scopes.variables[id].storage = Storage::Register(self.temporary()),
@@ -138,7 +140,7 @@ impl Emitter<'_> {
                 self.emit(Instruction::SetScoped { src, scope, depth, index });
             }
             Storage::Global => {
-                let is_lexical = variable.is_lexical();
+                let is_lexical = variable.is_lexical() || self.scopes.lexical_globals;
                 let global = self.global(&variable.name.clone());
                 self.emit(if is_lexical {
                     Instruction::InitializeGlobal { global, src }

@@ -31,7 +31,8 @@ mod string;
 mod symbol;
 mod typed_array;
 
-pub(crate) use modules::{expose_module, run_module};
+pub use modules::Role;
+pub(crate) use modules::run_file;
 pub(crate) use realm::Realm;
 
 use crate::Vm;

@@ -1,12 +1,12 @@
 //! The objects that the runtime itself needs to find, and the state of the library.
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::layout::js::Kind;
 
 use super::Namespace;
+use super::modules::Modules;
 use crate::heap::{Gc, Stable, Tracer};
 use crate::objects::{Code, Key, Object, ShapeId};
 use crate::{Value, Vm};
@@ -45,11 +45,9 @@ pub(crate) struct Realm {
     pub(crate) typed_array_length: Value,
     /// The code of bound functions that are not, and that are, constructors.
     pub(super) bound: [Option<Stable<Code>>; 2],
-    pub(super) require: Option<Stable<Code>>,
     /// Registered symbols and private names, by interned description and flags.
     pub(crate) symbols: FxHashMap<(Value, u8), Key>,
-    pub(super) modules: FxHashMap<PathBuf, Gc<Object>>,
-    pub(super) main_module: Slot,
+    pub(super) modules: Modules,
     /// The arrays being joined, to which a cycle adds nothing.
     pub(super) joining: Vec<Value>,
     pub(super) random: u64,
@@ -78,9 +76,10 @@ impl Realm {
             errors,
         } = self.prototypes;
         let classes = [object, function, array, arguments, string, symbol, number, boolean, array_buffer];
-        let others = [array_iterator, string_iterator, map_iterator, set_iterator, self.global, self.main_module];
+        let others = [array_iterator, string_iterator, map_iterator, set_iterator, self.global];
         let objects = classes.into_iter().chain(others).chain(errors).flatten();
-        tracer.values(objects.chain(self.modules.values().copied()).map(Gc::value));
+        tracer.values(objects.map(Gc::value));
+        self.modules.trace(tracer);
         tracer.values([self.array_constructor, self.array_values, self.string_values]);
         tracer.values([self.iterator_next, self.typed_array_length]);
         tracer.values(self.symbols.values().map(|symbol| symbol.raw()));

@@ -134,6 +134,12 @@ impl Vm {
         Ok(())
     }
 
+    /// Whether a script has declared or created the global `name`.
+    pub(crate) fn has_global(&mut self, name: &str) -> bool {
+        let key = self.key(name);
+        self.globals.variables.get(&key).is_some_and(|cell| cell.lexical.get() || cell.own().is_some())
+    }
+
     pub fn initialize_global(&mut self, cell: Stable<GlobalCell>, value: Value) {
         self.write_cell(&cell, value, cell.attributes.get());
     }

@@ -1,5 +1,7 @@
 //! The collector frees each kind of garbage, and only garbage.
 
+use shoreline_runtime_js::Role;
+
 use crate::{output_of, with_machine};
 
 #[test]
@@ -16,7 +18,7 @@ fn garbage_of_every_kind_is_reclaimed() {
         let source =
             format!("var weak = new WeakMap(); for (var i = 0; i < {count}; i++) (function () {{ {garbage}; }})();");
         let (statistics, _) = with_machine(false, |vm| {
-            vm.run_script(&source, "test.js").unwrap();
+            vm.run_file(&source, "test.js", Role::Script).unwrap();
             vm.heap_statistics()
         });
         assert!(statistics.collections >= 4 && statistics.peak_bytes < 12 << 20, "{garbage}: {statistics:?}");

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::io::Write;
 use std::rc::Rc;
 
-use shoreline_runtime_js::{Error, Options, Vm};
+use shoreline_runtime_js::{Error, Options, Role, Vm};
 
 #[derive(Clone, Default)]
 struct Captured(Rc<RefCell<Vec<u8>>>);
@@ -37,10 +37,10 @@ fn with_machine<T: Send>(stress: bool, action: impl FnOnce(&mut Vm) -> T + Send)
 
 /// What `source` prints.
 fn output_of(source: &str) -> String {
-    with_machine(false, |vm| vm.run_script(source, "test.js").unwrap()).1
+    with_machine(false, |vm| vm.run_file(source, "test.js", Role::Script).unwrap()).1
 }
 
 /// How `source` fails, and what it printed first.
 fn failure_of(source: &str) -> (Error, String) {
-    with_machine(false, |vm| vm.run_script(source, "test.js").unwrap_err())
+    with_machine(false, |vm| vm.run_file(source, "test.js", Role::Script).unwrap_err())
 }

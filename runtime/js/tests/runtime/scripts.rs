@@ -3,6 +3,8 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
+use shoreline_runtime_js::Role;
+
 use crate::with_machine;
 
 fn scripts() -> Vec<PathBuf> {
@@ -24,7 +26,8 @@ fn assert_prints(script: &Path, output: &str) {
 fn check_all(stress: bool) {
     for script in scripts() {
         let source = read_to_string(&script).unwrap();
-        let ((), output) = with_machine(stress, |vm| vm.run_module(&source, script.to_str().unwrap()).unwrap());
+        let ((), output) =
+            with_machine(stress, |vm| vm.run_file(&source, script.to_str().unwrap(), Role::Main).unwrap());
         assert_prints(&script, &output);
     }
 }

@@ -19,7 +19,8 @@ use crate::stats::milliseconds;
 const STACK_BYTES: usize = 128 << 20;
 
 fn is_script(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "js" || extension == "cjs" || extension == "mjs")
+    file.extension()
+        .is_some_and(|extension| ["js", "cjs", "mjs"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Carries out `command` if its file is JavaScript.
@@ -54,10 +55,10 @@ impl Scripting {
         })
     }
 
-    /// Gives the exit status. With a function to invoke, `main` is a script, so that its functions are global.
+    /// Gives the exit status. With a function to invoke, the declarations of `main` are global.
     fn run(&self, realm: &mut Realm, main: &Path, invoke: Option<&str>) -> Result<i32, Error> {
         let outcome = self.load.iter().try_for_each(|script| realm.load(script)).and_then(|()| match invoke {
-            Some(name) => realm.load(main).and_then(|()| realm.call(name)),
+            Some(name) => realm.load_main(main).and_then(|()| realm.call(name)),
             None => realm.run(main),
         });
         match outcome {
