@@ -41,15 +41,17 @@ rewrite() {
 root=$(realpath "$(dirname "$0")/..")
 run=$(realpath "${1:-$root/results/local-study}")
 cd "$root"
-[[ -f $run/samples.csv && -f $run/manifest.json ]] || fail "$run: no samples.csv and manifest.json here"
+samples=$run/samples.csv
+[[ -f $samples ]] || samples+=.gz
+[[ -f $samples && -f $run/manifest.json ]] || fail "$run: no samples.csv and manifest.json here"
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 # The host's name and the folders in error messages say nothing about the result.
-scrub() { ROOT=$root perl -pe 's/\Q$ENV{ROOT}\E/./g; s/\Q$ENV{HOME}\E\//~\//g; $_ = "" if /^\s*"host": .*,$/' "$1"; }
-scrub "$run/manifest.json" > "$stage/manifest.json"
-scrub "$run/samples.csv" | gzip -9n > "$stage/samples.csv.gz"
+scrub() { ROOT=$root perl -pe 's/\Q$ENV{ROOT}\E/./g; s/\Q$ENV{HOME}\E\//~\//g; $_ = "" if /^\s*"host": .*,$/'; }
+scrub < "$run/manifest.json" > "$stage/manifest.json"
+gzip -dcf "$samples" | scrub | gzip -9n > "$stage/samples.csv.gz"
 
 # Reporting on the published samples proves that they alone give the published figures.
 if [[ -n ${EXPERIMENT:-} ]]; then
@@ -57,6 +59,7 @@ if [[ -n ${EXPERIMENT:-} ]]; then
 else
     cargo run --quiet --features cranelift --bin experiment -- report "$stage" > /dev/null
 fi
+[[ ! -f $stage/tables/section-incomplete.md ]] || fail "$run is incomplete: $(cat "$stage/tables/section-incomplete.md")"
 gzip -9n "$stage/summary.csv"
 # Bitmaps are most of the size. Every figure stays as SVG and PDF, and `experiment report` draws the rest again.
 find "$stage/figures" -name '*.png' ! -name 'headline.png' ! -name 'claim-*.png' -delete

@@ -13,7 +13,5 @@ mod loop_forest;
 mod pipeline;
 mod reducers;
 mod scoped_table;
-mod sources;
 
 pub use pipeline::MiddleEnd;
-pub use sources::PASS_SOURCES;

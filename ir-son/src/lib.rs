@@ -9,12 +9,10 @@ mod graph;
 mod passes;
 mod pipeline;
 mod schedule;
-mod sources;
 mod worklist;
 
 use shoreline_ir_core::switches::NodeLayout;
 use shoreline_ir_core::{Bytecode, Meter, Scheduled, Switches, VerifyError};
-pub use sources::PASS_SOURCES;
 
 use crate::graph::{Compact, Wide};
 use crate::pipeline::Sea;

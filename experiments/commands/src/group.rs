@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use shoreline_corpus::{Language, Program};
 use shoreline_report::format::{PipelineKind, metric, phase};
 
-use crate::config::PipelineSpec;
+use crate::plan::Method;
+use crate::protocol::{EventSet, Recipe};
 
 /// Metrics that are taken together. A process measures its groups in this order, so that the first compilation of
 /// `CompileTime` or `Memory` is cold, and a program that fails while it runs has already been compiled.
@@ -39,8 +40,12 @@ pub const WORDS: [(&str, &[Group]); 11] = [
 
 impl Group {
     /// The metric and phase of the row that stands for the group when it has no values.
-    pub fn headline(self, simulated: bool) -> (&'static str, &'static str) {
-        let misses = if simulated { metric::SIM_L1D_MISSES } else { metric::L1D_MISSES };
+    pub fn headline(self, method: Method) -> (&'static str, &'static str) {
+        let misses: &str = match method {
+            Method::Simulated(..) => metric::SIM_L1D_MISSES,
+            Method::Events(EventSet::Software) => metric::TASK_CLOCK,
+            Method::Events(EventSet::Hardware) | Method::Timed(_) | Method::Counted => metric::L1D_MISSES,
+        };
         match self {
             Self::CompileTime => (metric::COMPILE_TIME, phase::TOTAL),
             Self::Memory => (metric::PEAK_MEMORY, phase::TOTAL),
@@ -61,7 +66,7 @@ impl Group {
 
     /// Whether the group means anything for this program on this pipeline. Peers show only what can be seen from
     /// outside, and the probes follow one thread.
-    pub fn applies(self, program: &Program, pipeline: &PipelineSpec) -> bool {
+    pub fn applies(self, program: &Program, pipeline: &Recipe) -> bool {
         use Group::*;
         if program.compile_only && self.runs_the_program() {
             return false;

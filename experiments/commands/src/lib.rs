@@ -1,30 +1,39 @@
-//! The `experiment` command. Internal to Shoreline: the command line, the config and the result formats are
-//! promised (see `docs/experiments.md`), this Rust interface is not.
+//! The `experiment` command. Its command line, its config and the result formats are promised (see
+//! `docs/experiments.md`).
 //!
-//! A [`Config`] becomes a plan of blocks. Each task of a block is sent to a child process, the [`worker`], and the
-//! rows that come back are committed to the result folder block by block.
+//! A [`Config`] becomes a plan of blocks. Each task of a block is sent to child processes, the workers, and the rows
+//! that come back are committed to the result folder block by block.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+mod affinity;
+mod binary;
 mod child;
+mod cli;
 mod config;
 mod error;
+mod forecast;
 mod group;
+mod inputs;
 mod launch;
 mod merge;
+mod outputs;
 mod plan;
+mod precision;
 mod probes;
 mod programs;
 mod protocol;
 mod provenance;
 mod run;
+mod scratch;
 mod store;
+mod timing;
 mod tools;
-pub mod worker;
+mod worker;
 
+pub use cli::experiment;
+#[doc(hidden)]
 pub use config::Config;
+#[doc(hidden)]
 pub use error::{Error, Result};
-pub use merge::merge;
 pub use probes::allocator::CountingAllocator;
-pub use run::{Progress, run};
-pub use store::Folder;

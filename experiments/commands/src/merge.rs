@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use shoreline_report::format::{Manifest, SAMPLES_FILE, samples_header};
+use shoreline_report::format::{Manifest, SAMPLES_FILE, open_samples, samples_path};
 
 use crate::error::{At, Error, Result};
-use crate::provenance;
 use crate::store::{self, Folder};
+use crate::{inputs, provenance};
 
 /// Writes the samples of all `shards` to `output`, and returns that folder, still locked. Nothing is written unless
 /// every shard of one study is there once, and finished.
@@ -45,12 +45,15 @@ pub fn merge(output: &Path, shards: &[PathBuf], note: &dyn Fn(&str)) -> Result<F
     let mut merged = Manifest { shard: None, ..yardstick.clone() };
     for (_, manifest) in &read {
         provenance::add_hosts(&mut merged, manifest);
+        inputs::learn(&mut merged, &manifest.programs);
         merged.started = merged.started.min(manifest.started);
     }
+    merged.rows = read.iter().map(|(_, manifest)| manifest.rows).sum();
     merged.write(output)?;
     // Under another name until it is whole, so that an interrupted merge cannot be reported on.
     let (partial, whole) = (output.join("samples.csv.partial"), output.join(SAMPLES_FILE));
-    concatenate(&partial, read.iter().map(|(path, _)| *path)).and_then(|()| fs::rename(&partial, &whole)).at(&whole)?;
+    concatenate(&partial, read.iter().map(|(path, _)| *path))?;
+    fs::rename(&partial, &whole).at(&whole)?;
     Ok(folder)
 }
 
@@ -71,12 +74,24 @@ fn check(shards: &[(&Path, Manifest)], yardstick: Option<&(&Path, Manifest)>) ->
         };
         let name = format!("shard {}/{} in {}", shard.index, shard.count, path.display());
         let parts = mismatches(manifest, model);
-        if !parts.is_empty() {
+        let input = |(other_path, other): &(&Path, Manifest)| {
+            let mut programs = manifest.programs.iter().zip(&other.programs);
+            let (program, input) =
+                programs.find_map(|(ours, theirs)| Some((&ours.name, ours.differing_input(theirs)?)))?;
+            Some(format!("{name} gave {program} another {input} than {} did", other_path.display()))
+        };
+        if parts.contains(&"timing") {
+            let (ours, theirs) = (manifest.timing_method(), model.timing_method());
+            problems
+                .push(format!("{name} was timed differently from {}: {ours}, and not {theirs}", model_path.display()));
+        } else if !parts.is_empty() {
             problems.push(format!("{name} has a different {} from {}", parts.join(" and "), model_path.display()));
         } else if let Some(earlier) = seen.insert(shard.index, path) {
             problems.push(format!("{name} is also in {}", earlier.display()));
         } else if let Some(why) = store::unfinished(path)? {
             problems.push(format!("{name}: {why}"));
+        } else {
+            problems.extend(shards.iter().take_while(|(earlier, _)| earlier != path).find_map(input));
         }
     }
     let count = yardstick.and_then(|(_, manifest)| manifest.shard).map_or(0, |shard| shard.count);
@@ -85,13 +100,15 @@ fn check(shards: &[(&Path, Manifest)], yardstick: Option<&(&Path, Manifest)>) ->
     Ok(problems)
 }
 
-fn concatenate<'a>(destination: &Path, shards: impl Iterator<Item = &'a Path>) -> io::Result<()> {
-    let mut merged = File::create(destination)?;
-    merged.write_all(samples_header().as_bytes())?;
-    for shard in shards {
-        let mut samples = BufReader::new(File::open(shard.join(SAMPLES_FILE))?);
-        samples.skip_until(b'\n')?;
-        io::copy(&mut samples, &mut merged)?;
+/// The shards are of one binary, so they have the same first line, which need not be that of this release.
+fn concatenate<'a>(destination: &Path, shards: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let mut merged: File = File::create(destination).at(destination)?;
+    for (position, shard) in shards.enumerate() {
+        let mut samples = BufReader::new(open_samples(&samples_path(shard)?)?);
+        if position > 0 {
+            samples.skip_until(b'\n').at(shard)?;
+        }
+        io::copy(&mut samples, &mut merged).at(destination)?;
     }
-    merged.sync_data()
+    merged.sync_data().at(destination)
 }

@@ -10,12 +10,12 @@ use std::time::Duration;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use shoreline_report::format::{Language, Shard};
+use shoreline_report::format::{Language, Planned, Shard};
 
-use crate::config::{Config, Section};
+use crate::config::{Config, Geometry, Section};
 use crate::group::Group;
 use crate::programs::Listed;
-use crate::protocol::Method;
+use crate::protocol::EventSet;
 use crate::tools::Tools;
 
 /// Both paddings stay below a page, within which the stack's and the code's alignment matter.
@@ -25,7 +25,48 @@ const CACHE_LINE: usize = 64;
 /// How much longer a process may take under Callgrind.
 const SIMULATION_SLOWDOWN: f64 = 30.0;
 
-/// One child process.
+/// How a block measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Method {
+    /// By the clock, one group a block.
+    Timed(Group),
+    /// By the kernel's performance counters.
+    Events(EventSet),
+    /// By Callgrind, one group a block.
+    Simulated(Geometry, Group),
+    /// By the compiler's counters and the counting allocator.
+    Counted,
+}
+
+impl Method {
+    /// Whether values vary with the machine's load: they are then repeated, in paired blocks, on a quiet machine.
+    pub fn is_noisy(self) -> bool {
+        matches!(self, Self::Timed(_) | Self::Events(_))
+    }
+
+    /// Whether `precision` decides how often it is repeated.
+    fn seeks_precision(self) -> bool {
+        matches!(self, Self::Timed(Group::CompileTime | Group::Run))
+    }
+}
+
+/// Where a process's stack and generated code lie.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Layout {
+    pub environment_padding: usize,
+    pub code_padding: usize,
+}
+
+impl Layout {
+    pub fn draw(random: &mut ChaCha8Rng) -> Self {
+        Self {
+            environment_padding: random.random_range(0..PAGE),
+            code_padding: random.random_range(0..PAGE / CACHE_LINE) * CACHE_LINE,
+        }
+    }
+}
+
+/// What one pipeline measures in a block.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Task {
     /// A position in `Config::pipelines`.
@@ -33,13 +74,15 @@ pub struct Task {
     pub groups: BTreeSet<Group>,
     pub iterations: u32,
     pub time_limit: Duration,
-    pub environment_padding: usize,
-    pub code_padding: usize,
+    /// How long paired timing may repeat its work within one block.
+    pub block_time: Duration,
     /// What this machine lacks for the task, which then yields rows without values.
-    pub missing: Option<&'static str>,
+    pub missing: Option<String>,
+    /// Whether the repetition is one that the config asks for in any case.
+    is_required: bool,
 }
 
-/// Tasks that run back to back on one host, and are committed together.
+/// Tasks that run together on one host, and are committed together.
 #[derive(Debug, PartialEq)]
 pub struct Block {
     pub id: usize,
@@ -48,12 +91,21 @@ pub struct Block {
     pub repetition: u32,
     pub method: Method,
     pub tasks: Vec<Task>,
+    /// Draws the layouts and the orders of its processes.
+    pub seed: u64,
 }
 
 impl Block {
+    /// Whether it is measured only while its program's intervals are too wide.
+    pub fn is_optional(&self) -> bool {
+        !self.tasks.iter().any(|task| task.is_required)
+    }
+
     /// All that is measured of one program in one repetition falls to one shard, and each program visits them all.
-    pub fn belongs_to(&self, shard: Shard) -> bool {
-        (self.program + self.repetition as usize) % shard.count as usize + 1 == shard.index as usize
+    /// With `precision`, a program stays in one, which alone can tell when it has been measured enough.
+    pub fn belongs_to(&self, shard: Shard, config: &Config) -> bool {
+        let step: usize = if config.precision.is_some() { 0 } else { self.repetition as usize };
+        (self.program + step) % shard.count as usize + 1 == shard.index as usize
     }
 }
 
@@ -64,17 +116,14 @@ pub fn plan(config: &Config, programs: &[Listed], tools: &Tools) -> Vec<Block> {
     let mut random = ChaCha8Rng::seed_from_u64(config.seed);
     let (mut noisy, mut exact) = (Vec::new(), Vec::new());
     for ((repetition, program, method), tasks) in demand(config, programs, tools) {
-        let block = |tasks| Block { id: 0, program, repetition, method, tasks };
+        let seed: u64 = random.random();
+        let block = |tasks| Block { id: 0, program, repetition, method, tasks, seed };
         let mut tasks: Vec<Task> = tasks.into_values().collect();
         if method.is_noisy() {
             tasks.shuffle(&mut random);
             // Later iterations are warmer, so both sides of a ratio need the same number, whichever files asked.
             let iterations = tasks.iter().map(|task| task.iterations).max().unwrap_or_default();
-            for task in &mut tasks {
-                task.iterations = iterations;
-                task.environment_padding = random.random_range(0..PAGE);
-                task.code_padding = random.random_range(0..PAGE / CACHE_LINE) * CACHE_LINE;
-            }
+            tasks.iter_mut().for_each(|task| task.iterations = iterations);
             noisy.push(block(tasks));
         } else {
             exact.extend(tasks.into_iter().map(|task| block(vec![task])));
@@ -87,31 +136,64 @@ pub fn plan(config: &Config, programs: &[Listed], tools: &Tools) -> Vec<Block> {
     noisy.into_iter().chain(exact).enumerate().map(|(id, block)| Block { id, ..block }).collect()
 }
 
+/// What the samples of `blocks` must hold at least, for the manifest.
+pub fn outline(blocks: &[Block], config: &Config, programs: &[Listed]) -> Vec<Planned> {
+    type Kind = (&'static str, &'static str);
+    let mut repetitions: BTreeMap<(Kind, usize, usize), u32> = BTreeMap::new();
+    for (block, task) in blocks.iter().flat_map(|block| block.tasks.iter().map(move |task| (block, task))) {
+        // Rows of single functions have no counterpart for the whole program.
+        for group in task.groups.iter().filter(|&&group| task.is_required && group != Group::Functions) {
+            let most: &mut u32 =
+                repetitions.entry((group.headline(block.method), block.program, task.pipeline)).or_default();
+            *most = (block.repetition + 1).max(*most);
+        }
+    }
+    let mut pipelines: BTreeMap<(Kind, u32, usize), Vec<String>> = BTreeMap::new();
+    for ((kind, program, pipeline), count) in repetitions {
+        pipelines.entry((kind, count, program)).or_default().push(config.pipelines[pipeline].name.clone());
+    }
+    let mut alike: BTreeMap<(Kind, u32, Vec<String>), Vec<String>> = BTreeMap::new();
+    for ((kind, count, program), pipelines) in pipelines {
+        alike.entry((kind, count, pipelines)).or_default().push(programs[program].program.name.clone());
+    }
+    let planned = |(((metric, phase), repetitions, pipelines), programs): ((Kind, u32, Vec<String>), Vec<String>)| {
+        Planned { metric: metric.to_owned(), phase: phase.to_owned(), repetitions, pipelines, programs }
+    };
+    alike.into_iter().map(planned).collect()
+}
+
 /// The union of what the sections ask for, so that nothing is measured twice.
 fn demand(config: &Config, programs: &[Listed], tools: &Tools) -> Demand {
     let twin = config.pipelines.len() - 1;
     let mut demand = Demand::new();
     for (position, section) in config.sections.iter().enumerate() {
-        let ways: Vec<_> = section.metrics.iter().flat_map(|&group| ways(section, group, tools)).collect();
+        let ways: Vec<Way> = section.metrics.iter().flat_map(|&group| ways(section, group, tools)).collect();
         let listed = programs.iter().enumerate().filter(|(_, listed)| listed.sections.contains(&position));
         for (program, listed) in listed {
             let cached = section.cache.covers(&listed.program.name);
-            let ways = ways.iter().filter(|way| cached || !matches!(way.0, Group::CompileCache | Group::RunCache));
+            let ways = ways.iter().filter(|way| cached || !matches!(way.group, Group::CompileCache | Group::RunCache));
             for (pipeline, spec) in config.pipelines.iter().enumerate() {
                 let name = if pipeline == twin { &config.baseline } else { &spec.name };
                 if !section.pipelines.contains(name) || (spec.javascript_only && listed.language() != Language::Js) {
                     continue;
                 }
-                for &(group, method, missing) in ways.clone().filter(|way| way.0.applies(&listed.program, spec)) {
-                    let missing = tools.missing_peer(spec.kind).or(missing);
-                    let repeated = method.is_noisy() && missing.is_none();
-                    if pipeline == twin && (!repeated || group == Group::Functions) {
+                for way in ways.clone().filter(|way| way.group.applies(&listed.program, &spec.recipe)) {
+                    let missing: Option<String> = tools.missing_peer(spec.recipe.kind).or_else(|| way.missing.clone());
+                    let repeated: bool = way.method.is_noisy() && missing.is_none();
+                    if pipeline == twin && (!repeated || way.group == Group::Functions) {
                         continue;
                     }
-                    for repetition in 0..if repeated { section.repetitions } else { 1 } {
-                        let tasks = demand.entry((repetition, program, method)).or_default();
-                        let task = tasks.entry(pipeline).or_insert(Task { pipeline, missing, ..Task::default() });
-                        task.add(group, method, section);
+                    let required: u32 = if repeated { section.repetitions } else { 1 };
+                    let possible = config.precision.filter(|_| repeated && way.method.seeks_precision());
+                    for repetition in 0..possible.map_or(required, |precision| precision.max_repetitions) {
+                        let tasks = demand.entry((repetition, program, way.method)).or_default();
+                        let task = tasks.entry(pipeline).or_insert_with(|| Task {
+                            pipeline,
+                            missing: missing.clone(),
+                            ..Task::default()
+                        });
+                        task.add(way, section);
+                        task.is_required |= repetition < required;
                     }
                 }
             }
@@ -120,24 +202,31 @@ fn demand(config: &Config, programs: &[Listed], tools: &Tools) -> Demand {
     demand
 }
 
-/// The methods that measure `group`, each with what this machine lacks for it.
-fn ways(section: &Section, group: Group, tools: &Tools) -> Vec<(Group, Method, Option<&'static str>)> {
-    let methods = match group {
-        Group::CompileTime | Group::Run => vec![(Method::Timed, None)],
+/// A method that measures a group, with what this machine lacks for it.
+struct Way {
+    group: Group,
+    method: Method,
+    missing: Option<String>,
+}
+
+fn ways(section: &Section, group: Group, tools: &Tools) -> Vec<Way> {
+    let methods: Vec<(Method, Option<String>)> = match group {
+        Group::CompileTime | Group::Run => vec![(Method::Timed(group), None)],
         Group::Memory | Group::Size | Group::Counters | Group::Checks => vec![(Method::Counted, None)],
-        Group::Functions => vec![(Method::Timed, None), (Method::Counted, None)],
+        Group::Functions => vec![(Method::Timed(group), None), (Method::Counted, None)],
         Group::CompileCache | Group::RunCache => tools.cache_methods(&section.cache, group),
     };
-    methods.into_iter().map(|(method, missing)| (group, method, missing)).collect()
+    methods.into_iter().map(|(method, missing)| Way { group, method, missing }).collect()
 }
 
 impl Task {
-    fn add(&mut self, group: Group, method: Method, section: &Section) {
-        self.groups.insert(group);
-        if group == Group::CompileTime {
+    fn add(&mut self, way: &Way, section: &Section) {
+        self.groups.insert(way.group);
+        if way.group == Group::CompileTime {
             self.iterations = self.iterations.max(section.iterations);
         }
-        let slowdown = if matches!(method, Method::Simulated(..)) { SIMULATION_SLOWDOWN } else { 1.0 };
+        self.block_time = self.block_time.max(Duration::from_secs_f64(section.block_time));
+        let slowdown = if matches!(way.method, Method::Simulated(..)) { SIMULATION_SLOWDOWN } else { 1.0 };
         self.time_limit = self.time_limit.max(Duration::from_secs_f64(section.timeout * slowdown));
     }
 }

@@ -1,12 +1,17 @@
 //! The programs of all the sections of a config.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use shoreline_corpus::{Cache, Program, sha256};
 use shoreline_report::format::{Language, ProgramInfo, Role};
 
 use crate::config::Config;
 use crate::error::{At, Result};
+use crate::protocol;
+
+/// How often a script's `benchmark` function is called, unless its entry says.
+const DEFAULT_CALLS: u32 = 20;
 
 /// A program, once, however many sections list it.
 pub struct Listed {
@@ -17,6 +22,8 @@ pub struct Listed {
     pub bytes: u64,
     /// The positions of the sections that list it.
     pub sections: Vec<usize>,
+    /// Whether its pipelines must agree on its output, for want of an expected one.
+    pub compares_outputs: bool,
 }
 
 impl Listed {
@@ -34,7 +41,38 @@ impl Listed {
             sha256: self.program.sha256.clone(),
             bytes: self.bytes,
             optimised: self.program.level.as_ref().map(|level| level != "O0"),
+            code_base: self.program.code_base.clone(),
+            toolchain: self.program.toolchain.clone(),
+            ..ProgramInfo::default()
         }
+    }
+
+    /// The folder from which its inputs are found, without links in its path.
+    pub fn home(&self) -> PathBuf {
+        let main: &Path = self.program.files.last().expect("a program has a file");
+        let folder: &Path = self.program.folder.as_deref().or(main.parent()).unwrap_or(main);
+        folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+    }
+
+    pub fn for_worker(&self) -> protocol::Program {
+        let Program { files, args, stdin, folder, output_file, expected, iterations, .. } = self.program.clone();
+        protocol::Program {
+            language: self.language(),
+            files,
+            args,
+            stdin,
+            folder: folder.map(|_| self.home()),
+            output_file,
+            expected_sha256: expected.map(|expected| expected.sha256),
+            calls: iterations.unwrap_or(DEFAULT_CALLS) as usize,
+        }
+    }
+
+    /// `text` without the folders of the program's files, which would tell a reader of the report whose they are.
+    pub fn without_paths(&self, text: &str) -> String {
+        let folders = self.program.files.iter().filter_map(|file| Some(file.parent()?.to_owned())).chain([self.home()]);
+        let folders = folders.filter(|folder| folder.parent().is_some());
+        folders.fold(text.to_owned(), |text, folder| text.replace(&format!("{}/", folder.display()), ""))
     }
 }
 
@@ -54,6 +92,7 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
                         return Err(error(shoreline_corpus::Error::DuplicateName { name: program.name }.to_string()));
                     }
                     earlier.sections.push(position);
+                    earlier.compares_outputs &= section.compare_outputs;
                     continue;
                 }
                 let generated = entry.generate.is_some() || entry.builtin.as_deref() == Some("shapes");
@@ -70,6 +109,7 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
                         .map(|file| Ok(fs::metadata(file).at(file)?.len()))
                         .sum::<Result<_>>()?,
                     sections: vec![position],
+                    compares_outputs: section.compare_outputs && program.expected.is_none(),
                     program,
                 });
             }

@@ -6,41 +6,35 @@ use std::time::SystemTime;
 
 use shoreline::{Pipeline, Processor};
 use shoreline_corpus::sha256;
-use shoreline_report::format::{Manifest, Shard};
+use shoreline_report::format::{Build, Manifest, Shard};
 
+use crate::binary::{self, Binary};
 use crate::config::{self, Config, PipelineSpec};
 use crate::error::{At, Error, Result};
-use crate::launch::executable;
 use crate::programs::{self, Listed};
 use crate::tools::Tools;
 
-/// Whether the compilers in this binary are fit to be timed.
-pub fn is_release_build() -> bool {
-    env!("SHORELINE_OPT_LEVEL") == "3" && !cfg!(debug_assertions)
-}
-
 pub fn manifest(config: &Config, programs: &[Listed], tools: &Tools, shard: Option<Shard>) -> Result<Manifest> {
     let preset = |name: &str| Ok((name.to_owned(), config::switches(&Pipeline::named(name)?)));
-    let assertions = if cfg!(debug_assertions) { "on" } else { "off" };
+    let Build { version, commit, build_profile, .. } = binary::own_build();
     let processor: Processor = config.processor.parse()?;
     Ok(Manifest {
-        version: env!("CARGO_PKG_VERSION").to_owned(),
-        commit: option_env!("SHORELINE_COMMIT").map(str::to_owned),
-        build_profile: format!("opt-level {}, assertions {assertions}", env!("SHORELINE_OPT_LEVEL")),
-        binary_sha256: sha256(&fs::read(executable()).at(executable())?),
+        version,
+        commit,
+        build_profile,
+        binary_sha256: sha256(&fs::read(Binary::Own.path()).at(Binary::Own.path())?),
         corpus_sha256: programs::corpus_sha256(programs)?,
         started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
         seed: config.seed,
         shard,
+        timing: config.timing,
+        precision: config.precision.map(|precision| precision.reach),
         config: serde_json::to_value(config).map_err(|cause| Error::invalid(config.path(), cause.to_string()))?,
         baseline: Some(config.baseline.clone()),
         pipelines: config.pipelines.iter().map(PipelineSpec::info).collect::<Result<_>>()?,
         presets: Pipeline::names().into_iter().map(preset).collect::<Result<_>>()?,
         programs: programs.iter().map(Listed::info).collect(),
         target_features: processor.features().into_iter().map(str::to_owned).collect(),
-        pass_lines: [("son", shoreline_ir_son::PASS_SOURCES), ("cfg", shoreline_ir_cfg::PASS_SOURCES)]
-            .map(|(side, sources)| (side.to_owned(), shoreline_report::count_lines(sources)))
-            .into(),
         tools: tools.versions(config),
         machines: vec![machine()],
         ..Manifest::new()
@@ -49,9 +43,15 @@ pub fn manifest(config: &Config, programs: &[Listed], tools: &Tools, shard: Opti
 
 /// What keeps the samples of two runs from being one study, whichever hosts they ran on.
 pub fn differences(a: &Manifest, b: &Manifest) -> Vec<&'static str> {
+    let builds = |manifest: &Manifest| -> Vec<String> {
+        let others =
+            manifest.pipelines.iter().filter_map(|pipeline| Some(pipeline.build.as_ref()?.binary_sha256.clone()));
+        others.collect()
+    };
     let parts = [
+        ("timing", a.timing_method() != b.timing_method()),
         ("config", a.config != b.config),
-        ("binary", a.binary_sha256 != b.binary_sha256),
+        ("binary", a.binary_sha256 != b.binary_sha256 || (a.config == b.config && builds(a) != builds(b))),
         ("corpus", a.corpus_sha256 != b.corpus_sha256),
         ("set of tools", a.tools != b.tools),
     ];

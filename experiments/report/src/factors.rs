@@ -11,9 +11,9 @@
 //! interaction with all the others, and their geometric mean is its part of the gap. What the parts leave over is
 //! shown as such, so that the product is exact.
 
-use crate::data::{CFG, Dataset, Measure, PipelineId, ProgramId, SON, TURBOFAN, TURBOSHAFT};
+use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, ProgramId, SON, TURBOFAN, TURBOSHAFT};
 use crate::format::{Language, phase};
-use crate::stats::{Estimate, Series};
+use crate::stats::{Difference, Estimate, Series};
 
 const NAMED_FACTORS: [(&str, &str); 4] = [
     ("visiting order", "visit_order"),
@@ -144,18 +144,62 @@ impl<'a> Analysis<'a> {
     }
 
     /// The parts whose product is the gap.
-    pub fn parts(&self) -> Vec<(&'static str, Option<Estimate>)> {
+    pub fn parts(&self) -> Vec<Part> {
         let design = self.design;
-        let factors = design.factors.iter().map(|factor| (factor.label, factor.part()));
+        let factors = design.factors.iter().map(|factor| (factor.label, factor.label, factor.part()));
         let rest = [
-            ("left over by the flips", design.unassigned()),
-            ("remaining: son / cfg", over(design.son, design.cfg)),
-            ("cfg / cfg-turboshaft", over(design.cfg, design.turboshaft)),
+            ("left over by the flips", "left over by the flips", design.unassigned()),
+            ("remaining: son / cfg", "what remains between son and cfg", over(design.son, design.cfg)),
+            (
+                "cfg / cfg-turboshaft",
+                "cfg doing more than cfg-turboshaft, which is not about the IR,",
+                over(design.cfg, design.turboshaft),
+            ),
         ];
-        factors.chain(rest).map(|(label, contrast)| (label, self.estimate(&contrast))).collect()
+        let part = |(label, phrase, contrast)| Part { label, phrase, factor: self.estimate(&contrast), percent: None };
+        let mut parts: Vec<Part> = factors.chain(rest).map(part).collect();
+        // Shares of a gap that may be nothing mean nothing.
+        let gap = self.gap().filter(|gap| matches!(Difference::of(gap), Difference::Higher | Difference::Lower));
+        let shares: Option<Vec<f64>> =
+            parts.iter().map(|part| Some(part.factor?.value.ln() / gap?.value.ln())).collect();
+        for (part, percent) in parts.iter_mut().zip(whole_percents(&shares.unwrap_or_default())) {
+            part.percent = Some(percent);
+        }
+        parts
+    }
+
+    /// The gap in instructions executed, on those of the programs that have them.
+    pub fn gap_in_instructions(&self) -> Option<Estimate> {
+        let Design { data, turbofan, turboshaft, .. } = *self.design;
+        data.mean_ratio(
+            &self.programs,
+            Pair { pipeline: turbofan, baseline: turboshaft },
+            data.instructions_in(self.measure)?,
+        )
     }
 
     pub fn gap(&self) -> Option<Estimate> {
         self.estimate(&over(self.design.turbofan, self.design.turboshaft))
     }
+}
+
+/// One part of the gap.
+pub struct Part {
+    pub label: &'static str,
+    /// What it is called in a sentence.
+    pub phrase: &'static str,
+    pub factor: Option<Estimate>,
+    /// Its share of the gap, on the logarithmic scale.
+    pub percent: Option<i64>,
+}
+
+/// Rounds shares that add up to 1 so that they add up to 100: those with the largest remainders go up.
+fn whole_percents(shares: &[f64]) -> Vec<i64> {
+    let mut percents: Vec<i64> = shares.iter().map(|share| (100.0 * share).floor() as i64).collect();
+    let mut order: Vec<usize> = (0..shares.len()).collect();
+    let remainder = |&index: &usize| (100.0 * shares[index]).rem_euclid(1.0);
+    order.sort_by(|a, b| remainder(b).total_cmp(&remainder(a)));
+    let lacking: i64 = 100 - percents.iter().sum::<i64>();
+    order.into_iter().take(lacking.max(0) as usize).for_each(|index| percents[index] += 1);
+    percents
 }

@@ -9,7 +9,6 @@ const TENTHS: usize = 10;
 /// A value of one function.
 pub struct Sized {
     pub program: ProgramId,
-    pub function: u32,
     pub size: f64,
     pub series: Series,
 }
@@ -25,7 +24,7 @@ pub fn collect(
     for program in programs {
         for (&function, size) in data.functions(program, pipeline, Measure::SIZE).into_iter().flatten() {
             let series = quantity(program, function).filter(|series| series.values().all(|value| value > 0.0));
-            functions.extend(series.map(|series| Sized { program, function, size: size.median().max(1.0), series }));
+            functions.extend(series.map(|series| Sized { program, size: size.median().max(1.0), series }));
         }
     }
     functions
@@ -56,17 +55,9 @@ pub fn tenths(data: &Dataset, functions: &[Sized]) -> Vec<Tenth> {
 }
 
 /// The geometric mean of the functions' values in each process.
-pub fn geometric_mean_by_block(functions: &[&Sized]) -> Option<Series> {
+fn geometric_mean_by_block(functions: &[&Sized]) -> Option<Series> {
     let mut logarithms = functions.iter().map(|function| function.series.map(f64::ln));
     let first = logarithms.next()?;
     let sum = logarithms.try_fold(first, |sum, next| sum.plus(&next))?;
     Some(sum.map(|sum| (sum / functions.len() as f64).exp()))
-}
-
-/// The `k` of the least-squares fit of `value = c × size^k`.
-pub fn growth_exponent(functions: &[&Sized]) -> Option<f64> {
-    let points = || functions.iter().map(|function| (function.size.ln(), function.series.median().ln()));
-    let centre = points().map(|(x, _)| x).sum::<f64>() / functions.len() as f64;
-    let spread: f64 = points().map(|(x, _)| (x - centre).powi(2)).sum();
-    (spread > 1e-9).then(|| points().map(|(x, y)| (x - centre) * y).sum::<f64>() / spread)
 }

@@ -7,6 +7,7 @@
 mod chart;
 mod check;
 mod claims;
+mod comparisons;
 mod data;
 mod document;
 mod error;
@@ -18,9 +19,10 @@ mod report;
 mod sections;
 pub mod stats;
 mod summary;
+mod summary_file;
 mod words;
 
 pub use check::{Check, check};
-pub use claims::count_lines;
+pub use comparisons::planned_pairs;
 pub use error::{Error, Result};
 pub use report::{Closing, report};

@@ -11,7 +11,7 @@ use crate::data::Dataset;
 use crate::document::latex::Macros;
 use crate::document::{Section, Table, html, latex, markdown};
 use crate::summary::Summary;
-use crate::{Error, Result, claims, sections, words};
+use crate::{Error, Result, claims, sections, summary_file, words};
 
 /// Lists the files of `figures/` and `tables/` that a report wrote, so that the next removes those and no others.
 const WRITTEN_FILE: &str = ".written";
@@ -19,6 +19,8 @@ const WRITTEN_FILE: &str = ".written";
 /// What a run prints when it ends. `Display` lays it out.
 #[derive(Clone, Debug)]
 pub struct Closing {
+    /// What the folder lacks of its run.
+    gaps: Vec<String>,
     tables: Vec<Table>,
     findings: Vec<String>,
     /// Rows that record a crash, a time-out, an error or a wrong output.
@@ -27,6 +29,11 @@ pub struct Closing {
 
 impl fmt::Display for Closing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.gaps.is_empty() {
+            writeln!(f, "{}", sections::INCOMPLETE)?;
+            self.gaps.iter().try_for_each(|gap| writeln!(f, "- {}", words::printable(gap)))?;
+            writeln!(f)?;
+        }
         self.tables.iter().try_for_each(|table| writeln!(f, "{table}"))?;
         self.findings.iter().try_for_each(|sentence| writeln!(f, "- {}", words::printable(sentence)))
     }
@@ -39,7 +46,8 @@ pub fn report(folder: &Path) -> Result<Closing> {
     let claims = claims::judge(&data);
     let sections = sections::all(&summary, &claims);
 
-    summary.write_csv(&folder.join("summary.csv"))?;
+    let path = folder.join("summary.csv");
+    summary_file::write(&summary, &path).map_err(|cause| Error::invalid(&path, cause))?;
     let path = folder.join("claims.csv");
     sections::write_claims(&claims, &path).map_err(|cause| Error::invalid(&path, cause))?;
 
@@ -68,6 +76,7 @@ pub fn report(folder: &Path) -> Result<Closing> {
     write(&folder.join("report.html"), html::page(&sections, &inline).as_bytes())?;
 
     Ok(Closing {
+        gaps: data.gaps.clone(),
         tables: sections::closing_tables(&summary),
         findings: sections::findings(&summary, &claims),
         failures: data.failures(),

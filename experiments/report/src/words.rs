@@ -2,7 +2,7 @@
 
 use crate::format::Language;
 use crate::format::metric::Unit;
-use crate::stats::Estimate;
+use crate::stats::{Estimate, Interval};
 
 /// What stands in a cell that has no value.
 pub const NOTHING: &str = "–";
@@ -30,7 +30,46 @@ pub fn percent(share: f64) -> String {
 
 /// "1.12 [1.08, 1.16]", or the value alone where it is exact or has no interval.
 pub fn estimate(estimate: &Estimate) -> String {
-    with_interval(estimate, number)
+    with_interval(estimate, digits_for(estimate))
+}
+
+/// [`number`], with one more digit where two decimals would hide the interval or its side of 1.
+pub fn digits_for(estimate: &Estimate) -> fn(f64) -> String {
+    let is_blurred = |Interval { low, high }: Interval| {
+        let rounds_to_one = |end: f64| (1e-9..0.005).contains(&(end - 1.0).abs());
+        (low < high && high - low < 0.02) || rounds_to_one(low) || rounds_to_one(high)
+    };
+    match estimate.interval.is_some_and(is_blurred) && (0.0995..9.995).contains(&estimate.value) {
+        true => |value: f64| format!("{value:.3}"),
+        false => number,
+    }
+}
+
+/// "2% to 8%", for two shares of which the first is the smaller.
+pub fn percent_range(from: f64, to: f64) -> String {
+    let decimals: usize = [0.015, 0.0005].into_iter().take_while(|&limit| from < limit).count();
+    range([from, to].map(|share| format!("{:.decimals$}%", share * 100.0)))
+}
+
+/// "a to b", or "a" if they are the same.
+pub fn range([from, to]: [String; 2]) -> String {
+    if from == to { from } else { format!("{from} to {to}") }
+}
+
+/// " on 3 programs", if `figure` stands beside a mean over another number of them.
+pub fn scope_beside(figure: &Estimate, mean: &Estimate) -> String {
+    if figure.programs == mean.programs { String::new() } else { format!(" on {}", count(figure.programs, "program")) }
+}
+
+/// The ratio of `instructions` that stands beside one of `time`.
+pub fn instructions_beside(instructions: Option<Estimate>, time: &Estimate) -> Option<String> {
+    instructions.map(|ratio| format!("{}{}", number(ratio.value), scope_beside(&ratio, time)))
+}
+
+/// "1.12 [1.08, 1.16]; instructions 1.10".
+pub fn time_ratio(time: Option<Estimate>, instructions: Option<Estimate>) -> String {
+    let beside: Option<String> = time.and_then(|time| instructions_beside(instructions, &time));
+    cell(time) + &beside.map(|ratio| format!("; instructions {ratio}")).unwrap_or_default()
 }
 
 pub fn with_interval(estimate: &Estimate, show: fn(f64) -> String) -> String {
@@ -68,6 +107,16 @@ pub fn list(items: &[String]) -> String {
         [only] => only.clone(),
         [most @ .., last] => format!("{} and {last}", most.join(", ")),
     }
+}
+
+/// The first `limit` of `names` as a list, and how many more there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, limit: usize) -> String {
+    let mut names: Vec<String> = names.into_iter().map(str::to_owned).collect();
+    if names.len() > limit + 1 {
+        let more: usize = names.split_off(limit).len();
+        names.push(format!("{more} more"));
+    }
+    list(&names)
 }
 
 pub fn capitalised(text: &str) -> String {

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use serde::de::{self, IntoDeserializer, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 use shoreline_corpus::Entry;
+use shoreline_report::format::Timing;
 use toml::Spanned;
 
 use super::cache::CacheTable;
@@ -23,13 +24,18 @@ pub struct File {
     pub baseline: Option<Spanned<String>>,
     pub jobs: Option<Spanned<i64>>,
     pub processor: Option<Spanned<String>>,
+    pub timing: Option<Spanned<Timing>>,
+    pub precision: Option<Spanned<f64>>,
+    pub max_repetitions: Option<Spanned<i64>>,
     pub include: Option<Spanned<OneOrMany<String>>>,
 
     pub pipelines: Option<Spanned<OneOrMany<String>>>,
     pub metrics: Option<Spanned<OneOrMany<String>>>,
     pub repetitions: Option<Spanned<i64>>,
     pub iterations: Option<Spanned<i64>>,
+    pub block_time: Option<Spanned<f64>>,
     pub timeout: Option<Spanned<f64>>,
+    pub compare_outputs: Option<Spanned<bool>>,
     pub ablate: Option<Spanned<OneOrMany<String>>>,
     pub ablate_switches: Option<Spanned<OneOrMany<String>>>,
     pub cache: Option<Spanned<CacheTable>>,

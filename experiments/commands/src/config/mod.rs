@@ -5,7 +5,7 @@ mod file;
 mod pipelines;
 mod source;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,17 +13,25 @@ use std::sync::Arc;
 use serde::Serialize;
 use shoreline::{Pipeline, Processor};
 use shoreline_corpus::{BUILTINS, Entry};
-use shoreline_report::format::PipelineKind;
+use shoreline_report::format::{PipelineKind, Timing};
 use toml::Spanned;
 
 pub(crate) use cache::{CacheSettings, CacheSource, Geometry};
 use file::{File, items};
-use pipelines::Definitions;
+use pipelines::{BinaryKey, Definitions};
 pub(crate) use pipelines::{PipelineSpec, switches};
 use source::{Source, unknown};
 
+use crate::binary::Binary;
 use crate::error::{At, Error, Result};
 use crate::group::{self, Group};
+use crate::scratch::Scratch;
+
+const DEFAULT_REPETITIONS: u32 = 10;
+const DEFAULT_MAX_REPETITIONS: u32 = 50;
+/// The default `block_time`, in seconds: for a study, and for a quick look with fewer repetitions than the default.
+const BLOCK_TIME: f64 = 2.0;
+const QUICK_BLOCK_TIME: f64 = 0.05;
 
 /// A config with every default filled in. Its serial form holds all that decides what is measured, and no path of
 /// the machine, so two runs belong together exactly when these forms are equal.
@@ -35,9 +43,19 @@ pub struct Config {
     pub(crate) baseline: String,
     pub(crate) jobs: usize,
     pub(crate) processor: String,
+    pub(crate) timing: Timing,
+    pub(crate) precision: Option<Precision>,
     /// Those that some section measures, and the baseline's twin.
     pub(crate) pipelines: Vec<PipelineSpec>,
     pub(crate) sections: Vec<Section>,
+}
+
+/// When a program has been timed often enough.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Precision {
+    /// How far an interval may reach from its ratio, as a share of it.
+    pub reach: f64,
+    pub max_repetitions: u32,
 }
 
 /// What one file asks for: each of its metrics, for each of its programs, on each of its pipelines.
@@ -49,8 +67,11 @@ pub(crate) struct Section {
     pub metrics: BTreeSet<Group>,
     pub repetitions: u32,
     pub iterations: u32,
+    /// Seconds for each side.
+    pub block_time: f64,
     /// Seconds.
     pub timeout: f64,
+    pub compare_outputs: bool,
     pub cache: CacheSettings,
     pub corpus: Vec<Spanned<Entry>>,
 }
@@ -67,13 +88,20 @@ impl Config {
         }
         definitions.check()?;
 
+        let mut precision: Option<Precision> = precision(&files)?;
+        let most: Option<u32> =
+            first(&files, |file| &file.max_repetitions).and(precision).map(|given| given.max_repetitions);
         let mut pipelines = Vec::new();
-        let mut sections = Vec::new();
+        let mut sections: Vec<Section> = Vec::new();
         for (source, file) in &files {
-            sections.extend(section(source, file, &definitions, &mut pipelines)?);
+            sections.extend(section(source, file, &definitions, precision.is_some(), most, &mut pipelines)?);
         }
         if sections.is_empty() {
             return Err(Error::invalid(path, "no programs: add a [[corpus]] table, such as `builtin = \"kernels\"`"));
+        }
+        if let Some(precision) = &mut precision {
+            precision.max_repetitions =
+                sections.iter().map(|s| s.repetitions).fold(precision.max_repetitions, u32::max);
         }
         let baseline = baseline(&files, &pipelines)?;
         pipelines.push(baseline.twin());
@@ -89,9 +117,26 @@ impl Config {
             baseline: baseline.name,
             jobs: integer("jobs", |file| &file.jobs, 1..=1024)? as usize,
             processor: processor(&files)?.to_string(),
+            timing: first(&files, |file| &file.timing).map_or(Timing::Paired, |(_, timing)| *timing.get_ref()),
+            precision,
             pipelines,
             sections,
         })
+    }
+
+    /// Opens the other builds that the measured pipelines name, and lets each judge its pipelines' settings.
+    pub(crate) fn open_builds(&mut self, scratch: &Scratch) -> Result<()> {
+        let mut opened: BTreeMap<PathBuf, Binary> = BTreeMap::new();
+        for spec in &mut self.pipelines {
+            let Some(BinaryKey { path, source, span }) = &spec.binary_key else { continue };
+            let error = |problem: String| source.error(span.clone(), format!("{}: {problem}", path.display()));
+            spec.binary = opened.get(path).cloned().map_or_else(|| Binary::open(path, scratch), Ok).map_err(error)?;
+            opened.insert(path.clone(), spec.binary.clone());
+            let switches = spec.binary.switches(&spec.recipe, scratch);
+            spec.foreign_switches =
+                Some(switches.map_err(|why| error(format!("it cannot make `{}`: {why}", spec.name)))?);
+        }
+        Ok(())
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -130,6 +175,22 @@ where
     Some(*value.get_ref()).filter(|value| range.contains(value)).ok_or_else(problem)
 }
 
+fn precision(files: &Files) -> Result<Option<Precision>> {
+    let most = first(files, |file| &file.max_repetitions);
+    let Some((source, reach)) = first(files, |file| &file.precision) else {
+        let problem = "`max_repetitions` limits the search for `precision`, which is not set; try `precision = 0.01`";
+        return most.map_or(Ok(None), |(source, most)| Err(source.error(most.span(), problem)));
+    };
+    if !(0.0001..1.0).contains(reach.get_ref()) {
+        return Err(source.error(reach.span(), "`precision` is a share from 0.0001 to below 1, such as 0.01 for 1%"));
+    }
+    let most = most.map(|(source, most)| in_range(source, "max_repetitions", most, 1..=1000)).transpose()?;
+    Ok(Some(Precision {
+        reach: *reach.get_ref(),
+        max_repetitions: most.map_or(DEFAULT_MAX_REPETITIONS, |most| most as u32),
+    }))
+}
+
 fn processor(files: &Files) -> Result<Processor> {
     first(files, |file| &file.processor).map_or(Ok(Processor::Host), |(source, name)| {
         let problem = || unknown("processor", name.get_ref(), ["host", "x86-64-v2", "x86-64-v3"]);
@@ -148,11 +209,14 @@ fn baseline(files: &Files, pipelines: &[PipelineSpec]) -> Result<PipelineSpec> {
     }
 }
 
-/// The section of `file`, if it has programs. Its pipelines are added to `measured`.
+/// The section of `file`, if it has programs. Its pipelines are added to `measured`. `most` is `max_repetitions`, if the
+/// config gives it.
 fn section(
     source: &Arc<Source>,
     file: &File,
     definitions: &Definitions,
+    seeks_precision: bool,
+    most: Option<u32>,
     measured: &mut Vec<PipelineSpec>,
 ) -> Result<Option<Section>> {
     if file.corpus.is_empty() {
@@ -168,12 +232,23 @@ fn section(
         if !pipelines.contains(&spec.name) {
             pipelines.push(spec.name.clone());
         }
-        if !measured.contains(&spec) {
+        if !measured.iter().any(|known| known.name == spec.name) {
             measured.push(spec);
         }
     }
     let count = |key, value: &Option<Spanned<i64>>, default| {
         value.as_ref().map_or(Ok(default), |value| in_range(source, key, value, 1..=10_000).map(|count| count as u32))
+    };
+    let repetitions: u32 = count("repetitions", &file.repetitions, DEFAULT_REPETITIONS.min(most.unwrap_or(u32::MAX)))?;
+    if let (Some(given), Some(most)) = (&file.repetitions, most.filter(|&most| most < repetitions)) {
+        return Err(
+            source.error(given.span(), format!("`repetitions` cannot exceed `max_repetitions`, which is {most}"))
+        );
+    }
+    let block_time: f64 = match &file.block_time {
+        Some(value) => in_range(source, "block_time", value, 0.0..=3600.0)?,
+        None if seeks_precision || repetitions >= DEFAULT_REPETITIONS => BLOCK_TIME,
+        None => QUICK_BLOCK_TIME,
     };
     let cache =
         file.cache.as_ref().map(|table| table.get_ref().resolve().map_err(|why| source.error(table.span(), why)));
@@ -181,9 +256,11 @@ fn section(
         source: source.clone(),
         pipelines,
         metrics: metrics(source, file)?,
-        repetitions: count("repetitions", &file.repetitions, 10)?,
+        repetitions,
         iterations: count("iterations", &file.iterations, 3)?,
+        block_time,
         timeout: file.timeout.as_ref().map_or(Ok(120.0), |value| in_range(source, "timeout", value, 0.001..=1e6))?,
+        compare_outputs: file.compare_outputs.as_ref().is_none_or(|compare| *compare.get_ref()),
         cache: cache.transpose()?.unwrap_or_default(),
         corpus: file.corpus.clone(),
     }))
@@ -196,7 +273,9 @@ fn refuse_section_keys(source: &Source, file: &File) -> Result<()> {
         ("metrics", file.metrics.as_ref().map(Spanned::span)),
         ("repetitions", file.repetitions.as_ref().map(Spanned::span)),
         ("iterations", file.iterations.as_ref().map(Spanned::span)),
+        ("block_time", file.block_time.as_ref().map(Spanned::span)),
         ("timeout", file.timeout.as_ref().map(Spanned::span)),
+        ("compare_outputs", file.compare_outputs.as_ref().map(Spanned::span)),
         ("ablate", file.ablate.as_ref().map(Spanned::span)),
         ("ablate_switches", file.ablate_switches.as_ref().map(Spanned::span)),
         ("cache", file.cache.as_ref().map(Spanned::span)),
@@ -249,7 +328,7 @@ fn section_pipelines(source: &Source, file: &File, definitions: &Definitions) ->
     switches.retain(|switch| chosen.is_empty() || chosen.iter().any(|name| name.get_ref() == switch.name));
     for name in &ablated {
         let base = definitions.resolve(name, source)?;
-        if base.kind != PipelineKind::Shoreline {
+        if base.recipe.kind != PipelineKind::Shoreline {
             return Err(source.error(name.span(), format!("`{name}` is a peer, and has no switches to flip")));
         }
         let ablations = base.ablations(&switches)?;

@@ -1,6 +1,10 @@
 //! Pipelines by name: the engine's, the peers, those that a config defines, and their ablations.
 
-use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
 use shoreline::{Pipeline, Switch};
 use shoreline_report::format::{PipelineInfo, PipelineKind, Switches, TWIN_SUFFIX};
 use toml::Spanned;
@@ -8,6 +12,8 @@ use toml::Spanned;
 use super::file::PipelineTable;
 use super::source::{Source, unknown};
 use crate::Result;
+use crate::binary::Binary;
+use crate::protocol::Recipe;
 
 const PEERS: [(&str, PipelineKind); 5] = [
     ("interpreter", PipelineKind::Interpreter),
@@ -19,53 +25,79 @@ const PEERS: [(&str, PipelineKind); 5] = [
 
 const MAX_THREADS: i64 = 1024;
 
-/// Everything that a child process needs to set a pipeline up.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The keys of a `[pipeline.NAME]` table that are not switches.
+const OWN_KEYS: [&str; 4] = ["base", "threads", "mid_tier", "binary"];
+
+/// A pipeline as the run knows it.
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct PipelineSpec {
     pub name: String,
-    pub kind: PipelineKind,
-    /// The engine's named pipeline that this one descends from.
-    preset: Option<String>,
-    /// The switches that were set on top of the preset.
-    changes: Switches,
     pub base: Option<String>,
-    pub threads: u32,
-    /// The pipeline that compiles JavaScript before it is hot enough for this one.
-    pub mid_tier: Option<Box<PipelineSpec>>,
+    #[serde(flatten)]
+    pub recipe: Recipe,
     /// It differs from its base only in a switch that WebAssembly never meets.
     pub javascript_only: bool,
+    #[serde(skip)]
+    mid_tier: Option<String>,
+    /// Where the config names another build for it.
+    #[serde(skip)]
+    pub(super) binary_key: Option<BinaryKey>,
+    /// The build that compiles, and the settings that it makes of the recipe if it is another, once it is opened.
+    #[serde(skip)]
+    pub binary: Binary,
+    #[serde(skip)]
+    pub(super) foreign_switches: Option<Switches>,
 }
 
-impl PipelineSpec {
-    fn built_in(name: &str) -> Option<Self> {
-        let preset = Pipeline::names().contains(&name).then(|| name.to_owned());
-        let peer = PEERS.iter().find(|(peer, _)| *peer == name).map(|(_, kind)| *kind);
-        Some(Self {
-            name: name.to_owned(),
-            kind: preset.as_ref().map(|_| PipelineKind::Shoreline).or(peer)?,
-            preset,
-            changes: Switches::new(),
-            base: None,
-            threads: 1,
-            mid_tier: None,
-            javascript_only: false,
-        })
-    }
+#[derive(Clone, Debug)]
+pub(super) struct BinaryKey {
+    pub path: PathBuf,
+    pub source: Arc<Source>,
+    pub span: Range<usize>,
+}
 
+impl Recipe {
     /// The engine's pipeline; for a peer, which has none, the default one.
     pub fn build(&self) -> Result<Pipeline, shoreline::Error> {
         let mut pipeline = self.preset.as_deref().map_or_else(|| Ok(Pipeline::default()), Pipeline::named)?;
         self.changes.iter().try_for_each(|(switch, value)| pipeline.set(switch, value))?;
         Ok(pipeline)
     }
+}
+
+impl PipelineSpec {
+    fn built_in(name: &str) -> Option<Self> {
+        let peer = PEERS.iter().find(|(peer, _)| *peer == name);
+        match peer {
+            Some(&(_, kind)) => Some(Self {
+                recipe: Recipe { kind, threads: 1, ..Recipe::default() },
+                name: name.to_owned(),
+                ..Self::default()
+            }),
+            None => Pipeline::names().contains(&name).then(|| Self::preset(name)),
+        }
+    }
+
+    fn preset(name: &str) -> Self {
+        let recipe = Recipe { preset: Some(name.to_owned()), threads: 1, ..Recipe::default() };
+        Self { name: name.to_owned(), recipe, ..Self::default() }
+    }
 
     pub fn info(&self) -> Result<PipelineInfo> {
+        let own = || {
+            self.recipe
+                .preset
+                .as_ref()
+                .map_or(Ok(Switches::new()), |_| self.recipe.build().map(|built| switches(&built)))
+        };
         Ok(PipelineInfo {
             name: self.name.clone(),
-            kind: self.kind,
-            switches: if self.preset.is_some() { switches(&self.build()?) } else { Switches::new() },
+            kind: self.recipe.kind,
+            switches: self.foreign_switches.clone().map_or_else(own, Ok)?,
             base: self.base.clone(),
-            threads: Some(self.threads).filter(|&threads| threads > 1),
+            threads: Some(self.recipe.threads).filter(|&threads| threads > 1),
+            mid_tier: self.mid_tier.clone(),
+            build: self.binary.other_build().cloned(),
         })
     }
 
@@ -80,13 +112,13 @@ impl PipelineSpec {
 
     /// A pipeline for each other value of each of `switches` that this pipeline heeds.
     pub fn ablations(&self, switches: &[Switch]) -> Result<Vec<Self>> {
-        let pipeline = self.build()?;
+        let pipeline = self.recipe.build()?;
         let mut ablations = Vec::new();
         // Another IR is another pipeline, not this one with something taken away.
         for switch in switches.iter().filter(|switch| switch.name != "ir" && pipeline.heeds(switch)) {
             for &value in switch.values.iter().filter(|&&value| pipeline.get(switch.name) != Some(value)) {
                 let mut ablation = self.variant(format!("{}:{}={value}", self.name, switch.name));
-                ablation.changes.insert(switch.name.to_owned(), value.to_owned());
+                ablation.recipe.changes.insert(switch.name.to_owned(), value.to_owned());
                 ablation.javascript_only = switch.javascript_only;
                 ablations.push(ablation);
             }
@@ -104,7 +136,7 @@ pub fn switches(pipeline: &Pipeline) -> Switches {
 struct Definition<'a> {
     name: &'a Spanned<String>,
     table: &'a PipelineTable,
-    source: &'a Source,
+    source: &'a Arc<Source>,
 }
 
 /// The `[pipeline.NAME]` tables of all the files of a config.
@@ -112,7 +144,7 @@ struct Definition<'a> {
 pub struct Definitions<'a>(Vec<Definition<'a>>);
 
 impl<'a> Definitions<'a> {
-    pub fn add(&mut self, name: &'a Spanned<String>, table: &'a PipelineTable, source: &'a Source) -> Result<()> {
+    pub fn add(&mut self, name: &'a Spanned<String>, table: &'a PipelineTable, source: &'a Arc<Source>) -> Result<()> {
         let text = name.get_ref();
         let problem = match self.find(text) {
             Some(earlier) if earlier.table == table => return Ok(()),
@@ -162,40 +194,75 @@ impl<'a> Definitions<'a> {
     }
 
     fn define(&self, &Definition { name, table, source }: &Definition, depth: usize) -> Result<PipelineSpec> {
-        let (switches, table) = (Pipeline::switches(), flatten(table));
-        let keys = || ["base", "threads", "mid_tier"].into_iter().chain(switches.iter().map(|switch| switch.name));
-        if let Some(key) = table.keys().find(|key| !keys().any(|valid| valid == key.get_ref())) {
-            return Err(source.error(key.span(), unknown("switch", key.get_ref(), keys())));
-        }
+        let table: PipelineTable = flatten(table);
+        let entry = |key: &str| table.iter().find(|(name, _)| name.get_ref() == key);
         let reference = |key: &str| {
-            let (key, value) = table.iter().find(|(name, _)| name.get_ref() == key)?;
-            let spec = self.resolve_within(&Spanned::new(key.span(), word(value)), source, depth + 1);
-            Some(spec.and_then(|spec| match spec.kind {
+            let (key, value) = entry(key)?;
+            let text: String = word(value);
+            // Another build may have named pipelines that this one has not.
+            let is_foreign: bool =
+                entry("binary").is_some() && PipelineSpec::built_in(&text).is_none() && self.find(&text).is_none();
+            let spec = if is_foreign {
+                Ok(PipelineSpec::preset(&text))
+            } else {
+                self.resolve_within(&Spanned::new(key.span(), text), source, depth + 1)
+            };
+            Some(spec.and_then(|spec| match spec.recipe.kind {
                 PipelineKind::Shoreline => Ok(spec),
                 _ => Err(source.error(key.span(), format!("`{}` is a peer, and cannot be built on", spec.name))),
             }))
         };
-        let no_base = || source.error(name.span(), format!("`{name}` needs a base, such as `base = \"son\"`"));
-        let mut spec = reference("base").ok_or_else(no_base)??.variant(name.get_ref().clone());
-        if let Some(mid_tier) = reference("mid_tier") {
-            spec.mid_tier = Some(Box::new(mid_tier?));
+        let Some(base) = reference("base") else {
+            table.keys().try_for_each(|key| find_switch(key, source).map(drop))?;
+            return Err(source.error(name.span(), format!("`{name}` needs a base, such as `base = \"son\"`")));
+        };
+        let mut spec: PipelineSpec = base?.variant(name.get_ref().clone());
+        if let Some((key, value)) = entry("binary") {
+            let path = value
+                .as_str()
+                .ok_or_else(|| source.error(key.span(), "`binary` is the path of another build of `experiment`"))?;
+            spec.binary_key =
+                Some(BinaryKey { path: source.folder().join(path), source: source.clone(), span: key.span() });
         }
-        for (key, value) in &table {
-            if key.get_ref() == "threads" {
-                let threads = value.as_integer().filter(|threads| (1..=MAX_THREADS).contains(threads));
-                let problem = || source.error(key.span(), format!("`threads` must be from 1 to {MAX_THREADS}"));
-                spec.threads = threads.ok_or_else(problem)? as u32;
-            } else if let Some(switch) = switches.iter().find(|switch| switch.name == key.get_ref()) {
-                let value = word(value);
-                if !switch.values.contains(&value.as_str()) {
-                    return Err(source.error(key.span(), unknown("value", &value, switch.values.iter().copied())));
-                }
-                spec.changes.insert(switch.name.to_owned(), value);
+        if let Some(mid_tier) = reference("mid_tier").transpose()? {
+            if mid_tier.binary_key.is_some() {
+                return Err(source
+                    .error(name.span(), "a mid tier runs in the build of its pipeline, and cannot have a `binary`"));
             }
+            spec.recipe.mid_tier = Some(Box::new(mid_tier.recipe));
+            spec.mid_tier = Some(mid_tier.name);
         }
-        spec.build().map_err(|cause| source.error(name.span(), cause))?;
+        if let Some((key, value)) = entry("threads") {
+            let threads = value.as_integer().filter(|threads| (1..=MAX_THREADS).contains(threads));
+            let problem = || source.error(key.span(), format!("`threads` must be from 1 to {MAX_THREADS}"));
+            spec.recipe.threads = threads.ok_or_else(problem)? as u32;
+        }
+        // The settings of another build are for that build to judge.
+        let is_own: bool = spec.binary_key.is_none();
+        for (key, value) in table.iter().filter(|(key, _)| !OWN_KEYS.contains(&key.get_ref().as_str())) {
+            let value: String = word(value);
+            let switch: Option<Switch> = if is_own { find_switch(key, source)? } else { None };
+            if let Some(switch) = switch.filter(|switch| !switch.values.contains(&value.as_str())) {
+                return Err(source.error(key.span(), unknown("value", &value, switch.values.iter().copied())));
+            }
+            spec.recipe.changes.insert(key.get_ref().clone(), value);
+        }
+        if is_own {
+            spec.recipe.build().map_err(|cause| source.error(name.span(), cause))?;
+        }
         Ok(spec)
     }
+}
+
+/// The switch that `key` names, unless it is one of [`OWN_KEYS`].
+fn find_switch(key: &Spanned<String>, source: &Source) -> Result<Option<Switch>> {
+    let switches: Vec<Switch> = Pipeline::switches();
+    let found: Option<Switch> = switches.iter().find(|switch| switch.name == key.get_ref()).copied();
+    if found.is_none() && !OWN_KEYS.contains(&key.get_ref().as_str()) {
+        let keys = OWN_KEYS.into_iter().chain(switches.iter().map(|switch| switch.name));
+        return Err(source.error(key.span(), unknown("switch", key.get_ref(), keys)));
+    }
+    Ok(found)
 }
 
 /// TOML reads `builtin.Math.sqrt` as tables within tables; here it is one name.
@@ -215,6 +282,11 @@ fn flatten(table: &PipelineTable) -> PipelineTable {
     flat
 }
 
+/// A value as `--set` takes it: a list is its items, with commas between them.
 fn word(value: &toml::Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    match value {
+        toml::Value::String(text) => text.clone(),
+        toml::Value::Array(items) => items.iter().map(word).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
 }

@@ -3,6 +3,7 @@
 
 pub mod allocator;
 pub mod callgrind;
+pub mod clock;
 pub mod events;
 pub mod sampler;
 pub mod window;

@@ -55,6 +55,10 @@ impl Sampler {
         TAKEN.store(0, Relaxed);
     }
 
+    pub fn stop(&self) {
+        set_timer(0);
+    }
+
     /// `None` if the run was too short for a single sample.
     pub fn share_outside_generated_code(self) -> Option<f64> {
         drop(self);
@@ -66,6 +70,6 @@ impl Sampler {
 
 impl Drop for Sampler {
     fn drop(&mut self) {
-        set_timer(0);
+        self.stop();
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use shoreline_report::format::Manifest;
 
-use super::journal::JOURNAL_FILE;
+use super::journal;
 use crate::error::{At, Error, Result};
 
 const LOCK_FILE: &str = ".lock";
@@ -20,9 +20,10 @@ pub struct Folder {
 
 impl Folder {
     /// Makes the folder if need be. One that holds anything but results is refused, since it may be moved aside.
-    pub(crate) fn claim(path: &Path) -> Result<Self> {
+    pub fn claim(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).at(path)?;
-        if !is_vacant(path)? && !path.join(JOURNAL_FILE).exists() && Manifest::read(path).is_err() {
+        let has_manifest = || Manifest::read(path).is_ok_and(|manifest| !manifest.binary_sha256.is_empty());
+        if !is_vacant(path)? && !has_manifest() && !journal::is_in(path) {
             return Err(Error::invalid(
                 path,
                 "this folder holds files that are not results; choose a new or empty one",
@@ -58,12 +59,12 @@ impl Folder {
         &self.path
     }
 
-    pub(crate) fn is_vacant(&self) -> Result<bool> {
+    pub fn is_vacant(&self) -> Result<bool> {
         is_vacant(&self.path)
     }
 
     /// Renames the folder to `NAME.old-N`, tells `note` why, and claims an empty one in its place.
-    pub(crate) fn move_aside(self, reason: &str, note: &dyn Fn(&str)) -> Result<Self> {
+    pub fn move_aside(self, reason: &str, note: &dyn Fn(&str)) -> Result<Self> {
         let real = self.path.canonicalize().at(&self.path)?;
         let aside = (1..).map(|number| real.with_added_extension(format!("old-{number}"))).find(|path| !path.exists());
         let aside = aside.expect("some number is free");
@@ -79,11 +80,15 @@ impl Folder {
     }
 }
 
-/// Whether the folder holds no more than a file system, a file manager or a lock leaves in an empty one.
+/// Whether the folder holds no more than a file system, a file manager or a run that was killed at
+/// once leaves in an empty one.
 fn is_vacant(path: &Path) -> Result<bool> {
     for entry in fs::read_dir(path).at(path)? {
         let name = entry.at(path)?.file_name();
-        if ![LOCK_FILE, "lost+found", ".gitkeep", ".gitignore", ".DS_Store"].iter().any(|ignored| name == *ignored) {
+        if ![LOCK_FILE, "manifest.json.partial", "lost+found", ".gitkeep", ".gitignore", ".DS_Store"]
+            .iter()
+            .any(|ignored| name == *ignored)
+        {
             return Ok(false);
         }
     }

@@ -5,12 +5,12 @@
 //! from what was announced were not written by us, and are never cut.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use shoreline_corpus::sha256;
-use shoreline_report::format::SAMPLES_FILE;
+use shoreline_report::format::{SAMPLES_FILE, open_samples, samples_path};
 
 use crate::error::{At, Error, Result};
 
@@ -44,13 +44,11 @@ pub struct Committed {
 impl Committed {
     /// `None` if something else has changed the samples.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        let (journal_path, samples_path) = (folder.join(JOURNAL_FILE), folder.join(SAMPLES_FILE));
+        let journal_path: PathBuf = folder.join(JOURNAL_FILE);
         let journal = std::fs::read(&journal_path).at(&journal_path)?;
         let mut committed = Self::default();
-        let mut samples = match File::open(&samples_path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Some(committed)),
-            opened => BufReader::new(opened.at(&samples_path)?),
-        };
+        let Ok(samples_path) = samples_path(folder) else { return Ok(journal.is_empty().then_some(committed)) };
+        let mut samples = BufReader::new(open_samples(&samples_path)?);
         let mut next = |length: u64| {
             let mut bytes = Vec::new();
             samples.by_ref().take(length).read_to_end(&mut bytes).at(&samples_path).map(|_| bytes)
@@ -74,10 +72,16 @@ impl Committed {
     }
 }
 
+/// Whether `folder` has a journal that a run wrote, and not some other file of that name.
+pub fn is_in(folder: &Path) -> bool {
+    let first_line = File::open(folder.join(JOURNAL_FILE)).map(|file| BufReader::new(file.take(4096)).lines().next());
+    matches!(first_line, Ok(Some(Ok(line))) if serde_json::from_str::<Entry>(&line).is_ok())
+}
+
 #[derive(Debug)]
 pub struct Journal {
-    journal: File,
-    samples: File,
+    /// The journal and the samples. Those of a finished run are not opened, and may be compressed.
+    files: Option<[File; 2]>,
     committed: Committed,
 }
 
@@ -85,7 +89,9 @@ impl Journal {
     /// Opens both files for appending after what is `committed`.
     pub fn open(folder: &Path, committed: Committed) -> Result<Self> {
         let open = |name| File::options().append(true).create(true).open(folder.join(name)).at(folder.join(name));
-        let journal = Self { journal: open(JOURNAL_FILE)?, samples: open(SAMPLES_FILE)?, committed };
+        let files =
+            if committed.parts.contains(&Part::End) { None } else { Some([open(JOURNAL_FILE)?, open(SAMPLES_FILE)?]) };
+        let journal = Self { files, committed };
         journal.roll_back().at(folder)?;
         Ok(journal)
     }
@@ -108,7 +114,8 @@ impl Journal {
 
     fn try_append(&mut self, part: Part, bytes: &[u8]) -> io::Result<()> {
         let line = serde_json::to_string(&Entry { part, bytes: bytes.len() as u64, sha256: sha256(bytes) })? + "\n";
-        for (file, data) in [(&mut self.journal, line.as_bytes()), (&mut self.samples, bytes)] {
+        let files: &mut [File; 2] = self.files.as_mut().ok_or_else(|| io::Error::other("the run is finished"))?;
+        for (file, data) in files.iter_mut().zip([line.as_bytes(), bytes]) {
             file.write_all(data)?;
             file.sync_data()?;
         }
@@ -120,8 +127,9 @@ impl Journal {
 
     /// The samples go first, so that they never hold bytes that the journal does not announce.
     fn roll_back(&self) -> io::Result<()> {
-        self.samples.set_len(self.committed.samples_length)?;
-        self.journal.set_len(self.committed.journal_length)
+        let Some([journal, samples]) = &self.files else { return Ok(()) };
+        samples.set_len(self.committed.samples_length)?;
+        journal.set_len(self.committed.journal_length)
     }
 }
 

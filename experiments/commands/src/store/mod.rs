@@ -3,18 +3,23 @@
 mod folder;
 mod journal;
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
-use shoreline_report::format::{MANIFEST_FILE, Manifest, SAMPLES_FILE, Sample, encode_samples, samples_header};
+use shoreline_report::format::{self, COMPRESSED_SAMPLES_FILE, Manifest, ProgramInfo, SAMPLES_FILE, Sample};
 
 pub use folder::Folder;
 use journal::{Committed, JOURNAL_FILE, Journal, Part};
 
-use crate::{Result, provenance};
+use crate::error::{At, Result};
+use crate::programs::Listed;
+use crate::{inputs, provenance};
 
 #[derive(Debug)]
 pub struct Store {
     folder: Folder,
+    manifest: Manifest,
     journal: Journal,
 }
 
@@ -28,35 +33,64 @@ enum Contents {
 
 impl Store {
     /// Resumes the run of `manifest` at `path`, or starts it there after moving other results aside.
-    pub fn open(path: &Path, manifest: &Manifest, note: &dyn Fn(&str)) -> Result<Self> {
+    pub fn open(path: &Path, manifest: &Manifest, programs: &[Listed], note: &dyn Fn(&str)) -> Result<Self> {
         let folder = Folder::claim(path)?;
-        let (folder, mut stored, committed) = match contents(&folder, manifest)? {
+        let (folder, mut stored, committed) = match contents(&folder, manifest, programs)? {
             Contents::Resumable(stored, committed) => (folder, *stored, committed),
             Contents::Nothing => (folder, manifest.clone(), Committed::default()),
             Contents::Other(reason) => (folder.move_aside(&reason, note)?, manifest.clone(), Committed::default()),
         };
-        let mut journal = Journal::open(path, committed)?;
-        if !journal.has(Part::End) {
+        if !committed.parts.contains(&Part::End) {
             provenance::add_hosts(&mut stored, manifest);
+            // The manifest comes first, because it is what marks the folder as one of results.
             stored.write(path)?;
+            decompress(path)?;
         }
-        journal.append(Part::Header, samples_header().as_bytes(), path)?;
-        Ok(Self { folder, journal })
+        let mut journal = Journal::open(path, committed)?;
+        journal.append(Part::Header, format::samples_header().as_bytes(), path)?;
+        Ok(Self { folder, manifest: stored, journal })
     }
 
     pub fn has(&self, block: usize) -> bool {
         self.journal.has(Part::Block(block))
     }
 
-    /// Stores all of `rows` or none.
-    pub fn commit(&mut self, block: usize, rows: &[Sample]) -> Result<()> {
-        self.journal.append(Part::Block(block), &encode_samples(rows), self.folder.path())
+    /// Streams the rows that are committed.
+    pub fn read(&self, visit: impl FnMut(&Sample)) -> Result<()> {
+        Ok(format::read_samples(&format::samples_path(self.folder.path())?, visit)?)
+    }
+
+    /// Stores all of `rows` or none, and before them the `news` of what their programs depend on.
+    pub fn commit(&mut self, block: usize, rows: &[Sample], news: &[ProgramInfo]) -> Result<()> {
+        if !news.is_empty() {
+            inputs::learn(&mut self.manifest, news);
+            self.manifest.write(self.folder.path())?;
+        }
+        self.journal.append(Part::Block(block), &format::encode_samples(rows), self.folder.path())
     }
 
     pub fn finish(mut self) -> Result<Folder> {
         self.journal.append(Part::End, &[], self.folder.path())?;
+        if self.manifest.rows.is_none() {
+            let mut rows: usize = 0;
+            self.read(|_| rows += 1)?;
+            Manifest { rows: Some(rows), ..self.manifest }.write(self.folder.path())?;
+        }
         Ok(self.folder)
     }
+}
+
+/// Makes compressed samples plain again, so that they can be added to.
+fn decompress(folder: &Path) -> Result<()> {
+    let (compressed, plain) = (folder.join(COMPRESSED_SAMPLES_FILE), folder.join(SAMPLES_FILE));
+    if compressed.exists() && !plain.exists() {
+        let partial: PathBuf = plain.with_added_extension("partial");
+        let mut file: File = File::create(&partial).at(&partial)?;
+        io::copy(&mut format::open_samples(&compressed)?, &mut file).and_then(|_| file.sync_data()).at(&partial)?;
+        fs::rename(&partial, &plain).at(&plain)?;
+        fs::remove_file(&compressed).at(&compressed)?;
+    }
+    Ok(())
 }
 
 /// Why the samples at `path` are not those of a finished run.
@@ -71,18 +105,10 @@ pub fn unfinished(path: &Path) -> Result<Option<&'static str>> {
     })
 }
 
-fn contents(folder: &Folder, manifest: &Manifest) -> Result<Contents> {
+fn contents(folder: &Folder, manifest: &Manifest, programs: &[Listed]) -> Result<Contents> {
     let path = folder.path();
     let other = |reason: &str| Ok(Contents::Other(reason.to_owned()));
-    if !path.join(JOURNAL_FILE).exists() {
-        return if folder.is_vacant()? {
-            Ok(Contents::Nothing)
-        } else {
-            other("it holds results that cannot be resumed")
-        };
-    }
-    let has_samples = path.join(SAMPLES_FILE).metadata().is_ok_and(|samples| samples.len() > 0);
-    if !has_samples && !path.join(MANIFEST_FILE).exists() {
+    if folder.is_vacant()? {
         return Ok(Contents::Nothing);
     }
     let Ok(stored) = Manifest::read(path) else { return other("its manifest cannot be read") };
@@ -90,6 +116,17 @@ fn contents(folder: &Folder, manifest: &Manifest) -> Result<Contents> {
     changed.extend((stored.shard != manifest.shard).then_some("shard"));
     if !changed.is_empty() {
         return other(&format!("the {} changed", changed.join(" and ")));
+    }
+    if let Some((input, program)) = inputs::changed(&stored, programs) {
+        return other(&format!("{}, which {} reads, changed", input.escape_debug(), program.escape_debug()));
+    }
+    if !path.join(JOURNAL_FILE).exists() {
+        let was_cut_off_at_once: bool = stored.rows.is_none() && format::samples_path(path).is_err();
+        return if was_cut_off_at_once {
+            Ok(Contents::Nothing)
+        } else {
+            other("it holds results that cannot be resumed")
+        };
     }
     match Committed::read(path)? {
         Some(committed) => Ok(Contents::Resumable(Box::new(stored), committed)),

@@ -6,12 +6,14 @@ use shoreline::{FunctionStatistics, PhaseStatistics};
 use shoreline_report::format::metric::{self, Combine, Source};
 use shoreline_report::format::{Sample, add_aggregates, is_wanted_for_functions, phase};
 
+use super::pause;
 use super::subject::{Compilation, Subject, Watch};
 use crate::probes::allocator::Peaks;
 use crate::probes::callgrind::Markers;
+use crate::probes::clock::{self, PhaseClock};
 use crate::probes::events::RegionCounts;
-use crate::probes::{ByPhase, Probe};
-use crate::protocol::{EventSet, Failure, Request, row};
+use crate::probes::{ByPhase, MAX_REGIONS, Probe};
+use crate::protocol::{EventSet, Failure, Request, Stopwatch, row};
 
 type Rows = Result<Vec<Sample>, Failure>;
 
@@ -19,12 +21,10 @@ pub fn nanoseconds(time: Duration) -> f64 {
     time.as_nanos() as f64
 }
 
-/// The rows of a process's compilation number `round`, of which the first is the cold one.
-pub fn time_rows(round: u32, compilation: &Compilation) -> Vec<Sample> {
+/// A row of a process's compilation number `round`, of which the first is the cold one.
+pub fn time_row(round: u32, phase: &str, time: Duration) -> Sample {
     let metric = if round == 0 { metric::COMPILE_TIME_COLD } else { metric::COMPILE_TIME };
-    let times = phase_times(&compilation.phases).chain([(phase::TOTAL, compilation.time)]);
-    let iteration = round.saturating_sub(1);
-    times.map(|(phase, time)| Sample { iteration, ..row(metric, phase, nanoseconds(time)) }).collect()
+    Sample { iteration: round.saturating_sub(1), ..row(metric, phase, nanoseconds(time)) }
 }
 
 fn phase_times(phases: &[PhaseStatistics]) -> impl Iterator<Item = (&'static str, Duration)> {
@@ -36,10 +36,27 @@ fn on_one_thread(request: &Request, watch: Watch) -> Watch {
     if request.pipeline.threads == 1 { watch } else { Watch::Nothing }
 }
 
+/// The totals of a cold and some warm compilations, with nothing watching them; or else their phases.
 pub fn times(subject: &mut dyn Subject, request: &Request) -> Rows {
-    subject.prepare(on_one_thread(request, Watch::PhaseTimes))?;
-    let compilations = (0..=request.iterations).map(|_| subject.compile()).collect::<Result<Vec<_>, _>>()?;
-    Ok((0..).zip(&compilations).flat_map(|(round, compilation)| time_rows(round, compilation)).collect())
+    let Stopwatch { clock, by_phase, .. } = request.stopwatch();
+    let observer = ByPhase::new(PhaseClock::new(clock));
+    subject.prepare(if by_phase { Watch::Boundaries(observer.clone()) } else { Watch::Nothing })?;
+    let mut times: Vec<(Duration, [Duration; MAX_REGIONS])> = Vec::with_capacity(1 + request.iterations as usize);
+    pause(request.stopwatch());
+    for _ in 0..=request.iterations {
+        subject.discard();
+        observer.regions().probe.start();
+        let start: Duration = clock::now(clock);
+        subject.compile()?;
+        times.push((clock::now(clock) - start, observer.regions().probe.times()));
+    }
+    pause(request.stopwatch());
+    let phases: Vec<String> = observer.regions().phases();
+    let rows = |(round, (total, regions)): (u32, (Duration, [Duration; MAX_REGIONS]))| match by_phase {
+        true => phases.iter().zip(&regions[1..]).map(|(phase, &time)| time_row(round, phase, time)).collect(),
+        false => vec![time_row(round, phase::TOTAL, total)],
+    };
+    Ok((0..).zip(times).flat_map(rows).collect())
 }
 
 pub fn peak_memory(subject: &mut dyn Subject, request: &Request) -> Rows {

@@ -1,7 +1,5 @@
 //! The peer Cranelift, through Wasmtime: level `speed`, one thread, and our own WASI, so that only the code differs.
 
-use std::time::Instant;
-
 use shoreline::{HostFunction, Trap, Value, ValueType};
 use wasmtime::{Caller, Config, Engine, Extern, FuncType, Linker, Module, OptLevel, Store, Val, ValType};
 
@@ -95,14 +93,16 @@ impl Subject for Cranelift<'_> {
         Ok(())
     }
 
-    fn compile(&mut self) -> Result<Compilation, Failure> {
+    fn discard(&mut self) {
         self.module = None;
-        let start = Instant::now();
+    }
+
+    fn compile(&mut self) -> Result<Compilation, Failure> {
+        self.discard();
         let module = Module::from_binary(&self.engine, &self.bytes).map_err(failure)?;
-        let time = start.elapsed();
         // The text section also holds trampolines and padding to a page, which would flatter us.
         let code_bytes = self.module.insert(module).functions().map(|function| function.len).sum();
-        Ok(Compilation { time, code_bytes, ..Compilation::default() })
+        Ok(Compilation { code_bytes, ..Compilation::default() })
     }
 
     fn run(&mut self, on_mark: OnMark, _: Extra) -> Result<Option<Tiering>, Failure> {

@@ -1,48 +1,66 @@
 //! Measuring the generated code.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use shoreline_corpus::Language;
-use shoreline_report::format::{Sample, metric, phase};
+use shoreline_report::format::{Language, Sample, metric, phase};
 
-use super::compilation::nanoseconds;
-use super::javascript::iterations;
 use super::subject::{Extra, Subject, Tiering};
+use super::{pause, witness};
 use crate::probes::callgrind::RunWindow;
+use crate::probes::clock::{self, Reading};
 use crate::probes::events::{Counters, Counts};
-use crate::probes::window::{Readings, warm_up_length};
+use crate::probes::window::{Mark, Readings, warm_up_length};
 use crate::protocol::{EventSet, Failure, Request, row};
 
 /// Runs the program, and calls `read` at each of its marks.
 fn read_at_marks<T: 'static>(
     subject: &mut dyn Subject,
     extra: Extra,
-    read: impl Fn() -> T + 'static,
+    read: impl Fn(Mark) -> T + 'static,
 ) -> Result<(Readings<T>, Option<Tiering>), Failure> {
     let readings = Rc::new(RefCell::new(Readings::new()));
     let shared = readings.clone();
-    let tiering = subject.run(Rc::new(move |mark| shared.borrow_mut().record(mark, read())), extra)?;
-    Ok((readings.replace(Readings::new()), tiering))
+    let tiering = subject.run(Rc::new(move |mark| shared.borrow_mut().record(mark, read(mark))), extra)?;
+    Ok((whole(readings.replace(Readings::new()))?, tiering))
 }
 
-fn total(intervals: &[Range<Duration>]) -> f64 {
-    nanoseconds(intervals.iter().map(|interval| interval.end - interval.start).sum())
+/// `readings`, unless their run stopped halfway.
+pub fn whole<T>(readings: Readings<T>) -> Result<Readings<T>, Failure> {
+    match readings.ended_early() {
+        true => Err(Failure::error("it ended early, after `bench.start` and before `bench.end`")),
+        false => Ok(readings),
+    }
+}
+
+fn total(intervals: &[Range<Reading>]) -> f64 {
+    intervals.iter().map(|interval| interval.end.time - interval.start.time).sum::<u64>() as f64
 }
 
 /// The run time, and the warm-up time if there was a warm-up, from the clock's `readings`.
-pub fn time_rows(readings: &Readings<Duration>, language: Language) -> Vec<Sample> {
+pub fn time_rows(readings: &Readings<Reading>, language: Language) -> Vec<Sample> {
     let (warm_up, counted) = readings.split(language);
+    witness::note(|seen| seen.waited = clock::waited(counted));
     let parts = [(metric::RUN_TIME, counted), (metric::WARMUP_TIME, warm_up)].into_iter();
     parts.filter(|(_, part)| !part.is_empty()).map(|(metric, part)| row(metric, phase::RUN, total(part))).collect()
 }
 
+/// The legs of a run are: up to the first interval that counts, and from there to its end.
 pub fn times(subject: &mut dyn Subject, request: &Request) -> Result<Vec<Sample>, Failure> {
-    let origin = Instant::now();
-    let (readings, tiering) = read_at_marks(subject, Extra::HelperShare, move || origin.elapsed())?;
-    let language = request.program.language;
+    let (stopwatch, language) = (request.stopwatch(), request.program.language);
+    let has_started: Cell<bool> = Cell::new(false);
+    let (readings, tiering) = read_at_marks(subject, Extra::HelperShare, move |mark| {
+        let is_first_of_module: bool = mark == Mark::Start && language == Language::Wasm && !has_started.replace(true);
+        if matches!(mark, Mark::Enter | Mark::Steady) || is_first_of_module {
+            pause(stopwatch);
+        }
+        let reading = Reading::take(stopwatch.clock, matches!(mark, Mark::Enter | Mark::Start));
+        if mark == Mark::Leave {
+            pause(stopwatch);
+        }
+        reading
+    })?;
     let mut rows = time_rows(&readings, language);
     if let Some(Tiering { compilations, deoptimisations, helper_share, .. }) = tiering {
         rows.push(row(metric::COMPILATIONS, phase::RUN, compilations as f64));
@@ -61,7 +79,7 @@ pub fn checks(subject: &mut dyn Subject) -> Result<Vec<Sample>, Failure> {
 pub fn events(subject: &mut dyn Subject, request: &Request, set: EventSet) -> Result<Vec<Sample>, Failure> {
     let counters = Rc::new(RefCell::new(Counters::open(set)));
     let shared = counters.clone();
-    let (readings, _) = read_at_marks(subject, Extra::Nothing, move || shared.borrow_mut().read())?;
+    let (readings, _) = read_at_marks(subject, Extra::Nothing, move |_| shared.borrow_mut().read())?;
     let mut counts = Counts::default();
     for interval in readings.split(request.program.language).1 {
         counts.add_interval(&interval.start, &interval.end);
@@ -72,7 +90,7 @@ pub fn events(subject: &mut dyn Subject, request: &Request, set: EventSet) -> Re
 /// Returns the phase of Callgrind's totals.
 pub fn simulate(subject: &mut dyn Subject, request: &Request) -> Result<Vec<String>, Failure> {
     let program = &request.program;
-    let window = RefCell::new(RunWindow::new(warm_up_length(program.language, iterations(program))));
-    subject.run(Rc::new(move |mark| window.borrow_mut().mark(mark)), Extra::Nothing)?;
+    let window = RefCell::new(RunWindow::new(warm_up_length(program.language, program.calls)));
+    read_at_marks(subject, Extra::Nothing, move |mark| window.borrow_mut().mark(mark))?;
     Ok(vec![phase::RUN.to_owned()])
 }

@@ -5,22 +5,18 @@
 
 use shoreline::js::{Realm, Recording, ScriptOptions};
 use shoreline::{Engine, Error, Pipeline, Trap};
-use shoreline_corpus::Program;
-use shoreline_report::format::{PipelineKind, Status};
+use shoreline_corpus::sha256;
+use shoreline_report::format::{PipelineKind, RecordingInfo, Status};
 
 use super::subject::{self, Compilation, Extra, OnMark, Subject, Tiering, Watch};
-use super::surroundings::Surroundings;
+use super::surroundings::{Surroundings, at};
+use super::witness;
 use crate::probes::sampler::Sampler;
 use crate::probes::window::{Mark, warm_up_length};
-use crate::protocol::{Failure, Request};
+use crate::protocol::{self, Failure, Request};
 
 /// What deoptimises depends a little on the pipeline, so the one that records is neither of the rivals.
 const RECORDER: &str = "hybrid";
-
-/// How often the global function `benchmark` is called, if the program has one.
-pub fn iterations(program: &Program) -> usize {
-    program.iterations.unwrap_or(20) as usize
-}
 
 pub struct JavaScript<'a> {
     request: &'a Request,
@@ -64,15 +60,19 @@ impl<'a> JavaScript<'a> {
         Ok(Engine::new(pipeline, subject::options(self.request)?)?)
     }
 
-    /// Runs the program, and returns its compilations, encoded.
-    pub fn record(&self) -> Result<String, Failure> {
-        let options = ScriptOptions::new().record(true);
-        let run = self.execute(&self.engine(Pipeline::named(RECORDER)?)?, options, &|_| {}, Extra::Nothing);
-        let recording = run?.0.recording();
+    /// Runs the program, and returns its compilations.
+    pub fn record(&self) -> Result<protocol::Recording, Failure> {
+        let engine = Engine::new(Pipeline::named(RECORDER)?, subject::options(self.request)?.per_function(true))?;
+        let (realm, _) = self.execute(&engine, ScriptOptions::new().record(true), &|_| {}, Extra::Nothing)?;
+        let (recording, functions) = (realm.recording(), realm.compile_statistics().functions);
         if recording.is_empty() {
             return Err(Failure::new(Status::Absent, "nothing in this script gets hot enough to be compiled"));
         }
-        Ok(recording.encode())
+        let outline: String =
+            functions.iter().map(|function| format!("{} {}\n", function.name, function.operations)).collect();
+        let operations: usize = functions.iter().map(|function| function.operations).sum();
+        let info = RecordingInfo { compilations: recording.len(), operations, sha256: sha256(outline.as_bytes()) };
+        Ok(protocol::Recording { text: recording.encode(), info })
     }
 
     fn execute(
@@ -87,33 +87,53 @@ impl<'a> JavaScript<'a> {
         let options = options.args(surroundings.arguments()).count_checks(extra == Extra::Checks);
         let mut realm =
             Realm::new(engine, options.stdout(surroundings.stdout.clone()).stderr(surroundings.stderr.clone()))?;
-        let mut steady = Steady { sampler: (extra == Extra::HelperShare).then(Sampler::start), checks_before: 0 };
+        let (main, libraries) = program.files.split_last().expect("a program has a file");
         on_mark(Mark::Enter);
-        let mut ended = program.files.iter().try_for_each(|file| realm.load(file));
-        let iterates = ended.is_ok() && realm.has_function("benchmark");
-        if iterates {
-            let warm_up = warm_up_length(program.language, iterations(program));
-            ended = (0..iterations(program)).try_for_each(|iteration| {
-                if iteration == warm_up {
-                    steady.restart(&realm);
-                }
-                on_mark(Mark::Start);
-                realm.call("benchmark")?;
-                on_mark(Mark::End);
-                Ok(())
-            });
+        let mut steady = Steady { sampler: (extra == Extra::HelperShare).then(Sampler::start), checks_before: 0 };
+        let libraries_loaded = libraries.iter().try_for_each(|file| realm.load(file));
+        let has_reached_main: bool = libraries_loaded.is_ok();
+        let mut ended: Result<(), Error> = libraries_loaded.and_then(|()| realm.load_main(main));
+        let calls: usize = if realm.has_function("benchmark") { program.calls } else { 0 };
+        let mut called: usize = 0;
+        while ended.is_ok() && called < calls {
+            if called == warm_up_length(program.language, calls) {
+                on_mark(Mark::Steady);
+                steady.restart(&realm);
+            }
+            on_mark(Mark::Start);
+            ended = realm.call("benchmark");
+            on_mark(Mark::End);
+            called += usize::from(ended.is_ok());
         }
+        // The process may pause at a mark, and the sampler would then see only that.
+        steady.sampler.iter().for_each(Sampler::stop);
         on_mark(Mark::Leave);
-        let tiering = steady.end(&realm);
-        if iterates && ended.is_ok() && realm.has_function("finish") {
+        let tiering: Tiering = steady.end(&realm);
+        if calls > 0 && ended.is_ok() && realm.has_function("finish") {
             ended = realm.call("finish");
         }
-        match ended {
-            Ok(()) => surroundings.check(realm.exit_code())?,
-            Err(Error::Trap(Trap::Exit(status))) => surroundings.check(status)?,
+        realm.paths_consulted().iter().for_each(|path| witness::consulted(path));
+        let status: i32 = match ended {
+            Ok(()) => realm.exit_code(),
+            Err(Error::Trap(Trap::Exit(status))) => status,
             Err(error) => return Err(error.into()),
+        };
+        if let (0, Some(failure)) = (status, ended_early(has_reached_main, called, calls)) {
+            return Err(failure);
         }
+        surroundings.check(status)?;
         Ok((realm, tiering))
+    }
+}
+
+/// Why a script that has exited is not a whole run, after so many of its `calls` of `benchmark` had returned.
+pub fn ended_early(has_reached_main: bool, called: usize, calls: usize) -> Option<Failure> {
+    match has_reached_main {
+        false => Some(Failure::error("it ended early, before its last file was loaded")),
+        true if called < calls => {
+            Some(Failure::error(format!("it ended early, after {called} of {calls} calls of `benchmark`")))
+        }
+        true => None,
     }
 }
 
@@ -121,7 +141,7 @@ impl Subject for JavaScript<'_> {
     fn prepare(&mut self, watch: Watch) -> Result<(), Failure> {
         let recording = match (self.replay.take(), &self.request.recording) {
             (Some((recording, _)), _) => recording,
-            (None, Some(recorded)) => Recording::decode(recorded.as_deref().map_err(Failure::clone)?)?,
+            (None, Some(path)) => Recording::decode(&std::fs::read_to_string(path).map_err(at(path))?)?,
             (None, None) => return Err(Failure::error("no compilations were recorded")),
         };
         self.replay = Some((recording, subject::engine(self.request, watch)?));

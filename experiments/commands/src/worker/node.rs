@@ -1,25 +1,27 @@
 //! The peers that run in Node: V8's two optimising pipelines for WebAssembly, and Node as it comes.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use serde::Deserialize;
-use shoreline_corpus::Language;
-use shoreline_report::format::{PipelineKind, Sample, Status};
+use shoreline_report::format::{Language, PipelineKind, Sample, Status, phase};
 
-use super::subject::Compilation;
 use super::surroundings::{Surroundings, at, module_bytes};
-use super::{compilation, execution, javascript};
+use super::{compilation, execution, javascript, witness};
 use crate::child::{die_with_parent, with_last_words};
 use crate::group::Group;
+use crate::probes::clock::Reading;
 use crate::probes::window::{Mark, Readings};
-use crate::protocol::{Failure, Measured, Reply, Request};
+use crate::protocol::{Failure, Request};
 use crate::tools;
 
 /// The top tier alone compiles every function at once, on one thread, and again each time that it is asked.
-const EAGER: [&str; 5] = [
+const EAGER: [&str; 6] = [
+    "--single-threaded",
     "--no-liftoff",
     "--no-wasm-lazy-compilation",
     "--no-wasm-dynamic-tiering",
@@ -40,20 +42,23 @@ fn flags(kind: PipelineKind) -> Vec<&'static str> {
 #[derive(Default, Deserialize)]
 struct Findings {
     compile_times: Vec<u64>,
-    marks: Vec<(Mark, u64)>,
+    marks: Vec<(Mark, Reading)>,
+    has_reached_main: bool,
+    /// Of `benchmark`: how many calls were due, and how many returned.
+    calls: usize,
+    called: usize,
+    consulted: Vec<PathBuf>,
     error: Option<String>,
 }
 
-pub fn measure(request: &Request) -> Vec<Reply> {
-    let ended = Surroundings::new(&request.program).and_then(|surroundings| Ended::run(request, surroundings));
-    let reply = |&group: &Group| {
-        let rows = ended.as_ref().map_err(Failure::clone).and_then(|ended| match group {
-            Group::CompileTime => ended.compile_rows(),
-            _ => ended.run_rows(request.program.language),
-        });
-        Reply { group, outcome: rows.map(Measured::Rows) }
-    };
-    request.groups.iter().map(reply).collect()
+pub fn measure(request: &Request, group: Group) -> Result<Vec<Sample>, Failure> {
+    let ended = Ended::run(request, group, Surroundings::new(&request.program)?)?;
+    if group == Group::CompileTime { ended.compile_rows() } else { ended.run_rows(request.program.language) }
+}
+
+/// A copy of `descriptor` that a child process inherits.
+fn inherited(descriptor: impl AsFd) -> Result<OwnedFd, Failure> {
+    rustix::io::dup(descriptor).map_err(Failure::error)
 }
 
 struct Ended<'a> {
@@ -63,39 +68,56 @@ struct Ended<'a> {
 }
 
 impl<'a> Ended<'a> {
-    fn run(request: &Request, surroundings: Surroundings<'a>) -> Result<Self, Failure> {
+    fn run(request: &Request, group: Group, surroundings: Surroundings<'a>) -> Result<Self, Failure> {
         let (program, exchange) = (&request.program, std::env::temp_dir());
-        let mut files = program.files.clone();
-        if program.language == Language::Wasm {
-            files = vec![exchange.join("module.wasm")];
-            fs::write(&files[0], module_bytes(program)?).map_err(at(&exchange))?;
-        }
+        let write = |name: &str, bytes: &[u8]| {
+            fs::write(exchange.join(name), bytes).map(|()| exchange.join(name)).map_err(at(&exchange))
+        };
+        let create = |path: &Path| File::create(path).map_err(at(path));
+        let files: Vec<PathBuf> = match program.language {
+            Language::Wasm => vec![write("module.wasm", &module_bytes(program)?)?],
+            Language::Js => program.files.clone(),
+        };
+        let (reply, printed) = (exchange.join("reply.json"), exchange.join("stdout"));
+        let channels: [OwnedFd; 3] = [inherited(io::stdin())?, inherited(io::stdout())?, inherited(create(&reply)?)?];
         let orders = serde_json::json!({
             "language": program.language,
             "files": files,
             "arguments": surroundings.arguments(),
-            "compilations": if request.groups.contains(&Group::CompileTime) { 1 + request.iterations } else { 0 },
-            "run": request.groups.contains(&Group::Run),
-            "iterations": javascript::iterations(program),
+            "writable": surroundings.writable,
+            "compilations": if group == Group::CompileTime { 1 + request.iterations } else { 0 },
+            "calls": program.calls,
+            "stopwatch": request.stopwatch(),
+            "channels": channels.each_ref().map(AsRawFd::as_raw_fd),
         });
-        fs::write(exchange.join("request.json"), orders.to_string()).map_err(at(&exchange))?;
 
-        let input = program.stdin.as_ref().map(|path| File::open(path).map_err(at(path))).transpose()?;
-        // Node drops what a full pipe has not taken when a script exits, so its output goes to a file.
-        let printed = exchange.join("stdout");
         let mut command = Command::new(tools::node());
         command.args(flags(request.pipeline.kind));
-        command.args(["--no-warnings", "--eval", include_str!("node.js")]).arg(&exchange);
-        command.env_remove("NODE_OPTIONS").current_dir(&surroundings.folder);
+        if program.language == Language::Js {
+            // As on our own pipelines, a script changes no file and starts no process.
+            command.args(&request.node_permission_flag).arg("--allow-fs-read=*");
+        }
+        command.arg("--no-warnings").arg(write("driver.cjs", include_bytes!("node.js"))?);
+        command.arg(write("orders.json", orders.to_string().as_bytes())?);
+        command.env_remove("NODE_OPTIONS").env_remove("NODE_PATH").current_dir(&surroundings.folder);
+        let input = program.stdin.as_ref().map(|path| File::open(path).map_err(at(path))).transpose()?;
         command.stdin(input.map_or_else(Stdio::null, Stdio::from));
-        command.stdout(File::create(&printed).map_err(at(&printed))?);
+        // Node drops what a full pipe has not taken when a script exits, so its output goes to a file.
+        command.stdout(create(&printed)?);
         let output = die_with_parent(&mut command).output().map_err(at(tools::node().as_ref()))?;
 
         let stdout = fs::read(&printed).map_err(at(&printed))?;
         surroundings.stdout.clone().write_all(&stdout).map_err(Failure::error)?;
         surroundings.stderr.clone().write_all(&output.stderr).map_err(Failure::error)?;
-        let findings = fs::read(exchange.join("reply.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        Ok(Self { surroundings, output, findings: findings.unwrap_or_default() })
+        let findings: Findings = serde_json::from_slice(&fs::read(&reply).map_err(at(&reply))?).unwrap_or_default();
+        let in_folder = surroundings.watcher();
+        for path in &findings.consulted {
+            match program.language {
+                Language::Wasm => in_folder(&surroundings.folder.join(path)),
+                Language::Js => witness::consulted(path),
+            }
+        }
+        Ok(Self { surroundings, output, findings })
     }
 
     fn failure(&self) -> Failure {
@@ -107,18 +129,20 @@ impl<'a> Ended<'a> {
         if self.findings.compile_times.is_empty() {
             return Err(self.failure());
         }
-        let rows = |(round, &time)| {
-            compilation::time_rows(round, &Compilation { time: Duration::from_nanos(time), ..Compilation::default() })
-        };
-        Ok((0..).zip(&self.findings.compile_times).flat_map(rows).collect())
+        let row = |(round, &time)| compilation::time_row(round, phase::TOTAL, Duration::from_nanos(time));
+        Ok((0..).zip(&self.findings.compile_times).map(row).collect())
     }
 
     fn run_rows(&self, language: Language) -> Result<Vec<Sample>, Failure> {
-        let ended_in_order = self.findings.error.is_none() && !self.findings.marks.is_empty();
-        let status = self.output.status.code().filter(|_| ended_in_order).ok_or_else(|| self.failure())?;
+        let Findings { marks, has_reached_main, called, calls, error, .. } = &self.findings;
+        let status =
+            self.output.status.code().filter(|_| error.is_none() && !marks.is_empty()).ok_or_else(|| self.failure())?;
+        if let (0, Some(failure)) = (status, javascript::ended_early(*has_reached_main, *called, *calls)) {
+            return Err(failure);
+        }
         self.surroundings.check(status)?;
         let mut readings = Readings::new();
-        self.findings.marks.iter().for_each(|&(mark, time)| readings.record(mark, Duration::from_nanos(time)));
-        Ok(execution::time_rows(&readings, language))
+        marks.iter().for_each(|&(mark, reading)| readings.record(mark, reading));
+        Ok(execution::time_rows(&execution::whole(readings)?, language))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use shoreline::{Engine, FunctionStatistics, Observer, Options, PhaseStatistics, Statistics};
 
@@ -14,7 +13,6 @@ use crate::protocol::{Failure, Request};
 pub enum Watch {
     #[default]
     Nothing,
-    PhaseTimes,
     FunctionTimes,
     /// The counters of each phase, also for each function.
     Counters,
@@ -23,7 +21,6 @@ pub enum Watch {
 
 #[derive(Clone, Default)]
 pub struct Compilation {
-    pub time: Duration,
     pub code_bytes: usize,
     pub phases: Vec<PhaseStatistics>,
     pub functions: Vec<FunctionStatistics>,
@@ -32,7 +29,6 @@ pub struct Compilation {
 impl From<&Statistics> for Compilation {
     fn from(statistics: &Statistics) -> Self {
         Self {
-            time: statistics.compile_time,
             code_bytes: statistics.code_bytes,
             phases: statistics.phases.clone(),
             functions: statistics.functions.clone(),
@@ -65,6 +61,9 @@ pub trait Subject {
     /// Sets up a new compiler, whose arenas are cold, and everything else that compiling needs.
     fn prepare(&mut self, watch: Watch) -> Result<(), Failure>;
 
+    /// Frees the code of the last compilation, which is no part of the next.
+    fn discard(&mut self) {}
+
     /// Compiles the program with the compiler last prepared.
     fn compile(&mut self) -> Result<Compilation, Failure>;
 
@@ -82,7 +81,6 @@ pub fn engine(request: &Request, watch: Watch) -> Result<Engine, Failure> {
     let options = options(request)?;
     let options = match watch {
         Watch::Nothing => options,
-        Watch::PhaseTimes => options.time_phases(true),
         Watch::FunctionTimes => options.time_phases(true).per_function(true),
         Watch::Counters => options.counters(true).per_function(true),
         Watch::Boundaries(observer) => options.observer(observer),

@@ -1,17 +1,20 @@
 //! What a program finds when it runs, the same on every pipeline, and whether what it leaves is right.
 
 use std::cell::RefCell;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Cursor, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use shoreline::Wasi;
-use shoreline_corpus::{Program, sha256};
+use shoreline_corpus::sha256;
 use shoreline_report::format::Status;
 
+use super::witness;
 use crate::child::with_last_words;
-use crate::protocol::Failure;
+use crate::protocol::{Failure, Program};
 
 pub fn at(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |cause| Failure::error(format!("{}: {cause}", path.display()))
@@ -47,7 +50,7 @@ pub struct Surroundings<'a> {
     program: &'a Program,
     pub folder: PathBuf,
     /// Whether the program may change the folder. In a user's own, runs side by side would disturb each other.
-    writable: bool,
+    pub writable: bool,
     pub stdout: Stream,
     pub stderr: Stream,
 }
@@ -79,7 +82,20 @@ impl<'a> Surroundings<'a> {
         let input = self.program.stdin.as_ref().map(|path| fs::read(path).map_err(at(path))).transpose()?;
         let wasi = Wasi::new().args(self.arguments()).stdin(Cursor::new(input.unwrap_or_default()));
         let wasi = wasi.stdout(self.stdout.clone()).stderr(self.stderr.clone());
+        let wasi: Wasi = wasi.watch_paths(self.watcher());
         Ok(if self.writable { wasi.dir(&self.folder, ".") } else { wasi.read_only_dir(&self.folder, ".") })
+    }
+
+    /// Notes each path in the folder that the program consults. A copy stands for its original, but for the output.
+    pub fn watcher(&self) -> impl Fn(&Path) + Send + Sync + 'static {
+        let (folder, original) = (self.folder.clone(), self.program.folder.clone());
+        let output: Option<PathBuf> = self.program.output_file.as_ref().map(|output| folder.join(output));
+        move |path: &Path| {
+            let inside: Option<&[u8]> = path.as_os_str().as_bytes().strip_prefix(folder.as_os_str().as_bytes());
+            if let (Some(original), Some(inside), false) = (&original, inside, output.as_deref() == Some(path)) {
+                witness::consulted(Path::new(OsStr::from_bytes(&[original.as_os_str().as_bytes(), inside].concat())));
+            }
+        }
     }
 
     /// Judges a run that ended with the exit `status`. Programs that check themselves report through it.
@@ -92,15 +108,17 @@ impl<'a> Surroundings<'a> {
             Some(name) => fs::read(self.folder.join(name)).map_err(|cause| wrong(at(name)(cause).detail))?,
             None => self.stdout.0.take(),
         };
-        match &self.program.expected {
-            Some(expected) if !expected.matches(&output) => Err(wrong(format!(
-                "the output, of {} bytes, has the SHA-256 {} and not {}",
-                output.len(),
-                sha256(&output),
-                expected.sha256
-            ))),
-            _ => Ok(()),
+        let found: String = sha256(&output);
+        if let Some(expected) =
+            self.program.expected_sha256.as_ref().filter(|expected| !expected.eq_ignore_ascii_case(&found))
+        {
+            return Err(wrong(format!(
+                "the output, of {} bytes, has the SHA-256 {found} and not {expected}",
+                output.len()
+            )));
         }
+        witness::note(|seen| seen.output_sha256 = Some(found));
+        Ok(())
     }
 }
 

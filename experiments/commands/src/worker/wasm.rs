@@ -24,13 +24,17 @@ impl<'a> Wasm<'a> {
 
 impl Subject for Wasm<'_> {
     fn prepare(&mut self, watch: Watch) -> Result<(), Failure> {
-        self.module = None;
+        self.discard();
         self.engine = subject::engine(self.request, watch)?;
         Ok(())
     }
 
-    fn compile(&mut self) -> Result<Compilation, Failure> {
+    fn discard(&mut self) {
         self.module = None;
+    }
+
+    fn compile(&mut self) -> Result<Compilation, Failure> {
+        self.discard();
         Ok(self.module.insert(self.engine.compile(&self.bytes)?).statistics().into())
     }
 

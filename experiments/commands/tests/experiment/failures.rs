@@ -79,3 +79,31 @@ fn no_child_outlives_a_killed_run() {
     wait_for(|| process(worker).is_none_or(|(state, _)| state == "Z").then_some(()));
     assert_eq!(lab.rows("out"), []);
 }
+
+#[test]
+fn a_killed_run_leaves_no_temporary_folder_and_is_not_taken_for_whole() {
+    let lab = Lab::with_programs("metrics = \"run\"\nrepetitions = 1000\nblock_time = 0", &[("a", HELLO)]);
+    let temporary = || {
+        std::fs::read_dir(lab.path(""))
+            .unwrap()
+            .filter(|entry| entry.as_ref().unwrap().file_name().to_str().unwrap().starts_with("shoreline-"))
+            .count()
+    };
+    let run = lab.spawn();
+    wait_for(|| (lab.read("out/samples.csv").lines().count() > 10).then_some(()));
+    assert_eq!(temporary(), 1);
+    drop(run);
+    wait_for(|| (temporary() == 0).then_some(()));
+    assert!(lab.run("report out").exits(0).says("did not finish").text.starts_with("These results are incomplete"));
+    lab.run("check out out").exits(1).says("the run is incomplete");
+}
+
+#[test]
+fn a_module_that_exits_between_its_marks_has_ended_early() {
+    let lab = Lab::with_programs(
+        "pipelines = \"son\"\nrepetitions = 1\nmetrics = \"run\"",
+        &[("quits", "(call $start) (call $exit (i32.const 0))")],
+    );
+    lab.measure().exits(1).says("ended early");
+    assert_eq!(statuses(&lab, "quits", "run_time")[0].0, Status::Error);
+}

@@ -2,9 +2,11 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+mod builds;
 mod caches;
 mod config;
 mod failures;
+mod inputs;
 mod lab;
 mod measuring;
 mod peers;
@@ -12,3 +14,4 @@ mod resuming;
 mod scripts;
 mod shards;
 mod study;
+mod timing;

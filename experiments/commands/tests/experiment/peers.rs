@@ -1,8 +1,9 @@
 //! Other engines in the same tables.
 
-use shoreline_report::format::Status;
+use shoreline_report::format::{Clock, Status};
 
 use crate::lab::{Lab, MEASURE, finish, values};
+use crate::scripts::{QUITTER, guarded_lab};
 
 /// `peer` on a program that is right, and on one that is not.
 fn lab(peer: &str) -> Lab {
@@ -24,7 +25,8 @@ fn run_statuses(lab: &Lab, peer: &str) -> Vec<Status> {
 #[test]
 fn a_missing_node_is_absent_and_named() {
     let lab = lab("v8-turboshaft");
-    finish(lab.command(MEASURE).env("SHORELINE_NODE", lab.path("no-node"))).says("need Node 22");
+    let outcome = finish(lab.command(MEASURE).env("SHORELINE_NODE", lab.path("no-node")));
+    assert!(outcome.text.find("need Node 22").unwrap() < outcome.text.find("Taking").unwrap(), "{}", outcome.text);
     assert_eq!(run_statuses(&lab, "v8-turboshaft"), [Status::Absent; 2]);
 }
 
@@ -47,10 +49,64 @@ fn cranelift_is_measured_or_its_feature_is_named() {
 #[ignore = "needs node"]
 fn node_runs_with_the_same_input_and_checks() {
     let lab = lab("node");
-    let outcome = lab.measure().exits(1);
-    let too_old = outcome.text.contains("needs Node 20") && lab.manifest("out").tools.contains_key("node");
-    assert_eq!(
-        run_statuses(&lab, "node"),
-        if too_old { [Status::Absent; 2] } else { [Status::Ok, Status::WrongOutput] }
+    lab.measure().exits(1);
+    assert_eq!(run_statuses(&lab, "node"), [Status::Ok, Status::WrongOutput]);
+    let rows = lab.rows("out");
+    let clocks = |pipeline: &str| {
+        let runs =
+            rows.iter().filter(|row| row.pipeline == pipeline && row.metric == "run_time" && row.value.is_some());
+        runs.filter_map(|row| row.clock).collect::<Vec<_>>()
+    };
+    assert_eq!((clocks("node"), clocks("cfg")), (vec![Clock::Wall], vec![Clock::Processor, Clock::Wall]));
+}
+
+#[test]
+#[ignore = "needs node"]
+fn node_does_the_same_work_on_scripts() {
+    let lab = guarded_lab("pipelines = [\"cfg\", \"node\"]");
+    lab.measure().exits(0);
+    assert_eq!(run_statuses(&lab, "node"), [Status::Ok]);
+
+    lab.write("script.js", QUITTER);
+    lab.configure("pipelines = \"node\"\nrepetitions = 1\nmetrics = \"run\"", "files = [\"script.js\"]");
+    lab.measure().exits(1).says("ended early, after 2 of 20 calls");
+}
+
+#[test]
+#[ignore = "needs node"]
+fn an_output_that_differs_is_a_failure_without_an_expected_one() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("script.js", "console.log(Object.keys(process).length);");
+    lab.configure(
+        "pipelines = [\"son\", \"cfg\", \"node\"]\nrepetitions = 1\nmetrics = \"run\"",
+        "files = [\"script.js\"]",
     );
+    lab.measure().exits(1).says("its output differs from that of cfg, son");
+    assert_eq!(run_statuses(&lab, "node"), [Status::WrongOutput]);
+}
+
+#[test]
+#[ignore = "needs node"]
+fn under_node_no_program_changes_the_user_s_folder() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("programs/data.txt", "years of work");
+    let module = r#"(module
+      (import "wasi_snapshot_preview1" "path_unlink_file" (func $unlink (param i32 i32 i32) (result i32)))
+      (import "wasi_snapshot_preview1" "path_open" (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+      (memory (export "memory") 1) (data (i32.const 16) "data.txt")
+      (func (export "_start")
+        (if (i32.eqz (call $open (i32.const 3) (i32.const 0) (i32.const 16) (i32.const 8) (i32.const 8) (i64.const 64)
+          (i64.const 0) (i32.const 0) (i32.const 0))) (then unreachable))
+        (if (i32.eqz (call $unlink (i32.const 3) (i32.const 16) (i32.const 8))) (then unreachable))))"#;
+    lab.write("programs/module.wat", module);
+    let script = "for (const change of ['unlinkSync', 'writeFileSync']) {
+        try { require('fs')[change](__dirname + '/data.txt', 'gone'); } catch { console.log('refused'); } }";
+    lab.write("programs/script.js", script);
+    lab.configure(
+        "pipelines = [\"cfg\", \"node\"]\nrepetitions = 1\nmetrics = \"run\"",
+        "files = [\"programs/*.wat\", \"programs/*.js\"]",
+    );
+    // Our own pipelines have no `fs`.
+    lab.measure().exits(1).says("require('fs')");
+    assert_eq!((run_statuses(&lab, "node"), &*lab.read("programs/data.txt")), (vec![Status::Ok; 2], "years of work"));
 }

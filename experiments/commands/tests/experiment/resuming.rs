@@ -1,10 +1,11 @@
 //! Samples are never lost, doubled, mixed or destroyed.
 
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 
 use crate::lab::{ENDLESS, Lab, MEASURE, finish, module, wait_for, worker_of};
 
-const SETTINGS: &str = "repetitions = 5\niterations = 1";
+const SETTINGS: &str = "repetitions = 5\niterations = 1\nblock_time = 0";
 
 fn assert_same_as_an_undisturbed_run(lab: &Lab) {
     lab.run("config.toml --shard 1/1 --output undisturbed").exits(0);
@@ -89,10 +90,36 @@ fn a_comment_is_no_change() {
 
 #[test]
 fn a_folder_of_other_files_is_left_alone() {
-    let lab = Lab::new("metrics = \"size\"");
-    lab.write("out/thesis.tex", "years of work");
-    lab.measure().exits(2).says("not results");
-    assert_eq!(std::fs::read_dir(lab.path("out")).unwrap().count(), 1);
+    for name in ["out/thesis.tex", "out/.journal", "out/manifest.json", "out/samples.csv"] {
+        let lab = Lab::new("metrics = \"size\"");
+        lab.write(name, "years of work");
+        lab.measure().exits(2).says("not results");
+        assert_eq!((std::fs::read_dir(lab.path("out")).unwrap().count(), &*lab.read(name)), (1, "years of work"));
+    }
+}
+
+#[test]
+fn compressed_samples_are_still_the_run_s_own() {
+    let compress = |lab: &Lab| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(lab.read("out/samples.csv").as_bytes()).unwrap();
+        lab.write("out/samples.csv.gz", encoder.finish().unwrap());
+        std::fs::remove_file(lab.path("out/samples.csv")).unwrap();
+    };
+    let finished = Lab::new("metrics = \"size\"");
+    finished.measure().exits(0);
+    compress(&finished);
+    finished.measure().exits(0).says("Resuming: 4 of 4");
+    assert!(!finished.path("out/samples.csv").exists());
+
+    let unfinished = Lab::new(SETTINGS);
+    let run = unfinished.spawn();
+    wait_for(|| (unfinished.read("out/samples.csv").lines().count() > 10).then_some(()));
+    drop(run);
+    compress(&unfinished);
+    unfinished.measure().exits(0).says("Resuming");
+    assert!(!unfinished.path("out/samples.csv.gz").exists());
+    assert_same_as_an_undisturbed_run(&unfinished);
 }
 
 #[test]

@@ -75,3 +75,36 @@ fn a_recording_compiles_alike_after_its_journey_to_another_process() {
     assert!(recording.len() > 1);
     assert_eq!(dump(&Recording::decode(&recording.encode()).unwrap()), dump(&recording));
 }
+
+#[test]
+fn only_the_last_file_is_the_main_one() {
+    let lab = guarded_lab("pipelines = [\"son\", \"interpreter\"]");
+    lab.measure().exits(0);
+    assert_eq!(values(&lab.rows("out"), "son", "warmup_time", "run").len(), 1);
+}
+
+/// A library that exports to the global scope unless it sees a `module`, and a main file behind Node's guard.
+pub fn guarded_lab(settings: &str) -> Lab {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("library.js", "(typeof module === 'undefined' ? globalThis : module.exports).twice = (x) => 2 * x;");
+    let main = "var calls = 0, isMain = false;
+        function benchmark() { calls++; }
+        function finish() { console.log(isMain, twice(calls), process.argv.slice(2).join()); }
+        if (require.main === module) isMain = true;";
+    lab.write("main.js", main);
+    lab.write("expected.txt", "true 8 a,b\n");
+    let entry = "name = \"guarded\"\nscripts = [\"library.js\", \"main.js\"]\nargs = [\"a\", \"b\"]\niterations = 4\nexpected_output = \"expected.txt\"";
+    lab.configure(&format!("repetitions = 1\nmetrics = \"run\"\n{settings}"), entry);
+    lab
+}
+
+pub const QUITTER: &str = "var calls = 0; function benchmark() { if (++calls === 3) process.exit(0); }";
+
+#[test]
+fn a_script_that_exits_in_a_call_has_ended_early() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("script.js", QUITTER);
+    lab.configure("repetitions = 1\nmetrics = [\"compile-time\", \"run\"]", "files = [\"script.js\"]");
+    lab.measure().exits(1).says("ended early, after 2 of 20 calls");
+    assert!(lab.rows("out").iter().all(|row| row.status == Status::Error));
+}

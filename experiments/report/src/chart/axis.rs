@@ -10,7 +10,6 @@ use crate::words;
 enum Kind {
     Ratio,
     Logarithmic(Unit),
-    Linear(Unit),
     Share,
 }
 
@@ -38,11 +37,6 @@ impl Axis {
         Self { kind: Kind::Logarithmic(unit), ..Self::ratio(title) }
     }
 
-    /// From zero.
-    pub fn linear(title: impl Into<String>, unit: Unit) -> Self {
-        Self { kind: Kind::Linear(unit), ..Self::ratio(title) }
-    }
-
     /// From zero, in per cent.
     pub fn share(title: impl Into<String>) -> Self {
         Self { kind: Kind::Share, ..Self::ratio(title) }
@@ -64,7 +58,7 @@ impl Axis {
     fn transform(&self, value: f64) -> f64 {
         match self.kind {
             Kind::Ratio | Kind::Logarithmic(_) => value.max(f64::MIN_POSITIVE).log2(),
-            Kind::Linear(_) | Kind::Share => value,
+            Kind::Share => value,
         }
     }
 
@@ -74,7 +68,7 @@ impl Axis {
         let anchors: &[f64] = match self.kind {
             Kind::Ratio => &[0.97, 1.03],
             Kind::Logarithmic(_) => &[],
-            Kind::Linear(_) | Kind::Share => &[0.0],
+            Kind::Share => &[0.0],
         };
         let guide = self.guide.as_ref().map(|guide| &guide.value);
         let extent = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
@@ -134,8 +128,7 @@ impl Scale<'_> {
             Kind::Ratio if (1e-4..1e4).contains(&value) => words::plain(value),
             Kind::Ratio => format!("{value:.0e}"),
             Kind::Share => format!("{}%", words::plain(value * 100.0)),
-            Kind::Linear(_) if value == 0.0 => "0".to_owned(),
-            Kind::Logarithmic(unit) | Kind::Linear(unit) => {
+            Kind::Logarithmic(unit) => {
                 let label = words::quantity(value, unit);
                 let (digits, suffix) =
                     label.split_at(label.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(label.len()));
@@ -156,7 +149,7 @@ impl Scale<'_> {
             exponents.flat_map(|exponent| multiples.iter().map(move |m| m * base.powi(exponent))).collect()
         };
         match self.axis.kind {
-            Kind::Linear(_) | Kind::Share => evenly(self.low, self.high).into(),
+            Kind::Share => evenly(self.low, self.high).into(),
             Kind::Logarithmic(Unit::Bytes) => [2.0, 4.0, 32.0, 1024.0].map(|base| powers(base, &[1.0])).into(),
             Kind::Ratio | Kind::Logarithmic(_) => {
                 let multiples: [&[f64]; 4] = [&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0], &[1.0, 2.0, 5.0], &[1.0, 3.0], &[1.0]];

@@ -1,6 +1,6 @@
 //! Figures that serve several claims.
 
-use super::{Case, Judged, Notation, Setting};
+use super::{Case, Judged, Setting};
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
 use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, SON, TURBOFAN};
 use crate::words;
@@ -9,15 +9,6 @@ use crate::words;
 pub(super) fn captioned(judged: &Judged, reading: &str, chart: Chart) -> Option<Figure> {
     let claim = judged.claim;
     Figure::new(claim.figure_name(), format!("{}: {}. {reading}", claim.id, claim.statement), chart)
-}
-
-pub(super) fn axis(judged: &Judged) -> Axis {
-    let claim = judged.claim;
-    claim.marked(if claim.notation == Notation::Percent {
-        Axis::share(claim.quantity)
-    } else {
-        Axis::ratio(claim.quantity)
-    })
 }
 
 /// The ratios of `measures` under each language, with a series for each setting.
@@ -29,7 +20,9 @@ pub(super) fn measures(
 ) -> Option<Figure> {
     let claim = judged.claim;
     let pairs: Vec<Option<Pair>> = [Setting::AtBest, Setting::AsBuilt]
-        .map(|setting| pair(&Case::new(data, None, setting)).filter(|_| claim.settings.contains(&setting)))
+        .map(|setting| {
+            pair(&Case::new(data, claim.languages[0], setting)).filter(|_| claim.settings.contains(&setting))
+        })
         .into();
     let labels = pairs.iter().map(|pair| pair.map(|pair| data.pair_label(pair)).unwrap_or_default());
     let shared = measures.first().filter(|(_, first)| measures.iter().all(|(_, other)| other.metric == first.metric));

@@ -1,4 +1,4 @@
-//! The fourteen claims, each judged by a threshold that was fixed before any data.
+//! The claims that are measured, each judged on the samples of one run by a threshold that was fixed before any data.
 //!
 //! V claims are from Darius Mercadier's "Land ahoy: leaving the Sea of Nodes" (v8.dev, 2025), and C claims from
 //! Cliff Click's `ASimpleReply.md`.
@@ -6,40 +6,25 @@
 mod code;
 mod figures;
 mod graph;
-mod lines;
 mod speed;
 
 use rayon::prelude::*;
-
-pub use lines::count_lines;
 
 use crate::chart::{Axis, Figure, Guide};
 use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, ProgramId, SON, TURBOFAN, TURBOSHAFT};
 use crate::format::Language;
 use crate::format::metric::Source;
-use crate::stats::{Estimate, Threshold, Verdict};
+use crate::stats::{Estimate, Series, Threshold, Verdict};
 use crate::words;
 
 const BOTH: &[Language] = &[Language::Wasm, Language::Js];
 const TWICE: &[Setting] = &[Setting::AsBuilt, Setting::AtBest];
 const ON_SON: &[Setting] = &[Setting::AtBest];
 
-pub const CLAIMS: [&Claim; 14] = [
-    &speed::V1,
-    &speed::V2,
-    &graph::V3,
-    &speed::V4,
-    &graph::V5,
-    &graph::V6,
-    &code::V7,
-    &code::V8,
-    &code::V9,
-    &lines::V10,
-    &graph::C1,
-    &graph::C2,
-    &graph::C3,
-    &code::C4,
-];
+pub const CLAIMS: [&Claim; 6] = [&speed::V1, &speed::V2, &graph::V5, &code::V7, &code::V9, &graph::C3];
+
+/// A verdict on a mean needs programs from this many source projects.
+pub const FEWEST_CODE_BASES: usize = 15;
 
 pub struct Claim {
     pub id: &'static str,
@@ -48,8 +33,7 @@ pub struct Claim {
     pub quantity: &'static str,
     pub threshold: Threshold,
     pub notation: Notation,
-    /// Empty if the claim is about the compilers' source.
-    languages: &'static [Language],
+    pub languages: &'static [Language],
     settings: &'static [Setting],
     evidence: fn(&Case<'_>) -> Option<Evidence>,
     figure: fn(&Dataset, &Judged) -> Option<Figure>,
@@ -58,13 +42,12 @@ pub struct Claim {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Notation {
     Times,
-    Plain,
     Percent,
 }
 
 impl Notation {
-    pub fn formatter(self) -> fn(f64) -> String {
-        if self == Self::Percent { words::percent } else { words::number }
+    pub fn formatter(self, estimate: &Estimate) -> fn(f64) -> String {
+        if self == Self::Percent { words::percent } else { words::digits_for(estimate) }
     }
 }
 
@@ -73,7 +56,6 @@ impl Claim {
     pub fn bound(&self) -> String {
         let bound = match self.notation {
             Notation::Times => words::plain(self.threshold.bound()) + "×",
-            Notation::Plain => words::plain(self.threshold.bound()),
             Notation::Percent => words::plain(self.threshold.bound() * 100.0) + "%",
         };
         format!("{} {bound}", if self.threshold.is_upper_bound() { "≤" } else { "≥" })
@@ -89,16 +71,26 @@ impl Claim {
     }
 
     fn judge(&'static self, data: &Dataset) -> Judged {
-        let languages: Vec<_> =
-            if self.languages.is_empty() { vec![None] } else { self.languages.iter().copied().map(Some).collect() };
-        let judge = |(language, setting): (Option<Language>, Setting)| {
-            let evidence = (self.evidence)(&Case::new(data, language, setting))?;
-            let verdict = self.threshold.judge(&evidence.estimate).max(evidence.at_most);
-            Some(Judgement { language, setting, verdict, evidence })
+        let judge = |(language, setting): (Language, Setting)| {
+            let evidence: Evidence = (self.evidence)(&Case::new(data, language, setting))?;
+            let (verdict, qualification) = self.verdict(&evidence);
+            Some(Judgement { language, setting, verdict, qualification, evidence })
         };
-        let cases =
-            languages.into_iter().flat_map(|language| self.settings.iter().map(move |&setting| (language, setting)));
+        let cases = self.languages.iter().flat_map(|&language| self.settings.iter().map(move |&s| (language, s)));
         Judged { claim: self, judgements: cases.filter_map(judge).collect() }
+    }
+
+    fn verdict(&self, evidence: &Evidence) -> (Option<Verdict>, Option<String>) {
+        if let Some(objection) = evidence.objection {
+            return (None, Some(objection.to_owned()));
+        }
+        if evidence.code_bases < FEWEST_CODE_BASES {
+            let found: String = words::count(evidence.code_bases, "code base");
+            return (None, Some(format!("{found}, where the method asks for {FEWEST_CODE_BASES}")));
+        }
+        let verdict: Verdict = self.threshold.judge(&evidence.estimate);
+        let leans: bool = verdict == Verdict::Inconclusive && self.threshold.is_on_claimed_side(&evidence.estimate);
+        (Some(verdict), leans.then(|| "in the claimed direction".to_owned()))
     }
 }
 
@@ -129,19 +121,13 @@ impl Setting {
 /// The data on which one verdict is sought.
 struct Case<'a> {
     data: &'a Dataset,
-    language: Option<Language>,
     setting: Setting,
     programs: Vec<ProgramId>,
 }
 
 impl<'a> Case<'a> {
-    fn new(data: &'a Dataset, language: Option<Language>, setting: Setting) -> Self {
-        Self {
-            data,
-            language,
-            setting,
-            programs: language.map(|language| data.benchmarks(language)).unwrap_or_default(),
-        }
+    fn new(data: &'a Dataset, language: Language, setting: Setting) -> Self {
+        Self { data, setting, programs: data.benchmarks(language) }
     }
 
     fn sea(&self) -> Option<PipelineId> {
@@ -162,19 +148,26 @@ impl<'a> Case<'a> {
         self.data.crossed(SON, TURBOFAN, &[switch])
     }
 
-    /// Claims about sizes count the generated shapes too: they are the largest graphs.
-    fn all_programs(&self) -> impl Iterator<Item = ProgramId> + '_ {
-        self.language.into_iter().flat_map(|language| self.data.programs_in(language))
-    }
-
     fn ratio(&self, pair: Pair, measure: Measure<'_>) -> Option<Estimate> {
         self.data.mean_ratio(&self.programs, pair, measure)
     }
 
-    /// The ratio of `measure` as evidence, with the ratios of `others` beside it.
+    /// The ratio of `measure` as evidence, with the ratios of its instructions and of `others` beside it.
     fn compare(&self, pair: Pair, measure: Measure<'_>, others: &[Measure<'_>]) -> Option<Evidence> {
-        let evidence = Evidence::new(self.ratio(pair, measure)?, measure.source());
-        Some(others.iter().fold(evidence, |evidence, &other| evidence.beside(other.label(), self.ratio(pair, other))))
+        let has_ratio = |program: &ProgramId| self.data.ratio(*program, pair, measure).is_some();
+        let code_bases: usize = self.data.code_bases(self.programs.iter().copied().filter(has_ratio));
+        let evidence = Evidence::new(self.ratio(pair, measure)?, measure.source(), code_bases);
+        let with_instructions = others.iter().flat_map(|&other| [Some(other), self.data.instructions_in(other)]);
+        let beside = std::iter::once(self.data.instructions_in(measure)).chain(with_instructions).flatten();
+        Some(beside.fold(evidence, |evidence, other| evidence.beside(other.label(), self.ratio(pair, other))))
+    }
+
+    /// The mean of a counted `share` as evidence.
+    fn share(&self, share: impl Fn(ProgramId) -> Option<Series>) -> Option<Evidence> {
+        let (programs, shares): (Vec<ProgramId>, Vec<Series>) =
+            self.programs.iter().filter_map(|&program| Some((program, share(program)?))).unzip();
+        let code_bases: usize = self.data.code_bases(programs.into_iter());
+        Some(Evidence::new(self.data.bootstrap().mean_share(&shares)?, Source::Counted, code_bases))
     }
 }
 
@@ -183,27 +176,27 @@ pub struct Evidence {
     pub source: Source,
     /// Related figures, as phrases.
     pub context: Vec<String>,
-    /// The best verdict that a second condition of the claim allows.
-    at_most: Verdict,
+    /// How many source projects the estimate rests on.
+    code_bases: usize,
+    /// Why the estimate cannot decide the claim, however many they are.
+    objection: Option<&'static str>,
 }
 
 impl Evidence {
-    fn new(estimate: Estimate, source: Source) -> Self {
-        Self { estimate, source, context: Vec::new(), at_most: Verdict::Holds }
+    fn new(estimate: Estimate, source: Source, code_bases: usize) -> Self {
+        Self { estimate, source, context: Vec::new(), code_bases, objection: None }
     }
 
     fn beside(self, label: impl AsRef<str>, value: Option<Estimate>) -> Self {
-        let judged_on = self.estimate.programs;
-        self.note(value.map(|value| {
-            let is_other_set = judged_on > 1 && value.programs != judged_on;
-            let scope =
-                if is_other_set { format!(" on {}", words::count(value.programs, "program")) } else { String::new() };
-            format!("{} {}{scope}", label.as_ref(), words::estimate(&value))
-        }))
+        let phrase = |value: Estimate| {
+            format!("{} {}{}", label.as_ref(), words::estimate(&value), words::scope_beside(&value, &self.estimate))
+        };
+        let phrase: Option<String> = value.map(phrase);
+        self.note(phrase)
     }
 
-    fn beside_share(self, label: &str, value: Option<Estimate>) -> Self {
-        self.note(value.map(|value| format!("{label} {}", words::with_interval(&value, words::percent))))
+    fn beside_share(self, label: &str, share: Option<Evidence>) -> Self {
+        self.note(share.map(|share| format!("{label} {}", words::with_interval(&share.estimate, words::percent))))
     }
 
     fn note(mut self, phrase: Option<String>) -> Self {
@@ -213,26 +206,30 @@ impl Evidence {
 }
 
 pub struct Judgement {
-    pub language: Option<Language>,
+    pub language: Language,
     pub setting: Setting,
-    pub verdict: Verdict,
+    /// `None` if the run gives only a value.
+    pub verdict: Option<Verdict>,
+    /// Why there is no verdict, or which way an inconclusive one leans.
+    pub qualification: Option<String>,
     pub evidence: Evidence,
 }
 
 impl Judgement {
     /// "Wasm, at best".
     pub fn case(&self) -> String {
-        format!("{}, {}", self.subject(), self.setting.as_str())
+        format!("{}, {}", words::language(self.language), self.setting.as_str())
     }
 
-    pub fn subject(&self) -> &'static str {
-        self.language.map_or("source", words::language)
+    pub fn word(&self) -> &'static str {
+        self.verdict.map_or("no verdict", Verdict::as_str)
     }
 
-    /// The verdict, saying so if it rests on simulation.
+    /// The verdict, with its direction if it has only that, and saying so if it rests on simulation.
     pub fn wording(&self) -> String {
+        let leaning = self.verdict.and(self.qualification.as_ref()).map(|leaning| format!(", {leaning}"));
         let basis = if self.evidence.source == Source::Simulated { " (simulated)" } else { "" };
-        format!("{}{basis}", self.verdict.as_str())
+        format!("{}{}{basis}", self.word(), leaning.unwrap_or_default())
     }
 }
 
@@ -247,12 +244,13 @@ impl Judged {
         (self.claim.figure)(data, self)
     }
 
-    pub fn find(&self, language: Option<Language>, setting: Setting) -> Option<&Judgement> {
+    pub fn find(&self, language: Language, setting: Setting) -> Option<&Judgement> {
         self.judgements.iter().find(|judgement| judgement.language == language && judgement.setting == setting)
     }
 
     pub fn value(&self, judgement: &Judgement) -> String {
-        words::with_interval(&judgement.evidence.estimate, self.claim.notation.formatter())
+        let estimate: &Estimate = &judgement.evidence.estimate;
+        words::with_interval(estimate, self.claim.notation.formatter(estimate))
     }
 }
 

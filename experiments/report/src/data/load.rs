@@ -5,15 +5,17 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::gaps::Attendance;
 use super::{Cell, Dataset, Measure, Measures, Names, Problem, Program};
 use crate::format::metric::Source;
-use crate::format::{self, Language, MANIFEST_FILE, Manifest, PipelineInfo, ProgramInfo, Role, Sample, Status};
-use crate::stats::{Series, median};
+use crate::format::{self, Clock, Language, MANIFEST_FILE, Manifest, PipelineInfo, ProgramInfo, Role, Sample, Status};
+use crate::stats::{Series, of_iterations};
 use crate::{Error, Result};
 
 /// A usable row, with its text replaced by numbers.
 struct Row {
     series: SeriesKey,
+    clock: Clock,
     block: u32,
     value: f64,
 }
@@ -37,6 +39,7 @@ struct Loader {
     problems: BTreeMap<Problem, usize>,
     rows: Vec<Row>,
     row_count: usize,
+    attendance: Attendance,
 }
 
 impl Dataset {
@@ -45,17 +48,24 @@ impl Dataset {
         let samples = format::samples_path(folder)?;
         let manifest = if folder.join(MANIFEST_FILE).exists() { Manifest::read(folder)? } else { Manifest::default() };
         let mut loader = Loader::default();
-        format::read_samples(&samples, |sample| loader.add(sample))?;
+        let torn: Option<Error> = format::read_until_torn(&samples, |sample| loader.add(sample))?;
         if loader.row_count == 0 {
-            return Err(Error::invalid(&samples, "there are no samples to report"));
+            return Err(torn.unwrap_or_else(|| Error::invalid(&samples, "there are no samples to report")));
         }
-        Ok(loader.finish(manifest))
+        let gaps: Vec<String> = loader.attendance.gaps(&manifest, loader.row_count, torn.is_some());
+        Ok(Self { gaps, ..loader.finish(manifest) })
+    }
+
+    /// The pipelines of `manifest`, before anything is measured on them.
+    pub fn unmeasured(manifest: &Manifest) -> Self {
+        Self { pipelines: manifest.pipelines.clone(), ..Loader::default().finish(manifest.clone()) }
     }
 }
 
 impl Loader {
     fn add(&mut self, sample: &Sample) {
         self.row_count += 1;
+        self.attendance.add(sample);
         let program = self.programs.add(&sample.program);
         if program as usize == self.traits.len() {
             self.traits.push((sample.language, sample.role));
@@ -70,7 +80,7 @@ impl Loader {
                 function: (!sample.function.is_empty()).then(|| self.functions.add(&sample.function)),
                 repeatable: measure.source() != Source::Measured,
             };
-            self.rows.push(Row { series, block: sample.repetition, value });
+            self.rows.push(Row { series, clock: sample.clock.unwrap_or_default(), block: sample.repetition, value });
         } else {
             let Sample { status, program, pipeline, detail, .. } = sample.clone();
             *self.problems.entry(Problem { status, program, pipeline, detail }).or_default() += 1;
@@ -83,14 +93,17 @@ impl Loader {
         let (program_ids, pipeline_ids) = (inverse(&program_order), inverse(&pipeline_order));
 
         let mut cells: FxHashMap<_, Cell> = FxHashMap::default();
-        self.rows.sort_unstable_by_key(|row| (row.series, row.block));
+        self.rows.sort_unstable_by_key(|row| (row.series, row.clock, row.block));
         for rows in self.rows.chunk_by(|a, b| a.series == b.series) {
             let key = rows[0].series;
-            // The process is the sample: its iterations are not independent, so their median stands for them.
-            let processes = rows.chunk_by(|a, b| a.block == b.block).map(|iterations| {
-                (iterations[0].block, median(&mut iterations.iter().map(|row| row.value).collect::<Vec<_>>()))
-            });
-            let series = Series::new(processes.collect(), key.repeatable).expect("a chunk is never empty");
+            let blocks = |clock: Clock| -> Vec<(u32, f64)> {
+                let blocks = rows.chunk_by(|a, b| (a.clock, a.block) == (b.clock, b.block));
+                let value =
+                    |rows: &[Row]| of_iterations(&mut rows.iter().map(|row| row.value).collect::<Vec<_>>(), clock);
+                blocks.filter(|rows| rows[0].clock == clock).map(|rows| (rows[0].block, value(rows))).collect()
+            };
+            let series = Series::of_both_clocks(blocks(Clock::Processor), blocks(Clock::Wall), key.repeatable);
+            let series: Series = series.expect("a chunk is never empty");
             let cell =
                 cells.entry((program_ids[key.program as usize], pipeline_ids[key.pipeline as usize])).or_default();
             match key.function {
@@ -113,9 +126,9 @@ impl Loader {
             pipelines: pipelines.collect(),
             manifest,
             problems: self.problems,
+            gaps: Vec::new(),
             rows: self.row_count,
             measures: self.measures,
-            function_names: self.functions,
             cells,
         }
     }

@@ -1,17 +1,18 @@
-//! A result folder in memory, with one value for each process.
+//! A result folder in memory, with one value for each block.
 
+mod gaps;
 mod load;
 mod measure;
 mod recognise;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
 pub use measure::Measure;
 pub use recognise::{CFG, Pair, SON, TURBOFAN, TURBOSHAFT};
 
-use crate::format::{Language, Manifest, PipelineInfo, ProgramInfo, Role, Status, phase};
+use crate::format::{Language, Manifest, PipelineInfo, ProgramInfo, Role, Status, metric, phase};
 use crate::stats::{Bootstrap, Estimate, Series};
 
 /// An index into [`Dataset::programs`].
@@ -87,9 +88,10 @@ pub struct Dataset {
     pub pipelines: Vec<PipelineInfo>,
     /// With the number of rows of each.
     pub problems: BTreeMap<Problem, usize>,
+    /// What the folder lacks of its run, in sentences; nothing if it is whole.
+    pub gaps: Vec<String>,
     pub rows: usize,
     measures: Measures,
-    function_names: Names,
     cells: FxHashMap<(ProgramId, PipelineId), Cell>,
 }
 
@@ -126,10 +128,6 @@ impl Dataset {
         self.functions(program, pipeline, measure)?.get(&function)
     }
 
-    pub fn function_name(&self, function: u32) -> &str {
-        &self.function_names.names[function as usize]
-    }
-
     /// Every measure in the folder, in the order of reports.
     pub fn measures(&self) -> Vec<Measure<'_>> {
         let word = |number: u32| self.measures.words.names[number as usize].as_str();
@@ -158,6 +156,31 @@ impl Dataset {
     /// The geometry with the 32 KiB L1 data cache that the claims name.
     pub fn standard_cache(&self) -> Option<&str> {
         self.caches().into_iter().find(|cache| measure::l1_kibibytes(cache) == Some(32))
+    }
+
+    /// The simulated geometry that stands for all where only one can be shown.
+    pub fn main_cache(&self) -> &str {
+        self.standard_cache().or_else(|| self.caches().first().copied()).unwrap_or_default()
+    }
+
+    /// The instructions executed in the work that `time` measures: as the processor counted them, or else Callgrind.
+    pub fn instructions_in<'a>(&'a self, time: Measure<'a>) -> Option<Measure<'a>> {
+        if ![metric::COMPILE_TIME, metric::COMPILE_TIME_COLD, metric::RUN_TIME].contains(&time.metric) {
+            return None;
+        }
+        let simulated = || Measure::new(metric::SIM_INSTRUCTIONS, time.phase).with_cache(self.main_cache());
+        let is_measured = |measure: &Measure<'_>| self.measures.find(*measure).is_some();
+        let counted = Some(Measure::new(metric::INSTRUCTIONS, time.phase)).filter(is_measured);
+        counted.or_else(|| Some(simulated()).filter(is_measured))
+    }
+
+    /// How many source projects `programs` come from.
+    pub fn code_bases(&self, programs: impl Iterator<Item = ProgramId>) -> usize {
+        let code_base = |program: ProgramId| {
+            let ProgramInfo { name, code_base, .. } = &self.programs[program].info;
+            if code_base.is_empty() { name } else { code_base }
+        };
+        programs.map(code_base).collect::<BTreeSet<_>>().len()
     }
 
     pub fn languages(&self) -> Vec<Language> {

@@ -41,6 +41,18 @@ impl Dataset {
         self.named(self.name(twin).strip_suffix(TWIN_SUFFIX)?)
     }
 
+    /// The pipeline that `variant` was defined from, if it was measured.
+    pub fn declared_base(&self, variant: PipelineId) -> Option<PipelineId> {
+        self.named(self.pipelines[variant].base.as_deref()?)
+    }
+
+    /// The pipeline that `variant` varies: its declared base, or `son` for a built-in one such as `son-noopt`.
+    pub fn base(&self, variant: PipelineId) -> Option<PipelineId> {
+        let family =
+            || self.name(variant).split_once('-').filter(|_| self.manifest.presets.contains_key(self.name(variant)));
+        self.declared_base(variant).or_else(|| self.preset(family()?.0))
+    }
+
     pub fn peer(&self, kind: PipelineKind) -> Option<PipelineId> {
         (0..self.pipelines.len()).find(|&id| self.pipelines[id].kind == kind && self.original(id).is_none())
     }
@@ -67,7 +79,7 @@ impl Dataset {
     pub fn with_switches(&self, switches: &Switches, threads: u32) -> Option<PipelineId> {
         (0..self.pipelines.len()).find(|&id| {
             let pipeline = &self.pipelines[id];
-            pipeline.kind == PipelineKind::Shoreline
+            pipeline.is_plain()
                 && pipeline.switches == *switches
                 && pipeline.threads.unwrap_or(1) == threads
                 && self.original(id).is_none()

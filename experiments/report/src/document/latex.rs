@@ -25,6 +25,7 @@ fn escape(text: &str) -> String {
             '×' => r"$\times$",
             '≥' => r"$\geq$",
             '≤' => r"$\leq$",
+            '±' => r"$\pm$",
             'µ' => r"$\mu$",
             _ => return None,
         };

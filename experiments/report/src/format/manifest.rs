@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Timing, format_1};
 use crate::{Error, Result};
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 pub const MANIFEST_FILE: &str = "manifest.json";
 
 /// `son~again` is `son` measured a second time, which gives the noise floor.
@@ -33,6 +34,13 @@ pub struct Manifest {
     /// Seeds the order of the runs and the bootstrap.
     pub seed: u64,
     pub shard: Option<Shard>,
+    pub timing: Timing,
+    /// Programs were repeated until their intervals reached no further than this share from their ratios.
+    pub precision: Option<f64>,
+    /// What the whole study measures at least, whichever shard this is.
+    pub plan: Vec<Planned>,
+    /// How many rows the samples have. A run writes this last, so one without it did not finish.
+    pub rows: Option<usize>,
     /// The config with every default filled in.
     pub config: serde_json::Value,
     /// The denominator of the main ratios. By default `cfg`, or else the first pipeline.
@@ -44,12 +52,43 @@ pub struct Manifest {
     pub programs: Vec<ProgramInfo>,
     /// The optional processor features that generated code may use. Code sizes are comparable when these agree.
     pub target_features: Vec<String>,
-    /// Lines of code of the matched passes in the binary that measured: for `son` and `cfg`, by file.
-    pub pass_lines: BTreeMap<String, BTreeMap<String, u64>>,
     /// Versions of rustc, valgrind, node, clang and so on, by name.
     pub tools: BTreeMap<String, String>,
     /// Processor, cores, caches, memory, kernel and so on, by name. One entry for each host of a merged run.
     pub machines: Vec<BTreeMap<String, String>>,
+}
+
+/// Each of `programs` has, on each of `pipelines`, a row of this metric and phase in so many repetitions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Planned {
+    pub metric: String,
+    pub phase: String,
+    pub repetitions: u32,
+    pub pipelines: Vec<String>,
+    pub programs: Vec<String>,
+}
+
+/// Another build of `experiment`, which serves as a pipeline.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Build {
+    pub version: String,
+    pub commit: Option<String>,
+    pub build_profile: String,
+    pub rustc: String,
+    pub binary_sha256: String,
+}
+
+/// The compilations of a script that one build recorded, and replays.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RecordingInfo {
+    pub compilations: usize,
+    /// `Bytecode` operations, over all of them.
+    pub operations: usize,
+    /// Of their functions' names and sizes, in order.
+    pub sha256: String,
 }
 
 /// Shard `index` (from 1) of `count`.
@@ -70,6 +109,19 @@ pub struct PipelineInfo {
     pub base: Option<String>,
     /// Compiler threads, if more than one.
     pub threads: Option<u32>,
+    /// The pipeline that compiles JavaScript before it is hot enough for this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mid_tier: Option<String>,
+    /// The build that compiles, unless it is the one that measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<Build>,
+}
+
+impl PipelineInfo {
+    /// Whether its switches and threads say all that there is to say about it.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.kind == PipelineKind::Shoreline && self.mid_tier.is_none() && self.build.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,12 +149,42 @@ pub struct ProgramInfo {
     pub bytes: u64,
     /// Whether an optimising compiler produced this Wasm module, where that is known.
     pub optimised: Option<bool>,
+    /// The source project. Its builds count as one program towards a verdict.
+    pub code_base: String,
+    /// What built the module, if the corpus did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toolchain: Option<String>,
+    /// Each path that the program consulted as it ran, from its own folder, with a hash of what was there.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
+    /// For a script, by the hash of the build that made it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub recordings: BTreeMap<String, RecordingInfo>,
+}
+
+impl ProgramInfo {
+    /// A path that both consulted, and at which they found different things.
+    pub fn differing_input<'a>(&'a self, other: &Self) -> Option<&'a str> {
+        let differs =
+            |(path, found): &(&String, &String)| other.inputs.get(*path).is_some_and(|theirs| theirs != *found);
+        self.inputs.iter().find(differs).map(|(path, _)| path.as_str())
+    }
 }
 
 impl Manifest {
     /// An empty manifest of the current format.
     pub fn new() -> Self {
         Self { format_version: FORMAT_VERSION, ..Self::default() }
+    }
+
+    /// How the run was timed, as a phrase. Times of two runs mean the same if their phrases do.
+    pub fn timing_method(&self) -> &'static str {
+        match (self.format_version, self.timing) {
+            (0, _) => "in a way that no manifest records",
+            (1, _) => "sequentially, with the phase clock on in total times",
+            (_, Timing::Sequential) => "sequentially",
+            (_, Timing::Paired) => "in pairs on one core",
+        }
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -114,7 +196,10 @@ impl Manifest {
             Some(found) if found > FORMAT_VERSION.into() => {
                 Err(Error::NewerFormat { path, found, supported: FORMAT_VERSION })
             }
-            Some(_) => serde_json::from_value(json).map_err(|cause| Error::invalid(&path, cause)),
+            Some(found) => {
+                let manifest: Self = serde_json::from_value(json).map_err(|cause| Error::invalid(&path, cause))?;
+                Ok(if found == 1 { format_1::complete(manifest) } else { manifest })
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! The files of a result folder: `manifest.json` and `samples.csv`, and the words used in them.
 
 mod aggregate;
+mod format_1;
 mod manifest;
 pub mod metric;
 pub mod phase;
@@ -9,10 +10,11 @@ mod samples_file;
 
 pub use aggregate::{add_aggregates, is_wanted_for_functions};
 pub use manifest::{
-    FORMAT_VERSION, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, ProgramInfo, Shard, Switches, TWIN_SUFFIX,
+    Build, FORMAT_VERSION, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, Planned, ProgramInfo, RecordingInfo,
+    Shard, Switches, TWIN_SUFFIX,
 };
-pub use sample::{Language, Role, Sample, Status};
-pub(crate) use samples_file::guard;
+pub use sample::{Clock, Language, Role, Sample, Status, Timing};
 pub use samples_file::{
-    COMPRESSED_SAMPLES_FILE, SAMPLES_FILE, encode_samples, read_samples, samples_header, samples_path,
+    COMPRESSED_SAMPLES_FILE, SAMPLES_FILE, encode_samples, open_samples, read_samples, samples_header, samples_path,
 };
+pub(crate) use samples_file::{guard, read_until_torn};

@@ -73,6 +73,28 @@ words! {
     }
 }
 
+words! {
+    /// What a time was read from. Values of different clocks never meet in a ratio.
+    Clock {
+        /// The process ran by itself, on any core.
+        #[default]
+        Wall = "wall",
+        /// The process took turns with the others of its block on one core, and was charged its own time there.
+        Processor = "processor",
+    }
+}
+
+words! {
+    /// How the sides of a block are timed.
+    Timing {
+        /// One after the other, by the wall clock. Every run of format 1 was.
+        #[default]
+        Sequential = "sequential",
+        /// In turns on one core, wherever a pipeline and a program allow it.
+        Paired = "paired",
+    }
+}
+
 /// One measured value, or the reason why there is none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -98,4 +120,6 @@ pub struct Sample {
     pub status: Status,
     /// The cause of a status other than `Ok`.
     pub detail: String,
+    /// Given in the rows of timed processes. Format 1 has none, and knew only the wall clock.
+    pub clock: Option<Clock>,
 }

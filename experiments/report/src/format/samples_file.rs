@@ -6,13 +6,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::Sample;
+use super::{Clock, Sample};
 use crate::{Error, Result};
 
 pub const SAMPLES_FILE: &str = "samples.csv";
 pub const COMPRESSED_SAMPLES_FILE: &str = "samples.csv.gz";
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 14] = [
     "program",
     "language",
     "role",
@@ -26,6 +26,7 @@ const COLUMNS: [&str; 13] = [
     "value",
     "status",
     "detail",
+    "clock",
 ];
 const REQUIRED_COLUMNS: [&str; 7] = ["program", "pipeline", "repetition", "phase", "metric", "value", "status"];
 
@@ -65,6 +66,7 @@ pub fn encode_samples<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Vec<
             sample.value.filter(|value| value.is_finite()).map(|value| value.to_string()).unwrap_or_default().into(),
             sample.status.as_str().into(),
             guard(&sample.detail.replace(['\r', '\n'], " ")).into_owned().into(),
+            sample.clock.map_or("", Clock::as_str).into(),
         ];
         writer.write_record(cells.iter().map(|cell| cell.as_bytes())).expect("writing to memory cannot fail");
     }
@@ -81,16 +83,44 @@ pub fn samples_path(folder: &Path) -> Result<PathBuf> {
         .ok_or_else(|| Error::NotAResultFolder { folder: folder.to_owned() })
 }
 
-/// Streams the rows of `path` (gzip if it ends in `.gz`) through `visit`. Columns are found by name, and unknown
-/// ones are ignored.
-pub fn read_samples(path: &Path, mut visit: impl FnMut(&Sample)) -> Result<()> {
+/// The text of the samples at `path`, which is gzip if it ends in `.gz`.
+pub fn open_samples(path: &Path) -> Result<Box<dyn Read>> {
     let file = File::open(path).map_err(Error::io(path))?;
-    let source: Box<dyn Read> = if path.extension().is_some_and(|extension| extension == "gz") {
-        Box::new(flate2::read::MultiGzDecoder::new(file))
-    } else {
-        Box::new(file)
-    };
-    let mut reader = csv::Reader::from_reader(source);
+    let is_compressed: bool = path.extension().is_some_and(|extension| extension == "gz");
+    Ok(if is_compressed { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) })
+}
+
+/// Streams the rows of `path` through `visit`. Columns are found by name, and unknown ones are ignored.
+pub fn read_samples(path: &Path, visit: impl FnMut(&Sample)) -> Result<()> {
+    read_until_torn(path, visit)?.map_or(Ok(()), Err)
+}
+
+/// As [`read_samples`], for a file that may end in the middle of a row. Returns what is wrong with that row.
+pub(crate) fn read_until_torn(path: &Path, visit: impl FnMut(&Sample)) -> Result<Option<Error>> {
+    let mut reader = csv::Reader::from_reader(LastByte { source: open_samples(path)?, last: b'\n' });
+    match read_rows(&mut reader, path, visit) {
+        Err(error @ Error::Row { line: 2.., .. }) => {
+            let is_last: bool = reader.byte_records().next().is_none();
+            if is_last && reader.get_ref().last != b'\n' { Ok(Some(error)) } else { Err(error) }
+        }
+        read => read.map(|()| None),
+    }
+}
+
+struct LastByte {
+    source: Box<dyn Read>,
+    last: u8,
+}
+
+impl Read for LastByte {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let length: usize = self.source.read(buffer)?;
+        self.last = buffer[..length].last().copied().unwrap_or(self.last);
+        Ok(length)
+    }
+}
+
+fn read_rows(reader: &mut csv::Reader<LastByte>, path: &Path, mut visit: impl FnMut(&Sample)) -> Result<()> {
     let header = reader.headers().map_err(|error| describe(path, error))?;
     if let Some(missing) = REQUIRED_COLUMNS.iter().find(|name| !header.iter().any(|cell| cell == **name)) {
         let cause = format!("no column named {missing:?}; the first line must name the columns, separated by commas");
@@ -131,6 +161,7 @@ fn decode(cells: [&str; COLUMNS.len()], sample: &mut Sample) -> Result<(), Strin
         value,
         status,
         detail,
+        clock,
     ] = cells;
     for (text, cell) in [
         (&mut sample.program, program),
@@ -148,6 +179,7 @@ fn decode(cells: [&str; COLUMNS.len()], sample: &mut Sample) -> Result<(), Strin
     sample.repetition = parse("repetition", repetition)?.ok_or("the repetition is empty")?;
     sample.iteration = parse("iteration", iteration)?.unwrap_or_default();
     sample.status = parse("status", status)?.ok_or("the status is empty")?;
+    sample.clock = parse("clock", clock)?;
     sample.value = parse("value", value).map_err(|_| {
         format!("the value {value:?} is not a number; write a decimal point and no thousands separators")
     })?;

@@ -1,9 +1,10 @@
 //! What each switch is worth: pipelines against the one that they vary.
 
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
+use crate::comparisons::Purpose;
 use crate::data::{Dataset, Measure, Pair};
 use crate::document::Section;
-use crate::summary::{Purpose, Summary};
+use crate::summary::Summary;
 use crate::{plots, words};
 
 const MAX_ROWS: usize = 36;
@@ -12,7 +13,7 @@ const MEASURES: [(&str, Measure<'_>); 3] =
 
 pub fn section(summary: &Summary<'_>) -> Section {
     let data = summary.data;
-    let is_variant = |pair: &Pair| data.pipelines[pair.pipeline].base.as_deref() == Some(data.name(pair.baseline));
+    let is_variant = |pair: &Pair| data.declared_base(pair.pipeline) == Some(pair.baseline);
     let mut pairs: Vec<Pair> =
         summary.pairs(&[Purpose::Featured, Purpose::Variant]).into_iter().filter(is_variant).collect();
     pairs.sort_by_key(|pair| (pair.baseline, pair.pipeline));
@@ -22,12 +23,12 @@ pub fn section(summary: &Summary<'_>) -> Section {
         for (number, variants) in pairs.chunk_by(|a, b| a.baseline == b.baseline).enumerate() {
             let base = data.name(variants[0].baseline);
             let means = |pair| MEASURES.map(|(_, measure)| summary.mean(pair, measure, language));
-            let mut rows: Vec<_> = variants.iter().map(|&pair| (change(data, pair), means(pair))).collect();
+            let mut rows: Vec<_> = variants.iter().map(|&pair| (label(data, pair), means(pair))).collect();
             rows.retain(|(_, means)| means.iter().any(Option::is_some));
             let key =
                 |means: &[Option<crate::stats::Estimate>]| means.iter().flatten().next().map_or(1.0, |mean| mean.value);
             rows.sort_by(|a, b| key(&a.1).total_cmp(&key(&b.1)));
-            let heading = plots::extremes(&mut rows, MAX_ROWS, &format!("{base} with"));
+            let heading = plots::extremes(&mut rows, MAX_ROWS, &format!("Variants of {base}"));
             let labels = MEASURES.map(|(label, _)| label.to_owned());
             let mut chart = RowChart::new(Axis::ratio(format!("ratio to {base}")), Mark::Dot, labels);
             chart.group(&heading, rows.into_iter().map(|(label, means)| Row::new(&label, means)));
@@ -41,14 +42,13 @@ pub fn section(summary: &Summary<'_>) -> Section {
     section
 }
 
-/// The one switch in which a variant differs, or else its name.
-fn change(data: &Dataset, pair: Pair) -> String {
-    let (variant, base) = (&data.pipelines[pair.pipeline], &data.pipelines[pair.baseline]);
-    let changes: Vec<_> =
-        variant.switches.iter().filter(|&(name, value)| base.switches.get(name) != Some(value)).collect();
-    match changes[..] {
-        [(name, value)] if variant.threads == base.threads && value == "false" => format!("no {name}"),
-        [(name, value)] if variant.threads == base.threads => format!("{name} = {value}"),
-        _ => variant.name.clone(),
+/// The switch that an ablation flips. A pipeline that the user named keeps its name, which is unique.
+fn label(data: &Dataset, pair: Pair) -> String {
+    let name: &str = data.name(pair.pipeline);
+    let flipped = name.strip_prefix(data.name(pair.baseline)).and_then(|rest| rest.strip_prefix(':')?.split_once('='));
+    match flipped {
+        Some((switch, "false")) => format!("no {switch}"),
+        Some((switch, value)) => format!("{switch} = {value}"),
+        None => name.to_owned(),
     }
 }

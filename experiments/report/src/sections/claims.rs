@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use crate::claims::{CLAIMS, Judged, Setting};
+use crate::claims::{CLAIMS, FEWEST_CODE_BASES, Judged, Setting};
 use crate::data::Dataset;
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
 use crate::format::guard;
 use crate::format::metric::Source;
+use crate::summary_file::decimal;
 use crate::words::{self, NOTHING};
 
 pub fn section(data: &Dataset, claims: &[Judged]) -> Section {
@@ -15,12 +16,13 @@ pub fn section(data: &Dataset, claims: &[Judged]) -> Section {
     if claims.is_empty() {
         return section;
     }
-    section.paragraph(
+    section.paragraph(format!(
         "V claims are from \"Land ahoy: leaving the Sea of Nodes\" (v8.dev, 2025). Each is judged as V8 built it \
          (son-turbofan against cfg-turboshaft) and at best (son against cfg). C claims are from Cliff Click's reply, \
-         and are judged on son with one switch flipped. A claim holds when its whole interval meets the threshold, \
-         and holds in direction when it is clear of equality but short of the threshold.",
-    );
+         and are judged on son. A claim holds when its whole interval meets the threshold. When the whole interval \
+         misses it, the effect is smaller than claimed if it lies on the claimed side of 1, and otherwise the claim \
+         does not hold. A verdict needs programs from {FEWEST_CODE_BASES} code bases; with fewer there is only a value."
+    ));
     section.table(verdicts(claims));
     let missing = CLAIMS.iter().filter(|claim| !claims.iter().any(|judged| judged.claim.id == claim.id));
     let missing: Vec<String> = missing.map(|claim| claim.id.to_owned()).collect();
@@ -34,11 +36,17 @@ pub fn section(data: &Dataset, claims: &[Judged]) -> Section {
         let sentences = judged.judgements.iter().map(|judgement| {
             let (programs, context) = (judgement.evidence.estimate.programs, &judgement.evidence.context);
             format!(
-                "{}: {}, at {}{}.{}",
+                "{}: {}, at {}{}{}.{}",
                 words::capitalised(&judgement.case()),
                 judgement.wording(),
                 judged.value(judgement),
                 if programs > 1 { format!(" over {programs} programs") } else { String::new() },
+                judgement
+                    .qualification
+                    .iter()
+                    .filter(|_| judgement.verdict.is_none())
+                    .map(|why| format!(" ({why})"))
+                    .collect::<String>(),
                 if context.is_empty() {
                     String::new()
                 } else {
@@ -67,7 +75,7 @@ fn verdicts(claims: &[Judged]) -> Table {
                 once(judged.claim.id.to_owned()),
                 once(judged.claim.statement.to_owned()),
                 once(judged.claim.bound()),
-                cases[0].subject().to_owned(),
+                words::language(cases[0].language).to_owned(),
                 cell(Setting::AsBuilt),
                 cell(Setting::AtBest),
             ]);
@@ -78,17 +86,17 @@ fn verdicts(claims: &[Judged]) -> Table {
 
 pub fn write_csv(claims: &[Judged], path: &Path) -> csv::Result<()> {
     let mut writer = csv::Writer::from_path(path)?;
-    writer
-        .write_record("claim,language,setting,verdict,value,ci_low,ci_high,threshold,n,simulated,beside".split(','))?;
+    writer.write_record(
+        "claim,language,setting,verdict,value,ci_low,ci_high,threshold,n,simulated,beside,qualification".split(','),
+    )?;
     for judged in claims {
         for judgement in &judged.judgements {
             let (evidence, interval) = (&judgement.evidence, judgement.evidence.estimate.interval);
-            let decimal = |value: Option<f64>| value.map(|value| format!("{value:.6}")).unwrap_or_default();
             writer.write_record([
                 judged.claim.id,
-                judgement.language.map_or("", |language| language.as_str()),
+                judgement.language.as_str(),
                 setting_word(judgement.setting),
-                judgement.verdict.as_str(),
+                judgement.word(),
                 &decimal(Some(evidence.estimate.value)),
                 &decimal(interval.map(|interval| interval.low)),
                 &decimal(interval.map(|interval| interval.high)),
@@ -96,6 +104,7 @@ pub fn write_csv(claims: &[Judged], path: &Path) -> csv::Result<()> {
                 &evidence.estimate.programs.to_string(),
                 &(evidence.source == Source::Simulated).to_string(),
                 &guard(&evidence.context.join("; ")),
+                judgement.qualification.as_deref().unwrap_or_default(),
             ])?;
         }
     }
@@ -110,9 +119,13 @@ fn setting_word(setting: Setting) -> &'static str {
 pub fn macros(claims: &[Judged], macros: &mut Macros) {
     for judged in claims {
         for judgement in &judged.judgements {
-            let language = judgement.language.map_or("", |language| language.as_str());
+            let language = judgement.language.as_str();
             let name = format!("{} {language} {}", judged.claim.id, setting_word(judgement.setting));
-            macros.estimate(&name, &judgement.evidence.estimate, judged.claim.notation.formatter());
+            macros.estimate(
+                &name,
+                &judgement.evidence.estimate,
+                judged.claim.notation.formatter(&judgement.evidence.estimate),
+            );
             macros.text(&format!("{name} verdict"), &judgement.wording());
         }
     }

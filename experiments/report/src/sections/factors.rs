@@ -1,12 +1,11 @@
 //! The factor analysis in sentences, tables and figures, and V8's own pipelines beside ours.
 
-use super::main_cache;
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
 use crate::data::{Dataset, Measure, ProgramId};
 use crate::document::{Section, Table};
-use crate::factors::{Analysis, Contrast, Design, Factor, OTHER_FACTOR, over};
+use crate::factors::{Analysis, Contrast, Design, Factor, OTHER_FACTOR, Part, over};
 use crate::format::{Language, metric, phase};
-use crate::stats::{Difference, Estimate};
+use crate::stats::Difference;
 use crate::words::{self, NOTHING};
 
 impl Analysis<'_> {
@@ -15,20 +14,13 @@ impl Analysis<'_> {
         format!("{} on {programs}", words::capitalised(&self.measure.label()))
     }
 
-    /// A part as a share of the gap, on the logarithmic scale; shares of a gap that may be nothing mean nothing.
-    fn share(&self, part: Option<Estimate>) -> Option<String> {
-        let gap = self.gap().filter(|gap| matches!(Difference::of(gap), Difference::Higher | Difference::Lower))?;
-        Some(format!("{}%", (100.0 * part?.value.ln() / gap.value.ln()).round() as i64))
-    }
-
     fn sentence(&self) -> Option<String> {
         let design = self.design;
-        let phrase = |label: &str, contrast: &Contrast| {
-            let part = self.estimate(contrast);
-            let share = self.share(part).map(|share| format!(" ({share} of the gap)")).unwrap_or_default();
-            format!("{label} {}{share}", words::cell(part))
+        let phrase = |part: &Part| {
+            let share = part.percent.map(|percent| format!(" ({percent}% of the gap)")).unwrap_or_default();
+            format!("{} {}{share}", part.phrase, words::cell(part.factor))
         };
-        let factors: Vec<String> = design.factors.iter().map(|factor| phrase(factor.label, &factor.part())).collect();
+        let parts: Vec<String> = self.parts().iter().map(phrase).collect();
         let interacts = |factor: &&Factor<'_>| {
             let interaction = self.estimate(&factor.interaction());
             interaction.is_some_and(|ratio| matches!(Difference::of(&ratio), Difference::Higher | Difference::Lower))
@@ -36,13 +28,12 @@ impl Analysis<'_> {
         let interacting: Vec<String> = design.factors.iter().filter(interacts).map(|f| f.label.to_owned()).collect();
         let scheduling = self
             .without_scheduling()
-            .map(|ratio| format!(", or {} without the scheduling phase", words::estimate(&ratio)));
+            .map(|ratio| format!(" Without the scheduling phase, son over cfg is {}.", words::estimate(&ratio)));
         Some(format!(
-            "{}: the gap is {}. Its factors are {}. {}{}. {}",
+            "{}: the gap is {}. Its factors are: {}.{} {}",
             self.subject(),
-            words::estimate(&self.gap()?),
-            words::list(&factors),
-            phrase("Between son and cfg there remains", &over(design.son, design.cfg)),
+            words::time_ratio(Some(self.gap()?), self.gap_in_instructions()),
+            parts.join("; "),
             scheduling.unwrap_or_default(),
             match interacting.is_empty() {
                 true => "No factor's cost clearly depends on the others.".to_owned(),
@@ -51,31 +42,31 @@ impl Analysis<'_> {
         ))
     }
 
-    /// The gap's parts as shares of it, in one sentence.
+    /// All the gap's parts as shares of it, in one sentence.
     fn finding(&self) -> Option<String> {
-        let design = self.design;
-        let share = |contrast: &Contrast| self.share(self.estimate(contrast));
-        let named = design.factors.iter().filter(|factor| factor.label != OTHER_FACTOR);
-        let shares: Option<Vec<_>> = named.map(|f| Some(format!("{} {}", f.label, share(&f.part())?))).collect();
+        let shares: Option<Vec<String>> =
+            self.parts().iter().map(|part| Some(format!("{} {}%", part.phrase, part.percent?))).collect();
         Some(format!(
-            "Of the gap in {} middle-end time as V8 built them, the shares are: {}. Between son and cfg, {} of it remains.",
+            "Of the gap in {} middle-end time as V8 built them, the shares are: {}.",
             words::language(self.language),
-            words::list(&shares?),
-            share(&over(design.son, design.cfg))?,
+            shares?.join("; "),
         ))
     }
 
     fn table(&self, name: &str) -> Table {
         let header = ["part of the gap", "factor", "share", "given to son", "taken from son-turbofan", "interaction"];
         let mut table = Table::new(name, format!("{}: the parts multiply to the gap.", self.subject()), &header);
-        for (position, (label, part)) in self.parts().into_iter().chain([("the gap", self.gap())]).enumerate() {
+        let parts: Vec<Part> = self.parts();
+        let whole =
+            Part { label: "the gap", phrase: "the gap", factor: self.gap(), percent: parts[0].percent.map(|_| 100) };
+        for (position, part) in parts.into_iter().chain([whole]).enumerate() {
             let factor = self.design.factors.get(position);
             let flip =
                 |contrast: fn(&Factor<'_>) -> Contrast| words::cell(factor.and_then(|f| self.estimate(&contrast(f))));
             table.rows.push(vec![
-                label.to_owned(),
-                words::cell(part),
-                self.share(part).unwrap_or_else(|| NOTHING.to_owned()),
+                part.label.to_owned(),
+                words::cell(part.factor),
+                part.percent.map_or_else(|| NOTHING.to_owned(), |percent| format!("{percent}%")),
                 flip(|factor| factor.added.clone()),
                 flip(|factor| factor.removed.clone()),
                 flip(|factor| factor.interaction()),
@@ -119,7 +110,7 @@ pub fn section(data: &Dataset) -> Section {
 
 fn describe(design: &Design<'_>, section: &mut Section) {
     let data = design.data;
-    let misses = Measure::new(metric::SIM_L1D_MISSES, phase::MIDDLE).with_cache(main_cache(data));
+    let misses = Measure::new(metric::SIM_L1D_MISSES, phase::MIDDLE).with_cache(data.main_cache());
     let measures =
         [("middle-time", Measure::MIDDLE_TIME), ("compile-time", Measure::TOTAL_TIME), ("simulated-misses", misses)];
     let mut analyses = Vec::new();
@@ -172,12 +163,13 @@ fn beside_v8(data: &Dataset) -> Table {
     };
     for pair in data.rival_pairs() {
         let [compile, run] = [Measure::TOTAL_TIME, Measure::RUN_TIME].map(|m| data.mean_ratio(&common(m), pair, m));
+        let instructions = |time| data.mean_ratio(&common(time), pair, data.instructions_in(time)?);
         if let Some(mean) = compile.or(run) {
             table.rows.push(vec![
                 data.pair_label(pair),
                 mean.programs.to_string(),
-                words::cell(compile),
-                words::cell(run),
+                words::time_ratio(compile, instructions(Measure::TOTAL_TIME)),
+                words::time_ratio(run, instructions(Measure::RUN_TIME)),
             ]);
         }
     }

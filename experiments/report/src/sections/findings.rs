@@ -1,14 +1,15 @@
 //! The findings in plain sentences, and the headline figure.
 
-use super::{factors, headlines, main_cache};
+use super::{factors, headlines, provenance};
 use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
-use crate::claims::{Judged, Setting};
+use crate::claims::{Judged, Judgement, Setting};
+use crate::comparisons::Purpose;
 use crate::data::{CFG, Dataset, Measure, Pair, SON, TURBOFAN, TURBOSHAFT};
 use crate::document::Section;
-use crate::format::metric::Source;
+use crate::format::metric::{Source, Unit};
 use crate::format::{Language, metric, phase};
-use crate::stats::{Difference, Estimate, MARGIN, Verdict};
-use crate::summary::{Purpose, Scope, Summary};
+use crate::stats::{Difference, Estimate, Interval, MARGIN, Verdict};
+use crate::summary::{Family, Scope, Summary};
 use crate::words;
 
 pub fn section(summary: &Summary<'_>, claims: &[Judged]) -> Section {
@@ -30,9 +31,11 @@ pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
         sentences
             .push("No two pipelines have the same times or sizes measured, so there is no headline ratio.".to_owned());
     }
+    sentences.extend(provenance::differing_recordings(data));
     sentences.extend(factors::findings(data));
     sentences.extend([Setting::AsBuilt, Setting::AtBest].into_iter().filter_map(|setting| tally(claims, 'V', setting)));
     sentences.extend(tally(claims, 'C', Setting::AtBest));
+    sentences.extend(without_verdict(claims));
     sentences.push(noise_floor(summary));
     if data.failures() > 0 {
         let failed = data.problems.keys().filter(|problem| problem.status.is_failure()).count();
@@ -51,69 +54,95 @@ fn substitution(data: &Dataset, pair: Pair) -> String {
         pair if pair == data.preset_pair(SON, CFG) => "both at their best",
         pair if pair == data.preset_pair(TURBOFAN, TURBOSHAFT) => "both as V8 built them",
         pair if pair == data.v8_pair() => "in V8 itself",
-        _ => return format!("With {} in place of {}", data.name(pair.pipeline), data.name(pair.baseline)),
+        _ => {
+            let unmeasured = data.pipelines[pair.pipeline].base.as_ref().filter(|base| data.named(base).is_none());
+            let caveat =
+                unmeasured.map(|base| format!(" (its own base, {base}, was not measured)")).unwrap_or_default();
+            return format!("With {} in place of {}{caveat}", data.name(pair.pipeline), data.name(pair.baseline));
+        }
     };
     format!("With the sea of nodes in place of the CFG, {setting} ({})", data.pair_label(pair))
 }
 
 fn comparison(summary: &Summary<'_>, pair: Pair, language: Language) -> Option<String> {
     let data = summary.data;
-    let held_out = summary.family(pair, Measure::TOTAL_TIME, language).and_then(|family| family.mean(Scope::HeldOut));
-    let mean = |measure| summary.mean(pair, measure, language);
+    let clause = |subject: &str, measure: Measure<'_>, held_out: bool| -> Option<String> {
+        let mean = |family: &Family<'_>| if held_out { family.mean(Scope::HeldOut) } else { family.overall() };
+        let family: &Family<'_> = summary.family(pair, measure, language)?;
+        let ratio: Estimate = mean(family)?;
+        let figures: String = words::time_ratio(Some(ratio), summary.instructions(family).and_then(mean));
+        Some(format!("{subject} {} ({figures})", predicate(&ratio, measure.unit() == Unit::Nanoseconds)))
+    };
     let misses = Measure::new(metric::L1D_MISSES, phase::MIDDLE);
-    let simulated_misses = Measure::new(metric::SIM_L1D_MISSES, phase::MIDDLE).with_cache(main_cache(data));
-    let sentences: [&[(&str, Option<Estimate>)]; 3] = [
-        &[("compile time", mean(Measure::TOTAL_TIME)), ("on the held-out programs it", held_out)],
+    let simulated_misses = Measure::new(metric::SIM_L1D_MISSES, phase::MIDDLE).with_cache(data.main_cache());
+    let sentences: [&[Option<String>]; 3] = [
         &[
-            ("the middle end's time", mean(Measure::MIDDLE_TIME)),
-            ("the middle end's L1 miss count", mean(misses)),
-            ("the middle end's simulated L1 miss count", mean(simulated_misses)),
+            clause("compiling", Measure::TOTAL_TIME, false),
+            clause("on the held-out programs it", Measure::TOTAL_TIME, true),
         ],
-        &[("run time", mean(Measure::RUN_TIME)), ("code size", mean(Measure::CODE_SIZE))],
+        &[
+            clause("the middle end", Measure::MIDDLE_TIME, false),
+            clause("the middle end's L1 miss count", misses, false),
+            clause("the middle end's simulated L1 miss count", simulated_misses, false),
+        ],
+        &[clause("the generated code", Measure::RUN_TIME, false), clause("code size", Measure::CODE_SIZE, false)],
     ];
     let mut sentences = sentences.into_iter().filter_map(|clauses| {
-        let clauses =
-            clauses.iter().filter_map(|(subject, mean)| Some(format!("{subject} {}", predicate(mean.as_ref()?))));
+        let clauses = clauses.iter().flatten().cloned();
         clauses.reduce(|first, next| format!("{first}, and {}", next.replace("the middle end's", "its")))
     });
     let opening = format!("{}, on {}: {}.", substitution(data, pair), words::language(language), sentences.next()?);
     Some(sentences.fold(opening, |text, sentence| format!("{text} {}.", words::capitalised(&sentence))))
 }
 
-/// "is 12% higher (1.12 [1.08, 1.16])".
-fn predicate(ratio: &Estimate) -> String {
-    let wording = match Difference::of(ratio) {
-        Difference::Higher if ratio.value >= 2.0 => format!("is {:.1} times as high", ratio.value),
-        Difference::Higher => format!("is {:.0}% higher", (ratio.value - 1.0) * 100.0),
-        Difference::Lower => format!("is {:.0}% lower", (1.0 - ratio.value) * 100.0),
-        Difference::Equal => format!("is equal within {:.0}%", (MARGIN - 1.0) * 100.0),
-        Difference::Inconclusive if ratio.interval.is_none() => "was measured only once".to_owned(),
-        Difference::Inconclusive => "shows no clear difference".to_owned(),
-    };
-    format!("{wording} ({})", words::estimate(ratio))
+/// "is 2% to 8% slower": what the whole interval says.
+fn predicate(ratio: &Estimate, is_time: bool) -> String {
+    let Some(Interval { low, high }) = ratio.interval else { return "was measured only once".to_owned() };
+    let times = || words::range([low, high].map(|end| format!("{end:.1}")));
+    match (Difference::of(ratio), is_time) {
+        (Difference::Higher, true) if low >= 2.0 => format!("takes {} times as long", times()),
+        (Difference::Higher, false) if low >= 2.0 => format!("is {} times as high", times()),
+        (Difference::Higher, true) => format!("is {} slower", words::percent_range(low - 1.0, high - 1.0)),
+        (Difference::Higher, false) => format!("is {} higher", words::percent_range(low - 1.0, high - 1.0)),
+        (Difference::Lower, true) => format!("takes {} less time", words::percent_range(1.0 - high, 1.0 - low)),
+        (Difference::Lower, false) => format!("is {} lower", words::percent_range(1.0 - high, 1.0 - low)),
+        (Difference::Equal, true) => format!("is as fast, within {:.0}%", (MARGIN - 1.0) * 100.0),
+        (Difference::Equal, false) => format!("is equal within {:.0}%", (MARGIN - 1.0) * 100.0),
+        (Difference::Inconclusive, _) => "shows no clear difference".to_owned(),
+    }
+}
+
+/// "V1 on Wasm", or just "V1" if `chosen` accepts all its cases among those that `among` accepts.
+fn place(judged: &Judged, among: impl Fn(&Judgement) -> bool, chosen: impl Fn(&Judgement) -> bool) -> Option<String> {
+    let cases: Vec<&Judgement> = judged.judgements.iter().filter(|judgement| among(judgement)).collect();
+    let first: &Judgement = cases.iter().find(|judgement| chosen(judgement))?;
+    let is_everywhere =
+        judged.claim.languages.iter().all(|&on| cases.iter().any(|case| case.language == on && chosen(case)));
+    let place = if is_everywhere { String::new() } else { format!(" on {}", words::language(first.language)) };
+    let basis = if first.evidence.source == Source::Simulated { " (simulated)" } else { "" };
+    Some(format!("{}{place}{basis}", judged.claim.id))
+}
+
+fn without_verdict(claims: &[Judged]) -> Option<String> {
+    let names = claims.iter().filter_map(|judged| place(judged, |_| true, |judgement| judgement.verdict.is_none()));
+    let names: Vec<String> = names.collect();
+    (!names.is_empty())
+        .then(|| format!("This run gives a value but no verdict for {}; \"The claims\" says why.", words::list(&names)))
 }
 
 /// Which of one author's claims got which verdict.
 fn tally(claims: &[Judged], author: char, setting: Setting) -> Option<String> {
     let with_verdict = |verdict: Verdict| {
-        let names = claims.iter().filter(|judged| judged.claim.id.starts_with(author)).filter_map(|judged| {
-            let all = || judged.judgements.iter().filter(|judgement| judgement.setting == setting);
-            let agreeing: Vec<_> = all().filter(|judgement| judgement.verdict == verdict).collect();
-            let first = agreeing.first()?;
-            let place = if agreeing.len() < all().count() { format!(" on {}", first.subject()) } else { String::new() };
-            let basis = if first.evidence.source == Source::Simulated { " (simulated)" } else { "" };
-            Some(format!("{}{place}{basis}", judged.claim.id))
-        });
+        let own = claims.iter().filter(|judged| judged.claim.id.starts_with(author));
+        let names = own.filter_map(|judged| place(judged, |j| j.setting == setting, |j| j.verdict == Some(verdict)));
         let names: Vec<String> = names.collect();
-        let verb = match (verdict, names.len()) {
-            (_, 0) => return None,
-            (Verdict::Inconclusive, 1) => "is inconclusive",
-            (Verdict::Inconclusive, _) => "are inconclusive",
-            (_, 1) => verdict.as_str(),
-            (Verdict::Holds, _) => "hold",
-            (Verdict::InDirection, _) => "hold in direction",
-            (Verdict::DoesNotHold, _) => "do not hold",
+        let verbs: [&str; 2] = match verdict {
+            Verdict::Holds => ["holds", "hold"],
+            Verdict::SmallerThanClaimed => ["is smaller than claimed", "are smaller than claimed"],
+            Verdict::Inconclusive => ["is inconclusive", "are inconclusive"],
+            Verdict::DoesNotHold => ["does not hold", "do not hold"],
         };
+        let verb: &str = verbs[names.len().checked_sub(1)?.min(1)];
         Some(format!("{} {verb}", words::list(&names)))
     };
     let parts: Vec<String> = Verdict::ALL.into_iter().filter_map(with_verdict).collect();

@@ -8,24 +8,28 @@ mod overview;
 mod phases;
 mod programs;
 mod provenance;
+mod resolution;
 mod targets;
 
 pub use claims::{macros as claim_macros, write_csv as write_claims};
 pub use findings::sentences as findings;
-pub use overview::{closing_tables, macros as overview_macros};
+pub use overview::macros as overview_macros;
+pub use provenance::INCOMPLETE;
 
 use crate::claims::Judged;
 use crate::data::{Dataset, Measure};
-use crate::document::Section;
+use crate::document::{Section, Table};
 use crate::format::{metric, phase};
 use crate::summary::Summary;
 
 pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
     let data = summary.data;
     let sections = [
+        provenance::gaps(data),
         findings::section(summary, claims),
         provenance::problems(data),
         overview::section(summary),
+        resolution::section(summary),
         claims::section(data, claims),
         factors::section(data),
         programs::section(summary),
@@ -38,21 +42,33 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
     sections.into_iter().filter(|section| !section.blocks.is_empty()).collect()
 }
 
+/// What a run prints when it ends.
+pub fn closing_tables(summary: &Summary<'_>) -> Vec<Table> {
+    let tables = overview::closing_tables(summary).into_iter().chain([resolution::table(summary)]);
+    tables.filter(|table| !table.rows.is_empty()).collect()
+}
+
 /// A measure that the report puts first.
 #[derive(Clone, Copy)]
-struct Headline<'a> {
+pub struct Headline<'a> {
     /// Part of the names of files and macros.
     slug: &'static str,
     /// Short enough for a row of a figure.
-    label: &'static str,
-    measure: Measure<'a>,
+    pub label: &'static str,
+    pub measure: Measure<'a>,
 }
 
-fn headlines(data: &Dataset) -> Vec<Headline<'_>> {
-    let simulated = |metric, phase| Measure::new(metric, phase).with_cache(main_cache(data));
+pub fn headlines(data: &Dataset) -> Vec<Headline<'_>> {
+    let simulated = |metric, phase| Measure::new(metric, phase).with_cache(data.main_cache());
     [
         ("compile-time", "compile time", Measure::TOTAL_TIME),
         ("middle-time", "middle-end time", Measure::MIDDLE_TIME),
+        ("compile-instructions", "compiler instructions", Measure::new(metric::INSTRUCTIONS, phase::TOTAL)),
+        (
+            "simulated-compile-instructions",
+            "compiler instructions (sim.)",
+            simulated(metric::SIM_INSTRUCTIONS, phase::TOTAL),
+        ),
         ("peak-memory", "peak memory", Measure::PEAK_MEMORY),
         ("middle-misses", "middle-end L1 misses", Measure::new(metric::L1D_MISSES, phase::MIDDLE)),
         ("simulated-misses", "middle-end L1 misses (sim.)", simulated(metric::SIM_L1D_MISSES, phase::MIDDLE)),
@@ -63,9 +79,4 @@ fn headlines(data: &Dataset) -> Vec<Headline<'_>> {
     ]
     .map(|(slug, label, measure)| Headline { slug, label, measure })
     .into()
-}
-
-/// The simulated geometry that stands for all where only one can be shown.
-fn main_cache(data: &Dataset) -> &str {
-    data.standard_cache().or_else(|| data.caches().first().copied()).unwrap_or_default()
 }

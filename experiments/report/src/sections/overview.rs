@@ -2,12 +2,13 @@
 
 use super::{Headline, headlines};
 use crate::chart::{Axis, Chart, Figure, MAX_SERIES, Point, ScatterChart, Trace};
+use crate::comparisons::Purpose;
 use crate::data::{Measure, Pair};
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
 use crate::format::Language;
 use crate::stats::{Difference, Estimate};
-use crate::summary::{Purpose, Scope, Summary};
+use crate::summary::{Scope, Summary};
 use crate::words::{self, NOTHING};
 
 pub fn section(summary: &Summary<'_>) -> Section {
@@ -28,16 +29,13 @@ pub fn closing_tables(summary: &Summary<'_>) -> Vec<Table> {
     let tables = summary.data.languages().into_iter().flat_map(|language| {
         std::iter::once(featured(summary, language, &measures)).chain(has_others.then(|| pipelines(summary, language)))
     });
-    tables.filter(|table| !table.rows.is_empty()).collect()
+    tables.collect()
 }
 
 /// A row for each comparison, and a column for each of the main measures.
 fn pipelines(summary: &Summary<'_>, language: Language) -> Table {
-    // A variant says most beside its base; its ratio to the baseline is left to `summary.csv`.
-    let variants = summary.pairs(&[Purpose::Variant]);
-    let mut others = summary.pairs(&[Purpose::Other, Purpose::Noise]);
-    others.retain(|pair| variants.iter().all(|variant| variant.pipeline != pair.pipeline));
-    let pairs = [summary.pairs(&[Purpose::Featured]), others, variants].concat();
+    let purposes: [&[Purpose]; 3] = [&[Purpose::Featured], &[Purpose::Other, Purpose::Noise], &[Purpose::Variant]];
+    let pairs: Vec<Pair> = purposes.map(|purposes| summary.pairs(purposes)).concat();
     let is_shown = |headline: &Headline<'_>| {
         ["compile-time", "middle-time", "peak-memory", "run-time", "code-size"].contains(&headline.slug)
             && pairs.iter().any(|&pair| summary.mean(pair, headline.measure, language).is_some())
@@ -50,10 +48,9 @@ fn pipelines(summary: &Summary<'_>, language: Language) -> Table {
     );
     let mut table = Table::new(format!("pipelines-{}", language.as_str()), caption, &header);
     for pair in pairs {
-        let means: Vec<_> = columns.iter().map(|column| summary.mean(pair, column.measure, language)).collect();
-        if means.iter().any(Option::is_some) {
-            let label = summary.data.pair_label(pair);
-            table.rows.push(std::iter::once(label).chain(means.into_iter().map(words::cell)).collect());
+        if columns.iter().any(|column| summary.mean(pair, column.measure, language).is_some()) {
+            let cells = columns.iter().map(|column| summary.cell(pair, column.measure, language));
+            table.rows.push(std::iter::once(summary.data.pair_label(pair)).chain(cells).collect());
         }
     }
     table
@@ -65,6 +62,9 @@ fn featured(summary: &Summary<'_>, language: Language, measures: &[(String, Meas
         |pair| measures.iter().filter_map(move |(label, m)| Some((label, summary.family(pair, *m, language)?)));
     let has_held_out = pairs.iter().flat_map(|&pair| families(pair)).any(|(_, f)| f.mean(Scope::HeldOut).is_some());
     let mut header = vec!["ratio", "measure", "programs", "mean", "verdict", "noise floor"];
+    let has_instructions =
+        pairs.iter().flat_map(|&pair| families(pair)).any(|(_, f)| summary.instructions(f).is_some());
+    header.extend(has_instructions.then_some("instructions"));
     header.extend(has_held_out.then_some("held out"));
     let caption = format!("{}: geometric means of paired ratios, with 95% intervals.", words::language(language));
     let mut table = Table::new(format!("measures-{}", language.as_str()), caption, &header);
@@ -79,6 +79,9 @@ fn featured(summary: &Summary<'_>, language: Language, measures: &[(String, Meas
                 mean.map_or(NOTHING, |mean| Difference::of(&mean).as_str()).to_owned(),
                 words::cell(summary.noise(family.measure, language).and_then(|noise| noise.overall())),
             ];
+            let instructions = summary.instructions(family).and_then(|counted| counted.overall());
+            let instructions: Option<String> = mean.and_then(|mean| words::instructions_beside(instructions, &mean));
+            row.extend(has_instructions.then(|| instructions.unwrap_or_else(|| NOTHING.to_owned())));
             row.extend(has_held_out.then(|| words::cell(family.mean(Scope::HeldOut))));
             table.rows.push(row);
         }
@@ -121,13 +124,15 @@ pub fn macros(summary: &Summary<'_>, macros: &mut Macros) {
     for language in data.languages() {
         macros.text(&format!("{} programs", language.as_str()), &data.benchmarks(language).len().to_string());
         for Headline { slug, measure, .. } in headlines(data) {
-            for pair in summary.pairs(&[Purpose::Featured, Purpose::Variant, Purpose::Other, Purpose::Noise]) {
+            for pair in
+                summary.pairs(&[Purpose::Featured, Purpose::Variant, Purpose::Other, Purpose::Mixed, Purpose::Noise])
+            {
                 if let Some(mean) = summary.mean(pair, measure, language) {
                     let (pipeline, baseline) = (data.name(pair.pipeline), data.name(pair.baseline));
                     macros.estimate(
                         &format!("{} {pipeline} over {baseline} {slug}", language.as_str()),
                         &mean,
-                        words::number,
+                        words::digits_for(&mean),
                     );
                 }
             }

@@ -1,13 +1,13 @@
 //! Where the compilers spend their time and their cache misses.
 
-use super::main_cache;
 use crate::chart::{Axis, Figure, Mark};
+use crate::comparisons::Purpose;
 use crate::data::{Dataset, Measure, PipelineId, ProgramId};
 use crate::document::{Section, Table};
 use crate::format::metric::{self, Unit};
 use crate::format::{Language, PipelineKind, phase};
 use crate::stats::{Estimate, Series};
-use crate::summary::{Purpose, Summary};
+use crate::summary::Summary;
 use crate::{functions, plots, words};
 
 const MAX_PIPELINES: usize = 4;
@@ -24,7 +24,7 @@ pub fn section(summary: &Summary<'_>) -> Section {
     pipelines.truncate(MAX_PIPELINES);
 
     let mut section = Section::new("phases", "Phases and function sizes");
-    let simulated = Measure::new(metric::SIM_L1D_MISSES, phase::TOTAL).with_cache(main_cache(data));
+    let simulated = Measure::new(metric::SIM_L1D_MISSES, phase::TOTAL).with_cache(data.main_cache());
     let counted = Measure::new(metric::L1D_MISSES, phase::TOTAL);
     for language in data.languages() {
         for (slug, total) in [("time", Measure::TOTAL_TIME), ("simulated-misses", simulated), ("misses", counted)] {

@@ -2,11 +2,12 @@
 
 use super::{Headline, headlines};
 use crate::chart::{Axis, Figure};
+use crate::comparisons::Purpose;
 use crate::data::Pair;
 use crate::document::{Section, Table};
 use crate::format::{Language, Role};
 use crate::plots::{self, Quantity};
-use crate::summary::{Purpose, Summary};
+use crate::summary::Summary;
 use crate::words;
 
 /// With more series than this, a figure of many programs is taller than a page.
@@ -54,16 +55,15 @@ fn table(summary: &Summary<'_>, pairs: &[Pair], headline: &Headline<'_>, languag
         let rows = family.programs.iter().map(|row| (row.program, Some(row.ratio), row.verdict.as_str()));
         for (id, ratio, verdict) in rows.chain(family.without_ratio.iter().map(|&id| (id, None, "no ratio"))) {
             let program = &data.programs[id];
-            let median = |pipeline| {
-                data.series(id, pipeline, measure).map(|series| words::quantity(series.median(), measure.unit()))
-            };
+            let median = |side| family.median(data, id, side).map(|median| words::quantity(median, measure.unit()));
+            let instructions = summary.instructions(family).and_then(|counted| Some(counted.program(id)?.ratio));
             let mark = if program.role == Role::HeldOut { " (held out)" } else { "" };
             table.rows.push(vec![
                 format!("{}{mark}", program.info.name),
                 data.pair_label(family.pair),
                 median(family.pair.pipeline).unwrap_or_default(),
                 median(family.pair.baseline).unwrap_or_default(),
-                words::cell(ratio),
+                words::time_ratio(ratio, instructions),
                 verdict.to_owned(),
             ]);
         }

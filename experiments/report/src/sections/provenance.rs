@@ -2,10 +2,57 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::data::Dataset;
+use crate::comparisons::comparisons;
+use crate::data::{Dataset, Pair, Program};
 use crate::document::{Section, Table};
-use crate::format::Status;
+use crate::format::{Build, RecordingInfo, Status, Timing};
 use crate::words;
+
+pub const INCOMPLETE: &str =
+    "These results are incomplete. Every figure below rests only on the samples that are there.";
+
+pub fn gaps(data: &Dataset) -> Section {
+    let mut section = Section::new("incomplete", "Incomplete results");
+    if !data.gaps.is_empty() {
+        section.paragraph(INCOMPLETE);
+        section.list(data.gaps.clone());
+    }
+    section
+}
+
+/// For each other build, the scripts for which it recorded other compilations than a build that it is compared with.
+pub fn differing_recordings(data: &Dataset) -> Vec<String> {
+    let build =
+        |id: usize| data.pipelines[id].build.as_ref().map_or(&data.manifest.binary_sha256, |b| &b.binary_sha256);
+    let mut said: BTreeSet<BTreeSet<&String>> = BTreeSet::new();
+    let pairs = comparisons(data).into_iter().map(|(pair, _)| pair);
+    let sentence = |pair: Pair| {
+        let difference = |program: &Program| {
+            let [ours, theirs]: [Option<&RecordingInfo>; 2] =
+                [pair.pipeline, pair.baseline].map(|id| program.info.recordings.get(build(id)));
+            let (ours, theirs) = ours.zip(theirs).filter(|(ours, theirs)| ours != theirs)?;
+            Some(format!(
+                "{} ({} of {} operations against {} of {})",
+                program.info.name,
+                words::count(ours.compilations, "compilation"),
+                ours.operations,
+                theirs.compilations,
+                theirs.operations,
+            ))
+        };
+        let differences: Vec<String> = data.programs.iter().filter_map(difference).collect();
+        (!differences.is_empty()).then(|| {
+            format!(
+                "The builds of {} and {} recorded different compilations for {}, so their compile times there are not for \
+                 the same work.",
+                data.name(pair.pipeline),
+                data.name(pair.baseline),
+                words::some_of(differences.iter().map(String::as_str), 6),
+            )
+        })
+    };
+    pairs.filter(|pair| said.insert([build(pair.pipeline), build(pair.baseline)].into())).filter_map(sentence).collect()
+}
 
 pub fn problems(data: &Dataset) -> Section {
     let mut section = Section::new("missing", "Missing values");
@@ -38,12 +85,23 @@ pub fn problems(data: &Dataset) -> Section {
 pub fn method(data: &Dataset) -> Section {
     let manifest = &data.manifest;
     let mut section = Section::new("method", "Method and provenance");
-    section.paragraph(
-        "The process is the sample, and stands for its iterations by their median. Pipelines run in randomised, \
-         paired blocks, and ratios are taken within a block. Brackets hold 95% intervals from a seeded hierarchical \
-         bootstrap over programs and blocks, so the interval of a mean also says how much programs differ. Ratios \
-         within 2% are equal. No outlier is dropped. Values marked as simulated come from Callgrind.",
-    );
+    let timing = match manifest.timing {
+        Timing::Paired => {
+            "The pipelines of a block take turns on one core, and each is charged its own processor time. Short work is \
+             repeated in new processes, whose trimmed mean is the block's value. Pipelines with several threads and \
+             programs that wait run one after the other by the wall clock, as does the other side of their ratios."
+        }
+        Timing::Sequential => {
+            "The pipelines of a block run one after the other in random order, by the wall clock, and a process stands \
+             for its iterations by their median."
+        }
+    };
+    section.paragraph(format!(
+        "{timing} Ratios are taken within a block, and no block is dropped. Brackets hold 95% intervals from a seeded \
+         hierarchical bootstrap over programs and blocks, so the interval of a mean also says how much programs differ. \
+         An interval that excludes 1 is a difference; one that includes it and lies within 2% of it is equality. Values \
+         marked as simulated come from Callgrind."
+    ));
     let mut table = Table::new("provenance", "This run.", &["item", "value"]);
     let mut add =
         |item: &str, value: String| table.rows.extend((!value.is_empty()).then(|| vec![item.to_owned(), value]));
@@ -61,13 +119,28 @@ pub fn method(data: &Dataset) -> Section {
         add("Shoreline", manifest.version.clone());
         add("commit", manifest.commit.clone().unwrap_or_default());
         add("build profile", manifest.build_profile.clone());
+        add("timing", manifest.timing.as_str().to_owned());
         add("seed", manifest.seed.to_string());
         add("shard", manifest.shard.map(|shard| format!("{} of {}", shard.index, shard.count)).unwrap_or_default());
         add("binary (SHA-256)", manifest.binary_sha256.clone());
         add("corpus (SHA-256)", manifest.corpus_sha256.clone());
         add("processor features used", manifest.target_features.join(", "));
     }
-    manifest.tools.iter().chain(manifest.machines.iter().flatten()).for_each(|(item, value)| add(item, value.clone()));
+    for pipeline in &data.pipelines {
+        if let Some(Build { version, commit, build_profile, binary_sha256, .. }) = &pipeline.build {
+            let commit: &str = commit.as_deref().unwrap_or("unknown");
+            add(
+                &format!("build of {}", pipeline.name),
+                format!("{version}, commit {commit}, {build_profile}, SHA-256 {binary_sha256}"),
+            );
+        }
+    }
+    let toolchains: BTreeSet<&str> =
+        data.programs.iter().filter_map(|program| program.info.toolchain.as_deref()).collect();
+    toolchains.into_iter().for_each(|toolchain| add("corpus built with", toolchain.to_owned()));
+    // A host's name would tell a reviewer whose work this is.
+    let machines = manifest.machines.iter().flatten().filter(|(item, _)| *item != "host");
+    manifest.tools.iter().chain(machines).for_each(|(item, value)| add(item, value.clone()));
     section.table(table);
     section
 }

@@ -27,7 +27,7 @@ impl<'a> Targets<'a> {
             let verdict = target.map(|target| match target.judge(&estimate) {
                 Verdict::Holds => ": met",
                 Verdict::DoesNotHold => ": missed",
-                Verdict::InDirection | Verdict::Inconclusive => ": unsure",
+                Verdict::SmallerThanClaimed | Verdict::Inconclusive => ": unsure",
             });
             format!("{}{}{}", words::estimate(&estimate), place.unwrap_or_default(), verdict.unwrap_or_default())
         };
@@ -48,6 +48,14 @@ impl<'a> Targets<'a> {
     ) {
         let data = self.data;
         self.add(label, target, |ours| Some((data.mean_of(programs, |program| ratio(program, ours))?, None)));
+    }
+
+    /// A row for the instructions executed in `time`, if the run has counted them on both sides.
+    fn instructions(&mut self, time: Measure<'_>, programs: &[ProgramId], pair: impl Fn(PipelineId) -> Option<Pair>) {
+        let data = self.data;
+        self.mean("the same, in instructions", None, programs, |program, ours| {
+            data.ratio(program, pair(ours)?, data.instructions_in(time)?)
+        });
     }
 
     /// A row for the program with the highest `ratio`.
@@ -86,14 +94,17 @@ pub fn wasm(data: &Dataset) -> Section {
     let held_out: Vec<_> =
         programs.iter().copied().filter(|&program| data.programs[program].role == Role::HeldOut).collect();
     let cranelift = |measure| over_peer(data, PipelineKind::Cranelift, measure);
+    let over_cranelift = |pipeline: PipelineId| Pair::of(Some(pipeline), data.peer(PipelineKind::Cranelift));
 
     targets.mean("compile time / Cranelift's", at_most(0.25), &programs, cranelift(Measure::TOTAL_TIME));
+    targets.instructions(Measure::TOTAL_TIME, &programs, over_cranelift);
     targets.mean("the same, held-out programs", at_most(0.25), &held_out, cranelift(Measure::TOTAL_TIME));
     targets.mean("backend time / Cranelift's total", at_most(0.15), &programs, |program, ours| {
         let theirs = data.series(program, data.peer(PipelineKind::Cranelift)?, Measure::TOTAL_TIME)?;
         data.series(program, ours, Measure::TOTAL_TIME.in_phase(phase::BACKEND))?.over(theirs)
     });
     targets.mean("run time / Cranelift's", at_most(1.0), &programs, cranelift(Measure::RUN_TIME));
+    targets.instructions(Measure::RUN_TIME, &programs, over_cranelift);
     targets.mean("the same, held-out programs", at_most(1.0), &held_out, cranelift(Measure::RUN_TIME));
     targets.worst("the same, worst program", 1.3, &programs, cranelift(Measure::RUN_TIME));
     targets.mean("code size / Cranelift's", at_most(1.1), &programs, cranelift(Measure::CODE_SIZE));
@@ -146,6 +157,8 @@ pub fn javascript(data: &Dataset) -> Section {
             )
         },
     );
+    targets
+        .instructions(Measure::RUN_TIME, &programs, |ours| Pair::of(data.peer(PipelineKind::Interpreter), Some(ours)));
     targets.mean("steady-state time / Node's", at_most(2.0), &programs, &node);
     targets.worst("the same, worst program", 4.0, &programs, &node);
     targets.mean("middle-end time, cfg-maglev / cfg", at_most(1.0 / 3.0), &programs, |program, ours| {
@@ -154,6 +167,9 @@ pub fn javascript(data: &Dataset) -> Section {
             data.preset_pair("cfg-maglev", CFG).filter(|pair| pair.baseline == ours)?,
             Measure::MIDDLE_TIME,
         )
+    });
+    targets.instructions(Measure::MIDDLE_TIME, &programs, |ours| {
+        data.preset_pair("cfg-maglev", CFG).filter(|pair| pair.baseline == ours)
     });
     targets.mean("time in runtime helpers / steady-state time", None, &programs, |program, ours| {
         let helpers = data.series(program, ours, Measure::new(metric::HELPER_TIME, phase::RUN))?;

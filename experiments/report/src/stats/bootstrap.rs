@@ -13,7 +13,7 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::estimate::{Scale, Spread};
+use super::estimate::{ALPHA, Scale, Spread};
 use super::{Estimate, Series};
 
 const REPLICATES: usize = 1000;
@@ -51,7 +51,9 @@ impl Bootstrap {
             [only] if only.values().len() == 1 => only.is_repeatable().then_some(Spread::NONE),
             _ => Some(self.spread(&between, &blocks)),
         };
-        Some(Estimate::new(scale, between.mean, spread, programs.len()))
+        let shows_noise = |series: &Series| series.is_repeatable() || series.values().len() > 1;
+        let noise: Option<f64> = programs.iter().all(shows_noise).then(|| noise(&blocks).half_width(ALPHA));
+        Some(Estimate { noise, ..Estimate::new(scale, between.mean, spread, programs.len()) })
     }
 
     fn spread(self, between: &Centred, programs: &[Centred]) -> Spread {
@@ -84,6 +86,15 @@ impl Bootstrap {
         }
         Spread { error: (squares / REPLICATES as f64).sqrt(), degrees_of_freedom }
     }
+}
+
+/// The error of the mean of these very programs.
+fn noise(programs: &[Centred]) -> Spread {
+    let variance: f64 = programs.iter().map(Centred::variance_of_mean).sum();
+    if variance < ROUNDING {
+        return Spread::NONE;
+    }
+    Spread { error: variance.sqrt() / programs.len() as f64, degrees_of_freedom: satterthwaite(programs) }
 }
 
 /// The degrees of freedom of the blocks' pooled noise.

@@ -11,12 +11,6 @@ pub struct Interval {
     pub high: f64,
 }
 
-impl Interval {
-    pub fn overlaps(self, other: Self) -> bool {
-        self.low <= other.high && other.low <= self.high
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Scale {
     /// Ratios, averaged as logarithms.
@@ -41,7 +35,7 @@ impl Spread {
         StudentsT::new(0.0, 1.0, self.degrees_of_freedom).expect("there is at least one degree of freedom")
     }
 
-    fn half_width(self, alpha: f64) -> f64 {
+    pub fn half_width(self, alpha: f64) -> f64 {
         if self.error == 0.0 { 0.0 } else { self.error * self.distribution().inverse_cdf(1.0 - alpha / 2.0) }
     }
 
@@ -58,6 +52,9 @@ pub struct Estimate {
     pub interval: Option<Interval>,
     /// How many programs the value averages.
     pub programs: usize,
+    /// Half the width of the interval that the blocks' noise alone would give, on the scale that was averaged: how far
+    /// another run of the same programs may stray. `None` if a program has a single noisy block.
+    pub noise: Option<f64>,
     pub(super) spread: Option<Spread>,
 }
 
@@ -70,17 +67,17 @@ impl Estimate {
         };
         let half_width = spread.map(|spread| spread.half_width(ALPHA));
         let interval = half_width.map(|half| Interval { low: restore(mean - half), high: restore(mean + half) });
-        Self { value: restore(mean), interval, programs, spread }
+        Self { value: restore(mean), interval, programs, noise: None, spread }
     }
 
     /// A value that was counted, not sampled.
     pub fn exact(value: f64) -> Self {
-        Self { value, interval: Some(Interval { low: value, high: value }), programs: 0, spread: Some(Spread::NONE) }
+        let interval = Some(Interval { low: value, high: value });
+        Self { value, interval, programs: 0, noise: Some(0.0), spread: Some(Spread::NONE) }
     }
 
-    /// This ratio with an interval that stays valid when it is picked as the best of `candidates` (Bonferroni).
-    pub fn picked_from(self, candidates: usize) -> Self {
-        let factor = self.spread.map(|spread| spread.half_width(ALPHA / candidates as f64).exp());
-        Self { interval: factor.map(|factor| Interval { low: self.value / factor, high: self.value * factor }), ..self }
+    /// How far the interval of a ratio reaches from it, as a share of it.
+    pub fn reach(&self) -> Option<f64> {
+        self.interval.map(|interval| interval.high / self.value - 1.0)
     }
 }

@@ -3,9 +3,11 @@
 mod bootstrap;
 mod estimate;
 mod series;
+mod stopping;
 mod verdict;
 
 pub use bootstrap::Bootstrap;
 pub use estimate::{Estimate, Interval};
-pub use series::{Series, median};
+pub use series::{Series, median, of_iterations};
+pub use stopping::FEWEST_BLOCKS;
 pub use verdict::{Difference, MARGIN, Threshold, Verdict, holm};

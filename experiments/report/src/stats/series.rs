@@ -1,23 +1,50 @@
-//! The values of one quantity, one for each process.
+//! The values of one quantity, one for each block.
+
+use crate::format::Clock;
+
+/// Block and value, in ascending order of block.
+type Blocks = Vec<(u32, f64)>;
 
 /// One value for each paired block in which it was measured.
+///
+/// A pipeline may have been timed by both clocks: by the processor's for most of its ratios, and by the wall's for
+/// those whose other side cannot take turns. The two are kept apart and combined only with their like, so no ratio
+/// mixes them. Where both remain, the processor's values are the ones that count.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
-    /// Block and value, in ascending order of block.
-    blocks: Vec<(u32, f64)>,
+    by_processor: Blocks,
+    /// By the wall clock, or by none.
+    others: Blocks,
     /// Whether another process would give the same value, so that a single one has no error.
     repeatable: bool,
 }
 
 impl Series {
-    /// `None` if there are no values.
-    pub fn new(mut blocks: Vec<(u32, f64)>, repeatable: bool) -> Option<Self> {
-        blocks.sort_by_key(|&(block, _)| block);
-        (!blocks.is_empty()).then_some(Self { blocks, repeatable })
+    /// Values that are not processor times. `None` if there are none.
+    pub fn new(blocks: Vec<(u32, f64)>, repeatable: bool) -> Option<Self> {
+        Self::of_both_clocks(Vec::new(), blocks, repeatable)
+    }
+
+    pub fn of_both_clocks(mut by_processor: Blocks, mut others: Blocks, repeatable: bool) -> Option<Self> {
+        by_processor.sort_by_key(|&(block, _)| block);
+        others.sort_by_key(|&(block, _)| block);
+        (!by_processor.is_empty() || !others.is_empty()).then_some(Self { by_processor, others, repeatable })
+    }
+
+    /// The clock of [`Series::values`], if they are times.
+    pub fn clock(&self) -> Clock {
+        if self.by_processor.is_empty() { Clock::Wall } else { Clock::Processor }
+    }
+
+    fn blocks(&self, clock: Clock) -> &Blocks {
+        match clock {
+            Clock::Processor => &self.by_processor,
+            Clock::Wall => &self.others,
+        }
     }
 
     pub fn values(&self) -> impl ExactSizeIterator<Item = f64> + '_ {
-        self.blocks.iter().map(|&(_, value)| value)
+        self.blocks(self.clock()).iter().map(|&(_, value)| value)
     }
 
     pub fn is_repeatable(&self) -> bool {
@@ -33,17 +60,28 @@ impl Series {
         median(&mut self.values().collect::<Vec<_>>())
     }
 
-    pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
-        Self { blocks: self.blocks.iter().map(|&(block, value)| (block, change(value))).collect(), ..*self }
+    /// The median of the values of one clock.
+    pub fn median_by(&self, clock: Clock) -> Option<f64> {
+        let mut values: Vec<f64> = self.blocks(clock).iter().map(|&(_, value)| value).collect();
+        (!values.is_empty()).then(|| median(&mut values))
     }
 
-    /// Combines the values of the blocks that both series have, so that drift between blocks cancels.
+    pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
+        let map = |blocks: &Blocks| blocks.iter().map(|&(block, value)| (block, change(value))).collect();
+        Self { by_processor: map(&self.by_processor), others: map(&self.others), repeatable: self.repeatable }
+    }
+
+    /// Combines the values of the blocks that both series have by the same clock, so that drift between blocks cancels.
     pub fn pair(&self, other: &Self, combine: impl Fn(f64, f64) -> f64) -> Option<Self> {
-        let blocks = self.blocks.iter().filter_map(|&(block, value)| {
-            let position = other.blocks.binary_search_by_key(&block, |&(block, _)| block).ok()?;
-            Some((block, combine(value, other.blocks[position].1)))
+        let [by_processor, others] = [Clock::Processor, Clock::Wall].map(|clock| {
+            let theirs: &Blocks = other.blocks(clock);
+            let combined = self.blocks(clock).iter().filter_map(|&(block, value)| {
+                let position = theirs.binary_search_by_key(&block, |&(block, _)| block).ok()?;
+                Some((block, combine(value, theirs[position].1)))
+            });
+            combined.collect()
         });
-        Self::new(blocks.collect(), self.repeatable && other.repeatable)
+        Self::of_both_clocks(by_processor, others, self.repeatable && other.repeatable)
     }
 
     /// The paired ratio. A zero on either side has no logarithm, and so gives no ratio.
@@ -61,4 +99,15 @@ impl Series {
 pub fn median(values: &mut [f64]) -> f64 {
     values.sort_unstable_by(f64::total_cmp);
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+}
+
+/// What stands for the iterations of one block, which are not independent.
+///
+/// By the wall clock that is their median, since any one may have been interrupted. In turns, the sides met the same
+/// speeds of the machine over the whole series but not iteration by iteration, so it is their mean.
+pub fn of_iterations(values: &mut [f64], clock: Clock) -> f64 {
+    match clock {
+        Clock::Wall => median(values),
+        Clock::Processor => values.iter().sum::<f64>() / values.len() as f64,
+    }
 }

@@ -3,10 +3,12 @@
 use super::estimate::ALPHA;
 use super::{Estimate, Interval};
 
-/// Ratios within this factor of 1 count as equal.
+/// A ratio that does not differ from 1 is equal if its interval lies within this factor of it.
 pub const MARGIN: f64 = 1.02;
+/// A smaller logarithm comes from rounding a ratio of 1.
+const ROUNDING: f64 = 1e-12;
 
-/// Where a ratio lies, relative to the equality margin.
+/// Where a ratio lies, relative to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Difference {
     Lower,
@@ -16,16 +18,18 @@ pub enum Difference {
 }
 
 impl Difference {
-    /// The verdict on one ratio alone: its whole interval must lie on one side of the margin's edges.
+    /// The verdict on one ratio alone. An interval that excludes 1 is a difference, however small.
     pub fn of(ratio: &Estimate) -> Self {
-        if p_value(ratio) < ALPHA { Self::side(ratio) } else { Self::Inconclusive }
+        Self::given(ratio, p_value(ratio) < ALPHA)
     }
 
-    fn side(ratio: &Estimate) -> Self {
-        match ratio.value {
-            value if value > MARGIN => Self::Higher,
-            value if value < 1.0 / MARGIN => Self::Lower,
-            _ => Self::Equal,
+    fn given(ratio: &Estimate, differs: bool) -> Self {
+        let within_margin = |interval: Interval| interval.low >= 1.0 / MARGIN && interval.high <= MARGIN;
+        match differs {
+            true if ratio.value > 1.0 => Self::Higher,
+            true => Self::Lower,
+            false if ratio.interval.is_some_and(within_margin) => Self::Equal,
+            false => Self::Inconclusive,
         }
     }
 
@@ -39,21 +43,21 @@ impl Difference {
     }
 }
 
-/// For the hypothesis that the truth is on the other side of the margin's nearer edge.
+/// For the hypothesis that the true ratio is 1.
 fn p_value(ratio: &Estimate) -> f64 {
-    ratio.spread.map_or(1.0, |spread| spread.p_value(ratio.value.ln().abs() - MARGIN.ln()))
+    let distance: f64 = ratio.value.ln().abs();
+    ratio.spread.filter(|_| distance > ROUNDING).map_or(1.0, |spread| spread.p_value(distance))
 }
 
-/// Verdicts on a family of ratios, with Holm's correction: the chance that any is wrong stays under 5%.
+/// Verdicts on a family of ratios, with Holm's correction: the chance that any difference is false stays under 5%.
 pub fn holm(ratios: &[Estimate]) -> Vec<Difference> {
     let mut ranked: Vec<(usize, f64)> = ratios.iter().map(p_value).enumerate().collect();
     ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
     let mut verdicts = vec![Difference::Inconclusive; ratios.len()];
+    let mut differs = true;
     for (rank, &(index, p)) in ranked.iter().enumerate() {
-        if p >= ALPHA / (ratios.len() - rank) as f64 {
-            break;
-        }
-        verdicts[index] = Difference::side(&ratios[index]);
+        differs &= p < ALPHA / (ratios.len() - rank) as f64;
+        verdicts[index] = Difference::given(&ratios[index], differs);
     }
     verdicts
 }
@@ -62,25 +66,25 @@ pub fn holm(ratios: &[Estimate]) -> Vec<Difference> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Holds,
-    InDirection,
+    SmallerThanClaimed,
     Inconclusive,
     DoesNotHold,
 }
 
 impl Verdict {
-    pub const ALL: [Self; 4] = [Self::Holds, Self::InDirection, Self::Inconclusive, Self::DoesNotHold];
+    pub const ALL: [Self; 4] = [Self::Holds, Self::SmallerThanClaimed, Self::Inconclusive, Self::DoesNotHold];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Holds => "holds",
-            Self::InDirection => "holds in direction",
+            Self::SmallerThanClaimed => "smaller than claimed",
             Self::Inconclusive => "inconclusive",
             Self::DoesNotHold => "does not hold",
         }
     }
 }
 
-/// What a claim says of a number. Only ratios have a point of equality, so only they can hold "in direction".
+/// What a claim says of a number. Only ratios have a point of equality, so only they can be smaller than claimed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Threshold {
     RatioAtLeast(f64),
@@ -101,17 +105,23 @@ impl Threshold {
 
     pub fn judge(self, estimate: &Estimate) -> Verdict {
         let Some(Interval { low, high }) = estimate.interval else { return Verdict::Inconclusive };
-        let (holds, in_direction, fails) = match self {
-            Self::RatioAtLeast(bound) => (low >= bound, low > MARGIN, high <= MARGIN),
-            Self::RatioAtMost(bound) => (high <= bound, high < 1.0 / MARGIN, low >= 1.0 / MARGIN),
-            Self::AtLeast(bound) => (low >= bound, false, high < bound),
-            Self::AtMost(bound) => (high <= bound, false, low > bound),
-        };
-        match (holds, in_direction, fails) {
-            (true, ..) => Verdict::Holds,
-            (_, true, _) => Verdict::InDirection,
-            (.., true) => Verdict::DoesNotHold,
+        let bound: f64 = self.bound();
+        let (meets, misses) =
+            if self.is_upper_bound() { (high <= bound, low > bound) } else { (low >= bound, high < bound) };
+        match (meets, misses) {
+            (true, _) => Verdict::Holds,
+            (_, true) if self.is_on_claimed_side(estimate) => Verdict::SmallerThanClaimed,
+            (_, true) => Verdict::DoesNotHold,
             _ => Verdict::Inconclusive,
         }
+    }
+
+    /// Whether the whole interval of a ratio lies on the side of 1 that is claimed.
+    pub fn is_on_claimed_side(self, estimate: &Estimate) -> bool {
+        estimate.interval.is_some_and(|Interval { low, high }| match self {
+            Self::RatioAtLeast(_) => low > 1.0,
+            Self::RatioAtMost(_) => high < 1.0,
+            Self::AtLeast(_) | Self::AtMost(_) => false,
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Comparing a run with a reference.
 
-use shoreline_report::format::{Status, metric};
+use shoreline_report::format::{Status, Timing, metric};
 
 use crate::synthetic::{Plan, Study};
 
@@ -20,12 +20,40 @@ fn expect(reproduced: bool, phrase: &str, change: impl FnOnce(&mut Study)) {
 
 #[test]
 fn noise_alone_reproduces() {
-    expect(true, "same verdict", |_| {});
+    expect(true, "agrees", |_| {});
 }
 
 #[test]
-fn a_changed_verdict_does_not() {
-    expect(false, "the verdict differs on V1", |run| run.scale("son", metric::COMPILE_TIME, 0.7));
+fn a_planted_change_in_either_direction_does_not() {
+    for pipeline in ["son", "cfg"] {
+        for factor in [3.0, 1.25, 0.8, 0.7] {
+            expect(false, "son / cfg in run time", |run| run.scale(pipeline, metric::RUN_TIME, factor));
+            expect(false, "the value differs for V1", |run| run.scale(pipeline, metric::COMPILE_TIME, factor));
+        }
+    }
+}
+
+#[test]
+fn a_slower_machine_that_favours_one_side_a_little_does() {
+    expect(true, "agrees", |run| {
+        for (pipeline, factor) in [("son", 2.2), ("cfg", 2.0), ("cfg~again", 2.0)] {
+            [metric::COMPILE_TIME, metric::RUN_TIME].iter().for_each(|metric| run.scale(pipeline, metric, factor));
+        }
+    });
+}
+
+#[test]
+fn noise_cannot_excuse_a_large_change() {
+    expect(false, "son / cfg in run time", |run| {
+        let rows = run.samples.iter_mut().filter(|row| row.pipeline == "son" && row.metric == metric::RUN_TIME);
+        rows.for_each(|row| row.value = row.value.map(|value| value * [0.5, 8.0][row.repetition as usize % 2]));
+    });
+}
+
+#[test]
+fn another_way_of_timing_is_mentioned() {
+    expect(true, "timed differently", |run| run.manifest.timing = Timing::Paired);
+    assert!(!check(|_| {}).1.contains("timed differently"));
 }
 
 #[test]

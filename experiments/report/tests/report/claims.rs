@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use shoreline_report::format::{Language, Role};
 use tempfile::TempDir;
 
-use crate::synthetic::{CHOICES, JOINT_COST, Plan, SEA_COST, number, only_row};
+use crate::synthetic::{CHOICES, JOINT_COST, Plan, SEA_COST, Study, number, only_row, text};
 
 static REPORTED: LazyLock<TempDir> = LazyLock::new(|| {
     let programs =
-        (0..8).map(|n| (format!("p{n}"), if n < 4 { Language::Wasm } else { Language::Js }, Role::Benchmark));
-    let plan = Plan { programs: programs.collect(), repetitions: 8, functions: 20, whole: true, seed: 2 };
+        (0..30).map(|n| (format!("p{n}"), if n < 15 { Language::Wasm } else { Language::Js }, Role::Benchmark));
+    let plan = Plan { programs: programs.collect(), repetitions: 3, functions: 20, whole: true, seed: 2 };
     let folder = plan.measure().folder();
     shoreline_report::report(folder.path()).unwrap();
     folder
@@ -20,27 +20,16 @@ static REPORTED: LazyLock<TempDir> = LazyLock::new(|| {
 fn every_claim_gets_the_verdict_that_the_model_implies() {
     let v8_cost = SEA_COST * JOINT_COST * CHOICES.iter().map(|choice| choice.3).product::<f64>();
     for (claim, language, setting, verdict, value) in [
-        ("V1", "wasm", "as-built", "holds in direction", f64::midpoint(v8_cost, 1.0)),
-        ("V1", "js", "at-best", "holds in direction", f64::midpoint(SEA_COST, 1.0)),
+        ("V1", "wasm", "as-built", "smaller than claimed", f64::midpoint(v8_cost, 1.0)),
+        ("V1", "js", "at-best", "smaller than claimed", f64::midpoint(SEA_COST, 1.0)),
         ("V2", "wasm", "as-built", "holds", v8_cost.powi(2)),
-        ("V2", "js", "at-best", "holds in direction", SEA_COST.powi(2)),
-        ("V3", "wasm", "as-built", "holds", 24.0),
-        ("V3", "wasm", "at-best", "does not hold", 8.0),
-        ("V4", "wasm", "as-built", "holds", 962.0),
+        ("V2", "js", "at-best", "smaller than claimed", SEA_COST.powi(2)),
         ("V5", "js", "as-built", "holds", 0.8 / 1.4),
         ("V5", "js", "at-best", "does not hold", 0.4),
-        ("V6", "wasm", "as-built", "holds", 3.0),
-        ("V6", "wasm", "at-best", "does not hold", 1.0),
-        ("V7", "wasm", "as-built", "holds in direction", 1.05),
-        ("V8", "js", "as-built", "holds", 1.5),
-        ("V8", "js", "at-best", "does not hold", 1.0),
-        ("V9", "wasm", "at-best", "holds", 1.1),
-        ("V10", "", "as-built", "holds", 1.3),
-        ("V10", "", "at-best", "does not hold", 1.0),
-        ("C1", "js", "at-best", "holds", 0.25),
-        ("C2", "wasm", "at-best", "holds", 2.0),
+        ("V7", "wasm", "as-built", "smaller than claimed", 1.05),
+        ("V7", "wasm", "at-best", "does not hold", 1.0),
+        ("V9", "wasm", "at-best", "no verdict", 1.1),
         ("C3", "wasm", "at-best", "does not hold", 0.8),
-        ("C4", "js", "at-best", "holds", 1.0 / 1.5),
     ] {
         let cells = [("claim", claim), ("language", language), ("setting", setting)];
         let row = only_row(&REPORTED.path().join("claims.csv"), &cells);
@@ -85,8 +74,44 @@ fn a_name_does_not_make_a_pipeline() {
 }
 
 #[test]
-fn lines_are_counted_without_comments_blanks_and_tests() {
-    let source = "//! About.\n\nfn a() {\n    // Why.\n    b(); // How.\n}\n\n#[cfg(test)]\nmod tests {}\n";
-    let lines = shoreline_report::count_lines(&[("loops", source), ("loops", source), ("other", "x")]);
-    assert_eq!((lines["loops"], lines["other"]), (6, 1));
+fn no_other_claim_is_judged_in_any_file() {
+    for name in ["claims.csv", "report.html", "tables/numbers.tex", "tables/section-findings.md"] {
+        let text = text(REPORTED.path(), name);
+        let words: Vec<&str> = text.split([' ', ',', ';', '\n', '>', '<', ':']).collect();
+        assert!(words.contains(&"V1") || text.contains("VOne"), "{name}");
+        for claim in ["V3", "V4", "V6", "V8", "V10", "C1", "C2", "C4"] {
+            // V8 is also an engine.
+            let mention = if claim == "V8" && name != "claims.csv" { "claim-v8" } else { claim };
+            assert!(!words.contains(&mention) && !text.contains("VThree"), "{claim} in {name}");
+        }
+    }
+}
+
+#[test]
+fn the_shares_of_the_gap_are_all_given_and_add_up() {
+    let findings = text(REPORTED.path(), "tables/section-findings.md");
+    let sentences: Vec<&str> =
+        findings.lines().filter_map(|line| Some(line.split_once("the shares are:")?.1)).collect();
+    assert_eq!(sentences.len(), 2, "{findings}");
+    for sentence in sentences {
+        let percent =
+            |part: &str| part.trim_end_matches(['%', '.']).rsplit(' ').next().unwrap().replace('−', "-").parse::<i32>();
+        let shares: Vec<i32> = sentence.split(';').map(|part| percent(part).unwrap()).collect();
+        assert_eq!((shares.len(), shares.iter().sum::<i32>()), (8, 100), "{sentence}");
+    }
+}
+
+#[test]
+fn a_verdict_needs_fifteen_code_bases() {
+    let v1 = |study: Study| {
+        let folder = study.folder();
+        let closing = shoreline_report::report(folder.path()).unwrap().to_string();
+        let row = only_row(&folder.path().join("claims.csv"), &[("claim", "V1")]);
+        assert!((number(&row, "value") / f64::midpoint(SEA_COST, 1.0) - 1.0).abs() < 0.02);
+        (row["verdict"].clone(), closing.contains("no verdict for V1"))
+    };
+    assert_eq!(v1(Plan::wasm(15).measure()), ("smaller than claimed".to_owned(), false));
+    let mut two_builds = Plan::wasm(15).measure();
+    two_builds.manifest.programs[..2].iter_mut().for_each(|program| program.code_base = "zlib".to_owned());
+    assert_eq!(v1(two_builds), ("no verdict".to_owned(), true));
 }

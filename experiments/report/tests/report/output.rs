@@ -5,11 +5,7 @@ use std::path::Path;
 use shoreline_report::format::{Language, Role, Sample, Status, metric};
 use shoreline_report::report;
 
-use crate::synthetic::{Plan, Record, SEA_COST, number, only_row};
-
-fn text(folder: &Path, name: &str) -> String {
-    std::fs::read_to_string(folder.join(name)).unwrap()
-}
+use crate::synthetic::{Plan, Record, SEA_COST, number, only_row, text};
 
 fn middle_time(folder: &Path, program: &str, pipeline: &str, language: &str) -> Record {
     let cells = [
@@ -51,7 +47,7 @@ fn means_keep_languages_and_roles_apart() {
         );
         assert!((number(&row, "ratio") / ratio - 1.0).abs() < 0.02, "{row:?}");
     }
-    assert!(closing.contains("(son / cfg), on Wasm: compile time is 1"), "{closing}");
+    assert!(closing.contains("(son / cfg), on Wasm: compiling is 1"), "{closing}");
     assert!(closing.contains("code size is equal within 2%") && closing.contains("The noise floor"), "{closing}");
 }
 

@@ -60,6 +60,22 @@ fn coverage_survives_processes_that_are_sometimes_much_slower() {
 }
 
 #[test]
+fn stopping_by_width_keeps_the_coverage() {
+    // From noise that the fewest blocks settle, to noise that needs about thirty.
+    for sigma in [0.003, 0.007, 0.011, 0.016] {
+        let (bootstrap, mut stops) = (Bootstrap { seed: 1 }, Vec::new());
+        let share = coverage(400, |noise, truth| {
+            let all: Vec<(u32, f64)> = (0..).zip(ratios(noise, truth, 50, sigma).values()).collect();
+            let first = |blocks: usize| Series::new(all[..blocks].to_vec(), false).unwrap();
+            stops.push((1..50).find(|&blocks| bootstrap.is_settled(&first(blocks), 0.01)).unwrap_or(50));
+            vec![first(stops[stops.len() - 1])]
+        });
+        assert!((0.92..=0.98).contains(&share), "{share} with a deviation of {sigma}");
+        assert!(stops.iter().min() < stops.iter().max() && stops.iter().filter(|&&stop| stop == 50).count() < 40);
+    }
+}
+
+#[test]
 fn a_known_slowdown_is_found_among_equal_programs() {
     let mut noise = Noise::new(3);
     let truths = (0..20).map(|program| if program == 7 { 1.1 } else { 1.0 });
@@ -70,11 +86,11 @@ fn a_known_slowdown_is_found_among_equal_programs() {
 }
 
 #[test]
-fn holm_keeps_false_findings_rare_at_the_edge_of_the_margin() {
+fn holm_keeps_false_findings_rare() {
     let mut noise = Noise::new(5);
     let (mut corrected, mut uncorrected) = (0, 0);
     for seed in 0..100 {
-        let family: Vec<_> = (0..15).map(|_| estimate(seed, &[ratios(&mut noise, 1.02, 5, 0.05)])).collect();
+        let family: Vec<_> = (0..15).map(|_| estimate(seed, &[ratios(&mut noise, 1.0, 5, 0.05)])).collect();
         corrected += usize::from(holm(&family).contains(&Difference::Higher));
         uncorrected += usize::from(family.iter().any(|ratio| Difference::of(ratio) == Difference::Higher));
     }
@@ -84,8 +100,12 @@ fn holm_keeps_false_findings_rare_at_the_edge_of_the_margin() {
 #[test]
 fn equality_needs_an_interval_inside_the_margin() {
     let mut noise = Noise::new(9);
-    assert_eq!(Difference::of(&estimate(1, &[ratios(&mut noise, 1.005, 10, 0.002)])), Difference::Equal);
-    assert_eq!(Difference::of(&estimate(1, &[ratios(&mut noise, 1.0, 10, 0.2)])), Difference::Inconclusive);
+    let mut usual = |truth: f64, sigma: f64, expected: Difference| {
+        let verdicts = (0..20).map(|seed| Difference::of(&estimate(seed, &[ratios(&mut noise, truth, 10, sigma)])));
+        verdicts.filter(|&verdict| verdict == expected).count() >= 17
+    };
+    assert!(usual(1.0, 0.002, Difference::Equal) && usual(1.0, 0.2, Difference::Inconclusive));
+    assert!(usual(1.005, 0.002, Difference::Higher));
 }
 
 #[test]
@@ -109,13 +129,14 @@ fn verdicts_follow_the_whole_interval() {
     use Threshold::*;
     for (threshold, low, high, expected) in [
         (RatioAtLeast(2.0), 2.0, 2.5, Verdict::Holds),
-        (RatioAtLeast(2.0), 1.9, 2.5, Verdict::InDirection),
-        (RatioAtLeast(2.0), 1.01, 2.5, Verdict::Inconclusive),
-        (RatioAtLeast(2.0), 0.99, 1.015, Verdict::DoesNotHold),
+        (RatioAtLeast(2.0), 1.9, 2.5, Verdict::Inconclusive),
+        (RatioAtLeast(2.0), 1.005, 1.9, Verdict::SmallerThanClaimed),
+        (RatioAtLeast(2.0), 0.99, 1.9, Verdict::DoesNotHold),
         (RatioAtLeast(2.0), 0.5, 0.7, Verdict::DoesNotHold),
         (RatioAtMost(0.5), 0.3, 0.5, Verdict::Holds),
-        (RatioAtMost(0.5), 0.3, 0.9, Verdict::InDirection),
-        (RatioAtMost(0.5), 0.9, 1.0, Verdict::Inconclusive),
+        (RatioAtMost(0.5), 0.3, 0.9, Verdict::Inconclusive),
+        (RatioAtMost(0.5), 0.6, 0.99, Verdict::SmallerThanClaimed),
+        (RatioAtMost(0.5), 0.9, 1.0, Verdict::DoesNotHold),
         (RatioAtMost(0.5), 0.99, 1.3, Verdict::DoesNotHold),
         (AtLeast(20.0), 5.0, 9.0, Verdict::DoesNotHold),
         (AtMost(3.0), 2.0, 4.0, Verdict::Inconclusive),

@@ -6,7 +6,7 @@ use std::path::Path;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shoreline_report::format::{
-    self, Language, Manifest, PipelineInfo, ProgramInfo, Role, SAMPLES_FILE, Sample, Switches, metric, phase,
+    self, Clock, Language, Manifest, PipelineInfo, ProgramInfo, Role, SAMPLES_FILE, Sample, Switches, metric, phase,
 };
 use statrs::distribution::{ContinuousCDF, Normal};
 use tempfile::TempDir;
@@ -101,15 +101,12 @@ impl Plan {
             add("son-clone", with(presets["son"].clone(), "clone", "false"), Some("son"));
             add("old-sea-clone", with(presets["son-turbofan"].clone(), "clone", "false"), Some("old-sea"));
         }
-        let lines =
-            |passes, motion| BTreeMap::from([("passes".to_owned(), passes), ("code motion".to_owned(), motion)]);
         let program = |(name, ..): &(String, _, _)| ProgramInfo { name: name.clone(), ..Default::default() };
         Manifest {
             seed: self.seed,
             presets,
             pipelines,
             programs: self.programs.iter().map(program).collect(),
-            pass_lines: BTreeMap::from([("son".to_owned(), lines(900, 400)), ("cfg".to_owned(), lines(1000, 300))]),
             ..Manifest::new()
         }
     }
@@ -154,6 +151,7 @@ impl Process<'_> {
             metric: metric.into(),
             phase: phase.into(),
             value: Some(value.round()),
+            clock: [metric::COMPILE_TIME, metric::RUN_TIME].contains(&metric).then_some(Clock::Processor),
             ..self.template.clone()
         });
         self.rows.last_mut().unwrap()
@@ -188,35 +186,18 @@ impl Process<'_> {
         self.add(metric::VISITS, phase::SIMPLIFY, nodes * self.when("visit_order", "end-first", 5.0));
         self.add(metric::SIM_L1D_MISSES, phase::BUILD, 10.0 * nodes * self.cost().powi(2)).cache = "32KiB".into();
         if whole {
-            self.add(metric::VISITS, "lower", nodes);
-            self.add(metric::CHANGES, phase::SIMPLIFY, nodes / 4.0);
-            self.add(
-                metric::VISIT_DISTANCE,
-                phase::SIMPLIFY,
-                nodes * 40.0 * self.when("visit_order", "end-first", 5.0),
-            );
-            for (phase, decay) in [(phase::BUILD, 1.0), (phase::HANDOVER, self.when("layout", "wide", 3.0))] {
-                self.add(metric::WALK_DISTANCE, phase, nodes * 40.0 * decay);
-                self.add(metric::WALK_STEPS, phase, nodes);
-            }
             self.add(metric::PINNED, "lower", nodes * 0.2 * sea * self.when("memory", "chain", 2.0));
             self.add(metric::FLOATING, "lower", nodes * 0.6);
-            self.add(metric::EFFECT_EDGES, phase::LOAD_ELIMINATION, nodes * self.when("memory", "chain", 4.0));
             self.add(metric::SPILLS, "allocate", nodes * self.when("block_order", "pressure", 1.05));
-            self.add(metric::CHECKS_EXECUTED, phase::RUN, nodes * self.when("casts", "false", 1.5));
         }
     }
 
     fn function(&mut self, function: u32, noise: &mut Noise) {
         let first = self.rows.len();
         let size = (10.0 * 3000f64.powf(f64::from(function * 618 % 1000) / 1000.0)).round();
-        let quadratic = self.when("memory", "chain", 1.0 + size / 20.0);
-        self.add(metric::COMPILE_TIME, phase::LOAD_ELIMINATION, 50.0 * size * quadratic * noise.factor(0.01));
         self.add(metric::COMPILE_TIME, phase::MIDDLE, 200.0 * size * self.cost() * noise.factor(0.2));
         if self.template.repetition == 0 {
             self.add(metric::BYTECODE_OPS, phase::TOTAL, size);
-            self.add(metric::NODES_IN, phase::SIMPLIFY, size);
-            self.add(metric::VISITS, phase::SIMPLIFY, 2.0 * size);
             self.add(metric::WORKING_SET, phase::MIDDLE, 100.0 * size);
         }
         self.rows[first..].iter_mut().for_each(|row| row.function = function.to_string());
@@ -255,4 +236,8 @@ pub fn only_row(path: &Path, cells: &[(&str, &str)]) -> Record {
 
 pub fn number(row: &Record, column: &str) -> f64 {
     row[column].parse().unwrap()
+}
+
+pub fn text(folder: &Path, name: &str) -> String {
+    std::fs::read_to_string(folder.join(name)).unwrap()
 }

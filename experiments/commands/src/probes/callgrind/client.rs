@@ -149,6 +149,7 @@ impl RunWindow {
                 }
                 self.count(true);
             }
+            Mark::Steady => {}
             Mark::End => self.count(self.started <= self.warm_up),
             Mark::Leave => request(Request::StopSimulation),
         }

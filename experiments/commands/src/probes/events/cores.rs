@@ -1,8 +1,10 @@
 //! Intel's hybrid processors. Each kind of core has its own counters, which stand still while the thread is on another
 //! kind, and its own caches. So a thread that is being counted stays on one kind.
 
+use std::fs;
 use std::path::Path;
-use std::{fs, mem};
+
+use crate::affinity::{allow, allowed};
 
 const DEVICES: &str = "/sys/bus/event_source/devices";
 /// The largest first. Other processors have the one device `cpu`.
@@ -41,33 +43,15 @@ impl OneKind {
     pub fn enter() -> Option<Self> {
         let allowed_before: Vec<usize> = allowed();
         let kind: Kind = choose(&allowed_before, |file| fs::read_to_string(Path::new(DEVICES).join(file)).ok())?;
-        allow(&kind.cpus);
+        // Should this fail, the time spent on other cores shows as time without a register.
+        let _ = allow(&kind.cpus);
         Some(Self { pmu_type: kind.pmu_type, allowed_before })
     }
 }
 
 impl Drop for OneKind {
     fn drop(&mut self) {
-        allow(&self.allowed_before);
-    }
-}
-
-fn allowed() -> Vec<usize> {
-    // SAFETY: an all-zero set is valid, the kernel is told its size, and every index is within it.
-    unsafe {
-        let mut set: libc::cpu_set_t = mem::zeroed();
-        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-        (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &set)).collect()
-    }
-}
-
-/// Should this fail, the time spent on other cores shows as time without a register.
-fn allow(cpus: &[usize]) {
-    // SAFETY: as in `allowed`, from which the indices come.
-    unsafe {
-        let mut set: libc::cpu_set_t = mem::zeroed();
-        cpus.iter().for_each(|&cpu| libc::CPU_SET(cpu, &mut set));
-        libc::sched_setaffinity(0, size_of_val(&set), &set);
+        let _ = allow(&self.allowed_before);
     }
 }
 
@@ -93,7 +77,7 @@ mod tests {
     fn the_thread_gets_its_processors_back() {
         let before = allowed();
         let confinement = OneKind { pmu_type: 4, allowed_before: before.clone() };
-        allow(&before[..1]);
+        allow(&before[..1]).unwrap();
         assert_eq!(allowed(), before[..1]);
         drop(confinement);
         assert_eq!(allowed(), before);

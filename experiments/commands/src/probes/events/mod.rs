@@ -20,10 +20,6 @@ const MAX_EVENTS: usize = 5;
 const NO_REGISTER: &str =
     "no register was free to count it: stop other profilers, or run `sudo sysctl kernel.nmi_watchdog=0`";
 
-pub fn available(set: EventSet) -> bool {
-    obstacle(set).is_none()
-}
-
 /// Why this machine cannot count the first event of `set`, without which the set is of no use, and what may help.
 pub fn obstacle(set: EventSet) -> Option<String> {
     Counters::open(set).obstacle()

@@ -10,13 +10,15 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{Parser, Subcommand};
-use shoreline_experiments::{Config, CountingAllocator, Folder, worker};
 use shoreline_report::format::{self, Shard};
 
+use crate::config::Config;
+use crate::store::Folder;
+use crate::{merge, protocol, run, scratch, worker};
 use terminal::Terminal;
 
-#[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
+/// The command itself could not go on. Status 1 is for failed measurements and for claims that do not reproduce.
+const CANNOT_GO_ON: u8 = 2;
 
 const STARTER_CONFIG: &str = include_str!("starter.toml");
 
@@ -53,10 +55,14 @@ enum Command {
         #[arg(required = true, value_name = "DIR")]
         shards: Vec<PathBuf>,
     },
-    /// Test whether the claims of a reference reproduce in a new run
+    /// Test whether the ratios and claims of a reference reproduce in a new run
     Check { dir: PathBuf, reference: PathBuf },
-    #[command(name = worker::SUBCOMMAND, hide = true)]
-    Child,
+    #[command(name = protocol::MEASURE, hide = true)]
+    Measure,
+    #[command(name = protocol::DESCRIBE, hide = true)]
+    Describe { recipe: String },
+    #[command(name = scratch::SUBCOMMAND, hide = true)]
+    TidyUp { folder: PathBuf },
 }
 
 fn parse_shard(text: &str) -> Result<Shard, &'static str> {
@@ -65,7 +71,16 @@ fn parse_shard(text: &str) -> Result<Shard, &'static str> {
     shard.ok_or("write it as I/N with I from 1 to N, such as 2/8")
 }
 
-pub fn execute() -> Result<ExitCode> {
+/// All of the `experiment` command. The program that calls it must have [`crate::CountingAllocator`] as its global
+/// allocator, by which peak memory is measured.
+pub fn experiment() -> ExitCode {
+    execute().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(CANNOT_GO_ON)
+    })
+}
+
+fn execute() -> Result<ExitCode> {
     // A file that outgrows its limit is then an error like a full disk, and not the end of the process.
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
@@ -79,14 +94,16 @@ pub fn execute() -> Result<ExitCode> {
             report(&dir).map(|_| true)?
         }
         Some(Command::Merge { out, shards }) => {
-            report(shoreline_experiments::merge(&out, &shards, &|message| eprintln!("{message}"))?.path())?
+            report(merge::merge(&out, &shards, &|message| eprintln!("{message}"))?.path())?
         }
         Some(Command::Check { dir, reference }) => {
             let check = shoreline_report::check(&dir, &reference)?;
             print(&check)?;
             check.reproduced
         }
-        Some(Command::Child) => worker::serve().map(|()| true)?,
+        Some(Command::Measure) => worker::serve().map(|()| true)?,
+        Some(Command::Describe { recipe }) => worker::describe(&recipe).map(|()| true)?,
+        Some(Command::TidyUp { folder }) => scratch::tidy_up(&folder).map(|()| true)?,
     };
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -117,7 +134,7 @@ fn measure(config: &Path, output: Option<PathBuf>, shard: Option<Shard>) -> Resu
     let output =
         output.unwrap_or_else(|| shard.map_or(config.output.clone(), |shard| shard_folder(&config.output, shard)));
     let terminal = Terminal::new();
-    let folder = shoreline_experiments::run(&config, &output, shard, &terminal);
+    let folder = run::run(config, &output, shard, &terminal);
     let warnings = terminal.finish();
     let folder = folder?;
     let succeeded = match shard {

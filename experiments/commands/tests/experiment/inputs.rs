@@ -1,0 +1,54 @@
+//! Whatever a program reads belongs to its identity, and what it prints must not depend on the pipeline.
+
+use shoreline_report::format::Status;
+
+use crate::lab::Lab;
+
+const RUN_ONCE: &str = "pipelines = \"son\"\nrepetitions = 1\nmetrics = \"run\"\nblock_time = 0";
+
+/// Opens `data.txt`, whether it is there or not.
+const READER: &str = r#"(module
+  (import "wasi_snapshot_preview1" "path_open" (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+  (memory (export "memory") 1) (data (i32.const 16) "data.txt")
+  (func (export "_start")
+    (drop (call $open (i32.const 3) (i32.const 0) (i32.const 16) (i32.const 8) (i32.const 0) (i64.const 2) (i64.const 0)
+      (i32.const 0) (i32.const 0)))))"#;
+
+#[test]
+fn a_data_file_that_appears_or_changes_starts_a_new_run() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("programs/reader.wat", READER);
+    lab.configure(RUN_ONCE, "files = [\"programs/reader.wat\"]");
+    lab.measure().exits(0);
+    for contents in ["one", "two"] {
+        lab.write("programs/data.txt", contents);
+        lab.measure().exits(0).says("data.txt, which").says("old results were moved");
+    }
+    lab.write("programs/notes.txt", "never read");
+    lab.measure().exits(0).says("Resuming: 2 of 2");
+}
+
+#[test]
+fn so_does_a_file_that_a_required_file_requires() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("main.js", "console.log(require('./lib/outer.js'));");
+    lab.write("lib/outer.js", "module.exports = require('./inner');");
+    lab.write("lib/inner.js", "module.exports = 1;");
+    lab.configure(RUN_ONCE, "files = [\"main.js\"]");
+    lab.measure().exits(0);
+    lab.measure().exits(0).says("Resuming: 2 of 2");
+    lab.write("lib/inner.js", "module.exports = 2;");
+    lab.measure().exits(0).says("lib/inner.js, which");
+    assert!(!lab.read("out/manifest.json").contains(lab.path("").to_str().unwrap()));
+}
+
+#[test]
+fn an_output_that_varies_is_a_failure_unless_the_config_expects_it() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("clock.js", "console.log(performance.now(), Date.now());");
+    lab.configure(RUN_ONCE, "files = [\"clock.js\"]");
+    lab.measure().exits(1).says("differs from run to run").says("compare_outputs = false");
+    assert!(lab.rows("out").iter().all(|row| row.status == Status::WrongOutput));
+    lab.configure(&format!("{RUN_ONCE}\ncompare_outputs = false"), "files = [\"clock.js\"]");
+    lab.measure().exits(0);
+}

@@ -1,0 +1,94 @@
+//! Counts, which repeat exactly or nearly so, program by program.
+
+use super::Check;
+use crate::data::{Dataset, Measure};
+use crate::document::Table;
+use crate::format::metric::Source;
+use crate::words;
+
+/// Simulated counts move with the addresses that the allocator and the loader choose.
+const SIMULATED_TOLERANCE: f64 = 0.05;
+/// A simulated count may always differ by this much: in small counts a few cache conflicts are a large share.
+const SIMULATED_SLACK: f64 = 2000.0;
+const MAX_LISTED_DIFFERENCES: usize = 20;
+
+impl Check {
+    pub(super) fn compare_counts(&mut self, run: &Dataset, reference: &Dataset) {
+        let same_features = run.manifest.target_features == reference.manifest.target_features;
+        let same_input = |ours: usize, theirs: usize| {
+            let (ours, theirs) = (&run.programs[ours].info, &reference.programs[theirs].info);
+            let same_bytes: bool = ours.sha256 == theirs.sha256 || ours.sha256.is_empty() || theirs.sha256.is_empty();
+            same_bytes && ours.differing_input(theirs).is_none()
+        };
+        let (mut cells, mut rebuilt) = (Vec::new(), Vec::new());
+        for (program, pipeline) in run.cells() {
+            match run.counterpart(program, pipeline, reference) {
+                Some(theirs) if same_input(program, theirs.0) => cells.push(((program, pipeline), theirs)),
+                _ => rebuilt.push(run.programs[program].info.name.clone()),
+            }
+        }
+        rebuilt.dedup();
+        if !rebuilt.is_empty() {
+            self.notes.push(format!(
+                "Built to other bytes or given other files than in the reference, so counts are not compared: {}.",
+                words::list(&rebuilt)
+            ));
+        }
+        if !same_features {
+            self.notes.push("The processor features differ, so code sizes and simulated counts are not compared; set `processor` as in the reference.".to_owned());
+        }
+
+        let mut totals = Table::new("counts", "Counts.", &["kind", "tolerance", "compared", "outside it"]);
+        let header = ["program", "pipeline", "measure", "reference", "this run"];
+        let mut differences = Table::new("differences", "The first counts that differ.", &header);
+        let measures = run.measures();
+        for (source, kind) in [
+            (Source::Counted, "IR counters"),
+            (Source::Emitted, "code sizes and spills"),
+            (Source::Simulated, "simulated counts"),
+        ] {
+            if source != Source::Counted && !same_features {
+                continue;
+            }
+            let simulated = source == Source::Simulated;
+            let is_compared =
+                |measure: &&Measure<'_>| measure.source() == source && (!simulated || measure.is_aggregate());
+            let (mut compared, mut outside) = (0, 0);
+            for &measure in measures.iter().filter(is_compared) {
+                for &(ours, theirs) in &cells {
+                    let found = run.series(ours.0, ours.1, measure);
+                    let Some((found, expected)) = found.zip(reference.series(theirs.0, theirs.1, measure)) else {
+                        continue;
+                    };
+                    let expected = expected.median();
+                    let allowed = if simulated { SIMULATED_SLACK.max(SIMULATED_TOLERANCE * expected) } else { 0.0 };
+                    compared += 1;
+                    let Some(found) = found.values().find(|found| (found - expected).abs() > allowed) else { continue };
+                    outside += 1;
+                    if differences.rows.len() < MAX_LISTED_DIFFERENCES {
+                        let (program, pipeline) = (run.programs[ours.0].info.name.clone(), run.name(ours.1).to_owned());
+                        differences.rows.push(vec![
+                            program,
+                            pipeline,
+                            measure.label(),
+                            expected.to_string(),
+                            found.to_string(),
+                        ]);
+                    }
+                }
+            }
+            let tolerance = if simulated {
+                format!("{:.0}% or {SIMULATED_SLACK}", SIMULATED_TOLERANCE * 100.0)
+            } else {
+                "exact".to_owned()
+            };
+            if compared > 0 {
+                totals.rows.push(vec![kind.to_owned(), tolerance, compared.to_string(), outside.to_string()]);
+            }
+            if outside > 0 {
+                self.objections.push(format!("{outside} of the {kind} differ"));
+            }
+        }
+        self.tables.extend([totals, differences]);
+    }
+}
