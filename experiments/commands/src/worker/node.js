@@ -120,6 +120,19 @@ function expose(name, scopes) {
   Object.defineProperty(globalThis, name, { get, set, configurable: true });
 }
 
+// Notes the paths that scripts read, list or look for.
+function watchFiles() {
+  const names = ["open", "readFile", "stat", "lstat", "exists", "access", "readdir", "opendir"];
+  const places = names.flatMap((name) => [[fs, name], [fs, `${name}Sync`], [fs.promises, name]]);
+  for (const [owner, name] of places.filter(([owner, name]) => owner[name])) {
+    const original = owner[name];
+    owner[name] = function (file, ...rest) {
+      if (typeof file === "string") consulted.add(path.resolve(file) + (name.includes("dir") ? "/" : ""));
+      return original.call(this, file, ...rest);
+    };
+  }
+}
+
 function runScripts() {
   const vm = require("node:vm");
   const Module = require("node:module");
@@ -131,7 +144,7 @@ function runScripts() {
   const scopes = new Map();
   const sources = files.map((file) => {
     const source = fs.readFileSync(file, "utf8").replace(/^\uFEFF?#!/, "//");
-    if (file.endsWith(".mjs")) return `"use strict";${source}`;
+    if (/\.mjs$/i.test(file)) return `"use strict";${source}`;
     const ofMain = file === main.filename ? { module: main, exports: main.exports } : {};
     scopes.set(file, { require: Module.createRequire(file), __filename: file, __dirname: path.dirname(file), ...ofMain });
     return source;
@@ -143,6 +156,7 @@ function runScripts() {
     reply.calls = find("benchmark") ? orders.calls : 0;
     Object.keys(require.cache).filter((file) => file !== __filename).forEach((file) => consulted.add(file));
   };
+  watchFiles();
   mark("Enter");
   files.forEach((filename, index) => {
     reply.has_reached_main = index === files.length - 1;

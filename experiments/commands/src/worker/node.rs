@@ -114,6 +114,7 @@ impl<'a> Ended<'a> {
         for path in &findings.consulted {
             match program.language {
                 Language::Wasm => in_folder(&surroundings.folder.join(path)),
+                Language::Js if path.starts_with(&surroundings.folder) => in_folder(path),
                 Language::Js => witness::consulted(path),
             }
         }

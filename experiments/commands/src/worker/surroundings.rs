@@ -74,7 +74,8 @@ impl<'a> Surroundings<'a> {
 
     /// The program's name, without the path that would differ between machines, and its arguments.
     pub fn arguments(&self) -> Vec<String> {
-        let name = self.program.files[0].file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let main: Option<&OsStr> = self.program.files.last().and_then(|file| file.file_name());
+        let name = main.unwrap_or_default().to_string_lossy().into_owned();
         [name].into_iter().chain(self.program.args.iter().cloned()).collect()
     }
 

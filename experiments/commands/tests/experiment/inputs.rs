@@ -52,3 +52,16 @@ fn an_output_that_varies_is_a_failure_unless_the_config_expects_it() {
     lab.configure(&format!("{RUN_ONCE}\ncompare_outputs = false"), "files = [\"clock.js\"]");
     lab.measure().exits(0);
 }
+
+#[test]
+#[ignore = "needs node"]
+fn so_does_a_file_that_a_script_reads_under_node() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("main.js", "console.log(require('fs').readFileSync('data.txt', 'utf8'));");
+    lab.configure(&RUN_ONCE.replace("son", "node"), "files = [\"main.js\"]");
+    lab.write("data.txt", "one");
+    lab.measure().exits(0);
+    lab.measure().exits(0).says("Resuming: 2 of 2");
+    lab.write("data.txt", "two");
+    lab.measure().exits(0).says("data.txt, which");
+}

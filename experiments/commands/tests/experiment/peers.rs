@@ -110,3 +110,20 @@ fn under_node_no_program_changes_the_user_s_folder() {
     lab.measure().exits(1).says("require('fs')");
     assert_eq!((run_statuses(&lab, "node"), &*lab.read("programs/data.txt")), (vec![Status::Ok; 2], "years of work"));
 }
+
+#[test]
+#[ignore = "needs node"]
+fn v8_s_pipelines_take_turns_or_are_absent_under_an_older_node() {
+    let lab = lab("v8-turboshaft");
+    let outcome = lab.measure().exits(1);
+    let rows = lab.rows("out");
+    let own = || rows.iter().filter(|row| row.pipeline == "v8-turboshaft");
+    if lab.manifest("out").tools["node"].starts_with("v22.") {
+        assert_eq!(run_statuses(&lab, "v8-turboshaft"), [Status::Ok, Status::WrongOutput]);
+        assert!(own().all(|row| row.clock == Some(Clock::Processor)));
+        assert_eq!(values(&rows, "v8-turboshaft", "compile_time", "total").len(), 2 * 3);
+    } else {
+        outcome.says("need Node 22");
+        assert!(own().count() > 0 && own().all(|row| row.status == Status::Absent));
+    }
+}
