@@ -64,27 +64,27 @@ impl Builder {
         let (op, inputs): (Operator, &[Value]) = (function.code.operator(value), function.code.inputs(value));
         match op.opcode {
             Opcode::Label => {
-                asm.goto::<S>(Label(op.imm).into());
-                asm.tables.variables.binding = Some(bytecode::Label(op.imm));
-                asm.bind::<S>(Label(op.imm));
+                asm.goto::<S>(Label::of(op.label()).into());
+                asm.tables.variables.binding = Some(op.label());
+                asm.bind::<S>(Label::of(op.label()));
                 asm.tables.variables.binding = None;
             }
-            Opcode::Loop => self.begin_loop::<S>(asm, LoopId(op.imm)),
+            Opcode::Loop => self.begin_loop::<S>(asm, op.loop_id()),
             Opcode::EndLoop => {
                 if let Some(header) = self.headers.pop().filter(|&header| header != BlockId::NONE) {
                     asm.end_loop::<S>(header);
                 }
             }
             _ if !asm.is_reachable() => {}
-            Opcode::Get => return asm.tables.variables.get(op.imm),
-            Opcode::Set => asm.tables.variables.set(op.imm, self.values[inputs[0]]),
+            Opcode::Get => return asm.tables.variables.get(op.variable().0),
+            Opcode::Set => asm.tables.variables.set(op.variable().0, self.values[inputs[0]]),
             Opcode::Const | Opcode::Param | Opcode::Context => {
                 return asm.leaf(op, function.code.constant(value).unwrap_or(0));
             }
-            Opcode::Jump => asm.visit(asm.output.next_id(), |asm| asm.goto::<S>(Label(op.imm).into())),
+            Opcode::Jump => asm.visit(asm.output.next_id(), |asm| asm.goto::<S>(Label::of(op.label()).into())),
             Opcode::JumpIf => asm.visit(asm.output.next_id(), |asm| jump_if::<S>(asm, op, self.values[inputs[0]])),
             Opcode::Switch => asm.visit(asm.output.next_id(), |asm| {
-                let labels: &[bytecode::Label] = &function.switch_labels[op.imm as usize];
+                let labels: &[bytecode::Label] = &function.switch_labels[op.switch_table()];
                 asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
             }),
             _ => {
@@ -105,7 +105,7 @@ impl Builder {
 }
 
 fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, condition: OpId) {
-    let (taken, next): (Label, Label) = (Label(op.imm), asm.workspace.labels.add());
+    let (taken, next): (Label, Label) = (Label::of(op.label()), asm.workspace.labels.add());
     let (likelihood, labels): (Likelihood, [Label; 2]) =
         if op.is_negated() { (op.likelihood().opposite(), [next, taken]) } else { (op.likelihood(), [taken, next]) };
     asm.branch::<S>(condition, likelihood, labels.map(Into::into));

@@ -8,7 +8,7 @@ fn objects_that_only_an_unused_phi_holds_go_with_that_phi() {
     builder.begin(Convention::Script, &[Type::I32], Type::I32, 0);
     let (condition, object, merge) = (builder.parameter(0), builder.variable(Type::Tagged), builder.label());
     let allocate = |builder: &mut Builder| {
-        let new = builder.emit(Operator::numbered(Opcode::Allocate, Type::Tagged, 16), &[]);
+        let new = builder.emit(Operator::allocate(16), &[]);
         builder.set(object, new);
     };
     allocate(&mut builder);

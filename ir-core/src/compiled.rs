@@ -43,7 +43,7 @@ pub struct LazyExit {
 /// One way out of optimised code into the interpreter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeoptExit {
-    /// The `imm` of the check that failed. `None` after a call, whose result is in `Location::Register(0)`.
+    /// The reason of the check that failed. `None` after a call, whose result is in `Location::Register(0)`.
     pub reason: Option<u32>,
     /// The tree of the frame state, in preorder.
     pub state: Vec<DeoptItem>,

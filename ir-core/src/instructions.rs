@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Constant, Id, Opcode, Operator, Table, Type, index_type};
+use crate::{Constant, Id, Opcode, Operator, Packed, Table, Type, index_type};
 
 index_type!(
     /// An operation in a list, and the value that it gives.
@@ -14,12 +14,8 @@ const INLINE: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 struct Instruction {
-    opcode: Opcode,
-    ty: Type,
-    variant: u8,
-    /// The number of inputs, saturating just above `INLINE`.
-    count: u8,
-    imm: u32,
+    /// With the number of inputs, saturating just above `INLINE`.
+    op: Packed<u8>,
     /// The inputs; or their start and length in the pool; or the halves of a constant.
     payload: [Value; INLINE],
 }
@@ -73,43 +69,42 @@ impl Instructions {
             }
         };
         let count: u8 = inputs.len().min(INLINE + 1) as u8;
-        self.list.add(Instruction { opcode: op.opcode, ty: op.ty, variant: op.variant, count, imm: op.imm, payload })
+        self.list.add(Instruction { op: Packed::new(op, count), payload })
     }
 
     #[inline]
     pub fn push_constant(&mut self, ty: Type, bits: u64) -> Value {
         let payload: [Value; INLINE] = [Value(bits as u32), Value(((bits & ty.mask()) >> 32) as u32)];
-        self.list.add(Instruction { opcode: Opcode::Const, ty, variant: 0, count: 0, imm: 0, payload })
+        self.list.add(Instruction { op: Packed::new(Operator::new(Opcode::Const, ty), 0), payload })
     }
 
     #[inline]
     pub fn operator(&self, value: Value) -> Operator {
-        let Instruction { opcode, ty, variant, imm, .. } = self.list[value];
-        Operator { opcode, ty, variant, imm }
+        self.list[value].op.operator()
     }
 
     #[inline]
     pub fn opcode(&self, value: Value) -> Opcode {
-        self.list[value].opcode
+        self.list[value].op.opcode
     }
 
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
-        self.list[value].ty
+        self.list[value].op.ty
     }
 
     #[inline]
     pub fn inputs(&self, value: Value) -> &[Value] {
-        let Instruction { count, payload, .. } = &self.list[value];
-        payload.get(..*count as usize).unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
+        let Instruction { op, payload } = &self.list[value];
+        payload.get(..usize::from(op.extra)).unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
     }
 
     /// For filling in the inputs of a phi once they exist.
     #[inline]
     pub fn inputs_mut(&mut self, value: Value) -> &mut [Value] {
-        let Instruction { count, payload, .. } = &mut self.list[value];
-        if *count as usize <= INLINE {
-            &mut payload[..*count as usize]
+        let Instruction { op, payload } = &mut self.list[value];
+        if usize::from(op.extra) <= INLINE {
+            &mut payload[..usize::from(op.extra)]
         } else {
             &mut self.pool[payload[0].index()..][..payload[1].index()]
         }
@@ -118,8 +113,8 @@ impl Instructions {
     /// The zero-extended bits of `value`, if it is a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
-        let Instruction { opcode, payload: [low, high], .. } = self.list[value];
-        (opcode == Opcode::Const).then_some(u64::from(low.0) | u64::from(high.0) << 32)
+        let Instruction { op, payload: [low, high] } = self.list[value];
+        (op.opcode == Opcode::Const).then_some(u64::from(low.0) | u64::from(high.0) << 32)
     }
 
     pub fn bytes(&self) -> usize {

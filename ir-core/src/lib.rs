@@ -31,8 +31,8 @@ pub use index::{Id, Table};
 pub use instructions::{Instructions, Value};
 pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, Stage, Walk};
 pub use operator::{
-    AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Input, JsOperation, Level, Likelihood, NumberHint,
-    Opcode, OpcodeSet, Operator, TrapCode,
+    AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Format, Input, JsOperation, Level, Likelihood,
+    NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,
 };
 pub use rules::{Assembler, Inputs, Reduction, Rewriter, Rule, View};
 pub use scheduled::{BlockId, Scheduled, VerifyError, check_inputs};

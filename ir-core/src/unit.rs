@@ -1,6 +1,6 @@
 //! What is known of a function besides its operations. It passes unchanged from frontend to backend.
 
-use crate::Type;
+use crate::{Effects, Opcode, Operator, Type};
 
 /// How a function is called, and what it does when the stack is used up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,4 +38,22 @@ pub struct Unit {
     /// Linear memory never has fewer bytes than this, so an access below it cannot trap.
     pub minimum_memory: u64,
     pub switch_tables: Vec<SwitchTable>,
+}
+
+impl Unit {
+    #[inline]
+    pub fn switch_table(&self, switch: Operator) -> &SwitchTable {
+        &self.switch_tables[switch.switch_table()]
+    }
+
+    /// In how many ways control goes on after an operation.
+    #[inline]
+    pub fn successors(&self, op: Operator) -> u32 {
+        match op.opcode {
+            Opcode::Goto => 1,
+            Opcode::Branch => 2,
+            Opcode::Switch => self.switch_table(op).successors,
+            _ => u32::from(!op.has(Effects::ENDS)),
+        }
+    }
 }

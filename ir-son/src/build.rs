@@ -12,7 +12,7 @@ use shoreline_ir_core::{
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
-use crate::graph::{DEAD, END, NodeId, START, Shape, Storage, memory_phi, value_phi};
+use crate::graph::{DEAD, END, NodeId, START, Shape, Storage, value_phi};
 use crate::passes::loop_copy::ClosedLoop;
 
 /// A use list names users, not edges, so changing an input means searching for it. More edges than this to one label
@@ -69,11 +69,11 @@ impl Builder {
             let op: Operator = function.code.operator(value);
             let first_new: usize = editor.graph.len();
             let node: NodeId = match op.opcode {
-                Opcode::Label => self.bind(editor, Label(op.imm)),
-                Opcode::Loop => self.begin_loop(editor, LoopId(op.imm)),
-                Opcode::EndLoop => self.end_loop(editor, LoopId(op.imm)),
+                Opcode::Label => self.bind(editor, op.label()),
+                Opcode::Loop => self.begin_loop(editor, op.loop_id()),
+                Opcode::EndLoop => self.end_loop(editor, op.loop_id()),
                 _ if editor.control == DEAD => DEAD,
-                Opcode::Get => or_zero(editor, op.ty, self.table.get(op.imm as usize)),
+                Opcode::Get => or_zero(editor, op.ty, self.table.get(op.variable().index())),
                 Opcode::Const => editor.constant(op.ty, function.code.constant(value).unwrap_or_default()),
                 _ => self.operation(editor, op, function.code.inputs(value)),
             };
@@ -118,8 +118,8 @@ impl Builder {
     #[inline]
     fn operation<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, inputs: &[Value]) -> NodeId {
         match op.opcode {
-            Opcode::Set => self.table.set(op.imm as usize, self.nodes[inputs[0]]),
-            Opcode::Jump => self.jump(editor, Label(op.imm)),
+            Opcode::Set => self.table.set(op.variable().index(), self.nodes[inputs[0]]),
+            Opcode::Jump => self.jump(editor, op.label()),
             Opcode::JumpIf => self.jump_if(editor, op, self.nodes[inputs[0]]),
             Opcode::Switch => self.switch(editor, op, self.nodes[inputs[0]]),
             _ => {
@@ -176,22 +176,22 @@ impl Builder {
         match editor.branch(condition, likelihood) {
             Ok((branch, holds)) => {
                 let taken: u32 = holds ^ u32::from(op.is_negated());
-                self.add_edge(branch, Some(taken), Label(op.imm));
+                self.add_edge(branch, Some(taken), op.label());
                 editor.control = editor.add_projection(branch, taken ^ 1);
             }
-            Err(holds) if holds != op.is_negated() => self.jump(editor, Label(op.imm)),
+            Err(holds) if holds != op.is_negated() => self.jump(editor, op.label()),
             Err(_) => {}
         }
     }
 
     fn switch<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, index: NodeId) {
         let function: &Bytecode = editor.function;
-        let labels: &[Label] = &function.switch_labels[op.imm as usize];
+        let labels: &[Label] = &function.switch_labels[op.switch_table()];
         if let Some(index) = editor.bits(index)
             && editor.is_folding
             && editor.allow(Rule::ConstantBranch)
         {
-            return self.jump(editor, labels[function.unit.switch_tables[op.imm as usize].successor(index) as usize]);
+            return self.jump(editor, labels[function.unit.switch_table(op).successor(index) as usize]);
         }
         let switch: NodeId = editor.add(op, Shape::ANCHORED, &[index, editor.control]);
         (0..).zip(labels).for_each(|(successor, &label)| self.add_edge(switch, Some(successor), label));
@@ -260,8 +260,8 @@ impl Builder {
             }
             // Slices whose states are the same, as they are after a call, share a phi.
             if let Some(&shared) = memory_phis.iter().find(|&&phi| *editor.graph.inputs(phi) == *self.values) {
-                let classes: u32 = editor.graph.op(shared).imm | op.imm;
-                editor.graph.set_operator(shared, Operator { imm: classes, ..op });
+                let classes: AliasSet = editor.graph.op(shared).merged_classes().union(op.merged_classes());
+                editor.graph.set_operator(shared, Operator::memory_phi(classes));
                 return shared;
             }
             let phi: NodeId = editor.add(op, Shape::MERGE, &self.values);
@@ -296,8 +296,7 @@ impl Builder {
             OpenLoop { header: DEAD, first_phi: self.loop_phis.len(), first_edge: self.edges.len() };
         if editor.control != DEAD {
             let function: &Bytecode = editor.function;
-            open.header =
-                editor.add(Operator::numbered(Opcode::Loop, Type::Void, id.0), Shape::MERGE, &[editor.control, DEAD]);
+            open.header = editor.add(Operator::loop_bracket(Opcode::Loop, id), Shape::MERGE, &[editor.control, DEAD]);
             editor.graph.push_input(END, open.header);
             editor.control = open.header;
             for key in self
@@ -373,7 +372,10 @@ impl Builder {
 /// The phi that merges a variable or a slice of memory.
 #[inline]
 fn phi_of(function: &Bytecode, slices: &[AliasSet], key: usize) -> Operator {
-    function.variables.get(key).map_or_else(|| memory_phi(slices[key - function.variables.len()]), |&ty| value_phi(ty))
+    function
+        .variables
+        .get(key)
+        .map_or_else(|| Operator::memory_phi(slices[key - function.variables.len()]), |&ty| value_phi(ty))
 }
 
 #[inline]

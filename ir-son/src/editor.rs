@@ -7,7 +7,7 @@ use shoreline_ir_core::{
 };
 use smallvec::SmallVec;
 
-use crate::graph::{DEAD, END, Graph, NodeId, Shape, Storage, is_control, is_merge, is_phi, memory_phi, value_phi};
+use crate::graph::{DEAD, END, Graph, NodeId, Shape, Storage, is_control, is_merge, is_phi, value_phi};
 use crate::passes::value_numbering::ValueNumbers;
 use crate::worklist::Worklist;
 
@@ -120,7 +120,7 @@ impl<S: Storage> Editor<'_, S> {
     }
 
     pub fn add_projection(&mut self, branch: NodeId, successor: u32) -> NodeId {
-        self.add(Operator::numbered(Opcode::Proj, Type::Void, successor), Shape::ANCHORED, &[branch])
+        self.add(Operator::projection(successor), Shape::ANCHORED, &[branch])
     }
 
     /// Makes an operation at the current position, without trying the rules on it.
@@ -383,8 +383,11 @@ impl<S: Storage> Assembler for Editor<'_, S> {
         }
         self.control = self.add_region(&[first_control, self.control]);
         if first_memories != self.memories {
-            self.memories[0] =
-                self.add_phi(memory_phi(AliasSet::CALL), &[first_memories[0], self.memories[0]], self.control);
+            self.memories[0] = self.add_phi(
+                Operator::memory_phi(AliasSet::CALL),
+                &[first_memories[0], self.memories[0]],
+                self.control,
+            );
         }
         if first == second {
             first

@@ -7,9 +7,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use shoreline_ir_core::{Id, Meter, Opcode, Operator, Table, Unit, index_type};
+use shoreline_ir_core::bytecode::LoopId;
+use shoreline_ir_core::{Id, Meter, Opcode, Table, Unit, index_type};
 
-use crate::graph::{END, Graph, NodeId, START, Storage, is_merge};
+use crate::graph::{END, Graph, NodeId, START, Storage};
 
 index_type!(
     /// A basic block, numbered as it was found.
@@ -72,7 +73,7 @@ pub struct Flow {
     controls: Vec<NodeId>,
     edges: Vec<Block>,
     tails: Vec<NodeId>,
-    headers: Vec<(Reverse<u32>, Block)>,
+    headers: Vec<(Reverse<LoopId>, Block)>,
     stack: Vec<Block>,
     counts: Table<Block, u32>,
     outermost: Table<Block, Block>,
@@ -186,15 +187,9 @@ impl Flow {
             }
             graph.inputs(head).iter().for_each(|&input| self.tails.push(input));
             if graph.opcode(head) == Opcode::Loop {
-                self.headers.push((Reverse(graph.op(head).imm), block));
+                self.headers.push((Reverse(graph.op(head).loop_id()), block));
             }
-            let last: Operator = graph.op(tail);
-            let successors: u32 = match last.opcode {
-                Opcode::Branch => 2,
-                Opcode::Switch => unit.switch_tables[last.imm as usize].successors,
-                Opcode::Return | Opcode::Trap | Opcode::Deopt => 0,
-                _ => 1,
-            };
+            let successors: u32 = unit.successors(graph.op(tail));
             let predecessors: Span = Span { start: self.edges.len() as u32, len: graph.inputs(head).len() as u32 };
             let successors: Span = Span { start: predecessors.start + predecessors.len, len: successors };
             self.edges.resize((successors.start + successors.len) as usize, Block::NONE);
@@ -217,7 +212,7 @@ impl Flow {
     fn find_edges<S: Storage>(&mut self, graph: &Graph<S>) {
         for block in self.blocks.ids() {
             let BlockInfo { head, predecessors, .. } = self.blocks[block];
-            let successor: u32 = if is_merge(graph.opcode(head)) { 0 } else { graph.op(head).imm };
+            let successor: u32 = if graph.opcode(head) == Opcode::Proj { graph.op(head).successor() } else { 0 };
             for (slot, &input) in (predecessors.start as usize..).zip(graph.inputs(head)) {
                 let predecessor: Block = self.block_of(input);
                 self.edges[slot] = predecessor;

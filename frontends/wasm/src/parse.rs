@@ -215,7 +215,12 @@ impl<'a> ParsedModule<'a> {
                     info.elements.push(element_segment(element?)?);
                 }
             }
-            _ => {}
+            Payload::Version { .. }
+            | Payload::DataCountSection { .. }
+            | Payload::CodeSectionStart { .. }
+            | Payload::CustomSection(_)
+            | Payload::End(_) => {}
+            other => unreachable!("validation refuses {other:?}"),
         }
         Ok(())
     }

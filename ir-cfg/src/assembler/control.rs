@@ -134,7 +134,7 @@ impl Assembler<'_> {
 
     /// Ends the block with a `Switch`. `target` gives that of each successor, and may emit only leaves.
     pub fn switch<S: Reducer>(&mut self, op: Operator, index: OpId, target: impl Fn(&mut Self, usize) -> Target) {
-        let table = &self.bytecode.unit.switch_tables[op.imm as usize];
+        let table = self.bytecode.unit.switch_table(op);
         if let Some(bits) = self.output.bits(index)
             && self.allow(Rule::ConstantBranch)
         {

@@ -9,7 +9,9 @@ mod text;
 mod verify;
 
 use blocks::Block;
-use shoreline_ir_core::{BlockId, Effects, Id, Level, Opcode, OpcodeSet, Operator, Table, Type, View, index_type};
+use shoreline_ir_core::{
+    BlockId, Effects, Id, Level, Opcode, OpcodeSet, Operator, Packed, Table, Type, View, index_type,
+};
 
 index_type!(
     /// An operation, and the value that it gives.
@@ -23,12 +25,8 @@ const ONE_USE: u8 = 4;
 
 #[derive(Clone, Copy)]
 struct Operation {
-    opcode: Opcode,
-    ty: Type,
-    variant: u8,
-    /// The number of inputs in the low two bits, and of uses above them. Both saturate.
-    counts: u8,
-    imm: u32,
+    /// With the number of inputs in the low two bits, and of uses above them. Both saturate.
+    op: Packed<u8>,
     /// The inputs; or their start and length in the pool; or the halves of a constant.
     payload: [OpId; INLINE],
 }
@@ -38,18 +36,18 @@ const _: () = assert!(size_of::<Operation>() == 16);
 impl Operation {
     #[inline]
     fn inputs<'a>(&'a self, pool: &'a [OpId]) -> &'a [OpId] {
-        let inline: Option<&[OpId]> = self.payload.get(..(self.counts & INPUT_COUNT_MASK) as usize);
+        let inline: Option<&[OpId]> = self.payload.get(..(self.op.extra & INPUT_COUNT_MASK) as usize);
         inline.unwrap_or_else(|| &pool[self.payload[0].index()..][..self.payload[1].index()])
     }
 
     #[inline]
     fn add_use(&mut self) {
-        self.counts = self.counts.checked_add(ONE_USE).unwrap_or(self.counts);
+        self.op.extra = self.op.extra.checked_add(ONE_USE).unwrap_or(self.op.extra);
     }
 
     #[inline]
     fn is_unused(&self) -> bool {
-        self.counts < ONE_USE && !self.opcode.effects().any(Effects::REQUIRED)
+        self.op.extra < ONE_USE && !self.op.opcode.effects().any(Effects::REQUIRED)
     }
 }
 
@@ -132,14 +130,7 @@ impl Graph {
             self.note_writes(op.writes());
         }
         let counts: u8 = inputs.len().min(INLINE + 1) as u8;
-        self.operations.add(Operation {
-            opcode: op.opcode,
-            ty: op.ty,
-            variant: op.variant,
-            counts,
-            imm: op.imm,
-            payload,
-        })
+        self.operations.add(Operation { op: Packed::new(op, counts), payload })
     }
 
     #[inline(always)]
@@ -160,14 +151,14 @@ impl Graph {
     pub fn push_leaf(&mut self, op: Operator, bits: u64) -> OpId {
         let payload: [OpId; INLINE] = [OpId(bits as u32), OpId((bits >> 32) as u32)];
         self.leaves.push(self.next_id());
-        self.operations.add(Operation { opcode: op.opcode, ty: op.ty, variant: 0, counts: 0, imm: op.imm, payload })
+        self.operations.add(Operation { op: Packed::new(op, 0), payload })
     }
 
     /// Gives a loop phi, which so far has only its entry value, the value from the back edge.
     pub fn complete_loop_phi(&mut self, phi: OpId, value: OpId) {
         let operation: &mut Operation = &mut self.operations[phi];
-        debug_assert_eq!(operation.counts & INPUT_COUNT_MASK, 1);
-        operation.counts += 1;
+        debug_assert_eq!(operation.op.extra & INPUT_COUNT_MASK, 1);
+        operation.op.extra += 1;
         operation.payload[1] = value;
         self.used(value);
     }
@@ -175,17 +166,17 @@ impl Graph {
     /// Blanks out an operation that gives no value. The next copy drops it.
     pub fn kill(&mut self, id: OpId) {
         let operation: &mut Operation = &mut self.operations[id];
-        (operation.opcode, operation.counts) = (Opcode::Dead, 0);
+        operation.op = Packed::new(Operator::new(Opcode::Dead, Type::Void), 0);
     }
 
     #[inline]
     pub fn opcode(&self, id: OpId) -> Opcode {
-        self.operations[id].opcode
+        self.operations[id].op.opcode
     }
 
     #[inline]
     pub fn ty(&self, id: OpId) -> Type {
-        self.operations[id].ty
+        self.operations[id].op.ty
     }
 
     #[inline]
@@ -203,7 +194,7 @@ impl Graph {
     /// How often the value is used, counting users that are themselves dead. It saturates at 63.
     #[inline]
     pub fn uses(&self, id: OpId) -> u8 {
-        self.operations[id].counts / ONE_USE
+        self.operations[id].op.extra / ONE_USE
     }
 
     /// Counts the uses that `user` makes, and reports each input after `position` that was unused until now.
@@ -220,7 +211,7 @@ impl Graph {
     }
 
     pub fn clear_uses(&mut self) {
-        self.operations.iter_mut().for_each(|operation| operation.counts &= INPUT_COUNT_MASK);
+        self.operations.iter_mut().for_each(|operation| operation.op.extra &= INPUT_COUNT_MASK);
     }
 
     /// Whether nothing uses the operation, and it need not run.
@@ -247,8 +238,7 @@ impl View for Graph {
 
     #[inline]
     fn operator(&self, id: OpId) -> Operator {
-        let Operation { opcode, ty, variant, imm, .. } = self.operations[id];
-        Operator { opcode, ty, variant, imm }
+        self.operations[id].op.operator()
     }
 
     #[inline]

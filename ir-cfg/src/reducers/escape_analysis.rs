@@ -103,7 +103,7 @@ impl Escapes {
         };
         let (width, is_store): (Width, bool) = (op.width().unsigned(), op.ty == Type::Void);
         let offset: u64 = u64::from(op.offset()) + index * u64::from(width.bytes());
-        (offset + u64::from(width.bytes()) <= u64::from(graph.operator(object).imm)).then_some(())?;
+        (offset + u64::from(width.bytes()) <= u64::from(graph.operator(object).allocated_bytes())).then_some(())?;
         let field: Field = Field { offset: offset as u32, width, ..op.field() };
         let ty: Type = if is_store { graph.ty(stored_value(graph, access)) } else { op.ty };
         let end = |field: Field| -> u32 { field.offset + field.width.bytes() };
@@ -240,5 +240,5 @@ fn describe<S: Reducer>(asm: &mut Assembler, old: OpId) -> OpId {
             asm.emit::<S>(Operator::virtual_field(field, ty == Type::Tagged), &[asm.tables.variables.get(variable)])
         })
         .collect();
-    asm.emit::<S>(Operator::virtual_object(asm.tables.escapes.identity_base + old.0, op.imm), &parts)
+    asm.emit::<S>(Operator::virtual_object(asm.tables.escapes.identity_base + old.0, op.allocated_bytes()), &parts)
 }

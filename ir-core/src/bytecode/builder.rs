@@ -108,7 +108,7 @@ impl Builder {
     }
 
     pub fn parameter(&mut self, index: u32) -> Value {
-        self.emit(Operator::numbered(Opcode::Param, self.function.unit.parameters[index as usize], index), &[])
+        self.emit(Operator::parameter(self.function.unit.parameters[index as usize], index), &[])
     }
 
     #[inline]
@@ -132,8 +132,7 @@ impl Builder {
             return known;
         }
         self.events.push(Event::Read(variable));
-        let value: Value =
-            self.push(Operator::numbered(Opcode::Get, self.function.variables[variable], variable.0), &[]);
+        let value: Value = self.push(Operator::get(self.function.variables[variable], variable), &[]);
         self.known[variable] = (value, self.run_start);
         value
     }
@@ -143,7 +142,7 @@ impl Builder {
         if self.reachable {
             debug_assert_eq!(self.function.code.ty(value), self.function.variables[variable]);
             self.events.push(Event::Write(variable));
-            self.push(Operator::numbered(Opcode::Set, Type::Void, variable.0), &[value]);
+            self.push(Operator::set(variable), &[value]);
             self.known[variable] = (value, self.run_start);
         }
     }
@@ -165,7 +164,7 @@ impl Builder {
         if self.is_target[label] {
             self.events.push(Event::Bind { label, falls_in: self.reachable });
             self.reachable = true;
-            self.start_run(Operator::numbered(Opcode::Label, Type::Void, label.0));
+            self.start_run(Operator::labelled(Opcode::Label, label));
         }
     }
 
@@ -179,7 +178,7 @@ impl Builder {
         if self.reachable {
             self.events.push(Event::Edge(label));
             self.is_target[label] = true;
-            self.push(Operator::numbered(Opcode::Jump, Type::Void, label.0), &[]);
+            self.push(Operator::labelled(Opcode::Jump, label), &[]);
             self.reachable = false;
         }
     }
@@ -190,8 +189,7 @@ impl Builder {
         if self.reachable {
             self.events.push(Event::Edge(label));
             self.is_target[label] = true;
-            let op: Operator = Operator { opcode: Opcode::JumpIf, imm: label.0, ..Operator::branch(likelihood) };
-            self.push(op.negate_if(!when), &[condition]);
+            self.push(Operator::jump_if(label, likelihood).negate_if(!when), &[condition]);
         }
     }
 
@@ -218,17 +216,17 @@ impl Builder {
             self.is_target[label] = true;
             self.events.push(Event::Edge(label));
         }
-        let table: u32 = self.function.switch_labels.len() as u32;
+        let table: usize = self.function.switch_labels.len();
         self.function.unit.switch_tables.push(SwitchTable { cases, default, successors: labels.len() as u32 });
         self.function.switch_labels.push(labels);
-        self.emit(Operator::numbered(Opcode::Switch, Type::Void, table), &[index]);
+        self.emit(Operator::switch(table), &[index]);
     }
 
     /// Opens a loop. To continue it, jump to a label that is bound just before [`Builder::end_loop`].
     pub fn begin_loop(&mut self) {
         if let Some(id) = self.loops.open(&mut self.function, self.reachable) {
             self.events.push(Event::Header(id));
-            self.start_run(Operator::numbered(Opcode::Loop, Type::Void, id.0));
+            self.start_run(Operator::loop_bracket(Opcode::Loop, id));
         }
     }
 
@@ -236,7 +234,7 @@ impl Builder {
     pub fn end_loop(&mut self) {
         if let Some(id) = self.loops.close(&mut self.function) {
             self.events.push(Event::End { id, repeats: self.reachable });
-            self.start_run(Operator::numbered(Opcode::EndLoop, Type::Void, id.0));
+            self.start_run(Operator::loop_bracket(Opcode::EndLoop, id));
         }
         self.reachable = false;
     }

@@ -125,7 +125,7 @@ impl LoopTracker {
                 Event::Header(_) => self.starts.push(self.assignments.len()),
                 Event::End { .. } if function.assigned.len() > limit => return None,
                 Event::End { id, .. } => self.list_assigned(function, id),
-                _ => {}
+                Event::Read(_) | Event::Write(_) | Event::Edge(_) | Event::Bind { .. } => {}
             }
         }
         Some(())
@@ -162,7 +162,7 @@ impl LoopTracker {
                 .iter()
                 .all(|input| input.index() < first || self.is_invariant[input.index() - first]);
             self.is_invariant.push(match op.opcode {
-                Opcode::Get => self.listed_in[Variable(op.imm)] != id,
+                Opcode::Get => self.listed_in[op.variable()] != id,
                 _ => same_inputs && op.is_pure(),
             });
             checks |= op.has_frame_state();

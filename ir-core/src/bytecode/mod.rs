@@ -89,7 +89,7 @@ impl fmt::Display for Bytecode {
                 if matches!(op.opcode, Opcode::Label | Opcode::Loop | Opcode::EndLoop) { "" } else { "  " };
             write!(f, "{indent}{}", self.code.display(value))?;
             if op.opcode == Opcode::Switch {
-                write!(f, " -> {:?}", self.switch_labels[op.imm as usize])?;
+                write!(f, " -> {:?}", self.switch_labels[op.switch_table()])?;
             }
             writeln!(f)?;
         }

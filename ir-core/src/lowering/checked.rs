@@ -22,7 +22,8 @@ pub fn tagging<A: Assembler>(asm: &mut A, opcode: Opcode, a: A::Value) -> A::Val
         }
         TagInt32 => asm.apply_immediate(Or, bits, value::INT32_TAG),
         TagBoolean => asm.apply_immediate(Or, bits, value::FALSE),
-        _ => asm.apply_immediate(Add, bits, value::DOUBLE_OFFSET),
+        TagFloat64 => asm.apply_immediate(Add, bits, value::DOUBLE_OFFSET),
+        _ => unreachable!("{opcode:?} is not about tags"),
     };
     asm.convert(Bitcast, Type::Tagged, tagged)
 }

@@ -13,8 +13,9 @@ pub fn binary<A: Assembler>(asm: &mut A, op: Operator, a: A::Value, b: A::Value,
     let exit: Exit<A::Value> = Exit { reason, state };
     let (check, ty): (Opcode, Type) =
         if hint == NumberHint::Number { (CheckNumber, Type::F64) } else { (CheckInt32, Type::I32) };
-    let [a, b] = [a, b].map(|side| asm.emit(Operator::numbered(check, ty, reason), &[side, state]));
+    let [a, b] = [a, b].map(|side| asm.emit(Operator::deoptimising(check, ty, reason), &[side, state]));
     let is_integer: bool = ty == Type::I32;
+    let stays_int32: bool = hint == NumberHint::Int32;
     let mut compare = |integer: Opcode, float: Opcode, left: A::Value, right: A::Value| {
         let holds: A::Value = asm.apply(if is_integer { integer } else { float }, left, right);
         asm.convert(TagBoolean, Type::Tagged, holds)
@@ -31,19 +32,24 @@ pub fn binary<A: Assembler>(asm: &mut A, op: Operator, a: A::Value, b: A::Value,
         JsOperation::Shl => bitwise(asm, Shl, hint, exit, [a, b]),
         JsOperation::ShrS => bitwise(asm, ShrS, hint, exit, [a, b]),
         JsOperation::ShrU => bitwise(asm, ShrU, hint, exit, [a, b]),
-        _ if hint == NumberHint::Int32 => integer_arithmetic(asm, operation, exit, a, b),
-        _ => {
-            let [a, b] = [a, b].map(|side| if is_integer { asm.convert(ConvertS, Type::F64, side) } else { side });
-            let result: A::Value = match operation {
-                JsOperation::Add => asm.apply(FAdd, a, b),
-                JsOperation::Sub => asm.apply(FSub, a, b),
-                JsOperation::Mul => asm.apply(FMul, a, b),
-                JsOperation::Div => asm.apply(FDiv, a, b),
-                _ => asm.emit(Operator::numbered(CallPure, Type::F64, helper), &[a, b]),
-            };
-            asm.convert(TagFloat64, Type::Tagged, result)
-        }
+        JsOperation::Add if stays_int32 => integer_arithmetic(asm, CheckedAdd, exit, a, b),
+        JsOperation::Sub if stays_int32 => integer_arithmetic(asm, CheckedSub, exit, a, b),
+        JsOperation::Mul if stays_int32 => integer_arithmetic(asm, CheckedMul, exit, a, b),
+        JsOperation::Div if stays_int32 => integer_arithmetic(asm, CheckedDiv, exit, a, b),
+        JsOperation::Mod if stays_int32 => integer_arithmetic(asm, CheckedMod, exit, a, b),
+        JsOperation::Add => float_arithmetic(asm, Operator::new(FAdd, Type::F64), is_integer, [a, b]),
+        JsOperation::Sub => float_arithmetic(asm, Operator::new(FSub, Type::F64), is_integer, [a, b]),
+        JsOperation::Mul => float_arithmetic(asm, Operator::new(FMul, Type::F64), is_integer, [a, b]),
+        JsOperation::Div => float_arithmetic(asm, Operator::new(FDiv, Type::F64), is_integer, [a, b]),
+        JsOperation::Mod => float_arithmetic(asm, Operator::call_pure(Type::F64, helper), is_integer, [a, b]),
     }
+}
+
+fn float_arithmetic<A: Assembler>(asm: &mut A, op: Operator, are_integers: bool, sides: [A::Value; 2]) -> A::Value {
+    let sides: [A::Value; 2] =
+        sides.map(|side| if are_integers { asm.convert(ConvertS, Type::F64, side) } else { side });
+    let result: A::Value = asm.emit(op, &sides);
+    asm.convert(TagFloat64, Type::Tagged, result)
 }
 
 fn bitwise<A: Assembler>(
@@ -71,19 +77,12 @@ fn bitwise<A: Assembler>(
 
 fn integer_arithmetic<A: Assembler>(
     asm: &mut A,
-    operation: JsOperation,
+    opcode: Opcode,
     exit: Exit<A::Value>,
     a: A::Value,
     b: A::Value,
 ) -> A::Value {
-    let opcode: Opcode = match operation {
-        JsOperation::Add => CheckedAdd,
-        JsOperation::Sub => CheckedSub,
-        JsOperation::Mul => CheckedMul,
-        JsOperation::Div => CheckedDiv,
-        _ => CheckedMod,
-    };
-    let mut result: A::Value = asm.emit(Operator::numbered(opcode, Type::I32, exit.reason), &[a, b, exit.state]);
+    let mut result: A::Value = asm.emit(Operator::deoptimising(opcode, Type::I32, exit.reason), &[a, b, exit.state]);
     // Zero times a negative number is -0, which a square or a positive factor rules out.
     if opcode == CheckedMul && a != b && ![a, b].iter().any(|&side| asm.bits(side).is_some_and(|bits| bits as i32 > 0))
     {

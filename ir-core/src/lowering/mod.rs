@@ -15,11 +15,15 @@ pub fn lower<A: Assembler>(asm: &mut A, op: Operator, inputs: &[A::Value]) -> A:
         (TruncateS | TruncateU, &[a]) => numeric::truncation(asm, op, a),
         (SaturateS | SaturateU, &[a]) => numeric::saturation(asm, op, a),
         (ConvertU, &[a]) => numeric::unsigned_to_float(asm, op, a),
-        (CheckedDiv, &[a, b, state]) => checked::quotient(asm, Exit { reason: op.imm, state }, a, b),
-        (CheckedMod, &[a, b, state]) => checked::remainder(asm, Exit { reason: op.imm, state }, a, b),
-        (_, &[a, state]) => checked::check(asm, op.opcode, Exit { reason: op.imm, state }, a),
-        (_, &[a]) => checked::tagging(asm, op.opcode, a),
-        _ => unreachable!("{op} needs no lowering"),
+        (CheckedDiv, &[a, b, state]) => checked::quotient(asm, Exit { reason: op.reason(), state }, a, b),
+        (CheckedMod, &[a, b, state]) => checked::remainder(asm, Exit { reason: op.reason(), state }, a, b),
+        (CheckInt32 | CheckNumber | CheckExactInt32, &[a, state]) => {
+            checked::check(asm, op.opcode, Exit { reason: op.reason(), state }, a)
+        }
+        (IsInt32 | IsNumber | IsCell | TagInt32 | TagFloat64 | TagBoolean | UntagInt32, &[a]) => {
+            checked::tagging(asm, op.opcode, a)
+        }
+        _ => unreachable!("{op} has no lowering"),
     }
 }
 
@@ -33,6 +37,6 @@ struct Exit<V> {
 impl<V: Copy> Exit<V> {
     /// Deoptimises if the truth of `condition` is `when`.
     fn take_if<A: Assembler<Value = V>>(self, asm: &mut A, condition: V, when: bool) {
-        asm.emit(Operator::numbered(DeoptIf, Type::Void, self.reason).negate_if(!when), &[condition, self.state]);
+        asm.emit(Operator::deoptimising(DeoptIf, Type::Void, self.reason).negate_if(!when), &[condition, self.state]);
     }
 }

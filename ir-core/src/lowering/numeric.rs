@@ -23,7 +23,7 @@ pub fn division<A: Assembler>(asm: &mut A, op: Operator, a: A::Value, b: A::Valu
             };
             asm.if_else(is_minus_one, Likelihood::Unlikely, negate, |asm| asm.apply(QuotientS, a, b))
         }
-        _ => {
+        RemS => {
             let is_minus_one: A::Value = asm.apply_immediate(Eq, b, u64::MAX);
             asm.if_else(
                 is_minus_one,
@@ -32,6 +32,7 @@ pub fn division<A: Assembler>(asm: &mut A, op: Operator, a: A::Value, b: A::Valu
                 |asm| asm.apply(ModuloS, a, b),
             )
         }
+        _ => unreachable!("{op} is not a division"),
     }
 }
 

@@ -2,37 +2,40 @@
 
 use std::fmt;
 
-use super::{CallFlags, Effects, Input, Likelihood, Opcode, Operator};
+use super::{CallFlags, Effects, Format, Likelihood, Operator};
 use crate::Type;
 
 impl fmt::Display for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Opcode::*;
+        use Format::*;
         f.write_str(self.opcode.name())?;
-        if self.opcode.inputs().contains(&Input::Operand) {
+        if self.opcode.format() == Operand {
             write!(f, ".{}", self.operand_type())?;
         }
         if self.ty != Type::Void && !self.has(Effects::COMPARES) {
             write!(f, ".{}", self.ty)?;
         }
-        if matches!(self.opcode, TrapIf | DeoptIf | JumpIf) && self.is_negated() {
+        if self.opcode.can_be_negated() && self.is_negated() {
             f.write_str(".not")?;
         }
-        match self.opcode {
-            Load | LoadInBounds | Store => write!(f, "[{:?} +{}]", self.width(), self.offset()),
-            LoadState | StoreState | LoadFixed | LoadField | StoreField | LoadElement | StoreElement | VirtualField => {
+        match self.opcode.format() {
+            Linear => write!(f, "[{:?} +{}]", self.width(), self.offset()),
+            Field | VirtualField => {
                 write!(f, "[{:?} +{} class {}]", self.width(), self.offset(), self.alias_class().index())
             }
-            SignExtend => write!(f, "[{:?}]", self.width()),
-            Trap | TrapIf => write!(f, "[{:?}]", self.trap()),
+            Extension => write!(f, "[{:?}]", self.width()),
+            Trap => write!(f, "[{:?}]", self.trap()),
             Branch if self.likelihood() != Likelihood::Unknown => write!(f, "[{:?}]", self.likelihood()),
-            CallHelper | CallCode if self.call_flags() != CallFlags::Plain => {
-                write!(f, "[{} {:?}]", self.imm, self.call_flags())
-            }
+            Helper if self.call_flags() == CallFlags::Plain => write!(f, "[{}]", self.helper()),
+            Helper => write!(f, "[{} {:?}]", self.helper(), self.call_flags()),
+            Code if self.call_flags() != CallFlags::Plain => write!(f, "[0 {:?}]", self.call_flags()),
             JsBinary => write!(f, "[{:?} {:?}]", self.js_operation(), self.number_hint()),
-            Param | Allocate | Call | CallHelper | CallPure | FrameState | VirtualObject | Switch | Get | Set
-            | Label | Jump | JumpIf | Loop | EndLoop | Proj => write!(f, "[{}]", self.imm),
-            _ => Ok(()),
+            VirtualObject => write!(f, "[{}]", self.identity()),
+            JumpIf => write!(f, "[{}]", self.label().0),
+            Parameter | Allocation | Function | PureHelper | Frame | Switch | Variable | Label | Loop | Successor => {
+                write!(f, "[{}]", self.number())
+            }
+            Plain | Operand | Branch | Code | Reason | Classes | Cast => Ok(()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The one operator table: what each operator takes, what it does, and when it is lowered away.
 
-use super::Effects;
+use super::{Effects, Format};
 
 /// What an operator requires of one input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,10 +40,23 @@ pub(super) struct Row {
     pub name: &'static str,
     pub inputs: &'static [Input],
     pub level: Level,
+    pub format: Format,
 }
 
+macro_rules! format_or_plain {
+    () => {
+        Format::Plain
+    };
+    ($format:ident) => {
+        Format::$format
+    };
+}
+
+/// A row is an opcode, the format of its parameters if it has any, its inputs, and its effects.
 macro_rules! operators {
-    ($($level:ident { $($(#[$doc:meta])* $name:ident [$($input:ident),*] $($effect:ident)|*;)* })*) => {
+    ($($level:ident {
+        $($(#[$doc:meta])* $name:ident $(($format:ident))? [$($input:ident),*] $($effect:ident)|*;)*
+    })*) => {
         /// What an operation does. [`super::Operator`] adds its type and parameters.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[repr(u8)]
@@ -53,8 +66,12 @@ macro_rules! operators {
             pub const ALL: &[Opcode] = &[$($(Opcode::$name,)*)*];
         }
 
-        pub(super) static ROWS: [Row; Opcode::ALL.len()] =
-            [$($(Row { name: stringify!($name), inputs: &[$(Input::$input),*], level: Level::$level },)*)*];
+        pub(super) static ROWS: [Row; Opcode::ALL.len()] = [$($(Row {
+            name: stringify!($name),
+            inputs: &[$(Input::$input),*],
+            level: Level::$level,
+            format: format_or_plain!($($format)?),
+        },)*)*];
 
         /// Apart from the rows, because every pass reads it for every operation.
         pub(super) static EFFECTS: [Effects; Opcode::ALL.len()] = [$($(Effects::NONE$(.with(Effects::$effect))*,)*)*];
@@ -65,8 +82,7 @@ operators! {
     Machine {
         /// Each container keeps the 64 bits itself, zero-extended.
         Const [];
-        /// Parameter number `imm`.
-        Param [];
+        Param(Parameter) [];
         /// The pointer to the instance or script context.
         Context [];
         /// One input for each predecessor, in their order. A loop's are the entry and then the back edge.
@@ -98,16 +114,16 @@ operators! {
         ModuloU [Same, Same] GUARDED;
 
         /// Comparisons give 0 or 1. `Eq` and `Ne` also compare the bits of tagged values.
-        Eq [Operand, Operand] COMMUTES | COMPARES;
-        Ne [Operand, Operand] COMMUTES | COMPARES;
-        LtS [Operand, Operand] COMPARES;
-        LeS [Operand, Operand] COMPARES;
-        LtU [Operand, Operand] COMPARES;
-        LeU [Operand, Operand] COMPARES;
-        FEq [Operand, Operand] COMMUTES | COMPARES;
-        FNe [Operand, Operand] COMMUTES | COMPARES;
-        FLt [Operand, Operand] COMPARES;
-        FLe [Operand, Operand] COMPARES;
+        Eq(Operand) [Operand, Operand] COMMUTES | COMPARES;
+        Ne(Operand) [Operand, Operand] COMMUTES | COMPARES;
+        LtS(Operand) [Operand, Operand] COMPARES;
+        LeS(Operand) [Operand, Operand] COMPARES;
+        LtU(Operand) [Operand, Operand] COMPARES;
+        LeU(Operand) [Operand, Operand] COMPARES;
+        FEq(Operand) [Operand, Operand] COMMUTES | COMPARES;
+        FNe(Operand) [Operand, Operand] COMMUTES | COMPARES;
+        FLt(Operand) [Operand, Operand] COMPARES;
+        FLe(Operand) [Operand, Operand] COMPARES;
         /// Condition, value if true, value if false.
         Select [I32, Same, Same];
 
@@ -132,82 +148,80 @@ operators! {
         ExtendS [I32];
         ExtendU [I32];
         /// Extends the sign of the low [`super::Operator::width`] bits.
-        SignExtend [Same];
+        SignExtend(Extension) [Same];
         /// Signed integer to float.
-        ConvertS [Operand];
+        ConvertS(Operand) [Operand];
         /// `F32` to `F64`, or back.
-        FResize [Operand];
+        FResize(Operand) [Operand];
         /// Float to signed integer, towards zero. A NaN or a value out of range gives the least integer.
-        TruncateRaw [Operand];
+        TruncateRaw(Operand) [Operand];
         /// JavaScript's ToInt32: truncation modulo 2^32, and 0 for NaN and the infinities.
         ToInt32 [F64];
         /// The same bits as another type of the same size.
-        Bitcast [Operand];
+        Bitcast(Operand) [Operand];
 
-        /// Reads linear memory at an unsigned index plus the offset `imm`.
-        Load [I32] READS | TRAPS;
+        /// Reads linear memory at an unsigned index plus a constant offset.
+        Load(Linear) [I32] READS | TRAPS;
         /// A load that is proved to be in bounds, and so may float.
-        LoadInBounds [I32] READS;
+        LoadInBounds(Linear) [I32] READS;
         /// Index, value.
-        Store [I32, Any] WRITES | TRAPS;
+        Store(Linear) [I32, Any] WRITES | TRAPS;
         /// Reads a [`super::Field`] that exists wherever its base does, such as a global.
-        LoadState [Base] READS;
+        LoadState(Field) [Base] READS;
         /// Writes a field that can be seen after a trap, so it keeps its order among operations that may trap.
-        StoreState [Base, Any] WRITES | ORDERED;
+        StoreState(Field) [Base, Any] WRITES | ORDERED;
         /// Reads a field that exists wherever its base does and never changes.
-        LoadFixed [Base];
+        LoadFixed(Field) [Base];
         /// Reads a field that earlier guards or branches showed to exist.
-        LoadField [Base] READS | GUARDED;
-        StoreField [Base, Any] WRITES;
+        LoadField(Field) [Base] READS | GUARDED;
+        StoreField(Field) [Base, Any] WRITES;
         /// Reads at base + field offset + unsigned index * width.
-        LoadElement [Base, I32] READS | GUARDED;
+        LoadElement(Field) [Base, I32] READS | GUARDED;
         /// Base, index, value.
-        StoreElement [Base, I32, Any] WRITES;
-        /// A fresh cell of `imm` bytes, a multiple of 16. The fields that the collector reads must be stored before the
+        StoreElement(Field) [Base, I32, Any] WRITES;
+        /// A fresh cell, of a multiple of 16 bytes. The fields that the collector reads must be stored before the
         /// next safepoint. Accesses to one offset should have one width, or escape analysis gives up.
-        Allocate [] ALLOCATES | ORDERED;
+        Allocate(Allocation) [] ALLOCATES | ORDERED;
 
-        /// Calls function `imm` of this module. Only the first result is a value: the frontend passes any others
+        /// Calls a function of this module. Only the first result is a value: the frontend passes any others
         /// through memory.
-        Call [Rest] CALLS | ORDERED;
+        Call(Function) [Rest] CALLS | ORDERED;
         /// Code pointer, the callee's context, arguments.
         CallIndirect [I64, I64, Rest] CALLS | ORDERED;
-        /// Calls `extern "C" fn(context, arguments...)`, entry `imm` of the context's helper table.
+        /// Calls `extern "C" fn(context, arguments...)`, an entry of the context's helper table.
         /// See [`super::CallFlags`].
-        CallHelper [Rest] CALLS | ORDERED;
+        CallHelper(Helper) [Rest] CALLS | ORDERED;
         /// Calls a helper whose result depends on its arguments alone.
-        CallPure [Rest];
+        CallPure(PureHelper) [Rest];
         /// Code pointer, arguments. Calls `extern "C" fn(context, arguments...)`, such as a JavaScript function.
         /// See [`super::CallFlags`].
-        CallCode [I64, Rest] CALLS | ORDERED;
+        CallCode(Code) [I64, Rest] CALLS | ORDERED;
 
         /// Traps with [`super::Operator::trap`] if the condition holds (fails, when negated).
-        TrapIf [I32] TRAPS | ORDERED;
-        /// Leaves for the interpreter if the condition holds (fails, when negated). In every operator that deoptimises,
-        /// `imm` is the frontend's reason, and comes back in the deoptimisation table.
-        DeoptIf [I32, State] DEOPTS | ORDERED;
+        TrapIf(Trap) [I32] TRAPS | ORDERED;
+        /// Leaves for the interpreter if the condition holds (fails, when negated).
+        DeoptIf(Reason) [I32, State] DEOPTS | ORDERED;
         /// `I32` arithmetic that deoptimises on overflow.
-        CheckedAdd [I32, I32, State] DEOPTS | ORDERED;
-        CheckedSub [I32, I32, State] DEOPTS | ORDERED;
-        CheckedMul [I32, I32, State] DEOPTS | ORDERED;
-        /// The values of interpreter frame `imm`, which only the frontend understands. An input is `Tagged`, an `I32` or
+        CheckedAdd(Reason) [I32, I32, State] DEOPTS | ORDERED;
+        CheckedSub(Reason) [I32, I32, State] DEOPTS | ORDERED;
+        CheckedMul(Reason) [I32, I32, State] DEOPTS | ORDERED;
+        /// The values of an interpreter frame, which only the frontend understands. An input is `Tagged`, an `I32` or
         /// `F64` that stands for a number, a `VirtualObject`, or the `FrameState` of the caller.
-        FrameState [Rest];
-        /// A removed allocation, to be rebuilt on deoptimisation from its `VirtualField` inputs. Within one frame state,
-        /// those with the same `imm` are one object.
-        VirtualObject [Rest];
+        FrameState(Frame) [Rest];
+        /// A removed allocation, to be rebuilt on deoptimisation from its `VirtualField` inputs.
+        VirtualObject(VirtualObject) [Rest];
         /// The value of a field. If the field is tagged, an `I32` or `F64` stands for a number.
-        VirtualField [Any];
+        VirtualField(VirtualField) [Any];
 
         Goto [] ENDS;
         /// To the first successor if the condition holds, else to the second.
-        Branch [I32] ENDS;
-        /// Through switch table `imm`, on an unsigned index.
-        Switch [I32] ENDS;
+        Branch(Branch) [I32] ENDS;
+        /// Through a switch table, on an unsigned index.
+        Switch(Switch) [I32] ENDS;
         /// No value or one.
         Return [Rest] ENDS;
-        Trap [] ENDS | TRAPS;
-        Deopt [State] ENDS | DEOPTS;
+        Trap(Trap) [] ENDS | TRAPS;
+        Deopt(Reason) [State] ENDS | DEOPTS;
     }
     Checked {
         /// WebAssembly's divisions.
@@ -216,12 +230,12 @@ operators! {
         RemS [Same, Same] TRAPS | ORDERED;
         RemU [Same, Same] TRAPS | ORDERED;
         /// WebAssembly's conversions from float to integer.
-        TruncateS [Operand] TRAPS | ORDERED;
-        TruncateU [Operand] TRAPS | ORDERED;
-        SaturateS [Operand];
-        SaturateU [Operand];
+        TruncateS(Operand) [Operand] TRAPS | ORDERED;
+        TruncateU(Operand) [Operand] TRAPS | ORDERED;
+        SaturateS(Operand) [Operand];
+        SaturateU(Operand) [Operand];
         /// Unsigned integer to float.
-        ConvertU [Operand];
+        ConvertU(Operand) [Operand];
 
         IsInt32 [Tagged] COMPARES;
         IsNumber [Tagged] COMPARES;
@@ -235,34 +249,34 @@ operators! {
         /// The payload of a tagged `I32`, and meaningless for any other value.
         UntagInt32 [Tagged];
         /// Untags an `I32`, or deoptimises.
-        CheckInt32 [Tagged, State] DEOPTS | ORDERED;
+        CheckInt32(Reason) [Tagged, State] DEOPTS | ORDERED;
         /// Untags either kind of number as an `F64`, or deoptimises.
-        CheckNumber [Tagged, State] DEOPTS | ORDERED;
+        CheckNumber(Reason) [Tagged, State] DEOPTS | ORDERED;
         /// Converts exactly, or deoptimises. -0 is not exact.
-        CheckExactInt32 [F64, State] DEOPTS | ORDERED;
+        CheckExactInt32(Reason) [F64, State] DEOPTS | ORDERED;
         /// JavaScript's `/` and `%`. They deoptimise unless the result is an `I32`.
-        CheckedDiv [I32, I32, State] DEOPTS | ORDERED;
-        CheckedMod [I32, I32, State] DEOPTS | ORDERED;
+        CheckedDiv(Reason) [I32, I32, State] DEOPTS | ORDERED;
+        CheckedMod(Reason) [I32, I32, State] DEOPTS | ORDERED;
     }
     Generic {
         /// Left, right, context, frame state: see [`super::Operator::js_binary`].
-        JsBinary [Tagged, Tagged, I64, State] CALLS | ORDERED;
+        JsBinary(JsBinary) [Tagged, Tagged, I64, State] CALLS | ORDERED;
     }
     Structure {
-        /// `Bytecode`: reads variable `imm`.
-        Get [];
-        /// `Bytecode`: writes variable `imm`.
-        Set [Any] ORDERED;
-        /// `Bytecode`: binds label `imm`. Reachable code before it falls in.
-        Label [] ORDERED;
-        /// `Bytecode`: goes forward to label `imm`.
-        Jump [] ENDS;
-        /// `Bytecode`: goes forward to label `imm` if the condition holds (fails, when negated), else falls through.
-        JumpIf [I32] ORDERED;
-        /// The header of loop `imm`, in `Bytecode` and in the sea.
-        Loop [Rest] ORDERED;
-        /// `Bytecode`: the one back edge of loop `imm`, taken if this point is reachable.
-        EndLoop [] ENDS;
+        /// `Bytecode`: reads a variable.
+        Get(Variable) [];
+        /// `Bytecode`: writes a variable.
+        Set(Variable) [Any] ORDERED;
+        /// `Bytecode`: binds a label. Reachable code before it falls in.
+        Label(Label) [] ORDERED;
+        /// `Bytecode`: goes forward to a label.
+        Jump(Label) [] ENDS;
+        /// `Bytecode`: goes forward to a label if the condition holds (fails, when negated), else falls through.
+        JumpIf(JumpIf) [I32] ORDERED;
+        /// The header of a loop, in `Bytecode` and in the sea.
+        Loop(Loop) [Rest] ORDERED;
+        /// `Bytecode`: the one back edge of a loop, taken if this point is reachable.
+        EndLoop(Loop) [] ENDS;
 
         /// Sea: the first control and the first memory.
         Start [] ORDERED;
@@ -270,12 +284,12 @@ operators! {
         End [Rest] ORDERED;
         /// Sea: merges control.
         Region [Rest] ORDERED;
-        /// Sea: successor `imm` of a `Branch` or `Switch`.
-        Proj [] ORDERED;
-        /// Sea: merges the memory of the classes whose [`super::AliasSet::summary`] is `imm`.
-        MemoryPhi [Rest];
+        /// Sea: one successor of a `Branch` or `Switch`.
+        Proj(Successor) [] ORDERED;
+        /// Sea: merges the memory of some alias classes.
+        MemoryPhi(Classes) [Rest];
         /// Sea: its first input, refined by how the guard that pins it compared that with the second.
-        Cast [Same, Same] GUARDED;
+        Cast(Cast) [Same, Same] GUARDED;
         /// Unreachable, or removed.
         Dead [];
     }

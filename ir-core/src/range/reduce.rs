@@ -46,7 +46,8 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value], ranges:
             let unchecked: Opcode = match op.opcode {
                 CheckedAdd => Add,
                 CheckedSub => Sub,
-                _ => Mul,
+                CheckedMul => Mul,
+                _ => return None,
             };
             to_operation(r, Rule::RangeOverflow, Operator::new(unchecked, Type::I32), &inputs[..2])
         }
@@ -56,7 +57,7 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value], ranges:
                 DivU => QuotientU,
                 RemU => ModuloU,
                 DivS if is_natural => QuotientU,
-                _ if is_natural => ModuloU,
+                RemS | CheckedMod if is_natural => ModuloU,
                 DivS if !b.contains(-1) => QuotientS,
                 RemS if !b.contains(-1) => ModuloS,
                 _ => return None,

@@ -3,7 +3,7 @@
 use super::{Range, refine};
 use crate::Opcode::{self, *};
 use crate::rules::evaluate;
-use crate::{Effects, Operator, Type, Width};
+use crate::{Effects, Input, Operator, Type, Width};
 
 /// The range of an operation other than a constant or phi. Only the ranges of its first three inputs are read, and none
 /// of a load's or call's.
@@ -50,10 +50,11 @@ fn within(range: Range, limits: Range) -> Range {
 /// The type of the first input.
 fn input_type(op: Operator) -> Type {
     match op.opcode.inputs()[0] {
-        crate::Input::Same => op.ty,
-        crate::Input::Operand => op.operand_type(),
-        crate::Input::I32 => Type::I32,
-        _ => Type::I64,
+        Input::Same => op.ty,
+        Input::Operand => op.operand_type(),
+        Input::I32 => Type::I32,
+        Input::I64 | Input::F64 | Input::Tagged | Input::Base => Type::I64,
+        Input::Any | Input::State | Input::Rest => Type::Void,
     }
 }
 
@@ -78,9 +79,10 @@ pub(super) fn exact(opcode: Opcode, a: Range, b: Range) -> (i128, i128) {
     match opcode {
         Add | CheckedAdd => (a_low + b_low, a_high + b_high),
         Sub | CheckedSub => (a_low - b_high, a_high - b_low),
-        _ => [a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]
+        Mul | CheckedMul => [a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]
             .into_iter()
             .fold((i128::MAX, i128::MIN), |(low, high), corner| (low.min(corner), high.max(corner))),
+        _ => unreachable!("{opcode:?} is no sum, difference or product"),
     }
 }
 

@@ -112,7 +112,9 @@ fn float_binary(op: Operator, a: u64, b: u64) -> Option<u64> {
 
 fn binary(op: Operator, a: u64, b: u64) -> Option<u64> {
     use Opcode::*;
-    let (ty, compared): (Type, Type) = (op.ty, op.operand_type());
+    let ty: Type = op.ty;
+    let signed = |side: u64| -> i64 { op.operand_type().signed(side) };
+    let float = |side: u64| -> f64 { to_float(op.operand_type(), side) };
     let count: u32 = b as u32 & ty.bits().wrapping_sub(1);
     Some(match op.opcode {
         Add => a.wrapping_add(b),
@@ -135,14 +137,14 @@ fn binary(op: Operator, a: u64, b: u64) -> Option<u64> {
         RemU | ModuloU => a.checked_rem(b)?,
         Eq => u64::from(a == b),
         Ne => u64::from(a != b),
-        LtS => u64::from(compared.signed(a) < compared.signed(b)),
-        LeS => u64::from(compared.signed(a) <= compared.signed(b)),
+        LtS => u64::from(signed(a) < signed(b)),
+        LeS => u64::from(signed(a) <= signed(b)),
         LtU => u64::from(a < b),
         LeU => u64::from(a <= b),
-        FEq => u64::from(to_float(compared, a) == to_float(compared, b)),
-        FNe => u64::from(to_float(compared, a) != to_float(compared, b)),
-        FLt => u64::from(to_float(compared, a) < to_float(compared, b)),
-        FLe => u64::from(to_float(compared, a) <= to_float(compared, b)),
+        FEq => u64::from(float(a) == float(b)),
+        FNe => u64::from(float(a) != float(b)),
+        FLt => u64::from(float(a) < float(b)),
+        FLe => u64::from(float(a) <= float(b)),
         _ => return None,
     })
 }

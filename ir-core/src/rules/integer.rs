@@ -61,8 +61,8 @@ pub fn bitwise<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: R::Value, r
         return match op.opcode {
             Xor if a == b => to_constant(r, Rule::SameOperands, op.ty, 0),
             _ if a == b => to_value(r, Rule::SameOperands, a),
-            And => None,
-            _ => rotation(r, op.ty, a, b).or_else(|| rotation(r, op.ty, b, a)),
+            Or | Xor => rotation(r, op.ty, a, b).or_else(|| rotation(r, op.ty, b, a)),
+            _ => None,
         };
     };
     match op.opcode {
@@ -104,7 +104,8 @@ pub fn shift<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: R::Value, rig
         return match op.opcode {
             Shl | ShrU if total > last => to_constant(r, Rule::GatherShifts, op.ty, 0),
             ShrS => to_immediate(r, Rule::GatherShifts, op, x, total.min(last)),
-            _ => to_immediate(r, Rule::GatherShifts, op, x, total & last),
+            Shl | ShrU | Rotl | Rotr => to_immediate(r, Rule::GatherShifts, op, x, total & last),
+            _ => None,
         };
     }
     let (x, _) = r.with_immediate(a, Shl).filter(|&(_, first)| first == count)?;

@@ -3,7 +3,7 @@
 use super::shorthand::{Match, Outcome, to_operation};
 use super::{Inputs, Reduction, Rewriter, Rule, strip_condition};
 use crate::Opcode::*;
-use crate::{Operator, Type};
+use crate::Operator;
 
 /// Frees a load whose every possible address lies in the memory that the module starts with.
 pub fn load<R: Rewriter>(r: &mut R, op: Operator, index: R::Value) -> Outcome<R> {
@@ -42,6 +42,5 @@ pub fn decide_guard<V: Copy>(op: Operator, inputs: &[V], condition: bool) -> Red
     if condition == op.is_negated() {
         return Reduction::Remove;
     }
-    let exit: Operator = Operator::numbered(if op.opcode == TrapIf { Trap } else { Deopt }, Type::Void, op.imm);
-    Reduction::Become(exit, Inputs::from_slice(&inputs[1..]))
+    Reduction::Become(op.unconditional(), Inputs::from_slice(&inputs[1..]))
 }

@@ -44,7 +44,8 @@ pub fn checked_arithmetic<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: 
             let result: i32 = match op.opcode {
                 CheckedAdd => left.checked_add(right),
                 CheckedSub => left.checked_sub(right),
-                _ => left.checked_mul(right),
+                CheckedMul => left.checked_mul(right),
+                _ => None,
             }?;
             to_constant(r, Rule::Evaluate, Type::I32, result as u64)
         }

@@ -90,12 +90,7 @@ impl Scheduled {
             let (predecessors, successors): (&[BlockId], &[BlockId]) =
                 (self.predecessors(block), self.successors(block));
             let terminator: Operator = self.code.operator(self.terminator(block));
-            let expected: u32 = match terminator.opcode {
-                Opcode::Goto => 1,
-                Opcode::Branch => 2,
-                Opcode::Switch => unit.switch_tables[terminator.imm as usize].successors,
-                _ => 0,
-            };
+            let expected: u32 = unit.successors(terminator);
             require!(successors.len() == expected as usize, "{block} has the wrong number of successors");
             for &successor in successors {
                 require!(successor.index() < self.block_count(), "{block} goes to a missing block");

@@ -20,14 +20,14 @@ impl Expressions {
     }
 
     pub fn parameter(&mut self, index: u32, ty: Type) -> Value {
-        self.code.push(Operator::numbered(Opcode::Param, ty, index), &[])
+        self.code.push(Operator::parameter(ty, index), &[])
     }
 
     pub fn evaluate(&self, value: Value, parameters: &[u64]) -> Option<u64> {
         let (op, inputs) = (self.code.operator(value), self.code.inputs(value));
         match op.opcode {
             Opcode::Const => self.code.constant(value),
-            Opcode::Param => Some(parameters[op.imm as usize] & op.ty.mask()),
+            Opcode::Param => Some(parameters[op.parameter_index()] & op.ty.mask()),
             Opcode::Select => {
                 self.evaluate(inputs[if self.evaluate(inputs[0], parameters)? != 0 { 1 } else { 2 }], parameters)
             }

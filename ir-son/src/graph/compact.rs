@@ -4,7 +4,7 @@
 //! search is cut short: an entry that is not found stays behind, and readers skip such entries. Constants, which have
 //! the longest lists and never change, keep none.
 
-use shoreline_ir_core::{Id, Opcode, Operator, Table, Type};
+use shoreline_ir_core::{Id, Opcode, Operator, Packed, Table, Type};
 
 use super::storage::{NodeId, Shape, Storage};
 
@@ -22,11 +22,7 @@ const SEARCH_LIMIT: usize = 16;
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 struct Node {
-    opcode: Opcode,
-    ty: Type,
-    variant: u8,
-    shape: Shape,
-    imm: u32,
+    op: Packed<Shape>,
     slots: [NodeId; INLINE_INPUTS],
     uses: NodeId,
     counts: u32,
@@ -37,17 +33,7 @@ const _: () = assert!(size_of::<Node>() == 32);
 impl Node {
     #[inline]
     fn new(op: Operator, shape: Shape, count: u8, slots: [NodeId; INLINE_INPUTS]) -> Node {
-        let Operator { opcode, ty, variant, imm } = op;
-        Node {
-            opcode,
-            ty,
-            variant,
-            shape,
-            imm,
-            slots,
-            uses: NodeId::NONE,
-            counts: u32::from(count) << INPUT_COUNT_SHIFT,
-        }
+        Node { op: Packed::new(op, shape), slots, uses: NodeId::NONE, counts: u32::from(count) << INPUT_COUNT_SHIFT }
     }
 
     #[inline]
@@ -72,7 +58,7 @@ impl Node {
 
     #[inline]
     fn tracks_uses(&self) -> bool {
-        !matches!(self.opcode, Opcode::Const | Opcode::Dead)
+        !matches!(self.op.opcode, Opcode::Const | Opcode::Dead)
     }
 }
 
@@ -185,14 +171,13 @@ impl Storage for Compact {
 
     #[inline]
     fn operator(&self, node: NodeId) -> Operator {
-        let Node { opcode, ty, variant, imm, .. } = self.nodes[node];
-        Operator { opcode, ty, variant, imm }
+        self.nodes[node].op.operator()
     }
 
     #[inline]
     fn set_operator(&mut self, node: NodeId, op: Operator) {
         let node: &mut Node = &mut self.nodes[node];
-        Operator { opcode: node.opcode, ty: node.ty, variant: node.variant, imm: node.imm } = op;
+        node.op = Packed::new(op, node.op.extra);
     }
 
     #[inline]
@@ -204,7 +189,7 @@ impl Storage for Compact {
 
     #[inline]
     fn shape(&self, node: NodeId) -> Shape {
-        self.nodes[node].shape
+        self.nodes[node].op.extra
     }
 
     #[inline]

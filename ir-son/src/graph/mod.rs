@@ -23,7 +23,7 @@ mod wide;
 use std::ops::{Deref, DerefMut};
 
 pub use compact::Compact;
-use shoreline_ir_core::{AliasSet, EdgeKind, Effects, Id, Opcode, Operator, Type, View};
+use shoreline_ir_core::{EdgeKind, Effects, Id, Opcode, Operator, Type, View};
 pub use storage::{NodeId, Shape, Storage};
 pub use wide::Wide;
 
@@ -74,11 +74,6 @@ pub fn is_phi(opcode: Opcode) -> bool {
 #[inline]
 pub fn value_phi(ty: Type) -> Operator {
     Operator::new(Opcode::Phi, ty)
-}
-
-#[inline]
-pub fn memory_phi(classes: AliasSet) -> Operator {
-    Operator::numbered(Opcode::MemoryPhi, Type::Void, classes.summary())
 }
 
 #[inline]

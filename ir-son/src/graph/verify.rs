@@ -28,11 +28,7 @@ impl<S: Storage> Graph<S> {
             listed.dedup();
             expected.dedup();
             require!(listed == *expected, "{node}: {op} lists the users {listed:?}, but has {expected:?}");
-            let expected_successors: u32 = match op.opcode {
-                Opcode::Branch => 2,
-                Opcode::Switch => unit.switch_tables[op.imm as usize].successors,
-                _ => u32::from(op.has(Effects::ORDERED) && node != END),
-            };
+            let expected_successors: u32 = if is_control(op) && node != END { unit.successors(op) } else { 0 };
             require!(
                 successors[node.index()] == expected_successors || (is_waiting && successors[node.index()] == 0),
                 "{node}: {op} has {} successors",

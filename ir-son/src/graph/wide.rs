@@ -18,9 +18,8 @@ const PREVIOUS: usize = 2;
 const USER: usize = 4;
 
 const HEADER_WORDS: usize = 8;
-/// Opcode, type, variant and shape, a byte each.
+/// Two words, with the shape in the spare byte.
 const OPERATOR: usize = 0;
-const IMM: usize = 1;
 const FIRST_USE: usize = 2;
 const USE_COUNT: usize = 3;
 const INPUT_COUNT: usize = 4;
@@ -31,7 +30,6 @@ const RECORDS: usize = 7;
 
 const INPUT_WORDS: usize = 2;
 const NO_RECORD: usize = NodeId::NONE.0 as usize;
-const TYPES: [Type; 7] = [Type::Void, Type::I32, Type::I64, Type::F32, Type::F64, Type::Tagged, Type::V128];
 
 #[derive(Default)]
 pub struct Wide {
@@ -58,12 +56,9 @@ impl Wide {
 
     #[inline]
     fn write_operator(&mut self, node: NodeId, op: Operator, shape: Shape) {
-        self.set_field(
-            node,
-            OPERATOR,
-            u32::from_le_bytes([op.opcode as u8, op.ty as u8, op.variant, shape.0]) as usize,
-        );
-        self.set_field(node, IMM, op.imm as usize);
+        let bits: u64 = op.to_bits() | u64::from(shape.0) << Operator::SPARE_SHIFT;
+        self.set_field(node, OPERATOR, bits as u32 as usize);
+        self.set_field(node, OPERATOR + 1, (bits >> 32) as usize);
     }
 
     /// Writes an input, and puts its record at the front of the definition's list.
@@ -143,13 +138,7 @@ impl Storage for Wide {
 
     #[inline]
     fn operator(&self, node: NodeId) -> Operator {
-        let [opcode, ty, variant, _] = (self.field(node, OPERATOR) as u32).to_le_bytes();
-        Operator {
-            opcode: Opcode::ALL[usize::from(opcode)],
-            ty: TYPES[usize::from(ty)],
-            variant,
-            imm: self.field(node, IMM) as u32,
-        }
+        Operator::from_bits(self.field(node, OPERATOR) as u64 | (self.field(node, OPERATOR + 1) as u64) << 32)
     }
 
     #[inline]
@@ -164,7 +153,7 @@ impl Storage for Wide {
 
     #[inline]
     fn shape(&self, node: NodeId) -> Shape {
-        Shape((self.field(node, OPERATOR) >> 24) as u8)
+        Shape((self.field(node, OPERATOR) >> Operator::SPARE_SHIFT) as u8)
     }
 
     #[inline]

@@ -93,7 +93,7 @@ impl BranchElimination {
             Opcode::Proj => {
                 let branch: NodeId = editor.graph.control(node);
                 if editor.graph.opcode(branch) == Opcode::Branch {
-                    self.learn(editor.graph, block, node, editor.graph.input(branch, 0), op.imm == 0);
+                    self.learn(editor.graph, block, node, editor.graph.input(branch, 0), op.successor() == 0);
                 }
                 return;
             }

@@ -1,7 +1,7 @@
 //! The parameters of a `Cast`: how the guard that pins it compared its first input with its second.
 
+use shoreline_ir_core::Operator;
 use shoreline_ir_core::range::{self, Comparison, Range};
-use shoreline_ir_core::{Opcode, Operator, Type};
 
 #[derive(Clone, Copy)]
 pub struct Cast {
@@ -14,22 +14,11 @@ pub struct Cast {
 
 impl Cast {
     pub fn operator(self) -> Operator {
-        let variant: u8 = u8::from(self.holds) | u8::from(self.is_left) << 1;
-        Operator {
-            opcode: Opcode::Cast,
-            ty: self.comparison.operand_type(),
-            variant,
-            imm: self.comparison.opcode as u32,
-        }
+        Operator::cast(self.comparison, self.holds, self.is_left)
     }
 
     pub fn of(op: Operator) -> Cast {
-        let ty: Type = op.ty;
-        Cast {
-            comparison: Operator::compare(Opcode::ALL[op.imm as usize], ty),
-            holds: op.variant & 1 != 0,
-            is_left: op.variant & 2 != 0,
-        }
+        Cast { comparison: op.cast_comparison(), holds: op.cast_holds(), is_left: op.casts_left() }
     }
 
     pub fn refine(self, value: Range, other: Range) -> Range {

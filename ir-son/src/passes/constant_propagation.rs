@@ -196,7 +196,8 @@ impl ConstantPropagation {
             Opcode::TrapIf | Opcode::DeoptIf => !selector(node).narrow_condition(op.is_negated()).is_empty(),
             Opcode::Proj => {
                 let branch: NodeId = graph.control(node);
-                !selector(branch).is_empty() && self.only_successor(editor, branch).is_none_or(|taken| taken == op.imm)
+                !selector(branch).is_empty()
+                    && self.only_successor(editor, branch).is_none_or(|taken| taken == op.successor())
             }
             _ => true,
         }

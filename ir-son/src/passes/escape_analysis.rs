@@ -111,7 +111,7 @@ impl EscapeAnalysis {
         };
         let (is_store, bytes): (bool, u32) = (op.has(Effects::WRITES), op.width().bytes());
         let offset: u64 = u64::from(op.offset()) + index * u64::from(bytes);
-        (offset + u64::from(bytes) <= u64::from(graph.op(object).imm)).then_some(())?;
+        (offset + u64::from(bytes) <= u64::from(graph.op(object).allocated_bytes())).then_some(())?;
         let field: Field = Field { offset: offset as u32, width: op.width().unsigned(), ..op.field() };
         let ty: Type = if is_store { graph.op(values[values.len() - 1]).ty } else { op.ty };
         let overlaps = |slot: &Slot| {
@@ -239,7 +239,7 @@ impl EscapeAnalysis {
             editor.emit(Operator::virtual_field(field, ty == Type::Tagged), &[value])
         };
         let fields: SmallVec<[NodeId; 8]> = (0..count).map(describe_slot).collect();
-        editor.place(Operator::virtual_object(self.identity, editor.graph.op(object).imm), &fields)
+        editor.place(Operator::virtual_object(self.identity, editor.graph.op(object).allocated_bytes()), &fields)
     }
 
     /// A copy of a frame description with `described` for `object`. Inlining and `ROUNDS` bound its depth.

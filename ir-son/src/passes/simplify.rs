@@ -180,8 +180,8 @@ fn branch<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator) {
             editor.graph.set_operator(node, Operator::branch(op.likelihood().opposite()));
             editor.graph.control_version += 1;
             for arm in editor.graph.users(node).collect::<Nodes>() {
-                let projection: Operator = editor.graph.op(arm);
-                editor.graph.set_operator(arm, Operator { imm: projection.imm ^ 1, ..projection });
+                let other: u32 = editor.graph.op(arm).successor() ^ 1;
+                editor.graph.set_operator(arm, Operator::projection(other));
             }
         }
     }
@@ -191,7 +191,7 @@ fn branch<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator) {
 pub fn successor<S: Storage>(editor: &Editor<'_, S>, op: Operator, bits: u64) -> u32 {
     match op.opcode {
         Opcode::Branch => u32::from(bits == 0),
-        _ => editor.unit().switch_tables[op.imm as usize].successor(bits),
+        _ => editor.unit().switch_table(op).successor(bits),
     }
 }
 
@@ -199,7 +199,7 @@ pub fn successor<S: Storage>(editor: &Editor<'_, S>, op: Operator, bits: u64) ->
 pub fn take_successor<S: Storage>(editor: &mut Editor<'_, S>, branch: NodeId, taken: u32) {
     editor.changed();
     let mut arms: Nodes = editor.graph.users(branch).collect();
-    arms.sort_unstable_by_key(|&arm| editor.graph.op(arm).imm != taken);
+    arms.sort_unstable_by_key(|&arm| editor.graph.op(arm).successor() != taken);
     let control: NodeId = editor.graph.control(branch);
     editor.replace_by_kind(arms[0], DEAD, DEAD, control);
     editor.mark_unreachable(branch);

@@ -105,8 +105,7 @@ impl CodeMotion {
             }
             self.add_use(flow, input, block_of_use(position));
         }
-        let classes: AliasSet =
-            if op.opcode == Opcode::MemoryPhi { AliasSet::from_summary(op.imm) } else { op.writes() };
+        let classes: AliasSet = if op.opcode == Opcode::MemoryPhi { op.merged_classes() } else { op.writes() };
         if classes != AliasSet::EMPTY && !editor.graph.is_chained {
             for (position, &memory) in editor.graph.effects(node).iter().enumerate() {
                 let next: OverwriterId = self.places[memory].overwriters;

@@ -9,7 +9,7 @@ mod splice;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use shoreline_ir_core::{Bytecode, Opcode};
+use shoreline_ir_core::{Bytecode, Opcode, Operator};
 
 use crate::{ParsedModule, Translator};
 pub(crate) use splice::Splicer;
@@ -54,7 +54,7 @@ impl Candidate {
 
     fn callees(&self) -> impl Iterator<Item = u32> {
         let code = &self.code.code;
-        code.values().map(|value| code.operator(value)).filter(|op| op.opcode == Opcode::Call).map(|op| op.imm)
+        code.values().map(|value| code.operator(value)).filter(|op| op.opcode == Opcode::Call).map(Operator::callee)
     }
 }
 

@@ -28,7 +28,7 @@ impl Splicer {
         let code = &callee.code;
         self.declare_variables(builder, callee);
         let exit = builder.label();
-        let label = |own: u32| Label(exit.0 + 1 + own);
+        let label = |own: Label| Label(exit.0 + 1 + own.0);
         (0..callee.label_count).for_each(|_| _ = builder.label());
         let result = (callee.unit.result != Type::Void).then(|| builder.variable(callee.unit.result));
 
@@ -41,18 +41,18 @@ impl Splicer {
                 Opcode::Const => {
                     self.values[value] = builder.constant(op.ty, code.constant(value).expect("a constant"))
                 }
-                Opcode::Param => self.values[value] = arguments[op.imm as usize],
-                Opcode::Get => self.values[value] = builder.get(self.variables[Variable(op.imm)]),
-                Opcode::Set if self.variables[Variable(op.imm)] == Variable::NONE => {}
-                Opcode::Set => builder.set(self.variables[Variable(op.imm)], self.inputs[0]),
-                Opcode::Label => builder.bind(label(op.imm)),
-                Opcode::Jump => builder.jump(label(op.imm)),
-                Opcode::JumpIf => builder.jump_if(self.inputs[0], !op.is_negated(), label(op.imm), op.likelihood()),
+                Opcode::Param => self.values[value] = arguments[op.parameter_index()],
+                Opcode::Get => self.values[value] = builder.get(self.variables[op.variable()]),
+                Opcode::Set if self.variables[op.variable()] == Variable::NONE => {}
+                Opcode::Set => builder.set(self.variables[op.variable()], self.inputs[0]),
+                Opcode::Label => builder.bind(label(op.label())),
+                Opcode::Jump => builder.jump(label(op.label())),
+                Opcode::JumpIf => builder.jump_if(self.inputs[0], !op.is_negated(), label(op.label()), op.likelihood()),
                 Opcode::Loop => builder.begin_loop(),
                 Opcode::EndLoop => builder.end_loop(),
                 Opcode::Switch => {
-                    let table = &callee.unit.switch_tables[op.imm as usize];
-                    let target = |successor: u32| label(callee.switch_labels[op.imm as usize][successor as usize].0);
+                    let table = callee.unit.switch_table(op);
+                    let target = |successor: u32| label(callee.switch_labels[op.switch_table()][successor as usize]);
                     let cases: Vec<Label> = table.cases.iter().copied().map(target).collect();
                     builder.switch(self.inputs[0], &cases, target(table.default));
                 }
@@ -66,7 +66,7 @@ impl Splicer {
                         builder.jump(exit);
                     }
                 }
-                Opcode::Call if let Some(trivial) = inliner.choose(op.imm, 0, &mut 0) => {
+                Opcode::Call if let Some(trivial) = inliner.choose(op.callee(), 0, &mut 0) => {
                     let result = self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs);
                     self.values[value] = result.unwrap_or(Value::NONE);
                 }
@@ -81,10 +81,10 @@ impl Splicer {
     fn declare_variables(&mut self, builder: &mut Builder, callee: &Bytecode) {
         self.variables.reset(callee.variables.len(), Variable::NONE);
         for op in callee.code.values().map(|value| callee.code.operator(value)) {
-            if op.opcode == Opcode::Get && self.variables[Variable(op.imm)] == Variable::NONE {
+            if op.opcode == Opcode::Get && self.variables[op.variable()] == Variable::NONE {
                 let (variable, zero) = (builder.variable(op.ty), builder.constant(op.ty, 0));
                 builder.set(variable, zero);
-                self.variables[Variable(op.imm)] = variable;
+                self.variables[op.variable()] = variable;
             }
         }
     }

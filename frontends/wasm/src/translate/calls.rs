@@ -59,7 +59,7 @@ impl Function<'_> {
             }
             self.b.stack.extend(result);
         } else {
-            self.emit_call(Operator::numbered(Opcode::Call, returned_type(ty), function), ty.params().len());
+            self.emit_call(Operator::call(returned_type(ty), function), ty.params().len());
         }
         self.load_further_results(ty);
     }

@@ -63,7 +63,9 @@ impl Function<'_> {
                 self.load_state(ty, base, class, offset)
             }
             Some(Constant::Bits(bits)) => self.b.builder.constant(ty, bits),
-            _ => self.context_field(ty, self.layout.global(index)),
+            Some(Constant::Function(_) | Constant::Global(_)) | None => {
+                self.context_field(ty, self.layout.global(index))
+            }
         };
         self.push(value);
     }

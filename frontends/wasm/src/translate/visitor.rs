@@ -1,9 +1,10 @@
 //! Hands each decoded instruction to the validator, and then to the translator's method of the same name.
 
-use wasmparser::{FrameKind, FrameStack, FuncValidator, FunctionBody, ValidatorResources, VisitOperator};
+use wasmparser::{FrameKind, FrameStack, FuncValidator, FunctionBody, ValidatorResources, VisitOperator, WasmFeatures};
 
 use super::{Function, MAX_OPERATIONS};
 use crate::Error;
+use crate::parse::FEATURES;
 
 pub(super) struct Visitor<'a> {
     pub validator: FuncValidator<&'a ValidatorResources>,
@@ -51,8 +52,8 @@ macro_rules! visit {
     )*};
 }
 
-/// Structure is followed everywhere, other instructions only where they can be reached. The validator has refused
-/// those of other proposals.
+/// Structure is followed everywhere, other instructions only where they can be reached. Every proposal is named, so
+/// that neither a new one nor one that is added to [`FEATURES`] compiles until it is translated.
 macro_rules! translate {
     (mvp Block $($call:tt)*) => { translate!(@always $($call)*) };
     (mvp Loop $($call:tt)*) => { translate!(@always $($call)*) };
@@ -63,15 +64,30 @@ macro_rules! translate {
     (sign_extension $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (saturating_float_to_int $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (bulk_memory $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
+    // No proposal gives this a meaning, so the validator always refuses it.
     (reference_types TypedSelectMulti $($call:tt)*) => {};
     (reference_types $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
+    (acquire_release_atomics $($call:tt)*) => { translate!(@refused ACQUIRE_RELEASE_ATOMICS) };
+    (custom_descriptors $($call:tt)*) => { translate!(@refused CUSTOM_DESCRIPTORS) };
+    (exceptions $($call:tt)*) => { translate!(@refused EXCEPTIONS) };
+    (function_references $($call:tt)*) => { translate!(@refused FUNCTION_REFERENCES) };
+    (gc $($call:tt)*) => { translate!(@refused GC) };
+    (legacy_exceptions $($call:tt)*) => { translate!(@refused LEGACY_EXCEPTIONS) };
+    (memory_control $($call:tt)*) => { translate!(@refused MEMORY_CONTROL) };
+    (shared_everything_threads $($call:tt)*) => { translate!(@refused SHARED_EVERYTHING_THREADS) };
+    (stack_switching $($call:tt)*) => { translate!(@refused STACK_SWITCHING) };
+    (tail_call $($call:tt)*) => { translate!(@refused TAIL_CALL) };
+    (threads $($call:tt)*) => { translate!(@refused THREADS) };
+    (wide_arithmetic $($call:tt)*) => { translate!(@refused WIDE_ARITHMETIC) };
     (@always $function:expr, $($call:tt)*) => { $function.$($call)* };
     (@live $function:expr, $($call:tt)*) => {
         if $function.b.builder.is_reachable() {
             $function.$($call)*
         }
     };
-    ($($refused:tt)*) => {};
+    (@refused $feature:ident) => {
+        const { assert!(!FEATURES.contains(WasmFeatures::$feature), "the proposal is accepted but not translated") }
+    };
 }
 
 impl<'a> VisitOperator<'a> for Visitor<'a> {
