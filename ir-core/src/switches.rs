@@ -52,6 +52,8 @@ choices! {
     BlockOrder { Source = "source", Pressure = "pressure" }
     /// How the sea stores its nodes.
     NodeLayout { Compact = "compact", Wide = "wide" }
+    /// Which register allocator the backend uses.
+    Allocator { LinearScan = "linear-scan", Regalloc2 = "regalloc2" }
 }
 
 /// The middle ends on which a switch has an effect.
@@ -176,6 +178,7 @@ switches! {
         block_order: BlockOrder = BlockOrder::Source, Sea, "Order a block as the source did, or to shorten live ranges";
         layout: NodeLayout = NodeLayout::Compact, Sea, "Compact nodes, or wide ones with linked use records";
         compaction: bool = false, Sea, "Renumber the live nodes between phases";
+        allocator: Allocator = Allocator::LinearScan, Both, "The backend's own register allocator, or the regalloc2 crate";
     }
 }
 
