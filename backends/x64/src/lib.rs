@@ -1,40 +1,38 @@
 //! Internal to Shoreline: the x86-64 backend, from `Scheduled` to `CompiledCode`. Nothing here is a stable interface;
 //! embed `shoreline` instead.
 
-mod allocate;
+mod constraints;
 mod disassemble;
 mod emit;
-mod flow;
+mod features;
+mod link;
 mod lir;
-mod options;
 mod registers;
 mod select;
 
 pub use disassemble::disassemble;
 pub use emit::{entry_glue, host_call_glue};
-pub use options::{Features, Options};
-use shoreline_ir_core::{CompiledCode, Meter, Phase, Scheduled, Unit, VerifyError};
+pub use features::Features;
+pub use link::{FILLER, FUNCTION_ALIGNMENT, relocate};
+use shoreline_backend_common::layout::Layout;
+use shoreline_backend_common::registers::RegSet;
+use shoreline_backend_common::{Allocated, Function, Target};
+use shoreline_ir_core::{CompiledCode, Convention, Meter, Scheduled, Unit, VerifyError};
 
-/// Where the linker should start each function, for its loops to be aligned.
-pub const FUNCTION_ALIGNMENT: usize = 16;
 /// How far below the context's stack limit compiled code may write before it notices.
 pub const STACK_SLACK: usize = 4096;
 
-/// One worker's backend. It keeps its buffers between functions, and its output does not depend on their past.
+pub type Options = shoreline_backend_common::Options<Features>;
+
+/// The common backend for this processor. It is no mere alias, so that the generic stages are compiled here, where the
+/// instructions' constraints can be inlined into them, and not in each crate that calls them.
 #[derive(Default)]
-pub struct Backend {
-    flow: flow::Flow,
-    selection: select::Selection,
-    lir: lir::Lir,
-    allocator: allocate::Allocator,
-    allocation: allocate::Allocation,
-    emission: emit::Emission,
-}
+pub struct Backend(shoreline_backend_common::Backend<X64>);
 
 impl Backend {
     /// # Errors
     ///
-    /// Only if the meter asks for verification and the allocation checker finds a bug.
+    /// As [`shoreline_backend_common::Backend::compile`].
     pub fn compile(
         &mut self,
         scheduled: &Scheduled,
@@ -42,17 +40,40 @@ impl Backend {
         options: &Options,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        let Backend { flow, selection, lir, allocator, allocation, emission } = self;
-        meter.phase(Phase::Select, |_| {
-            flow.analyse(scheduled);
-            selection.select(scheduled, unit, flow, options.features, lir);
-        });
-        let function = allocate::Function { scheduled, unit, flow };
-        meter.phase(Phase::Allocate, |meter| allocator.allocate(function, lir, allocation, meter));
-        if meter.options().verify {
-            allocate::check::check(function, lir, allocation)
-                .map_err(|error| VerifyError(format!("after {}: {error}", Phase::Allocate.name())))?;
-        }
-        Ok(meter.phase(Phase::Emit, |_| emission.emit(function, lir, allocation, options)))
+        self.0.compile(scheduled, unit, options, meter)
+    }
+}
+
+#[derive(Default)]
+pub struct X64 {
+    selection: select::Selection,
+    emission: emit::Emission,
+}
+
+impl Target for X64 {
+    type Inst = lir::Inst;
+    type Features = Features;
+    type Notes = lir::Notes;
+
+    const GENERAL: RegSet = registers::GENERAL;
+    const FLOAT: RegSet = registers::FLOAT;
+    const SCRATCH: RegSet = RegSet::of([registers::SCRATCH]);
+
+    #[inline]
+    fn allocatable(convention: Convention) -> RegSet {
+        registers::allocatable(convention)
+    }
+
+    #[inline]
+    fn preserved(convention: Convention) -> RegSet {
+        registers::preserved(convention)
+    }
+
+    fn select(&mut self, function: Function<'_>, features: Features, lir: &mut lir::Lir) {
+        self.selection.select(function, features, lir);
+    }
+
+    fn emit(&mut self, allocated: &Allocated<'_, X64>, layout: &Layout, options: &Options) -> CompiledCode {
+        self.emission.emit(allocated, layout, options)
     }
 }

@@ -1,24 +1,23 @@
-//! The low-level IR: x86 instructions on the SSA values of `Scheduled`.
+//! The x86 instructions of the LIR.
 //!
-//! There is no phi instruction: a block's label defines its incoming values, and the jump of each predecessor carries
-//! the outgoing ones. An instruction that reads the flags includes the comparison that sets them, so no flag is ever
-//! live where the allocator inserts a move. A 32-bit value is zero-extended wherever it is kept.
+//! An instruction that reads the flags includes the comparison that sets them, so no flag is ever live where the
+//! allocator inserts a move.
 
-use std::ops::Range;
+use std::ops::{Deref, DerefMut};
 
-use shoreline_ir_core::{BlockId, CallFlags, Convention, Table, TrapCode, Type, Value, Width};
+pub use shoreline_backend_common::lir::{IF_FALSE, IF_TRUE, LEFT, RIGHT};
+use shoreline_backend_common::lir::{Operands, Output};
+use shoreline_ir_core::{CallFlags, Convention, TrapCode, Type, Value, Width};
 
-use crate::registers::{self, Argument, RAX, RCX, RDX, Reg, RegSet};
+use crate::X64;
+use crate::registers::{self, Reg};
 
-/// The first operand, which a two-address instruction overwrites; or the value that a store writes.
-pub const LEFT: usize = 0;
-/// The register-or-memory operand, unless the instruction has an address.
-pub const RIGHT: usize = 1;
-pub const BASE: usize = 2;
-pub const INDEX: usize = 3;
-/// A `Select` has no address, and keeps its two values in those operands.
-pub const IF_TRUE: usize = BASE;
-pub const IF_FALSE: usize = INDEX;
+// `LEFT` is the first operand, or the value that a store writes. `RIGHT` is the register-or-memory operand, unless the
+// instruction has an address. A `Select` has no address, and keeps its two values in the address's operands.
+pub const BASE: usize = IF_TRUE;
+pub const INDEX: usize = IF_FALSE;
+
+pub type Lir = shoreline_backend_common::lir::Lir<X64>;
 
 /// The most constants with which one test compares a value.
 pub const MAX_CHOICES: usize = 4;
@@ -70,11 +69,11 @@ pub enum Test {
     Compare,
     And,
     Float,
-    /// Whether the source equals one of [`Lir::choices`], entry `imm`.
+    /// Whether the source equals one of the instruction's [`Inst::choices`].
     AnyOf,
 }
 
-/// The discriminants of these three are the instructions' encodings.
+/// The discriminants of these four are the instructions' encodings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alu {
     Add = 0,
@@ -106,12 +105,20 @@ pub enum FloatOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Nearest = 0,
+    Down = 1,
+    Up = 2,
+    TowardsZero = 3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Callee {
-    /// Function `imm` of the module.
+    /// A function of the module.
     Function,
     /// The first argument is the address. If the context changes, the second argument is the new one.
     Indirect { changes_context: bool },
-    /// Entry `imm` of the helper table.
+    /// An entry of the helper table.
     Helper,
     /// A System V function whose address is the first argument.
     Code,
@@ -120,7 +127,10 @@ pub enum Callee {
 impl Callee {
     #[inline]
     pub fn convention(self) -> Convention {
-        if matches!(self, Callee::Helper | Callee::Code) { Convention::Script } else { Convention::Wasm }
+        match self {
+            Callee::Function | Callee::Indirect { .. } => Convention::Wasm,
+            Callee::Helper | Callee::Code => Convention::Script,
+        }
     }
 }
 
@@ -128,8 +138,8 @@ impl Callee {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     /// Defines a parameter that arrives in a register.
-    Parameter(Reg),
-    /// Reads word `imm` of the arguments on the stack.
+    Parameter,
+    /// Reads a word of the arguments on the stack.
     StackParameter,
     /// Extends `width` bits of the source.
     Load,
@@ -142,9 +152,9 @@ pub enum Op {
     MulHigh {
         signed: bool,
     },
+    /// The result's register chooses between the quotient and the remainder.
     Divide {
         signed: bool,
-        remainder: bool,
     },
     Neg,
     Not,
@@ -160,8 +170,7 @@ pub enum Op {
 
     FloatBinary(FloatOp),
     FloatUnary(FloatOp),
-    /// With the rounding mode in `imm`.
-    Round,
+    Round(Rounding),
     MinMax {
         is_max: bool,
     },
@@ -177,7 +186,6 @@ pub enum Op {
     MoveBits,
 
     Call(Callee, CallFlags),
-    /// A cell of `imm` bytes.
     Allocate,
     TrapIf(TrapCode),
     DeoptIf,
@@ -186,53 +194,21 @@ pub enum Op {
 
     Goto,
     Branch,
-    /// Through table `imm`.
     Switch,
-    Return,
+    /// With the result, if there is one, in this register.
+    Return(Reg),
     Trap(TrapCode),
     Deopt,
 }
 
-/// Which register the result may have.
+/// The one number that an instruction carries. Only the accessors of [`Inst`] can read it, each for its own operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Output {
-    /// Any, for it is written after all operands are read.
-    Any,
-    /// The left operand is copied to it first, so it is that operand's register or no other's.
-    Tied,
-    /// As `Tied`, but the operands may be exchanged.
-    Commutative,
-    /// No operand's.
-    Distinct,
-    Fixed(Reg),
-}
+pub struct Number(u32);
 
-/// Part of one of the pools of [`Lir`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    #[inline]
-    pub fn new(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32 }
-    }
-
-    #[inline]
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.start == self.end
-    }
-}
-
+/// It dereferences to its operands.
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
+    pub operands: Operands,
     pub op: Op,
     /// Whether the operation is on 64 bits, or doubles.
     pub wide: bool,
@@ -243,35 +219,33 @@ pub struct Inst {
     pub has_imm: bool,
     /// The logarithm of the index's factor.
     pub scale: u8,
-    pub output: Output,
-    /// A bit for each operand that may be read from its home instead of a register.
-    pub from_home: u8,
-    /// How many general registers it needs for itself. The second takes the place of the result.
-    pub temps: u8,
-    pub def: Value,
-    pub uses: [Value; 4],
-    pub imm: i32,
     pub disp: i32,
-    /// Its entry in [`Lir::sites`], or [`Inst::NO_SITE`].
-    pub site: u32,
-
-    /// From liveness: a bit for each operand that dies here, and [`Inst::UNUSED_RESULT`].
-    pub kills: u8,
-    /// From allocation. Selection fills in pinned registers that stand for no value, such as the memory base.
-    pub regs: [Reg; 4],
-    pub out: Reg,
-    pub temp: Reg,
+    pub number: Number,
 }
 
 const _: () = assert!(size_of::<Inst>() <= 52);
 
-impl Inst {
-    pub const NO_SITE: u32 = u32::MAX;
-    pub const UNUSED_RESULT: u8 = 1 << 4;
+impl Deref for Inst {
+    type Target = Operands;
 
+    #[inline]
+    fn deref(&self) -> &Operands {
+        &self.operands
+    }
+}
+
+impl DerefMut for Inst {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Operands {
+        &mut self.operands
+    }
+}
+
+impl Inst {
     #[inline]
     pub fn new(op: Op, ty: Type, def: Value) -> Inst {
         Inst {
+            operands: Operands::new(def),
             op,
             wide: ty.bits() == 64,
             width: Width::of(ty),
@@ -279,122 +253,107 @@ impl Inst {
             cond: Cond::NOT_EQUAL,
             has_imm: false,
             scale: 0,
-            output: Output::Any,
-            from_home: 1 << RIGHT,
-            temps: 0,
-            def,
-            uses: [Value::NONE; 4],
-            imm: 0,
             disp: 0,
-            site: Inst::NO_SITE,
-            kills: 0,
-            regs: [Reg::NONE; 4],
-            out: Reg::NONE,
-            temp: Reg::NONE,
+            number: Number(0),
         }
+    }
+
+    #[inline]
+    pub fn with_output(mut self, output: Output) -> Inst {
+        self.output = output;
+        self
     }
 
     #[inline]
     pub fn set_imm(&mut self, imm: i32) {
-        (self.has_imm, self.imm) = (true, imm);
+        (self.has_imm, self.number) = (true, Number(imm as u32));
     }
 
-    /// The registers that it destroys, and the operand that is read early enough to be in one of them.
     #[inline]
-    pub fn clobbers(&self) -> (RegSet, usize) {
-        match self.op {
-            Op::Divide { .. } | Op::MulHigh { .. } => (const { RegSet::of([RAX, RDX]) }, LEFT),
-            Op::Shift(_) if !self.has_imm => (const { RegSet::of([RCX]) }, RIGHT),
-            Op::Call(callee, _) => {
-                ((RegSet::GENERAL | RegSet::FLOAT) - registers::preserved(callee.convention()), LEFT)
-            }
-            _ => (RegSet::EMPTY, LEFT),
-        }
+    pub fn imm(&self) -> i32 {
+        debug_assert!(self.has_imm);
+        self.number.0 as i32
+    }
+
+    #[inline]
+    pub fn stack_parameter(word: u32, ty: Type, def: Value) -> Inst {
+        Inst { number: Number(word), ..Inst::new(Op::StackParameter, ty, def) }
+    }
+
+    #[inline]
+    pub fn parameter_word(&self) -> u32 {
+        debug_assert_eq!(self.op, Op::StackParameter);
+        self.number.0
+    }
+
+    /// `index` is that of the function or the helper. Other callees have none.
+    #[inline]
+    pub fn call(callee: Callee, index: u32, flags: CallFlags, ty: Type, def: Value) -> Inst {
+        let inst = Inst { number: Number(index), ..Inst::new(Op::Call(callee, flags), ty, def) };
+        inst.with_output(Output::Fixed(registers::result(ty)))
+    }
+
+    #[inline]
+    pub fn callee_index(&self) -> u32 {
+        debug_assert!(matches!(self.op, Op::Call(Callee::Function | Callee::Helper, _)));
+        self.number.0
+    }
+
+    #[inline]
+    pub fn allocate(bytes: u32, ty: Type, def: Value) -> Inst {
+        let mut inst = Inst { number: Number(bytes), ..Inst::new(Op::Allocate, ty, def) };
+        inst.temps = 1;
+        inst
+    }
+
+    #[inline]
+    pub fn cell_bytes(&self) -> u32 {
+        debug_assert_eq!(self.op, Op::Allocate);
+        self.number.0
+    }
+
+    #[inline]
+    pub fn switch(table: u32, index: Value) -> Inst {
+        let mut inst = Inst { number: Number(table), ..Inst::new(Op::Switch, Type::I32, Value::NONE) };
+        inst.uses[INDEX] = index;
+        inst.temps = 2;
+        inst
+    }
+
+    /// Its entry in the unit's switch tables.
+    #[inline]
+    pub fn switch_table(&self) -> usize {
+        debug_assert_eq!(self.op, Op::Switch);
+        self.number.0 as usize
+    }
+
+    /// Makes it test whether its source is one of `choices`.
+    pub fn set_choices(&mut self, choices: Choices, notes: &mut Notes) {
+        (self.test, self.number) = (Test::AnyOf, Number(notes.choices.len() as u32));
+        notes.choices.push(choices);
+    }
+
+    pub fn choices<'a>(&self, notes: &'a Notes) -> &'a Choices {
+        debug_assert_eq!(self.test, Test::AnyOf);
+        &notes.choices[self.number.0 as usize]
     }
 }
 
-/// One of any number of operands, each of which may be anywhere.
-#[derive(Clone, Copy, Debug)]
-pub struct Operand {
-    pub value: Value,
-    /// From liveness.
-    pub dies: bool,
-    /// From allocation.
-    pub reg: Reg,
-}
+/// A set of constants, filled up by repeating the last.
+pub type Choices = [i32; MAX_CHOICES];
 
-/// The operands of a call or a deoptimisation.
-#[derive(Clone, Copy, Debug)]
-pub struct Site {
-    pub arguments: Span,
-    /// Where the places of the arguments start in [`Lir::argument_places`].
-    pub places: u32,
-    /// The values of the frame state that are not constants, in preorder. They outlive the instruction.
-    pub state: Span,
-    pub frame_state: Value,
-    pub reason: Option<u32>,
-    /// From allocation: what an out-of-line call must save.
-    pub live: RegSet,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Block {
-    pub insts: Span,
-    /// The operands that its label defines.
-    pub incoming: Span,
-    /// The operands that its `Goto` carries, one for each incoming value of the target.
-    pub outgoing: Span,
-}
-
-/// Where a value is when it is in no allocated register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
-    Slot,
-    /// Nowhere: it is made again, or read from the constant pool.
-    Constant,
-    Pinned(Reg),
-}
-
+/// What selection tells emission about the whole function.
 #[derive(Default)]
-pub struct Lir {
-    pub insts: Vec<Inst>,
-    pub blocks: Table<BlockId, Block>,
-    pub operands: Vec<Operand>,
-    pub sites: Vec<Site>,
-    pub argument_places: Vec<Argument>,
-    /// Sets of constants, filled up by repeating the last.
-    pub choices: Vec<[i32; MAX_CHOICES]>,
-    pub homes: Table<Value, Home>,
-    /// The words at the bottom of the frame in which calls pass arguments.
-    pub outgoing_words: u32,
+pub struct Notes {
+    choices: Vec<Choices>,
     pub has_calls: bool,
     pub changes_context: bool,
     pub uses_number_tag: bool,
 }
 
-impl Lir {
-    #[inline]
-    pub fn list(&self, span: Span) -> &[Operand] {
-        &self.operands[span.range()]
-    }
-
-    #[inline]
-    pub fn site(&self, inst: &Inst) -> Option<Site> {
-        self.sites.get(inst.site as usize).copied()
-    }
-
-    /// The arguments of a call, each with its place.
-    #[inline]
-    pub fn arguments(&self, site: Site) -> impl Iterator<Item = (Operand, Argument)> {
-        self.list(site.arguments).iter().copied().zip(self.argument_places[site.places as usize..].iter().copied())
-    }
-
-    /// Calls `visit` with every value that `inst` reads, but for those that a jump carries.
-    #[inline]
-    pub fn for_each_use(&self, inst: &Inst, mut visit: impl FnMut(Value)) {
-        inst.uses.into_iter().filter(|&value| value != Value::NONE).for_each(&mut visit);
-        if let Some(site) = self.site(inst) {
-            self.list(Span { end: site.state.end, ..site.arguments }).iter().for_each(|operand| visit(operand.value));
-        }
+impl Notes {
+    pub fn clear(&mut self) {
+        self.choices.clear();
+        (self.has_calls, self.changes_context, self.uses_number_tag) = (false, false, false);
     }
 }

@@ -8,10 +8,10 @@ use super::buffer::{Buffer, Label, Mark};
 use super::encode::{Code, Rm, extension};
 use super::exits::Stub;
 use super::integer::Flags;
-use super::threading::{Thread, is_repeatable};
 use super::{Datum, Emitter};
 use crate::lir::{Alu, Callee, Cond, INDEX, Inst, Op};
 use crate::registers::{CALL_TARGET, CONTEXT, MEMORY_BASE, RAX, RDI, RSP};
+use shoreline_backend_common::layout::{Thread, is_repeatable};
 
 /// A switch with at least this many successors is taken for an interpreter's.
 const MIN_HANDLERS: usize = 8;
@@ -35,8 +35,7 @@ impl<'a> Emitter<'a> {
     /// The label of the code that `block` leads to.
     pub(super) fn target(&mut self, block: BlockId) -> Label {
         let block = self.layout.target(block);
-        let insts = &self.lir.insts[self.lir.blocks[block].insts.range()];
-        match insts {
+        match self.lir.body(block) {
             [Inst { op: Op::Trap(code), .. }] => self.trap(*code),
             _ => Label(block.0),
         }
@@ -65,9 +64,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn is_worth_repeating(&self, header: BlockId) -> bool {
-        let insts = self.lir.blocks[header].insts.range();
         let successors = self.function.scheduled.successors(header);
-        let is_fitting = match self.lir.insts[insts.end - 1].op {
+        let is_fitting = match self.lir.terminator(header).op {
             Op::Branch => successors.iter().any(|&successor| Label(self.layout.target(successor).0) == self.next),
             Op::Switch => successors.len() >= MIN_HANDLERS && !self.function.flow.blocks[self.block].is_cold,
             _ => false,
@@ -91,7 +89,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn switch_table(&self, block: BlockId) -> &'a SwitchTable {
-        &self.function.unit.switch_tables[self.lir.insts[self.lir.blocks[block].insts.end as usize - 1].imm as usize]
+        &self.function.unit.switch_tables[self.lir.terminator(block).switch_table()]
     }
 
     pub(super) fn switch(&mut self, inst: &Inst) {
@@ -129,7 +127,7 @@ impl<'a> Emitter<'a> {
         match callee {
             Callee::Function => {
                 self.asm.byte(0xE8);
-                self.asm.field(Mark::Call(inst.imm as u32));
+                self.asm.field(Mark::Call(inst.callee_index()));
             }
             Callee::Indirect { changes_context: false } => self.asm.call(Rm::Reg(CALL_TARGET)),
             Callee::Indirect { changes_context: true } => {
@@ -138,7 +136,7 @@ impl<'a> Emitter<'a> {
                 self.asm.mov(true, CONTEXT, Rm::at(RSP, self.frame.context));
                 self.asm.load_memory_base();
             }
-            Callee::Helper => self.asm.call_helper(inst.imm as u32),
+            Callee::Helper => self.asm.call_helper(inst.callee_index()),
             Callee::Code => {
                 self.asm.mov(true, RDI, Rm::Reg(CONTEXT));
                 self.asm.call(Rm::Reg(CALL_TARGET));

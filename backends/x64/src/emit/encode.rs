@@ -8,7 +8,7 @@ use shoreline_ir_core::Width;
 
 use super::buffer::{Buffer, Label, Mark};
 use crate::lir::{Alu, Cond};
-use crate::registers::{RAX, RBP, RSP, Reg};
+use crate::registers::{Encoding, RAX, RBP, RSP, Reg};
 
 /// A register-or-memory operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,18 +4,19 @@
 //! exit names into an array of words, indexed by [`Reg`] (`rax` is 0), and calls the runtime.
 
 use dynasmrt::{DynasmApi, dynasm};
+use shoreline_ir_core::Width;
 use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location};
 use shoreline_ir_core::layout::{
     ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, DEOPTIMISE_HELPER, context_allocation_cursor,
 };
-use shoreline_ir_core::{Opcode, Value, Width};
 
 use super::Emitter;
 use super::buffer::Label;
 use super::encode::Rm;
-use crate::lir::{Alu, Cond, Inst, LEFT, Op, Site};
+use crate::lir::{Alu, Cond, Inst, LEFT, Op};
 use crate::registers::{self, CONTEXT, R8, RAX, RCX, RDX, RSI, RSP, Reg, RegSet, SCRATCH};
-use crate::select::walk_frame_state;
+use shoreline_backend_common::frame_state;
+use shoreline_backend_common::lir::{Operand, Site};
 
 /// Code that is emitted after all blocks. A number is the position of an instruction.
 #[derive(Clone, Copy)]
@@ -58,9 +59,9 @@ impl Emitter<'_> {
             return self.allocate_slowly(inst);
         }
         let (cursor, slow) =
-            (context_allocation_cursor(inst.imm as u32) as i32, self.stub(Stub::Allocate { position, resume }));
+            (context_allocation_cursor(inst.cell_bytes()) as i32, self.stub(Stub::Allocate { position, resume }));
         self.asm.mov(true, inst.out, Rm::at(CONTEXT, cursor));
-        self.asm.lea(true, inst.temp, Rm::at(inst.out, inst.imm));
+        self.asm.lea(true, inst.temp, Rm::at(inst.out, inst.cell_bytes() as i32));
         self.asm.alu(Alu::Cmp, true, inst.temp, Rm::at(CONTEXT, cursor + 8));
         self.asm.jump_if(Cond::ABOVE, slow);
         self.asm.store(Rm::at(CONTEXT, cursor), inst.temp);
@@ -105,44 +106,25 @@ impl Emitter<'_> {
             Ok(number) => dynasm!(self.asm.ops; .arch x64; push BYTE number),
             Err(_) => dynasm!(self.asm.ops; .arch x64; push DWORD self.exits.len() as i32),
         }
-        let site = self.lir.sites[inst.site as usize];
+        let site = self.lir.sites[inst.site];
         let state = self.describe(site);
         self.exits.push(DeoptExit { reason: site.reason, state });
         self.lir.list(site.state).iter().fold(RegSet::EMPTY, |named, operand| named | RegSet::only(operand.reg))
     }
 
     fn describe(&mut self, site: Site) -> Vec<DeoptItem> {
-        let (code, lir, allocation, depth) =
-            (&self.function.scheduled.code, self.lir, self.allocation, self.frame.depth());
-        let mut operands = lir.list(site.state).iter();
-        let mut items = Vec::with_capacity(operands.len() + code.inputs(site.frame_state).len() + 1);
-        walk_frame_state(code, site.frame_state, self.stack, |value: Value| {
-            let (op, inputs) = (code.operator(value), code.inputs(value).len() as u32);
-            items.push(match op.opcode {
-                Opcode::FrameState => DeoptItem::Frame { id: op.imm, inputs },
-                Opcode::VirtualObject => {
-                    DeoptItem::Object { identity: op.imm, bytes: op.object_bytes(), fields: inputs }
-                }
-                Opcode::VirtualField => DeoptItem::Field { field: op.field(), tagged: op.is_tagged_field() },
-                _ => {
-                    let location = code.constant(value).map(Location::Constant).unwrap_or_else(|| {
-                        let operand = operands.next().expect("selection walked the same tree");
-                        match code.constant(operand.value) {
-                            Some(bits) => Location::Constant(bits),
-                            None if operand.reg.is_some() => Location::Register(operand.reg.0),
-                            None => Location::Frame(allocation.slots[operand.value] as i32 * 8 - depth),
-                        }
-                    });
-                    DeoptItem::Value { ty: op.ty, location }
-                }
-            });
-        });
-        items
+        let locate = |operand: Operand| match operand.reg {
+            Reg::NONE => Location::Frame(self.allocation.slots[operand.value] as i32 * 8 - self.frame.depth()),
+            reg => Location::Register(reg.0),
+        };
+        let state: &[Operand] = self.lir.list(site.state);
+        frame_state::describe(&self.function.scheduled.code, site.frame_state, state, self.stack, locate)
     }
 
     fn deoptimise(&mut self, tail: Label, named: RegSet) {
+        const REGISTERS: i32 = 32;
         // One word more keeps the stack aligned below the exit's number.
-        const BYTES: i32 = 8 * (Reg::COUNT as i32 + 1);
+        const BYTES: i32 = 8 * (REGISTERS + 1);
         self.asm.bind(tail);
         dynasm!(self.asm.ops; .arch x64; sub rsp, BYTES);
         named.iter().for_each(|reg| self.asm.move_word(true, reg, Rm::at(RSP, 8 * i32::from(reg.0))));
@@ -154,12 +136,12 @@ impl Emitter<'_> {
 
     /// The live registers go on the stack, where the collector sees them.
     fn allocate_slowly(&mut self, inst: &Inst) {
-        let live = self.lir.sites[inst.site as usize].live - registers::preserved(self.function.unit.convention);
+        let live = self.lir.sites[inst.site].live - registers::preserved(self.function.unit.convention);
         let bytes = live.len().next_multiple_of(2) as i32 * 8;
         let words = || live.iter().zip((0..).step_by(8).map(|offset| Rm::at(RSP, offset)));
         self.asm.lea(true, RSP, Rm::at(RSP, -bytes));
         words().for_each(|(reg, word)| self.asm.move_word(true, reg, word));
-        self.asm.mov_imm(RSI, inst.imm as u64);
+        self.asm.mov_imm(RSI, u64::from(inst.cell_bytes()));
         self.asm.call_helper(ALLOCATE_HELPER);
         self.asm.mov(true, inst.out, Rm::Reg(RAX));
         words().for_each(|(reg, word)| self.asm.move_word(false, reg, word));

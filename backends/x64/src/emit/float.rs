@@ -8,9 +8,9 @@ use shoreline_ir_core::Width;
 use super::Emitter;
 use super::encode::{Code, Rm};
 use super::exits::Stub;
-use crate::allocate::Place;
-use crate::lir::{Alu, Cond, FloatOp, Inst, LEFT, Op, RIGHT};
+use crate::lir::{Alu, Cond, FloatOp, Inst, LEFT, Op, RIGHT, Rounding};
 use crate::registers::{Reg, SCRATCH};
+use shoreline_backend_common::allocate::Place;
 
 const ANDPS: Code = Code::x0f(0x54);
 const ORPS: Code = Code::x0f(0x56);
@@ -41,9 +41,9 @@ impl Emitter<'_> {
         self.merging(Code::scalar(op as u8, inst.wide), inst.out, inst.regs[LEFT]);
     }
 
-    pub(super) fn round(&mut self, inst: &Inst) {
+    pub(super) fn round(&mut self, inst: &Inst, mode: Rounding) {
         self.merging(Code::x0f3a(0x0A | u8::from(inst.wide)).p66(), inst.out, inst.regs[LEFT]);
-        self.asm.byte(inst.imm as u8);
+        self.asm.byte(mode as u8);
     }
 
     /// The processor's minimum and maximum are right unless the operands are equal, as two zeros are, or unordered.

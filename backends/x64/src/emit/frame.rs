@@ -19,9 +19,9 @@ use super::Emitter;
 use super::encode::Rm;
 use super::exits::Stub;
 use crate::STACK_SLACK;
-use crate::allocate::Allocation;
 use crate::lir::{Alu, Cond, Inst, Lir, Op, RIGHT};
-use crate::registers::{self, CONTEXT, NUMBER_TAG, RAX, RBP, RCX, RDI, RSP, Reg, RegSet};
+use crate::registers::{self, CONTEXT, Encoding, NUMBER_TAG, RAX, RBP, RCX, RDI, RSP, Reg, RegSet};
+use shoreline_backend_common::allocate::Allocation;
 
 /// A frame up to this size may be built before the stack is checked, and a leaf's needs no check at all.
 const SMALL_FRAME: i32 = STACK_SLACK as i32 / 4;
@@ -42,10 +42,10 @@ impl Frame {
         let mut saved = allocation.written & registers::allocatable(convention) & registers::preserved(convention);
         if is_script {
             saved.insert(CONTEXT);
-            saved.insert(if lir.uses_number_tag { NUMBER_TAG } else { Reg::NONE });
+            saved.insert(if lir.notes.uses_number_tag { NUMBER_TAG } else { Reg::NONE });
         }
-        let mut words = allocation.stack_words + u32::from(lir.changes_context);
-        if is_script || lir.has_calls {
+        let mut words = allocation.stack_words + u32::from(lir.notes.changes_context);
+        if is_script || lir.notes.has_calls {
             words += (1 + u32::from(is_script) + saved.len() + words) % 2;
         }
         Frame { convention, saved, bytes: words as i32 * 8, context: allocation.stack_words as i32 * 8 }
@@ -80,10 +80,10 @@ impl Emitter<'_> {
             8 => self.asm.push(RAX),
             _ => self.asm.alu_imm(Alu::Sub, Width::U64, Rm::Reg(RSP), bytes),
         }
-        if bytes <= SMALL_FRAME && self.lir.has_calls {
+        if bytes <= SMALL_FRAME && self.lir.notes.has_calls {
             self.check_stack(RSP);
         }
-        if self.lir.changes_context {
+        if self.lir.notes.changes_context {
             self.asm.store(Rm::at(RSP, context), CONTEXT);
         }
     }
@@ -107,7 +107,7 @@ impl Emitter<'_> {
     pub(super) fn parameter(&mut self, inst: &Inst) {
         let is_script = self.frame.convention == Convention::Script;
         if inst.op == Op::StackParameter {
-            let word = Rm::at(RSP, self.frame.depth() + 8 * (1 + i32::from(is_script) + inst.imm));
+            let word = Rm::at(RSP, self.frame.depth() + 8 * (1 + i32::from(is_script) + inst.parameter_word() as i32));
             if inst.out.is_float() {
                 self.asm.move_word(false, inst.out, word)
             } else {
@@ -118,9 +118,9 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn return_(&mut self, inst: &Inst) {
+    pub(super) fn return_(&mut self, inst: &Inst, result: Reg) {
         if inst.uses[RIGHT] != Value::NONE {
-            self.copy(inst.wide, Reg::result(self.function.unit.result), self.place(inst, RIGHT));
+            self.copy(inst.wide, result, self.place(inst, RIGHT));
         }
         match self.frame.bytes {
             0 => {}

@@ -6,7 +6,9 @@ use shoreline_ir_core::{CompiledCode, Convention, Type, Width};
 use super::buffer::Buffer;
 use super::encode::{Code, Rm};
 use crate::lir::Alu;
-use crate::registers::{Argument, Arguments, CONTEXT, MEMORY_BASE, R10, R11, RAX, RBP, RDI, RDX, RSI, RSP, Reg};
+use crate::registers::{
+    self, Argument, Arguments, CONTEXT, Encoding, MEMORY_BASE, R10, R11, RAX, RBP, RDI, RDX, RSI, RSP, Reg,
+};
 
 fn load(asm: &mut Buffer, ty: Type, reg: Reg, slot: Rm) {
     if reg.is_float() {
@@ -54,7 +56,7 @@ pub fn entry_glue(parameters: &[Type], result: Type) -> CompiledCode {
     }
     asm.call(Rm::Reg(R10));
     if result != Type::Void {
-        store(&mut asm, result, slot(RBP, 0), Reg::result(result));
+        store(&mut asm, result, slot(RBP, 0), registers::result(result));
     }
     asm.alu_imm(Alu::Add, Width::U64, Rm::Reg(RSP), bytes);
     saved.into_iter().rev().for_each(|reg| asm.pop(reg));
@@ -86,7 +88,7 @@ pub fn host_call_glue(helper: u32, index: u32, parameters: &[Type], result: Type
     asm.mov(true, RDX, Rm::Reg(RSP));
     asm.call_helper(helper);
     if result != Type::Void {
-        load(&mut asm, result, Reg::result(result), slot(RSP, 0));
+        load(&mut asm, result, registers::result(result), slot(RSP, 0));
     }
     asm.alu_imm(Alu::Add, Width::U64, Rm::Reg(RSP), words as i32 * 8);
     saved.into_iter().rev().for_each(|reg| asm.pop(reg));

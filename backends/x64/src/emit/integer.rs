@@ -5,9 +5,9 @@ use shoreline_ir_core::Width;
 
 use super::Emitter;
 use super::encode::{Code, Rm, extension};
-use crate::allocate::Place;
-use crate::lir::{Alu, Cond, IF_FALSE, IF_TRUE, Inst, LEFT, Op, RIGHT, Shift, Test};
-use crate::registers::{RAX, RCX, RDX, Reg, SCRATCH};
+use crate::lir::{Alu, Cond, IF_FALSE, IF_TRUE, Inst, LEFT, Number, Op, RIGHT, Shift, Test};
+use crate::registers::{Encoding, RAX, RCX, RDX, Reg, SCRATCH};
+use shoreline_backend_common::allocate::Place;
 
 /// What the flags are known to hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Flags {
     /// Whether this register is zero.
     Zero(Reg, Width),
     /// A test of a register against another, or against the immediate if there is none.
-    Tested(Test, Width, Reg, Reg, i32),
+    Tested(Test, Width, Reg, Reg, Number),
 }
 
 impl Emitter<'_> {
@@ -32,7 +32,7 @@ impl Emitter<'_> {
     pub(super) fn store(&mut self, inst: &Inst) {
         let (memory, value) = (self.memory(inst), inst.regs[LEFT]);
         if inst.has_imm {
-            self.asm.sized_imm(0xC6, 0, inst.width, memory, inst.imm);
+            self.asm.sized_imm(0xC6, 0, inst.width, memory, inst.imm());
         } else if value.is_float() {
             self.asm.op(Code::scalar(0x11, inst.wide), false, value, memory);
         } else {
@@ -43,7 +43,7 @@ impl Emitter<'_> {
     pub(super) fn modify(&mut self, inst: &Inst, alu: Alu) {
         let memory = self.memory(inst);
         if inst.has_imm {
-            self.asm.alu_imm(alu, inst.width, memory, inst.imm);
+            self.asm.alu_imm(alu, inst.width, memory, inst.imm());
         } else {
             self.asm.sized((alu as u8) << 3, inst.width, inst.regs[LEFT], memory);
         }
@@ -52,11 +52,8 @@ impl Emitter<'_> {
     pub(super) fn alu(&mut self, inst: &Inst, alu: Alu) {
         let [left, right, ..] = inst.regs;
         if alu == Alu::Add && left.is_some() && inst.out != left && (inst.has_imm || right.is_some()) {
-            return self.asm.lea(
-                inst.wide,
-                inst.out,
-                Rm::Memory { base: left, index: right, scale: 0, disp: inst.imm },
-            );
+            let disp: i32 = if inst.has_imm { inst.imm() } else { 0 };
+            return self.asm.lea(inst.wide, inst.out, Rm::Memory { base: left, index: right, scale: 0, disp });
         }
         self.tie(inst);
         self.combine(inst, alu);
@@ -66,7 +63,7 @@ impl Emitter<'_> {
     /// Combines the source or the immediate into the result's register.
     pub(super) fn combine(&mut self, inst: &Inst, alu: Alu) {
         if inst.has_imm {
-            self.asm.alu_imm(alu, inst.width, Rm::Reg(inst.out), inst.imm);
+            self.asm.alu_imm(alu, inst.width, Rm::Reg(inst.out), inst.imm());
         } else {
             let source = self.source(inst);
             self.asm.alu(alu, inst.wide, inst.out, source);
@@ -78,12 +75,12 @@ impl Emitter<'_> {
         if !inst.has_imm {
             self.tie(inst);
             self.asm.op(Code::x0f(0xAF), inst.wide, inst.out, source);
-        } else if let Ok(imm) = i8::try_from(inst.imm) {
+        } else if let Ok(imm) = i8::try_from(inst.imm()) {
             self.asm.op(Code::plain(0x6B), inst.wide, inst.out, source);
             self.asm.ops.push_i8(imm);
         } else {
             self.asm.op(Code::plain(0x69), inst.wide, inst.out, source);
-            self.asm.ops.push_i32(inst.imm);
+            self.asm.ops.push_i32(inst.imm());
         }
     }
 
@@ -116,12 +113,12 @@ impl Emitter<'_> {
 
     pub(super) fn shift(&mut self, inst: &Inst, shift: Shift) {
         let left = inst.regs[LEFT];
-        if inst.has_imm && shift == Shift::Shl && (1..=3).contains(&inst.imm) && left.is_some() && left != inst.out {
-            return self.asm.lea(inst.wide, inst.out, Rm::indexed(Reg::NONE, left, inst.imm as u8));
+        if inst.has_imm && shift == Shift::Shl && (1..=3).contains(&inst.imm()) && left.is_some() && left != inst.out {
+            return self.asm.lea(inst.wide, inst.out, Rm::indexed(Reg::NONE, left, inst.imm() as u8));
         }
         self.tie(inst);
         if inst.has_imm {
-            self.shift_by(shift, inst.wide, inst.out, inst.imm as u8);
+            self.shift_by(shift, inst.wide, inst.out, inst.imm() as u8);
         } else {
             self.copy(false, RCX, self.place(inst, RIGHT));
             self.asm.op(Code::plain(0xD3), inst.wide, extension(shift as u8), Rm::Reg(inst.out));
@@ -141,12 +138,12 @@ impl Emitter<'_> {
             Shift::Shl => Code::x0f38(0xF7).p66(),
             Shift::Shr => Code::x0f38(0xF7).pf2(),
             Shift::Sar => Code::x0f38(0xF7).pf3(),
-            _ if source == Rm::Reg(inst.out) => return self.shift_by(shift, inst.wide, inst.out, inst.imm as u8),
+            _ if source == Rm::Reg(inst.out) => return self.shift_by(shift, inst.wide, inst.out, inst.imm() as u8),
             _ => Code::x0f3a(0xF0).pf2(),
         };
         self.asm.vex(code, inst.wide, inst.out, inst.regs[LEFT], source);
         if inst.has_imm {
-            self.asm.byte(inst.imm as u8);
+            self.asm.byte(inst.imm() as u8);
         }
     }
 
@@ -176,7 +173,7 @@ impl Emitter<'_> {
         let (left, source) = (inst.regs[LEFT], self.source(inst));
         let known = if self.flags.1 == self.asm.offset() { self.flags.0 } else { Flags::Unknown };
         let wanted = match source {
-            Rm::Reg(right) => Flags::Tested(inst.test, inst.width, right, left, inst.imm),
+            Rm::Reg(right) => Flags::Tested(inst.test, inst.width, right, left, inst.number),
             _ => Flags::Unknown,
         };
         if wanted == known && known != Flags::Unknown {
@@ -184,20 +181,20 @@ impl Emitter<'_> {
         }
         let wide = inst.width == Width::U64;
         match (inst.test, inst.has_imm, source) {
-            (Test::Compare, true, Rm::Reg(reg)) if inst.imm == 0 => {
+            (Test::Compare, true, Rm::Reg(reg)) if inst.imm() == 0 => {
                 if known == Flags::Zero(reg, inst.width) && inst.cond.is_equality() {
                     return;
                 }
                 self.asm.sized(0x84, inst.width, reg, source);
             }
-            (Test::Compare, true, _) => self.asm.alu_imm(Alu::Cmp, inst.width, source, inst.imm),
+            (Test::Compare, true, _) => self.asm.alu_imm(Alu::Cmp, inst.width, source, inst.imm()),
             (Test::Compare, false, _) => self.asm.alu(Alu::Cmp, wide, left, source),
-            (Test::And, true, Rm::Reg(_)) if (0..256).contains(&inst.imm) => {
-                self.asm.sized_imm(0xF6, 0, Width::U8, source, inst.imm);
+            (Test::And, true, Rm::Reg(_)) if (0..256).contains(&inst.imm()) => {
+                self.asm.sized_imm(0xF6, 0, Width::U8, source, inst.imm());
             }
-            (Test::And, true, _) => self.asm.sized_imm(0xF6, 0, inst.width, source, inst.imm),
+            (Test::And, true, _) => self.asm.sized_imm(0xF6, 0, inst.width, source, inst.imm()),
             (Test::And, false, _) => self.asm.sized(0x84, inst.width, left, source),
-            (Test::AnyOf, ..) => self.compare_with_each(source, &self.lir.choices[inst.imm as usize]),
+            (Test::AnyOf, ..) => self.compare_with_each(source, inst.choices(&self.lir.notes)),
             (Test::Float, ..) => self.asm.op(Code::packed(0x2E, wide), false, left, source),
         }
         self.flags = (wanted, self.asm.offset());

@@ -8,9 +8,7 @@ mod float;
 mod frame;
 mod glue;
 mod integer;
-mod layout;
 mod moves;
-mod threading;
 
 use std::collections::HashMap;
 
@@ -21,20 +19,20 @@ use exits::Stub;
 use frame::Frame;
 pub use glue::{entry_glue, host_call_glue};
 use integer::Flags;
-use layout::Layout;
+use shoreline_backend_common::layout::Layout;
+use shoreline_backend_common::{Allocated, Function};
 use shoreline_ir_core::compiled::DeoptExit;
 use shoreline_ir_core::{BlockId, CompiledCode, TrapCode, Value};
 
-use crate::Options;
-use crate::allocate::{Allocation, Function, Move, Place};
 use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, Op, RIGHT};
 use crate::registers::RSP;
+use crate::{Options, X64};
+use shoreline_backend_common::allocate::{Allocation, Move, Place};
 
 /// The emitter's buffers, kept between functions.
 #[derive(Default)]
 pub struct Emission {
     buffer: Buffer,
-    layout: Layout,
     data: Data,
     stubs: Vec<(Label, Stub)>,
     stack: Vec<Value>,
@@ -77,15 +75,9 @@ struct Emitter<'a> {
 }
 
 impl Emission {
-    pub fn emit(
-        &mut self,
-        function: Function<'_>,
-        lir: &Lir,
-        allocation: &Allocation,
-        options: &Options,
-    ) -> CompiledCode {
-        let Emission { buffer, layout, data, stubs, stack } = self;
-        layout.arrange(function, lir, allocation);
+    pub fn emit(&mut self, allocated: &Allocated<'_, X64>, layout: &Layout, options: &Options) -> CompiledCode {
+        let Allocated { function, lir, allocation } = *allocated;
+        let Emission { buffer, data, stubs, stack } = self;
         // A block's label has its number.
         lir.blocks.iter().for_each(|_| _ = buffer.new_label());
         let mut emitter = Emitter {
@@ -166,7 +158,7 @@ impl Emitter<'_> {
     fn instruction(&mut self, position: usize) {
         let inst = &self.lir.insts[position];
         match inst.op {
-            Op::Parameter(_) | Op::StackParameter => self.parameter(inst),
+            Op::Parameter | Op::StackParameter => self.parameter(inst),
             Op::Load => self.load(inst),
             Op::Store => self.store(inst),
             Op::Modify(alu) => self.modify(inst, alu),
@@ -174,7 +166,7 @@ impl Emitter<'_> {
             Op::Lea => self.asm.lea(inst.wide, inst.out, address(inst)),
             Op::Mul => self.multiply(inst),
             Op::MulHigh { signed } => self.multiply_high(inst, signed),
-            Op::Divide { signed, .. } => self.divide(inst, signed),
+            Op::Divide { signed } => self.divide(inst, signed),
             Op::Neg | Op::Not => self.negate(inst),
             Op::AndNot => self.and_not(inst),
             Op::Shift(shift) => self.shift(inst, shift),
@@ -185,7 +177,7 @@ impl Emitter<'_> {
 
             Op::FloatBinary(op) => self.float_binary(inst, op),
             Op::FloatUnary(op) => self.float_unary(inst, op),
-            Op::Round => self.round(inst),
+            Op::Round(mode) => self.round(inst, mode),
             Op::MinMax { is_max } => self.min_max(inst, is_max),
             Op::Abs | Op::FloatNeg | Op::CopySign => self.change_sign(inst),
             Op::ToFloat => self.convert_to_float(inst),
@@ -204,7 +196,7 @@ impl Emitter<'_> {
             Op::Goto => self.goto(),
             Op::Branch => self.branch(inst),
             Op::Switch => self.switch(inst),
-            Op::Return => self.return_(inst),
+            Op::Return(result) => self.return_(inst, result),
             Op::Trap(code) => self.trap_here(code),
         }
     }

@@ -4,9 +4,9 @@ use shoreline_ir_core::{Type, Width};
 
 use super::Emitter;
 use super::encode::{Code, Rm, extension};
-use crate::allocate::{Move, Place};
 use crate::lir::{Inst, LEFT};
-use crate::registers::{Reg, SCRATCH};
+use crate::registers::{Encoding, Reg, SCRATCH};
+use shoreline_backend_common::allocate::{Move, Place};
 
 const MOVAPS: Code = Code::x0f(0x28);
 const XORPS: Code = Code::x0f(0x57);

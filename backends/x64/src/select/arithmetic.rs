@@ -1,9 +1,10 @@
 //! Integer and floating-point arithmetic, and conversions.
 
+use shoreline_backend_common::lir::{Output, SlotSet};
 use shoreline_ir_core::{Opcode, Operator, Type, Value, Width};
 
 use super::Selector;
-use crate::lir::{Alu, BASE, FloatOp, INDEX, Inst, LEFT, Op, Output, RIGHT, Shift};
+use crate::lir::{Alu, BASE, FloatOp, INDEX, Inst, LEFT, Op, RIGHT, Rounding, Shift};
 use crate::registers::{RAX, RDX};
 
 pub(super) fn alu(opcode: Opcode) -> Option<Alu> {
@@ -21,11 +22,9 @@ impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, value: Value, op: Operator) -> Inst {
         use Opcode::*;
         let new = |kind: Op| Inst::new(kind, op.ty, value);
-        let divide = |signed: bool, remainder: bool| Inst {
-            output: Output::Fixed(if remainder { RDX } else { RAX }),
-            ..new(Op::Divide { signed, remainder })
+        let divide = |signed: bool, remainder: bool| {
+            new(Op::Divide { signed }).with_output(Output::Fixed(if remainder { RDX } else { RAX }))
         };
-        let round = |mode: i32| Inst { imm: mode, ..new(Op::Round) };
         match op.opcode {
             Add => self.add(new(Op::Alu(Alu::Add))),
             Sub => self.subtract(new(Op::Alu(Alu::Sub))),
@@ -36,7 +35,7 @@ impl Selector<'_> {
             Mul => self.multiply(new(Op::Mul)),
             MulHighS | MulHighU => {
                 let inst = new(Op::MulHigh { signed: op.opcode == MulHighS });
-                self.through_accumulator(Inst { output: Output::Fixed(RDX), ..inst })
+                self.through_accumulator(inst.with_output(Output::Fixed(RDX)))
             }
             QuotientS => self.through_accumulator(divide(true, false)),
             QuotientU => self.through_accumulator(divide(false, false)),
@@ -62,16 +61,17 @@ impl Selector<'_> {
                 let mut inst =
                     new(if op.opcode == FCopySign { Op::CopySign } else { Op::MinMax { is_max: op.opcode == FMax } });
                 (inst.uses[LEFT], inst.uses[RIGHT]) = self.pair(value);
-                Inst { output: Output::Tied, from_home: 1 << LEFT, ..inst }
+                inst.from_home = SlotSet::only(LEFT);
+                inst.with_output(Output::Tied)
             }
             FAbs => self.in_place(new(Op::Abs)),
             FNeg => self.in_place(new(Op::FloatNeg)),
             FSqrt => self.in_register(new(Op::FloatUnary(FloatOp::Sqrt))),
             FResize => self.in_register(Inst::new(Op::FloatUnary(FloatOp::Resize), op.operand_type(), value)),
-            FNearest => self.in_register(round(0)),
-            FFloor => self.in_register(round(1)),
-            FCeil => self.in_register(round(2)),
-            FTrunc => self.in_register(round(3)),
+            FNearest => self.in_register(new(Op::Round(Rounding::Nearest))),
+            FFloor => self.in_register(new(Op::Round(Rounding::Down))),
+            FCeil => self.in_register(new(Op::Round(Rounding::Up))),
+            FTrunc => self.in_register(new(Op::Round(Rounding::TowardsZero))),
             ConvertS => self.unary(Inst { width: Width::of(op.operand_type()), ..new(Op::ToFloat) }),
             TruncateRaw => {
                 self.in_register(Inst { width: Width::of(op.ty), ..Inst::new(Op::Truncate, op.operand_type(), value) })
@@ -88,7 +88,9 @@ impl Selector<'_> {
         let input = self.input(value, 0);
         let opcode = self.code.opcode(input);
         if (alu(opcode).is_some() || opcode == Opcode::Mul) && self.can_fold(input, opcode, true) {
-            return Inst { def: value, ..self.arithmetic(input, Operator::new(opcode, Type::I32)) };
+            let mut inst: Inst = self.arithmetic(input, Operator::new(opcode, Type::I32));
+            inst.def = value;
+            return inst;
         }
         self.unary(Inst::new(Op::Load, Type::I32, value))
     }
@@ -112,7 +114,7 @@ impl Selector<'_> {
 
     fn through_accumulator(&self, mut inst: Inst) -> Inst {
         (inst.uses[LEFT], inst.uses[RIGHT]) = self.pair(inst.def);
-        inst.from_home |= 1 << LEFT;
+        inst.from_home.insert(LEFT);
         inst
     }
 
@@ -190,10 +192,13 @@ impl Selector<'_> {
             return Inst { op: Op::Neg, ..inst };
         }
         inst = self.binary(inst, false);
-        match inst.imm.checked_neg() {
-            Some(imm) if inst.has_imm => Inst { op: Op::Alu(Alu::Add), imm, ..inst },
-            _ => inst,
+        if inst.has_imm
+            && let Some(negated) = inst.imm().checked_neg()
+        {
+            inst.op = Op::Alu(Alu::Add);
+            inst.set_imm(negated);
         }
+        inst
     }
 
     fn and(&mut self, mut inst: Inst) -> Inst {
@@ -246,7 +251,9 @@ impl Selector<'_> {
             inst.set_imm((count & mask) as i32);
             if rotates && self.features.bmi {
                 inst.op = Op::FreeShift(Shift::Ror);
-                inst.imm = if shift == Shift::Rol { -inst.imm & mask as i32 } else { inst.imm };
+                if shift == Shift::Rol {
+                    inst.set_imm(-inst.imm() & mask as i32);
+                }
                 inst.uses[RIGHT] = self.operand(left, inst.wide);
             } else {
                 self.tie(&mut inst, left, Output::Tied);

@@ -1,10 +1,11 @@
 //! Comparisons, fused into the branches, guards and selections that use them.
 
+use shoreline_backend_common::lir::{Output, SlotSet};
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::{Convention, Effects, Opcode, Operator, Type, Value, Width};
 
 use super::Selector;
-use crate::lir::{Cond, IF_FALSE, IF_TRUE, Inst, LEFT, MAX_CHOICES, Op, RIGHT, Test};
+use crate::lir::{Choices, Cond, IF_FALSE, IF_TRUE, Inst, LEFT, MAX_CHOICES, Op, RIGHT, Test};
 use crate::registers::NUMBER_TAG;
 
 impl Selector<'_> {
@@ -22,14 +23,14 @@ impl Selector<'_> {
     }
 
     pub(super) fn select(&mut self, value: Value, op: Operator) -> Inst {
-        let mut inst = Inst::new(Op::Select, op.ty, value);
+        let mut inst = Inst::new(Op::Select, op.ty, value).with_output(Output::Either);
         self.condition(&mut inst, self.input(value, 0), false);
         let (mut if_true, mut if_false) = (self.input(value, 1), self.input(value, 2));
         if self.code.opcode(if_true) == Opcode::Const {
             (if_true, if_false, inst.cond) = (if_false, if_true, inst.cond.negate_if(true));
         }
         (inst.uses[IF_TRUE], inst.uses[IF_FALSE]) = (if_true, if_false);
-        inst.from_home |= 1 << IF_FALSE;
+        inst.from_home.insert(IF_FALSE);
         inst
     }
 
@@ -56,9 +57,9 @@ impl Selector<'_> {
         {
             self.comparison(inst, value, may_fuse && self.facts[value].uses == 1);
         } else if let Some((tested, choices)) = self.choices(value) {
-            (inst.test, inst.width, inst.cond) = (Test::AnyOf, Width::U32, Cond::EQUAL);
-            (inst.uses[RIGHT], inst.imm, inst.from_home) = (tested, self.lir.choices.len() as i32, 0);
-            self.lir.choices.push(choices);
+            inst.set_choices(choices, &mut self.lir.notes);
+            (inst.width, inst.cond) = (Width::U32, Cond::EQUAL);
+            (inst.uses[RIGHT], inst.from_home) = (tested, SlotSet::EMPTY);
         } else {
             (inst.width, inst.cond) = (Width::U32, Cond::NOT_EQUAL);
             self.compare_with_immediate(inst, value, 0, may_fuse);
@@ -68,7 +69,7 @@ impl Selector<'_> {
 
     /// Matches `x == a | x == b | ...`, the check of a polymorphic site. WebAssembly's producers have already chosen
     /// between that and branches.
-    fn choices(&self, mut value: Value) -> Option<(Value, [i32; MAX_CHOICES])> {
+    fn choices(&self, mut value: Value) -> Option<(Value, Choices)> {
         if self.unit.convention != Convention::Script || self.code.opcode(value) != Opcode::Or {
             return None;
         }
@@ -131,7 +132,8 @@ impl Selector<'_> {
                 && self.code.constant(right) == Some(INT32_TAG - 1)
                 && matches!(inst.cond, Cond::ABOVE | Cond::BELOW_OR_EQUAL)
             {
-                (inst.regs[LEFT], inst.cond, self.lir.uses_number_tag) = (NUMBER_TAG, inst.cond.negate_if(true), true);
+                self.lir.notes.uses_number_tag = true;
+                (inst.regs[LEFT], inst.cond) = (NUMBER_TAG, inst.cond.negate_if(true));
                 return self.source(inst, left, may_fuse);
             }
         }
@@ -146,7 +148,10 @@ impl Selector<'_> {
             let (left, right) = self.commuted(value, inst.width);
             inst.test = Test::And;
             match self.immediate(right, wide) {
-                Some(mask) => (value, inst.imm) = (left, mask),
+                Some(mask) => {
+                    value = left;
+                    inst.set_imm(mask);
+                }
                 None => {
                     (inst.has_imm, inst.uses[LEFT]) = (false, self.operand(left, wide));
                     return self.source(inst, right, may_fuse);
@@ -157,9 +162,9 @@ impl Selector<'_> {
         if may_fuse && self.can_fuse(value) {
             let width = self.code.operator(value).width();
             let is_unsigned = inst.cond.0 < Cond::LESS.0;
-            if width == Width::U8 && is_unsigned && (0..256).contains(&inst.imm)
-                || width == Width::S8 && (-128..128).contains(&inst.imm)
-                || width == Width::U16 && is_unsigned && inst.test == Test::Compare && (0..128).contains(&inst.imm)
+            if width == Width::U8 && is_unsigned && (0..256).contains(&inst.imm())
+                || width == Width::S8 && (-128..128).contains(&inst.imm())
+                || width == Width::U16 && is_unsigned && inst.test == Test::Compare && (0..128).contains(&inst.imm())
             {
                 inst.width = width.unsigned();
                 return self.fuse(inst, value);

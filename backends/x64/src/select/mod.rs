@@ -8,16 +8,17 @@ mod calls;
 mod conditions;
 mod memory;
 
-pub use calls::walk_frame_state;
+use shoreline_backend_common::Function;
+use shoreline_backend_common::flow::Flow;
+use shoreline_backend_common::lir::{Block, Home, Operand, Output, Span};
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::{
     BlockId, Convention, Effects, Instructions, Opcode, Operator, Scheduled, Table, Type, Unit, Value, Width,
 };
 
 use crate::Features;
-use crate::flow::Flow;
-use crate::lir::{Block, Home, INDEX, Inst, LEFT, Lir, Op, Operand, Output, RIGHT, Span};
-use crate::registers::{Argument, Arguments, CONTEXT, NUMBER_TAG, Reg};
+use crate::lir::{Inst, LEFT, Lir, Op, RIGHT};
+use crate::registers::{self, Argument, Arguments, CONTEXT, NUMBER_TAG, Reg};
 
 #[derive(Clone, Copy)]
 struct Facts {
@@ -54,14 +55,9 @@ struct Selector<'a> {
 }
 
 impl Selection {
-    pub fn select(&mut self, function: &Scheduled, unit: &Unit, flow: &Flow, features: Features, lir: &mut Lir) {
-        lir.insts.clear();
-        lir.operands.clear();
-        lir.sites.clear();
-        lir.choices.clear();
-        lir.argument_places.clear();
-        lir.blocks.reset(function.block_count(), Block::default());
-        (lir.outgoing_words, lir.has_calls, lir.changes_context, lir.uses_number_tag) = (0, false, false, false);
+    pub fn select(&mut self, function: Function<'_>, features: Features, lir: &mut Lir) {
+        let Function { scheduled: function, unit, flow } = function;
+        lir.notes.clear();
         self.survey(function, unit, lir);
 
         let Selection { facts, parameters, stack } = self;
@@ -88,7 +84,6 @@ impl Selection {
         let code = &function.code;
         self.facts.clear();
         self.facts.reserve(code.len());
-        lir.homes.reset(code.len(), Home::Slot);
         self.parameters.clear();
         self.parameters.resize(unit.parameters.len(), Value::NONE);
         let mut epoch = 0;
@@ -101,7 +96,7 @@ impl Selection {
                         if unit.convention == Convention::Script && code.constant(value) == Some(INT32_TAG) =>
                     {
                         lir.homes[value] = if op.ty.is_float() { Home::Constant } else { Home::Pinned(NUMBER_TAG) };
-                        lir.uses_number_tag = true;
+                        lir.notes.uses_number_tag = true;
                     }
                     Opcode::Const => lir.homes[value] = Home::Constant,
                     Opcode::Context => lir.homes[value] = Home::Pinned(CONTEXT),
@@ -184,13 +179,10 @@ impl Selector<'_> {
             Deopt => self.with_exit(Inst::new(Op::Deopt, Type::Void, Value::NONE), value),
             Trap => Inst::new(Op::Trap(op.trap()), Type::Void, Value::NONE),
             Goto => self.goto(),
-            Switch => {
-                let mut inst = Inst::new(Op::Switch, Type::I32, Value::NONE);
-                (inst.uses[INDEX], inst.imm, inst.temps) = (self.input(value, 0), op.imm as i32, 2);
-                inst
-            }
+            Switch => Inst::switch(op.imm, self.input(value, 0)),
             Return => {
-                let mut inst = Inst::new(Op::Return, self.unit.result, Value::NONE);
+                let mut inst =
+                    Inst::new(Op::Return(registers::result(self.unit.result)), self.unit.result, Value::NONE);
                 if self.unit.result != Type::Void {
                     inst.uses[RIGHT] = self.input(value, 0);
                 }
@@ -238,12 +230,10 @@ impl Selector<'_> {
                 let inst = match places.next(ty) {
                     _ if value == Value::NONE || !self.facts[value].is_needed => continue,
                     Argument::Reg(reg) if !on_stack => {
-                        Inst { output: Output::Fixed(reg), ..Inst::new(Op::Parameter(reg), ty, value) }
+                        Inst::new(Op::Parameter, ty, value).with_output(Output::Fixed(reg))
                     }
-                    Argument::Stack(word) if on_stack => {
-                        Inst { imm: word as i32, ..Inst::new(Op::StackParameter, ty, value) }
-                    }
-                    _ => continue,
+                    Argument::Stack(word) if on_stack => Inst::stack_parameter(word, ty, value),
+                    Argument::Reg(_) | Argument::Stack(_) => continue,
                 };
                 self.lir.insts.push(inst);
             }
@@ -300,6 +290,6 @@ impl Selector<'_> {
     fn tie(&self, inst: &mut Inst, left: Value, output: Output) {
         inst.uses[LEFT] = self.operand(left, inst.wide);
         inst.output = output;
-        inst.from_home |= 1 << LEFT;
+        inst.from_home.insert(LEFT);
     }
 }

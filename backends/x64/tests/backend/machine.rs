@@ -1,7 +1,7 @@
 //! Just enough of a runtime to execute compiled code.
 
 use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
-use shoreline_backend_x64::{entry_glue, host_call_glue};
+use shoreline_backend_x64::{entry_glue, host_call_glue, relocate};
 use shoreline_ir_core::Type::{self, F32, F64, I32, I64};
 use shoreline_ir_core::compiled::{DeoptItem, Location};
 use shoreline_ir_core::layout::value::EXCEPTION;
@@ -85,8 +85,7 @@ extern "C" fn deoptimise(context: &mut Context, exit: u32, frame: *const u64, re
 fn link(unit: &Unit, code: &CompiledCode) -> (ExecutableBuffer, usize) {
     let mut bytes = code.bytes.clone();
     for call in &code.relocations {
-        let distance = code.bytes.len() as u32 - call.offset - 4;
-        bytes[call.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+        relocate(&mut bytes, call.offset, code.bytes.len() as u32);
     }
     bytes.extend(host_call_glue(HOST_HELPER, 0, &MIX_PARAMETERS, I32).bytes);
     let entry = bytes.len();

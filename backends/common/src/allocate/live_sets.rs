@@ -6,18 +6,24 @@
 
 use shoreline_ir_core::{BlockId, Id, Table, Value};
 
-use super::Function;
 use super::liveness::Interval;
+use crate::Function;
 
 const MAX_WORDS: usize = 32;
 pub const NO_BIT: u16 = u16::MAX;
+
+/// A block's use of a value from another block.
+#[derive(Clone, Copy)]
+pub struct Exposed {
+    pub block: BlockId,
+    pub value: Value,
+}
 
 #[derive(Default)]
 pub struct LiveSets {
     /// The values that are used outside their block, in order of definition.
     pub crossing: Vec<Value>,
-    /// Each block's uses of values from other blocks.
-    pub exposed: Vec<(BlockId, Value)>,
+    pub exposed: Vec<Exposed>,
     /// Whether each word of a set is for floats.
     pub float_words: Vec<bool>,
     /// The value that has each bit in the block that a forward walk has reached. The walk keeps it up.
@@ -43,6 +49,7 @@ pub fn put(set: &mut [u64], bit: u16, is_member: bool) {
     }
 }
 
+#[inline]
 fn bits(set: &[u64]) -> impl Iterator<Item = usize> {
     set.iter().enumerate().flat_map(|(index, &word)| {
         std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)))
@@ -73,11 +80,13 @@ impl LiveSets {
     }
 
     /// The values of a set, by the present owners of its bits.
+    #[inline]
     pub fn members<'a>(&'a self, set: &'a [u64]) -> impl Iterator<Item = Value> + 'a {
         bits(set).map(|bit| self.owners[bit])
     }
 
     /// The values that are live at the start of `block`, without those known to be idle before `position`.
+    #[inline]
     pub fn wanted_before(&self, block: BlockId, position: u32) -> impl Iterator<Item = Value> {
         bits(self.live_in(block)).filter(move |&bit| self.idle_until[bit] < position).map(|bit| self.owners[bit])
     }
@@ -101,7 +110,7 @@ impl LiveSets {
         if words == 0 {
             return;
         }
-        for &(block, value) in &self.exposed {
+        for &Exposed { block, value } in &self.exposed {
             put(&mut self.sets[block.index() * words..][..words], values[value].bit, true);
         }
         let mut defined = self.crossing.iter().rev().map(|&value| &values[value]).peekable();

@@ -3,9 +3,14 @@
 //! A copy is ready when no other still reads its target. What remains when none is ready are disjoint cycles, and a
 //! cycle of `n` places takes `n - 1` swaps.
 
-use super::{Move, Place};
-use crate::registers::Reg;
+use shoreline_ir_core::Type;
 
+use super::{Move, Place};
+use crate::lir::Site;
+use crate::registers::Reg;
+use crate::{Allocated, Target};
+
+/// Past the end of any list of copies, so that looking it up finds none.
 const NO_COPY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -16,9 +21,16 @@ struct Node {
     writer: u32,
 }
 
+#[derive(Clone, Copy)]
+struct Request {
+    to: Place,
+    from: Place,
+    wide: bool,
+}
+
 #[derive(Default)]
 pub struct ParallelCopy {
-    copies: Vec<(Place, Place, bool)>,
+    copies: Vec<Request>,
     /// One for all constants, then the registers, then the stack. Between sequences none has a reader or a writer.
     nodes: Vec<Node>,
 }
@@ -43,16 +55,27 @@ impl ParallelCopy {
             debug_assert_eq!(self.nodes[node(to)].writer, NO_COPY, "two copies to {to:?}");
             self.nodes[node(to)].writer = self.copies.len() as u32;
             self.nodes[node(from)].readers += 1;
-            self.copies.push((to, from, wide));
+            self.copies.push(Request { to, from, wide });
         }
+    }
+
+    /// Appends the moves that bring the arguments of a call to their places.
+    #[inline]
+    pub fn pass_arguments<T: Target>(&mut self, site: Site, allocated: &Allocated<'_, T>, moves: &mut Vec<Move>) {
+        let Allocated { function, lir, allocation } = *allocated;
+        for (operand, to) in lir.arguments(site) {
+            let wide: bool = function.scheduled.code.ty(operand.value) != Type::I32;
+            self.add(to.into(), allocation.place(lir, operand.value, operand.reg), wide);
+        }
+        self.sequence(moves);
     }
 
     /// Appends the copies added since the last call to `moves`.
     #[inline]
     pub fn sequence(&mut self, moves: &mut Vec<Move>) {
-        for &(mut target, ..) in &self.copies {
+        for &Request { to: mut target, .. } in &self.copies {
             while let Node { readers: 0, writer } = self.nodes[node(target)]
-                && let Some(&(to, from, wide)) = self.copies.get(writer as usize)
+                && let Some(&Request { to, from, wide }) = self.copies.get(writer as usize)
             {
                 moves.push(Move::Copy { to, from, wide });
                 self.nodes[node(to)].writer = NO_COPY;
@@ -60,9 +83,9 @@ impl ParallelCopy {
                 target = from;
             }
         }
-        for &(first, ..) in &self.copies {
+        for &Request { to: first, .. } in &self.copies {
             let mut target = first;
-            while let Some(&(to, from, _)) = self.copies.get(self.nodes[node(target)].writer as usize) {
+            while let Some(&Request { to, from, .. }) = self.copies.get(self.nodes[node(target)].writer as usize) {
                 self.nodes[node(to)] = Node { readers: 0, writer: NO_COPY };
                 if from != first {
                     moves.push(Move::Swap(to, from));
@@ -81,12 +104,12 @@ mod tests {
     use shoreline_ir_core::Value;
 
     use super::*;
-    use crate::registers::{RAX, RCX};
 
     /// Every way to fill four places from those and a constant: chains, fans, cycles, and stack to stack.
     #[test]
     fn every_small_parallel_copy_is_sequenced_without_extra_moves() {
-        let places = [Place::Reg(RAX), Place::Reg(RCX), Place::Stack(0), Place::Stack(1), Place::Constant(Value(0))];
+        let places =
+            [Place::Reg(Reg(0)), Place::Reg(Reg(1)), Place::Stack(0), Place::Stack(1), Place::Constant(Value(0))];
         let mut copy = ParallelCopy::default();
         copy.reserve(2);
         for choice in 0..5usize.pow(4) {

@@ -2,12 +2,12 @@
 //!
 //! A position is the number of an instruction.
 
-use shoreline_ir_core::{BlockId, Table, Value};
+use shoreline_ir_core::{BlockId, Id, Table, Value};
 
-use super::Function;
-use super::live_sets::{self, LiveSets, NO_BIT};
-use crate::lir::{Home, IF_FALSE, Inst, LEFT, Lir, Op, Output, RIGHT, Span};
-use crate::registers::{Argument, RAX, RCX, Reg, XMM0};
+use super::live_sets::{self, Exposed, LiveSets, NO_BIT};
+use crate::lir::{Home, IF_FALSE, LEFT, Lir, Output, SlotSet, Span};
+use crate::registers::{Argument, Reg};
+use crate::{Function, Instruction, Role, Target};
 
 /// Everything that the allocator knows of one value.
 #[derive(Clone, Copy, Debug)]
@@ -101,10 +101,16 @@ pub struct Liveness {
     /// By loop header.
     pub demands: Table<BlockId, Demand>,
     defined: Vec<Value>,
-    /// The header and the latch of each loop whose range includes the current block, outermost first.
-    open_loops: Vec<(BlockId, BlockId)>,
+    /// The loops whose ranges include the current block, outermost first.
+    open_loops: Vec<Loop>,
     live: Vec<u64>,
     live_across_call: Vec<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Loop {
+    header: BlockId,
+    latch: BlockId,
 }
 
 /// The backward walk's place in one block.
@@ -119,7 +125,7 @@ struct Walk {
 }
 
 impl Liveness {
-    pub fn analyse(&mut self, function: Function<'_>, lir: &mut Lir) {
+    pub fn analyse<T: Target>(&mut self, function: Function<'_>, lir: &mut Lir<T>) {
         let code = &function.scheduled.code;
         self.values.clear();
         self.values.extend(code.values().zip(lir.homes.iter()).map(|(value, &home)| {
@@ -151,13 +157,13 @@ impl Liveness {
     }
 
     /// Finds where each value starts and ends, and counts its uses in `uses.end`.
-    fn find_intervals(&mut self, function: Function<'_>, lir: &Lir) {
+    fn find_intervals<T: Target>(&mut self, function: Function<'_>, lir: &Lir<T>) {
         self.defined.clear();
         self.open_loops.clear();
         self.sets.exposed.clear();
         for block in function.scheduled.blocks() {
-            while self.open_loops.pop_if(|&mut (_, latch)| latch < block).is_some() {}
-            self.open_loops.extend(function.scheduled.back_edge(block).map(|latch| (block, latch)));
+            while self.open_loops.pop_if(|open| open.latch < block).is_some() {}
+            self.open_loops.extend(function.scheduled.back_edge(block).map(|latch| Loop { header: block, latch }));
             let body = lir.blocks[block];
             lir.list(body.incoming).iter().for_each(|phi| self.start(phi.value, block, body.insts.start));
             for (position, inst) in (body.insts.start..).zip(&lir.insts[body.insts.range()]) {
@@ -179,7 +185,7 @@ impl Liveness {
     }
 
     #[inline]
-    fn extend(&mut self, lir: &Lir, value: Value, block: BlockId, position: u32) {
+    fn extend<T: Target>(&mut self, lir: &Lir<T>, value: Value, block: BlockId, position: u32) {
         let interval = &mut self.values[value];
         if interval.home != Home::Slot {
             return;
@@ -188,11 +194,11 @@ impl Liveness {
         interval.end = interval.end.max(position);
         if interval.seen != block {
             interval.seen = block;
-            self.sets.exposed.push((block, value));
+            self.sets.exposed.push(Exposed { block, value });
             if interval.last_block < block {
                 interval.last_block = block;
-                let outside = self.open_loops.partition_point(|&(header, _)| header <= interval.block);
-                if let Some(&(_, latch)) = self.open_loops.get(outside) {
+                let outside = self.open_loops.partition_point(|open| open.header <= interval.block);
+                if let Some(&Loop { latch, .. }) = self.open_loops.get(outside) {
                     (interval.last_block, interval.end) = (latch, lir.blocks[latch].insts.end - 1);
                 }
             }
@@ -200,7 +206,7 @@ impl Liveness {
     }
 
     /// Marks the deaths in a block, and gathers uses, hints and demand.
-    fn walk_backwards(&mut self, function: Function<'_>, lir: &mut Lir, block: BlockId) {
+    fn walk_backwards<T: Target>(&mut self, function: Function<'_>, lir: &mut Lir<T>, block: BlockId) {
         let (body, flow) = (lir.blocks[block], &function.flow.blocks[block]);
         let frequency = if flow.is_cold { 0.0 } else { flow.frequency };
         let mut walk = Walk { block, position: body.insts.end - 1, frequency, next_call: u32::MAX, live: [0; 2] };
@@ -233,7 +239,7 @@ impl Liveness {
     }
 
     /// Each value joins the phi to which it flows most often, by Boyer and Moore's majority vote.
-    fn vote_for_phis(&mut self, lir: &mut Lir, walk: &mut Walk, target: BlockId, frequency: f32) {
+    fn vote_for_phis<T: Target>(&mut self, lir: &mut Lir<T>, walk: &mut Walk, target: BlockId, frequency: f32) {
         for (input, phi) in lir.blocks[walk.block].outgoing.range().zip(lir.blocks[target].incoming.range()) {
             let (input, phi) = (lir.operands[input].value, lir.operands[phi].value);
             let interval = &mut self.values[input];
@@ -255,25 +261,23 @@ impl Liveness {
 
     /// Steps back over one instruction, and returns its frequency if it is a call.
     #[inline]
-    fn instruction(&mut self, lir: &mut Lir, walk: &mut Walk) -> f32 {
+    fn instruction<T: Target>(&mut self, lir: &mut Lir<T>, walk: &mut Walk) -> f32 {
         let Lir { insts, sites, operands, argument_places, .. } = lir;
         let inst = &mut insts[walk.position as usize];
-        let site = sites.get(inst.site as usize);
-        let mut kills = 0;
-        if inst.def != Value::NONE && self.define(walk, inst.def) {
-            kills = Inst::UNUSED_RESULT;
-        }
+        let site = sites.get(inst.site.index());
+        let is_call: bool = inst.role() == Role::Call;
+        inst.is_result_unused = inst.def != Value::NONE && self.define(walk, inst.def);
         if let Some(site) = site {
             // The frame state outlives the operands, unless the exit can undo the instruction.
-            let undone = if let Op::Checked(_) = inst.op { inst.uses[LEFT] } else { Value::NONE };
+            let undone = if inst.can_be_undone() { inst.uses[LEFT] } else { Value::NONE };
             for operand in operands[site.state.range()].iter_mut().rev().filter(|operand| operand.value != undone) {
                 operand.dies = self.read(walk, operand.value, false);
-                if operand.dies && matches!(inst.op, Op::Call(..)) && walk.frequency > 0.0 {
+                if operand.dies && is_call && walk.frequency > 0.0 {
                     self.values[operand.value].crosses_call = true;
                 }
             }
         }
-        if let (Op::Call(..), Some(site)) = (inst.op, site) {
+        if is_call && let Some(site) = site {
             if walk.frequency > 0.0 {
                 walk.next_call = walk.position;
                 self.live_across_call.iter_mut().zip(&self.live).for_each(|(word, live)| *word |= live);
@@ -286,15 +290,15 @@ impl Liveness {
                     self.values[operand.value].hint = reg;
                 }
             }
-            inst.kills = kills;
             return walk.frequency;
         }
+        let mut kills = SlotSet::EMPTY;
         for (slot, &value) in inst.uses.iter().enumerate() {
             if value != Value::NONE
                 && (self.read(walk, value, true)
-                    || (0..slot).any(|other| kills >> other & 1 == 1 && inst.uses[other] == value))
+                    || (0..slot).any(|other| kills.contains(other) && inst.uses[other] == value))
             {
-                kills |= 1 << slot;
+                kills.insert(slot);
             }
         }
         inst.kills = kills;
@@ -304,29 +308,26 @@ impl Liveness {
 
     /// An operand that dies would like the register in which the instruction wants it.
     #[inline]
-    fn pass_hints(&mut self, inst: &Inst) {
-        let dying = |slot: usize| (inst.kills >> slot & 1 == 1).then(|| inst.uses[slot]);
-        let (operand, reg) = match (inst.op, inst.output) {
-            (Op::Return, _) => (dying(RIGHT), None),
-            (Op::Divide { .. } | Op::MulHigh { .. }, _) => (dying(LEFT), Some(RAX)),
-            (Op::Shift(_), _) if !inst.has_imm => (dying(RIGHT), Some(RCX)),
-            (Op::Select, _) | (_, Output::Tied | Output::Commutative) => {
-                let slot = if inst.op == Op::Select { IF_FALSE } else { LEFT };
-                if let Some(operand) = dying(slot) {
-                    let Interval { follows, hint, crosses_call, .. } = self.values[inst.def];
-                    let interval = &mut self.values[operand];
-                    if interval.web == operand {
-                        (interval.follows, interval.hint) = (follows, hint);
-                        interval.crosses_call |= crosses_call && interval.bit == NO_BIT;
-                    }
-                }
-                return;
+    fn pass_hints(&mut self, inst: &impl Instruction) {
+        let dying = |slot: usize| inst.kills.contains(slot).then(|| inst.uses[slot]);
+        if let Some(fixed) = inst.fixed_operand() {
+            if let Some(operand) = dying(fixed.slot) {
+                self.values[operand].hint = fixed.reg;
             }
-            _ => return,
+            return;
+        }
+        let overwritten: Option<Value> = match inst.output {
+            Output::Either => dying(IF_FALSE),
+            Output::Tied | Output::Commutative => dying(LEFT),
+            Output::Any | Output::Distinct | Output::Fixed(_) => None,
         };
-        if let Some(operand) = operand {
+        if let Some(operand) = overwritten {
+            let Interval { follows, hint, crosses_call, .. } = self.values[inst.def];
             let interval = &mut self.values[operand];
-            interval.hint = reg.unwrap_or(if interval.is_float { XMM0 } else { RAX });
+            if interval.web == operand {
+                (interval.follows, interval.hint) = (follows, hint);
+                interval.crosses_call |= crosses_call && interval.bit == NO_BIT;
+            }
         }
     }
 
@@ -391,6 +392,7 @@ impl Liveness {
     }
 
     /// Spares the loops before the next use of `value` from weighing it.
+    #[inline]
     pub fn note_idle(&mut self, value: Value, position: u32) {
         let interval = &self.values[value];
         let uses = &self.uses[interval.uses.range()];
@@ -399,6 +401,7 @@ impl Liveness {
     }
 
     /// The frequency of a value's uses in a range of positions.
+    #[inline]
     pub fn weight(&self, value: Value, range: Span) -> f32 {
         let uses = &self.uses[self.values[value].uses.range()];
         let from = |position: u32| {
@@ -409,6 +412,7 @@ impl Liveness {
 }
 
 impl Demand {
+    #[inline]
     fn include(&mut self, other: Demand) {
         self.pressure = [0, 1].map(|class| self.pressure[class].max(other.pressure[class]));
         self.calls += other.calls;

@@ -2,24 +2,17 @@
 
 use shoreline_ir_core::{Table, Type, Value};
 
-use super::liveness::Interval;
-use super::parallel_copy::ParallelCopy;
-use super::{Allocation, Function, Move, Place, Transfer, Transfers};
-use crate::lir::{Lir, Op};
-use crate::registers::{Argument, Reg};
+use super::{Insertion, Located, Transfer, Transfers};
+use crate::allocate::liveness::Interval;
+use crate::allocate::parallel_copy::ParallelCopy;
+use crate::allocate::{Allocation, Move, Place};
+use crate::lir::Lir;
+use crate::registers::Reg;
+use crate::{Allocated, Function, Instruction, Role, Target};
 
-impl From<Argument> for Place {
-    fn from(argument: Argument) -> Place {
-        match argument {
-            Argument::Reg(reg) => Place::Reg(reg),
-            Argument::Stack(word) => Place::Stack(word),
-        }
-    }
-}
-
-pub(super) fn resolve(
+pub(super) fn resolve<T: Target>(
     function: Function<'_>,
-    lir: &Lir,
+    lir: &Lir<T>,
     values: &Table<Value, Interval>,
     transfers: &Transfers,
     copy: &mut ParallelCopy,
@@ -29,12 +22,17 @@ pub(super) fn resolve(
     moves.clear();
     starts.clear();
     copy.reserve(allocation.stack_words);
-    let place = |(value, reg): (Value, Reg)| allocation.place(lir, value, reg);
+    let place = |Located { value, reg }: Located| allocation.place(lir, value, reg);
     let is_wide = |value: Value| function.scheduled.code.ty(value) != Type::I32;
-    let is_needed = |transfer: &&Transfer| transfer.to.1.is_some() || !values[transfer.to.0].is_stored_at_definition;
+    let is_needed =
+        |transfer: &&Transfer| transfer.to.reg.is_some() || !values[transfer.to.value].is_stored_at_definition;
     let store = |value: Value, reg: Reg| {
         let is_stored = values.get(value.0 as usize).is_some_and(|interval| interval.is_stored_at_definition);
-        is_stored.then(|| Move::Copy { to: place((value, Reg::NONE)), from: Place::Reg(reg), wide: true })
+        is_stored.then(|| Move::Copy {
+            to: place(Located { value, reg: Reg::NONE }),
+            from: Place::Reg(reg),
+            wide: true,
+        })
     };
     let has_spills = !transfers.spilled.is_empty();
     let mut pending = transfers.within_blocks.iter().peekable();
@@ -42,17 +40,14 @@ pub(super) fn resolve(
         starts.push(moves.len() as u32);
         moves.extend(lir.list(body.incoming).iter().filter_map(|phi| store(phi.value, phi.reg)));
         for (position, inst) in (body.insts.start..).zip(&lir.insts[body.insts.range()]) {
-            while let Some((_, transfer)) = pending.next_if(|(at, _)| *at == position) {
+            while let Some(Insertion { transfer, .. }) = pending.next_if(|next| next.position == position) {
                 if is_needed(&transfer) {
                     let Transfer { to, from } = *transfer;
-                    moves.push(Move::Copy { to: place(to), from: place(from), wide: is_wide(from.0) });
+                    moves.push(Move::Copy { to: place(to), from: place(from), wide: is_wide(from.value) });
                 }
             }
-            if let Op::Call(..) = inst.op {
-                for (operand, to) in lir.arguments(lir.sites[inst.site as usize]) {
-                    copy.add(to.into(), place((operand.value, operand.reg)), is_wide(operand.value));
-                }
-                copy.sequence(&mut moves);
+            if inst.role() == Role::Call {
+                copy.pass_arguments(lir.sites[inst.site], &Allocated { function, lir, allocation }, &mut moves);
             }
             if position + 1 < body.insts.end {
                 starts.push(moves.len() as u32);
@@ -62,7 +57,7 @@ pub(super) fn resolve(
             }
         }
         for &Transfer { to, from } in transfers.on_edges[transfers.edges[block].range()].iter().filter(is_needed) {
-            copy.add(place(to), place(from), is_wide(from.0));
+            copy.add(place(to), place(from), is_wide(from.value));
         }
         copy.sequence(&mut moves);
     }

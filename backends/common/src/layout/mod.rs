@@ -1,10 +1,11 @@
 //! Block layout: loops are contiguous, and cold blocks come last.
 
-use shoreline_ir_core::{BlockId, Table};
+mod threading;
 
-use super::threading::Threading;
-use crate::allocate::{Allocation, Function};
-use crate::lir::{Inst, Lir, Op};
+use shoreline_ir_core::{BlockId, Table};
+pub use threading::{Thread, Threading, is_repeatable};
+
+use crate::{Allocated, Function, Instruction, Role, Target};
 
 #[derive(Clone, Copy)]
 struct Links {
@@ -24,16 +25,17 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn arrange(&mut self, function: Function<'_>, lir: &Lir, allocation: &Allocation) {
+    pub(crate) fn arrange<T: Target>(&mut self, allocated: &Allocated<'_, T>) {
+        let Allocated { function, lir, .. } = *allocated;
         let (scheduled, flow) = (function.scheduled, &function.flow.blocks);
-        self.threads.analyse(function, lir, allocation);
+        self.threads.analyse(allocated);
         self.links.reset(lir.blocks.len(), Links { next: BlockId::NONE, body: BlockId::NONE });
         self.order.clear();
         let mut first = BlockId::NONE;
         for block in scheduled.blocks().rev() {
-            let (insts, header) = (lir.blocks[block].insts.range(), flow[block].header);
+            let header: BlockId = flow[block].header;
             // Jumps to a block that only traps go to the function's one stub for that trap.
-            let only_traps = matches!(lir.insts[insts], [Inst { op: Op::Trap(_), .. }]) && block != BlockId(0);
+            let only_traps = matches!(lir.body(block), [only] if only.role() == Role::Trap) && block != BlockId(0);
             if only_traps || self.target(block) != block {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! What a compilation may assume of the processor, and what it adds for measurement.
+//! What a compilation may assume of the processor.
 
 /// The instruction-set extensions that code may use beyond x86-64-v2 (SSE4.2 and POPCNT).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,13 +32,4 @@ impl Features {
         let all = [("sse4.2", true), ("popcnt", true), ("avx", avx), ("bmi1", bmi), ("bmi2", bmi), ("lzcnt", bmi)];
         all.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
-    pub features: Features,
-    /// Add one to the context's counter at every check that may deoptimise.
-    pub count_checks: bool,
-    /// Bump the cursor in line, and call the runtime only when it runs out.
-    pub inline_allocation: bool,
 }

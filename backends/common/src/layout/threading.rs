@@ -4,11 +4,12 @@
 //! is how short-circuit conditions arrive, and every `goto` of a function that was compiled to a dispatch loop. The few
 //! instructions before such a test are repeated at the jump.
 
-use shoreline_ir_core::{BlockId, Table, Width};
+use shoreline_ir_core::{BlockId, Table};
 
-use crate::allocate::{Allocation, Function, Move, Place};
-use crate::lir::{Cond, INDEX, Inst, Lir, Op, RIGHT, Test};
+use crate::allocate::{Allocation, Move, Place};
+use crate::lir::{Lir, SiteId};
 use crate::registers::Reg;
+use crate::{Allocated, Instruction, Role, Target};
 
 /// How many empty blocks may lie between a jump and the test that it decides.
 const MAX_STEPS: usize = 3;
@@ -36,16 +37,17 @@ pub struct Threading {
     path: Vec<BlockId>,
 }
 
-#[derive(Clone, Copy)]
-struct Program<'a> {
-    function: Function<'a>,
-    lir: &'a Lir,
-    allocation: &'a Allocation,
+/// Where a jump is sure to go after the test that it decides. The fields are those of [`Thread`].
+struct Shortcut {
+    successor: BlockId,
+    repeated: BlockId,
+    unread: Reg,
 }
 
 impl Threading {
-    pub fn analyse(&mut self, function: Function<'_>, lir: &Lir, allocation: &Allocation) {
-        let (program, scheduled) = (Program { function, lir, allocation }, function.scheduled);
+    pub(super) fn analyse<T: Target>(&mut self, allocated: &Allocated<'_, T>) {
+        let Allocated { function, lir, allocation } = *allocated;
+        let scheduled = function.scheduled;
         self.blocks.clear();
         self.blocks.extend(scheduled.blocks().map(|target| Thread {
             successor: BlockId::NONE,
@@ -57,14 +59,16 @@ impl Threading {
         }));
         for block in scheduled.blocks() {
             let insts = lir.blocks[block].insts.range();
-            if lir.insts[insts.end - 1].op != Op::Goto {
+            if lir.insts[insts.end - 1].role() != Role::Goto {
                 continue;
             }
             let (moves, mut successor) = (allocation.moves_before(insts.end - 1), scheduled.successors(block)[0]);
             if !moves.is_empty()
-                && let Some(shortcut) = program.shortcut(moves, successor)
+                && let Some(shortcut) = allocated.shortcut(moves, successor)
             {
-                (successor, self.blocks[block].repeated, self.blocks[block].unread) = shortcut;
+                successor = shortcut.successor;
+                self.blocks[block].repeated = shortcut.repeated;
+                self.blocks[block].unread = shortcut.unread;
                 self.blocks[successor].is_shortcut_target = true;
             }
             let thread = &mut self.blocks[block];
@@ -92,76 +96,55 @@ impl Threading {
 }
 
 /// Whether `block` is short, and has no exit or call whose tables would have to be repeated with it.
-pub fn is_repeatable(lir: &Lir, allocation: &Allocation, block: BlockId) -> bool {
+pub fn is_repeatable<T: Target>(lir: &Lir<T>, allocation: &Allocation, block: BlockId) -> bool {
     let insts = lir.blocks[block].insts.range();
     insts.len() <= MAX_REPEATED
         && insts.clone().map(|position| 1 + allocation.moves_before(position).len()).sum::<usize>() <= MAX_REPEATED
-        && lir.insts[insts].iter().all(|inst| inst.site == Inst::NO_SITE)
+        && lir.insts[insts].iter().all(|inst| inst.site == SiteId::NONE)
 }
 
-impl Program<'_> {
-    fn is_only_terminator(self, block: BlockId) -> bool {
+impl<T: Target> Allocated<'_, T> {
+    fn is_only_terminator(&self, block: BlockId) -> bool {
         let insts = self.lir.blocks[block].insts.range();
         insts.len() == 1 && self.allocation.moves_before(insts.start).is_empty()
     }
 
     /// Whether anything before the terminator of `block` writes `reg`.
-    fn overwrites(self, block: BlockId, reg: Reg) -> bool {
+    fn overwrites(&self, block: BlockId, reg: Reg) -> bool {
         let insts = self.lir.blocks[block].insts.range();
-        let moves_into = |step: &Move| match *step {
-            Move::Copy { to, .. } => to == Place::Reg(reg),
-            Move::Swap(a, b) => [a, b].contains(&Place::Reg(reg)),
-        };
-        insts.clone().any(|position| self.allocation.moves_before(position).iter().any(moves_into))
+        let mut moves = insts.clone().flat_map(|position| self.allocation.moves_before(position));
+        moves.any(|step| step.writes(Place::Reg(reg)))
             || (self.lir.insts[insts.start..insts.end - 1].iter())
-                .any(|inst| inst.out == reg || inst.temp == reg || inst.clobbers().0.contains(reg))
+                .any(|inst| inst.out == reg || inst.temp == reg || inst.destroyed().contains(reg))
     }
 
-    /// Where a jump to `block` after `moves` is sure to go next: the `successor`, `repeated` and `unread` of its thread.
-    fn shortcut(self, moves: &[Move], mut block: BlockId) -> Option<(BlockId, BlockId, Reg)> {
-        for _ in 0..=MAX_STEPS {
-            let (successors, is_bare) = (self.function.scheduled.successors(block), self.is_only_terminator(block));
-            let inst = &self.lir.insts[self.lir.blocks[block].insts.end as usize - 1];
-            let slot = match inst.op {
-                Op::Goto if is_bare => {
-                    block = successors[0];
-                    continue;
-                }
-                Op::Branch if inst.has_imm && inst.test == Test::Compare => RIGHT,
-                Op::Switch => INDEX,
-                _ => return None,
-            };
-            let bits = moves.iter().find_map(|&step| match step {
-                Move::Copy { to, from: Place::Constant(value), .. } if to == Place::Reg(inst.regs[slot]) => {
-                    self.function.scheduled.code.constant(value)
-                }
-                _ => None,
-            })?;
-            if !is_repeatable(self.lir, self.allocation, block) || self.overwrites(block, inst.regs[slot]) {
-                return None;
+    /// The shortcut of a jump to `block` after `moves`.
+    fn shortcut(&self, moves: &[Move], mut block: BlockId) -> Option<Shortcut> {
+        for _ in 0..MAX_STEPS {
+            if self.lir.terminator(block).role() != Role::Goto || !self.is_only_terminator(block) {
+                break;
             }
-            let successor = match inst.op {
-                Op::Switch => self.function.unit.switch_tables[inst.imm as usize].successor(bits),
-                _ => u32::from(!holds(inst, bits)),
-            };
-            let unread = if is_bare && inst.kills >> slot & 1 == 1 { inst.regs[slot] } else { Reg::NONE };
-            return Some((successors[successor as usize], if is_bare { BlockId::NONE } else { block }, unread));
+            block = self.function.scheduled.successors(block)[0];
         }
-        None
+        let test: &T::Inst = self.lir.terminator(block);
+        let slot: usize = test.deciding_operand()?;
+        let tested = Place::Reg(test.regs[slot]);
+        let last_write: usize = moves.iter().rposition(|step| step.writes(tested))?;
+        let Move::Copy { from: Place::Constant(value), .. } = moves[last_write] else { return None };
+        if !is_repeatable(self.lir, self.allocation, block) || self.overwrites(block, test.regs[slot]) {
+            return None;
+        }
+        let taken: usize = test.successor_for(self.function.scheduled.code.constant(value)?, self.function.unit);
+        let is_bare: bool = self.is_only_terminator(block);
+        // The emitter leaves out every move to an unread register, so none may serve another move.
+        let is_unread: bool = is_bare
+            && test.kills.contains(slot)
+            && !moves[..last_write].iter().any(|step| step.writes(tested))
+            && !moves[last_write..].iter().any(|step| step.reads(tested));
+        Some(Shortcut {
+            successor: self.function.scheduled.successors(block)[taken],
+            repeated: if is_bare { BlockId::NONE } else { block },
+            unread: if is_unread { test.regs[slot] } else { Reg::NONE },
+        })
     }
-}
-
-/// Whether the comparison of `bits` with the instruction's immediate meets its condition.
-fn holds(inst: &Inst, bits: u64) -> bool {
-    let (left, right) =
-        (if inst.width == Width::U64 { bits as i64 } else { i64::from(bits as i32) }, i64::from(inst.imm));
-    let is_negated = inst.cond.0 & 1 == 1;
-    is_negated
-        != match inst.cond.negate_if(is_negated) {
-            Cond::EQUAL => left == right,
-            Cond::BELOW => (left as u64) < right as u64,
-            Cond::BELOW_OR_EQUAL => left as u64 <= right as u64,
-            Cond::LESS => left < right,
-            _ => left <= right,
-        }
 }

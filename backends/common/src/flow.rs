@@ -128,15 +128,15 @@ impl Flow {
     fn divide(&mut self, function: &Scheduled, block: BlockId) {
         let BlockFlow { frequency, is_cold, is_doomed, header, .. } = self.blocks[block];
         let terminator = function.code.operator(function.terminator(block));
-        let unlikely = match (terminator.opcode == Opcode::Branch).then(|| terminator.likelihood()) {
-            Some(Likelihood::Unlikely) => 0,
-            Some(Likelihood::Likely) => 1,
-            _ => usize::MAX,
+        let unlikely: Option<usize> = match (terminator.opcode == Opcode::Branch).then(|| terminator.likelihood()) {
+            Some(Likelihood::Unlikely) => Some(0),
+            Some(Likelihood::Likely) => Some(1),
+            Some(Likelihood::Unknown) | None => None,
         };
         let successors = function.successors(block);
         let mut ordinary = 0.0;
         for (number, &next) in successors.iter().enumerate() {
-            let is_rare = number == unlikely || (self.blocks[next].is_doomed && !is_doomed);
+            let is_rare = Some(number) == unlikely || (self.blocks[next].is_doomed && !is_doomed);
             self.blocks[next].is_cold = is_cold || is_rare;
             if is_rare {
                 self.blocks[next].frequency = frequency * COLD_SHARE;

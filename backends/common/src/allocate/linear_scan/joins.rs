@@ -4,7 +4,9 @@
 use shoreline_ir_core::{BlockId, Table, Value};
 
 use super::scan::Scan;
-use super::{Transfer, live_sets};
+use super::{Located, Transfer};
+use crate::Target;
+use crate::allocate::live_sets;
 use crate::lir::{Home, Span};
 use crate::registers::{Reg, RegSet};
 
@@ -37,23 +39,32 @@ struct Candidate {
     weight: f32,
 }
 
+/// A candidate that is to have one of the `allowed` registers, and does not arrive in one.
+#[derive(Clone, Copy, Debug)]
+struct Homeless {
+    candidate: Candidate,
+    allowed: RegSet,
+}
+
 #[derive(Default)]
 pub struct Joins {
     held: Vec<Held>,
     blocks: Table<BlockId, Boundaries>,
     candidates: Vec<Candidate>,
+    homeless: Vec<Homeless>,
     /// The operand numbers of phis that still need a register.
     displaced: Vec<usize>,
 }
 
 impl Joins {
+    #[inline]
     pub fn reset(&mut self, blocks: usize) {
         self.held.clear();
         self.blocks.reset(blocks, Boundaries::default());
     }
 }
 
-impl Scan<'_> {
+impl<T: Target> Scan<'_, T> {
     /// Sets up the registers at the start of `block`.
     #[inline]
     pub fn enter(&mut self, block: BlockId) {
@@ -176,13 +187,17 @@ impl Scan<'_> {
         let incoming = self.lir.blocks[block].incoming;
         for (number, index) in incoming.range().enumerate() {
             let phi = self.lir.operands[index];
-            let (mut in_memory, mut best) = (0.0, (0.0, Reg::NONE));
+            // How often its input arrives in a slot; and the free register in which the most frequent one arrives.
+            let mut in_memory: f32 = 0.0;
+            let (mut best, mut best_frequency) = (Reg::NONE, 0.0);
             for predecessor in predecessors {
                 let input = self.lir.list(self.lir.blocks[*predecessor].outgoing)[number];
                 if !input.reg.is_some() && self.lir.homes[input.value] == Home::Slot {
                     in_memory += frequency(predecessor);
-                } else if (self.allocatable - self.occupied).contains(input.reg) && frequency(predecessor) >= best.0 {
-                    best = (frequency(predecessor), input.reg);
+                } else if (self.allocatable - self.occupied).contains(input.reg)
+                    && frequency(predecessor) >= best_frequency
+                {
+                    (best, best_frequency) = (input.reg, frequency(predecessor));
                 }
             }
             let interval = &self.liveness.values[phi.value];
@@ -190,15 +205,15 @@ impl Scan<'_> {
                 && self.liveness.uses[interval.uses.start as usize].position < self.lir.blocks[block].insts.end;
             if phi.dies || (in_memory >= total / 2.0 && !is_used_here) {
                 self.define_phi(index, Reg::NONE);
-            } else if best.1.is_some() {
-                self.define_phi(index, best.1);
+            } else if best.is_some() {
+                self.define_phi(index, best);
             } else {
                 self.joins.displaced.push(index);
             }
         }
         while let Some(index) = self.joins.displaced.pop() {
             let phi = self.lir.operands[index].value;
-            let free = (self.allocatable & RegSet::class(self.liveness.values[phi].is_float)) - self.occupied;
+            let free = (self.allocatable & T::class(self.liveness.values[phi].is_float)) - self.occupied;
             self.define_phi(index, self.pick(phi, free, RegSet::EMPTY).unwrap_or(Reg::NONE));
         }
     }
@@ -236,7 +251,7 @@ impl Scan<'_> {
         self.gather_candidates(entry, header, &mut candidates);
         self.clear();
         for is_float in [false, true] {
-            self.fill_loop_registers(header, is_float, &mut candidates);
+            self.fill_loop_registers(header, is_float, &candidates);
         }
         candidates.clear();
         self.joins.candidates = candidates;
@@ -284,8 +299,8 @@ impl Scan<'_> {
         candidates.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.value.cmp(&b.value)));
     }
 
-    fn fill_loop_registers(&mut self, header: BlockId, is_float: bool, candidates: &mut [Candidate]) {
-        let class = self.allocatable & RegSet::class(is_float);
+    fn fill_loop_registers(&mut self, header: BlockId, is_float: bool, candidates: &[Candidate]) {
+        let class = self.allocatable & T::class(is_float);
         let demand = self.liveness.demands[header];
         let sets = &self.liveness.sets;
         let words = sets.live_in(header).iter().zip(&sets.float_words);
@@ -298,9 +313,8 @@ impl Scan<'_> {
         let mut safe_room = if demand.calls > 0.0 { (class & self.callee_saved).len() } else { 0 };
 
         // First decide who gets which kind of register, and let stay those that are in one of that kind.
-        let mut homeless = [(0, RegSet::EMPTY); Reg::COUNT];
-        let mut count = 0;
-        for (index, candidate) in candidates.iter().enumerate() {
+        let mut homeless = std::mem::take(&mut self.joins.homeless);
+        for candidate in candidates {
             if self.liveness.values[candidate.value].is_float != is_float {
                 continue;
             }
@@ -321,16 +335,15 @@ impl Scan<'_> {
             if (allowed - self.occupied).contains(candidate.reg) {
                 self.occupy(candidate.reg, candidate.value, candidate.is_dirty);
             } else {
-                homeless[count] = (index, allowed);
-                count += 1;
+                homeless.push(Homeless { candidate: *candidate, allowed });
             }
         }
-        for &(index, allowed) in &homeless[..count] {
-            let Candidate { value, is_dirty, .. } = candidates[index];
+        for Homeless { candidate: Candidate { value, is_dirty, .. }, allowed } in homeless.drain(..) {
             if let Some(reg) = self.pick(value, allowed - self.occupied, RegSet::EMPTY) {
                 self.occupy(reg, value, is_dirty);
             }
         }
+        self.joins.homeless = homeless;
     }
 
     fn phi_registers(&self, block: BlockId) -> RegSet {
@@ -362,7 +375,10 @@ impl Scan<'_> {
         {
             missing.remove(phi.reg);
             if !phi.reg.is_some() || phi.reg != input.reg {
-                self.transfers.on_edges.push(Transfer { to: (phi.value, phi.reg), from: (input.value, input.reg) });
+                self.transfers.on_edges.push(Transfer {
+                    to: Located { value: phi.value, reg: phi.reg },
+                    from: Located { value: input.value, reg: input.reg },
+                });
             }
         }
         for index in self.joins.blocks[predecessor].exit.range() {
@@ -379,11 +395,11 @@ impl Scan<'_> {
             } else {
                 continue;
             }
-            self.transfers.on_edges.push(Transfer { to: (value, wanted), from: (value, reg) });
+            self.transfers.on_edges.push(Transfer::of(value, wanted, reg));
         }
         for reg in missing.iter() {
             let value = self.holders[reg.index()];
-            self.transfers.on_edges.push(Transfer { to: (value, reg), from: (value, Reg::NONE) });
+            self.transfers.on_edges.push(Transfer::of(value, reg, Reg::NONE));
         }
         self.transfers.edges[predecessor] = Span::new(start, self.transfers.on_edges.len());
     }

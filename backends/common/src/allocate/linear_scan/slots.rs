@@ -9,9 +9,10 @@ use std::collections::BinaryHeap;
 
 use shoreline_ir_core::{BlockId, Table, Value};
 
-use super::liveness::{Interval, Liveness};
-use super::{Allocation, Function, live_sets};
+use crate::allocate::liveness::{Interval, Liveness};
+use crate::allocate::{Allocation, live_sets};
 use crate::lir::Lir;
+use crate::{Function, Target};
 
 const UNASSIGNED: u32 = u32::MAX;
 
@@ -26,6 +27,13 @@ struct Web {
     slot: u32,
 }
 
+/// A slot that is taken up to the position `end`. Those that end first are the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Lease {
+    end: u32,
+    slot: u32,
+}
+
 #[derive(Default)]
 pub struct Slots {
     webs: Vec<Web>,
@@ -34,15 +42,15 @@ pub struct Slots {
     live: Vec<u64>,
     /// The bits of the live sets whose owners are in a web with others.
     sharing: Vec<u64>,
-    active: BinaryHeap<Reverse<(u32, u32)>>,
+    active: BinaryHeap<Reverse<Lease>>,
     free: BinaryHeap<Reverse<u32>>,
 }
 
 impl Slots {
-    pub fn assign(
+    pub fn assign<T: Target>(
         &mut self,
         function: Function<'_>,
-        lir: &Lir,
+        lir: &Lir<T>,
         liveness: &mut Liveness,
         spilled: &mut [Value],
         allocation: &mut Allocation,
@@ -77,13 +85,20 @@ impl Slots {
         self.number(&liveness.values, spilled, allocation);
     }
 
+    #[inline]
     fn new_web(&mut self) -> u32 {
         self.webs.push(Web { members: 1, occupant: Value::NONE, block: BlockId::NONE, end: 0, slot: UNASSIGNED });
         self.webs.len() as u32 - 1
     }
 
     /// Two SSA values interfere only if one is live where the other is defined, so only such blocks are walked.
-    fn separate_interfering(&mut self, function: Function<'_>, lir: &Lir, liveness: &mut Liveness, spilled: &[Value]) {
+    fn separate_interfering<T: Target>(
+        &mut self,
+        function: Function<'_>,
+        lir: &Lir<T>,
+        liveness: &mut Liveness,
+        spilled: &[Value],
+    ) {
         let (mut walked, mut owned) = (BlockId::NONE, 0);
         let mut live = std::mem::take(&mut self.live);
         self.sharing.clear();
@@ -147,7 +162,7 @@ impl Slots {
         for &value in spilled {
             let web = &mut self.webs[self.web_of[value] as usize];
             if web.slot == UNASSIGNED {
-                while let Some(&Reverse((end, slot))) = self.active.peek()
+                while let Some(&Reverse(Lease { end, slot })) = self.active.peek()
                     && end < values[value].start
                 {
                     self.active.pop();
@@ -155,7 +170,7 @@ impl Slots {
                 }
                 web.slot = self.free.pop().map_or(allocation.stack_words, |Reverse(slot)| slot);
                 allocation.stack_words = allocation.stack_words.max(web.slot + 1);
-                self.active.push(Reverse((web.end, web.slot)));
+                self.active.push(Reverse(Lease { end: web.end, slot: web.slot }));
             }
             allocation.slots[value] = web.slot;
         }

@@ -1,0 +1,113 @@
+//! Register allocation: what an allocator must deliver, and the parts that allocators share.
+
+mod check;
+mod count;
+mod linear_scan;
+mod live_sets;
+mod liveness;
+mod parallel_copy;
+
+pub(crate) use check::check;
+pub(crate) use count::count;
+pub use linear_scan::LinearScan;
+use shoreline_ir_core::{Table, Value, VerifyError};
+
+use crate::lir::{Home, Lir};
+use crate::registers::{Argument, Reg, RegSet};
+use crate::{Function, Target};
+
+/// A register allocator. A value holds its buffers.
+pub trait Allocator {
+    /// Overwrites `allocation`, and writes into `lir`:
+    ///
+    /// - the register of every operand, result and temporary, and of every operand of a site;
+    /// - for each site that is not a call's, the registers that are live across it;
+    /// - for each terminator, the operands whose registers no successor reads.
+    fn allocate<T: Target>(
+        &mut self,
+        function: Function<'_>,
+        lir: &mut Lir<T>,
+        allocation: &mut Allocation,
+    ) -> Result<(), VerifyError>;
+}
+
+/// Where a value is, once slots are assigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Place {
+    Reg(Reg),
+    /// The number of a word above the stack pointer: an outgoing argument or a spill slot.
+    Stack(u32),
+    Constant(Value),
+}
+
+impl From<Argument> for Place {
+    #[inline]
+    fn from(argument: Argument) -> Place {
+        match argument {
+            Argument::Reg(reg) => Place::Reg(reg),
+            Argument::Stack(word) => Place::Stack(word),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    /// Only the low half matters unless it is `wide`.
+    Copy {
+        to: Place,
+        from: Place,
+        wide: bool,
+    },
+    Swap(Place, Place),
+}
+
+impl Move {
+    #[inline]
+    pub fn reads(self, place: Place) -> bool {
+        match self {
+            Move::Copy { from, .. } => from == place,
+            Move::Swap(a, b) => a == place || b == place,
+        }
+    }
+
+    #[inline]
+    pub fn writes(self, place: Place) -> bool {
+        match self {
+            Move::Copy { to, .. } => to == place,
+            Move::Swap(a, b) => a == place || b == place,
+        }
+    }
+}
+
+/// What the allocator adds to the registers that it writes into the LIR.
+#[derive(Default)]
+pub struct Allocation {
+    moves: Vec<Move>,
+    /// For each instruction, where the moves before it start; and then where the last ones end.
+    move_starts: Vec<u32>,
+    /// The stack word of each spilled value.
+    pub slots: Table<Value, u32>,
+    /// Outgoing arguments and spill slots.
+    pub stack_words: u32,
+    /// Every register that the function or its callees may change.
+    pub written: RegSet,
+    /// Whether the operands of labels say where their phis are. Only the checker asks.
+    pub locates_phis: bool,
+}
+
+impl Allocation {
+    #[inline]
+    pub fn moves_before(&self, inst: usize) -> &[Move] {
+        &self.moves[self.move_starts[inst] as usize..self.move_starts[inst + 1] as usize]
+    }
+
+    /// The place of an operand that was given `reg`, which may be none.
+    #[inline]
+    pub fn place<T: Target>(&self, lir: &Lir<T>, value: Value, reg: Reg) -> Place {
+        match lir.homes[value] {
+            _ if reg.is_some() => Place::Reg(reg),
+            Home::Constant => Place::Constant(value),
+            Home::Slot | Home::Pinned(_) => Place::Stack(self.slots[value]),
+        }
+    }
+}
