@@ -16,17 +16,18 @@ pub mod lir;
 pub mod registers;
 mod target;
 
-use allocate::{Allocation, Allocator, LinearScan};
+use allocate::{Allocation, Allocator, LinearScan, Regalloc2};
 use flow::Flow;
 use layout::Layout;
 use lir::Lir;
-use shoreline_ir_core::{CompiledCode, Meter, Phase, Scheduled, Unit, VerifyError};
+use shoreline_ir_core::{CompiledCode, Meter, Phase, Scheduled, Unit, VerifyError, switches};
 pub use target::{FixedOperand, Instruction, Role, Target};
 
 /// What a compilation may assume of the processor, and the choices that it leaves open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options<Features> {
     pub features: Features,
+    pub allocator: switches::Allocator,
     /// Add one to the context's counter at every check that may deoptimise.
     pub count_checks: bool,
     /// Bump the cursor in line, and call the runtime only when it runs out.
@@ -55,6 +56,8 @@ pub struct Backend<T: Target> {
     flow: Flow,
     lir: Lir<T>,
     linear_scan: LinearScan,
+    /// Made when it is first asked for.
+    regalloc2: Option<Box<Regalloc2>>,
     allocation: Allocation,
     layout: Layout,
 }
@@ -62,7 +65,8 @@ pub struct Backend<T: Target> {
 impl<T: Target> Backend<T> {
     /// # Errors
     ///
-    /// Only if the meter asks for verification and the allocation checker finds a bug.
+    /// If the meter asks for verification and the allocation checker finds a bug, or the function is past a limit of
+    /// regalloc2.
     pub fn compile(
         &mut self,
         scheduled: &Scheduled,
@@ -70,7 +74,7 @@ impl<T: Target> Backend<T> {
         options: &Options<T::Features>,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        let Backend { target, flow, lir, linear_scan, allocation, layout } = self;
+        let Backend { target, flow, lir, linear_scan, regalloc2, allocation, layout } = self;
         meter.phase(Phase::Select, |_| {
             flow.analyse(scheduled);
             lir.reset(scheduled);
@@ -78,7 +82,12 @@ impl<T: Target> Backend<T> {
         });
         let function = Function { scheduled, unit, flow };
         meter.phase(Phase::Allocate, |meter| {
-            linear_scan.allocate(function, lir, allocation)?;
+            match options.allocator {
+                switches::Allocator::LinearScan => linear_scan.allocate(function, lir, allocation)?,
+                switches::Allocator::Regalloc2 => {
+                    regalloc2.get_or_insert_default().allocate(function, lir, allocation)?
+                }
+            }
             if meter.options().count {
                 allocate::count(lir, allocation, meter);
             }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use shoreline_ir_core::{BlockId, Id, Scheduled, Table, Value, index_type};
 
 use crate::Target;
+use crate::allocate::Place;
 use crate::registers::{Argument, Reg, RegSet};
 
 /// How many operands an instruction has room for. Calls and frame states have lists besides.
@@ -166,6 +167,14 @@ pub struct Site {
     pub live: RegSet,
 }
 
+impl Site {
+    /// The arguments and then the state.
+    #[inline]
+    pub fn operands(self) -> Span {
+        Span { start: self.arguments.start, end: self.state.end }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
     pub insts: Span,
@@ -248,12 +257,16 @@ impl<T: Target> Lir<T> {
         self.list(site.arguments).iter().copied().zip(self.argument_places[site.places as usize..].iter().copied())
     }
 
+    pub fn argument_registers(&self, site: Site) -> RegSet {
+        self.arguments(site).fold(RegSet::EMPTY, |regs, (_, place)| regs | Place::from(place).registers())
+    }
+
     /// Calls `visit` with every value that `inst` reads, but for those that a jump carries.
     #[inline]
     pub fn for_each_use(&self, inst: &Operands, mut visit: impl FnMut(Value)) {
         inst.uses.into_iter().filter(|&value| value != Value::NONE).for_each(&mut visit);
         if let Some(site) = self.site(inst) {
-            self.list(Span { end: site.state.end, ..site.arguments }).iter().for_each(|operand| visit(operand.value));
+            self.list(site.operands()).iter().for_each(|operand| visit(operand.value));
         }
     }
 }

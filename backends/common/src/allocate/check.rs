@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Allocation, Move, Place};
 use crate::lir::{Home, LEFT, Lir, Operand, Output};
-use crate::registers::{Argument, Reg, RegSet};
+use crate::registers::{Reg, RegSet};
 use crate::{Allocated, Instruction, Role, Target};
 
 /// In ascending order.
@@ -117,11 +117,7 @@ impl<T: Target> Checker<'_, T> {
     }
 
     fn argument_registers(&self, inst: &T::Inst) -> RegSet {
-        let arguments = self.lir.site(inst).into_iter().flat_map(|site| self.lir.arguments(site));
-        arguments.fold(RegSet::EMPTY, |regs, (_, place)| match place {
-            Argument::Reg(reg) => regs | RegSet::only(reg),
-            Argument::Stack(_) => regs,
-        })
+        self.lir.site(inst).map_or(RegSet::EMPTY, |site| self.lir.argument_registers(site))
     }
 
     fn expect(&self, value: Value, place: Place) -> Result<(), VerifyError> {

@@ -1,5 +1,6 @@
 //! Register allocation: what an allocator must deliver, and the parts that allocators share.
 
+mod backtracking;
 mod check;
 mod count;
 mod linear_scan;
@@ -7,6 +8,7 @@ mod live_sets;
 mod liveness;
 mod parallel_copy;
 
+pub use backtracking::Regalloc2;
 pub(crate) use check::check;
 pub(crate) use count::count;
 pub use linear_scan::LinearScan;
@@ -38,6 +40,17 @@ pub enum Place {
     /// The number of a word above the stack pointer: an outgoing argument or a spill slot.
     Stack(u32),
     Constant(Value),
+}
+
+impl Place {
+    /// Empty unless it is a register.
+    #[inline]
+    pub fn registers(self) -> RegSet {
+        match self {
+            Place::Reg(reg) => RegSet::only(reg),
+            Place::Stack(_) | Place::Constant(_) => RegSet::EMPTY,
+        }
+    }
 }
 
 impl From<Argument> for Place {

@@ -1,9 +1,10 @@
 //! Writes `Scheduled` block by block, with the edges filled in afterwards.
 
 use shoreline_backend_x64::{Backend, Features, Options};
+use shoreline_ir_core::switches::Allocator;
 use shoreline_ir_core::{
     BlockId, CompiledCode, Convention, Id, Instructions, Level, Meter, MeterOptions, Opcode, Operator, Scheduled, Type,
-    Unit, Value,
+    Unit, Value, VerifyError,
 };
 
 #[derive(Default)]
@@ -86,13 +87,24 @@ impl Builder {
     }
 }
 
+pub const ALLOCATORS: [Allocator; 2] = [Allocator::LinearScan, Allocator::Regalloc2];
+
 impl Program {
     /// With the allocation checker on.
-    pub fn compile(&self, backend: &mut Backend, features: Features) -> CompiledCode {
+    pub fn compile(&self, backend: &mut Backend, features: Features, allocator: Allocator) -> CompiledCode {
         let mut meter = Meter::new(MeterOptions { verify: true, ..MeterOptions::default() });
-        let options = Options { features, count_checks: true, inline_allocation: true };
-        backend
-            .compile(&self.function, &self.unit, &options, &mut meter)
-            .unwrap_or_else(|error| panic!("{}{error}", self.function))
+        self.try_compile(backend, features, allocator, &mut meter)
+            .unwrap_or_else(|error| panic!("{}{allocator:?}: {error}", self.function))
+    }
+
+    pub fn try_compile(
+        &self,
+        backend: &mut Backend,
+        features: Features,
+        allocator: Allocator,
+        meter: &mut Meter,
+    ) -> Result<CompiledCode, VerifyError> {
+        let options = Options { features, allocator, count_checks: true, inline_allocation: true };
+        backend.compile(&self.function, &self.unit, &options, meter)
     }
 }

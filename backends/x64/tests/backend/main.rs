@@ -1,5 +1,6 @@
 //! The backend on its own: programs written as `Scheduled`, run natively and in an interpreter.
 
+mod allocators;
 mod builder;
 mod generator;
 mod interpreter;

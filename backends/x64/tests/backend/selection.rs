@@ -2,18 +2,19 @@
 
 use shoreline_backend_x64::{Backend, Features, disassemble};
 use shoreline_ir_core::Opcode::*;
-use shoreline_ir_core::Type::{I32, I64, Void};
+use shoreline_ir_core::Type::I32;
+use shoreline_ir_core::switches::Allocator;
 use shoreline_ir_core::{Convention, Likelihood, Operator, TrapCode, Value, Width};
 
 use crate::builder::Builder;
-use crate::machine::run;
 
 /// The code of a function of two integers, with semicolons between its instructions.
 fn listing(features: Features, body: impl FnOnce(&mut Builder, Value, Value) -> Value) -> String {
     let mut builder = Builder::new(Convention::Wasm, &[I32, I32], I32);
     let (a, b) = (builder.parameter(0), builder.parameter(1));
     let result = body(&mut builder, a, b);
-    let text = disassemble(&builder.finish(&[result]).compile(&mut Backend::default(), features));
+    let text =
+        disassemble(&builder.finish(&[result]).compile(&mut Backend::default(), features, Allocator::LinearScan));
     text.lines().map(|line| &line[8..]).collect::<Vec<_>>().join("; ")
 }
 
@@ -97,25 +98,4 @@ fn a_counted_loop_branches_on_the_flags_of_its_decrement() {
         b
     });
     assert_eq!(code, "mov [rbx+rdi+8], esi; add edi, 0xffffffff; jne 0; mov eax, esi; ret");
-}
-
-/// More values cross these blocks than the live sets have bits, and the frame is larger than the stack's slack.
-#[test]
-fn thousands_of_values_survive_a_branch() {
-    const COUNT: u64 = 2500;
-    let mut builder = Builder::new(Convention::Wasm, &[I64, I32], I64);
-    let (seed, condition) = (builder.parameter(0), builder.parameter(1));
-    let multiple = |factor: u64| {
-        let factor = builder.constant(I64, factor);
-        builder.op(Mul, I64, &[seed, factor])
-    };
-    let values: Vec<Value> = (1..=COUNT).map(multiple).collect();
-    let head = builder.end(Operator::branch(Likelihood::Unknown), &[condition]);
-    builder.begin(&[head]);
-    builder.end(Operator::new(Return, Void), &[seed]);
-    builder.begin(&[head]);
-    let sum = values.into_iter().reduce(|sum, value| builder.op(Add, I64, &[sum, value])).unwrap();
-    let program = builder.finish(&[sum]);
-    let code = program.compile(&mut Backend::default(), Features::BASELINE);
-    assert_eq!(run(&program.unit, &code, &[7, 0], 0).result, 7 * COUNT * (COUNT + 1) / 2);
 }
