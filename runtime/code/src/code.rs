@@ -66,6 +66,7 @@ impl CodeMemory {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::machine::RETURN_42;
 
     fn permissions(address: usize) -> String {
         let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
@@ -80,8 +81,8 @@ mod tests {
 
     #[test]
     fn code_is_never_writable_and_executable_at_once() {
-        let mut buffer = CodeBuffer::new(6).unwrap();
-        buffer.bytes_mut().copy_from_slice(&[0xB8, 42, 0, 0, 0, 0xC3]); // mov eax, 42; ret
+        let mut buffer = CodeBuffer::new(RETURN_42.len()).unwrap();
+        buffer.bytes_mut().copy_from_slice(RETURN_42);
         assert_eq!(permissions(buffer.address()), "rw-");
         let code = buffer.finish().unwrap();
         assert_eq!(permissions(code.address()), "r-x");

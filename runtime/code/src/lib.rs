@@ -1,8 +1,10 @@
-//! Internal to Shoreline: executable memory and native stacks, shared by the WebAssembly and JavaScript runtimes.
+//! Internal to Shoreline: executable memory, native stacks and assembly, shared by the WebAssembly and JavaScript
+//! runtimes.
 
 cfg_select! {
     all(target_os = "linux", target_arch = "x86_64") => {
         mod code;
+        pub mod machine;
         mod mapping;
         pub mod stack;
 

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use shoreline_frontend_js::CompileError;
 use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::feedback::FunctionId;
+use shoreline_runtime_code::machine::stack_pointer;
 
-use crate::heap::stack_pointer;
 use crate::{Value, Vm};
 
 /// Proof that the machine holds an exception, or a reason to stop.

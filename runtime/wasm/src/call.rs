@@ -5,12 +5,13 @@
 //! that generated code did not raise goes to the handler that was installed before ours.
 
 use std::any::Any;
-use std::arch::naked_asm;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::rc::Rc;
 use std::sync::{Once, OnceLock};
 use std::{mem, panic, ptr};
+
+use shoreline_runtime_code::machine::{self, Interrupted};
 
 use crate::Trap;
 use crate::context::FunctionRecord;
@@ -49,7 +50,13 @@ pub(crate) unsafe fn enter(
     let outer = INNERMOST.replace(ptr::from_ref(&activation).cast());
     // SAFETY: the caller's promise. The activation outlives the call, however that ends.
     unsafe {
-        save_and_call(function.context, function.code, slots.as_mut_ptr(), entry, activation.stack_pointer.as_ptr())
+        machine::call_escapably(
+            function.context,
+            function.code,
+            slots.as_mut_ptr(),
+            entry,
+            activation.stack_pointer.as_ptr(),
+        )
     };
     INNERMOST.set(outer);
     match activation.unwind.take() {
@@ -68,34 +75,8 @@ pub(crate) unsafe fn unwind(reason: Unwind) -> ! {
     unsafe {
         let activation = &*INNERMOST.get();
         activation.unwind.set(Some(reason));
-        restore_and_return(activation.stack_pointer.get())
+        machine::escape(activation.stack_pointer.get())
     }
-}
-
-/// Pushes the callee-saved registers, stores the stack pointer, and calls `entry(context, code, slots)`.
-#[unsafe(naked)]
-unsafe extern "C" fn save_and_call(
-    context: usize,
-    code: usize,
-    slots: *mut u64,
-    entry: usize,
-    stack_pointer: *mut usize,
-) {
-    naked_asm!(
-        "push rbp; push rbx; push r12; push r13; push r14; push r15",
-        "push rax", // aligns the stack
-        "mov [r8], rsp",
-        "call rcx",
-        "mov rdi, rsp",
-        "jmp {}",
-        sym restore_and_return,
-    )
-}
-
-/// Returns from the `save_and_call` that stored `stack_pointer`.
-#[unsafe(naked)]
-unsafe extern "C" fn restore_and_return(stack_pointer: usize) -> ! {
-    naked_asm!("lea rsp, [rdi + 8]", "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp", "ret")
 }
 
 const SIGNALS: [c_int; 3] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL];
@@ -137,14 +118,13 @@ impl Activation<'_> {
 unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes valid pointers, and an activation is published only while it is alive.
     unsafe {
-        let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        let (pc, address) = (registers[libc::REG_RIP as usize] as usize, (*info).si_addr() as usize);
+        let mut thread = Interrupted::new(context);
+        let (pc, address) = (thread.program_counter(), (*info).si_addr() as usize);
         if let Some(activation) = INNERMOST.get().as_ref()
             && let Some(trap) = activation.classify(signal, pc, address)
         {
             activation.unwind.set(Some(Unwind::Trap(trap)));
-            registers[libc::REG_RDI as usize] = activation.stack_pointer.get() as i64;
-            registers[libc::REG_RIP as usize] = restore_and_return as *const () as i64;
+            thread.escape(activation.stack_pointer.get());
         } else {
             forward(signal, info, context);
         }

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 
 use shoreline_ir_core::layout::js::{Kind, string};
+use shoreline_runtime_code::machine::{prefetch, saved_registers, stack_pointer};
 use shoreline_runtime_code::stack;
 
-use super::{Gc, Header, NativeStack, Run, Space, stack_pointer};
+use super::{Gc, Header, NativeStack, Run, Space};
 use crate::objects::{Array, INLINE_CHARACTERS, ShapeId, Shapes, Table};
 use crate::{Value, Vm};
 
@@ -137,20 +138,11 @@ impl Tracer<'_> {
     }
 }
 
-#[inline(always)]
-fn prefetch(_address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch has no effect but on the cache.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_address as *const i8, std::arch::x86_64::_MM_HINT_T0);
-    }
-}
-
 impl Vm {
     /// Collects garbage. `shape` is that of the cell about to be allocated, to which nothing refers yet.
     #[inline(never)]
     pub(super) fn collect_keeping(&mut self, shape: ShapeId) {
-        let registers = NativeStack::saved_registers();
+        let registers = saved_registers();
         let mut tracer = Tracer {
             space: &mut self.space,
             shapes: &self.shapes,

@@ -17,7 +17,6 @@ pub use collector::Tracer;
 use shoreline_ir_core::layout::js::Kind;
 pub(crate) use space::{Run, Space};
 use stack::NativeStack;
-pub(crate) use stack::stack_pointer;
 
 use crate::Vm;
 use crate::objects::ShapeId;

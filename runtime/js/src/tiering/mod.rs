@@ -21,13 +21,14 @@ use shoreline_frontend_js::optimise::Translation;
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::CompiledCode;
 use shoreline_ir_core::layout::js::context::MAX_ARGUMENTS;
+use shoreline_runtime_code::machine::stack_pointer;
 
 pub(crate) use self::code::invalidate;
 use self::code::{Compiled, Library};
 use self::deoptimise::{Lessons, Resumption};
 pub(crate) use self::helpers::{Entries, helper_table};
 pub(crate) use self::native::Linkage;
-use crate::heap::{Gc, Tracer, stack_pointer};
+use crate::heap::{Gc, Tracer};
 use crate::interpreter::{Frame, Script};
 use crate::objects::Function;
 use crate::{JsResult, Value, Vm};

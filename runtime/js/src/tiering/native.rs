@@ -4,7 +4,6 @@
 //! a small *exit frame*, and those are linked from the context. From an exit frame, the chain leads through a run of
 //! compiled frames to the [`enter`] that began it.
 
-use std::arch::naked_asm;
 use std::mem::offset_of;
 
 use shoreline_ir_core::Type;
@@ -12,6 +11,7 @@ use shoreline_ir_core::compiled::Location;
 use shoreline_ir_core::layout::js::context::{self, MAX_ARGUMENTS};
 use shoreline_ir_core::layout::js::function::DIRECT_ARGUMENTS;
 use shoreline_ir_core::layout::value::EXCEPTION;
+use shoreline_runtime_code::machine::{self, FrameRecord};
 
 use super::code::Compiled;
 use crate::heap::{Gc, Tracer};
@@ -50,55 +50,19 @@ impl Linkage {
     }
 }
 
-/// What a frame pointer points at. In an exit frame, the word below it points at the previous exit frame.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub(super) struct FrameRecord {
-    caller: *mut FrameRecord,
-    return_address: usize,
-}
-
 /// The address of a function that calls `$helper` from within an exit frame, with the same arguments.
 macro_rules! through_exit_frame {
-    ($helper:path) => {{
-        #[unsafe(naked)]
-        unsafe extern "C" fn exit() {
-            std::arch::naked_asm!(
-                "push rbp", "mov rbp, rsp", "push qword ptr [rdi + {link}]", "push rdi", "mov [rdi + {link}], rbp",
-                "call {helper}",
-                "pop rdi", "pop qword ptr [rdi + {link}]", "pop rbp", "ret",
-                link = const $crate::tiering::native::EXIT_FRAME,
-                helper = sym $helper,
-            )
-        }
-        exit as *const () as usize
-    }};
+    ($helper:path) => {
+        shoreline_runtime_code::machine::exit_frame_around!($helper, $crate::tiering::native::EXIT_FRAME)
+    };
 }
 pub(super) use through_exit_frame;
 
-/// Calls `code` with the other six arguments. It restores all registers from its own frame, so that
-/// [`abandon_frames`] can return to it.
-#[unsafe(naked)]
-unsafe extern "C" fn enter(vm: *mut Vm, a: u64, b: u64, c: u64, d: u64, e: u64, code: usize) -> u64 {
-    naked_asm!(
-        "push rbp",
-        "mov rbp, rsp",
-        "push rbx",
-        "push r12",
-        "push r13",
-        "push r14",
-        "push r15",
-        "push rax",
-        "call qword ptr [rbp + 16]",
-        "lea rsp, [rbp - 40]",
-        "pop r15",
-        "pop r14",
-        "pop r13",
-        "pop r12",
-        "pop rbx",
-        "pop rbp",
-        "ret",
-    )
+/// Calls `code` with the other six arguments, from the frame to which [`abandon_frames`] returns.
+#[inline(always)]
+unsafe fn enter(vm: *mut Vm, a: u64, b: u64, c: u64, d: u64, e: u64, code: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { machine::call_with_frame(vm.cast(), a, b, c, d, e, code) }
 }
 
 /// The value with these bits, which compiled code or a snapshot had from the machine.
@@ -186,7 +150,7 @@ pub(super) struct ExitState {
 
 impl ExitState {
     /// The result of the call that has just returned.
-    pub const RESULT: Location = Location::Register(0);
+    pub const RESULT: Location = Location::Register(machine::RESULT_REGISTER);
 
     /// The bits at a location of the exit's own table.
     pub fn read(self, location: Location, ty: Type) -> u64 {

@@ -1,0 +1,142 @@
+//! All that the runtimes know of the processor: their assembly, and the registers of an interrupted thread.
+//!
+//! This is the module for x86-64 under System V. Another processor needs one with the same items.
+
+use std::arch::{asm, naked_asm, x86_64};
+use std::ffi::c_void;
+
+/// Calls `entry(context, code, slots)` in a way that [`escape`] can end early, given what this stores in `resume`.
+///
+/// # Safety
+/// `entry` must be a function of that signature which is safe to call with those arguments, and `resume` writable.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_escapably(context: usize, code: usize, slots: *mut u64, entry: usize, resume: *mut usize) {
+    naked_asm!(
+        "push rbp; push rbx; push r12; push r13; push r14; push r15",
+        "push rax", // aligns the stack
+        "mov [r8], rsp",
+        "call rcx",
+        "mov rdi, rsp",
+        "jmp {}",
+        sym escape,
+    )
+}
+
+/// Returns from the [`call_escapably`] that stored `resume`, with its callee-saved registers restored.
+///
+/// # Safety
+/// That call must be under way on this thread, and the frames above it must have nothing to drop.
+#[unsafe(naked)]
+pub unsafe extern "C" fn escape(resume: usize) -> ! {
+    naked_asm!("lea rsp, [rdi + 8]", "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp", "ret")
+}
+
+/// Calls `code` with the other six arguments, from a frame that has a [`FrameRecord`]. It restores all registers from
+/// that frame, so a function further in may return straight to it with nothing right but the frame pointer.
+///
+/// # Safety
+/// `code` must be a function of that signature which is safe to call with those arguments.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_with_frame(context: *mut c_void, a: u64, b: u64, c: u64, d: u64, e: u64, code: usize) -> u64 {
+    naked_asm!(
+        "push rbp; mov rbp, rsp",
+        "push rbx; push r12; push r13; push r14; push r15",
+        "push rax", // aligns the stack
+        "call qword ptr [rbp + 16]",
+        "lea rsp, [rbp - 40]",
+        "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
+        "ret",
+    )
+}
+
+/// What a frame pointer points at.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FrameRecord {
+    pub caller: *mut FrameRecord,
+    pub return_address: usize,
+}
+
+/// The address of a function that calls `$helper`, with the same arguments, from within an *exit frame*.
+///
+/// The first argument is a context whose word at offset `$link` points at the [`FrameRecord`] of the innermost exit
+/// frame. The word below that record points at the previous one.
+#[macro_export]
+macro_rules! exit_frame_around {
+    ($helper:path, $link:expr) => {{
+        #[unsafe(naked)]
+        unsafe extern "C" fn exit() {
+            std::arch::naked_asm!(
+                "push rbp", "mov rbp, rsp", "push qword ptr [rdi + {link}]", "push rdi", "mov [rdi + {link}], rbp",
+                "call {helper}",
+                "pop rdi", "pop qword ptr [rdi + {link}]", "pop rbp", "ret",
+                link = const $link,
+                helper = sym $helper,
+            )
+        }
+        exit as *const () as usize
+    }};
+}
+pub use exit_frame_around;
+
+/// The number of the general register in which a call leaves its result.
+pub const RESULT_REGISTER: u8 = 0;
+
+/// The registers in which callers may be keeping values.
+#[inline(always)]
+pub fn saved_registers() -> [usize; 6] {
+    let mut registers: [usize; 6] = [0; 6];
+    // SAFETY: writes six words to an array of six.
+    unsafe {
+        asm!(
+            "mov [rdi], rbx", "mov [rdi + 8], rbp", "mov [rdi + 16], r12",
+            "mov [rdi + 24], r13", "mov [rdi + 32], r14", "mov [rdi + 40], r15",
+            in("rdi") registers.as_mut_ptr(),
+            options(nostack, preserves_flags),
+        );
+    }
+    registers
+}
+
+#[inline(always)]
+pub fn stack_pointer() -> usize {
+    let pointer: usize;
+    // SAFETY: only reads a register.
+    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
+    pointer
+}
+
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: a prefetch has no effect but on the cache.
+    unsafe { x86_64::_mm_prefetch(address as *const i8, x86_64::_MM_HINT_T0) };
+}
+
+/// The registers of the thread that a signal interrupted.
+pub struct Interrupted<'a>(&'a mut libc::mcontext_t);
+
+impl Interrupted<'_> {
+    /// # Safety
+    /// `context` must be the third argument of a handler that was installed with `SA_SIGINFO` and is still running.
+    pub unsafe fn new(context: *mut c_void) -> Self {
+        // SAFETY: the caller's promise.
+        Interrupted(unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext })
+    }
+
+    pub fn program_counter(&self) -> usize {
+        self.0.gregs[libc::REG_RIP as usize] as usize
+    }
+
+    /// Makes the thread call [`escape`] when the handler returns.
+    ///
+    /// # Safety
+    /// As for [`escape`].
+    pub unsafe fn escape(&mut self, resume: usize) {
+        self.0.gregs[libc::REG_RDI as usize] = resume as i64;
+        self.0.gregs[libc::REG_RIP as usize] = escape as *const () as i64;
+    }
+}
+
+/// `mov eax, 42; ret`
+#[cfg(test)]
+pub(crate) const RETURN_42: &[u8] = &[0xB8, 42, 0, 0, 0, 0xC3];
