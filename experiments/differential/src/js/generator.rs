@@ -59,7 +59,7 @@ impl Generator {
             };
             self.expand(&format!("{change}\nheat(main, {phase});\n"), 1);
         }
-        self.text += "reset();\ntry { mix(long(a, b, x, o, p, r, t, s, h, 0), 2); } catch (e) { mix(e, 1); }\n";
+        self.text += "try { reset(); mix(long(a, b, x, o, p, r, t, s, h, 0), 2); } catch (e) { observe(e, 1); }\n";
         self.text += "report('long');\n";
     }
 

@@ -37,10 +37,12 @@ function reset() {
   a = 3; b = 17; x = 1.25; o = new P(1, 2); p = new A(4, 5); s = 'shoreline'; h = twice;
   r = [1, 2, 3, 4, 5, 6, 7, 8]; t = new Int32Array(8);
 }
-function report(label) { mix([a, b, x, o, p, r, t, s, G, H, sink], 3); console.log(label, hash); }
+// Looking at a value can set off a change, which can throw.
+function observe(v, depth) { try { mix(v, depth); } catch (e) { stir(7); } }
+function report(label) { observe([a, b, x, o, p, r, t, s, G, H, sink], 3); console.log(label, hash); }
 function heat(f, label) {
   for (var n = 0; n < 24; n++) {
-    try { if (n === 12) { fuse = 0; tick(); } mix(f(a, b, x, o, p, r, t, s, h, n), 2); } catch (e) { mix(e, 1); }
+    try { if (n === 12) { fuse = 0; tick(); } mix(f(a, b, x, o, p, r, t, s, h, n), 2); } catch (e) { observe(e, 1); }
   }
   report(label);
 }

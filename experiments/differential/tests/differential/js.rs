@@ -18,6 +18,13 @@ fn programs_print_what_node_does() {
 }
 
 #[test]
+fn a_change_that_throws_while_a_result_is_looked_at_does_not_end_the_program() {
+    let output = Capture::default();
+    Trial::interpreter().unwrap().run(&program(9100098), None, output.clone()).unwrap();
+    assert!(String::from_utf8(output.bytes()).unwrap().lines().last().unwrap().starts_with("long "));
+}
+
+#[test]
 fn programs_get_hot_and_then_change() {
     let trial: Trial = "compile:cfg-maglev".parse().unwrap();
     let runs: Vec<_> = (0..8).map(|seed| trial.run(&program(seed), None, Capture::default()).unwrap()).collect();
