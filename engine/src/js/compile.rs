@@ -31,9 +31,10 @@ impl Recording {
         Snapshot::encode(&self.0.iter().map(Arc::as_ref).collect::<Vec<_>>())
     }
 
-    /// Reads what [`Recording::encode`] of this same build wrote.
+    /// Reads what [`Recording::encode`] of this same build wrote. A text that has been cut short or changed is an error.
     pub fn decode(text: &str) -> Result<Recording, Error> {
-        let snapshots = Snapshot::decode(text).ok_or_else(|| Error::Script("this is not a recording".into()))?;
+        let snapshots =
+            Snapshot::decode(text).ok_or_else(|| Error::Script("this is not a recording, or it is damaged".into()))?;
         Ok(Recording(snapshots.into_iter().map(Arc::new).collect()))
     }
 }

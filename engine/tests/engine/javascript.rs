@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use shoreline::js::{Realm, ScriptOptions, ScriptStatistics};
+use shoreline::js::{Realm, Recording, ScriptOptions, ScriptStatistics};
 use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 4] = ["scopes", "control", "classes", "speculation"];
+const PROGRAMS: [&str; 6] = ["scopes", "control", "classes", "private", "protocols", "speculation"];
 
 fn path(program: &str, extension: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/javascript").join(program).with_extension(extension)
@@ -126,6 +126,28 @@ fn a_recording_compiles_alike_whatever_recorded_it() {
         let code =
             Engine::new(pipeline, Options::new()).unwrap().dump_recording(&recording, Some("f"), DumpFormat::Asm);
         assert_eq!(code.unwrap().contains("sqrtsd"), reduces);
+    }
+}
+
+#[test]
+fn any_damage_to_a_recording_is_an_error() {
+    let source = "function f(x) { return x.v + 1 } for (let i = 0; i < 30; i++) f({ v: i })";
+    let text = evaluate(&engine("cfg"), eager().record(true), source).recording().encode();
+    assert!(engine("cfg").replay(&Recording::decode(&text).unwrap()).unwrap().code_bytes > 0);
+    let mut seed = 1u64;
+    let mut below = |limit: usize| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 33) as usize % limit
+    };
+    for _ in 0..2000 {
+        let (mut damaged, at) = (text.clone(), below(text.len()));
+        match below(4) {
+            0 => damaged.truncate(at),
+            1 => drop(damaged.remove(at)),
+            2 => damaged.insert(at, char::from(b"0123456789 ,"[below(12)])),
+            _ => damaged.replace_range(at..=at, if &text[at..=at] == "9" { "1" } else { "9" }),
+        }
+        assert!(Recording::decode(&damaged).is_err(), "damage at byte {at} went unnoticed");
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use shoreline_ir_core::Switches;
 use shoreline_ir_core::bytecode::Builder;
 
@@ -189,12 +190,18 @@ impl Snapshot {
     }
 
     /// The snapshots as text, from which [`Snapshot::decode`] of the same build makes ones that translate alike.
+    ///
+    /// The translator trusts every index and jump of a snapshot, and most damage leaves valid JSON. So the text starts
+    /// with a digest of the rest.
     pub fn encode(snapshots: &[&Snapshot]) -> String {
-        serde_json::to_string(snapshots).expect("plain data has a JSON form")
+        let json: String = serde_json::to_string(snapshots).expect("plain data has a JSON form");
+        format!("{} {json}", digest(&json))
     }
 
+    /// `None` unless `text` is exactly what [`Snapshot::encode`] wrote.
     pub fn decode(text: &str) -> Option<Vec<Snapshot>> {
-        serde_json::from_str(text).ok()
+        let (_, json) = text.split_once(' ').filter(|&(written, json)| written == digest(json))?;
+        serde_json::from_str(json).ok()
     }
 
     pub fn request(&self) -> &Request {
@@ -209,4 +216,10 @@ impl Snapshot {
     pub fn translate(&self, switches: &Switches, builder: &mut Builder) -> Translation {
         Translator::run(&self.request, &mut &self.answers, switches, builder)
     }
+}
+
+/// It covers the version too, since another release may mean something else by the same text.
+fn digest(json: &str) -> String {
+    let hash = Sha256::new().chain_update(env!("CARGO_PKG_VERSION")).chain_update(json).finalize();
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
