@@ -200,7 +200,9 @@ fn errors_give_their_file_and_line() {
 
 #[test]
 fn absurd_nesting_is_refused() {
-    for piece in ["(", "[", "{", "!", "a=", "x=>", "if(a)", "a?b:", "1+", "`${", "new ", "if(a){}else "] {
+    for piece in
+        ["(", "[", "{", "!", "a=", "x=>", "if(a)", "a?b:", "1+", "`${", "new ", "if(a){}else ", "if(a)b\nelse "]
+    {
         for count in [20_000, 1_000_000] {
             let message = failure(&(piece.repeat(count) + "a"));
             assert!(message.ends_with("nested too deeply"), "{piece}: {message}");

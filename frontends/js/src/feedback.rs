@@ -116,6 +116,8 @@ pub struct PropertyFeedback {
     pub cases: Vec<PropertyCase>,
     /// It saw too many shapes, or something that no case describes.
     pub generic: bool,
+    /// For a private member: its key, unless the site has served several evaluations of its class.
+    pub private_key: Option<Bits>,
 }
 
 /// What an access does for receivers of one shape. Strings have shapes too.

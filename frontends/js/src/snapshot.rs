@@ -111,7 +111,7 @@ pub trait Heap {
     fn code(&mut self, function: FunctionId) -> Option<u64>;
     fn known(&mut self, cell: Bits) -> Option<Known>;
     /// The present value of a slot of a scope.
-    fn variable(&mut self, scope: Bits, index: u16) -> Option<Bits>;
+    fn variable(&mut self, scope: Bits, index: u32) -> Option<Bits>;
     /// How objects of `shape` give the property `key`.
     fn lookup(&mut self, shape: ShapeId, key: Bits) -> Option<PropertyCase>;
     fn construction(&mut self, new_target: Bits) -> Option<Construction>;
@@ -121,6 +121,8 @@ pub trait Heap {
     fn indexed_iteration(&mut self, shape: ShapeId) -> Option<Vec<Assumption>>;
     /// The assumption that no prototype has an indexed property, if it still holds.
     fn no_inherited_elements(&mut self) -> Option<Assumption>;
+    /// The assumption that the iterators of arrays and strings need no closing, if it still holds.
+    fn standard_iterators(&mut self) -> Option<Assumption>;
 }
 
 /// Declares the tables of answers, and the two heaps over them: one that fills them, and one that only reads them.
@@ -150,12 +152,13 @@ answers! {
     profile(function: FunctionId) -> Arc<Profile>, "crate::portable::profiles";
     code(function: FunctionId) -> u64, "crate::portable::pairs";
     known(cell: Bits) -> Known, "crate::portable::pairs";
-    variable(scope: Bits, index: u16) -> Bits, "crate::portable::pairs";
+    variable(scope: Bits, index: u32) -> Bits, "crate::portable::pairs";
     lookup(shape: ShapeId, key: Bits) -> PropertyCase, "crate::portable::pairs";
     construction(new_target: Bits) -> Construction, "crate::portable::pairs";
     instance_prototype(constructor: Bits) -> (Bits, Vec<Assumption>), "crate::portable::pairs";
     indexed_iteration(shape: ShapeId) -> Vec<Assumption>, "crate::portable::pairs";
     no_inherited_elements() -> Assumption, "crate::portable::pairs";
+    standard_iterators() -> Assumption, "crate::portable::pairs";
 }
 
 struct Recorder<'h> {

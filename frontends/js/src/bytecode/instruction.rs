@@ -52,14 +52,14 @@ pub enum Instruction {
     /// `dst` = the scope that the callee closed over.
     LoadScope { dst: Reg },
     /// `dst` = a new scope of `slots` holes.
-    NewScope { dst: Reg, parent: Reg, slots: u16 },
+    NewScope { dst: Reg, parent: Reg, slots: u32 },
     /// `dst` = a copy of the scope `src`, which has `slots` slots: the next iteration's `let` bindings.
-    CloneScope { dst: Reg, src: Reg, slots: u16 },
+    CloneScope { dst: Reg, src: Reg, slots: u32 },
     /// `dst` = slot `index`, which may be the hole, of the scope `depth` parents above `scope`. If `immutable`,
     /// the slot never changes once it is neither the hole nor `undefined`.
-    GetScoped { dst: Reg, scope: Reg, depth: u16, index: u16, immutable: bool },
+    GetScoped { dst: Reg, scope: Reg, depth: u16, index: u32, immutable: bool },
     /// Slot `index` of the scope `depth` parents above `scope` = `src`.
-    SetScoped { src: Reg, scope: Reg, depth: u16, index: u16 },
+    SetScoped { src: Reg, scope: Reg, depth: u16, index: u32 },
 
     /// Declares a global, at the start of a script. A `Var` becomes `undefined` unless it exists; the others
     /// are uninitialised. A clash that involves a `Let` or `Const` throws `SyntaxError`.
@@ -71,11 +71,11 @@ pub enum Instruction {
     /// `global = src`. Throws if it is constant or uninitialised; if absent, sloppy code creates it.
     SetGlobal { global: GlobalId, src: Reg },
 
-    /// `dst = object.name`. The name is never an array index. A missing private name throws `TypeError`.
+    /// `dst = object.name`. The name is never an array index.
     GetProperty { dst: Reg, object: Reg, name: ConstantId, slot: PropertySlot },
-    /// `object.name = src`. The name is never an array index. A missing private name throws `TypeError`.
+    /// `object.name = src`. The name is never an array index.
     SetProperty { object: Reg, name: ConstantId, src: Reg, slot: PropertySlot },
-    /// Defines an own, writable, enumerable (unless private), configurable property, ignoring the prototypes.
+    /// Defines an own, writable, enumerable, configurable property, ignoring the prototypes.
     DefineField { object: Reg, name: ConstantId, src: Reg, slot: PropertySlot },
     /// `dst = super.name`: looks from the prototype of `home`, and calls a getter on `this`. Caches on `home`'s shape.
     GetSuper { dst: Reg, home: Reg, this: Reg, name: ConstantId, slot: PropertySlot },
@@ -83,7 +83,7 @@ pub enum Instruction {
     GetElement { dst: Reg, object: Reg, key: Reg, slot: ElementSlot },
     /// `object[key] = src`.
     SetElement { object: Reg, key: Reg, src: Reg, slot: ElementSlot },
-    /// Defines an own, configurable property. `key` may be any value, or a private name.
+    /// Defines an own, configurable property. `key` may be any value.
     Define { object: Reg, key: Reg, src: Reg, kind: PropertyKind, enumerable: bool },
     /// `dst = delete object[key]`.
     Delete { dst: Reg, object: Reg, key: Reg },
@@ -94,6 +94,15 @@ pub enum Instruction {
     /// `{ ...src }`: defines the own enumerable properties of `src` on `object`, but for the keys in the `count`
     /// registers from `excluded`. Does nothing for `null` and `undefined`.
     CopyProperties { object: Reg, src: Reg, excluded: Reg, count: u16 },
+
+    /// `dst` = a key unlike any other, which is never inherited and which no enumeration shows.
+    NewPrivateName { dst: Reg, description: ConstantId },
+    /// `dst = object.#key`. Throws `TypeError` if the object does not have it.
+    GetPrivate { dst: Reg, object: Reg, key: Reg, slot: PropertySlot },
+    /// `object.#key = src`. Throws `TypeError` if the object does not have it.
+    SetPrivate { object: Reg, key: Reg, src: Reg, slot: PropertySlot },
+    /// Adds `object.#key`. Throws `TypeError` if the object has it.
+    DefinePrivate { object: Reg, key: Reg, src: Reg, slot: PropertySlot },
 
     /// `dst` = a plain object with the keys of `literal`, and their values in the registers from `first`.
     NewObject { dst: Reg, first: Reg, literal: LiteralId },
@@ -106,6 +115,11 @@ pub enum Instruction {
     /// As `NewClosure`, for a class constructor: also creates its `prototype` object, and links both to the
     /// superclass `parent`, which is the hole without `extends`, and must otherwise be a constructor or `null`.
     NewClass { dst: Reg, function: ChildId, scope: Reg, parent: Reg },
+    /// Names a function that has just been made: by its template's name, followed by the primitive `key`.
+    NameFunction { function: Reg, key: Reg },
+    /// `dst` = an array that shares its elements with the fresh `arguments` object `src`, for sloppy parameters to live
+    /// in. An element that the program deletes from the object, or redefines, stays in the array.
+    MapArguments { dst: Reg, src: Reg },
 
     /// `dst = base.call(base + 1, base + 2, ...)` with `count` arguments.
     Call { dst: Reg, base: Reg, count: u16, slot: CallSlot },
@@ -124,7 +138,7 @@ pub enum Instruction {
     /// `dst` = the next value; or, leaving `dst` alone, goes to `done`. Both instructions record the shape of an
     /// array or typed array as `GetElement` does, and anything else as generic.
     IteratorNext { dst: Reg, state: Reg, done: Pc, slot: ElementSlot },
-    /// Leaves an iteration early: calls the iterator's `return`, if any. Does nothing if `state + 1` is a number.
+    /// Leaves an iteration early: calls the iterator's `return`, if any. Does nothing if `state + 1` is negative.
     /// If `quiet`, an exception is already on its way, and any from `return` is dropped.
     IteratorClose { state: Reg, quiet: bool },
     /// `dst` = an array of the keys that `for (key in src)` visits; empty for `null` and `undefined`.

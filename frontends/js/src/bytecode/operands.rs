@@ -25,6 +25,7 @@ impl Instruction {
             | Unsupported { .. }
             | DeclareGlobal { .. }
             | GetGlobal { .. }
+            | NewPrivateName { .. }
             | LoadNewTarget { .. } => smallvec![],
             LoadScope { .. } => smallvec![Reg::CALLEE],
             CoerceThis => smallvec![Reg::THIS],
@@ -43,6 +44,7 @@ impl Instruction {
             | GetProperty { object: src, .. }
             | GetPrototype { object: src, .. }
             | NewClosure { scope: src, .. }
+            | MapArguments { src, .. }
             | IteratorOpen { src, .. }
             | EnumerateKeys { src, .. } => smallvec![src],
             Binary { left, right, .. }
@@ -55,11 +57,16 @@ impl Instruction {
             | DefineField { object: left, src: right, .. }
             | GetSuper { home: left, this: right, .. }
             | GetElement { object: left, key: right, .. }
+            | GetPrivate { object: left, key: right, .. }
+            | NameFunction { function: left, key: right }
             | Delete { object: left, key: right, .. }
             | SetPrototype { object: left, src: right }
             | Append { array: left, src: right }
             | NewClass { scope: left, parent: right, .. } => smallvec![left, right],
-            SetElement { object, key, src, .. } | Define { object, key, src, .. } => smallvec![object, key, src],
+            SetElement { object, key, src, .. }
+            | Define { object, key, src, .. }
+            | SetPrivate { object, key, src, .. }
+            | DefinePrivate { object, key, src, .. } => smallvec![object, key, src],
             CopyProperties { object, src, excluded, count } => {
                 [object, src].into_iter().chain(run(excluded, count.into())).collect()
             }
@@ -93,6 +100,9 @@ impl Instruction {
             | GetProperty { dst, .. }
             | GetSuper { dst, .. }
             | GetElement { dst, .. }
+            | GetPrivate { dst, .. }
+            | NewPrivateName { dst, .. }
+            | MapArguments { dst, .. }
             | Delete { dst, .. }
             | GetPrototype { dst, .. }
             | NewObject { dst, .. }

@@ -27,7 +27,7 @@ pub struct Template {
     pub parameters: u16,
     /// The size of the frame.
     pub registers: u16,
-    /// On entry, this register receives an `arguments` object, which does not alias the parameters.
+    /// On entry, this register receives an `arguments` object, which does not alias the parameters yet.
     pub arguments: Option<Reg>,
     /// On entry, this register receives an array of the arguments beyond `parameters`.
     pub rest: Option<Reg>,
@@ -55,7 +55,10 @@ pub struct Template {
 impl Template {
     /// The handler for an exception that the instruction at `pc` throws.
     pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
-        self.handlers.iter().find(|handler| (handler.start..handler.end).contains(&pc))
+        let steps = |iterator: Reg| matches!(self.code[pc.index()], Instruction::IteratorNext { state, .. } if state == iterator);
+        self.handlers
+            .iter()
+            .find(|handler| (handler.start..handler.end).contains(&pc) && !handler.closes.is_some_and(steps))
     }
 
     /// Whether it looks at `new.target` although it may be called without `new`. Compiled calls do not pass it then.
@@ -97,9 +100,6 @@ pub enum Constant {
     Number(#[serde(with = "crate::portable::bits")] f64),
     /// UTF-16 code units.
     String(Box<[u16]>),
-    /// The key of `#name`: one hidden key for each distinct text, which ends in a suffix that identifies the class.
-    /// It is found along the prototype chain like any key, and no enumeration shows it.
-    PrivateName(String),
 }
 
 /// An exception thrown in `start..end` goes to `target`, with the exception in `exception`.
@@ -109,6 +109,8 @@ pub struct Handler {
     pub end: Pc,
     pub target: Pc,
     pub exception: Reg,
+    /// The iterator that it is there to close. One that throws is not closed, so its own steps pass the handler by.
+    pub closes: Option<Reg>,
 }
 
 /// How many feedback slots of each kind a function has.

@@ -6,14 +6,23 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::ScopeFlags;
 
+use rustc_hash::FxHashMap;
+
+use super::private;
 use super::resolution::{Mode, Target, Use};
 use super::scopes::*;
 use super::{Dialect, TopLevel};
 use crate::bytecode::FunctionKind;
 
 pub fn analyse(program: &Program, top: TopLevel) -> Scopes {
-    let mut analysis =
-        Analysis { scopes: Scopes::default(), current: 0, loops: 0, uses: vec![], block_functions: vec![] };
+    let mut analysis = Analysis {
+        scopes: Scopes::default(),
+        current: 0,
+        loops: 0,
+        uses: vec![],
+        block_functions: vec![],
+        private_names: vec![],
+    };
     let facts = FunctionFacts { kind: FunctionKind::Script, ..FunctionFacts::default() };
     analysis.in_function(program.span, ScopeKind::Program, facts, |this| {
         this.scopes.scopes[0].strict = top.dialect == Dialect::Module || program.has_use_strict_directive();
@@ -52,6 +61,8 @@ struct Analysis {
     uses: Vec<Use>,
     /// Sloppy function declarations in blocks, with their offsets.
     block_functions: Vec<(VariableId, u32)>,
+    /// The private members of each enclosing class, innermost last.
+    private_names: Vec<FxHashMap<String, PrivateMember>>,
 }
 
 impl Analysis {
@@ -185,13 +196,42 @@ impl Analysis {
         }
     }
 
+    fn declare_private_members(&mut self, class: &Class) -> FxHashMap<String, PrivateMember> {
+        let mut members: FxHashMap<String, PrivateMember> = FxHashMap::default();
+        for element in &class.body.body {
+            let Some(PropertyKey::PrivateIdentifier(id)) = element.property_key() else { continue };
+            let kind: Option<MethodDefinitionKind> = element.method_definition_kind();
+            let own = self.declare_hidden(&private::variable_name(kind.map_or("", private::role), id));
+            let key = kind.map_or(own, |_| self.declare_hidden(if element.r#static() { STATIC_BRAND } else { BRAND }));
+            let member = members.entry(id.name.to_string()).or_insert(PrivateMember {
+                key,
+                method: None,
+                getter: None,
+                setter: None,
+            });
+            match kind {
+                None => {}
+                Some(MethodDefinitionKind::Get) => member.getter = Some(own),
+                Some(MethodDefinitionKind::Set) => member.setter = Some(own),
+                Some(MethodDefinitionKind::Method | MethodDefinitionKind::Constructor) => member.method = Some(own),
+            }
+        }
+        members
+    }
+
     fn class_members(&mut self, class: &Class) {
         let (home, static_home) = (self.declare_hidden(HOME), self.declare_hidden(STATIC_HOME));
         let method = |is_static: bool| {
             let home = Some(if is_static { static_home } else { home });
             FunctionFacts { kind: FunctionKind::Method, home, ..FunctionFacts::default() }
         };
-        let field_count = fields(class).filter(|field| !field.r#static).count();
+        let brand: Option<VariableId> = self.scopes.scopes[self.current].names.get(BRAND).copied();
+        if let Some(brand) = brand {
+            self.in_function(class.span, ScopeKind::Fields, method(false), |this| {
+                this.record(Target::Variable(brand), class.span, Mode::Read)
+            });
+        }
+        let field_count = fields(class).filter(|field| !field.r#static).count() + usize::from(brand.is_some());
         let fields = (field_count > 0).then(|| self.declare_hidden(FIELDS));
         let constructor = || FunctionFacts { kind: constructor_kind(class), fields, field_count, ..method(false) };
         self.in_function(class.span, ScopeKind::DefaultConstructor, constructor(), |this| this.super_call(class.span));
@@ -211,6 +251,9 @@ impl Analysis {
                     let kind = if field.r#static { ScopeKind::Statics } else { ScopeKind::Fields };
                     self.in_function(class.span, kind, method(field.r#static), |this| {
                         key.into_iter().for_each(|key| this.record(Target::Variable(key), field.span, Mode::Read));
+                        if let PropertyKey::PrivateIdentifier(id) = &field.key {
+                            this.visit_private_identifier(id);
+                        }
                         field.value.iter().for_each(|value| this.visit_expression(value));
                     });
                 }
@@ -246,8 +289,10 @@ impl Analysis {
     /// Visits a member that is written, deleted or called, so that its object is more than inspected.
     fn visit_exposed(&mut self, member: &MemberExpression) {
         self.visit_expression(member.object());
-        if let MemberExpression::ComputedMemberExpression(computed) = member {
-            self.visit_expression(&computed.expression);
+        match member {
+            MemberExpression::ComputedMemberExpression(computed) => self.visit_expression(&computed.expression),
+            MemberExpression::PrivateFieldExpression(private) => self.visit_private_identifier(&private.field),
+            MemberExpression::StaticMemberExpression(_) => {}
         }
     }
 }
@@ -266,6 +311,15 @@ impl<'a> Visit<'a> for Analysis {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn visit_private_identifier(&mut self, id: &PrivateIdentifier<'a>) {
+        let declared = self.private_names.iter().rev().find_map(|members| members.get(id.name.as_str()));
+        let Some(&member) = declared else { return };
+        self.scopes.private_members.insert(id.span.start, member);
+        for variable in member.functions().chain([member.key]) {
+            self.record(Target::Variable(variable), id.span, Mode::Read);
         }
     }
 
@@ -326,9 +380,21 @@ impl<'a> Visit<'a> for Analysis {
         let mut facts = FunctionFacts { hoisted: function.is_declaration(), ..FunctionFacts::default() };
         match &function.id {
             Some(id) if facts.hoisted => {
+                let earlier: Option<VariableId> = self.scopes.scopes[self.current].names.get(id.name.as_str()).copied();
                 let variable = self.declare_hidden(&id.name);
+                // It may replace a parameter, which shows in `arguments`.
+                if earlier.is_some()
+                    && self.scopes.scopes[self.current]
+                        .facts
+                        .simple_parameters
+                        .as_ref()
+                        .is_some_and(|all| all.contains(&variable))
+                {
+                    self.write(&id.name, id.span);
+                }
                 let scope = &self.scopes.scopes[self.current];
-                if !scope.strict && self.scopes.var_scope(self.current) != self.current {
+                let is_plain: bool = !function.generator && !function.r#async;
+                if is_plain && !scope.strict && self.scopes.var_scope(self.current) != self.current {
                     self.block_functions.push((variable, function.span.start));
                 }
             }
@@ -355,7 +421,10 @@ impl<'a> Visit<'a> for Analysis {
                 this.scopes.declare(this.current, &id.name, VariableKind::Const, class.span.end);
             }
             class.heritage.iter().for_each(|heritage| this.visit_expression(&heritage.expression));
+            let members = this.declare_private_members(class);
+            this.private_names.push(members);
             this.class_members(class);
+            this.private_names.pop();
         });
     }
 

@@ -3,33 +3,26 @@
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
-use super::analysis::fields;
 use super::emitter::Emitter;
 use super::functions::Arity;
 use super::literals::static_name;
 use super::places::Key;
-use super::scopes::{FIELDS, HOME, STATIC_HOME, ScopeKind, THIS, computed_key_name};
+use super::private;
+use super::scopes::{BRAND, FIELDS, HOME, STATIC_BRAND, STATIC_HOME, ScopeKind, THIS, computed_key_name};
 use crate::bytecode::{self, ChildId, Instruction, Oddball, Reg};
 
 impl Emitter<'_> {
-    /// `name` is used if the class has none of its own.
-    pub fn class(&mut self, dst: Reg, class: &Class, name: &str) {
+    /// `name`, or a computed `key`, names the class if it has no name of its own.
+    pub fn class(&mut self, dst: Reg, class: &Class, name: &str, key: Option<Reg>) {
         if !class.decorators.is_empty() {
             return self.unsupported(class.span, "decorators");
         }
-        let outer_names = self.private_names.len();
-        for key in class.body.body.iter().filter_map(ClassElement::property_key) {
-            if let PropertyKey::PrivateIdentifier(id) = key {
-                let key = format!("#{}@{}:{}", id.name, self.source.file, class.span.start);
-                self.private_names.push((id.name.to_string(), key));
-            }
-        }
         let name = class.id.as_ref().map_or(name, |id| id.name.as_str());
-        self.in_scope(class.span, ScopeKind::Home, |this| this.class_body(dst, class, name));
-        self.private_names.truncate(outer_names);
+        self.in_scope(class.span, ScopeKind::Home, |this| this.class_body(dst, class, name, key));
     }
 
-    fn class_body(&mut self, dst: Reg, class: &Class, name: &str) {
+    fn class_body(&mut self, dst: Reg, class: &Class, name: &str, key: Option<Reg>) {
+        self.create_private_keys(class, name);
         let parent = self.temporary();
         match &class.heritage {
             Some(heritage) => self.expression(parent, &heritage.expression),
@@ -38,6 +31,7 @@ impl Emitter<'_> {
         let function = self.constructor(class, name);
         self.at(class.span);
         self.emit(Instruction::NewClass { dst, function, scope: self.scope_register(), parent });
+        key.into_iter().for_each(|key| self.emit(Instruction::NameFunction { function: dst, key }));
         let (prototype, name, slot) = (self.temporary(), self.string("prototype"), self.property_slot());
         self.emit(Instruction::GetProperty { dst: prototype, object: dst, name, slot });
         self.initialize_hidden(HOME, prototype);
@@ -48,7 +42,8 @@ impl Emitter<'_> {
         if let Some(id) = &class.id {
             self.initialize_hidden(&id.name, dst);
         }
-        if fields(class).any(|field| !field.r#static) {
+        self.define_brand(dst, self.own_variable(STATIC_BRAND));
+        if self.own_variable(FIELDS).is_some() {
             let (function, closure) = (self.initializer(class, ScopeKind::Fields), self.temporary());
             self.new_closure(closure, function);
             self.initialize_hidden(FIELDS, closure);
@@ -86,16 +81,25 @@ impl Emitter<'_> {
     fn class_element(&mut self, element: &ClassElement, holder: Reg) {
         match element {
             ClassElement::MethodDefinition(method) => {
-                let (kind, role) = match method.kind {
+                let kind = match method.kind {
                     MethodDefinitionKind::Constructor => return,
-                    MethodDefinitionKind::Method => (bytecode::PropertyKind::Value, ""),
-                    MethodDefinitionKind::Get => (bytecode::PropertyKind::Getter, "get "),
-                    MethodDefinitionKind::Set => (bytecode::PropertyKind::Setter, "set "),
+                    MethodDefinitionKind::Method => bytecode::PropertyKind::Value,
+                    MethodDefinitionKind::Get => bytecode::PropertyKind::Getter,
+                    MethodDefinitionKind::Set => bytecode::PropertyKind::Setter,
                 };
-                let (key, closure) = (self.property_key(&method.key), self.temporary());
-                let name = format!("{role}{}", static_name(&method.key).unwrap_or_default());
-                let function = self.function_template(&method.value, &name);
+                let (role, closure) = (private::role(method.kind), self.temporary());
+                if let PropertyKey::PrivateIdentifier(id) = &method.key {
+                    let function = self.function_template(&method.value, &format!("{role}#{}", id.name));
+                    self.new_closure(closure, function);
+                    return self.initialize_hidden(&private::variable_name(role, id), closure);
+                }
+                let key = self.property_key(&method.key);
+                let name: &str = static_name(&method.key).filter(|_| matches!(key, Key::Name(_))).unwrap_or_default();
+                let function = self.function_template(&method.value, &format!("{role}{name}"));
                 self.new_closure(closure, function);
+                if let Key::Computed(key) = key {
+                    self.emit(Instruction::NameFunction { function: closure, key });
+                }
                 self.define(holder, key, closure, kind, false);
             }
             ClassElement::PropertyDefinition(field) if field.computed => {
@@ -111,7 +115,9 @@ impl Emitter<'_> {
     /// The hidden method that defines the instance fields, or the static ones.
     fn initializer(&mut self, class: &Class, kind: ScopeKind) -> ChildId {
         let is_static = kind == ScopeKind::Statics;
+        let brand = self.own_variable(BRAND).filter(|_| !is_static);
         self.child(class.span, kind, "<fields>", Arity::default(), |this| {
+            this.define_brand(Reg::THIS, brand);
             for element in &class.body.body {
                 this.with_temporaries(|this| match element {
                     ClassElement::PropertyDefinition(field) if field.r#static == is_static => this.field(field),
@@ -125,6 +131,12 @@ impl Emitter<'_> {
     }
 
     fn field(&mut self, field: &PropertyDefinition) {
+        if let PropertyKey::PrivateIdentifier(id) = &field.key {
+            let src = self.undefined();
+            field.value.iter().for_each(|value| self.named(src, value, &format!("#{}", id.name)));
+            self.at(field.span);
+            return self.define_private(Reg::THIS, self.private_member(id).key, src);
+        }
         let key = if field.computed {
             Key::Computed(self.variable_operand(&computed_key_name(field.span), field.span))
         } else {
@@ -132,7 +144,7 @@ impl Emitter<'_> {
         };
         let src = self.temporary();
         match &field.value {
-            Some(value) => self.named(src, value, static_name(&field.key).unwrap_or_default()),
+            Some(value) => self.named_by_key(src, value, "", &field.key, key),
             None => self.load_oddball(src, Oddball::Undefined),
         }
         self.at(field.span);

@@ -113,16 +113,16 @@ impl Emitter<'_> {
     }
 
     /// Sends the exceptions of `start..end` to the next instruction.
-    fn catch_here(&mut self, start: Pc, end: Pc, exception: Reg) {
+    fn catch_here(&mut self, start: Pc, end: Pc, exception: Reg, closes: Option<Reg>) {
         let target = self.pc();
-        self.function.template.handlers.push(Handler { start, end, target, exception });
+        self.function.template.handlers.push(Handler { start, end, target, exception, closes });
     }
 
     /// Generates `body`, closing the iterator `state` on every abrupt way out of it.
     pub fn closing_iterator(&mut self, state: Reg, body: impl FnOnce(&mut Self)) {
         let (guarded, after) = (self.guard(body), self.label());
         self.jump(after);
-        self.catch_here(guarded.start, guarded.end, guarded.value);
+        self.catch_here(guarded.start, guarded.end, guarded.value, Some(state));
         self.emit(Instruction::IteratorClose { state, quiet: true });
         self.emit(Instruction::Throw { src: guarded.value });
         for (exit, label) in guarded.exits {
@@ -136,7 +136,7 @@ impl Emitter<'_> {
     /// The finaliser is generated once. A token says how to go on after it: 0 normally, 1 by throwing, and higher
     /// numbers by the exits.
     pub fn try_statement(&mut self, statement: &TryStatement) {
-        let Some(finalizer) = &statement.finalizer else { return self.try_catch(statement) };
+        let Some(finalizer) = &statement.finalizer else { return self.try_without_finalizer(statement) };
         let (token, start) = (self.temporary(), self.label());
         let guarded = self.guard(|this| this.try_catch(statement));
         let enter = |this: &mut Self, value: i32| {
@@ -145,7 +145,7 @@ impl Emitter<'_> {
         };
         self.load_oddball(guarded.value, Oddball::Undefined);
         enter(self, 0);
-        self.catch_here(guarded.start, guarded.end, guarded.value);
+        self.catch_here(guarded.start, guarded.end, guarded.value, None);
         enter(self, 1);
         for (&(exit, label), value) in guarded.exits.iter().zip(2..) {
             self.bind(label);
@@ -167,13 +167,28 @@ impl Emitter<'_> {
         }
     }
 
+    /// The checks on a derived constructor's result can throw, which its own handlers must not see. So its exits are
+    /// generated after the statement.
+    fn try_without_finalizer(&mut self, statement: &TryStatement) {
+        if self.function.template.kind != FunctionKind::DerivedConstructor {
+            return self.try_catch(statement);
+        }
+        let (guarded, after) = (self.guard(|this| this.try_catch(statement)), self.label());
+        self.jump(after);
+        for (exit, label) in guarded.exits {
+            self.bind(label);
+            self.exit(exit);
+        }
+        self.bind(after);
+    }
+
     fn try_catch(&mut self, statement: &TryStatement) {
         let start = self.pc();
         self.block(&statement.block);
         let Some(clause) = &statement.handler else { return };
         let (end, after, exception) = (self.pc(), self.label(), self.temporary());
         self.jump(after);
-        self.catch_here(start, end, exception);
+        self.catch_here(start, end, exception, None);
         self.in_scope(clause.span, ScopeKind::Block, |this| {
             clause
                 .param

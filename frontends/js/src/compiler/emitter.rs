@@ -41,8 +41,6 @@ pub struct Emitter<'s> {
     pub scopes: Scopes,
     pub scope: ScopeId,
     pub function: FunctionState,
-    /// The private names of the enclosing classes, innermost last, each with its key.
-    pub private_names: Vec<(String, String)>,
     /// The offset of the source that instructions are now attributed to.
     pub offset: u32,
     pub error: Option<CompileError>,
@@ -53,16 +51,12 @@ const MAX_REGISTERS: u16 = u16::MAX - 8;
 
 impl<'s> Emitter<'s> {
     pub fn new(source: &'s Source, scopes: Scopes) -> Self {
-        let error = scopes.overfull.map(|offset| source.error(offset, "too many variables in one scope"));
-        Emitter {
-            source,
-            scopes,
-            scope: 0,
-            function: FunctionState::default(),
-            private_names: vec![],
-            offset: 0,
-            error,
-        }
+        Emitter { source, scopes, scope: 0, function: FunctionState::default(), offset: 0, error: None }
+    }
+
+    /// Fails the file for passing a limit here. Generation goes on, and its code is dropped.
+    pub fn refuse(&mut self, message: String) {
+        self.error.get_or_insert_with(|| self.source.error(self.offset, message));
     }
 
     pub fn at(&mut self, span: Span) {
@@ -88,7 +82,7 @@ impl<'s> Emitter<'s> {
         if register.0 < MAX_REGISTERS {
             self.function.next_register += 1;
         } else if self.error.is_none() {
-            self.error = Some(self.source.error(self.offset, "too many variables or arguments in one function"));
+            self.refuse(format!("more than {MAX_REGISTERS} parameters, arguments and operands at once"));
         }
         self.function.template.registers = self.function.template.registers.max(self.function.next_register);
         register
@@ -140,6 +134,11 @@ impl<'s> Emitter<'s> {
         let (state, _, slot) = (self.temporary(), self.temporary(), self.element_slot());
         self.emit(Instruction::IteratorOpen { state, src, slot });
         state
+    }
+
+    /// Makes `state`, which holds an array of the compiler's own, an iteration that no program can interfere with.
+    pub fn start_at(&mut self, state: Reg, index: i32) {
+        self.emit(Instruction::LoadInt { dst: state.plus(1), value: index });
     }
 
     pub fn next_or(&mut self, dst: Reg, state: Reg, done: Label) {
@@ -228,12 +227,6 @@ impl<'s> Emitter<'s> {
         let id = self.constant(Constant::String(units.clone()));
         self.function.strings.insert(units, id);
         id
-    }
-
-    pub fn private_name(&mut self, name: &str) -> ConstantId {
-        let declared = self.private_names.iter().rfind(|(declared, _)| declared == name);
-        let key = declared.map_or(name, |(_, key)| key).to_owned();
-        self.constant(Constant::PrivateName(key))
     }
 
     pub fn global(&mut self, name: &str) -> GlobalId {

@@ -4,6 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
 use super::emitter::{Emitter, Label};
+use super::literals::number_value;
 use super::scopes::{NEW_TARGET, Storage, THIS};
 use crate::bytecode::{BinaryOp, CompareOp, Instruction, Oddball, Reg, Test, UnaryOp};
 
@@ -117,7 +118,7 @@ impl Emitter<'_> {
         match expression {
             Expression::BooleanLiteral(literal) => self.load_boolean(dst, literal.value),
             Expression::NullLiteral(_) => self.load_oddball(dst, Oddball::Null),
-            Expression::NumericLiteral(literal) => self.load_number(dst, literal.value),
+            Expression::NumericLiteral(literal) => self.load_number(dst, number_value(literal)),
             Expression::StringLiteral(literal) => {
                 let constant = self.string_literal(&literal.value, literal.lone_surrogates);
                 self.emit(Instruction::LoadConstant { dst, constant });
@@ -136,7 +137,7 @@ impl Emitter<'_> {
                 let function = self.arrow_template(arrow, name);
                 self.new_closure(dst, function);
             }
-            Expression::ClassExpression(class) => self.class(dst, class, name),
+            Expression::ClassExpression(class) => self.class(dst, class, name, None),
             Expression::AssignmentExpression(assignment) => {
                 let result = self.assignment(assignment);
                 self.copy(dst, result);
@@ -147,11 +148,7 @@ impl Emitter<'_> {
             }
             Expression::UnaryExpression(unary) => self.unary_expression(dst, unary),
             Expression::BinaryExpression(binary) => self.binary_expression(dst, binary),
-            Expression::PrivateInExpression(test) => {
-                let (object, name) = (self.operand(&test.right), self.private_name(&test.left.name));
-                let key = self.constant_register(name);
-                self.emit(Instruction::In { dst, key, object });
-            }
+            Expression::PrivateInExpression(test) => self.private_in(dst, test),
             Expression::LogicalExpression(logical) => {
                 let ((test, expected), end) = (short_circuit(logical.operator), self.label());
                 self.expression(dst, &logical.left);
@@ -239,7 +236,7 @@ impl Emitter<'_> {
     fn unary_expression(&mut self, dst: Reg, unary: &UnaryExpression) {
         let op = match (unary.operator, &unary.argument) {
             (UnaryOperator::UnaryNegation, Expression::NumericLiteral(literal)) => {
-                return self.load_number(dst, -literal.value);
+                return self.load_number(dst, -number_value(literal));
             }
             (UnaryOperator::Void, argument) => {
                 self.effect(argument);

@@ -148,21 +148,32 @@ impl Emitter<'_> {
         }
     }
 
-    /// Replaces each aliased parameter by its holder: `arguments` if it was passed, or else an array of its own.
+    /// Replaces each aliased parameter by its holder: the array behind `arguments` if it was passed, or else one of its
+    /// own.
     fn alias_parameters(&mut self, parameters: &[VariableId], arguments: Reg) {
-        for &id in parameters {
-            let Some(index) = self.scopes.variables[id].alias else { continue };
-            let dst = Reg::FIRST_PARAMETER.plus(index as u16);
-            self.with_temporaries(|this| {
-                let (length, position, passed) = (this.temporary(), this.integer(index), this.label());
-                let (name, slot) = (this.string("length"), this.property_slot());
-                this.emit(Instruction::GetProperty { dst: length, object: arguments, name, slot });
-                this.copy(dst, arguments);
-                this.jump_if_compare(CompareOp::Less, true, position, length, passed);
-                this.emit(Instruction::NewArray { dst, first: dst, count: 0 });
-                this.bind(passed);
-            });
+        if parameters.iter().all(|&id| self.scopes.variables[id].alias.is_none()) {
+            return;
         }
+        self.with_temporaries(|this| {
+            let (shared, length, name, slot) =
+                (this.temporary(), this.temporary(), this.string("length"), this.property_slot());
+            this.emit(Instruction::MapArguments { dst: shared, src: arguments });
+            this.emit(Instruction::GetProperty { dst: length, object: shared, name, slot });
+            for (&id, index) in parameters.iter().zip(0..u16::MAX - 2) {
+                // Of two parameters with one name, the first is neither.
+                if this.scopes.variables[id].alias != Some(index.into()) {
+                    continue;
+                }
+                let (dst, missing, end) = (Reg::FIRST_PARAMETER.plus(index), this.label(), this.label());
+                let position = this.with_temporaries(|this| this.integer(index.into()));
+                this.jump_if_compare(CompareOp::Less, false, position, length, missing);
+                this.copy(dst, shared);
+                this.jump(end);
+                this.bind(missing);
+                this.emit(Instruction::NewArray { dst, first: Reg::FIRST_PARAMETER, count: index + 1 });
+                this.bind(end);
+            }
+        });
     }
 
     /// Enters a body's own scope, where a `var` starts with the value of the parameter that it repeats.
@@ -247,8 +258,7 @@ impl Emitter<'_> {
                 && let Some(id) = function.id.as_ref().and_then(|id| self.own_variable(&id.name))
             {
                 let function = self.function_template(function, "");
-                self.scopes.variables[id].alias = None;
-                self.initialize_with(id, |this, dst| this.new_closure(dst, function));
+                self.initialize_function(id, function);
             }
         }
     }

@@ -7,6 +7,7 @@ use super::emitter::Emitter;
 use super::places::{Key, is_name};
 use super::scopes::{HOME, ScopeKind};
 use crate::bytecode::{self, BinaryOp, ConstantId, Instruction, LiteralId, Oddball, Reg, UnaryOp};
+use crate::numerals::digits_value;
 
 /// How many values a literal gathers in registers; it adds the others one at a time.
 const MAX_GATHERED: usize = 24;
@@ -25,6 +26,20 @@ pub fn static_name<'t>(key: &'t PropertyKey) -> Option<&'t str> {
         PropertyKey::StringLiteral(literal) if !literal.lone_surrogates => Some(literal.value.as_str()),
         _ => None,
     }
+}
+
+/// oxc rounds a long binary, octal or hexadecimal literal after each digit, so those are read again.
+pub fn number_value(literal: &NumericLiteral) -> f64 {
+    let radix: u32 = match literal.base {
+        NumberBase::Binary => 2,
+        NumberBase::Octal => 8,
+        NumberBase::Hex => 16,
+        NumberBase::Decimal | NumberBase::Float => return literal.value,
+    };
+    // The zero of the prefix does no harm, and an old octal literal has no letter after it.
+    let text: &str = literal.raw.as_ref().map_or("", |raw| raw.as_str());
+    let digits: String = text.chars().filter(|digit| digit.is_digit(radix)).collect();
+    digits_value(&digits, radix).unwrap_or(literal.value)
 }
 
 fn sets_prototype(property: &ObjectProperty) -> bool {
@@ -153,12 +168,30 @@ impl Emitter<'_> {
             PropertyKind::Get => "get ",
             PropertyKind::Set => "set ",
         };
-        self.named(src, &property.value, &format!("{role}{}", static_name(&property.key).unwrap_or_default()));
+        if sets_prototype(property) {
+            self.expression(src, &property.value);
+        } else {
+            self.named_by_key(src, &property.value, role, &property.key, key);
+        }
         match property.kind {
             _ if sets_prototype(property) => self.emit(Instruction::SetPrototype { object, src }),
             PropertyKind::Init => self.define_field(object, key, src),
             PropertyKind::Get => self.define(object, key, src, bytecode::PropertyKind::Getter, true),
             PropertyKind::Set => self.define(object, key, src, bytecode::PropertyKind::Setter, true),
+        }
+    }
+
+    /// Evaluates the value of a member. An anonymous function or class is named by `role` and the key, which has been
+    /// evaluated to `evaluated`.
+    pub fn named_by_key(&mut self, dst: Reg, value: &Expression, role: &str, key: &PropertyKey, evaluated: Key) {
+        match (evaluated, value) {
+            (Key::Name(_), _) => self.named(dst, value, &format!("{role}{}", static_name(key).unwrap_or_default())),
+            _ if !value.is_anonymous_function_definition() => self.expression(dst, value),
+            (Key::Computed(key), Expression::ClassExpression(class)) => self.class(dst, class, "", Some(key)),
+            (Key::Computed(key), _) => {
+                self.named(dst, value, role);
+                self.emit(Instruction::NameFunction { function: dst, key });
+            }
         }
     }
 

@@ -11,6 +11,8 @@ mod literals;
 mod nesting;
 mod patterns;
 mod places;
+mod private;
+mod redeclarations;
 mod resolution;
 mod scopes;
 mod statements;
@@ -96,13 +98,22 @@ fn compile_here(source: &Source, top: TopLevel) -> Result<Arc<Template>, Compile
     let program = &parsed.program;
 
     let mut diagnostics = parsed.diagnostics;
+    let mut redeclarations = redeclarations::Findings::default();
     if !diagnostics.has_errors() {
         nesting::check_depth(program).map_err(|offset| source.error(offset, nesting::TOO_DEEP))?;
         diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(program).diagnostics;
+        if diagnostics.has_errors() {
+            redeclarations = redeclarations::find(program);
+        }
     }
-    if let Some(error) = diagnostics.errors().next() {
-        let offset = error.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
-        return Err(source.error(offset, error.message.to_string()));
+    for error in diagnostics.errors() {
+        let offsets = || error.labels.iter().map(|label| label.offset());
+        if !redeclarations.overrules(&error.message, offsets()) {
+            return Err(source.error(offsets().max().unwrap_or(0), error.message.to_string()));
+        }
+    }
+    if let Some((offset, message)) = redeclarations.first_clash {
+        return Err(source.error(offset, message));
     }
 
     let scopes = analysis::analyse(program, top);

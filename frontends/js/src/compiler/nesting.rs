@@ -16,15 +16,29 @@ const MAX_OPEN_TOKENS: usize = 100_000;
 const MAX_TREE_DEPTH: usize = 10_000;
 
 /// Words that continue a statement or expression after `;` or `}`.
-const CONTINUATIONS: [&[u8]; 6] = [b"else", b"while", b"catch", b"finally", b"in", b"instanceof"];
+const CONTINUATIONS: [&[u8]; 8] = [b"else", b"while", b"catch", b"finally", b"in", b"instanceof", b"of", b"extends"];
+/// The other words after which a statement may go on with a word.
+const INTRODUCTIONS: &str =
+    "async await case class const default delete do export function let new return throw typeof using var void yield";
+/// Words whose parenthesis is followed by a statement.
+const HEADS: [&[u8]; 5] = [b"if", b"while", b"for", b"with", b"await"];
 /// Words after which `/` starts a regular expression.
 const PREFIXES: [&[u8]; 5] = [b"return", b"typeof", b"case", b"else", b"in"];
+
+struct Bracket {
+    /// The tokens open outside it.
+    open: usize,
+    /// It is the `${` of a template.
+    in_template: bool,
+    /// It follows one of the [`HEADS`].
+    is_head: bool,
+}
 
 /// The bytes of stack that compiling `text` needs, or the offset at which it is too deep.
 pub fn stack_to_compile(text: &str) -> Result<usize, u32> {
     let text = text.as_bytes();
-    // For each open bracket: the tokens open outside it, and whether it is the `${` of a template.
-    let mut brackets: Vec<(usize, bool)> = Vec::new();
+    let mut brackets: Vec<Bracket> = Vec::new();
+    let mut after_head: bool = false;
     let (mut open, mut peak, mut at) = (0, 0, 0);
     let mut previous: &[u8] = b";";
     while let Some(&byte) = text.get(at) {
@@ -33,7 +47,7 @@ pub fn stack_to_compile(text: &str) -> Result<usize, u32> {
             at += length;
             continue;
         }
-        let resumes_template = byte == b'}' && brackets.last().is_some_and(|bracket| bracket.1);
+        let resumes_template = byte == b'}' && brackets.last().is_some_and(|bracket| bracket.in_template);
         let length = match byte {
             b'"' | b'\'' => quoted_length(rest, |tail| tail[0] == byte || tail[0] == b'\n'),
             _ if byte == b'`' || resumes_template => {
@@ -43,17 +57,17 @@ pub fn stack_to_compile(text: &str) -> Result<usize, u32> {
             _ => rest.iter().position(|&byte| !is_word(byte)).unwrap_or(rest.len()).max(1),
         };
         let token = &rest[..length];
-        let ends_item = previous == b"," || previous == b";" || (previous == b"}" && is_word(byte));
+        let ends_item =
+            previous == b"," || previous == b";" || is_word(byte) && !after_head && may_end_statement(previous);
         if ends_item && !CONTINUATIONS.contains(&token) {
-            open = brackets.last().map_or(0, |bracket| bracket.0);
+            open = brackets.last().map_or(0, |bracket| bracket.open);
         }
-        open += 1;
-        if matches!(byte, b')' | b']' | b'}') {
-            open = brackets.pop().map_or(open, |bracket| bracket.0);
-        }
+        let closed: Option<Bracket> = brackets.pop_if(|_| matches!(byte, b')' | b']' | b'}'));
+        open = closed.as_ref().map_or(open + 1, |bracket| bracket.open);
+        after_head = closed.is_some_and(|bracket| bracket.is_head);
         let opens_template = (byte == b'`' || resumes_template) && token.ends_with(b"$");
         if opens_template || matches!(byte, b'(' | b'[' | b'{') {
-            brackets.push((open, opens_template));
+            brackets.push(Bracket { open, in_template: opens_template, is_head: HEADS.contains(&previous) });
         }
         if brackets.len() > MAX_BRACKETS || open > MAX_OPEN_TOKENS {
             return Err(at as u32);
@@ -67,6 +81,12 @@ pub fn stack_to_compile(text: &str) -> Result<usize, u32> {
 
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+/// Whether a word after `token` starts a new statement, as it does in a file without semicolons, or else is an error.
+fn may_end_statement(token: &[u8]) -> bool {
+    let introduces = || INTRODUCTIONS.split(' ').any(|word| word.as_bytes() == token);
+    token == b"}" || ends_operand(token) && !token.ends_with(b"$") && !CONTINUATIONS.contains(&token) && !introduces()
 }
 
 fn ends_operand(token: &[u8]) -> bool {

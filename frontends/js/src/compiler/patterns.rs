@@ -173,9 +173,8 @@ impl Emitter<'_> {
         let state = self.open_iterator(src);
         // An iterator that has finished is not asked again or closed; an empty array takes its place.
         let finish = |this: &mut Self| {
-            let slot = this.element_slot();
             this.emit(Instruction::NewArray { dst: state, first: state, count: 0 });
-            this.emit(Instruction::IteratorOpen { state, src: state, slot });
+            this.start_at(state, -1);
         };
         let next = |this: &mut Self, dst: Reg| {
             let (done, end) = (this.label(), this.label());
@@ -216,7 +215,12 @@ impl Emitter<'_> {
         src: Reg,
     ) {
         self.at(span);
-        if properties.is_empty() {
+        // Reading a plain name finds this out too, but anything else may run code first.
+        let starts_plainly = |(key, element): &(Option<&PropertyKey>, Element)| {
+            key.is_none_or(|key| !key.is_expression())
+                && !matches!(element.target, Target::Assigned(target) if target.is_member_expression())
+        };
+        if !properties.first().is_some_and(starts_plainly) {
             let present = self.label();
             self.jump_if(Test::Nullish, false, src, present);
             self.throw_error(ErrorKind::Type, "Cannot destructure null or undefined");

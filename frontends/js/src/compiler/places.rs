@@ -5,7 +5,7 @@ use oxc_span::{GetSpan, Span};
 
 use super::emitter::Emitter;
 use super::expressions::{arithmetic, short_circuit};
-use super::scopes::THIS;
+use super::scopes::{PrivateMember, THIS};
 use crate::bytecode::{ConstantId, Instruction, Reg, UnaryOp};
 
 /// The key of a property, once evaluated.
@@ -23,6 +23,11 @@ pub enum Place<'t> {
     Property {
         object: Reg,
         key: Key,
+        span: Span,
+    },
+    Private {
+        object: Reg,
+        member: PrivateMember,
         span: Span,
     },
     Super {
@@ -50,11 +55,10 @@ impl Emitter<'_> {
         }
     }
 
-    /// Evaluates the key of a literal, class or pattern.
+    /// Evaluates the key of a literal, class or pattern. It is not a private name.
     pub fn property_key(&mut self, key: &PropertyKey) -> Key {
         match key {
             PropertyKey::StaticIdentifier(id) => Key::Name(self.string(&id.name)),
-            PropertyKey::PrivateIdentifier(id) => Key::Name(self.private_name(&id.name)),
             _ => match self.computed_key(key.to_expression(), 0) {
                 Key::Computed(value) => {
                     let converted = self.temporary();
@@ -93,7 +97,7 @@ impl Emitter<'_> {
                 (Key::Name(self.string(&member.property.name)), member.property.span)
             }
             MemberExpression::PrivateFieldExpression(member) => {
-                (Key::Name(self.private_name(&member.field.name)), member.field.span)
+                return Place::Private { object, member: self.private_member(&member.field), span: member.field.span };
             }
             MemberExpression::ComputedMemberExpression(member) => {
                 (self.computed_key(&member.expression, end), member.expression.span())
@@ -150,6 +154,7 @@ impl Emitter<'_> {
             Place::Property { object, key: Key::Computed(key), span } => {
                 (span, Instruction::GetElement { dst, object, key, slot: self.element_slot() })
             }
+            Place::Private { object, member, span } => return self.read_private(dst, object, member, span),
             Place::Super { this, name, span } => {
                 let facts = &self.scopes.scopes[self.scopes.receiver_function(self.scope)].facts;
                 let (variable, home) = (facts.home.expect("`super` occurs only in methods"), self.temporary());
@@ -171,6 +176,7 @@ impl Emitter<'_> {
             Place::Property { object, key: Key::Computed(key), span } => {
                 (span, Instruction::SetElement { object, key, src, slot: self.element_slot() })
             }
+            Place::Private { object, member, span } => return self.write_private(object, member, src, span),
             Place::Super { span, .. } => return self.unsupported(span, "assignment to a `super` property"),
             Place::Unsupported => return,
         };
@@ -216,7 +222,10 @@ impl Emitter<'_> {
             self.bind(end);
             return result;
         }
-        if let Place::Variable(name, span) = place {
+        // A name in parentheses is not passed on to a function.
+        if let Place::Variable(name, span) = place
+            && (span.start == assignment.span.start || !value.is_anonymous_function_definition())
+        {
             return self.assign_name(name, span, value);
         }
         let result = self.operand(value);

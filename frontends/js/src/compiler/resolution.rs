@@ -4,6 +4,9 @@ use super::scopes::*;
 use super::{Dialect, TopLevel};
 use crate::bytecode::FunctionKind;
 
+/// A function keeps no more variables than this in registers, of which it has 2^16.
+const MAX_REGISTER_VARIABLES: usize = 1 << 14;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Read,
@@ -41,6 +44,21 @@ impl Scopes {
         uses.iter().for_each(|occurrence| self.resolve(occurrence));
         self.variables.iter_mut().for_each(|variable| variable.writes.sort_unstable());
         (0..self.scopes.len()).for_each(|scope| self.alias_parameters(scope));
+        self.move_surplus_to_heap();
+    }
+
+    fn move_surplus_to_heap(&mut self) {
+        let mut counts: Vec<usize> = vec![0; self.scopes.len()];
+        for id in 0..self.variables.len() {
+            let variable = &self.variables[id];
+            if variable.storage == Storage::Pending && !variable.is_idle() {
+                let count = &mut counts[self.scopes[variable.scope].function];
+                *count += 1;
+                if *count > MAX_REGISTER_VARIABLES {
+                    self.move_to_heap(id);
+                }
+            }
+        }
     }
 
     /// Shares the top level's declarations, but for a CommonJS file's own `module` and the like.
@@ -94,19 +112,12 @@ impl Scopes {
         };
         let Some(id) = id else { return };
         let checked = self.may_be_uninitialized(id, occurrence.scope, occurrence.offset);
-        let Scopes { scopes, variables, overfull, .. } = self;
+        let Scopes { scopes, variables, .. } = self;
         let variable = &mut variables[id];
         let captured = scopes[occurrence.scope].function != scopes[variable.scope].function;
         let scope = &mut scopes[variable.scope];
         variable.used = true;
         variable.checked |= checked;
-        if captured && variable.storage == Storage::Pending {
-            variable.storage = Storage::Slot(scope.slots);
-            match scope.slots.checked_add(1) {
-                Some(slots) => scope.slots = slots,
-                None => *overfull = Some(occurrence.offset),
-            }
-        }
         if let Mode::Write { in_loop } = occurrence.mode {
             variable.writes.push(occurrence.offset);
             variable.repeatedly_written |= in_loop || captured;
@@ -114,6 +125,9 @@ impl Scopes {
         if variable.name == ARGUMENTS {
             scope.facts.arguments_escape |= captured || occurrence.mode != Mode::Inspect;
             scope.facts.arguments_change |= !matches!(occurrence.mode, Mode::Inspect | Mode::Copy);
+        }
+        if captured {
+            self.move_to_heap(id);
         }
     }
 

@@ -19,6 +19,13 @@ pub const HOME: &str = "%home";
 pub const STATIC_HOME: &str = "%static";
 /// The function that defines a class's fields on a new instance.
 pub const FIELDS: &str = "%fields";
+/// The private key that marks the instances of a class with private methods or accessors.
+pub const BRAND: &str = "%brand";
+/// The same for the class itself, if it has static ones.
+pub const STATIC_BRAND: &str = "%static brand";
+
+/// The most variables that one heap scope holds. Compiled code can address this many.
+pub const MAX_SLOTS: u32 = 1 << 22;
 
 /// The variable that holds the computed key of the field at `span`.
 pub fn computed_key_name(span: Span) -> String {
@@ -56,8 +63,8 @@ pub struct Scope {
     pub strict: bool,
     pub names: FxHashMap<String, VariableId>,
     pub variables: Vec<VariableId>,
-    /// How many variables are captured. Without any, there is no heap scope.
-    pub slots: u16,
+    /// How many variables are captured or have found no register. Without any, there is no heap scope.
+    pub slots: u32,
     /// While its code is emitted, the register with the innermost heap scope.
     pub register: Option<Reg>,
     /// Meaningful in a function's outermost scope.
@@ -101,7 +108,7 @@ pub enum Storage {
     /// Not given a register yet.
     Pending,
     Register(Reg),
-    Slot(u16),
+    Slot(u32),
     Global,
 }
 
@@ -134,8 +141,30 @@ impl Variable {
         }
     }
 
+    /// Whether it is a hidden variable that nothing reads, and so needs no storage.
+    pub fn is_idle(&self) -> bool {
+        self.name.starts_with('%') && !self.used
+    }
+
     pub fn is_lexical(&self) -> bool {
         matches!(self.kind, VariableKind::Let | VariableKind::Const)
+    }
+}
+
+/// Where a class keeps a private member. Each evaluation of the class fills these variables anew.
+#[derive(Clone, Copy, Debug)]
+pub struct PrivateMember {
+    /// The key that an object must have: a field's own, or else the brand.
+    pub key: VariableId,
+    pub method: Option<VariableId>,
+    pub getter: Option<VariableId>,
+    pub setter: Option<VariableId>,
+}
+
+impl PrivateMember {
+    /// The variables that hold its functions. A field has none.
+    pub fn functions(self) -> impl Iterator<Item = VariableId> {
+        [self.method, self.getter, self.setter].into_iter().flatten()
     }
 }
 
@@ -148,8 +177,8 @@ pub struct Scopes {
     pub block_functions: FxHashMap<u32, VariableId>,
     /// The file's global `var`s and functions are declared like `let`, apart from the global object.
     pub lexical_globals: bool,
-    /// The offset of a scope with more captured variables than a heap scope can hold.
-    pub overfull: Option<u32>,
+    /// What each `#name` stands for, by its offset.
+    pub private_members: FxHashMap<u32, PrivateMember>,
 }
 
 impl Scopes {
@@ -182,6 +211,16 @@ impl Scopes {
         self.scopes[scope].names.insert(name.to_owned(), id);
         self.scopes[scope].variables.push(id);
         id
+    }
+
+    /// Gives a variable that has no storage yet a slot of its scope.
+    pub fn move_to_heap(&mut self, variable: VariableId) {
+        let variable = &mut self.variables[variable];
+        if variable.storage == Storage::Pending {
+            let slots = &mut self.scopes[variable.scope].slots;
+            variable.storage = Storage::Slot(*slots);
+            *slots += 1;
+        }
     }
 
     pub fn lookup(&self, scope: ScopeId, name: &str) -> Option<VariableId> {

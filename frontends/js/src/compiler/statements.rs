@@ -56,7 +56,7 @@ impl Emitter<'_> {
             Statement::VariableDeclaration(declaration) => self.declaration(declaration),
             Statement::ClassDeclaration(class) => {
                 let dst = self.temporary();
-                self.class(dst, class, "");
+                self.class(dst, class, "", None);
                 if let Some(id) = class.id.as_ref().and_then(|id| self.own_variable(&id.name)) {
                     self.initialize(id, dst);
                 }
@@ -189,8 +189,9 @@ impl Emitter<'_> {
 
     fn for_in(&mut self, statement: &ForInStatement, labels: &[String], end: Label) {
         let (object, key) = (self.iterated(statement.span, &statement.right), self.temporary());
-        self.emit(Instruction::EnumerateKeys { dst: key, src: object });
-        let (state, present) = (self.open_iterator(key), self.temporary());
+        let (state, _, present) = (self.temporary(), self.temporary(), self.temporary());
+        self.emit(Instruction::EnumerateKeys { dst: state, src: object });
+        self.start_at(state, 0);
         self.repeat(|this| {
             let (visit, skip) = (this.label(), this.label());
             this.next_or(key, state, end);

@@ -3,7 +3,7 @@
 use oxc_span::Span;
 
 use super::emitter::Emitter;
-use super::scopes::{ScopeId, ScopeKind, Storage, VariableId, VariableKind};
+use super::scopes::{MAX_SLOTS, ScopeId, ScopeKind, Storage, VariableId, VariableKind};
 use crate::bytecode::*;
 
 impl Emitter<'_> {
@@ -22,6 +22,9 @@ impl Emitter<'_> {
     pub fn enter_scope(&mut self, scope: ScopeId, parent: Reg) {
         self.scope = scope;
         let slots = self.scopes.scopes[scope].slots;
+        if slots > MAX_SLOTS {
+            self.refuse(format!("more than {MAX_SLOTS} variables in one scope"));
+        }
         let dst = if slots > 0 { self.temporary() } else { parent };
         if slots > 0 {
             self.emit(Instruction::NewScope { dst, parent, slots });
@@ -43,7 +46,7 @@ impl Emitter<'_> {
                         continue;
                     }
                 }
-                Storage::Pending if name.starts_with('%') && !variable.used => continue,
+                Storage::Pending if variable.is_idle() => continue,
                 Storage::Pending => self.scopes.variables[id].storage = Storage::Register(self.temporary()),
                 _ => {}
             }
@@ -161,6 +164,18 @@ impl Emitter<'_> {
             };
             generate(this, dst);
             this.initialize(id, dst);
+        });
+    }
+
+    /// Gives the variable of a function declaration its function. It may be a parameter that `arguments` aliases.
+    pub fn initialize_function(&mut self, id: VariableId, function: ChildId) {
+        self.with_temporaries(|this| match this.aliased_element(id) {
+            Some((object, key, slot)) => {
+                let src = this.temporary();
+                this.new_closure(src, function);
+                this.emit(Instruction::SetElement { object, key, src, slot });
+            }
+            None => this.initialize_with(id, |this, dst| this.new_closure(dst, function)),
         });
     }
 

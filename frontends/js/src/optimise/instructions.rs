@@ -106,6 +106,8 @@ impl Translator<'_> {
             }
             Instruction::CallSpread { base, construct: true, .. } => self.forward_to_constructor(base)?,
             Instruction::IteratorClose { state, .. } => {
+                let assumption = self.heap.standard_iterators()?;
+                self.assume(&[assumption]);
                 let position = self.read(state.plus(1));
                 let is_indexed = self.op(Opcode::IsNumber, Type::I32, &[position]);
                 self.when(is_indexed, false, Likelihood::Unknown, |this| _ = this.execute());
@@ -133,6 +135,17 @@ impl Translator<'_> {
             Instruction::SetProperty { object, name, src, slot }
             | Instruction::DefineField { object, name, src, slot } => {
                 self.set_property(object, key(name), src, &feedback.properties[slot.index()])
+            }
+            Instruction::GetPrivate { object, key, slot, .. } => {
+                let site = &feedback.properties[slot.index()];
+                let key = self.private_key(key, site)?;
+                self.get_property(object, object, key, site)
+            }
+            Instruction::SetPrivate { object, key, src, slot }
+            | Instruction::DefinePrivate { object, key, src, slot } => {
+                let site = &feedback.properties[slot.index()];
+                let key = self.private_key(key, site)?;
+                self.set_property(object, key, src, site)
             }
             Instruction::GetElement { object, key, slot, .. } => {
                 self.get_element(object, key, &feedback.elements[slot.index()])

@@ -30,7 +30,7 @@ const NAMED_CLASSES: u32 = 56;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Named {
     Property(Bits),
-    Variable(u16),
+    Variable(u32),
     Global(u64),
 }
 
@@ -81,8 +81,8 @@ impl Translator<'_> {
         Slot::at(AliasClass::nth(FIXED_CLASSES + number % NAMED_CLASSES), offset, Type::Tagged)
     }
 
-    pub(super) fn variable_slot(&mut self, index: u16) -> Slot {
-        self.named_slot(Named::Variable(index), scope::SLOTS).nth(index.into())
+    pub(super) fn variable_slot(&mut self, index: u32) -> Slot {
+        self.named_slot(Named::Variable(index), scope::SLOTS).nth(index as usize)
     }
 
     /// The cell and the field in which `object` keeps the property `key`.
@@ -215,10 +215,10 @@ impl Translator<'_> {
     pub(super) fn new_scope(
         &mut self,
         parent: Value,
-        slots: u16,
+        slots: u32,
         fill: impl Fn(&mut Self, Slot) -> Value,
     ) -> Option<Value> {
-        let bytes = scope::size(slots.into());
+        let bytes = scope::size(slots);
         if bytes > MAX_INLINE_ALLOCATION {
             return None;
         }

@@ -57,6 +57,17 @@ impl Translator<'_> {
         expected.map(|case| vec![case]).or_else(|| (!feedback.generic).then(|| feedback.cases.clone()))
     }
 
+    /// Checks that `key` holds the private name that the site has seen. That is free where the class's scope is constant.
+    pub(super) fn private_key(&mut self, key: Reg, feedback: &PropertyFeedback) -> Option<Bits> {
+        if !feedback.generic && feedback.cases.is_empty() {
+            self.deoptimise(Reason::Unreached);
+        }
+        let (expected, actual) = (feedback.private_key?, self.read(key));
+        let is_expected = self.is(actual, expected);
+        self.require(is_expected, true, Reason::Shape);
+        Some(expected)
+    }
+
     /// Whether the current instruction reads `length`.
     fn reads_length(&self) -> bool {
         let template = self.frame().template();

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Methods;
-use super::array_reading::Sequence;
+use super::sequence::{Sequence, skip, take};
+use super::{Methods, array_copying, typed_array};
 use crate::objects::Call;
 use crate::{JsResult, Value, Vm};
 
@@ -37,18 +37,29 @@ pub(super) const RESIZING: Methods = &[
     ("unshift", 1, |vm, call| Sequence::of(vm, call).and_then(|target| replace(vm, target, 0..0, call.arguments))),
 ];
 
+/// Refuses a length that no object may have.
+pub(super) fn check_length(vm: &mut Vm, length: usize) -> JsResult<()> {
+    if length >= 1 << 53 { Err(vm.type_error("Invalid array length")) } else { Ok(()) }
+}
+
 /// Moves the elements in `source`, holes included, to start at `to`.
-fn move_elements(vm: &mut Vm, target: Sequence, source: Range<usize>, to: usize) -> JsResult<()> {
+fn move_elements(vm: &mut Vm, target: Sequence, source: Range<usize>, to: usize, backwards: bool) -> JsResult<()> {
     if let Some(array) = vm.fast_array(target.value).filter(|array| source.end.max(to + source.len()) <= array.len()) {
         array.move_within(source, to);
-    } else if let Some(view) = target.value.as_typed_array().filter(|view| target.length <= view.len()) {
+    } else if let Some(view) =
+        target.value.as_typed_array().filter(|view| source.end.max(to + source.len()) <= view.len())
+    {
         let shift = view.element().shift();
         view.copy_bytes(to << shift, &view.bytes()[source.start << shift..source.end << shift]);
-    } else if to != source.start {
-        for step in 0..source.len() {
-            let offset = if to < source.start { step } else { source.len() - 1 - step };
+    } else {
+        let mut offsets: Range<usize> = 0..source.len();
+        while let Some(offset) = take(&mut offsets, backwards) {
             let element = target.present(vm, source.start + offset)?;
             target.put(vm, to + offset, element)?;
+            if element.is_none() {
+                let [from, onto] = [source.start, to].map(|start| target.holes_after(vm, start + offset, backwards));
+                skip(&mut offsets, from.min(onto), backwards);
+            }
         }
     }
     Ok(())
@@ -56,20 +67,21 @@ fn move_elements(vm: &mut Vm, target: Sequence, source: Range<usize>, to: usize)
 
 /// Replaces the elements in `range` by `items`, and returns the new length.
 fn replace(vm: &mut Vm, target: Sequence, range: Range<usize>, items: &[Value]) -> JsResult {
-    if target.value.as_typed_array().is_some() {
-        return Err(vm.type_error("Cannot change the length of a typed array"));
-    }
     let length = target.length - range.len() + items.len();
+    check_length(vm, length)?;
     let fast = vm.fast_array(target.value).filter(|array| array.len() == target.length);
     if let Some(array) = fast {
         vm.lengthen(array, length.max(target.length))?;
     }
-    move_elements(vm, target, range.end..target.length, range.start + items.len())?;
+    if length != target.length {
+        move_elements(vm, target, range.end..target.length, range.start + items.len(), length > target.length)?;
+    }
+    match fast {
+        Some(array) => array.truncate(length),
+        None => target.clear(vm, length..target.length, true)?,
+    }
     (range.start..).zip(items).try_for_each(|(index, &item)| target.put(vm, index, Some(item)))?;
-    if let Some(array) = fast {
-        array.truncate(length);
-    } else {
-        (length..target.length).rev().try_for_each(|index| target.put(vm, index, None))?;
+    if fast.is_none() {
         vm.set(target.value, vm.names.length, length.into(), true)?;
     }
     Ok(length.into())
@@ -81,47 +93,62 @@ fn remove_one(vm: &mut Vm, target: Sequence, index: usize) -> JsResult {
     Ok(removed)
 }
 
-pub(super) fn splice(vm: &mut Vm, call: &Call) -> JsResult {
-    let (target, removed) = (Sequence::of(vm, call)?, vm.new_array(&[]));
-    let start = vm.to_position(call.argument(0), target.length, 0)?;
+/// What `splice` or `toSpliced` removes of `length` elements.
+pub(super) fn spliced_range(vm: &mut Vm, call: &Call, length: usize) -> JsResult<Range<usize>> {
+    let start = vm.to_position(call.argument(0), length, 0)?;
     let count = match call.arguments.len() {
         0 => 0,
-        1 => target.length,
+        1 => length,
         _ => vm.to_length(call.argument(1))?,
     };
-    let range = start..target.length.min(start + count);
-    target.append_to(vm, removed, range.clone())?;
-    replace(vm, target, range, call.rest(2))?;
-    target.derive(vm, removed)
+    let range: Range<usize> = start..length.min(start + count);
+    check_length(vm, length - range.len() + call.rest(2).len()).map(|()| range)
+}
+
+fn splice(vm: &mut Vm, call: &Call) -> JsResult {
+    let target = Sequence::of(vm, call)?;
+    let range = spliced_range(vm, call, target.length)?;
+    let removed = array_copying::slice(vm, target, range.clone())?;
+    replace(vm, target, range, call.rest(2)).map(|_| removed)
 }
 
 fn copy_within(vm: &mut Vm, call: &Call) -> JsResult {
     let target = Sequence::of(vm, call)?;
     let to = vm.to_position(call.argument(0), target.length, 0)?;
     let source = vm.to_range(call.argument(1), call.argument(2), target.length)?;
-    move_elements(vm, target, source.start..source.end.min(source.start + target.length - to), to)?;
+    let source: Range<usize> = source.start..source.end.min(source.start + target.length - to);
+    let backwards: bool = source.start < to && to < source.end;
+    move_elements(vm, target, source, to, backwards)?;
     Ok(target.value)
 }
 
 fn fill(vm: &mut Vm, call: &Call) -> JsResult {
     let (target, value) = (Sequence::of(vm, call)?, call.argument(0));
+    if let Some(view) = target.value.as_typed_array().filter(|_| typed_array::is_their_method(call)) {
+        let number: f64 = vm.to_number(value)?;
+        view.fill(vm.to_range(call.argument(1), call.argument(2), target.length)?, number);
+        return Ok(target.value);
+    }
     let mut range = vm.to_range(call.argument(1), call.argument(2), target.length)?;
     if let Some(items) = vm.fast_array(target.value).and_then(|array| array.items().get(range.clone())) {
         items.iter().for_each(|item| item.set(value));
-    } else if let Some(view) = target.value.as_typed_array() {
-        view.fill(range, vm.to_number(value)?);
     } else {
         range.try_for_each(|index| target.put(vm, index, Some(value)))?;
     }
     Ok(target.value)
 }
 
-pub(super) fn reverse(vm: &mut Vm, call: &Call) -> JsResult {
+fn reverse(vm: &mut Vm, call: &Call) -> JsResult {
     let target = Sequence::of(vm, call)?;
-    for (low, high) in (0..target.length / 2).zip((0..target.length).rev()) {
+    let mut lower_half: Range<usize> = 0..target.length / 2;
+    while let Some(low) = lower_half.next() {
+        let high: usize = target.length - 1 - low;
         let (first, second) = (target.present(vm, low)?, target.present(vm, high)?);
         target.put(vm, low, second)?;
         target.put(vm, high, first)?;
+        if first.or(second).is_none() {
+            skip(&mut lower_half, target.holes_after(vm, low, false).min(target.holes_after(vm, high, true)), false);
+        }
     }
     Ok(target.value)
 }

@@ -7,29 +7,25 @@ use shoreline_ir_core::layout::js::typed_array::Element;
 
 use super::{Class, Namespace};
 use crate::heap::Gc;
-use crate::objects::{ArrayBuffer, Call, ELEMENTS, View};
-use crate::{JsResult, Value, Vm};
+use crate::objects::{ArrayBuffer, Call, ELEMENTS, NativeFunction, View};
+use crate::{JsResult, Thrown, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm) {
     let class = Class::define(vm, "ArrayBuffer", 1, |vm, call| {
-        let prototype = call.new_prototype(vm)?;
-        let length = to_size(vm, call.argument(0))?.unwrap_or(usize::MAX);
+        call.require_new(vm)?;
+        let length = to_index(vm, call.argument(0))?.ok_or_else(|| vm.range_error("Array buffer allocation failed"))?;
+        let prototype = call.instance_prototype(vm)?;
         Ok(vm.new_buffer(prototype, length)?.into())
     });
+    class.constructor.species(vm);
     vm.realm.prototypes.array_buffer = Some(class.prototype.object);
     class.constructor.method(vm, "isView", 1, |_, call| Ok(call.argument(0).downcast::<View>().is_some().into()));
     class.prototype.accessor(vm, "byteLength", |vm, call| Ok(this_buffer(vm, call)?.len().into()), None);
-    class.prototype.method(vm, "slice", 2, |vm, call| {
-        let source = this_buffer(vm, call)?;
-        let range = vm.to_range(call.argument(0), call.argument(1), source.len())?;
-        let copy = vm.new_buffer(vm.realm.prototypes.array_buffer, range.len())?;
-        copy.bytes().iter().zip(&source.bytes()[range]).for_each(|(to, from)| to.set(from.get()));
-        Ok(copy.into())
-    });
+    class.prototype.method(vm, "slice", 2, slice);
     class.prototype.tag(vm, "ArrayBuffer");
 
     let class = Class::define(vm, "DataView", 1, new_data_view);
-    install_view_accessors(vm, &class.prototype);
+    install_view_accessors(vm, &class.prototype, Kind::DataView);
     class.prototype.tag(vm, "DataView");
     for element in ELEMENTS.into_iter().filter(|&element| element != Element::Uint8Clamped) {
         let data = Value::int(element as i32);
@@ -38,16 +34,22 @@ pub(super) fn install(vm: &mut Vm) {
     }
 }
 
-pub(super) fn install_view_accessors(vm: &mut Vm, prototype: &Namespace) {
-    prototype.accessor(vm, "buffer", |vm, call| Ok(this_view(vm, call)?.buffer.get()), None);
-    prototype.accessor(vm, "byteLength", |vm, call| Ok(this_view(vm, call)?.bytes().len().into()), None);
-    prototype.accessor(vm, "byteOffset", |vm, call| Ok(this_view(vm, call)?.offset.get().into()), None);
+/// The accessors that typed arrays and data views both have. Each takes only views of `kind`.
+pub(super) fn install_view_accessors(vm: &mut Vm, prototype: &Namespace, kind: Kind) {
+    let getters: [(&str, NativeFunction); 3] = [
+        ("buffer", |vm, call| Ok(this_view(vm, call)?.buffer.get())),
+        ("byteLength", |vm, call| Ok(this_view(vm, call)?.bytes().len().into())),
+        ("byteOffset", |vm, call| Ok(this_view(vm, call)?.offset.get().into())),
+    ];
+    for (name, get) in getters {
+        prototype.accessor(vm, name, get, None).scope.set(Value::int(kind as i32));
+    }
 }
 
 /// `ToIndex`, but `None` in place of an error.
-pub(super) fn to_size(vm: &mut Vm, value: Value) -> JsResult<Option<usize>> {
-    let size = vm.to_integer(value)?;
-    Ok((0.0..=f64::from(u32::MAX)).contains(&size).then_some(size as usize))
+pub(super) fn to_index(vm: &mut Vm, value: Value) -> JsResult<Option<usize>> {
+    let index: f64 = vm.to_integer(value)?;
+    Ok((0.0..(1u64 << 53) as f64).contains(&index).then_some(index as usize))
 }
 
 /// The element type that the called builtin is for.
@@ -60,65 +62,79 @@ fn this_buffer(vm: &mut Vm, call: &Call) -> JsResult<Gc<ArrayBuffer>> {
 }
 
 fn this_view(vm: &mut Vm, call: &Call) -> JsResult<Gc<View>> {
-    call.receiver(vm, call.this.downcast())
+    call.receiver(vm, call.this.downcast::<View>().filter(|view| Value::int(view.kind() as i32) == call.data()))
 }
 
-/// The bytes of `buffer` that a view's second and third arguments select, for elements of `1 << shift` bytes.
-pub(super) fn view_range(
-    vm: &mut Vm,
-    call: &Call,
-    buffer: Gc<ArrayBuffer>,
-    shift: u8,
-) -> JsResult<std::ops::Range<usize>> {
-    let (name, size) = (call.path(), 1 << shift);
-    let Some(start) = to_size(vm, call.argument(1))?.filter(|&start| start <= buffer.len()) else {
-        let start = vm.describe(call.argument(1));
-        return Err(vm.range_error(format_args!("Start offset {start} is outside the bounds of the buffer")));
+fn slice(vm: &mut Vm, call: &Call) -> JsResult {
+    let source = this_buffer(vm, call)?;
+    let range = vm.to_range(call.argument(0), call.argument(1), source.len())?;
+    let copy: Gc<ArrayBuffer> = match vm.species_of(call.this)? {
+        None => vm.new_buffer(vm.realm.prototypes.array_buffer, range.len())?,
+        Some(species) => {
+            let made = vm.construct(species, &[range.len().into()], species)?.downcast::<ArrayBuffer>();
+            let made = made.filter(|&made| made != source && made.len() >= range.len());
+            made.ok_or_else(|| vm.type_error("The species did not make another ArrayBuffer that is large enough"))?
+        }
     };
-    let end = match call.argument(2) {
-        Value::UNDEFINED => Some(buffer.len()),
-        count => to_size(vm, count)?.map(|count| start + (count << shift)).filter(|&end| end <= buffer.len()),
-    };
-    let problem = match end {
-        _ if start % size != 0 => format!("start offset of {name} should be a multiple of {size}"),
-        Some(end) if end % size != 0 => format!("byte length of {name} should be a multiple of {size}"),
-        Some(end) => return Ok(start..end),
-        None => format!("Invalid typed array length: {}", vm.describe(call.argument(2))),
-    };
-    Err(vm.range_error(problem))
+    copy.bytes().iter().zip(&source.bytes()[range]).for_each(|(to, from)| to.set(from.get()));
+    Ok(copy.into())
+}
+
+/// The error for the second argument of a view's constructor.
+pub(super) fn invalid_offset(vm: &mut Vm, call: &Call) -> Thrown {
+    let start: String = vm.describe(call.argument(1));
+    vm.range_error(format_args!("Start offset {start} is outside the bounds of the buffer"))
 }
 
 fn new_data_view(vm: &mut Vm, call: &Call) -> JsResult {
-    let prototype = call.new_prototype(vm)?;
-    let Some(buffer) = call.argument(0).downcast() else {
+    call.require_new(vm)?;
+    let Some(buffer) = call.argument(0).downcast::<ArrayBuffer>() else {
         return Err(vm.type_error("First argument to DataView constructor must be an ArrayBuffer"));
     };
-    let range = view_range(vm, call, buffer, 0)?;
-    Ok(vm.new_view(prototype, None, buffer, range).into())
+    let start = to_index(vm, call.argument(1))?.filter(|&start| start <= buffer.len());
+    let start: usize = start.ok_or_else(|| invalid_offset(vm, call))?;
+    let end: Option<usize> = match call.argument(2) {
+        Value::UNDEFINED => Some(buffer.len()),
+        count => to_index(vm, count)?.map(|count| start + count).filter(|&end| end <= buffer.len()),
+    };
+    let end: usize = end.ok_or_else(|| vm.range_error("Invalid DataView length"))?;
+    let prototype = call.instance_prototype(vm)?;
+    Ok(vm.new_view(prototype, None, buffer, start..end).into())
+}
+
+const OUT_OF_BOUNDS: &str = "Offset is outside the bounds of the DataView";
+
+/// The view and the offset of a call of a data view's method. The offset may still be past the end.
+fn position(vm: &mut Vm, call: &Call) -> JsResult<(Gc<View>, usize)> {
+    let view = call.receiver(vm, call.this.downcast::<View>().filter(|view| view.kind() == Kind::DataView))?;
+    Ok((view, to_index(vm, call.argument(0))?.ok_or_else(|| vm.range_error(OUT_OF_BOUNDS))?))
 }
 
 /// The bytes that a call of a data view's method accesses, least significant first.
 fn accessed<'a>(
     vm: &mut Vm,
     call: &Call,
+    (view, start): (Gc<View>, usize),
     little_endian: Value,
 ) -> JsResult<impl Iterator<Item = &'a Cell<u8>> + use<'a>> {
-    let view = call.receiver(vm, call.this.downcast::<View>().filter(|view| view.kind() == Kind::DataView))?;
     let size = 1 << element_of(call).shift();
-    let bytes = to_size(vm, call.argument(0))?.and_then(|start| view.bytes().get(start..start + size));
-    let bytes = bytes.ok_or_else(|| vm.range_error("Offset is outside the bounds of the DataView"))?;
+    let bytes = view.bytes().get(start..start + size).ok_or_else(|| vm.range_error(OUT_OF_BOUNDS))?;
     let little_endian = little_endian.is_truthy();
     Ok((0..size).map(move |index| &bytes[if little_endian { index } else { size - 1 - index }]))
 }
 
 fn get(vm: &mut Vm, call: &Call) -> JsResult {
-    let mut bytes = [0; 8];
-    bytes.iter_mut().zip(accessed(vm, call, call.argument(1))?).for_each(|(byte, source)| *byte = source.get());
+    let (position, mut bytes) = (position(vm, call)?, [0; 8]);
+    bytes
+        .iter_mut()
+        .zip(accessed(vm, call, position, call.argument(1))?)
+        .for_each(|(byte, source)| *byte = source.get());
     Ok(View::decode(element_of(call), bytes))
 }
 
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
+    let position = position(vm, call)?;
     let bytes = View::encode(element_of(call), vm.to_number(call.argument(1))?);
-    accessed(vm, call, call.argument(2))?.zip(bytes).for_each(|(target, byte)| target.set(byte));
+    accessed(vm, call, position, call.argument(2))?.zip(bytes).for_each(|(target, byte)| target.set(byte));
     Ok(Value::UNDEFINED)
 }

@@ -4,12 +4,14 @@ use shoreline_ir_core::layout::js::Kind;
 
 use super::{Class, Methods, Namespace, object};
 use crate::heap::Gc;
-use crate::objects::{Call, Table};
-use crate::operations::Yields;
+use crate::objects::{Call, Symbol, Table};
+use crate::operations::{Iterated, Yields};
 use crate::{JsResult, Value, Vm};
 
 const COMMON: Methods = &[
-    ("delete", 1, |vm, call| this(vm, call).map(|table| vm.table_remove(table, call.argument(0)).into())),
+    ("delete", 1, |vm, call| {
+        this(vm, call).and_then(|table| vm.table_remove(table, call.argument(0))).map(Value::from)
+    }),
     ("has", 1, |vm, call| this(vm, call).map(|table| vm.table_get(table, call.argument(0)).is_some().into())),
 ];
 
@@ -27,10 +29,10 @@ const ITERABLE: Methods = &[
         this(vm, call)?.clear();
         Ok(Value::UNDEFINED)
     }),
-    ("entries", 0, |vm, call| this(vm, call).map(|table| vm.new_iterator(table.into(), Yields::Entries))),
+    ("entries", 0, |vm, call| iterator(vm, call, Yields::Entries)),
     ("forEach", 1, for_each),
-    ("keys", 0, |vm, call| this(vm, call).map(|table| vm.new_iterator(table.into(), Yields::Keys))),
-    ("values", 0, |vm, call| this(vm, call).map(|table| vm.new_iterator(table.into(), Yields::Values))),
+    ("keys", 0, |vm, call| iterator(vm, call, Yields::Keys)),
+    ("values", 0, |vm, call| iterator(vm, call, Yields::Values)),
 ];
 
 const KINDS: [Kind; 4] = [Kind::Map, Kind::Set, Kind::WeakMap, Kind::WeakSet];
@@ -59,6 +61,7 @@ pub(super) fn install(vm: &mut Vm) {
             class.prototype.method(vm, name, length, run).scope.set(data);
         }
         if !is_weak(kind) {
+            class.constructor.species(vm);
             install_iteration(vm, &class.prototype, kind, data);
         }
     }
@@ -68,6 +71,14 @@ fn install_iteration(vm: &mut Vm, prototype: &Namespace, kind: Kind, data: Value
     prototype.accessor(vm, "size", |vm, call| Ok(this(vm, call)?.len().into()), None).scope.set(data);
     let method = prototype.get(vm, if is_map(kind) { "entries" } else { "values" });
     prototype.iterable_by(vm, method);
+    if !is_map(kind) {
+        prototype.value(vm, "keys", method);
+    }
+}
+
+fn iterator(vm: &mut Vm, call: &Call, yields: Yields) -> JsResult {
+    let table = this(vm, call)?;
+    Ok(vm.new_iterator(table.into(), if is_map(table.kind()) { Iterated::Map } else { Iterated::Set }, yields).into())
 }
 
 #[inline]
@@ -76,11 +87,15 @@ fn this(vm: &mut Vm, call: &Call) -> JsResult<Gc<Table>> {
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
-    let (prototype, kind) = (call.new_prototype(vm)?, kind_of(call));
+    call.require_new(vm)?;
+    let (prototype, kind) = (call.instance_prototype(vm)?, kind_of(call));
     let table = vm.special_object::<Table>(prototype, kind).value();
     if !call.argument(0).is_nullish() {
         let name = vm.key(if is_map(kind) { "set" } else { "add" });
         let adder = vm.get_keyed(table, name)?;
+        if !adder.is_function() {
+            return Err(vm.not_a(adder, "function"));
+        }
         vm.iterate(call.argument(0), |vm, item| {
             if !is_map(kind) {
                 return vm.call(adder, table, &[item]).map(drop);
@@ -94,7 +109,10 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn insert(vm: &mut Vm, call: &Call, value: Option<Value>) -> JsResult {
     let (table, key) = (this(vm, call)?, call.argument(0));
-    if is_weak(table.kind()) && !key.is_object() && key.kind() != Some(Kind::Symbol) {
+    if is_weak(table.kind())
+        && !key.is_object()
+        && key.downcast::<Symbol>().is_none_or(|symbol| symbol.has_flag(Symbol::REGISTERED))
+    {
         let place = if value.is_some() { "as weak map key" } else { "in weak set" };
         return Err(vm.type_error(format_args!("Invalid value used {place}")));
     }

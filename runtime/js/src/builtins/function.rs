@@ -2,7 +2,7 @@
 
 use super::{Class, Methods};
 use crate::heap::Gc;
-use crate::objects::{Array, Call};
+use crate::objects::{Array, Attributes, Call, ShapeId};
 use crate::{JsResult, Value, Vm};
 
 const METHODS: Methods = &[
@@ -16,31 +16,51 @@ pub(super) fn install(vm: &mut Vm) {
     let construct = |vm: &mut Vm, _: &Call| Err(vm.unsupported("the `Function` constructor"));
     let class = Class::with_prototype(vm, "Function", 1, construct, vm.realm.prototypes.function);
     class.prototype.methods(vm, METHODS);
+    let has_instance = |vm: &mut Vm, call: &Call| Ok(vm.ordinary_has_instance(call.this, call.argument(0))?.into());
+    vm.realm.has_instance = class.prototype.function(vm, "[Symbol.hasInstance]", 1, has_instance, false).into();
+    class.prototype.define(vm, vm.names.has_instance, vm.realm.has_instance, Attributes::NONE);
     vm.realm.bound =
         [false, true].map(|constructs| Some(class.constructor.function(vm, "bound", 0, call_bound, constructs).code()));
 }
 
 fn apply(vm: &mut Vm, call: &Call) -> JsResult {
+    if !call.this.is_function() {
+        return Err(vm.not_a(call.this, "function"));
+    }
     match call.argument(1) {
         list if list.is_nullish() => vm.call(call.this, call.argument(0), &[]),
         list => vm.spreading(&[], list, |vm, arguments| vm.call(call.this, call.argument(0), arguments)),
     }
 }
 
-/// A bound function remembers an array of its target, its `this` and its first arguments.
+/// A bound function remembers an array: its target, its `this`, its `length`, the target's `name`, and from here on its
+/// first arguments. The name is the hole if it is still the one that the target's code gives.
+const BOUND_ARGUMENTS: usize = 4;
+
 fn bind(vm: &mut Vm, call: &Call) -> JsResult {
     let target = call.this.as_function().ok_or_else(|| vm.type_error("Bind must be called on a function"))?;
-    let bound = vm.new_array(&[call.this, call.argument(0)]);
+    let prototype = vm.prototype_of(target.object());
+    let (length, name) = if target.shape() == ShapeId::FUNCTION && vm.bound_target(call.this).is_none() {
+        (Value::int(target.code().length().into()), Value::HOLE)
+    } else {
+        let length =
+            vm.own_property(target.object(), vm.names.length).map_or(Ok(Value::NAN), |own| vm.read(own, call.this))?;
+        (length, vm.get_keyed(call.this, vm.names.name)?)
+    };
+    let length: f64 = (length.as_number().unwrap_or(0.0).trunc() - call.rest(1).len() as f64).max(0.0) + 0.0;
+    let bound = vm.new_array(&[call.this, call.argument(0), length.into(), name]);
     call.rest(1).iter().try_for_each(|&argument| vm.push(bound, argument))?;
     let code = vm.realm.bound[usize::from(target.code().is_constructor())].expect("the library is installed");
-    Ok(vm.new_closure(code, bound.into()).into())
+    let function = vm.new_closure(code, bound.into()).object();
+    vm.set_prototype(function, prototype)?;
+    Ok(function.into())
 }
 
 fn call_bound(vm: &mut Vm, call: &Call) -> JsResult {
     let bound = call.data().as_dense().expect("set by `bind`");
     let (target, this) = (bound.at(0), bound.at(1));
-    vm.with_registers(bound.len() - 2 + call.arguments.len(), |vm, arguments| {
-        let values = bound.values().skip(2).chain(call.arguments.iter().copied());
+    vm.with_registers(bound.len() - BOUND_ARGUMENTS + call.arguments.len(), |vm, arguments| {
+        let values = bound.values().skip(BOUND_ARGUMENTS).chain(call.arguments.iter().copied());
         arguments.iter_mut().zip(values).for_each(|(argument, value)| *argument = value);
         match call.new_target {
             Value::UNDEFINED => vm.call(target, this, arguments),
@@ -75,15 +95,12 @@ impl Vm {
     }
 
     /// The `name` and `length` of a bound function.
-    pub(crate) fn bound_signature(&mut self, function: Value) -> Option<(String, u16)> {
-        let (mut target, mut name, mut fixed) = (function, String::new(), 0);
-        while let Some(bound) = self.bound_list(target) {
-            name.push_str("bound ");
-            fixed += bound.len() - 2;
-            target = bound.at(0);
-        }
-        let target = target.as_object().filter(|_| target != function)?;
-        let length = self.own_property(target, self.names.length).and_then(|own| own.value.as_int()).unwrap_or(0);
-        Some((name + &self.function_name(target), (length.max(0) as usize).saturating_sub(fixed) as u16))
+    pub(crate) fn bound_signature(&mut self, function: Value) -> Option<(Value, Value)> {
+        let bound = self.bound_list(function)?;
+        let name: Value = match bound.at(3) {
+            Value::HOLE => self.initial_name(bound.at(0).as_function()?.code()),
+            name => name.as_string().map_or(self.names.empty.raw(), Gc::value),
+        };
+        Some((self.name_for_key("bound ", name), bound.at(2)))
     }
 }

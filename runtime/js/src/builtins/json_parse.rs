@@ -25,10 +25,19 @@ fn revive(vm: &mut Vm, holder: Value, key: Key, reviver: Value) -> JsResult {
     vm.check_stack()?;
     let value = vm.get(holder, key)?;
     if let Some(object) = value.as_object() {
-        vm.each_enumerable(object, Key::is_string, |vm, key| match revive(vm, value, key, reviver)? {
-            Value::UNDEFINED => vm.delete(value, key.raw(), false).map(drop),
-            revived => vm.create_property(object, key, revived),
-        })?;
+        let revise = |vm: &mut Vm, key: Key| {
+            // Where the reviver has made a property unchangeable, it stays.
+            let revived = revive(vm, value, key, reviver)?;
+            if revived.is_undefined() {
+                return vm.delete(value, key.raw(), false).map(drop);
+            }
+            vm.create_property(object, key, revived).or_else(|thrown| vm.catch(thrown).map(drop))
+        };
+        if vm.is_array(value) {
+            (0..vm.length_of(value)?).try_for_each(|index| revise(vm, Key::from_index(index as u32)))?;
+        } else {
+            vm.enumerable_names(object).try_for_each(|key| revise(vm, key))?;
+        }
     }
     let key = vm.key_value(key);
     vm.call(reviver, holder, &[key, value])

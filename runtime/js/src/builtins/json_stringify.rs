@@ -35,9 +35,10 @@ pub(super) fn stringify(vm: &mut Vm, value: Value, replacer: Value, space: Value
 /// The distinct keys that a replacer array names.
 fn allowed_keys(vm: &mut Vm, replacer: Value) -> JsResult<Gc<Array>> {
     let keys = vm.new_array(&[]);
-    for name in vm.list_from_array_like(replacer)?.values() {
-        let name = unwrap(vm, name)?;
-        if name.is_number() || name.as_string().is_some() {
+    for index in 0..vm.length_of(replacer)? {
+        let name = vm.get_index(replacer, index)?;
+        let primitive: Value = primitive_in(name).unwrap_or(name);
+        if primitive.is_number() || primitive.as_string().is_some() {
             let key = vm.to_key(name)?.raw();
             if !keys.values().any(|known| known == key) {
                 vm.push(keys, key)?;
@@ -47,10 +48,13 @@ fn allowed_keys(vm: &mut Vm, replacer: Value) -> JsResult<Gc<Array>> {
     Ok(keys)
 }
 
+fn primitive_in(value: Value) -> Option<Value> {
+    value.downcast::<Wrapper>().filter(|wrapper| wrapper.kind() == Kind::Wrapper).map(|wrapper| wrapper.primitive.get())
+}
+
 /// The number, string or boolean in a wrapper; any other value as it is.
 fn unwrap(vm: &mut Vm, value: Value) -> JsResult {
-    let wrapper = value.downcast::<Wrapper>().filter(|wrapper| wrapper.kind() == Kind::Wrapper);
-    Ok(match wrapper.map(|wrapper| wrapper.primitive.get()) {
+    Ok(match primitive_in(value) {
         Some(primitive) if primitive.is_number() => vm.to_number(value)?.into(),
         Some(primitive) if primitive.as_string().is_some() => vm.to_string(value)?.into(),
         Some(primitive) if primitive.as_bool().is_some() => primitive,
@@ -108,7 +112,10 @@ impl Writer {
         self.text.push_str(if is_array { "[" } else { "{" });
         let start = self.text.len();
         if is_array {
-            for index in 0..vm.length_of(object.into())? {
+            // Each element takes a character and a comma at least.
+            let length: usize = vm.length_of(object.into())?;
+            vm.check_string_length(2 * length)?;
+            for index in 0..length {
                 let value = self.prepare(vm, object, Key::from_index(index as u32))?;
                 self.separate(vm, start)?;
                 self.value(vm, value.unwrap_or(Value::NULL))?;
@@ -116,7 +123,7 @@ impl Writer {
         } else if let Some(allowed) = self.allowed {
             allowed.values().try_for_each(|key| self.member(vm, object, Key::from_constant(key), start))?;
         } else {
-            vm.each_enumerable(object, Key::is_string, |vm, key| self.member(vm, object, key, start))?;
+            vm.enumerable_names(object).try_for_each(|key| self.member(vm, object, key, start))?;
         }
         self.open.remove(&object);
         if self.text.len() > start {

@@ -112,7 +112,7 @@ fn refuse(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// A program may use the name for a value of its own.
 fn take_over(vm: &mut Vm, call: &Call) -> JsResult {
-    let (object, key) = (vm.to_object(call.this)?, vm.key(call.callee.code().name()));
+    let (object, key) = (vm.to_object(call.this)?, vm.key(call.callee.code().name().trim_start_matches("set ")));
     vm.write_own(object, key, Own { value: call.argument(0), attributes: Attributes::PLAIN })?;
     Ok(Value::UNDEFINED)
 }

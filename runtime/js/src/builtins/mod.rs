@@ -4,6 +4,7 @@
 //! stops the program with its name instead of giving `undefined`.
 
 mod array;
+mod array_copying;
 mod array_mutation;
 mod array_reading;
 mod buffer;
@@ -26,18 +27,21 @@ mod object;
 mod process;
 mod realm;
 mod reflect;
+mod sequence;
 mod sort;
 mod string;
 mod symbol;
 mod typed_array;
+mod typed_array_methods;
 
 pub use modules::Role;
 pub(crate) use modules::run_file;
 pub(crate) use realm::Realm;
+use shoreline_ir_core::layout::js::Kind;
 
 use crate::Vm;
 use crate::heap::Gc;
-use crate::objects::{Attributes, Body, Call, Function, Key, Native, NativeFunction, Object, Own};
+use crate::objects::{Attributes, Body, Call, Function, Key, Native, NativeFunction, Object, Own, STANDARD_SPECIES};
 use crate::{JsResult, Value};
 
 /// Name, `length` and implementation.
@@ -92,7 +96,9 @@ impl Namespace {
         run: NativeFunction,
         is_constructor: bool,
     ) -> Gc<Function> {
-        let native = Native { run, path: self.path_of(name), name: name.into(), length, is_constructor };
+        // An accessor's name starts with its role, which is no part of its path.
+        let path: String = self.path_of(name.rsplit(' ').next().unwrap_or(name));
+        let native = Native { run, path, name: name.into(), length, is_constructor };
         let code = vm.add_code(Body::Native(native));
         vm.new_closure(code, Value::UNDEFINED)
     }
@@ -111,9 +117,27 @@ impl Namespace {
 
     /// Defines an accessor, and returns its getter.
     fn accessor(&self, vm: &mut Vm, name: &str, get: NativeFunction, set: Option<NativeFunction>) -> Gc<Function> {
-        let getter = self.function(vm, name, 0, get, false);
-        let setter = set.map_or(Value::UNDEFINED, |set| self.function(vm, name, 1, set, false).into());
-        let (key, accessor) = (vm.key(name), vm.new_accessor(getter.into(), setter));
+        let key = vm.key(name);
+        self.keyed_accessor(vm, key, name, get, set)
+    }
+
+    /// Gives a constructor the standard `Symbol.species`.
+    fn species(&self, vm: &mut Vm) {
+        self.keyed_accessor(vm, vm.names.species, "[Symbol.species]", |_, call| Ok(call.this), None);
+    }
+
+    fn keyed_accessor(
+        &self,
+        vm: &mut Vm,
+        key: Key,
+        name: &str,
+        get: NativeFunction,
+        set: Option<NativeFunction>,
+    ) -> Gc<Function> {
+        let getter = self.function(vm, &format!("get {name}"), 0, get, false);
+        let setter =
+            set.map_or(Value::UNDEFINED, |set| self.function(vm, &format!("set {name}"), 1, set, false).into());
+        let accessor = vm.new_accessor(getter.into(), setter);
         self.define(vm, key, accessor, Attributes::CONFIGURABLE.with(Attributes::ACCESSOR, true));
         getter
     }
@@ -144,6 +168,18 @@ impl Class {
     fn define(vm: &mut Vm, name: &str, length: u16, construct: NativeFunction) -> Self {
         let prototype = vm.new_object();
         Self::with_prototype(vm, name, length, construct, Some(prototype))
+    }
+
+    /// A class whose prototype is itself a wrapper, of `primitive`.
+    fn of_primitives(vm: &mut Vm, name: &str, primitive: Value, construct: NativeFunction) -> Self {
+        let prototype = vm.wrap(vm.realm.prototypes.object, Kind::Wrapper, primitive);
+        Self::with_prototype(vm, name, 1, construct, Some(prototype))
+    }
+
+    /// Lets the methods that make new arrays skip the search for a species, until a program changes this class's.
+    fn guard_species(&self, vm: &mut Vm) {
+        vm.guard(STANDARD_SPECIES, self.prototype.object, vm.names.constructor);
+        vm.guard(STANDARD_SPECIES, self.constructor.object, vm.names.species);
     }
 
     fn with_prototype(
@@ -199,12 +235,20 @@ impl Call<'_> {
         if function.is_function() { Ok(function) } else { Err(vm.not_a(function, "function")) }
     }
 
-    /// The prototype of what a constructor that cannot be called without `new` is to make.
-    fn new_prototype(&self, vm: &mut Vm) -> JsResult<Option<Gc<Object>>> {
+    fn require_new(&self, vm: &mut Vm) -> JsResult<()> {
         if self.new_target.is_undefined() {
             return Err(vm.type_error(format_args!("Constructor {} requires 'new'", self.path())));
         }
-        self.instance_prototype(vm)
+        Ok(())
+    }
+
+    /// `this`, for a method that works on any value but `null` and `undefined`.
+    #[inline]
+    fn coercible_this(&self, vm: &mut Vm) -> JsResult {
+        if self.this.is_nullish() {
+            return Err(vm.type_error(format_args!("{} called on null or undefined", self.path())));
+        }
+        Ok(self.this)
     }
 
     /// The prototype of what a constructor is to make.

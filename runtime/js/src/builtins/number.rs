@@ -2,7 +2,7 @@
 
 use super::{Class, Methods, Namespace};
 use crate::objects::Call;
-use crate::{JsResult, Vm};
+use crate::{JsResult, Value, Vm};
 
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
@@ -41,7 +41,7 @@ const METHODS: Methods = &[
 ];
 
 pub(super) fn install(vm: &mut Vm) {
-    let class = Class::define(vm, "Number", 1, |vm, call| {
+    let class = Class::of_primitives(vm, "Number", Value::int(0), |vm, call| {
         let number = call.arguments.first().map_or(Ok(0.0), |&value| vm.to_number(value))?;
         call.wrap_if_new(vm, number.into())
     });

@@ -38,12 +38,13 @@ const STATICS: Methods = &[
 ];
 
 const METHODS: Methods = &[
-    ("hasOwnProperty", 1, |vm, call| Ok(own(vm, call.this, call.argument(0))?.is_some().into())),
+    ("hasOwnProperty", 1, |vm, call| Ok(own_of_this(vm, call)?.is_some().into())),
     ("isPrototypeOf", 1, |vm, call| {
-        Ok(call.argument(0).as_object().is_some_and(|object| vm.inherits_from(object, call.this)).into())
+        let Some(object) = call.argument(0).as_object() else { return Ok(Value::FALSE) };
+        call.coercible_this(vm).map(|this| vm.inherits_from(object, this).into())
     }),
     ("propertyIsEnumerable", 1, |vm, call| {
-        Ok(own(vm, call.this, call.argument(0))?.is_some_and(|own| own.is(Attributes::ENUMERABLE)).into())
+        Ok(own_of_this(vm, call)?.is_some_and(|own| own.is(Attributes::ENUMERABLE)).into())
     }),
     ("toLocaleString", 0, |vm, call| vm.call_method(call.this, vm.names.to_string, &[])),
     ("toString", 0, to_string),
@@ -68,7 +69,13 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn own(vm: &mut Vm, target: Value, key: Value) -> JsResult<Option<Own>> {
-    let (key, object) = (vm.to_key(key)?, vm.to_object(target)?);
+    let (object, key) = (vm.to_object(target)?, vm.to_key(key)?);
+    Ok(vm.own_property(object, key))
+}
+
+/// Unlike the static functions, the methods convert the key first.
+fn own_of_this(vm: &mut Vm, call: &Call) -> JsResult<Option<Own>> {
+    let (key, object) = (vm.to_key(call.argument(0))?, vm.to_object(call.this)?);
     Ok(vm.own_property(object, key))
 }
 
@@ -96,7 +103,9 @@ pub(super) fn set_prototype_of(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn set_proto(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = call.argument(0);
-    if let Some(object) = call.this.as_object().filter(|_| prototype.is_object() || prototype == Value::NULL) {
+    if let Some(object) =
+        call.coercible_this(vm)?.as_object().filter(|_| prototype.is_object() || prototype == Value::NULL)
+    {
         vm.set_prototype(object, prototype.as_object())?;
     }
     Ok(Value::UNDEFINED)
@@ -113,7 +122,7 @@ fn assign(vm: &mut Vm, call: &Call) -> JsResult {
     for &source in call.rest(1).iter().filter(|source| !source.is_nullish()) {
         let object = vm.to_object(source)?;
         vm.each_enumerable(object, Key::is_public, |vm, key| {
-            let value = vm.get_keyed(source, key)?;
+            let value = vm.get_keyed(object.into(), key)?;
             vm.set_keyed(target, key, value, true)
         })?;
     }
@@ -171,18 +180,18 @@ fn to_descriptor(vm: &mut Vm, value: Value) -> JsResult<Descriptor> {
     };
     let names = &vm.names;
     let keys = [names.enumerable, names.configurable, names.value, names.writable, names.get, names.set];
-    let mut fields = [None; 6];
+    let mut fields: [Option<Value>; 6] = [None; 6];
     for (field, key) in fields.iter_mut().zip(keys) {
         *field = vm.has_property(object, key).then(|| vm.get(value, key)).transpose()?;
-    }
-    let [enumerable, configurable, value, writable, getter, setter] = fields;
-    let [enumerable, configurable, writable] = [enumerable, configurable, writable].map(|it| it.map(Value::is_truthy));
-    for (role, function) in [("Getter", getter), ("Setter", setter)] {
-        if let Some(function) = function.filter(|function| !function.is_function() && !function.is_undefined()) {
-            let function = vm.describe(function);
+        if let Some(function) = field.filter(|function| !function.is_function() && !function.is_undefined())
+            && [vm.names.get, vm.names.set].contains(&key)
+        {
+            let (role, function) = (if key == vm.names.get { "Getter" } else { "Setter" }, vm.describe(function));
             return Err(vm.type_error(format_args!("{role} must be a function: {function}")));
         }
     }
+    let [enumerable, configurable, value, writable, getter, setter] = fields;
+    let [enumerable, configurable, writable] = [enumerable, configurable, writable].map(|it| it.map(Value::is_truthy));
     let descriptor = Descriptor { value, getter, setter, writable, enumerable, configurable };
     if descriptor.is_accessor() && descriptor.is_data() {
         let problem = "Cannot both specify accessors and a value or writable attribute";
@@ -228,11 +237,19 @@ pub(super) fn define_property(vm: &mut Vm, call: &Call) -> JsResult {
 fn define_properties(vm: &mut Vm, target: Value, descriptors: Value) -> JsResult {
     let object = target.as_object().ok_or_else(|| vm.type_error("Object.defineProperties called on non-object"))?;
     let descriptors = vm.to_object(descriptors)?;
+    // All are read before any is applied. The array keeps alive what the list mentions.
+    let (mut list, roots): (Vec<(Key, Descriptor)>, _) = (Vec::new(), vm.new_array(&[]));
     vm.each_enumerable(descriptors, Key::is_public, |vm, key| {
         let descriptor = vm.get(descriptors.into(), key)?;
         let descriptor = to_descriptor(vm, descriptor)?;
-        vm.define_property(object, key, &descriptor)
+        let mentioned =
+            [Some(key.raw()), descriptor.value, descriptor.getter, descriptor.setter].map(Option::unwrap_or_default);
+        let mentioned = vm.new_array(&mentioned);
+        list.push((key, descriptor));
+        vm.push(roots, mentioned.into())
     })?;
+    list.iter().try_for_each(|(key, descriptor)| vm.define_property(object, *key, descriptor))?;
+    std::hint::black_box(roots);
     Ok(target)
 }
 
@@ -289,10 +306,11 @@ pub(super) fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
     let tag = match call.this {
         Value::UNDEFINED => "Undefined".into(),
         Value::NULL => "Null".into(),
-        this => match vm.get(this, vm.names.to_string_tag)? {
-            tag if tag.as_string().is_some() => vm.to_text(tag)?,
-            _ => builtin_tag(vm.to_object(this)?).into(),
-        },
+        this => {
+            let object = vm.to_object(this)?;
+            let tag = vm.get(object.into(), vm.names.to_string_tag)?;
+            if tag.as_string().is_some() { vm.to_text(tag)? } else { builtin_tag(object).into() }
+        }
     };
     Ok(vm.new_string(&format!("[object {tag}]")))
 }

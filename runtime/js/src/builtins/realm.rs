@@ -8,7 +8,7 @@ use shoreline_ir_core::layout::js::Kind;
 use super::Namespace;
 use super::modules::Modules;
 use crate::heap::{Gc, Stable, Tracer};
-use crate::objects::{Code, Key, Object, ShapeId};
+use crate::objects::{Array, Code, Key, Object, ShapeId};
 use crate::{Value, Vm};
 
 type Slot = Option<Gc<Object>>;
@@ -24,10 +24,10 @@ pub(crate) struct Prototypes {
     pub(crate) number: Slot,
     pub(crate) boolean: Slot,
     pub(crate) array_buffer: Slot,
-    pub(crate) array_iterator: Slot,
-    pub(crate) string_iterator: Slot,
-    pub(crate) map_iterator: Slot,
-    pub(crate) set_iterator: Slot,
+    /// By [`Iterated`](crate::operations::Iterated).
+    pub(crate) iterators: [Slot; 4],
+    /// By the type of their elements.
+    pub(crate) typed_arrays: [Slot; 9],
     /// By [`ErrorType`](crate::error::ErrorType).
     pub(crate) errors: [Slot; 7],
 }
@@ -39,14 +39,17 @@ pub(crate) struct Realm {
     pub(crate) array_constructor: Value,
     pub(crate) array_values: Value,
     pub(crate) string_values: Value,
-    /// The `next` of every builtin iterator.
-    pub(crate) iterator_next: Value,
+    pub(crate) typed_array_values: Value,
+    /// The `next` of each kind of builtin iterator.
+    pub(crate) iterator_next: [Value; 4],
+    /// The `Symbol.hasInstance` of functions.
+    pub(crate) has_instance: Value,
     /// The getter of a typed array's `length`.
     pub(crate) typed_array_length: Value,
     /// The code of bound functions that are not, and that are, constructors.
     pub(super) bound: [Option<Stable<Code>>; 2],
-    /// Registered symbols and private names, by interned description and flags.
-    pub(crate) symbols: FxHashMap<(Value, u8), Key>,
+    /// The symbols of `Symbol.for`, by interned description.
+    pub(crate) symbols: FxHashMap<Value, Key>,
     pub(super) modules: Modules,
     /// The arrays being joined, to which a cycle adds nothing.
     pub(super) joining: Vec<Value>,
@@ -69,19 +72,18 @@ impl Realm {
             number,
             boolean,
             array_buffer,
-            array_iterator,
-            string_iterator,
-            map_iterator,
-            set_iterator,
+            iterators,
+            typed_arrays,
             errors,
         } = self.prototypes;
         let classes = [object, function, array, arguments, string, symbol, number, boolean, array_buffer];
-        let others = [array_iterator, string_iterator, map_iterator, set_iterator, self.global];
-        let objects = classes.into_iter().chain(others).chain(errors).flatten();
+        let objects =
+            classes.into_iter().chain(iterators).chain(typed_arrays).chain(errors).chain([self.global]).flatten();
         tracer.values(objects.map(Gc::value));
         self.modules.trace(tracer);
         tracer.values([self.array_constructor, self.array_values, self.string_values]);
-        tracer.values([self.iterator_next, self.typed_array_length]);
+        tracer.values([self.typed_array_values, self.typed_array_length, self.has_instance]);
+        tracer.values(self.iterator_next);
         tracer.values(self.symbols.values().map(|symbol| symbol.raw()));
         (0..=ShapeId::ARGUMENTS.0).for_each(|fixed| tracer.shape(ShapeId(fixed)));
     }
@@ -96,7 +98,12 @@ pub(super) fn create_primordials(vm: &mut Vm) {
     vm.change_prototype(nothing.object(), object);
     let shapes = [ShapeId::FUNCTION, ShapeId::ARRAY, ShapeId::ARGUMENTS, ShapeId::STRING, ShapeId::SYMBOL];
     let [function, array, arguments, string, symbol] = shapes.map(|shape| {
-        let prototype = if shape == ShapeId::FUNCTION { nothing.object() } else { vm.new_object() };
+        let prototype: Gc<Object> = match shape {
+            ShapeId::FUNCTION => nothing.object(),
+            ShapeId::ARRAY => vm.special_object::<Array>(object, Kind::Array).object(),
+            ShapeId::STRING => vm.wrap(object, Kind::Wrapper, vm.names.empty.raw()),
+            _ => vm.new_object(),
+        };
         vm.make_prototype(prototype);
         vm.shapes.complete(shape, prototype);
         Some(prototype)

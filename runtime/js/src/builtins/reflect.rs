@@ -7,12 +7,13 @@ use crate::{JsResult, Value, Vm};
 
 const METHODS: Methods = &[
     ("apply", 3, |vm, call| {
-        vm.spreading(&[], call.argument(2), |vm, arguments| vm.call(call.argument(0), call.argument(1), arguments))
+        let function = call.function(vm, 0)?;
+        vm.spreading(&[], call.argument(2), |vm, arguments| vm.call(function, call.argument(1), arguments))
     }),
     ("construct", 2, |vm, call| {
         let new_target = call.arguments.get(2).copied().unwrap_or(call.argument(0));
-        if !new_target.is_constructor() {
-            return Err(vm.not_a(new_target, "constructor"));
+        if let Some(other) = [call.argument(0), new_target].into_iter().find(|value| !value.is_constructor()) {
+            return Err(vm.not_a(other, "constructor"));
         }
         vm.spreading(&[], call.argument(1), |vm, arguments| vm.construct(call.argument(0), arguments, new_target))
     }),

@@ -4,8 +4,10 @@
 
 use std::cell::Cell;
 
-use super::array_reading::Sequence;
-use crate::objects::Call;
+use super::sequence::Sequence;
+use super::typed_array;
+use crate::heap::Gc;
+use crate::objects::{Call, View};
 use crate::{JsResult, Value, Vm};
 
 /// Shorter runs are sorted by binary insertion, as V8 sorts short arrays.
@@ -13,25 +15,39 @@ const RUN: usize = 32;
 
 type Items<'a> = &'a [Cell<Value>];
 
-pub(super) fn sort(vm: &mut Vm, call: &Call) -> JsResult {
+pub(super) fn comparator(vm: &mut Vm, call: &Call) -> JsResult {
     let comparator = call.argument(0);
     if !comparator.is_undefined() && !comparator.is_function() {
         return Err(vm.type_error("The comparison function must be either a function or undefined"));
     }
-    let target = Sequence::of(vm, call)?;
-    if let Some(view) = target.value.as_typed_array().filter(|_| comparator.is_undefined()) {
-        let mut numbers: Vec<f64> = (0..view.len()).filter_map(|index| view.at(index)?.as_number()).collect();
-        numbers.sort_unstable_by(f64::total_cmp);
-        numbers.into_iter().enumerate().for_each(|(index, number)| view.store(index, number));
-        return Ok(target.value);
+    Ok(comparator)
+}
+
+pub(super) fn sort(vm: &mut Vm, call: &Call) -> JsResult {
+    let (comparator, target) = (comparator(vm, call)?, Sequence::of(vm, call)?);
+    match target.value.as_typed_array().filter(|_| typed_array::is_their_method(call)) {
+        Some(view) => sort_view(vm, view, comparator),
+        None => sort_sequence(vm, target, comparator),
     }
+}
+
+/// Without a comparator, the order is that of numbers.
+pub(super) fn sort_view(vm: &mut Vm, view: Gc<View>, comparator: Value) -> JsResult {
+    if !comparator.is_undefined() {
+        return sort_sequence(vm, Sequence { value: view.into(), length: view.len() }, comparator);
+    }
+    let mut numbers: Vec<f64> = (0..view.len()).filter_map(|index| view.at(index)?.as_number()).collect();
+    numbers.sort_unstable_by(f64::total_cmp);
+    numbers.into_iter().enumerate().for_each(|(index, number)| view.store(index, number));
+    Ok(view.into())
+}
+
+/// Without a comparator, the order is that of strings.
+pub(super) fn sort_sequence(vm: &mut Vm, target: Sequence, comparator: Value) -> JsResult {
     let (list, mut undefined) = (vm.new_array(&[]), 0);
-    for index in 0..target.length {
-        match target.present(vm, index)? {
-            Some(Value::UNDEFINED) => undefined += 1,
-            Some(element) => vm.push(list, element)?,
-            None => {}
-        }
+    let mut rest: std::ops::Range<usize> = 0..target.length;
+    while let Some((_, element)) = target.next(vm, &mut rest, false)? {
+        if element.is_undefined() { undefined += 1 } else { vm.push(list, element)? }
     }
     let scratch = vm.array_from(list.values().take(list.len() / 2));
     merge_sort(list.items(), scratch.items(), &mut |left, right| {
@@ -42,8 +58,9 @@ pub(super) fn sort(vm: &mut Vm, call: &Call) -> JsResult {
         let order = vm.call(comparator, Value::UNDEFINED, &[left, right])?;
         Ok(vm.to_number(order)? < 0.0)
     })?;
-    let mut sorted = list.values().chain(std::iter::repeat_n(Value::UNDEFINED, undefined));
-    (0..target.length).try_for_each(|index| target.put(vm, index, sorted.next()))?;
+    let sorted = list.values().chain(std::iter::repeat_n(Value::UNDEFINED, undefined));
+    sorted.enumerate().try_for_each(|(index, element)| target.put(vm, index, Some(element)))?;
+    target.clear(vm, list.len() + undefined..target.length, false)?;
     Ok(target.value)
 }
 

@@ -3,10 +3,10 @@
 use shoreline_ir_core::layout::js::Kind;
 use shoreline_ir_core::layout::value::to_int32;
 
-use super::array_reading::relative_index;
+use super::sequence::relative_index;
 use super::{Class, Methods};
 use crate::objects::{Call, Chars, Flat, Text};
-use crate::operations::{Yields, is_whitespace};
+use crate::operations::{Iterated, Yields, is_whitespace};
 use crate::{JsResult, Value, Vm};
 
 const STATICS: Methods = &[
@@ -48,8 +48,9 @@ const METHODS: Methods = &[
     ("includes", 1, |vm, call| Ok(index_of(vm, call)?.is_some().into())),
     ("indexOf", 1, |vm, call| Ok(index_of(vm, call)?.map_or(Value::int(-1), Value::from))),
     ("lastIndexOf", 1, |vm, call| {
-        let (string, needle, last) = search_arguments(vm, call, usize::MAX)?;
-        let last = if call.argument(1) == Value::NAN { string.len() } else { last };
+        let (string, needle) = (this(vm, call)?.chars(), vm.to_flat(call.argument(0))?.chars());
+        // `min` passes over NaN, which here stands for the end.
+        let last = vm.to_number(call.argument(1))?.min(string.len() as f64) as usize;
         Ok((0..=last).rfind(|&index| string.matches_at(index, needle)).map_or(Value::int(-1), Value::from))
     }),
     ("localeCompare", 1, locale_compare),
@@ -87,8 +88,6 @@ const METHODS: Methods = &[
     ("toUpperCase", 0, |vm, call| change_case(vm, call, str::to_uppercase)),
     ("trim", 0, |vm, call| trim(vm, call, true, true)),
     ("trimEnd", 0, |vm, call| trim(vm, call, false, true)),
-    ("trimLeft", 0, |vm, call| trim(vm, call, true, false)),
-    ("trimRight", 0, |vm, call| trim(vm, call, false, true)),
     ("trimStart", 0, |vm, call| trim(vm, call, true, false)),
     ("valueOf", 0, primitive),
 ];
@@ -97,7 +96,13 @@ pub(super) fn install(vm: &mut Vm) {
     let class = Class::with_prototype(vm, "String", 1, construct, vm.realm.prototypes.string);
     class.constructor.methods(vm, STATICS);
     class.prototype.methods(vm, METHODS);
-    let values = |vm: &mut Vm, call: &Call| this(vm, call).map(|string| vm.new_iterator(string.into(), Yields::Values));
+    for (alias, name) in [("trimLeft", "trimStart"), ("trimRight", "trimEnd")] {
+        let method = class.prototype.get(vm, name);
+        class.prototype.value(vm, alias, method);
+    }
+    let values = |vm: &mut Vm, call: &Call| {
+        this(vm, call).map(|string| vm.new_iterator(string.into(), Iterated::String, Yields::Values).into())
+    };
     vm.realm.string_values = class.prototype.function(vm, "[Symbol.iterator]", 0, values, false).into();
     class.prototype.iterable_by(vm, vm.realm.string_values);
 }
@@ -120,10 +125,7 @@ fn primitive(vm: &mut Vm, call: &Call) -> JsResult {
 
 #[inline]
 fn this(vm: &mut Vm, call: &Call) -> JsResult<Flat> {
-    if call.this.is_nullish() {
-        return Err(vm.type_error(format_args!("{} called on null or undefined", call.path())));
-    }
-    vm.to_flat(call.this)
+    call.coercible_this(vm).and_then(|this| vm.to_flat(this))
 }
 
 #[inline]
@@ -188,13 +190,17 @@ fn trim(vm: &mut Vm, call: &Call, start: bool, end: bool) -> JsResult {
 
 fn pad(vm: &mut Vm, call: &Call, at_start: bool) -> JsResult {
     let (string, length) = (this(vm, call)?, vm.to_length(call.argument(0))?);
+    if length <= string.len() {
+        return Ok(string.into());
+    }
     let filler =
         if call.argument(1).is_undefined() { Chars::Latin1(b" ") } else { vm.to_flat(call.argument(1))?.chars() };
-    if length <= string.len() || filler.len() == 0 {
+    if filler.len() == 0 {
         return Ok(string.into());
     }
     vm.check_string_length(length)?;
-    let padding: Text = (0..length - string.len()).filter_map(|index| filler.get(index % filler.len())).collect();
+    let mut padding = Text::default();
+    padding.push_cycle(filler, length - string.len());
     let parts = if at_start { [padding.chars(), string.chars()] } else { [string.chars(), padding.chars()] };
     Ok(vm.join_chars(&parts).into())
 }
@@ -208,9 +214,7 @@ fn repeat(vm: &mut Vm, call: &Call) -> JsResult {
     let length = string.len().saturating_mul(count as usize);
     vm.check_string_length(length)?;
     let mut text = Text::default();
-    while text.len() < length {
-        text.push_chars(string.chars());
-    }
+    text.push_cycle(string.chars(), length);
     vm.finish_text(&text)
 }
 

@@ -4,7 +4,7 @@ use shoreline_ir_core::layout::js::Kind;
 
 use super::Class;
 use crate::heap::Gc;
-use crate::objects::{Call, Key, Symbol, Wrapper};
+use crate::objects::{Attributes, Call, Key, Symbol, Wrapper};
 use crate::{JsResult, Value, Vm};
 
 impl Call<'_> {
@@ -38,13 +38,11 @@ pub(super) fn install(vm: &mut Vm) {
     well_known.into_iter().for_each(|(name, symbol)| class.constructor.constant(vm, name, symbol.raw()));
     class.constructor.method(vm, "for", 1, |vm, call| {
         let description = vm.to_flat(call.argument(0))?;
-        Ok(vm.registered_symbol(description, 0).raw())
+        Ok(vm.registered_symbol(description).raw())
     });
     class.constructor.method(vm, "keyFor", 1, |vm, call| {
         let symbol = call.argument(0).downcast::<Symbol>().ok_or_else(|| vm.not_a(call.argument(0), "symbol"))?;
-        let description = symbol.description.get();
-        let registered = vm.realm.symbols.get(&(description, 0)).is_some_and(|key| key.raw() == symbol.into());
-        Ok(if registered { description } else { Value::UNDEFINED })
+        Ok(if symbol.has_flag(Symbol::REGISTERED) { symbol.description.get() } else { Value::UNDEFINED })
     });
     class.prototype.method(vm, "valueOf", 0, |vm, call| Ok(this_symbol(vm, call)?.into()));
     class.prototype.method(vm, "toString", 0, |vm, call| {
@@ -53,8 +51,13 @@ pub(super) fn install(vm: &mut Vm) {
     });
     class.prototype.accessor(vm, "description", |vm, call| Ok(this_symbol(vm, call)?.description.get()), None);
     class.prototype.tag(vm, "Symbol");
+    let primitive =
+        class.prototype.function(vm, "[Symbol.toPrimitive]", 1, |vm, call| Ok(this_symbol(vm, call)?.into()), false);
+    class.prototype.define(vm, vm.names.to_primitive, primitive.into(), Attributes::CONFIGURABLE);
 
-    let class = Class::define(vm, "Boolean", 1, |vm, call| call.wrap_if_new(vm, call.argument(0).is_truthy().into()));
+    let class = Class::of_primitives(vm, "Boolean", Value::FALSE, |vm, call| {
+        call.wrap_if_new(vm, call.argument(0).is_truthy().into())
+    });
     vm.realm.prototypes.boolean = Some(class.prototype.object);
     class.prototype.method(vm, "valueOf", 0, this_boolean);
     class.prototype.method(vm, "toString", 0, |vm, call| {

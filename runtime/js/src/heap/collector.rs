@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashMap;
 use shoreline_ir_core::layout::js::{Kind, string};
 use shoreline_runtime_code::machine::{prefetch, saved_registers, stack_pointer};
 use shoreline_runtime_code::stack;
+use smallvec::SmallVec;
 
 use super::{Gc, Header, NativeStack, Run, Space};
 use crate::objects::{Array, INLINE_CHARACTERS, ShapeId, Shapes, Table};
@@ -70,7 +72,8 @@ impl Tracer<'_> {
         NativeStack::words(range).for_each(|word| self.guess(word));
     }
 
-    fn drain(&mut self) {
+    /// Scans the pending cells and all that they lead to, and tells `scanned` of each.
+    fn drain(&mut self, mut scanned: impl FnMut(&mut Self, Gc<Header>)) {
         let mut arriving = VecDeque::with_capacity(PREFETCH_DISTANCE);
         loop {
             while arriving.len() < PREFETCH_DISTANCE
@@ -81,6 +84,7 @@ impl Tracer<'_> {
             }
             let Some(cell) = arriving.pop_front() else { return };
             self.scan(cell);
+            scanned(self, cell);
         }
     }
 
@@ -117,20 +121,21 @@ impl Tracer<'_> {
         value.as_cell().is_none_or(|cell| self.space.is_marked(cell.address()))
     }
 
-    /// Marks the values of weak tables whose keys are live, until that finds no more, and drops the other entries.
+    /// Marks the values of weak tables whose keys are live, and drops the other entries. A value whose key is not marked
+    /// yet waits for it, so each entry is looked at once however they depend on each other.
     fn resolve_ephemerons(&mut self) {
-        loop {
-            for table in self.weak_tables.clone() {
-                for (key, value) in table.entries() {
-                    if self.is_live(key) {
-                        self.value(value);
-                    }
+        let mut waiting: FxHashMap<Value, SmallVec<[Value; 1]>> = FxHashMap::default();
+        let mut visited: usize = 0;
+        while let Some(&table) = self.weak_tables.get(visited) {
+            visited += 1;
+            for (key, value) in table.entries() {
+                if self.is_live(key) {
+                    self.value(value);
+                } else if value != key && !self.is_live(value) {
+                    waiting.entry(key).or_default().push(value);
                 }
             }
-            if self.pending.is_empty() {
-                break;
-            }
-            self.drain();
+            self.drain(|tracer, cell| tracer.values(waiting.remove(&cell.value()).into_iter().flatten()));
         }
         for table in &self.weak_tables {
             table.retain(|key| self.is_live(key));
@@ -161,7 +166,7 @@ impl Vm {
         self.codes.iter().for_each(|code| code.trace(&mut tracer));
         self.pinned.trace(&mut tracer);
         tracer.value(self.unwinding.last_caught);
-        tracer.drain();
+        tracer.drain(|_, _| {});
         tracer.resolve_ephemerons();
 
         let live_shapes = tracer.live_shapes;

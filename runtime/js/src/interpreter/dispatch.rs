@@ -23,13 +23,13 @@ fn oddball(value: Oddball) -> Value {
 
 /// The slot `index` of the scope `depth` parents above `scope`.
 #[inline(always)]
-pub(crate) fn variable<'a>(mut scope: Value, mut depth: u16, index: u16) -> &'a Cell<Value> {
+pub(crate) fn variable<'a>(mut scope: Value, mut depth: u16, index: u32) -> &'a Cell<Value> {
     loop {
         // SAFETY: the compiler only names scopes and slots that exist.
         let current = unsafe { scope.downcast::<Scope>().unwrap_unchecked() };
         if depth == 0 {
             // SAFETY: as above.
-            return unsafe { current.variable(index.into()) };
+            return unsafe { current.variable(index as usize) };
         }
         scope = current.parent.get();
         depth -= 1;

@@ -8,7 +8,7 @@ use shoreline_ir_core::layout::js::Kind;
 use super::POLYMORPHISM;
 use super::operators::record;
 use crate::heap::Tracer;
-use crate::objects::{NO_INHERITED_ELEMENTS, ShapeId};
+use crate::objects::{Key, NO_INHERITED_ELEMENTS, ShapeId};
 use crate::{JsResult, Value, Vm};
 
 #[derive(Default)]
@@ -109,7 +109,7 @@ impl Vm {
         match present_element(object, key) {
             Value::HOLE if object.as_typed_array().is_some() && key.is_int() => Ok(Value::UNDEFINED),
             Value::HOLE => {
-                let key = self.to_key(key)?;
+                let key = self.key_for(object, key)?;
                 self.get_keyed(object, key)
             }
             element => Ok(element),
@@ -173,8 +173,18 @@ impl Vm {
                 return self.push(dense, value);
             }
         }
-        let key = self.to_key(key)?;
+        let key = self.key_for(object, key)?;
         self.set_keyed(object, key, value, strict)
+    }
+
+    /// An access to `null` or `undefined` fails before its key is converted, so that only describes the key.
+    #[inline]
+    fn key_for(&mut self, object: Value, key: Value) -> JsResult<Key> {
+        if object.is_nullish() && key.is_object() {
+            let description: String = self.describe(key);
+            return Ok(self.key(&description));
+        }
+        self.to_key(key)
     }
 
     pub fn open_recording(&mut self, cache: &ElementCache, source: Value) -> JsResult<[Value; 2]> {

@@ -9,7 +9,7 @@ use crate::heap::{Gc, Tracer};
 use crate::objects::{Function, Key};
 use crate::{JsResult, Thrown, Value, Vm, tiering};
 
-const STACK_REGISTERS: usize = 1 << 21;
+pub(crate) const STACK_REGISTERS: usize = 1 << 21;
 
 /// Frames are not cleared. Instead each collection clears what lies above the top, so that whatever a new frame finds
 /// in its registers is at worst a value that has been kept alive for too long.

@@ -16,7 +16,7 @@ mod snapshot;
 
 pub(crate) use dispatch::variable;
 pub use frame::Frame;
-pub(crate) use frame::Registers;
+pub(crate) use frame::{Registers, STACK_REGISTERS};
 pub(crate) use properties::StubCache;
 pub(crate) use resolve::Intent;
 pub use script::Script;

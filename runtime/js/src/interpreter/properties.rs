@@ -51,6 +51,8 @@ pub(super) fn cached(bits: Bits) -> Value {
 pub struct PropertyCache {
     cases: [Cell<Case>; POLYMORPHISM],
     pub(super) generic: Cell<bool>,
+    /// For a private member: the key that the cases are for; the hole at first, and `undefined` after a second key.
+    pub(super) private_key: Cell<Value>,
 }
 
 impl PropertyCache {
@@ -64,7 +66,16 @@ impl PropertyCache {
         self.cases.iter().map(|case| case.get().tag.shape()).filter(|&shape| shape != ShapeId::INTERNAL)
     }
 
+    /// Records a private key, and tells whether the cases are for it.
+    fn serves(&self, key: Value) -> bool {
+        let is_first: bool = [Value::HOLE, key].contains(&self.private_key.get());
+        self.private_key.set(if is_first { key } else { Value::UNDEFINED });
+        self.generic.set(self.generic.get() || !is_first);
+        is_first
+    }
+
     pub(super) fn trace(&self, tracer: &mut Tracer) {
+        tracer.value(self.private_key.get());
         for case in self.cases.iter().map(Cell::get).take_while(|case| case.tag != Tag::default()) {
             tracer.shape(case.tag.shape());
             match case.access {
@@ -153,6 +164,38 @@ impl Vm {
             Some(access) => self.store(access, object.into(), value),
             None => self.create_property(object, key, value),
         }
+    }
+
+    /// `object.#key`.
+    pub fn get_private(&mut self, cache: &PropertyCache, object: Value, key: Value) -> JsResult {
+        let (is_cached, key) = (cache.serves(key), Key::from_constant(key));
+        if !object.is_object() {
+            cache.generic.set(true);
+            return Err(self.missing_private_error("read", key, "from"));
+        }
+        if is_cached { self.get_property(cache, object, key) } else { self.get_keyed(object, key) }
+    }
+
+    /// `object.#key = value`.
+    pub fn set_private(&mut self, cache: &PropertyCache, object: Value, key: Value, value: Value) -> JsResult<()> {
+        let (is_cached, key) = (cache.serves(key), Key::from_constant(key));
+        if is_cached {
+            self.set_property(cache, object, key, value, true)
+        } else {
+            self.set_keyed(object, key, value, true)
+        }
+    }
+
+    /// Adds `object.#key`.
+    pub fn define_private(
+        &mut self,
+        cache: &PropertyCache,
+        object: Gc<Object>,
+        key: Value,
+        value: Value,
+    ) -> JsResult<()> {
+        let (is_cached, key) = (cache.serves(key), Key::from_constant(key));
+        if is_cached { self.define_field(cache, object, key, value) } else { self.create_property(object, key, value) }
     }
 
     /// `object[key]`, through the stub cache.

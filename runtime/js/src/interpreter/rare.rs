@@ -6,7 +6,7 @@ use super::dispatch::variable;
 use super::{Frame, Script};
 use crate::error::ErrorType;
 use crate::heap::Gc;
-use crate::objects::{Attributes, Key, Object};
+use crate::objects::{Attributes, Key, Object, Symbol};
 use crate::{JsResult, Thrown, Value, Vm};
 
 impl Frame<'_> {
@@ -70,6 +70,30 @@ impl Vm {
                 self.copy_properties(frame.object(object), frame.get(src), frame.run(excluded, count))?;
             }
 
+            Instruction::NewPrivateName { dst, description } => {
+                frame.set(dst, self.new_symbol(frame.constant(description), Symbol::PRIVATE).raw());
+            }
+            Instruction::GetPrivate { dst, object, key, slot } => {
+                frame.set(dst, self.get_private(&script.properties[slot.index()], frame.get(object), frame.get(key))?);
+            }
+            Instruction::SetPrivate { object, key, src, slot } => {
+                self.set_private(&script.properties[slot.index()], frame.get(object), frame.get(key), frame.get(src))?;
+            }
+            Instruction::DefinePrivate { object, key, src, slot } => {
+                self.define_private(
+                    &script.properties[slot.index()],
+                    frame.object(object),
+                    frame.get(key),
+                    frame.get(src),
+                )?;
+            }
+
+            Instruction::NameFunction { function, key } => {
+                self.name_function(frame.get(function).as_function().expect("it has just been made"), frame.get(key))?;
+            }
+            Instruction::MapArguments { dst, src } => {
+                frame.set(dst, self.map_arguments(frame.get(src).as_dense().expect("it has just been made")));
+            }
             Instruction::NewObject { dst, first, literal } => {
                 let values = frame.run(first, script.template.literals[literal.index()].len() as u16);
                 frame.set(dst, self.new_literal(script, literal, values));
@@ -113,7 +137,7 @@ impl Vm {
         Ok(())
     }
 
-    pub fn clone_scope(&mut self, scope: Value, slots: u16) -> Value {
+    pub fn clone_scope(&mut self, scope: Value, slots: u32) -> Value {
         let parent = scope.downcast::<crate::objects::Scope>().expect("it is a scope").parent.get();
         let copy = self.new_scope(parent, slots).value();
         (0..slots).for_each(|index| variable(copy, 0, index).set(variable(scope, 0, index).get()));

@@ -53,7 +53,7 @@ impl Vm {
                 }
             }
             match self.shapes[shape].prototype {
-                Some(prototype) if intent != Intent::Define => shape = prototype.shape(),
+                Some(prototype) if intent != Intent::Define && !key.is_private() => shape = prototype.shape(),
                 _ => return Ok(None),
             }
         }
@@ -93,6 +93,7 @@ impl Vm {
             None if is_read => (!key.is_private()).then_some(Access::Constant(Value::UNDEFINED.bits())),
 
             Some(found) if !found.attributes.has(Attributes::WRITABLE) => None,
+            Some(_) if intent == Intent::Define && key.is_private() => None,
             Some(found) if found.holder == shape => {
                 let keeps_attributes = intent == Intent::Write || found.attributes == Attributes::PLAIN;
                 (keeps_attributes && found.constant.is_none()).then_some(Access::Field(found.location))

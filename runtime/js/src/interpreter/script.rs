@@ -10,7 +10,7 @@ use super::calls::CallCache;
 use super::elements::ElementCache;
 use super::properties::PropertyCache;
 use crate::heap::{Stable, Tracer};
-use crate::objects::{Body, Code, GlobalCell, ShapeId, Symbol, Text};
+use crate::objects::{Body, Code, GlobalCell, ShapeId, Text};
 use crate::tiering::FunctionState;
 use crate::{Value, Vm};
 
@@ -20,6 +20,8 @@ pub struct Script {
     pub budget: Cell<i32>,
     pub invocations: Cell<u32>,
     pub(crate) tier: FunctionState,
+    /// The computed key that named its first closure, or the hole.
+    pub(crate) first_key: Cell<Value>,
     pub constants: Box<[Cell<Value>]>,
     pub globals: Box<[Stable<GlobalCell>]>,
     pub children: Box<[Stable<Code>]>,
@@ -47,6 +49,7 @@ impl Script {
 
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.values(self.constants.iter().map(Cell::get));
+        tracer.value(self.first_key.get());
         if self.invocations.get() != 0 {
             self.literals.iter().filter_map(Cell::get).for_each(|shape| tracer.shape(shape));
             self.properties.iter().for_each(|cache| cache.trace(tracer));
@@ -72,6 +75,7 @@ impl Vm {
             budget: Cell::new(0),
             invocations: Cell::new(0),
             tier: FunctionState::default(),
+            first_key: Cell::new(Value::HOLE),
             constants: defaults(template.constants.len()),
             globals: template.globals.iter().map(&mut global).collect(),
             children: template.functions.iter().map(|child| self.link(child)).collect(),
@@ -87,10 +91,6 @@ impl Vm {
             cell.set(match constant {
                 Constant::Number(number) => Value::number(*number),
                 Constant::String(units) => self.intern_chars(units.iter().copied().collect::<Text>().chars()).into(),
-                Constant::PrivateName(name) => {
-                    let name = self.intern_chars(Text::from(name.as_str()).chars());
-                    self.registered_symbol(name, Symbol::PRIVATE).raw()
-                }
             });
         }
         code

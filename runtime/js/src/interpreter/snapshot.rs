@@ -47,14 +47,18 @@ impl Vm {
         let mut properties = vec![PropertyFeedback::default(); script.properties.len()];
         for instruction in &script.template.code {
             let (name, slot, intent) = match *instruction {
-                Instruction::GetProperty { name, slot, .. } => (name, slot, Intent::Read),
-                Instruction::GetSuper { name, slot, .. } => (name, slot, Intent::ReadSuper),
-                Instruction::SetProperty { name, slot, .. } => (name, slot, Intent::Write),
-                Instruction::DefineField { name, slot, .. } => (name, slot, Intent::Define),
+                Instruction::GetProperty { name, slot, .. } => (Some(name), slot, Intent::Read),
+                Instruction::GetSuper { name, slot, .. } => (Some(name), slot, Intent::ReadSuper),
+                Instruction::SetProperty { name, slot, .. } => (Some(name), slot, Intent::Write),
+                Instruction::DefineField { name, slot, .. } => (Some(name), slot, Intent::Define),
+                Instruction::GetPrivate { slot, .. } => (None, slot, Intent::Read),
+                Instruction::SetPrivate { slot, .. } => (None, slot, Intent::Write),
+                Instruction::DefinePrivate { slot, .. } => (None, slot, Intent::Define),
                 _ => continue,
             };
-            let key = Key::from_constant(script.constants[name.index()].get());
-            properties[slot.index()] = self.property_feedback(&script.properties[slot.index()], key, intent);
+            let cache = &script.properties[slot.index()];
+            let key: Value = name.map_or(&cache.private_key, |name| &script.constants[name.index()]).get();
+            properties[slot.index()] = self.property_feedback(cache, Key::from_constant(key), intent);
         }
         let globals: Vec<_> = script.globals.iter().map(|cell| self.global_feedback(cell)).collect();
         for global in &globals {
@@ -83,7 +87,14 @@ impl Vm {
     }
 
     fn property_feedback(&mut self, cache: &PropertyCache, key: Key, intent: Intent) -> PropertyFeedback {
-        let mut feedback = PropertyFeedback { cases: Vec::new(), generic: cache.generic.get() };
+        let mut feedback = PropertyFeedback { cases: Vec::new(), generic: cache.generic.get(), private_key: None };
+        if key.is_private() {
+            self.pinned.value(key.raw());
+            feedback.private_key = Some(key.raw().bits());
+        } else if key.name().is_none() {
+            // A private member that has had no key, or several.
+            return feedback;
+        }
         for shape in cache.shapes() {
             if !self.shapes[shape].is_retired() {
                 match self.property_case(shape, key, intent) {
@@ -144,7 +155,7 @@ impl Vm {
         let (custom, mut assumptions) = self.constant_property(constructor.into(), self.names.has_instance)?;
         let (prototype, more) = self.constant_property(constructor.into(), self.names.prototype)?;
         assumptions.extend(more);
-        let is_ordinary = custom.is_undefined() && self.bound_target(constructor.into()).is_none();
+        let is_ordinary = custom == self.realm.has_instance && self.bound_target(constructor.into()).is_none();
         (is_ordinary && prototype.is_object()).then_some((prototype, assumptions))
     }
 

@@ -4,16 +4,12 @@ use std::cell::Cell;
 
 use shoreline_ir_core::layout::js::{Kind, array as layout, vector};
 
-use super::{Attributes, Key, NO_INHERITED_ELEMENTS, Object, ShapeId};
+use super::{Attributes, NO_INHERITED_ELEMENTS, Object, ShapeId, sparse};
 use crate::heap::{Gc, Header, cell_type};
 use crate::{JsResult, Value, Vm};
 
 /// The most elements that are stored densely, as in Node.
-const MAX_DENSE: usize = 1 << 27;
-/// A write may leave this many holes, or as many as there are elements, before the array counts as sparse.
-const MAX_GAP: usize = 1 << 20;
-/// The same for other objects, whose integer keys are more often hashes than positions.
-const MAX_OBJECT_GAP: usize = 1 << 10;
+pub(super) const MAX_DENSE: usize = 1 << 27;
 
 cell_type! {
     Vector: Header, Kind::Vector, {}
@@ -54,6 +50,8 @@ impl Array {
     pub(super) const FIXED_LENGTH: u8 = 1;
     /// Flag of a dense array: `elements` may point into its vector instead of at it.
     pub(crate) const SHIFTED: u8 = 2;
+    /// Flag of an `arguments` object: its vector holds parameters too.
+    pub(super) const MAPPED: u8 = 4;
 
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -62,6 +60,10 @@ impl Array {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity.get() as usize
     }
 
     /// The dense elements, holes included. The slice goes stale, though not invalid, when the array grows.
@@ -107,6 +109,25 @@ impl Array {
     pub(super) fn set_sparse_length(&self, length: u32) {
         debug_assert_eq!(self.kind(), Kind::SlowArray);
         self.length.set(length);
+    }
+
+    /// Takes the length and the vector of `other`, which has not been shifted.
+    pub(super) fn share_storage(&self, other: Gc<Array>) {
+        self.elements.set(other.elements.get());
+        self.capacity.set(other.capacity.get());
+        self.length.set(other.length.get());
+    }
+
+    /// Lets go of the vector, and keeps the length.
+    pub(super) fn clear_storage(&self) {
+        self.elements.set(None);
+        self.capacity.set(0);
+    }
+
+    /// Lets go of the vector and the length.
+    pub(super) fn truncate_storage(&self) {
+        self.clear_storage();
+        self.length.set(0);
     }
 }
 
@@ -154,12 +175,6 @@ impl Vm {
         let array = self.array_of_shape(ShapeId::ARRAY, values.len());
         array.items().iter().zip(values).for_each(|(item, value)| item.set(value));
         array
-    }
-
-    pub fn new_arguments(&mut self, values: &[Value]) -> Gc<Array> {
-        let arguments = self.new_array(values);
-        arguments.set_shape(ShapeId::ARGUMENTS);
-        arguments
     }
 
     /// A real array whose elements can be read and written directly, holes standing for absent ones.
@@ -213,17 +228,16 @@ impl Vm {
 
     /// Adds the plain property `index` to the dense elements, if that is where it belongs.
     pub(super) fn add_dense_element(&mut self, object: Gc<Object>, index: usize, value: Value) -> JsResult<bool> {
-        let shape = &self.shapes[object.shape()];
-        if object.kind() == Kind::SlowArray || shape.is_prototype() {
+        if object.kind() == Kind::SlowArray
+            || !self.may_have_vector(object)
+            || self.shapes[object.shape()].indices().is_some()
+        {
             return Ok(false);
         }
         let existing = self.dense_elements(object);
         let length = existing.map_or(0, |elements| elements.len());
-        let gap = if object.kind() == Kind::Array { MAX_GAP } else { MAX_OBJECT_GAP };
-        if index >= MAX_DENSE || index > length + gap.max(length) {
-            if object.kind() == Kind::Array {
-                self.make_elements_ordinary(object);
-            }
+        if sparse::is_too_far(existing, index) {
+            self.make_elements_ordinary(object);
             return Ok(false);
         }
         let elements = existing.unwrap_or_else(|| {
@@ -247,44 +261,5 @@ impl Vm {
             array.length.set(length as u32);
         }
         Ok(())
-    }
-
-    /// Turns an `arguments` object, about to be changed in a way that an array would not follow, into an ordinary one.
-    pub(super) fn detach_arguments(&mut self, object: Gc<Object>) {
-        let Some(array) = object.value().as_dense().filter(|array| array.shape() == ShapeId::ARGUMENTS) else { return };
-        let elements = self.array_from(array.values());
-        let shape = self.empty_shape(self.prototype_of(object), Kind::Arguments, super::Variant::InlineSlots(0));
-        array.clear_storage();
-        array.length.set(0);
-        object.set_shape(shape);
-        object.set_kind(Kind::Arguments);
-        self.add_slot(object, self.names.length, elements.len().into(), Attributes::HIDDEN);
-        self.add_slot(object, self.names.elements, elements.into(), Attributes::HIDDEN);
-    }
-
-    /// Moves dense elements into the dictionary, where they can have attributes and be watched.
-    pub(crate) fn make_elements_ordinary(&mut self, object: Gc<Object>) {
-        self.detach_arguments(object);
-        let Some(dense) = self.dense_elements(object) else { return };
-        let items = dense.items();
-        if object.kind() == Kind::Array {
-            self.renew_dictionary(object);
-            self.shapes[object.shape()].kind = Kind::SlowArray;
-            object.set_kind(Kind::SlowArray);
-            dense.clear_storage();
-        } else {
-            self.remove_slot(object, self.names.elements);
-        }
-        for (index, item) in items.iter().enumerate().filter(|(_, item)| !item.get().is_hole()) {
-            self.add_slot(object, Key::from_index(index as u32), item.get(), Attributes::PLAIN);
-        }
-        std::hint::black_box(items);
-    }
-}
-
-impl Array {
-    fn clear_storage(&self) {
-        self.elements.set(None);
-        self.capacity.set(0);
     }
 }

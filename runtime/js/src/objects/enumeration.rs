@@ -41,6 +41,16 @@ impl Vm {
         Ok(())
     }
 
+    /// The keys of `Object.keys`.
+    pub(crate) fn enumerable_names(&mut self, object: Gc<Object>) -> impl Iterator<Item = Key> + use<> {
+        let names = self.shared_names(object).unwrap_or_else(|| {
+            let mut keys: Vec<Key> = self.own_keys(object);
+            keys.retain(|&key| key.is_string() && self.is_enumerable(object, key));
+            self.array_from(keys.into_iter().map(Key::raw))
+        });
+        names.values().map(Key::from_constant)
+    }
+
     /// `{ ...source }`, without the `excluded` keys.
     pub fn copy_properties(&mut self, target: Gc<Object>, source: Value, excluded: &[Value]) -> JsResult<()> {
         if source.is_nullish() {

@@ -6,7 +6,7 @@ use shoreline_frontend_js::bytecode::FunctionKind;
 use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_ir_core::layout::js::{Kind, function as layout, scope};
 
-use super::{Attributes, Object, ShapeId};
+use super::{Attributes, Object, Own, ShapeId, Symbol, Text};
 use crate::heap::{Gc, Header, Stable, Tracer, cell_type};
 use crate::interpreter::Script;
 use crate::{JsResult, Value, Vm, tiering};
@@ -79,6 +79,13 @@ impl Code {
         match &self.body {
             Body::Native(native) => &native.name,
             Body::Script(script) => &script.template.name,
+        }
+    }
+
+    pub fn length(&self) -> u16 {
+        match &self.body {
+            Body::Native(native) => native.length,
+            Body::Script(script) => script.template.length,
         }
     }
 
@@ -161,8 +168,8 @@ impl Vm {
     }
 
     #[inline]
-    pub fn new_scope(&mut self, parent: Value, slots: u16) -> Gc<Scope> {
-        let size = scope::size(slots.into()) as usize;
+    pub fn new_scope(&mut self, parent: Value, slots: u32) -> Gc<Scope> {
+        let size = scope::size(slots) as usize;
         let scope: Gc<Scope> = self.allocate_sized(size, ShapeId::INTERNAL, Kind::Scope);
         scope.parent.set(parent);
         scope
@@ -180,19 +187,52 @@ impl Vm {
 
     fn materialize_function(&mut self, function: Gc<Function>) {
         let (object, code) = (function.object(), function.code());
-        let length = match &code.body {
-            Body::Native(native) => native.length,
-            Body::Script(script) => script.template.length,
-        };
-        let (name, length) = self.bound_signature(function.into()).unwrap_or_else(|| (code.name().into(), length));
+        let (name, length) = self
+            .bound_signature(function.into())
+            .unwrap_or_else(|| (self.initial_name(code), Value::int(code.length().into())));
         self.renew_dictionary(object);
-        self.add_slot(object, self.names.length, Value::int(length.into()), Attributes::CONFIGURABLE);
-        let name = self.new_string(&name);
+        self.add_slot(object, self.names.length, length, Attributes::CONFIGURABLE);
         self.add_slot(object, self.names.name, name, Attributes::CONFIGURABLE);
         if code.script().is_some_and(|script| script.template.kind == FunctionKind::Normal) {
             let prototype = self.new_object();
             self.link_prototype(function, prototype, Attributes::WRITABLE);
         }
+    }
+
+    /// The `name` of a closure of `code` that has not been given its properties.
+    pub(crate) fn initial_name(&mut self, code: Stable<Code>) -> Value {
+        match code.script().map(|script| script.first_key.get()).filter(|key| !key.is_hole()) {
+            Some(key) => self.name_for_key(code.name(), key),
+            None => self.new_string(code.name()),
+        }
+    }
+
+    /// `prefix`, and then what a function under the primitive `key` is called.
+    pub(crate) fn name_for_key(&mut self, prefix: &str, key: Value) -> Value {
+        let mut name = Text::from(prefix);
+        match key.downcast::<Symbol>().map(|symbol| symbol.description.get().as_string()) {
+            Some(None) => {}
+            Some(Some(description)) => {
+                name.push_str("[");
+                name.push_chars(self.flatten(description).chars());
+                name.push_str("]");
+            }
+            None => name.push_chars(self.to_flat(key).expect("only objects and symbols can fail").chars()),
+        }
+        self.string_of(name.chars()).into()
+    }
+
+    /// Names a new function by a computed key. That is nearly always the same one, which costs a closure nothing.
+    pub(crate) fn name_function(&mut self, function: Gc<Function>, key: Value) -> JsResult<()> {
+        let code = function.code();
+        if let Some(script) = code.script().filter(|_| function.shape() == ShapeId::FUNCTION)
+            && [Value::HOLE, key].contains(&script.first_key.get())
+        {
+            script.first_key.set(key);
+            return Ok(());
+        }
+        let own = Own { value: self.name_for_key(code.name(), key), attributes: Attributes::CONFIGURABLE };
+        self.write_own(function.object(), self.names.name, own).map(drop)
     }
 
     /// Makes `prototype` the `prototype` of `constructor`, and the latter its `constructor`.

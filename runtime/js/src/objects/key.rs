@@ -4,6 +4,7 @@ use shoreline_ir_core::layout::js::Kind;
 
 use super::{Chars, Flat, JsString, ShapeId, Text};
 use crate::heap::{Gc, Header, Tracer, cell_type};
+use crate::operations::{format_number, parse_number};
 use crate::{JsResult, Value, Vm};
 
 cell_type! {
@@ -16,6 +17,8 @@ cell_type! {
 impl Symbol {
     /// Flag: a private name or a key of the runtime's own, which no enumeration shows.
     pub(crate) const PRIVATE: u8 = 1;
+    /// Flag: made by `Symbol.for`.
+    pub(crate) const REGISTERED: u8 = 2;
 }
 
 /// An array index, an interned string that is not one, or a symbol: equal keys have equal bits.
@@ -60,6 +63,16 @@ impl Key {
         self.symbol().is_none()
     }
 
+    /// Whether it is how some number is written, or `-0`. No such key names an ordinary property of a typed array.
+    pub(crate) fn is_numeric(self) -> bool {
+        let Some(name) = self.name().map(Flat::chars) else { return self.index().is_some() };
+        let may_be: bool =
+            name.get(0).is_some_and(|first| b"-0123456789IN".iter().any(|&byte| u16::from(byte) == first));
+        may_be
+            && (name.equals(Chars::Latin1(b"-0"))
+                || format_number(parse_number(name), |text| name.equals(Chars::Latin1(text))))
+    }
+
     pub(crate) fn is_public(self) -> bool {
         !self.is_private()
     }
@@ -79,13 +92,7 @@ impl std::fmt::Display for Key {
             };
         };
         let description = symbol.description.get().as_string().map_or(String::new(), |text| Flat(text).to_string());
-        if self.is_private() {
-            // What follows the name only tells one class's `#name` from another's.
-            let is_name = |c: char| c.is_alphanumeric() || "#_$".contains(c);
-            formatter.write_str(description.split(|c| !is_name(c)).next().unwrap_or_default())
-        } else {
-            write!(formatter, "Symbol({description})")
-        }
+        if self.is_private() { formatter.write_str(&description) } else { write!(formatter, "Symbol({description})") }
     }
 }
 
@@ -150,14 +157,14 @@ impl Vm {
         Key(symbol.into())
     }
 
-    /// The one symbol with this description and these flags in the registry of `Symbol.for` and private names.
-    pub(crate) fn registered_symbol(&mut self, description: Flat, flags: u8) -> Key {
+    /// `Symbol.for`.
+    pub(crate) fn registered_symbol(&mut self, description: Flat) -> Key {
         let description = Value::from(self.intern(description.0));
-        if let Some(&symbol) = self.realm.symbols.get(&(description, flags)) {
+        if let Some(&symbol) = self.realm.symbols.get(&description) {
             return symbol;
         }
-        let symbol = self.new_symbol(description, flags);
-        self.realm.symbols.insert((description, flags), symbol);
+        let symbol = self.new_symbol(description, Symbol::REGISTERED);
+        self.realm.symbols.insert(description, symbol);
         symbol
     }
 }

@@ -1,5 +1,6 @@
 //! The object model: the cells of the heap, hidden classes, and the language's internal methods on them.
 
+mod arguments;
 mod array;
 mod atoms;
 mod enumeration;
@@ -10,6 +11,7 @@ mod object;
 mod own_property;
 mod property;
 mod shape;
+mod sparse;
 mod string;
 mod table;
 mod typed_array;
@@ -31,5 +33,5 @@ pub use string::JsString;
 pub(crate) use string::{Chars, Flat, INLINE_CHARACTERS, MIN_SHARED_LENGTH, Text};
 pub(crate) use table::Table;
 pub(crate) use typed_array::{ArrayBuffer, Bytes, ELEMENTS, View, element_name};
-pub use watchpoints::NO_INHERITED_ELEMENTS;
 pub(crate) use watchpoints::Watchpoints;
+pub use watchpoints::{NO_INHERITED_ELEMENTS, STANDARD_ITERATORS, STANDARD_SPECIES};

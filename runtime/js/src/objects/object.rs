@@ -62,6 +62,11 @@ impl<T: CellType> Gc<T> {
 }
 
 impl Gc<Object> {
+    /// For an object whose shape lists nothing.
+    pub(super) fn drop_overflow(self) {
+        self.overflow.set(None);
+    }
+
     /// The slot of a property. `location` comes from this object's shape.
     #[inline(always)]
     pub(crate) fn slot<'a>(self, location: Location) -> &'a Cell<Value> {
@@ -236,8 +241,8 @@ impl Vm {
         self.make_elements_ordinary(object);
         let shape = self.make_dictionary(object);
         self.shapes[shape].dictionary().expect("just made").is_prototype = true;
-        let has_indices = self.shapes[shape].properties().iter().any(|property| property.key.index().is_some());
-        if has_indices || matches!(object.kind(), Kind::TypedArray | Kind::Wrapper | Kind::Global) {
+        let has_indices: bool = self.shapes[shape].indices().is_some() || self.fixed_elements(object) != 0;
+        if has_indices || matches!(object.kind(), Kind::TypedArray | Kind::Global) {
             self.break_assumption(NO_INHERITED_ELEMENTS);
         }
     }

@@ -1,7 +1,11 @@
 //! Own properties of every kind of object, wherever each kind keeps them.
 
-use shoreline_ir_core::layout::js::Kind;
+use std::cell::Cell;
 
+use shoreline_ir_core::layout::js::Kind;
+use shoreline_ir_core::layout::value::to_int32;
+
+use super::shape::Property;
 use super::{Accessor, Array, Attributes, Flat, Key, Object, ShapeId, Wrapper};
 use crate::heap::Gc;
 use crate::{JsResult, Value, Vm};
@@ -23,10 +27,22 @@ impl Own {
     }
 }
 
+/// The parameter that the element `key` of an `arguments` object is mapped to, in the array `shared`.
+fn parameter<'a>(shared: Value, key: Key) -> &'a Cell<Value> {
+    let (shared, index) = shared.as_dense().zip(key.index()).expect("a mapped element holds the parameters");
+    &shared.items()[index as usize]
+}
+
 impl Vm {
     /// The string in a `String` object.
     fn wrapped_string(&mut self, object: Gc<Object>) -> Option<Flat> {
         Some(self.flatten(object.downcast::<Wrapper>()?.primitive.get().as_string()?))
+    }
+
+    /// How many elements a typed array or a `String` object has by its nature.
+    pub(super) fn fixed_elements(&mut self, object: Gc<Object>) -> usize {
+        let view = object.value().as_typed_array();
+        view.map(|view| view.len()).or_else(|| Some(self.wrapped_string(object)?.len())).unwrap_or(0)
     }
 
     /// Whether the named property `key` of objects of `shape` is kept somewhere else than in the shape.
@@ -35,6 +51,7 @@ impl Vm {
         match self.shapes[shape].kind {
             Kind::Array | Kind::SlowArray | Kind::String | Kind::Wrapper => key == names.length,
             Kind::Function => shape == ShapeId::FUNCTION && [names.prototype, names.name, names.length].contains(&key),
+            Kind::TypedArray => key.is_numeric(),
             kind => kind == Kind::Global,
         }
     }
@@ -49,7 +66,9 @@ impl Vm {
                 return Some(own);
             }
         }
-        self.find_slot(object, key).map(|(property, slot)| Own { value: slot.get(), attributes: property.attributes })
+        let (Property { attributes, .. }, slot) = self.find_slot(object, key)?;
+        let value: Value = if attributes.has(Attributes::MAPPED) { parameter(slot.get(), key) } else { slot }.get();
+        Some(Own { value, attributes: attributes.with(Attributes::MAPPED, false) })
     }
 
     fn exotic_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
@@ -81,16 +100,21 @@ impl Vm {
             self.write_global_property(key, value, attributes);
             return Ok(true);
         }
-        if let Some((old, _)) = self.find_slot(object, key) {
-            self.replace_slot(object, old, value, attributes);
+        self.materialize(object);
+        if let Some((old, slot)) = self.find_slot(object, key) {
+            let is_mapped: bool = old.attributes.has(Attributes::MAPPED) && !own.is(Attributes::ACCESSOR);
+            if is_mapped {
+                parameter(slot.get(), key).set(value);
+            }
+            if is_mapped && own.is(Attributes::WRITABLE) {
+                self.replace_slot(object, old, slot.get(), attributes.with(Attributes::MAPPED, true));
+            } else {
+                self.replace_slot(object, old, value, attributes);
+            }
             return Ok(true);
         }
         if let Some(index) = key.index() {
             return self.write_element(object, index, own).map(|()| true);
-        }
-        if matches!(object.shape(), ShapeId::FUNCTION | ShapeId::ARGUMENTS) {
-            self.materialize(object);
-            return self.write_own(object, key, own);
         }
         match object.downcast::<Array>() {
             Some(array) if key == self.names.length => self.write_length(array, own),
@@ -115,24 +139,27 @@ impl Vm {
         } else if let Some(item) = self.dense_elements(object).and_then(|dense| dense.items().get(position)) {
             item.set(own.value);
             return Ok(());
+        } else if self.add_dense_element(object, position, own.value)? {
+            return Ok(());
+        }
+        self.add_sparse_element(object, index, own)
+    }
+
+    /// The standard converts a new length twice, and compares.
+    pub(super) fn to_array_length(&mut self, value: Value) -> JsResult<u32> {
+        let length = to_int32(self.to_number(value)?) as u32;
+        if f64::from(length) == self.to_number(value)? {
+            Ok(length)
         } else {
-            self.materialize(object);
-            if self.add_dense_element(object, position, own.value)? {
-                return Ok(());
-            }
+            Err(self.range_error("Invalid array length"))
         }
-        self.add_slot(object, Key::from_index(index), own.value, own.attributes);
-        if let Some(array) = object.downcast::<Array>().filter(|array| position >= array.len()) {
-            array.set_sparse_length(index + 1);
-        }
-        Ok(())
     }
 
     fn write_length(&mut self, array: Gc<Array>, own: Own) -> JsResult<bool> {
-        let number = self.to_number(own.value)?;
-        let wanted = number as u32;
-        if f64::from(wanted) != number {
-            return Err(self.range_error("Invalid array length"));
+        let wanted: u32 = self.to_array_length(own.value)?;
+        // The conversion may have fixed it.
+        if array.has_flag(Array::FIXED_LENGTH) {
+            return Ok(wanted as usize == array.len());
         }
         let object = array.object();
         if !own.is(Attributes::WRITABLE) {
@@ -143,12 +170,8 @@ impl Vm {
             return self.resize_dense(array, wanted as usize).map(|()| true);
         }
         let mut length = wanted;
-        let surplus = array.len().saturating_sub(wanted as usize);
-        let doomed: Vec<u32> = if surplus < 64 {
-            (wanted..array.len() as u32).collect()
-        } else {
-            self.own_keys(object).into_iter().filter_map(Key::index).filter(|&index| index >= wanted).collect()
-        };
+        let indices = self.shapes[object.shape()].indices();
+        let doomed: Vec<u32> = indices.into_iter().flat_map(|indices| indices.starting_at(wanted)).collect();
         if let Some(kept) = doomed.into_iter().rev().find(|&index| !self.delete_own(object, Key::from_index(index))) {
             length = kept + 1;
         }
@@ -162,11 +185,16 @@ impl Vm {
         if !own.is(Attributes::CONFIGURABLE) || object.kind() == Kind::TypedArray && key.index().is_some() {
             return false;
         }
-        let dense = key.index().and_then(|index| self.dense_elements(object)?.items().get(index as usize));
-        match dense {
+        if object.shape() == ShapeId::ARGUMENTS {
+            self.detach_arguments(object);
+        }
+        match key.index().and_then(|index| Some((index as usize, self.dense_elements(object)?))) {
             _ if object.kind() == Kind::Global => self.write_global_property(key, Value::HOLE, Attributes::NONE),
-            Some(item) if !item.get().is_hole() => item.set(Value::HOLE),
-            _ => self.remove_slot(object, key),
+            Some((index, dense)) => {
+                dense.items()[index].set(Value::HOLE);
+                self.note_deletion(object, dense);
+            }
+            None => self.remove_slot(object, key),
         }
         true
     }
@@ -178,8 +206,7 @@ impl Vm {
             self.materialize(object);
         }
         let string = self.wrapped_string(object);
-        let filled = object.value().as_typed_array().map(|view| view.len()).or(string.map(|string| string.len()));
-        let mut keys: Vec<Key> = (0..filled.unwrap_or(0) as u32).map(Key::from_index).collect();
+        let mut keys: Vec<Key> = (0..self.fixed_elements(object) as u32).map(Key::from_index).collect();
         if let Some(dense) = self.dense_elements(object) {
             keys.extend(
                 (0..).zip(dense.values()).filter(|(_, value)| !value.is_hole()).map(|(i, _)| Key::from_index(i)),

@@ -37,6 +37,11 @@ pub(crate) enum Refusal {
     Primitive,
 }
 
+/// Whether `key` stands for an element of a typed array, though perhaps for none that it has.
+fn is_typed_element(object: Gc<Object>, key: Key) -> bool {
+    object.kind() == Kind::TypedArray && key.is_numeric()
+}
+
 impl Vm {
     /// The object in which the search for a property of `value` starts.
     #[inline]
@@ -51,15 +56,22 @@ impl Vm {
 
     /// The first property `key` on the prototype chain that starts at `object`, and its holder.
     #[inline]
-    pub(crate) fn lookup(&mut self, mut object: Gc<Object>, key: Key) -> Option<(Gc<Object>, Own)> {
+    pub(crate) fn lookup(&mut self, object: Gc<Object>, key: Key) -> Option<(Gc<Object>, Own)> {
+        let (holder, own) = self.search_chain(object, key);
+        Some((holder, own?))
+    }
+
+    /// The object at which the search for `key` ends, and its property. Private names are not inherited, and neither is
+    /// anything like a number through a typed array.
+    #[inline]
+    fn search_chain(&mut self, mut object: Gc<Object>, key: Key) -> (Gc<Object>, Option<Own>) {
         loop {
-            if let Some(own) = self.own_property(object, key) {
-                return Some((object, own));
+            let own = self.own_property(object, key);
+            let is_final: bool = own.is_some() || key.is_private() || is_typed_element(object, key);
+            match self.prototype_of(object).filter(|_| !is_final) {
+                Some(prototype) => object = prototype,
+                None => return (object, own),
             }
-            if object.kind() == Kind::TypedArray && key.index().is_some() {
-                return None;
-            }
-            object = self.prototype_of(object)?;
         }
     }
 
@@ -105,7 +117,11 @@ impl Vm {
         }
     }
 
-    fn missing_private_error(&mut self, verb: &str, key: Key, preposition: &str) -> Thrown {
+    /// `key` is a field's name, or the brand that guards a class's methods.
+    pub(crate) fn missing_private_error(&mut self, verb: &str, key: Key, preposition: &str) -> Thrown {
+        if !key.to_string().starts_with('#') {
+            return self.type_error(format_args!("Receiver must be an instance of class {key}"));
+        }
         let object = "an object whose class did not declare it";
         self.type_error(format_args!("Cannot {verb} private member {key} {preposition} {object}"))
     }
@@ -130,7 +146,12 @@ impl Vm {
         value: Value,
         receiver: Value,
     ) -> JsResult<Option<Refusal>> {
-        let found = self.lookup(start, key);
+        let (holder, own) = self.search_chain(start, key);
+        if own.is_none() && is_typed_element(holder, key) {
+            // There is no such element to write, but the value is still converted.
+            return if receiver == holder.into() { self.to_number(value).map(|_| None) } else { Ok(None) };
+        }
+        let found = own.map(|own| (holder, own));
         match found.map(|(_, own)| (own, own.accessor().map(|accessor| accessor.setter.get()))) {
             Some((_, Some(Value::UNDEFINED))) => return Ok(Some(Refusal::NoSetter)),
             Some((_, Some(setter))) => return self.call(setter, receiver, &[value]).map(|_| None),
@@ -161,7 +182,9 @@ impl Vm {
         let beyond_fixed_length = object.downcast::<Array>().is_some_and(|array| {
             array.has_flag(Array::FIXED_LENGTH) && key.index().is_some_and(|index| index as usize >= array.len())
         });
-        (self.shapes[object.shape()].extensible || key.is_private()) && !beyond_fixed_length
+        (self.shapes[object.shape()].extensible || key.is_private())
+            && !beyond_fixed_length
+            && !is_typed_element(object, key)
     }
 
     fn refusal_error(&mut self, refusal: Refusal, receiver: Value, key: Key) -> Thrown {
@@ -177,6 +200,10 @@ impl Vm {
 
     /// `Object.defineProperty`.
     pub(crate) fn define_property(&mut self, object: Gc<Object>, key: Key, descriptor: &Descriptor) -> JsResult<()> {
+        let mut descriptor: Descriptor = *descriptor;
+        if let Some(length) = descriptor.value.filter(|_| key == self.names.length && self.is_array(object.into())) {
+            descriptor.value = Some(self.to_array_length(length)?.into());
+        }
         let current = self.own_property(object, key);
         let old = match current {
             None if !self.can_add(object, key) => {
@@ -221,6 +248,10 @@ impl Vm {
         if self.can_add(object, key) && self.own_property(object, key).is_none() {
             return self.write_own(object, key, Own { value, attributes: Attributes::PLAIN }).map(drop);
         }
+        if key.is_private() {
+            return Err(self
+                .type_error(format_args!("Cannot initialize the private members of {key} twice on the same object")));
+        }
         self.define_member(object, key, value, PropertyKind::Value, true)
     }
 
@@ -256,12 +287,12 @@ impl Vm {
 
     /// `key in target`.
     pub fn contains(&mut self, target: Value, key: Value) -> JsResult<bool> {
-        let key = self.to_key(key)?;
         let Some(object) = target.as_object() else {
-            let target = self.describe(target);
-            let target = target.trim_matches('"');
+            let (key, target) = (self.describe(key), self.describe(target));
+            let (key, target) = (key.trim_matches('"'), target.trim_matches('"'));
             return Err(self.type_error(format_args!("Cannot use 'in' operator to search for '{key}' in {target}")));
         };
+        let key = self.to_key(key)?;
         Ok(self.has_property(object, key))
     }
 
@@ -269,6 +300,11 @@ impl Vm {
     pub fn set_prototype(&mut self, object: Gc<Object>, prototype: Option<Gc<Object>>) -> JsResult<()> {
         if prototype == self.prototype_of(object) {
             return Ok(());
+        }
+        if Some(object) == self.realm.prototypes.object {
+            return Err(
+                self.type_error("Immutable prototype object 'Object.prototype' cannot have their prototype set")
+            );
         }
         if !self.shapes[object.shape()].extensible {
             let object = self.describe(object.into());

@@ -14,6 +14,7 @@ use shoreline_frontend_js::feedback::{Assumption, Location};
 use shoreline_ir_core::layout::js::typed_array::Element;
 use shoreline_ir_core::layout::js::{Kind, object, shape};
 
+use super::sparse::Indices;
 use super::{Array, Key, Object};
 use crate::heap::{Gc, Tracer};
 
@@ -49,6 +50,8 @@ impl Attributes {
     pub(crate) const CONFIGURABLE: Self = Self(4);
     /// The value is an [`Accessor`](super::Accessor).
     pub(crate) const ACCESSOR: Self = Self(8);
+    /// The slot holds an array, and the value is the element of it at the same index: a sloppy parameter.
+    pub(super) const MAPPED: Self = Self(16);
     /// What assignment creates.
     pub(crate) const PLAIN: Self = Self(7);
     /// What methods have.
@@ -112,6 +115,7 @@ impl PropertyTable {
 pub(crate) struct Dictionary {
     table: PropertyTable,
     free_slots: Vec<u32>,
+    pub(super) indices: Indices,
     /// Each is broken when its key is added, removed or reconfigured, or its constant value replaced.
     pub(super) watchpoints: FxHashMap<Key, Assumption>,
     pub(super) is_prototype: bool,
@@ -122,6 +126,7 @@ impl Dictionary {
     /// Replaces the entry of a property that it has.
     pub(super) fn update(&mut self, property: Property) {
         self.table.entries[self.table.positions[&property.key] as usize] = Some(property);
+        self.indices.insert(property.key, property.attributes);
         self.table.had_enumerable |= property.attributes.has(Attributes::ENUMERABLE);
     }
 
@@ -132,6 +137,7 @@ impl Dictionary {
     pub(super) fn add(&mut self, key: Key, attributes: Attributes) {
         let slot = self.next_slot();
         self.free_slots.pop();
+        self.indices.insert(key, attributes);
         self.table.push(Property { key, slot, attributes, overwrites: 0 });
     }
 
@@ -139,6 +145,7 @@ impl Dictionary {
         let table = &mut self.table;
         let property = table.entries[table.positions.remove(&key)? as usize].take()?;
         self.free_slots.push(property.slot);
+        self.indices.remove(key);
         if table.entries.len() > 2 * table.positions.len() + 8 {
             *table = table.prefix(table.entries.len());
         }
@@ -223,7 +230,16 @@ impl Shape {
 
     /// False only if its objects have no enumerable property, like the standard prototypes.
     pub(super) fn may_enumerate(&self) -> bool {
-        self.kind != Kind::Object || !matches!(&self.layout, Layout::Dictionary(own) if !own.table.had_enumerable)
+        !matches!(self.kind, Kind::Object | Kind::SlowArray)
+            || !matches!(&self.layout, Layout::Dictionary(own) if !own.table.had_enumerable)
+    }
+
+    /// The indices among its keys, if it has any.
+    pub(super) fn indices(&self) -> Option<&Indices> {
+        match &self.layout {
+            Layout::Shared(_) => None,
+            Layout::Dictionary(dictionary) => Some(&dictionary.indices).filter(|indices| !indices.is_empty()),
+        }
     }
 
     /// The one object that has this dictionary.
@@ -281,6 +297,8 @@ pub(crate) struct Shapes {
     shapes: Vec<Option<Shape>>,
     free: Vec<ShapeId>,
     empty: FxHashMap<(Option<Gc<Object>>, Kind, Variant), ShapeId>,
+    /// How many elements have been deleted from long vectors since one was last checked for having become sparse.
+    deletions: usize,
 }
 
 impl Index<ShapeId> for Shapes {
@@ -382,6 +400,12 @@ impl Shapes {
             Layout::Dictionary(dictionary) => std::mem::take(&mut **dictionary),
         };
         self.add(Shape { layout: Layout::Dictionary(Box::new(dictionary)), trials: 0, names: None, ..self[from] })
+    }
+
+    /// Counts the deletion of an element, and tells whether `period` of them have passed since it last said so.
+    pub(super) fn count_deletion(&mut self, period: usize) -> bool {
+        self.deletions = if self.deletions < period { self.deletions + 1 } else { 0 };
+        self.deletions == 0
     }
 
     /// Counts an object of the empty shape `root` as made.

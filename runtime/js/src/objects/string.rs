@@ -259,6 +259,19 @@ impl Text {
         }
     }
 
+    /// Appends `length` units of `chars` repeated without end.
+    pub(crate) fn push_cycle(&mut self, chars: Chars, length: usize) {
+        fn double_until<T: Copy>(units: &mut Vec<T>, start: usize, end: usize) {
+            while (start + 1..end).contains(&units.len()) {
+                units.extend_from_within(start..units.len().min(start + end - units.len()));
+            }
+        }
+        let start: usize = self.len();
+        self.push_chars(chars.slice(0..length.min(chars.len())));
+        double_until(&mut self.latin1, start, start + length);
+        double_until(&mut self.wide, start, start + length);
+    }
+
     pub(crate) fn push_str(&mut self, text: &str) {
         if text.is_ascii() {
             self.push_chars(Chars::Latin1(text.as_bytes()));

@@ -16,7 +16,8 @@ const MAX_ENTRIES: usize = 1 << 24;
 cell_type! {
     /// The counts are boxed, so that the collector can scan the cell like any other.
     Table: Object, Kind::Map | Kind::Set | Kind::WeakMap | Kind::WeakSet, {
-        /// Key, value and serial number of each entry. The key of a removed entry is the hole.
+        /// Key, value and serial number of each entry. The key of a removed entry is the hole, and its value is how
+        /// many entries from it on are known to be removed.
         entries: Option<Gc<Vector>>,
         /// Twice as many `u32` as there is room for entries: zero, or the position of an entry plus one.
         index: Option<Gc<Bytes>>,
@@ -47,6 +48,21 @@ fn same_key(left: Value, right: Value) -> bool {
     let flat = |key: Value| key.as_string()?.as_flat();
     left == right
         || flat(right).zip(flat(left)).is_some_and(|(a, b)| a.hash() == b.hash() && a.chars().equals(b.chars()))
+}
+
+/// The first position from `start` that holds no removed entry. The removed ones that it visits learn the way there.
+fn skip_removed(rows: &[Entry], start: usize) -> usize {
+    let mut end: usize = start;
+    while let Some(entry) = rows.get(end).filter(|entry| entry[0].get().is_hole()) {
+        end += count(&entry[1]);
+    }
+    let mut position: usize = start;
+    while position < end {
+        let distance: usize = count(&rows[position][1]);
+        rows[position][1].set((end - position).into());
+        position += distance;
+    }
+    end
 }
 
 impl Table {
@@ -82,12 +98,17 @@ impl Table {
         let position = count(&self.used);
         self.used.set((position + 1).into());
         self.rows()[position].iter().zip(fields).for_each(|(field, value)| field.set(value));
-        let free = self.probes(fields[0]).find(|slot| slot.get() == 0);
+        // Taking over the slot of a removed entry keeps a key that comes and goes from lengthening its own search.
+        let is_free = |slot: &&Cell<u32>| {
+            slot.get().checked_sub(1).is_none_or(|row| self.rows()[row as usize][0].get().is_hole())
+        };
+        let free = self.probes(fields[0]).find(is_free);
         free.expect("the index is at most half full").set(position as u32 + 1);
     }
 
     fn remove_entry(&self, entry: &Entry) {
-        entry[..2].iter().for_each(|field| field.set(Value::HOLE));
+        entry[0].set(Value::HOLE);
+        entry[1].set(Value::int(1));
         self.size.set((self.len() - 1).into());
     }
 
@@ -116,7 +137,7 @@ impl Table {
             Some(entry) if serial(&entry[2]) == *cursor => guess,
             _ => rows.partition_point(|entry| serial(&entry[2]) < *cursor),
         };
-        let entry = rows[start..].iter().find(|entry| !entry[0].get().is_hole())?;
+        let entry = rows.get(skip_removed(rows, start))?;
         *cursor = serial(&entry[2]) + 1.0;
         Some((entry[0].get(), entry[1].get()))
     }
@@ -137,8 +158,14 @@ impl Vm {
         table.find(self.normalize(key)).map(|entry| entry[1].get())
     }
 
-    pub(crate) fn table_remove(&mut self, table: Gc<Table>, key: Value) -> bool {
-        table.find(self.normalize(key)).map(|entry| table.remove_entry(entry)).is_some()
+    /// A table that has lost most of its entries shrinks.
+    pub(crate) fn table_remove(&mut self, table: Gc<Table>, key: Value) -> JsResult<bool> {
+        let Some(entry) = table.find(self.normalize(key)) else { return Ok(false) };
+        table.remove_entry(entry);
+        if 8 * table.len() + 32 < count(&table.capacity) {
+            self.rehash(table)?;
+        }
+        Ok(true)
     }
 
     /// A set passes no value, and has its keys for values.

@@ -2,11 +2,16 @@
 
 use shoreline_frontend_js::feedback::Assumption;
 
-use super::{Key, ShapeId};
+use super::{Key, Object, ShapeId};
+use crate::heap::Gc;
 use crate::{Vm, tiering};
 
 /// No prototype has an indexed property, so a hole reads as `undefined` and can be filled without a lookup.
 pub const NO_INHERITED_ELEMENTS: Assumption = 0;
+/// The iterators of arrays and strings have their own `next` and no `return`, so an index can stand in for one.
+pub const STANDARD_ITERATORS: Assumption = 1;
+/// The `constructor` of arrays and typed arrays, and its `Symbol.species`, are the standard ones.
+pub const STANDARD_SPECIES: Assumption = 2;
 
 pub(crate) struct Watchpoints {
     holds: Vec<bool>,
@@ -16,7 +21,7 @@ pub(crate) struct Watchpoints {
 
 impl Watchpoints {
     pub(crate) fn new() -> Self {
-        Self { holds: vec![true], epoch: 1 }
+        Self { holds: vec![true; STANDARD_SPECIES as usize + 1], epoch: 1 }
     }
 
     pub(crate) fn create(&mut self) -> Assumption {
@@ -40,7 +45,20 @@ impl Vm {
 
     /// The assumption that `key` stays as it is in `shape`; a shared shape never changes and needs none.
     pub(crate) fn watch(&mut self, shape: ShapeId, key: Key) -> Option<Assumption> {
-        Some(*self.shapes[shape].dictionary()?.watchpoints.entry(key).or_insert_with(|| self.watchpoints.create()))
+        let assumption =
+            self.shapes[shape].dictionary()?.watchpoints.entry(key).or_insert_with(|| self.watchpoints.create());
+        // One that several properties share may have been broken through another.
+        if !self.watchpoints.holds[*assumption as usize] {
+            *assumption = self.watchpoints.create();
+        }
+        Some(*assumption)
+    }
+
+    /// Makes one of the fixed assumptions rest on the property `key` of `object`, which nothing watches yet.
+    pub(crate) fn guard(&mut self, assumption: Assumption, object: Gc<Object>, key: Key) {
+        let shape = self.make_dictionary(object);
+        let earlier = self.shapes[shape].dictionary().and_then(|own| own.watchpoints.insert(key, assumption));
+        debug_assert_eq!(earlier, None);
     }
 
     pub(super) fn property_changed(&mut self, shape: ShapeId, key: Key) {

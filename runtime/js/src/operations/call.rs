@@ -71,6 +71,18 @@ impl Vm {
         Ok(self.get_from(target, self.names.prototype, new_target)?.as_object().or(default))
     }
 
+    /// `SpeciesConstructor`: what makes objects like `object`, unless it is the default.
+    pub(crate) fn species_of(&mut self, object: Value) -> JsResult<Option<Value>> {
+        let constructor = self.get_keyed(object, self.names.constructor)?;
+        if constructor.is_undefined() {
+            return Ok(None);
+        }
+        if !constructor.is_object() {
+            return Err(self.type_error("The .constructor property is not an object"));
+        }
+        Ok(Some(self.get_keyed(constructor, self.names.species)?).filter(|species| !species.is_nullish()))
+    }
+
     /// Runs `action` on `prefix` followed by the elements of `list`, an array or something like one.
     pub fn spreading(
         &mut self,
@@ -89,9 +101,13 @@ impl Vm {
         })
     }
 
-    pub(crate) fn list_from_array_like(&mut self, source: Value) -> JsResult<Gc<crate::objects::Array>> {
-        let list = self.new_array(&[]);
-        for index in 0..self.length_of(source)? {
+    /// The arguments that something like an array stands for.
+    fn list_from_array_like(&mut self, source: Value) -> JsResult<Gc<crate::objects::Array>> {
+        let (list, length) = (self.new_array(&[]), self.length_of(source)?);
+        if length > crate::interpreter::STACK_REGISTERS {
+            return Err(self.stack_overflow());
+        }
+        for index in 0..length {
             let element = self.get_index(source, index)?;
             self.push(list, element)?;
         }

@@ -107,17 +107,22 @@ impl Vm {
             return Err(self.type_error("Right-hand side of 'instanceof' is not an object"));
         }
         let custom = self.get_keyed(constructor, self.names.has_instance)?;
-        if !custom.is_nullish() {
-            return Ok(self.call(custom, constructor, &[value])?.is_truthy());
+        if custom.is_nullish() && !constructor.is_function() {
+            return Err(self.type_error("Right-hand side of 'instanceof' is not callable"));
         }
+        if custom.is_nullish() || custom == self.realm.has_instance {
+            return self.ordinary_has_instance(constructor, value);
+        }
+        Ok(self.call(custom, constructor, &[value])?.is_truthy())
+    }
+
+    /// `Function.prototype[Symbol.hasInstance]`.
+    pub(crate) fn ordinary_has_instance(&mut self, constructor: Value, value: Value) -> JsResult<bool> {
         if let Some(target) = self.bound_target(constructor) {
             self.check_stack()?;
             return self.instance_of(value, target);
         }
-        if !constructor.is_function() {
-            return Err(self.type_error("Right-hand side of 'instanceof' is not callable"));
-        }
-        let Some(object) = value.as_object() else { return Ok(false) };
+        let Some(object) = value.as_object().filter(|_| constructor.is_function()) else { return Ok(false) };
         let prototype = self.get(constructor, self.names.prototype)?;
         if !prototype.is_object() {
             let prototype = self.describe(prototype);

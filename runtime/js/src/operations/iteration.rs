@@ -3,7 +3,7 @@
 use shoreline_ir_core::layout::js::Kind;
 
 use crate::heap::{Gc, cell_type};
-use crate::objects::{Array, Object, Table};
+use crate::objects::{Object, STANDARD_ITERATORS, Table};
 use crate::{JsResult, Value, Vm};
 
 /// What an iterator over a collection gives for each entry.
@@ -14,8 +14,21 @@ pub(crate) enum Yields {
     Entries,
 }
 
+/// What a builtin iterator goes over. Each kind has a prototype and a `next` of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Iterated {
+    Array,
+    String,
+    Map,
+    Set,
+}
+
+impl Iterated {
+    pub(crate) const ALL: [Self; 4] = [Self::Array, Self::String, Self::Map, Self::Set];
+}
+
 cell_type! {
-    /// An iterator over an array, a string or a table. Its flags are what it [`Yields`].
+    /// An iterator over an array, a string or a table. Its flags are what is [`Iterated`], and what it [`Yields`].
     BuiltinIterator: Object, Kind::Iterator, {
         /// `undefined` once it is done.
         pub(crate) source: Value,
@@ -25,27 +38,30 @@ cell_type! {
 
 impl BuiltinIterator {
     pub(crate) fn yields(&self) -> Yields {
-        [Yields::Keys, Yields::Values, Yields::Entries][usize::from(self.flags())]
+        [Yields::Keys, Yields::Values, Yields::Entries][usize::from(self.flags() & 3)]
+    }
+
+    pub(crate) fn iterated(&self) -> Iterated {
+        Iterated::ALL[usize::from(self.flags() >> 2)]
     }
 }
 
-/// An array, typed array or string and the next index in it; or an iterator and its `next` method.
+/// An array, typed array or string and the next index in it, which is negative if there is nothing to close; or an
+/// iterator and its `next` method.
 pub type IterationState = [Value; 2];
 
 impl Vm {
-    pub(crate) fn new_iterator(&mut self, source: Value, yields: Yields) -> Value {
-        let prototypes = &self.realm.prototypes;
-        let prototype = match source.kind() {
-            Some(Kind::Map) => prototypes.map_iterator,
-            Some(Kind::Set) => prototypes.set_iterator,
-            Some(Kind::String) => prototypes.string_iterator,
-            _ => prototypes.array_iterator,
-        };
-        let iterator: Gc<BuiltinIterator> = self.special_object(prototype, Kind::Iterator);
-        iterator.set_flags(yields as u8);
+    pub(crate) fn new_iterator(&mut self, source: Value, iterated: Iterated, yields: Yields) -> Gc<BuiltinIterator> {
+        let iterator: Gc<BuiltinIterator> =
+            self.special_object(self.realm.prototypes.iterators[iterated as usize], Kind::Iterator);
+        iterator.set_flags((iterated as u8) << 2 | yields as u8);
         iterator.source.set(source);
         iterator.position.set(Value::int(0));
-        iterator.into()
+        iterator
+    }
+
+    fn indexed_length(&mut self, source: Value) -> JsResult<usize> {
+        source.as_typed_array().map_or_else(|| self.length_of(source), |view| Ok(view.len()))
     }
 
     /// The element of a string or of something like an array at `index`, which moves past it.
@@ -58,11 +74,7 @@ impl Vm {
             *index += width;
             return Ok(Some(self.substring(string, start..*index).into()));
         }
-        let length = match source.as_typed_array() {
-            Some(view) => view.len(),
-            None => self.length_of(source)?,
-        };
-        if start >= length {
+        if start >= self.indexed_length(source)? {
             return Ok(None);
         }
         *index += 1;
@@ -72,14 +84,20 @@ impl Vm {
     pub(crate) fn step_builtin(&mut self, iterator: Gc<BuiltinIterator>) -> JsResult<Option<Value>> {
         let source = iterator.source.get();
         let mut position = iterator.position.get().as_number().unwrap_or_default();
-        let entry = match source.downcast::<Table>() {
+        let entry = match source.downcast::<Table>().filter(|_| iterator.iterated() != Iterated::Array) {
             Some(table) => table.advance(&mut position),
             None if source.is_undefined() => None,
+            None if iterator.yields() == Yields::Keys => {
+                let key = Value::from(position);
+                position += 1.0;
+                (position <= self.indexed_length(source)? as f64).then_some((key, key))
+            }
             None => {
                 let (key, mut index) = (Value::from(position), position as usize);
-                let element = self.step_indexed(source, &mut index)?;
+                let element = self.step_indexed(source, &mut index);
                 position = index as f64;
-                element.map(|element| (key, element))
+                iterator.position.set(position.into());
+                element?.map(|element| (key, element))
             }
         };
         iterator.position.set(position.into());
@@ -95,12 +113,22 @@ impl Vm {
 
     pub fn open_iteration(&mut self, source: Value) -> JsResult<IterationState> {
         let method = if source.is_nullish() { source } else { self.get_keyed(source, self.names.iterator)? };
-        let standard = match source.kind() {
-            Some(Kind::Array | Kind::TypedArray) => self.realm.array_values,
+        self.open_iteration_with(source, method)
+    }
+
+    /// Whether iterating over something of `kind` with `method` is the same as going by index.
+    pub(crate) fn iterates_by_index(&self, kind: Option<Kind>, method: Value) -> bool {
+        let standard = match kind {
+            Some(Kind::Array) => self.realm.array_values,
+            Some(Kind::TypedArray) => self.realm.typed_array_values,
             Some(Kind::String) => self.realm.string_values,
-            _ => Value::HOLE,
+            _ => return false,
         };
-        if method == standard {
+        method == standard && self.holds(STANDARD_ITERATORS)
+    }
+
+    fn open_iteration_with(&mut self, source: Value, method: Value) -> JsResult<IterationState> {
+        if self.iterates_by_index(source.kind(), method) {
             return Ok([source, Value::int(0)]);
         }
         if !method.is_function() {
@@ -112,10 +140,8 @@ impl Vm {
             return Err(self.type_error("Result of the Symbol.iterator method is not an object"));
         }
         let next = self.get_keyed(iterator, self.names.next)?;
-        if next.is_number() {
-            return Err(self.not_a(next, "function"));
-        }
-        Ok([iterator, next])
+        // A number would be taken for an index, and is no more callable than this.
+        Ok([iterator, if next.is_number() { Value::NULL } else { next }])
     }
 
     /// The next value, if there is one. Only the second half of `state` changes.
@@ -124,10 +150,14 @@ impl Vm {
         if let Some(index) = next.as_number() {
             let mut index = index as usize;
             let element = self.step_indexed(source, &mut index);
-            state[1] = index.into();
+            if !matches!(element, Ok(None)) {
+                state[1] = index.into();
+            }
             return element;
         }
-        if let Some(iterator) = source.downcast().filter(|_| next == self.realm.iterator_next) {
+        if let Some(iterator) = source.downcast::<BuiltinIterator>()
+            && next == self.realm.iterator_next[iterator.iterated() as usize]
+        {
             return self.step_builtin(iterator);
         }
         let result = self.call(next, source, &[])?;
@@ -142,10 +172,18 @@ impl Vm {
     }
 
     /// Leaves an iteration early. If `quiet`, an exception is already on its way, and any other is dropped.
-    pub fn close_iteration(&mut self, [iterator, next]: IterationState, quiet: bool) -> JsResult<()> {
-        if next.is_number() {
-            return Ok(());
-        }
+    pub fn close_iteration(&mut self, [source, next]: IterationState, quiet: bool) -> JsResult<()> {
+        let iterator: Value = match next.as_number() {
+            None => source,
+            Some(index) if index < 0.0 || self.holds(STANDARD_ITERATORS) => return Ok(()),
+            // The prototypes may have been given a `return` since it began, so the iterator must exist after all.
+            Some(_) => {
+                let iterated = if source.is_object() { Iterated::Array } else { Iterated::String };
+                let iterator = self.new_iterator(source, iterated, Yields::Values);
+                iterator.position.set(next);
+                iterator.into()
+            }
+        };
         let closed = self.get_keyed(iterator, self.names.return_).and_then(|method| {
             if !method.is_nullish() && !self.call(method, iterator, &[])?.is_object() {
                 return Err(self.type_error("Iterator result is not an object"));
@@ -162,9 +200,28 @@ impl Vm {
     pub(crate) fn iterate(
         &mut self,
         source: Value,
+        visit: impl FnMut(&mut Self, Value) -> JsResult<()>,
+    ) -> JsResult<()> {
+        let state = self.open_iteration(source)?;
+        self.exhaust(state, visit)
+    }
+
+    /// As [`Self::iterate`], when the source's `Symbol.iterator` has been read already.
+    pub(crate) fn iterate_with(
+        &mut self,
+        source: Value,
+        method: Value,
+        visit: impl FnMut(&mut Self, Value) -> JsResult<()>,
+    ) -> JsResult<()> {
+        let state = self.open_iteration_with(source, method)?;
+        self.exhaust(state, visit)
+    }
+
+    fn exhaust(
+        &mut self,
+        mut state: IterationState,
         mut visit: impl FnMut(&mut Self, Value) -> JsResult<()>,
     ) -> JsResult<()> {
-        let mut state = self.open_iteration(source)?;
         while let Some(value) = self.step_iteration(&mut state)? {
             if let Err(thrown) = visit(self, value) {
                 let exception = self.catch(thrown)?;
@@ -175,13 +232,12 @@ impl Vm {
         Ok(())
     }
 
-    /// The values of `source` if it is iterable, otherwise its elements by `length` and index.
-    pub(crate) fn list_from(&mut self, source: Value) -> JsResult<Gc<Array>> {
-        if self.get_keyed(source, self.names.iterator)?.is_nullish() {
-            return self.list_from_array_like(source);
+    /// The `Symbol.iterator` of `source`, unless it has none.
+    pub(crate) fn iterator_method(&mut self, source: Value) -> JsResult<Option<Value>> {
+        match self.get_keyed(source, self.names.iterator)? {
+            method if method.is_nullish() => Ok(None),
+            method if method.is_function() => Ok(Some(method)),
+            method => Err(self.not_a(method, "function")),
         }
-        let list = self.new_array(&[]);
-        self.iterate(source, |vm, value| vm.push(list, value))?;
-        Ok(list)
     }
 }

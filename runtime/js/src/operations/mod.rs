@@ -12,5 +12,6 @@ pub(crate) use arithmetic::{binary_on_ints, binary_on_numbers, remainder};
 pub(crate) use compare::compare_ordered;
 pub(crate) use convert::Hint;
 pub(crate) use elementary::power;
-pub(crate) use iteration::{BuiltinIterator, Yields};
-pub(crate) use numbers::{decimal_prefix, digits_value, format_number, is_whitespace};
+pub(crate) use iteration::{BuiltinIterator, Iterated, Yields};
+pub(crate) use numbers::{decimal_prefix, format_number, is_whitespace, parse_number};
+pub(crate) use shoreline_frontend_js::numerals::digits_value;

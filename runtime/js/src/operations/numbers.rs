@@ -1,5 +1,6 @@
 //! Numbers to text and back.
 
+use super::digits_value;
 use crate::objects::Chars;
 
 /// Hands `consume` the ASCII text of `number`.
@@ -41,22 +42,8 @@ pub(crate) fn decimal_prefix(text: &str) -> Option<(f64, usize)> {
     Some((text[..end].parse().ok()?, end))
 }
 
-/// The value of `digits`, unless there are none or one is no digit in `radix`.
-pub(crate) fn digits_value(digits: &str, radix: u32) -> Option<f64> {
-    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
-        return None;
-    }
-    match u128::from_str_radix(digits, radix) {
-        Ok(exact) => Some(exact as f64),
-        Err(_) if radix == 10 => digits.parse().ok(),
-        Err(_) => {
-            digits.chars().try_fold(0.0, |sum, digit| Some(sum * f64::from(radix) + f64::from(digit.to_digit(radix)?)))
-        }
-    }
-}
-
 /// `Number(text)`.
-pub(super) fn parse_number(chars: Chars) -> f64 {
+pub(crate) fn parse_number(chars: Chars) -> f64 {
     let text = String::from_utf16_lossy(&chars.units().collect::<Vec<_>>());
     let text = text.trim_matches(|c| u16::try_from(c).is_ok_and(is_whitespace));
     let parsed = match text.as_bytes() {

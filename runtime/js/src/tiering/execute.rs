@@ -45,6 +45,10 @@ impl Vm {
             Instruction::SetProperty { name, slot, .. } => {
                 self.set_property(&script.properties[slot.index()], first, key(name), second, strict).map(nothing)
             }
+            Instruction::GetPrivate { slot, .. } => self.get_private(&script.properties[slot.index()], first, second),
+            Instruction::SetPrivate { slot, .. } => {
+                self.set_private(&script.properties[slot.index()], first, second, third).map(nothing)
+            }
             Instruction::GetElement { slot, .. } => self.get_element(&script.elements[slot.index()], first, second),
             Instruction::SetElement { slot, .. } => {
                 self.set_element(&script.elements[slot.index()], first, second, third, strict).map(nothing)

@@ -9,7 +9,7 @@ use shoreline_ir_core::layout::js::Kind;
 use super::native::value;
 use crate::heap::Gc;
 use crate::interpreter::{Intent, variable};
-use crate::objects::{Body, Key, NO_INHERITED_ELEMENTS, Scope, ShapeId};
+use crate::objects::{Body, Key, NO_INHERITED_ELEMENTS, STANDARD_ITERATORS, Scope, ShapeId};
 use crate::{Value, Vm};
 
 pub(super) struct LiveHeap<'v>(pub &'v mut Vm);
@@ -52,7 +52,7 @@ impl Heap for LiveHeap<'_> {
         Some(Known { shape: shape.0, prototype: prototype.bits(), kind })
     }
 
-    fn variable(&mut self, scope: Bits, index: u16) -> Option<Bits> {
+    fn variable(&mut self, scope: Bits, index: u32) -> Option<Bits> {
         Some(variable(value(scope), 0, index).get().bits())
     }
 
@@ -73,7 +73,13 @@ impl Heap for LiveHeap<'_> {
 
     fn indexed_iteration(&mut self, shape: ShapeNumber) -> Option<Vec<Assumption>> {
         let case = self.0.property_case(ShapeId(shape), self.0.names.iterator, Intent::Read)?;
-        (case.access == Access::Constant(self.0.realm.array_values.bits())).then_some(case.assumptions)
+        let Access::Constant(method) = case.access else { return None };
+        let is_indexed: bool = self.0.iterates_by_index(Some(self.0.shapes[ShapeId(shape)].kind), value(method));
+        is_indexed.then(|| [case.assumptions, vec![STANDARD_ITERATORS]].concat())
+    }
+
+    fn standard_iterators(&mut self) -> Option<Assumption> {
+        self.0.holds(STANDARD_ITERATORS).then_some(STANDARD_ITERATORS)
     }
 
     fn no_inherited_elements(&mut self) -> Option<Assumption> {

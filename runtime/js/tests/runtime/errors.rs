@@ -80,3 +80,35 @@ fn exit_skips_handlers_and_keeps_the_output() {
     assert!(matches!(error, Error::Exit(3)));
     assert_eq!(output, "before\n");
 }
+
+#[test]
+fn a_name_is_declared_twice_only_where_the_standard_says_so() {
+    for valid in [
+        "function f() {} if (true) { var f = 1; }",
+        "function f() {} for (var f of []) ;",
+        "(function () { 'use strict'; function f() {} try {} catch { var f; } })",
+        "(function f() { { var f; } })",
+        "{ function f() {} } { var f; }",
+        "{ var f; } { function f() {} }",
+        "{ function f() {} } let f;",
+        "{ function f() {} } class f {}",
+        "{ function f() {} function f() {} } { var f; }",
+        "class C { static { function f() {} var f; } }",
+    ] {
+        assert_eq!(output_of(&format!("{valid}; console.log(1)")), "1\n", "{valid}");
+    }
+    for invalid in [
+        "{ function f() {} { var f; } }",
+        "{ var f; function f() {} }",
+        "function f() {} let f;",
+        "class f {} function f() {}",
+        "{ function f() {} } let f; let f;",
+        "'use strict'; { function f() {} function f() {} }",
+        "{ function f() {} function* f() {} }",
+        "try {} catch (f) { function f() {} }",
+        "function g() {} { var g; } (function (f) { let f; })",
+    ] {
+        let message = failure_of(invalid).0.to_string();
+        assert_eq!(message, "test.js:1: SyntaxError: Identifier `f` has already been declared", "{invalid}");
+    }
+}

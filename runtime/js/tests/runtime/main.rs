@@ -1,4 +1,5 @@
 mod errors;
+mod growth;
 mod heap;
 mod modules;
 mod scripts;
