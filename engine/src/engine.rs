@@ -10,6 +10,7 @@ use shoreline_ir_core::Meter;
 use shoreline_ir_core::bytecode::Builder;
 
 use crate::compiler::Compiler;
+use crate::extend::Recipe;
 use crate::{Error, Options, Pipeline};
 
 /// A compiler for one pipeline.
@@ -21,6 +22,7 @@ pub struct Engine(Arc<Shared>);
 
 struct Shared {
     pipeline: Pipeline,
+    recipe: Recipe,
     options: Options,
     target: backend::Options,
     /// `None` if the calling thread does all the work.
@@ -29,7 +31,6 @@ struct Shared {
 }
 
 /// The buffers of one compiling thread.
-#[derive(Default)]
 pub(crate) struct Worker {
     pub translator: Translator,
     /// For JavaScript.
@@ -46,6 +47,7 @@ impl Engine {
             count_checks: false,
             inline_allocation,
         };
+        let recipe: Recipe = pipeline.recipe()?;
         let pool = if options.threads == 1 || options.meter.step_limit.is_some() {
             None
         } else {
@@ -55,7 +57,7 @@ impl Engine {
                 |error| Error::System { action: "start compiler threads".into(), cause: io::Error::other(error) };
             Some(builder.build().map_err(failed)?)
         };
-        Ok(Engine(Arc::new(Shared { pipeline, options, target, pool, idle: Mutex::default() })))
+        Ok(Engine(Arc::new(Shared { pipeline, recipe, options, target, pool, idle: Mutex::default() })))
     }
 
     pub fn pipeline(&self) -> &Pipeline {
@@ -64,6 +66,10 @@ impl Engine {
 
     pub(crate) fn options(&self) -> &Options {
         &self.0.options
+    }
+
+    pub(crate) fn recipe(&self) -> &Recipe {
+        &self.0.recipe
     }
 
     pub(crate) fn target(&self) -> &backend::Options {
@@ -80,7 +86,12 @@ impl Engine {
 
     /// Runs `job` on the calling thread, with buffers that no other job is using.
     pub(crate) fn with_worker<T>(&self, job: impl FnOnce(&mut Worker) -> T) -> T {
-        let mut worker = self.idle().pop().unwrap_or_default();
+        let idle: Option<Worker> = self.idle().pop();
+        let mut worker: Worker = idle.unwrap_or_else(|| Worker {
+            translator: Translator::default(),
+            builder: Builder::default(),
+            compiler: Compiler::new(self.recipe().create()),
+        });
         let result = job(&mut worker);
         self.idle().push(worker);
         result

@@ -3,7 +3,7 @@
 use std::io;
 
 use shoreline_frontend_wasm as frontend;
-use shoreline_ir_core::switches::SwitchError;
+use shoreline_ir_core::PipelineError;
 use shoreline_runtime_wasm as runtime;
 
 use crate::Trap;
@@ -15,7 +15,7 @@ pub enum Error {
     /// The processor lacks instructions that the code would use.
     #[error("unsupported platform: {0}")]
     Platform(String),
-    /// An unknown pipeline, switch or value.
+    /// An unknown pipeline, switch, pass or value, an order of passes that cannot work, or a name that is taken.
     #[error("{0}")]
     Pipeline(String),
     /// The module is truncated, malformed or ill-typed.
@@ -72,8 +72,8 @@ impl From<runtime::Error> for Error {
     }
 }
 
-impl From<SwitchError> for Error {
-    fn from(error: SwitchError) -> Error {
-        Error::Pipeline(error.to_string())
+impl From<PipelineError> for Error {
+    fn from(error: PipelineError) -> Error {
+        Error::Pipeline(error.0)
     }
 }

@@ -1,7 +1,7 @@
 //! Compiles WebAssembly and JavaScript to x86-64 through a sea of nodes or a control-flow graph, and runs them.
 //!
 //! A [`Pipeline`] chooses the IR and its optimisations. An [`Engine`] compiles with it, and a [`Store`] links and runs
-//! what it compiled.
+//! what it compiled. [`extend`] adds passes and middle ends.
 //!
 //! ```
 //! use shoreline::{Engine, Options, Pipeline, Store, Value};
@@ -18,6 +18,7 @@ mod compiler;
 mod dump;
 mod engine;
 mod error;
+pub mod extend;
 pub mod js;
 mod options;
 mod pipeline;
@@ -28,8 +29,9 @@ pub use dump::DumpFormat;
 pub use engine::Engine;
 pub use error::Error;
 pub use options::{Observer, Options, Processor};
-pub use pipeline::{Pipeline, Switch};
+pub use pipeline::{Pipeline, Switch, SwitchKind};
 pub use shoreline_frontend_wasm::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
+pub use shoreline_ir_core::Stage;
 pub use shoreline_runtime_wasm::{Capture, Func, HostFunction, Instance, Trap, Value, Wasi};
-pub use statistics::{FunctionStatistics, Phase, PhaseStatistics, Stage, Statistics};
+pub use statistics::{FunctionStatistics, Phase, PhaseStatistics, Statistics};
 pub use wasm::{BenchEvent, Module, Store, WastFailure, WastReport};

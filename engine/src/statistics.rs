@@ -1,12 +1,15 @@
 //! What a compilation cost.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::time::Duration;
 
-use shoreline_ir_core::{self as ir, Counter, Meter, PhaseRecord, Rule};
+use shoreline_ir_core::{self as ir, Counter, Meter, PhaseRecords, Rule, Stage};
 
-/// A step of compilation. Phases order as the pipelines run them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+use crate::Engine;
+
+/// A step of compilation. Phases order as they are run, but those of passes, which have no one order, by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Phase(pub(crate) ir::Phase);
 
 impl Phase {
@@ -15,46 +18,25 @@ impl Phase {
     }
 
     pub fn stage(self) -> Stage {
-        match (self.0, self.0.stage()) {
-            (ir::Phase::HandOver, _) => Stage::HandOver,
-            (ir::Phase::Link, _) => Stage::Link,
-            (_, ir::Stage::Frontend) => Stage::Frontend,
-            (_, ir::Stage::Middle) => Stage::MiddleEnd,
-            (_, ir::Stage::Backend) => Stage::Backend,
-        }
+        self.0.stage()
+    }
+}
+
+impl Ord for Phase {
+    fn cmp(&self, other: &Phase) -> Ordering {
+        (self.0.rank(), self.name()).cmp(&(other.0.rank(), other.name()))
+    }
+}
+
+impl PartialOrd for Phase {
+    fn partial_cmp(&self, other: &Phase) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
 impl fmt::Display for Phase {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-/// The part of the compiler that a phase belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Parsing, validation, translation and inlining.
-    Frontend,
-    /// From building the graph to scheduling it.
-    MiddleEnd,
-    /// Writing the IR out for the backend. It is the middle end's cost, kept apart so that it can be left out.
-    HandOver,
-    Backend,
-    /// Joining the functions and making them executable.
-    Link,
-}
-
-impl Stage {
-    pub fn name(self) -> &'static str {
-        match self {
-            Stage::Frontend => "frontend",
-            Stage::MiddleEnd => "middle-end",
-            Stage::HandOver => "hand-over",
-            Stage::Backend => "backend",
-            Stage::Link => "link",
-        }
     }
 }
 
@@ -66,15 +48,16 @@ pub struct Statistics {
     pub compile_time: Duration,
     /// All the code, with its tables, its glue and the padding between functions.
     pub code_bytes: usize,
-    /// The phases that ran, each summed over functions and threads. Needs `time_phases` or `counters`.
+    /// The phases that ran, in order, each summed over functions and threads. Needs `time_phases` or `counters`.
     pub phases: Vec<PhaseStatistics>,
     /// Needs `per_function`.
     pub functions: Vec<FunctionStatistics>,
-    /// Every rewrite rule that the language can trigger, and how often it fired. Needs `counters`.
+    /// Every rewrite rule that the language can trigger, and each pass that made rewrites under its own
+    /// name, with how often. Needs `counters`.
     pub rules: Vec<(&'static str, u64)>,
     /// How many rewrites were made. Needs `counters` or `rewrite_limit`.
     pub rewrites: u64,
-    /// The rule behind the last rewrite that `rewrite_limit` allowed.
+    /// The rule or pass behind the last rewrite that `rewrite_limit` allowed.
     pub last_rewrite: Option<&'static str>,
 }
 
@@ -103,16 +86,15 @@ pub struct FunctionStatistics {
 /// Sums what meters recorded.
 #[derive(Clone)]
 pub(crate) struct Tally {
-    records: [PhaseRecord; ir::Phase::ALL.len()],
+    records: PhaseRecords,
     rules: [u64; Rule::ALL.len()],
-    steps: (u64, Option<Rule>),
+    steps: (u64, Option<&'static str>),
     pub functions: Vec<FunctionStatistics>,
 }
 
 impl Default for Tally {
     fn default() -> Tally {
-        let records = [PhaseRecord::default(); ir::Phase::ALL.len()];
-        Tally { records, rules: [0; Rule::ALL.len()], steps: (0, None), functions: Vec::new() }
+        Tally { records: PhaseRecords::default(), rules: [0; Rule::ALL.len()], steps: (0, None), functions: Vec::new() }
     }
 }
 
@@ -122,13 +104,13 @@ impl Tally {
     pub fn take_function(&mut self, meter: &mut Meter, row: Option<FunctionStatistics>) {
         if meter.options().time || meter.options().count || row.is_some() {
             let records = meter.take_records();
-            self.add_records(&records);
+            self.records.add(&records);
             self.functions.extend(row.map(|row| FunctionStatistics { phases: phases(&records), ..row }));
         }
     }
 
     /// How many rewrites have been made, and the last of them.
-    pub fn steps(&self) -> (u64, Option<Rule>) {
+    pub fn steps(&self) -> (u64, Option<&'static str>) {
         self.steps
     }
 
@@ -139,42 +121,48 @@ impl Tally {
     }
 
     pub fn merge(&mut self, mut other: Tally) {
-        self.add_records(&other.records);
+        self.records.add(&other.records);
         self.add_rules(&other.rules, other.steps);
         self.functions.append(&mut other.functions);
     }
 
-    fn add_records(&mut self, records: &[PhaseRecord]) {
-        for (total, record) in self.records.iter_mut().zip(records).filter(|(_, record)| record.runs > 0) {
-            total.runs += record.runs;
-            total.time += record.time;
-            total.counters.iter_mut().zip(record.counters).for_each(|(total, count)| *total += count);
-        }
-    }
-
-    fn add_rules(&mut self, fired: &[u64], (steps, last): (u64, Option<Rule>)) {
+    fn add_rules(&mut self, fired: &[u64], (steps, last): (u64, Option<&'static str>)) {
         self.rules.iter_mut().zip(fired).for_each(|(total, count)| *total += count);
         self.steps = (self.steps.0 + steps, last.or(self.steps.1));
     }
 
     /// `listed` chooses the rules to report.
-    pub fn finish(self, compile_time: Duration, code_bytes: usize, listed: impl Fn(Rule) -> bool) -> Statistics {
+    pub fn finish(
+        mut self,
+        engine: &Engine,
+        compile_time: Duration,
+        code_bytes: usize,
+        listed: impl Fn(Rule) -> bool,
+    ) -> Statistics {
+        let mut totals: Vec<PhaseStatistics> = phases(&self.records);
+        for rows in self.functions.iter_mut().map(|function| &mut function.phases).chain([&mut totals]) {
+            let place = |phase: Phase| engine.recipe().phases().position(|name| name == phase.name());
+            rows.sort_by_cached_key(|&PhaseStatistics { phase, .. }| (phase.0.rank(), place(phase), phase.name()));
+        }
+        let mut own: Vec<(&str, u64)> = self.records.iter().map(|(phase, row)| (phase.name(), row.rewrites)).collect();
+        own.retain(|&(_, count)| count > 0 && engine.options().meter.count);
+        own.sort_unstable();
         let rules = Rule::ALL.iter().zip(self.rules).filter(|&(&rule, _)| listed(rule));
         Statistics {
             compile_time,
             code_bytes,
-            phases: phases(&self.records),
+            phases: totals,
             functions: self.functions,
-            rules: rules.map(|(rule, count)| (rule.name(), count)).collect(),
+            rules: rules.map(|(rule, count)| (rule.name(), count)).chain(own).collect(),
             rewrites: self.steps.0,
-            last_rewrite: self.steps.1.map(Rule::name),
+            last_rewrite: self.steps.1,
         }
     }
 }
 
-fn phases(records: &[PhaseRecord]) -> Vec<PhaseStatistics> {
-    let ran = ir::Phase::ALL.iter().zip(records).filter(|(_, record)| record.runs > 0);
-    ran.map(|(&phase, record)| {
+fn phases(records: &PhaseRecords) -> Vec<PhaseStatistics> {
+    let ran = records.iter().filter(|(_, record)| record.runs > 0);
+    ran.map(|(phase, record)| {
         let counters = Counter::ALL.iter().map(|counter| counter.name()).zip(record.counters);
         PhaseStatistics { phase: Phase(phase), time: record.time, counters: counters.filter(|&(_, n)| n > 0).collect() }
     })

@@ -1,17 +1,21 @@
-//! Internal to Shoreline: the control-flow-graph middle end, after V8's Turboshaft. Nothing here is a stable interface;
-//! embed `shoreline` instead.
+//! Shoreline's control-flow-graph middle end, after V8's Turboshaft. Other crates reach it as `shoreline::extend::cfg`.
 //!
 //! Operations lie in order in one buffer. A phase copies them to the other buffer through a stack of reducers.
-//! `pipeline.rs` lists the phases, and each file in `reducers/` has a twin in the sea of nodes' `passes/`.
+//! `reducers` lists the passes, each with a twin in the sea of nodes' `passes`, and `pipeline` runs them.
 
 mod assembler;
 mod builder;
 mod copier;
-mod graph;
+pub mod graph;
 mod hand_over;
 mod loop_forest;
+mod pass;
 mod pipeline;
 mod reducers;
 mod scoped_table;
 
-pub use pipeline::MiddleEnd;
+pub use assembler::{Assembler, Emit, LoopSource, Reducer, Through};
+pub use graph::OpId;
+pub use pass::{Outcome, Pass, Run, Survey, entry};
+pub use pipeline::{MIDDLE_END, optimise};
+pub use reducers::{CleanUp, Folding, Tables};

@@ -3,6 +3,7 @@
 //! Leaving a block removes nothing: an entry whose block is out of scope counts as an empty slot. Linear probing stays
 //! right, because the slots that an entry was pushed past belong to its dominators, which outlast it.
 
+use shoreline_ir_core::hash::{Entry, HashTable, Slot, Vacancy};
 use shoreline_ir_core::{BlockId, Table};
 
 use crate::graph::Graph;
@@ -91,35 +92,31 @@ impl Blocks for Everywhere {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
-    hash: u32,
-    block: BlockId,
-    item: u32,
+/// A number, and the block that made it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scoped {
+    pub block: BlockId,
+    pub item: u32,
 }
 
-const EMPTY: Slot = Slot { hash: 0, block: BlockId::NONE, item: 0 };
+impl Entry for Scoped {
+    const VACANT: Scoped = Scoped { block: BlockId::NONE, item: 0 };
+}
+
 const MINIMUM_SLOTS: usize = 32;
-
-/// Where an item that was not found belongs. It is good until the table next changes.
-pub struct Vacancy {
-    hash: u32,
-    position: usize,
-}
 
 /// Maps hashes to numbers, which the caller compares with what it seeks.
 #[derive(Default)]
 pub struct ScopedTable {
-    slots: Vec<Slot>,
-    /// The slots that are not `EMPTY`, in scope or not.
+    table: HashTable<Scoped>,
+    /// The slots that have ever been filled, in scope or not.
     filled: usize,
 }
 
 impl ScopedTable {
     /// Empties the table, with room for `expected` items.
     pub fn reset(&mut self, expected: usize) {
-        self.slots.clear();
-        self.slots.resize((2 * expected).next_power_of_two().max(MINIMUM_SLOTS), EMPTY);
+        self.table.reset((2 * expected).next_power_of_two().max(MINIMUM_SLOTS));
         self.filled = 0;
     }
 
@@ -131,28 +128,13 @@ impl ScopedTable {
         hash: u32,
         mut test: impl FnMut(u32) -> Option<T>,
     ) -> Result<T, Vacancy> {
-        let mask: usize = self.slots.len() - 1;
-        let mut position: usize = hash as usize & mask;
-        loop {
-            let slot: Slot = self.slots[position];
-            if !scope.contains(slot.block) {
-                return Err(Vacancy { hash, position });
-            }
-            if slot.hash == hash
-                && let Some(answer) = test(slot.item)
-            {
-                return Ok(answer);
-            }
-            position = (position + 1) & mask;
-        }
+        self.table.find(hash, |entry| !scope.contains(entry.block), |entry| test(entry.item))
     }
 
     #[inline]
     pub fn fill(&mut self, scope: &impl Blocks, vacancy: Vacancy, block: BlockId, item: u32) {
-        let slot: &mut Slot = &mut self.slots[vacancy.position];
-        self.filled += usize::from(slot.block == BlockId::NONE);
-        *slot = Slot { hash: vacancy.hash, block, item };
-        if self.filled * 4 > self.slots.len() * 3 {
+        self.filled += usize::from(self.table.fill(vacancy, Scoped { block, item }).block == BlockId::NONE);
+        if self.table.is_crowded(self.filled) {
             self.rebuild(scope);
         }
     }
@@ -168,13 +150,15 @@ impl ScopedTable {
     /// Keeps what is in scope, outermost first, in a table that it fills a quarter of at most.
     #[cold]
     fn rebuild(&mut self, scope: &impl Blocks) {
-        let mut kept: Vec<Slot> = self.slots.iter().copied().filter(|slot| scope.contains(slot.block)).collect();
-        kept.sort_unstable_by_key(|slot| (slot.block, slot.item));
-        self.reset((2 * kept.len()).max(self.slots.len() / 2));
-        kept.into_iter().for_each(|slot| self.insert(scope, slot.hash, slot.block, slot.item));
+        let slots: &[Slot<Scoped>] = self.table.slots();
+        let mut kept: Vec<Slot<Scoped>> =
+            slots.iter().copied().filter(|slot| scope.contains(slot.entry.block)).collect();
+        kept.sort_unstable_by_key(|slot| slot.entry);
+        self.reset((2 * kept.len()).max(slots.len() / 2));
+        kept.into_iter().for_each(|Slot { hash, entry }| self.insert(scope, hash, entry.block, entry.item));
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(self.slots.as_slice())
+        self.table.bytes()
     }
 }

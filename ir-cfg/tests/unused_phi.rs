@@ -1,6 +1,8 @@
-use shoreline_ir_cfg::MiddleEnd;
+use shoreline_ir_cfg::MIDDLE_END;
 use shoreline_ir_core::bytecode::Builder;
-use shoreline_ir_core::{Convention, Likelihood, Meter, MeterOptions, Opcode, Operator, Scheduled, Switches, Type};
+use shoreline_ir_core::{
+    Convention, Level, Likelihood, Meter, MeterOptions, Opcode, Operator, Plan, Scheduled, Switches, Type,
+};
 
 #[test]
 fn objects_that_only_an_unused_phi_holds_go_with_that_phi() {
@@ -19,11 +21,12 @@ fn objects_that_only_an_unused_phi_holds_go_with_that_phi() {
     builder.emit(Operator::new(Opcode::Return, Type::Void), &[condition]);
     let function = builder.finish();
 
-    for (dead_code, allocations) in [("true", 0), ("false", 2)] {
-        let (mut switches, mut output) = (Switches::named("cfg").unwrap(), Scheduled::default());
-        switches.set("dead_code", dead_code).unwrap();
+    for (dead_code, allocations) in [(true, 0), (false, 2)] {
+        let (mut switches, mut output) = (Switches::default(), Scheduled::default());
+        switches.dead_code = dead_code;
+        let plan = Plan::new(MIDDLE_END.passes, MIDDLE_END.standard_passes, &switches, Level::Generic, Level::Machine);
         let meter = &mut Meter::new(MeterOptions { verify: true, ..MeterOptions::default() });
-        MiddleEnd::default().compile(function, &switches, meter, &mut output).unwrap();
+        (MIDDLE_END.create)(&plan.unwrap()).compile(function, meter, &mut output).unwrap();
         assert_eq!(output.to_string().matches("Allocate").count(), allocations, "{output}");
     }
 }

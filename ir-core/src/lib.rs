@@ -1,18 +1,20 @@
-//! Internal to Shoreline: the contracts between the frontends, the two middle ends and the backend, and everything
-//! about optimisation that does not depend on the IR. Nothing here is a stable interface; embed `shoreline` instead.
+//! The contracts between Shoreline's frontends, middle ends and backend, and everything about optimisation that does
+//! not depend on the IR. Other crates reach it as `shoreline::extend::ir`.
 
 pub mod bytecode;
 pub mod compiled;
 mod constant_table;
-mod hash;
+pub mod hash;
 mod index;
 mod instructions;
 pub mod layout;
 pub mod lowering;
 pub mod memory;
 mod meter;
+mod middle_end;
 pub mod motion;
 mod operator;
+pub mod passes;
 pub mod range;
 pub mod rules;
 mod scheduled;
@@ -26,18 +28,20 @@ pub mod untagging;
 pub use bytecode::Bytecode;
 pub use compiled::CompiledCode;
 pub use constant_table::ConstantTable;
-pub use hash::{NEAR_SLOTS, hash_operation};
+pub use hash::hash_operation;
 pub use index::{Id, Table};
 pub use instructions::{Instructions, Value};
-pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, Stage, Walk};
+pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, PhaseRecords, Stage, Walk};
+pub use middle_end::{MiddleEnd, MiddleEndInfo, Plan, Successor};
 pub use operator::{
     AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Format, Input, JsOperation, Level, Likelihood,
     NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,
 };
+pub use passes::{PassEntry, PassInfo};
 pub use rules::{Assembler, Inputs, Reduction, Rewriter, Rule, View};
 pub use scheduled::{BlockId, Scheduled, VerifyError, check_inputs};
 pub use snapshot::{EdgeKind, Snapshot, SnapshotBlock, SnapshotNode};
 pub use snapshot_table::{SnapshotTable, State};
-pub use switches::Switches;
+pub use switches::{PipelineError, SwitchInfo, Switches};
 pub use types::{Type, Width};
 pub use unit::{Convention, SwitchTable, Unit};

@@ -56,4 +56,10 @@ impl Unit {
             _ => u32::from(!op.has(Effects::ENDS)),
         }
     }
+
+    /// Whether the function takes or gives a tagged value, and so has tags and checks to remove.
+    #[inline]
+    pub fn has_tagged_values(&self) -> bool {
+        self.result == Type::Tagged || self.parameters.contains(&Type::Tagged)
+    }
 }

@@ -2,8 +2,8 @@
 //! the worklist and dead nodes in step, and through which the shared rules and lowerings see the sea.
 
 use shoreline_ir_core::{
-    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Inputs, Likelihood, Meter, Opcode, Operator, Reduction,
-    Rewriter, Rule, Switches, Type, Unit, View, rules,
+    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode, Operator,
+    Reduction, Rewriter, Rule, Switches, Type, Unit, View, rules,
 };
 use smallvec::SmallVec;
 
@@ -36,8 +36,8 @@ pub type Memories = SmallVec<[NodeId; 4]>;
 
 pub struct Editor<'a, S> {
     pub graph: &'a mut Graph<S>,
-    pub state: &'a mut EditorState,
-    pub function: &'a Bytecode,
+    pub(crate) state: &'a mut EditorState,
+    pub(crate) function: &'a Bytecode,
     pub switches: &'a Switches,
     pub meter: &'a mut Meter,
     /// Where operations that are not pure are emitted: after this control, on these memory states.
@@ -46,7 +46,7 @@ pub struct Editor<'a, S> {
     /// Whether new nodes go through the rules and value numbering.
     pub is_folding: bool,
     /// The builder holds nodes that have no use yet, and looks for unused ones itself when it is done.
-    pub is_building: bool,
+    pub(crate) is_building: bool,
 }
 
 impl<S: Storage> Editor<'_, S> {
@@ -58,6 +58,27 @@ impl<S: Storage> Editor<'_, S> {
     #[inline]
     pub fn changed(&mut self) {
         self.meter.count(Counter::Changes, 1);
+    }
+
+    /// Asks leave for one rewrite of a pass that has no [`Rule`], and counts it. The caller must then make it.
+    #[inline]
+    pub fn allow_own(&mut self) -> bool {
+        let allowed: bool = self.meter.own_step();
+        self.meter.count(Counter::Changes, usize::from(allowed));
+        allowed
+    }
+
+    /// Takes up a graph that was made without an editor, as if it had been built without folding.
+    pub(crate) fn adopt_graph(&mut self) {
+        self.state.numbers.reset(self.graph.len());
+        self.state.worklist.reset(self.switches.visit_order);
+        self.graph.source_nodes = self.graph.len();
+        self.graph.control_version += 1;
+        for node in self.graph.ids() {
+            self.state.numbers.adopt_constant(self.graph, node);
+            self.enqueue(node);
+            self.suspect(node);
+        }
     }
 
     #[inline]
@@ -86,14 +107,9 @@ impl<S: Storage> Editor<'_, S> {
         if !self.is_folding || !self.may_share(op) {
             return self.add(op, shape, inputs);
         }
-        match self.state.numbers.find(self.graph, op, inputs) {
-            Ok(equal) if self.meter.step(Rule::ValueNumber) => equal,
-            Ok(_) => self.add(op, shape, inputs),
-            Err(vacancy) => {
-                let node: NodeId = self.add(op, shape, inputs);
-                self.state.numbers.insert(vacancy, node);
-                node
-            }
+        match self.state.numbers.find_or_add(self.graph, op, inputs, NodeId::new(self.graph.len())) {
+            Some(equal) if self.meter.step(Rule::ValueNumber) => equal,
+            Some(_) | None => self.add(op, shape, inputs),
         }
     }
 

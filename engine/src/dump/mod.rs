@@ -34,7 +34,7 @@ pub(crate) struct FunctionDump {
 impl FunctionDump {
     pub fn new(engine: &Engine, compiler: &mut Compiler, name: &str, function: &Bytecode) -> Result<Self, VerifyError> {
         let mut meter = Meter::new(MeterOptions { snapshots: true, ..engine.options().meter.clone() });
-        let code = compiler.compile(function, &engine.pipeline().switches, engine.target(), &mut meter)?;
+        let code = compiler.compile(function, engine.target(), &mut meter)?;
         let (bytecode, assembly) = (function.to_string(), backend::disassemble(&code));
         Ok(FunctionDump { name: name.into(), bytecode, snapshots: meter.snapshots, assembly })
     }

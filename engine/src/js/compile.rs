@@ -50,7 +50,7 @@ pub(super) struct Account {
 
 impl Account {
     pub fn statistics(self, engine: &Engine) -> Statistics {
-        self.tally.finish(self.time, self.code_bytes, |_| engine.options().meter.count)
+        self.tally.finish(engine, self.time, self.code_bytes, |_| engine.options().meter.count)
     }
 }
 
@@ -83,7 +83,7 @@ impl Engine {
             let builder = &mut worker.builder;
             let (translation, function) =
                 meter.phase(Phase::Translate, |_| (snapshot.translate(switches, builder), builder.finish()));
-            let code = worker.compiler.compile(function, switches, &target, &mut meter)?;
+            let code = worker.compiler.compile(function, &target, &mut meter)?;
             Ok::<_, VerifyError>((code, translation, function.code.len()))
         })?;
         account.time += started.elapsed();

@@ -107,7 +107,7 @@ impl Engine {
         let (executable, code_bytes) = meter.phase(Phase::Link, |_| link::link(module.info, data, objects, padding))?;
         tally.take_meter(meter);
         let counted = self.options().meter.count;
-        let statistics = tally.finish(start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());
+        let statistics = tally.finish(self, start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());
         Ok(Module { executable: Arc::new(executable), statistics })
     }
 
@@ -142,7 +142,7 @@ impl Engine {
         for index in queue.take() {
             let translated = meter.phase(Phase::Translate, |_| worker.translator.translate(module, index, inliner));
             let compiled = translated.map_err(Error::from).and_then(|function| {
-                let code = worker.compiler.compile(function, &self.pipeline().switches, self.target(), &mut meter);
+                let code = worker.compiler.compile(function, self.target(), &mut meter);
                 Ok((code.map_err(|error| compiler_bug(index, error))?, function.code.len()))
             });
             match compiled {

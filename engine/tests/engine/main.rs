@@ -6,6 +6,7 @@ mod embedding;
 mod errors;
 mod javascript;
 mod manual;
+mod passes;
 mod scripts;
 mod turbolizer;
 mod wasi;

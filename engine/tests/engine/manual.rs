@@ -5,8 +5,13 @@ use shoreline::Pipeline;
 #[test]
 fn the_manual_lists_every_switch_value_and_pipeline() {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/switches.md")).unwrap();
-    let switches = Pipeline::switches().into_iter().filter(|switch| !switch.name.starts_with("builtin."));
-    for word in switches.flat_map(|switch| [&[switch.name], switch.values].concat()).chain(Pipeline::names()) {
+    // A pass that no named pipeline lists is described by `shore switches` alone.
+    let named = Pipeline::names().into_iter().map(|name| Pipeline::named(name).unwrap()).collect::<Vec<_>>();
+    let mut switches = Pipeline::switches();
+    switches.retain(|switch| !switch.name.starts_with("builtin.") && named.iter().any(|named| named.heeds(switch)));
+    let passes = named.iter().flat_map(|named| named.get("passes").unwrap().split(','));
+    let words = switches.iter().flat_map(|switch| [&[switch.name], switch.values].concat());
+    for word in words.chain(passes).chain(Pipeline::names()) {
         assert!(manual.contains(&format!("`{word}`")), "docs/switches.md does not mention {word}");
     }
 }

@@ -40,9 +40,11 @@ fn each_ir_performs_each_optimisation_only_when_it_is_on() {
 }
 
 #[test]
-fn every_pass_has_a_case() {
+fn every_pass_of_the_matched_pair_has_a_case() {
     let covered: BTreeSet<String> = cases().into_iter().filter_map(|case| case.switch).collect();
-    for switch in Pipeline::switches().iter().filter(|switch| switch.is_pass && !switch.name.starts_with("builtin.")) {
+    let mut switches = Pipeline::switches();
+    switches.retain(|switch| switch.is_pass && !switch.name.starts_with("builtin."));
+    for switch in switches.iter().filter(|switch| IRS.iter().any(|ir| Pipeline::named(ir).unwrap().heeds(switch))) {
         assert!(covered.contains(switch.name), "no case turns `{}` off", switch.name);
     }
 }

@@ -1,21 +1,62 @@
-//! A way to configure the compiler, written as `son,hoist=false,processor=x86-64-v2`.
+//! A way to configure the compiler, written as `son,hoist=false,passes=lower,dead-code,processor=x86-64-v2`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow};
-use shoreline::{Engine, Module, Options, Pipeline};
+use shoreline::{Engine, Module, Options, Pipeline, Switch, SwitchKind};
 
 use crate::random::Random;
 
 /// Chooses the processor's features, as if it were a switch.
 const PROCESSOR: &str = "processor";
+const PASSES: &str = "passes";
+const ALLOCATOR: &str = "allocator";
+const LONGEST_ORDER: usize = 14;
 
 /// A named pipeline with some switches changed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
     pipeline: String,
     changes: Vec<(String, String)>,
+}
+
+/// Passes in any order that `pipeline` accepts, with repeats. Half of the time they are added to its own list.
+fn random_order(random: &mut Random, pipeline: &Pipeline) -> String {
+    let own: &str = pipeline.get(PASSES).filter(|_| random.percent(50)).unwrap_or_default();
+    let mut order: Vec<&str> = own.split_terminator(',').collect();
+    let available: Vec<&str> = pipeline.available_passes();
+    for _ in 0..random.below(LONGEST_ORDER + 1) {
+        let position: usize = random.below(order.len() + 1);
+        order.insert(position, random.pick(&available));
+        let mut trial: Pipeline = pipeline.clone();
+        if trial.set(PASSES, &order.join(",")).and_then(|()| trial.check()).is_err() {
+            order.remove(position);
+        }
+    }
+    order.join(",")
+}
+
+/// Small numbers are as likely as large ones.
+fn random_number(random: &mut Random, least: u32, most: u32) -> u32 {
+    let bits: usize = 1 + random.below((most - least).max(1).ilog2() as usize + 1);
+    (least + random.below(1 << bits) as u32).min(most)
+}
+
+/// A value for `switch`, if this draw changes it. Each does with the `chance`, but for those that always have their own.
+fn random_value(random: &mut Random, pipeline: &Pipeline, switch: &Switch, chance: usize) -> Option<String> {
+    // Some switches have a dot in their name, and concern one JavaScript builtin each.
+    if switch.name == "ir" || switch.name.contains('.') || !pipeline.heeds(switch) {
+        return None;
+    }
+    match switch.kind {
+        SwitchKind::Passes => random.percent(50).then(|| random_order(random, pipeline)),
+        SwitchKind::Number { least, most } => {
+            random.percent(20).then(|| random_number(random, least, most).to_string())
+        }
+        SwitchKind::Choice if switch.name == ALLOCATOR => random.percent(60).then(|| random.pick(switch.values).into()),
+        SwitchKind::Choice => random.percent(chance).then(|| random.pick(switch.values).into()),
+    }
 }
 
 impl Setting {
@@ -25,28 +66,39 @@ impl Setting {
         ["son", "cfg"].map(|matched| {
             let mut names = Pipeline::names();
             names.retain(|name| name.starts_with("cfg") == (matched == "cfg"));
-            let pipeline = if random.percent(50) { matched } else { random.pick(&names) };
+            let name: &str = if random.percent(50) { matched } else { random.pick(&names) };
+            let mut pipeline: Pipeline = Pipeline::named(name).expect("the engine listed it");
             let chance = random.pick(&[0, 0, 10, 25, 60]);
             let mut changes = Vec::new();
             for switch in Pipeline::switches() {
-                // Some switches have a dot in their name, and concern one JavaScript builtin each.
-                if switch.name != "ir" && !switch.name.contains('.') && random.percent(chance) {
-                    changes.push((switch.name.into(), random.pick(switch.values).into()));
+                if let Some(value) = random_value(&mut random, &pipeline, &switch, chance) {
+                    pipeline.set(switch.name, &value).expect("the switch takes it");
+                    changes.push((switch.name.into(), value));
                 }
             }
             if random.percent(30) {
                 changes.push((PROCESSOR.into(), "x86-64-v2".into()));
             }
-            Setting { pipeline: pipeline.into(), changes }
+            Setting { pipeline: name.into(), changes }
         })
     }
 
-    /// This setting without the changes that `still_fails` finds needless.
+    /// This setting without the changes and the passes that `still_fails` finds needless.
     pub fn simplified(mut self, mut still_fails: impl FnMut(&Setting) -> bool) -> Setting {
         for index in (0..self.changes.len()).rev() {
             let mut simpler = self.clone();
             simpler.changes.remove(index);
-            if still_fails(&simpler) {
+            if simpler.engine(None).is_ok() && still_fails(&simpler) {
+                self = simpler;
+            }
+        }
+        let Some(index) = self.changes.iter().position(|(name, _)| name == PASSES) else { return self };
+        for position in (0..self.changes[index].1.split_terminator(',').count()).rev() {
+            let mut order: Vec<&str> = self.changes[index].1.split(',').collect();
+            order.remove(position);
+            let mut simpler = self.clone();
+            simpler.changes[index].1 = order.join(",");
+            if simpler.engine(None).is_ok() && still_fails(&simpler) {
                 self = simpler;
             }
         }
@@ -78,11 +130,17 @@ impl FromStr for Setting {
     fn from_str(text: &str) -> Result<Self> {
         let mut parts = text.split(',');
         let pipeline = parts.next().unwrap_or_default().into();
-        let change = |part: &str| {
-            let (name, value) = part.split_once('=').with_context(|| format!("`{part}` is not SWITCH=VALUE"))?;
-            Ok((name.into(), value.into()))
-        };
-        let setting = Setting { pipeline, changes: parts.map(change).collect::<Result<_>>()? };
+        let mut changes: Vec<(String, String)> = Vec::new();
+        for part in parts {
+            if let Some((name, value)) = part.split_once('=') {
+                changes.push((name.into(), value.into()));
+            } else {
+                let open = changes.last_mut().filter(|(name, _)| name == PASSES);
+                let (_, list) = open.with_context(|| format!("`{part}` is not SWITCH=VALUE"))?;
+                *list = format!("{list},{part}");
+            }
+        }
+        let setting = Setting { pipeline, changes };
         setting.engine(None)?;
         Ok(setting)
     }

@@ -187,7 +187,7 @@ impl Snapshot {
         if !Translator::accepts(&template, &request.entry) {
             return None;
         }
-        let everything = Switches::named("son").expect("a built-in pipeline");
+        let everything = Switches::default();
         Translator::run(&request, &mut recorder, &everything, builder);
         Some(Snapshot { request, template, answers: recorder.answers })
     }

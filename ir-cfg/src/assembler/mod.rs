@@ -3,6 +3,7 @@
 mod control;
 mod reducer;
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 pub use control::{Label, Labels, Target};
@@ -31,11 +32,12 @@ pub struct Assembler<'a> {
     /// The graph that is being copied. Empty while building.
     pub input: &'a Graph,
     pub output: &'a mut Graph,
-    pub bytecode: &'a Bytecode,
+    pub(crate) bytecode: &'a Bytecode,
     pub switches: &'a Switches,
     pub meter: &'a mut Meter,
-    pub workspace: &'a mut Workspace,
-    pub tables: &'a mut Tables,
+    pub(crate) workspace: &'a mut Workspace,
+    pub(crate) tables: &'a mut Tables,
+    pub(crate) pass: &'a mut dyn Any,
     /// The block being written, or [`BlockId::NONE`] where control cannot arrive.
     pub block: BlockId,
     /// Whether the operation being visited has been rewritten.
@@ -74,6 +76,24 @@ impl Assembler<'_> {
         let allowed: bool = rule.is_enabled(self.switches) && self.meter.step(rule);
         self.is_changed |= allowed;
         allowed
+    }
+
+    /// As [`Assembler::allow`], for a rewrite of a pass that has no [`Rule`].
+    #[inline]
+    pub fn allow_own(&mut self) -> bool {
+        let allowed: bool = self.meter.own_step();
+        self.is_changed |= allowed;
+        allowed
+    }
+
+    /// The pass that asked for this copy, with its parameters and tables.
+    ///
+    /// # Panics
+    ///
+    /// If it is not a `P`.
+    #[inline]
+    pub fn pass<P: Any>(&mut self) -> &mut P {
+        self.pass.downcast_mut().expect("a reducer that asks for its pass is in no other's stack")
     }
 
     /// Counts a visit to the operation at `id`, in which `work` happens.

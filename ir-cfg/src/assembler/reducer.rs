@@ -19,7 +19,7 @@ pub enum LoopSource {
 
 /// One layer of a phase. Each hook passes on to the next layer unless it is overridden.
 ///
-/// `S` is the whole stack, through which a reducer sends what it emits. A reducer's state is in [`Tables`].
+/// `S` is the whole stack, through which a reducer sends what it emits. A reducer's state is in its pass, or in [`Tables`].
 pub trait Reducer {
     type Next: Reducer;
 

@@ -9,13 +9,32 @@
 
 use std::marker::PhantomData;
 
+use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison};
-use shoreline_ir_core::{Effects, Opcode, Operator, Rule, Type, View, hash_operation, rules};
+use shoreline_ir_core::{Effects, Opcode, Operator, PassInfo, Rule, Type, View, hash_operation, rules};
 
-use super::Tables;
+use super::constant_propagation::ConstantPropagationPass;
+use super::{CleanUp, Tables};
 use crate::assembler::{Assembler, Reducer};
 use crate::graph::{Graph, OpId};
 use crate::scoped_table::ScopedTable;
+use crate::{Outcome, Pass, Run, Survey};
+
+#[derive(Default)]
+pub struct BranchEliminationPass;
+
+impl Pass for BranchEliminationPass {
+    const INFO: &PassInfo = &standard::BRANCH_ELIMINATION;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        // Its stack has this reducer in it.
+        !function.is_next::<ConstantPropagationPass>()
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        run.copy::<CleanUp>(self)
+    }
+}
 
 #[derive(Default)]
 pub struct Conditions {

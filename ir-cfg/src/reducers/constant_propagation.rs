@@ -8,16 +8,53 @@
 
 use std::marker::PhantomData;
 
+use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Range};
-use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, Rule, SnapshotTable, State, Table, Type, View};
+use shoreline_ir_core::{
+    BlockId, Effects, Id, Meter, Opcode, Operator, PassInfo, Rule, SnapshotTable, State, Table, Type, View,
+};
 
+use super::lowering::LowerPass;
 use super::variables::BlockStates;
-use super::{Folding, Tables};
+use super::{Folding, KnownConditions, LoadReplacement, Lower, Simplify, Tables};
 use crate::assembler::{Assembler, Reducer, Through};
 use crate::graph::{Graph, OpId};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// After this many walks of a nest, its loop phis are given up on, so that the cost stays linear.
 const OPTIMISTIC_WALKS: u32 = 6;
+
+type KnownRanges = Simplify<ConstantPropagation<KnownConditions>>;
+type AllAtOnce = LoadReplacement<Simplify<ConstantPropagation<Lower<KnownConditions>>>>;
+
+#[derive(Default)]
+pub struct ConstantPropagationPass;
+
+impl Pass for ConstantPropagationPass {
+    const INFO: &PassInfo = &standard::CONSTANT_PROPAGATION;
+
+    fn has_work(&self, _: &Survey) -> bool {
+        true
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            tables.ranges.analyse(graph, meter);
+            true
+        };
+        if does_all_at_once(&run.survey()) {
+            run.analyse_and_copy::<AllAtOnce, _>(self, analyse).map(drop)
+        } else {
+            run.analyse_and_copy::<KnownRanges, _>(self, analyse).map(drop)
+        }
+    }
+}
+
+/// Whether the pass's copy also replaces the loads that the pass before found redundant, and does the lowering that
+/// comes next. It can if no tags wait to cancel before they are lowered.
+pub fn does_all_at_once(function: &Survey) -> bool {
+    !function.unit.has_tagged_values() && function.is_next::<LowerPass>()
+}
 
 #[derive(Default)]
 pub struct Ranges {

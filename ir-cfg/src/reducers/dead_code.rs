@@ -6,10 +6,40 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{BlockId, Counter, Meter, Opcode, Table};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{BlockId, Counter, Meter, Opcode, PassInfo, Table};
 
-use crate::assembler::{Assembler, Label, Reducer};
+use super::Tables;
+use crate::assembler::{Assembler, Emit, Label, Reducer};
 use crate::graph::{Graph, OpId, is_leaf};
+use crate::{Outcome, Pass, Run, Survey};
+
+/// Removing a branch frees its condition, which may empty the branch around it.
+const DEAD_BRANCH_ROUNDS: u32 = 2;
+
+#[derive(Default)]
+pub struct DeadCodePass;
+
+impl Pass for DeadCodePass {
+    const INFO: &PassInfo = &standard::DEAD_CODE;
+
+    fn has_work(&self, _: &Survey) -> bool {
+        true
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        for round in 0..=DEAD_BRANCH_ROUNDS {
+            let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+                tables.liveness.recount_uses(graph, meter);
+                round < DEAD_BRANCH_ROUNDS && tables.liveness.find_dead_branches(graph)
+            };
+            if !run.analyse_and_copy::<DeadBranches<Emit>, _>(self, analyse)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
 
 #[derive(Default)]
 pub struct Liveness {

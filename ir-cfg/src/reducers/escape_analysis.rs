@@ -6,16 +6,50 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{BlockId, Field, Meter, Opcode, Operator, Rule, State, Table, Type, View, Width, memory};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{
+    BlockId, Field, Meter, Opcode, Operator, PassInfo, Rule, State, Table, Type, View, Width, memory,
+};
 use smallvec::SmallVec;
 
 use super::value_numbering::share_frame_state;
-use super::{Folding, Tables, variables};
+use super::{Folding, Tables, Variables, variables};
 use crate::assembler::{Assembler, LoopSource, Reducer, Through};
 use crate::graph::{Graph, OpId};
 use crate::scoped_table::Blocks;
+use crate::{Outcome, Pass, Run, Survey};
 
 const NO_FIELD: u32 = u32::MAX;
+/// How deeply objects may be nested and still be replaced.
+const ROUNDS: u32 = 4;
+
+#[derive(Default)]
+pub struct EscapeAnalysisPass;
+
+impl Pass for EscapeAnalysisPass {
+    const INFO: &PassInfo = &standard::ESCAPE_ANALYSIS;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::Allocate])
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        let drops_unused: bool = run.switches.dead_code;
+        for round in 0..ROUNDS {
+            let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+                if drops_unused {
+                    tables.liveness.recount_uses(graph, meter);
+                }
+                tables.escapes.analyse(graph, round, drops_unused, meter)
+            };
+            run.analyse_and_copy::<ScalarReplacement<Variables<Folding>>, _>(self, analyse)?;
+            if !run.buffers.tables.escapes.has_nested || !self.has_work(&run.survey()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
 
 /// A field of one object. Its number is that of its variable.
 #[derive(Clone, Copy)]
@@ -45,6 +79,7 @@ pub struct Escapes {
     rebuilt: Option<(OpId, State, BlockId, OpId)>,
     /// Added to an allocation's number to give its identity in frame states, which no earlier round has used.
     identity_base: u32,
+    /// Whether the last round replaced an object that held another, so that a further round may find more.
     has_nested: bool,
 }
 
@@ -52,10 +87,20 @@ fn stored_value(graph: &Graph, store: OpId) -> OpId {
     *graph.inputs(store).last().expect("a store has a value")
 }
 
+/// An identity above those of all the objects that an earlier run of the pass has replaced.
+fn unused_identity(graph: &Graph) -> u32 {
+    if !graph.may_contain(&[Opcode::VirtualObject]) {
+        return 0;
+    }
+    let objects = graph.ids().map(|id| graph.operator(id)).filter(|op| op.opcode == Opcode::VirtualObject);
+    objects.map(|object| object.identity() + 1).max().unwrap_or(0)
+}
+
 impl Escapes {
-    /// Returns whether any object is to be replaced. Rounds count from 0 for each function.
+    /// Returns whether any object is to be replaced. Rounds count from 0 for each run of the pass.
     pub fn analyse(&mut self, graph: &Graph, round: u32, drops_unused: bool, meter: &mut Meter) -> bool {
-        self.identity_base = if round == 0 { 0 } else { self.identity_base + self.facts.len() as u32 };
+        self.identity_base =
+            if round == 0 { unused_identity(graph) } else { self.identity_base + self.facts.len() as u32 };
         self.facts.reset(graph.len(), Facts { field: NO_FIELD, escapes: false, is_virtual: false });
         self.fields.clear();
         self.allocations.clear();
@@ -71,11 +116,6 @@ impl Escapes {
         self.stores.retain(|&store| self.facts[graph.input(store, 0)].is_virtual);
         self.has_nested = self.stores.iter().any(|&store| graph.opcode(stored_value(graph, store)) == Opcode::Allocate);
         !self.allocations.is_empty()
-    }
-
-    /// Whether the last round replaced an object that held another, so that a further round may find more.
-    pub fn has_nested(&self) -> bool {
-        self.has_nested
     }
 
     fn note_uses(&mut self, graph: &Graph, user: OpId) {

@@ -3,10 +3,51 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{Level, Operator, lowering};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{Level, Meter, Operator, PassInfo, lowering};
 
+use super::{CleanUp, Tables};
 use crate::assembler::{Assembler, Reducer, Through};
-use crate::graph::OpId;
+use crate::graph::{Graph, OpId};
+use crate::{Outcome, Pass, Run, Survey};
+
+#[derive(Default)]
+pub struct SpecialisePass;
+
+impl Pass for SpecialisePass {
+    const INFO: &PassInfo = &standard::SPECIALISE;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.graph.may_have_level(Level::Generic)
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        run.copy::<Specialise<CleanUp>>(self)
+    }
+}
+
+#[derive(Default)]
+pub struct LowerPass;
+
+impl Pass for LowerPass {
+    const INFO: &PassInfo = &standard::LOWER;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.graph.may_have_level(Level::Checked)
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        // A dead operator that lowers to control flow would be harder to remove afterwards.
+        let drops_unused: bool = run.switches.dead_code;
+        let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            if drops_unused {
+                tables.liveness.recount_uses(graph, meter);
+            }
+            true
+        };
+        run.analyse_and_copy::<Lower<CleanUp>, _>(self, analyse).map(drop)
+    }
+}
 
 /// Generic operators to checked ones.
 pub type Specialise<N> = Lowering<{ Level::Checked as u8 }, N>;

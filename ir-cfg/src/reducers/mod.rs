@@ -1,6 +1,7 @@
 //! The optimisations. Each file has a twin of the same name among the sea of nodes' passes, but for `variables`.
 
 mod branch_elimination;
+mod check_elimination;
 mod code_motion;
 mod constant_propagation;
 mod dead_code;
@@ -17,38 +18,52 @@ pub mod variables;
 
 pub use branch_elimination::BranchElimination;
 pub use code_motion::{Arrival, Placement};
-pub use constant_propagation::ConstantPropagation;
-pub use dead_code::DeadBranches;
-pub use escape_analysis::ScalarReplacement;
 pub use load_elimination::{LoadElimination, LoadReplacement};
-
 pub use lowering::{Lower, Specialise};
-pub use phi_untagging::PhiUntagging;
+use shoreline_ir_core::PassEntry;
 pub use simplify::Simplify;
 pub use value_numbering::ValueNumbering;
 pub use variables::Variables;
 
 use crate::assembler::Emit;
+use crate::entry;
 use crate::loop_forest::LoopForest;
+
+/// The passes that a pipeline can list.
+pub const ALL: &[PassEntry] = &[
+    entry::<branch_elimination::BranchEliminationPass>(),
+    entry::<check_elimination::CheckEliminationPass>(),
+    entry::<constant_propagation::ConstantPropagationPass>(),
+    entry::<dead_code::DeadCodePass>(),
+    entry::<escape_analysis::EscapeAnalysisPass>(),
+    entry::<load_elimination::LoadEliminationPass>(),
+    entry::<lowering::LowerPass>(),
+    entry::<lowering::SpecialisePass>(),
+    entry::<phi_untagging::PhiUntaggingPass>(),
+    entry::<store_elimination::StoreEliminationPass>(),
+];
 
 /// The bottom of every stack that optimises, and all that the pure operations emitted by the shared rules go through.
 /// One stack for them keeps one copy of the rules in the instruction cache.
 pub type Folding = Simplify<ValueNumbering<Emit>>;
+type KnownConditions = BranchElimination<ValueNumbering<Emit>>;
+/// Folding, value numbering and branch elimination.
+pub type CleanUp = Simplify<KnownConditions>;
+pub type KnownMemory = Simplify<LoadElimination<KnownConditions>>;
 
-/// The state of every reducer and analysis, kept from function to function.
+/// The state of the built-in reducers and analyses, which the stacks of several passes share. A pass whose reducer runs
+/// in no other stack can keep its state in itself instead.
 #[derive(Default)]
 pub struct Tables {
-    pub variables: variables::Values,
-    pub numbers: value_numbering::Numbers,
-    pub conditions: branch_elimination::Conditions,
-    pub ranges: constant_propagation::Ranges,
-    pub memory: load_elimination::Memory,
-    pub redundant_loads: load_elimination::RedundantLoads,
-    pub overwritten: store_elimination::Overwritten,
-
-    pub representations: phi_untagging::Representations,
-    pub escapes: escape_analysis::Escapes,
-    pub liveness: dead_code::Liveness,
-    pub placement: Placement,
-    pub loops: LoopForest,
+    pub(crate) variables: variables::Values,
+    pub(crate) numbers: value_numbering::Numbers,
+    pub(crate) conditions: branch_elimination::Conditions,
+    pub(crate) ranges: constant_propagation::Ranges,
+    pub(crate) memory: load_elimination::Memory,
+    pub(crate) redundant_loads: load_elimination::RedundantLoads,
+    pub(crate) representations: phi_untagging::Representations,
+    pub(crate) escapes: escape_analysis::Escapes,
+    pub(crate) liveness: dead_code::Liveness,
+    pub(crate) placement: Placement,
+    pub(crate) loops: LoopForest,
 }

@@ -8,11 +8,31 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{BlockId, Counter, Meter, Opcode, Operator, Rule, Table, Type, untagging};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{BlockId, Counter, Meter, Opcode, Operator, PassInfo, Rule, Table, Type, untagging};
 
-use super::{Folding, Tables, ValueNumbering};
+use super::{CleanUp, Folding, Tables, ValueNumbering};
 use crate::assembler::{Assembler, Emit, Reducer, Through};
 use crate::graph::{Graph, OpId};
+use crate::{Outcome, Pass, Run, Survey};
+
+#[derive(Default)]
+pub struct PhiUntaggingPass;
+
+impl Pass for PhiUntaggingPass {
+    const INFO: &PassInfo = &standard::PHI_UNTAGGING;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.unit.has_tagged_values()
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            tables.representations.analyse(graph, meter)
+        };
+        run.analyse_and_copy::<PhiUntagging<CleanUp>, _>(self, analyse).map(drop)
+    }
+}
 
 #[derive(Default)]
 pub struct Representations {

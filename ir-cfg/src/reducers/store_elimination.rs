@@ -6,9 +6,13 @@
 use std::ops::Range;
 
 use shoreline_ir_core::memory::{Access, Alias};
-use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Table, View};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{
+    AliasClass, AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Table, View,
+};
 
 use crate::graph::{Graph, OpId};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// How many places are tracked at once. The stores that come last are forgotten first.
 const TRACKED: usize = 16;
@@ -16,15 +20,28 @@ const TRACKED: usize = 16;
 const SEES_ALL: Effects = Effects::CALLS.with(Effects::TRAPS).with(Effects::DEOPTS).with(Effects::ALLOCATES);
 
 #[derive(Default)]
-pub struct Overwritten {
+pub struct StoreEliminationPass {
+    /// The places that are overwritten from here on.
     current: Vec<Access<OpId>>,
     /// For each block, the part of `saved` that holds at its start.
     at_start: Table<BlockId, Range<u32>>,
     saved: Vec<Access<OpId>>,
 }
 
-impl Overwritten {
-    pub fn remove_dead_stores(&mut self, graph: &mut Graph, meter: &mut Meter) {
+impl Pass for StoreEliminationPass {
+    const INFO: &PassInfo = &standard::STORE_ELIMINATION;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::Store, Opcode::StoreState, Opcode::StoreField, Opcode::StoreElement])
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        run.in_place(|graph, _, meter| self.remove_dead_stores(graph, meter))
+    }
+}
+
+impl StoreEliminationPass {
+    fn remove_dead_stores(&mut self, graph: &mut Graph, meter: &mut Meter) {
         self.at_start.reset(graph.block_count(), 0..0);
         self.saved.clear();
         for block in graph.blocks().rev() {

@@ -4,21 +4,19 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{BlockId, Effects, Id, NEAR_SLOTS, Opcode, Operator, Rule, Table, View, hash_operation};
+use shoreline_ir_core::hash::NearTable;
+use shoreline_ir_core::{BlockId, Effects, Opcode, Operator, Rule, View, hash_operation};
 
 use super::Tables;
 use crate::assembler::{Assembler, Reducer};
 use crate::graph::OpId;
-use crate::scoped_table::{Blocks, ScopedTable};
+use crate::scoped_table::{Blocks, Scoped, ScopedTable};
 
 #[derive(Default)]
 pub struct Numbers {
-    /// The operations that are filed under each value, with their blocks.
-    near: Table<OpId, [(OpId, BlockId); NEAR_SLOTS]>,
+    near: NearTable<OpId, Scoped>,
     others: ScopedTable,
 }
-
-const NOBODY: [(OpId, BlockId); NEAR_SLOTS] = [(OpId::NONE, BlockId::NONE); NEAR_SLOTS];
 
 /// What is below it must append each operation as it is.
 pub struct ValueNumbering<N>(PhantomData<N>);
@@ -27,7 +25,7 @@ impl<N: Reducer> Reducer for ValueNumbering<N> {
     type Next = N;
 
     fn start(asm: &mut Assembler, size: usize) {
-        asm.tables.numbers.near.reset(size, NOBODY);
+        asm.tables.numbers.near.reset(size);
         asm.tables.numbers.others.reset(size / 32);
         N::start(asm, size);
     }
@@ -65,21 +63,19 @@ fn number(
 ) -> OpId {
     if asm.switches.value_numbering {
         let (graph, Numbers { near, others }, scope) = (&*asm.output, &mut asm.tables.numbers, &asm.workspace.scope);
-        let key: OpId = inputs.iter().copied().max().unwrap_or(OpId(0));
-        if near.len() <= key.index() {
-            near.resize(key.index() + key.index() / 8 + 32, NOBODY);
-        }
         let is_equal = |&id: &OpId| -> bool {
             graph.operator(id) == op && graph.inputs(id).iter().eq(inputs) && start.is_none_or(|start| id >= start)
         };
         // The operation is recorded under the id that it is about to get.
-        let slot = near[key].iter_mut().find(|(id, block)| *id == OpId::NONE || is_equal(id) && scope.contains(*block));
-        let equal: Option<OpId> = match slot {
-            Some(vacant @ (OpId::NONE, _)) => {
-                *vacant = (graph.next_id(), asm.block);
+        let is_usable = |slot: &&mut Scoped| {
+            slot.block == BlockId::NONE || is_equal(&OpId(slot.item)) && scope.contains(slot.block)
+        };
+        let equal: Option<OpId> = match near.slots(inputs).iter_mut().find(is_usable) {
+            Some(vacant @ Scoped { block: BlockId::NONE, .. }) => {
+                *vacant = Scoped { block: asm.block, item: graph.next_id().0 };
                 None
             }
-            Some((id, _)) => Some(*id),
+            Some(slot) => Some(OpId(slot.item)),
             None => {
                 let hash: u32 = hash_operation(op, inputs.iter().chain(&start).map(|input| u64::from(input.0)));
                 let found = others.find(scope, hash, |item| Some(OpId(item)).filter(is_equal));

@@ -6,11 +6,8 @@ use super::liveness::Event;
 use super::{Bytecode, LoopId, Variable};
 use crate::{AliasClass, AliasSet, Effects, Id, Instructions, Opcode, Operator, Switches, Table, Value};
 
-/// Budgets count the operations that become code: not variables, constants, labels or frame states.
-const PEEL_BUDGET_WITH_CHECKS: u32 = 400;
-const PEEL_BUDGET_WITH_LOADS: u32 = 40;
-const UNROLL_BUDGET: u32 = 8;
-const UNROLL_FACTOR: u32 = 2;
+/// The highest budget. Budgets count the operations that become code: not variables, constants, labels or frame states.
+pub const LARGEST_COPIED_LOOP: u32 = 2_000;
 
 /// A loop of the `Bytecode`.
 #[derive(Clone, Debug)]
@@ -26,7 +23,19 @@ pub struct Loop {
     pub(super) assigned: Range<usize>,
     /// It has no inner loop, and its values reach the code after it only through variables.
     can_be_copied: bool,
-    plan: LoopPlan,
+    /// `None` if it is never copied.
+    body: Option<Body>,
+}
+
+/// What decides whether a loop is worth copying.
+#[derive(Clone, Copy, Debug)]
+struct Body {
+    size: u32,
+    has_checks: bool,
+    /// It has a load that may trap and whose value cannot change.
+    repeats_load: bool,
+    /// It neither calls nor switches.
+    is_simple: bool,
 }
 
 /// What to do to a loop.
@@ -43,10 +52,16 @@ impl LoopPlan {
 }
 
 impl Loop {
+    /// Peels a loop that repeats a check or a load, and unrolls a tiny one.
+    ///
     /// Only innermost loops are copied, and only if every value that is used after them is in an assigned variable.
     #[inline]
     pub fn plan(&self, switches: &Switches) -> LoopPlan {
-        LoopPlan { peel: self.plan.peel && switches.peel, unroll: if switches.unroll { self.plan.unroll } else { 1 } }
+        let Some(Body { size, has_checks, repeats_load, is_simple }) = self.body else { return LoopPlan::NOTHING };
+        let saves: bool =
+            (has_checks && size <= switches.peel_budget) || (repeats_load && size <= switches.peel_load_budget);
+        let unrolls: bool = switches.unroll && is_simple && !has_checks && size <= switches.unroll_budget;
+        LoopPlan { peel: switches.peel && saves, unroll: if unrolls { switches.unroll_factor } else { 1 } }
     }
 }
 
@@ -94,8 +109,8 @@ impl LoopTracker {
                 function.loops[parent].can_be_copied = false;
             }
             let (start, end): (Value, Value) = (function.code.next_value(), Value::NONE);
-            let (writes, plan): (AliasSet, LoopPlan) = (AliasSet::EMPTY, LoopPlan::NOTHING);
-            function.loops.add(Loop { start, end, parent, writes, assigned: 0..0, can_be_copied: true, plan })
+            let writes: AliasSet = AliasSet::EMPTY;
+            function.loops.add(Loop { start, end, parent, writes, assigned: 0..0, can_be_copied: true, body: None })
         });
         self.open.push((id.unwrap_or(LoopId::NONE), std::mem::take(&mut self.writes)));
         id
@@ -113,7 +128,7 @@ impl LoopTracker {
         Some(id)
     }
 
-    /// Lists what each loop assigns, and plans its copies. Gives up if the lists together grow past `limit`.
+    /// Lists what each loop assigns, and surveys it for copying. Gives up if the lists together grow past `limit`.
     pub fn finish(&mut self, function: &mut Bytecode, events: &[Event], limit: usize) -> Option<()> {
         if function.loops.is_empty() {
             return Some(());
@@ -146,12 +161,11 @@ impl LoopTracker {
             self.assignments.extend(carried);
         }
         if can_be_copied {
-            function.loops[id].plan = self.plan(&function.code, id, &function.loops[id]);
+            function.loops[id].body = self.survey(&function.code, id, &function.loops[id]);
         }
     }
 
-    /// Peels a loop that repeats a check, or a load that may trap and whose value cannot change. Unrolls a tiny one.
-    fn plan(&mut self, code: &Instructions, id: LoopId, body: &Loop) -> LoopPlan {
+    fn survey(&mut self, code: &Instructions, id: LoopId, body: &Loop) -> Option<Body> {
         let (mut size, mut checks, mut repeats_load, mut is_simple): (u32, bool, bool, bool) = (0, false, false, true);
         let first: usize = body.start.index() + 1;
         self.is_invariant.clear();
@@ -171,13 +185,11 @@ impl LoopTracker {
             let is_free: bool = matches!(op.opcode, Opcode::Get | Opcode::Set | Opcode::Const | Opcode::Context)
                 || matches!(op.opcode, Opcode::Label | Opcode::Jump | Opcode::FrameState);
             size += u32::from(!is_free);
-            if size > PEEL_BUDGET_WITH_CHECKS {
-                return LoopPlan::NOTHING;
+            if size > LARGEST_COPIED_LOOP {
+                return None;
             }
         }
-        let saves_load: bool =
-            repeats_load && size <= PEEL_BUDGET_WITH_LOADS && !body.writes.contains(AliasClass::LINEAR_MEMORY);
-        let unroll: u32 = if is_simple && !checks && size <= UNROLL_BUDGET { UNROLL_FACTOR } else { 1 };
-        LoopPlan { peel: checks || saves_load, unroll }
+        repeats_load &= !body.writes.contains(AliasClass::LINEAR_MEMORY);
+        Some(Body { size, has_checks: checks, repeats_load, is_simple })
     }
 }

@@ -25,7 +25,7 @@ mod spans;
 use std::fmt;
 
 pub use builder::Builder;
-pub use loops::{Loop, LoopPlan};
+pub use loops::{LARGEST_COPIED_LOOP, Loop, LoopPlan};
 pub use phi_limit::PhiLimit;
 
 use crate::{AliasSet, Id, Instructions, Opcode, OpcodeSet, Table, Type, Unit, index_type};

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use phase::{Counter, Phase, Stage};
+use smallvec::SmallVec;
 
-use crate::{Rule, Snapshot, VerifyError};
+use crate::{Level, Rule, Scheduled, Snapshot, Unit, VerifyError};
 
 /// Called at the boundaries of every phase, on the thread that runs it.
 pub trait Observer: Send + Sync {
@@ -39,6 +40,36 @@ pub struct PhaseRecord {
     pub runs: u64,
     pub time: Duration,
     pub counters: [u64; Counter::ALL.len()],
+    /// The rewrites that were made under the phase's own name, and not under a [`Rule`].
+    pub rewrites: u64,
+}
+
+/// The phases that have run, each once. There is room for all of a named pipeline's, so that measuring allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct PhaseRecords(SmallVec<[(Phase, PhaseRecord); 24]>);
+
+impl PhaseRecords {
+    fn position(&mut self, phase: Phase) -> usize {
+        self.0.iter().position(|&(known, _)| known == phase).unwrap_or_else(|| {
+            self.0.push((phase, PhaseRecord::default()));
+            self.0.len() - 1
+        })
+    }
+
+    pub fn add(&mut self, other: &PhaseRecords) {
+        for (phase, record) in other.iter() {
+            let position: usize = self.position(phase);
+            let total: &mut PhaseRecord = &mut self.0[position].1;
+            total.runs += record.runs;
+            total.time += record.time;
+            total.rewrites += record.rewrites;
+            total.counters.iter_mut().zip(record.counters).for_each(|(total, count)| *total += count);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Phase, &PhaseRecord)> {
+        self.0.iter().map(|(phase, record)| (*phase, record))
+    }
 }
 
 /// The size of an IR after a phase.
@@ -74,15 +105,17 @@ pub struct Meter {
     is_watching_phases: bool,
     is_watching_rules: bool,
     current: Phase,
+    /// Where the record of the current phase is.
+    position: usize,
     last_visit: Option<usize>,
     side_tables: usize,
     live_nodes: u64,
     walk: Walk,
-    records: [PhaseRecord; Phase::ALL.len()],
+    records: PhaseRecords,
     /// How often each rule fired, in the order of [`Rule::ALL`].
     pub rules_fired: [u64; Rule::ALL.len()],
-    /// The rewrites allowed so far, and the last of them.
-    pub steps: (u64, Option<Rule>),
+    /// The rewrites allowed so far, and the name of the last one's rule or phase.
+    pub steps: (u64, Option<&'static str>),
     pub snapshots: Vec<Snapshot>,
 }
 
@@ -96,15 +129,16 @@ impl Meter {
     pub fn new(options: MeterOptions) -> Meter {
         Meter {
             is_watching_phases: (options.time || options.count || options.verify || options.snapshots)
-                || options.observer.is_some(),
+                || (options.observer.is_some() || options.step_limit.is_some()),
             is_watching_rules: options.count || options.step_limit.is_some(),
             options,
             current: Phase::Parse,
+            position: 0,
             last_visit: None,
             side_tables: 0,
             live_nodes: 0,
             walk: Walk::default(),
-            records: [PhaseRecord::default(); Phase::ALL.len()],
+            records: PhaseRecords::default(),
             rules_fired: [0; Rule::ALL.len()],
             steps: (0, None),
             snapshots: Vec::new(),
@@ -129,15 +163,25 @@ impl Meter {
 
     fn enter(&mut self, phase: Phase) -> Option<Instant> {
         (self.current, self.last_visit, self.side_tables) = (phase, None, 0);
+        self.position = self.records.position(phase);
         self.options.observer.iter().for_each(|observer| observer.enter(phase));
         self.options.time.then(Instant::now)
     }
 
     fn leave(&mut self, start: Option<Instant>) {
-        let record: &mut PhaseRecord = &mut self.records[self.current as usize];
-        record.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+        let time: Duration = start.map_or(Duration::ZERO, |start| start.elapsed());
+        let record: &mut PhaseRecord = self.record();
+        record.time += time;
         record.runs += 1;
         self.options.observer.iter().for_each(|observer| observer.leave(self.current));
+    }
+
+    /// The record of the current phase. Outside any phase, that of the last.
+    fn record(&mut self) -> &mut PhaseRecord {
+        if self.position >= self.records.0.len() {
+            self.position = self.records.position(self.current);
+        }
+        &mut self.records.0[self.position].1
     }
 
     /// Looks at the IR after a phase, off the clock. Each closure runs only if its option is on.
@@ -160,8 +204,15 @@ impl Meter {
         Ok(())
     }
 
+    /// [`Meter::inspect`] after hand-over. No operator may be above `level`.
+    #[inline]
+    pub fn inspect_schedule(&mut self, schedule: &Scheduled, unit: &Unit, level: Level) -> Result<(), VerifyError> {
+        self.inspect(|| schedule.census(), |phase| schedule.snapshot(phase), || schedule.verify(unit, level))
+    }
+
     fn record_census(&mut self, census: Census) {
-        let PhaseRecord { runs, counters, .. } = &mut self.records[self.current as usize];
+        self.record();
+        let PhaseRecord { runs, counters, .. } = &mut self.records.0[self.position].1;
         if *runs == 1 {
             counters[Counter::NodesIn as usize] = self.live_nodes;
         }
@@ -184,8 +235,13 @@ impl Meter {
     #[inline]
     pub fn count(&mut self, counter: Counter, amount: usize) {
         if self.options.count {
-            self.records[self.current as usize].counters[counter as usize] += amount as u64;
+            self.record_count(counter, amount);
         }
+    }
+
+    #[cold]
+    fn record_count(&mut self, counter: Counter, amount: usize) {
+        self.record().counters[counter as usize] += amount as u64;
     }
 
     /// Counts a visit to the node that lies `address()` bytes into its arena.
@@ -215,19 +271,37 @@ impl Meter {
         !self.is_watching_rules || self.record_step(rule)
     }
 
+    /// As [`Meter::step`], for a rewrite that is no [`Rule`]. It goes by the name of the current phase.
+    #[inline]
+    pub fn own_step(&mut self) -> bool {
+        !self.is_watching_rules || self.record_own_step()
+    }
+
     #[cold]
     fn record_step(&mut self, rule: Rule) -> bool {
+        let allowed: bool = self.take_step(rule.name());
+        self.rules_fired[rule as usize] += u64::from(allowed);
+        allowed
+    }
+
+    #[cold]
+    fn record_own_step(&mut self) -> bool {
+        let allowed: bool = self.take_step(self.current.name());
+        self.record().rewrites += u64::from(allowed);
+        allowed
+    }
+
+    fn take_step(&mut self, name: &'static str) -> bool {
         let allowed: bool = self.options.step_limit.is_none_or(|limit| self.steps.0 < limit);
         if allowed {
-            self.steps = (self.steps.0 + 1, Some(rule));
-            self.rules_fired[rule as usize] += 1;
+            self.steps = (self.steps.0 + 1, Some(name));
         }
         allowed
     }
 
-    /// The records since they were last taken, in the order of [`Phase::ALL`].
-    pub fn take_records(&mut self) -> [PhaseRecord; Phase::ALL.len()] {
+    /// The records since they were last taken.
+    pub fn take_records(&mut self) -> PhaseRecords {
         self.live_nodes = 0;
-        std::mem::replace(&mut self.records, [PhaseRecord::default(); Phase::ALL.len()])
+        std::mem::take(&mut self.records)
     }
 }

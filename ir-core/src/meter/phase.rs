@@ -1,71 +1,93 @@
 //! The phases of a compilation, and what can be counted in each.
 
-/// The part of the compiler to which a phase is charged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The part of the compiler that a phase belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Stage {
+    /// Parsing, validation, translation and inlining.
     Frontend,
-    Middle,
+    /// From building the graph to scheduling it.
+    MiddleEnd,
+    /// Writing the IR out for the backend. It is the middle end's cost, kept apart so that it can be left out.
+    HandOver,
     Backend,
+    /// Joining the functions and making them executable.
+    Link,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Frontend => "frontend",
+            Stage::MiddleEnd => "middle-end",
+            Stage::HandOver => "hand-over",
+            Stage::Backend => "backend",
+            Stage::Link => "link",
+        }
+    }
 }
 
 macro_rules! phases {
-    ($($stage:ident { $($(#[$doc:meta])* $variant:ident = $name:literal;)* })*) => {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $stage:ident;)*) => {
         /// A step of compilation. Where one copy of the CFG runs several reducers, it is charged to the main one.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Phase { $($($(#[$doc])* $variant,)*)* }
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Phase {
+            $($(#[$doc])* $variant,)*
+            /// That of a pass, or one that a middle end makes up. It is always charged to the middle end.
+            Declared(&'static str),
+        }
 
         impl Phase {
-            pub const ALL: &[Phase] = &[$($(Phase::$variant,)*)*];
+            /// The phases that belong to no pass, in the order of compilation.
+            pub const FIXED: &[Phase] = &[$(Phase::$variant,)*];
 
             pub const fn name(self) -> &'static str {
-                match self { $($(Phase::$variant => $name,)*)* }
+                match self {
+                    $(Phase::$variant => $name,)*
+                    Phase::Declared(name) => name,
+                }
             }
 
             pub const fn stage(self) -> Stage {
-                match self { $($(Phase::$variant => Stage::$stage,)*)* }
+                match self {
+                    $(Phase::$variant => Stage::$stage,)*
+                    Phase::Declared(_) => Stage::MiddleEnd,
+                }
             }
         }
     };
 }
 
 phases! {
-    Frontend {
-        /// Reading a module's sections.
-        Parse = "parse";
-        /// Validating a function and writing its `Bytecode`.
-        Translate = "translate";
-        Inline = "inline";
-    }
-    Middle {
-        /// `Bytecode` to graph.
-        Build = "build";
-        /// Generic operators to checked ones.
-        Specialise = "specialise";
-        /// Peeling and unrolling.
-        Loops = "loops";
-        /// Rewrite rules and value numbering.
-        Simplify = "simplify";
-        PhiUntagging = "phi-untagging";
-        LoadElimination = "load-elimination";
-        EscapeAnalysis = "escape-analysis";
-        BranchElimination = "branch-elimination";
-        ConstantPropagation = "constant-propagation";
-        /// Checked operators to machine ones.
-        Lower = "lower";
-        StoreElimination = "store-elimination";
-        DeadCode = "dead-code";
-        Compact = "compact";
-        /// Hoisting, sinking and cloning: the sea's scheduler, and the CFG's code motion.
-        Schedule = "schedule";
-        /// Writing `Scheduled`.
-        HandOver = "hand-over";
-    }
-    Backend {
-        Select = "select";
-        Allocate = "allocate";
-        Emit = "emit";
-        /// Joining the functions and making them executable.
-        Link = "link";
+    /// Reading a module's sections.
+    Parse = "parse", Frontend;
+    /// Validating a function and writing its `Bytecode`.
+    Translate = "translate", Frontend;
+    Inline = "inline", Frontend;
+    /// `Bytecode` to graph.
+    Build = "build", MiddleEnd;
+    /// Peeling and unrolling.
+    Loops = "loops", MiddleEnd;
+    /// Rewrite rules and value numbering.
+    Simplify = "simplify", MiddleEnd;
+    Compact = "compact", MiddleEnd;
+    /// Hoisting, sinking and cloning: the sea's scheduler, and the CFG's code motion.
+    Schedule = "schedule", MiddleEnd;
+    /// Writing `Scheduled`.
+    HandOver = "hand-over", HandOver;
+    Select = "select", Backend;
+    Allocate = "allocate", Backend;
+    Emit = "emit", Backend;
+    /// Joining the functions and making them executable.
+    Link = "link", Link;
+}
+
+impl Phase {
+    /// Sorts phases by stage, and then in the order of compilation. The declared ones tie, after `simplify`.
+    pub fn rank(self) -> (Stage, usize) {
+        let position = |phase: Phase| Phase::FIXED.iter().position(|&fixed| fixed == phase);
+        let own: Option<usize> = position(self).map(|own| 2 * own);
+        (self.stage(), own.or(position(Phase::Simplify).map(|before| 2 * before + 1)).unwrap_or_default())
     }
 }
 

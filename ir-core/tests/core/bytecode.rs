@@ -39,7 +39,7 @@ fn a_loop_is_not_copied_if_a_value_leaves_it_outside_a_variable() {
         builder.end_loop();
         builder.bind(done);
         builder.emit(Operator::new(Opcode::Return, Type::Void), &[if leaks { inside } else { outside }]);
-        let plan = builder.finish().loops[LoopId(0)].plan(&Switches::named("son").unwrap());
+        let plan = builder.finish().loops[LoopId(0)].plan(&Switches::default());
         assert_eq!(plan.unroll > 1, !leaks);
     }
 }

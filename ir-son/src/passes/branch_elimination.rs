@@ -9,15 +9,20 @@
 //!   CheckedAdd i, 1       =>       CheckedAdd Cast[<](i, n), 1
 //! ```
 
+use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison};
-use shoreline_ir_core::{Effects, Id, Opcode, Operator, Rewriter, Rule, Table, Type, View, index_type, rules};
+use shoreline_ir_core::{
+    Effects, Id, Opcode, Operator, PassInfo, Rewriter, Rule, Table, Type, View, index_type, rules,
+};
 use smallvec::SmallVec;
 
 use super::cast::Cast;
+use super::constant_propagation::ConstantPropagation;
 use super::simplify::{replace_and_propagate, take_successor};
 use crate::editor::Editor;
 use crate::flow::{Block, Flow};
 use crate::graph::{Graph, NodeId, Shape, Storage};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// How many of the latest facts about a value are consulted.
 const FACT_LIMIT: usize = 8;
@@ -44,7 +49,31 @@ struct Fact {
 }
 
 #[derive(Default)]
-pub struct BranchElimination {
+pub struct BranchElimination;
+
+impl Pass for BranchElimination {
+    const INFO: &PassInfo = &standard::BRANCH_ELIMINATION;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        // The walk that places Casts for constant propagation does this work too.
+        !(function.switches.casts && function.is_next::<ConstantPropagation>())
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        eliminate_branches(run, false)
+    }
+}
+
+pub fn eliminate_branches<S: Storage>(run: &mut Run<'_, S>, place_casts: bool) -> Outcome {
+    run.phase(standard::BRANCH_ELIMINATION.phase(), |editor, shared| {
+        shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
+        shared.facts.walk(editor, &shared.flow, place_casts);
+    })
+}
+
+/// What the walk knows.
+#[derive(Default)]
+pub struct Facts {
     latest: Table<NodeId, FactId>,
     facts: Table<FactId, Fact>,
     blocks: Vec<Block>,
@@ -52,8 +81,8 @@ pub struct BranchElimination {
     decided: Vec<(NodeId, bool)>,
 }
 
-impl BranchElimination {
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, place_casts: bool) {
+impl Facts {
+    fn walk<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, place_casts: bool) {
         self.latest.reset(editor.graph.len(), FactId::NONE);
         self.facts.clear();
         flow.preorder(&mut self.blocks);

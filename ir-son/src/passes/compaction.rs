@@ -48,11 +48,8 @@ impl<S: Storage> Compaction<S> {
         }
         for node in editor.graph.ids() {
             let op: Operator = editor.graph.op(node);
-            if !editor.graph.is_fixed(op)
-                && !matches!(op.opcode, Opcode::Const | Opcode::Dead)
-                && let Err(vacancy) = editor.state.numbers.find(editor.graph, op, editor.graph.inputs(node))
-            {
-                editor.state.numbers.insert(vacancy, node);
+            if !editor.graph.is_fixed(op) && !matches!(op.opcode, Opcode::Const | Opcode::Dead) {
+                editor.state.numbers.find_or_add(editor.graph, op, editor.graph.inputs(node), node);
             }
         }
         editor.meter.side_tables(old.bytes() + self.renamed.bytes());

@@ -4,16 +4,20 @@
 //! input has grown. A phi joins only its reachable inputs, and widens at a loop. A type belongs to a node, not to a
 //! place, so what a branch proves reaches the analysis through Casts alone. They are removed afterwards.
 
+use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison, Range};
 use shoreline_ir_core::switches::VisitOrder;
-use shoreline_ir_core::{Effects, Id, Inputs, Opcode, Operator, Reduction, Rewriter, Rule, Table, Type, View};
+use shoreline_ir_core::{
+    Effects, Id, Inputs, Opcode, Operator, PassInfo, Reduction, Rewriter, Rule, Table, Type, View,
+};
 
-use super::branch_elimination::{comparison, without_casts};
+use super::branch_elimination::{comparison, eliminate_branches, without_casts};
 use super::cast::Cast;
 use super::simplify::{self, successor, take_successor};
 use crate::editor::Editor;
 use crate::graph::{Graph, NodeId, Shape, Storage, is_control, is_merge};
 use crate::worklist::Worklist;
+use crate::{Outcome, Pass, Run, Survey};
 
 #[derive(Default)]
 pub struct ConstantPropagation {
@@ -44,9 +48,26 @@ fn is_decision(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Branch | Opcode::Switch | Opcode::TrapIf | Opcode::DeoptIf)
 }
 
+impl Pass for ConstantPropagation {
+    const INFO: &PassInfo = &standard::CONSTANT_PROPAGATION;
+
+    fn has_work(&self, _: &Survey) -> bool {
+        true
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        let first_copy: usize = if run.switches.casts { run.graph().len() } else { usize::MAX };
+        if run.switches.casts {
+            // No peephole follows, so that the Casts stay as they were placed until they have been read.
+            eliminate_branches(run, true)?;
+        }
+        run.optimise(|editor, _| self.propagate(editor, first_copy))
+    }
+}
+
 impl ConstantPropagation {
     /// The Casts, and the expressions that were copied over them, are the nodes from `first_copy` on.
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, first_copy: usize) {
+    fn propagate<S: Storage>(&mut self, editor: &mut Editor<'_, S>, first_copy: usize) {
         self.analyse(editor);
         let analysed: usize = editor.graph.len();
         // A node that dissolves into its input hands over its users. Last first, they would be handed along a whole chain.

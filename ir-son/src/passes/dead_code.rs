@@ -4,11 +4,13 @@
 //! live phi takes a step or two. If there is none, all that it met is dead; otherwise the way there is needed too,
 //! which ends later searches early.
 
-use shoreline_ir_core::{Opcode, Table};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{Opcode, PassInfo, Table};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
 use crate::graph::{DEAD, END, NodeId, Storage};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// A phi that reaches more nodes than this counts as needed, which keeps the pass linear.
 const SEARCH_LIMIT: usize = 1024;
@@ -21,8 +23,20 @@ pub struct DeadCode {
     met: Vec<(NodeId, usize)>,
 }
 
+impl Pass for DeadCode {
+    const INFO: &PassInfo = &standard::DEAD_CODE;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::Loop])
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        run.optimise(|editor, _| self.remove_cycles(editor))
+    }
+}
+
 impl DeadCode {
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+    fn remove_cycles<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         self.met_by.reset(editor.graph.len(), DEAD);
         for position in (0..editor.graph.inputs(END).len()).rev() {
             let header: NodeId = editor.graph.inputs(END)[position];

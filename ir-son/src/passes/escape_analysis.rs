@@ -6,12 +6,14 @@
 //! stored only in one that has gone no longer escapes, so the pass goes round again.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shoreline_ir_core::{Effects, Field, Opcode, Operator, Rewriter, Rule, Type, View, memory};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{Effects, Field, Opcode, Operator, PassInfo, Rewriter, Rule, Type, View, memory};
 use smallvec::SmallVec;
 
 use super::simplify::simplify;
 use crate::editor::Editor;
 use crate::graph::{DEAD, Graph, NodeId, Storage, is_control, is_merge, value_phi};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// How deeply objects may be nested in one another, and still be replaced.
 const ROUNDS: usize = 4;
@@ -39,15 +41,35 @@ pub struct EscapeAnalysis {
     before: FxHashMap<(NodeId, usize), NodeId>,
     unfinished_phis: Vec<(NodeId, usize)>,
     candidates: Vec<NodeId>,
+    /// The highest identity of a `VirtualObject` in the graph.
     identity: u32,
 }
 
+impl Pass for EscapeAnalysis {
+    const INFO: &PassInfo = &standard::ESCAPE_ANALYSIS;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::Allocate])
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        run.optimise(|editor, _| self.replace_objects(editor))
+    }
+}
+
 impl EscapeAnalysis {
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+    fn replace_objects<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         self.identity = 0;
         let mut candidates: Vec<NodeId> = std::mem::take(&mut self.candidates);
         candidates.clear();
-        candidates.extend(editor.graph.ids().filter(|&node| editor.graph.opcode(node) == Opcode::Allocate));
+        for node in editor.graph.ids() {
+            let op: Operator = editor.graph.op(node);
+            if op.opcode == Opcode::Allocate {
+                candidates.push(node);
+            } else if op.opcode == Opcode::VirtualObject {
+                self.identity = self.identity.max(op.identity());
+            }
+        }
         for _ in 0..ROUNDS {
             let replaced_before: u32 = self.identity;
             // An object that stops escaping because of this round waits for the next, which bounds the nesting.

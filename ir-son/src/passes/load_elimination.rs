@@ -12,12 +12,15 @@
 
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::memory::{self, Access, Alias};
-use shoreline_ir_core::{Counter, Effects, Opcode, Operator, Rewriter, Rule, Table};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{Counter, Effects, Opcode, Operator, PassInfo, Rewriter, Rule, Table};
 
+use super::load_elimination_chain::ChainLoadElimination;
 use super::simplify::replace_and_propagate;
 use crate::editor::Editor;
 use crate::flow::{Block, Flow};
 use crate::graph::{DEAD, NodeId, Storage, is_control};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// How many memory edges one load may walk, which keeps the pass linear.
 const WALK_BUDGET: usize = 256;
@@ -39,10 +42,32 @@ pub struct LoadElimination {
     /// The last load whose walk came by each memory phi.
     walked_by: Table<NodeId, NodeId>,
     stack: Vec<NodeId>,
+    /// What runs instead on one effect chain.
+    chained: ChainLoadElimination,
+}
+
+impl Pass for LoadElimination {
+    const INFO: &PassInfo = &standard::LOAD_ELIMINATION;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::LoadState, Opcode::LoadField, Opcode::LoadElement])
+            || (function.switches.linear_load_elimination
+                && function.may_contain(&[Opcode::Load, Opcode::LoadInBounds]))
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        run.optimise(|editor, shared| {
+            if editor.graph.is_chained {
+                return self.chained.run(editor);
+            }
+            shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
+            self.eliminate(editor, &shared.flow);
+        })
+    }
 }
 
 impl LoadElimination {
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow) {
+    fn eliminate<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow) {
         self.find_accesses(editor, flow);
         self.walked_by.reset(editor.graph.len(), DEAD);
         self.sources.clear();

@@ -2,6 +2,7 @@
 
 pub mod branch_elimination;
 mod cast;
+mod check_elimination;
 pub mod compaction;
 pub mod constant_propagation;
 pub mod dead_code;
@@ -16,3 +17,21 @@ pub mod phi_untagging;
 pub mod simplify;
 pub mod store_elimination;
 pub mod value_numbering;
+
+use shoreline_ir_core::PassEntry;
+
+use crate::entry;
+
+/// The passes that a pipeline can list.
+pub const ALL: &[PassEntry] = &[
+    entry::<branch_elimination::BranchElimination>(),
+    entry::<check_elimination::CheckElimination>(),
+    entry::<constant_propagation::ConstantPropagation>(),
+    entry::<dead_code::DeadCode>(),
+    entry::<escape_analysis::EscapeAnalysis>(),
+    entry::<load_elimination::LoadElimination>(),
+    entry::<lowering::Lower>(),
+    entry::<lowering::Specialise>(),
+    entry::<phi_untagging::PhiUntagging>(),
+    entry::<store_elimination::StoreElimination>(),
+];

@@ -8,11 +8,13 @@
 //! x = Phi(TagInt32 a, TagInt32 b)    =>    x = TagInt32 Phi(a, b)
 //! ```
 
-use shoreline_ir_core::{Rewriter, Rule, Table, Type, View, untagging};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{PassInfo, Rewriter, Rule, Table, Type, View, untagging};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
 use crate::graph::{DEAD, NodeId, Storage, value_phi};
+use crate::{Outcome, Pass, Run, Survey};
 
 #[derive(Default)]
 pub struct PhiUntagging {
@@ -24,8 +26,20 @@ pub struct PhiUntagging {
     untagged: Vec<NodeId>,
 }
 
+impl Pass for PhiUntagging {
+    const INFO: &PassInfo = &standard::PHI_UNTAGGING;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.unit.has_tagged_values()
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        run.optimise(|editor, _| self.untag(editor))
+    }
+}
+
 impl PhiUntagging {
-    pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+    fn untag<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         self.choose(editor);
         self.phis.retain(|&phi| self.representations[phi] != Type::Tagged);
         // The phis depend on each other, so they change in one step.

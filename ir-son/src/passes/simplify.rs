@@ -69,15 +69,13 @@ fn operation<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator)
 }
 
 fn share<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator) {
-    if editor.may_share(op) {
-        match editor.state.numbers.find(editor.graph, op, editor.graph.inputs(node)) {
-            Ok(equal) if equal != node && editor.meter.step(Rule::ValueNumber) => {
-                editor.changed();
-                editor.replace_by_kind(node, equal, equal, DEAD);
-            }
-            Ok(_) => {}
-            Err(vacancy) => editor.state.numbers.insert(vacancy, node),
-        }
+    if editor.may_share(op)
+        && let Some(equal) = editor.state.numbers.find_or_add(editor.graph, op, editor.graph.inputs(node), node)
+        && equal != node
+        && editor.meter.step(Rule::ValueNumber)
+    {
+        editor.changed();
+        editor.replace_by_kind(node, equal, equal, DEAD);
     }
 }
 

@@ -4,15 +4,32 @@
 //! leave between two stores that share a control.
 
 use shoreline_ir_core::memory::{Access, Alias};
-use shoreline_ir_core::{Counter, Effects, Opcode, Operator, Rewriter, Rule};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{Counter, Effects, Opcode, Operator, PassInfo, Rewriter, Rule};
 
 use crate::editor::Editor;
 use crate::graph::{DEAD, Graph, NodeId, Storage};
+use crate::{Outcome, Pass, Run, Survey};
 
 /// How many other stores may lie between the two.
 const WINDOW: usize = 16;
 
-pub fn eliminate_stores<S: Storage>(editor: &mut Editor<'_, S>) {
+#[derive(Default)]
+pub struct StoreElimination;
+
+impl Pass for StoreElimination {
+    const INFO: &PassInfo = &standard::STORE_ELIMINATION;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::Store, Opcode::StoreState, Opcode::StoreField, Opcode::StoreElement])
+    }
+
+    fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        run.optimise(|editor, _| eliminate_stores(editor))
+    }
+}
+
+fn eliminate_stores<S: Storage>(editor: &mut Editor<'_, S>) {
     for node in editor.graph.ids() {
         if editor.graph.op(node).has(Effects::WRITES) {
             editor.visit(node);

@@ -10,12 +10,40 @@ use std::marker::PhantomData;
 
 pub use analysis::{LoadReplacement, RedundantLoads};
 use shoreline_ir_core::memory::{self, Access};
-use shoreline_ir_core::{AliasSet, Counter, Effects, Operator, Rule, Switches, Type, View};
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{AliasSet, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Switches, Type, View};
 pub use table::Memory;
 
-use super::{Folding, Tables};
+use super::constant_propagation::{ConstantPropagationPass, does_all_at_once};
+use super::{Folding, KnownMemory, Tables};
 use crate::assembler::{Assembler, LoopSource, Reducer, Through};
 use crate::graph::{Graph, OpId};
+use crate::{Outcome, Pass, Run, Survey};
+
+#[derive(Default)]
+pub struct LoadEliminationPass;
+
+impl Pass for LoadEliminationPass {
+    const INFO: &PassInfo = &standard::LOAD_ELIMINATION;
+
+    fn has_work(&self, function: &Survey) -> bool {
+        function.may_contain(&[Opcode::LoadState, Opcode::LoadField, Opcode::LoadElement])
+            || (function.switches.linear_load_elimination
+                && function.may_contain(&[Opcode::Load, Opcode::LoadInBounds]))
+    }
+
+    fn run(&mut self, run: &mut Run) -> Outcome {
+        if !run.survey().at_next::<ConstantPropagationPass>().is_some_and(|next| does_all_at_once(&next)) {
+            return run.copy::<KnownMemory>(self);
+        }
+        // That copy will replace the loads, unless they are many.
+        let switches: &Switches = run.switches;
+        let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            !tables.redundant_loads.analyse(graph, &mut tables.memory, &mut tables.loops, switches, meter)
+        };
+        run.analyse_and_copy::<KnownMemory, _>(self, analyse).map(drop)
+    }
+}
 
 /// Whether `op` is a load or store that load elimination may look at.
 #[inline]

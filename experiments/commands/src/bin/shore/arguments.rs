@@ -169,6 +169,7 @@ impl PipelineChoice {
         for (switch, value) in &self.set {
             pipeline.set(switch, value)?;
         }
+        pipeline.check()?;
         Ok(pipeline)
     }
 }

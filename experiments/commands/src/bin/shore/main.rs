@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use shoreline::{Error, Pipeline};
+use shoreline::{Error, Pipeline, SwitchKind};
 
 use arguments::{Command, PipelineChoice, Wast};
 
@@ -85,13 +85,12 @@ fn list_switches(choice: &PipelineChoice) -> Result<ExitCode> {
     let pipeline = choice.pipeline()?;
     for switch in Pipeline::switches() {
         let value = pipeline.get(switch.name).unwrap_or_default();
-        writeln!(
-            io::stdout(),
-            "{} = {value}  ({})\n    {}",
-            switch.name,
-            switch.values.join(", "),
-            switch.description
-        )?;
+        let choices: String = match switch.kind {
+            SwitchKind::Choice => switch.values.join(", "),
+            SwitchKind::Number { least, most } => format!("{least} to {most}"),
+            SwitchKind::Passes => format!("any of {}", pipeline.available_passes().join(", ")),
+        };
+        writeln!(io::stdout(), "{} = {value}  ({choices})\n    {}", switch.name, switch.description)?;
     }
     Ok(ExitCode::SUCCESS)
 }

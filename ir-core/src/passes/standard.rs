@@ -1,0 +1,51 @@
+//! The declarations of the passes that both IRs have, so that a name or switch means the same in each.
+
+use super::PassInfo;
+use crate::Level;
+use crate::switches::SwitchInfo;
+
+const fn lowering(name: &'static str, from: Level, to: Level) -> PassInfo {
+    PassInfo { name, switch: None, parameters: &[], levels: from..=from, lowers_to: Some(to) }
+}
+
+pub const SPECIALISE: PassInfo = lowering("specialise", Level::Generic, Level::Checked);
+
+pub const LOWER: PassInfo = lowering("lower", Level::Checked, Level::Machine);
+
+/// Lowering turns the tags that it looks for into arithmetic.
+pub const PHI_UNTAGGING: PassInfo = PassInfo {
+    levels: Level::Checked..=Level::Checked,
+    ..PassInfo::new("phi-untagging", SwitchInfo::script_pass("phi_untagging", "Keep numbers unboxed across phis"))
+};
+
+pub const LOAD_ELIMINATION: PassInfo = PassInfo {
+    parameters: &[SwitchInfo::pass("linear_load_elimination", "Let load elimination work on linear memory too")],
+    ..PassInfo::new("load-elimination", SwitchInfo::pass("load_elimination", "Reuse loaded and stored values"))
+};
+
+pub const ESCAPE_ANALYSIS: PassInfo = PassInfo::new(
+    "escape-analysis",
+    SwitchInfo::script_pass("escape_analysis", "Replace objects that do not escape with their fields"),
+);
+
+pub const BRANCH_ELIMINATION: PassInfo = PassInfo::new(
+    "branch-elimination",
+    SwitchInfo::pass("branch_elimination", "Remove branches and checks that a dominating one decides"),
+);
+
+/// Branch elimination, and charged as that, but only for a function with tagged values. Once their checks are shared,
+/// equal indices are equal values to the passes that follow.
+pub const CHECK_ELIMINATION: PassInfo = PassInfo { name: "check-elimination", ..BRANCH_ELIMINATION };
+
+pub const CONSTANT_PROPAGATION: PassInfo = PassInfo::new(
+    "constant-propagation",
+    SwitchInfo::pass("constant_propagation", "Propagate constants and integer ranges through phis and branches"),
+);
+
+pub const STORE_ELIMINATION: PassInfo = PassInfo::new(
+    "store-elimination",
+    SwitchInfo::pass("store_elimination", "Remove stores that are overwritten before anything can see them"),
+);
+
+pub const DEAD_CODE: PassInfo =
+    PassInfo::new("dead-code", SwitchInfo::pass("dead_code", "Remove unused operations and dead phi cycles"));

@@ -1,0 +1,172 @@
+//! The value of every switch, in the form that the compiler reads.
+//!
+//! A switch that shared code asks about for each operation is a field. One that only its own pass or middle end reads
+//! needs no mention here: it is found by its declaration, once, when that pass or middle end is made.
+
+mod info;
+
+pub use info::{OFF_OR_ON, PipelineError, SwitchInfo, Values};
+
+use crate::bytecode::LARGEST_COPIED_LOOP;
+
+/// The type of a field of [`Switches`].
+trait Setting: Copy {
+    fn from_number(number: u32) -> Self;
+}
+
+impl Setting for bool {
+    fn from_number(number: u32) -> bool {
+        number == 1
+    }
+}
+
+impl Setting for u32 {
+    fn from_number(number: u32) -> u32 {
+        number
+    }
+}
+
+macro_rules! choices {
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($variant),* }
+
+        impl $name {
+            const VALUES: &[&str] = &[$($text),*];
+        }
+
+        impl Setting for $name {
+            fn from_number(number: u32) -> $name {
+                [$($name::$variant),*][number as usize]
+            }
+        }
+    )*};
+}
+
+choices! {
+    /// How much of the CFG middle end runs.
+    Tier { Top = "top", Mid = "mid", MidThenTop = "mid-then-top" }
+    /// How the sea orders effects.
+    Memory { Split = "split", Chain = "chain" }
+    /// In which order the sea's reducer visits nodes.
+    VisitOrder { Definitions = "definitions", EndFirst = "end-first" }
+    /// How the sea's scheduler orders the nodes of a block.
+    BlockOrder { Source = "source", Pressure = "pressure" }
+    /// How the sea stores its nodes.
+    NodeLayout { Compact = "compact", Wide = "wide" }
+    /// Which register allocator the backend uses.
+    Allocator { LinearScan = "linear-scan", Regalloc2 = "regalloc2" }
+}
+
+/// Each field names the constructor of [`SwitchInfo`] that declares it, with the arguments between name and description.
+macro_rules! switches {
+    ($($(#[$group_doc:meta])* $group:ident { $($field:ident: $ty:ty = $kind:ident($($argument:expr),*), $doc:literal;)* })*
+     + mirrors: $($mirror:ident),*) => {
+        /// A setting of every switch. By default all optimisations are on.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct Switches {
+            $($(#[doc = $doc] pub $field: $ty,)*)*
+            $(#[doc = "Declared in [`crate::passes::standard`]."] pub $mirror: bool,)*
+            /// The builtins, by their names in the JavaScript frontend's table, that stay calls.
+            pub disabled_builtins: Vec<&'static str>,
+            /// The switches that are not fields.
+            others: Vec<(&'static str, u32)>,
+        }
+
+        impl Default for Switches {
+            fn default() -> Switches {
+                Switches {
+                    $($($field: Setting::from_number(
+                        const { SwitchInfo::$kind(stringify!($field), $($argument,)* $doc).default }
+                    ),)*)*
+                    $($mirror: true,)*
+                    disabled_builtins: Vec::new(),
+                    others: Vec::new(),
+                }
+            }
+        }
+
+        impl Switches {
+            $(
+                $(#[$group_doc])*
+                pub const $group: &[SwitchInfo] = &[$(SwitchInfo::$kind(stringify!($field), $($argument,)* $doc)),*];
+            )*
+
+            /// A number, or the position of a word among the switch's values. This searches by name.
+            pub fn get(&self, switch: &SwitchInfo) -> u32 {
+                match switch.name {
+                    $($(stringify!($field) => self.$field as u32,)*)*
+                    $(stringify!($mirror) => u32::from(self.$mirror),)*
+                    name => self.others.iter().find(|other| other.0 == name).map_or(switch.default, |other| other.1),
+                }
+            }
+
+            /// `value` is one that [`SwitchInfo::parse`] gives.
+            pub fn set(&mut self, switch: &SwitchInfo, value: u32) {
+                match switch.name {
+                    $($(stringify!($field) => self.$field = Setting::from_number(value),)*)*
+                    $(stringify!($mirror) => self.$mirror = Setting::from_number(value),)*
+                    name => {
+                        self.others.retain(|other| other.0 != name);
+                        self.others.extend((value != switch.default).then_some((name, value)));
+                    }
+                }
+            }
+        }
+    };
+}
+
+switches! {
+    /// The switches of the frontends and the backend, which act whatever the middle end.
+    AROUND {
+        allocator: Allocator = choice(Allocator::VALUES), "The backend's own register allocator, or the regalloc2 crate";
+        inline: bool = pass(), "Inline calls, once, on Bytecode";
+        inline_allocation: bool = script_pass(), "Allocate objects without a call";
+        polymorphic_inlining: bool = script_pass(), "Inline calls that have several known targets";
+        builtins: bool = script_pass(), "Reduce calls of known builtins to operators";
+    }
+    /// The switches of what both IRs do as they build, rewrite and schedule, and so at no place in a list of passes.
+    THROUGHOUT {
+        fold_while_building: bool = flag(true), "Rewrite and share operations as the graph is built";
+        constant_folding: bool = pass(), "Evaluate operations on constants";
+        algebra: bool = pass(), "Apply algebraic identities, and cancel tagging against untagging";
+        reassociation: bool = pass(), "Gather the constants of nested operations";
+        strength_reduction: bool = pass(), "Replace multiplication and division by constants with cheaper operations";
+        value_numbering: bool = pass(), "Share equal operations";
+        peel: bool = pass(), "Peel the first iteration of innermost loops that repeat a check or a load";
+        unroll: bool = pass(), "Unroll tiny innermost loops";
+        hoist: bool = pass(), "Move invariant operations out of loops";
+        sink: bool = pass(), "Move operations down to the branches that use them";
+        clone: bool = pass(), "Copy a cheap operation into its users' branches when some path would not need it";
+        peel_budget: u32 = number(400, 0..=LARGEST_COPIED_LOOP), "The most operations in a loop that is peeled for a check";
+        peel_load_budget: u32 = number(40, 0..=LARGEST_COPIED_LOOP),
+            "The most operations in a loop that is peeled for a load";
+        unroll_budget: u32 = number(8, 0..=LARGEST_COPIED_LOOP), "The most operations in a loop that is unrolled";
+        unroll_factor: u32 = number(2, 1..=16), "How many copies of its body an unrolled loop has";
+    }
+    /// The sea's disputed choices.
+    SEA {
+        memory: Memory = choice(Memory::VALUES),
+            "A memory value for each alias class, or one effect chain that orders loads too";
+        visit_order: VisitOrder = choice(VisitOrder::VALUES),
+            "A worklist that takes definitions first, or depth first from End with revisits";
+        casts: bool = flag(true), "Refine types through Casts under guards, or only pin checks by control";
+        block_order: BlockOrder = choice(BlockOrder::VALUES), "Order a block as the source did, or to shorten live ranges";
+        layout: NodeLayout = choice(NodeLayout::VALUES), "Compact nodes, or wide ones with linked use records";
+        compaction: bool = flag(false), "Renumber the live nodes between phases";
+    }
+    /// The CFG's.
+    CFG {
+        tier: Tier = choice(Tier::VALUES), "All phases, the mid tier's single pass, or that pass followed by all phases";
+    }
+    + mirrors: constant_propagation, branch_elimination, dead_code, load_elimination, linear_load_elimination,
+        store_elimination, phi_untagging, escape_analysis
+}
+
+impl Switches {
+    /// Whether a switch that is `false` or `true` is `true`. This searches by name.
+    pub fn is_on(&self, switch: &SwitchInfo) -> bool {
+        self.get(switch) == 1
+    }
+}
