@@ -5,6 +5,7 @@ mod script;
 mod stats;
 mod wasm;
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
@@ -19,8 +20,14 @@ use arguments::{Command, PipelineChoice, Wast};
 /// The status of a native program that aborts.
 const TRAPPED: u8 = 134;
 
-fn main() -> ExitCode {
-    execute(Command::parse()).unwrap_or_else(|error| {
+/// All of the `shore` command.
+pub fn shore() -> ExitCode {
+    shore_with(std::env::args_os())
+}
+
+/// As [`shore`], with these `arguments`, of which the first is the command's own name.
+pub fn shore_with(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    execute(Command::parse_from(arguments)).unwrap_or_else(|error| {
         // The reader has seen enough, as with `shore dump | head`.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::FAILURE;
