@@ -20,8 +20,6 @@ use crate::scoped_table::Blocks;
 use crate::{Outcome, Pass, Run, Survey};
 
 const NO_FIELD: u32 = u32::MAX;
-/// How deeply objects may be nested and still be replaced.
-const ROUNDS: u32 = 4;
 
 #[derive(Default)]
 pub struct EscapeAnalysisPass;
@@ -35,7 +33,7 @@ impl Pass for EscapeAnalysisPass {
 
     fn run(&mut self, run: &mut Run) -> Outcome {
         let drops_unused: bool = run.switches.dead_code;
-        for round in 0..ROUNDS {
+        for round in 0..standard::ESCAPE_ROUNDS {
             let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
                 if drops_unused {
                     tables.liveness.recount_uses(graph, meter);

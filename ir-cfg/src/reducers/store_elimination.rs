@@ -32,7 +32,7 @@ impl Pass for StoreEliminationPass {
     const INFO: &PassInfo = &standard::STORE_ELIMINATION;
 
     fn has_work(&self, function: &Survey) -> bool {
-        function.may_contain(&[Opcode::Store, Opcode::StoreState, Opcode::StoreField, Opcode::StoreElement])
+        function.may_contain(standard::REMOVABLE_STORES)
     }
 
     fn run(&mut self, run: &mut Run) -> Outcome {

@@ -1,8 +1,7 @@
 //! The declarations of the passes that both IRs have, so that a name or switch means the same in each.
 
 use super::PassInfo;
-use crate::Level;
-use crate::switches::SwitchInfo;
+use crate::{Level, Opcode, SwitchInfo, Switches};
 
 const fn lowering(name: &'static str, from: Level, to: Level) -> PassInfo {
     PassInfo { name, switch: None, parameters: &[], levels: from..=from, lowers_to: Some(to) }
@@ -22,6 +21,19 @@ pub const LOAD_ELIMINATION: PassInfo = PassInfo {
     parameters: &[SwitchInfo::pass("linear_load_elimination", "Let load elimination work on linear memory too")],
     ..PassInfo::new("load-elimination", SwitchInfo::pass("load_elimination", "Reuse loaded and stored values"))
 };
+
+/// The loads that load elimination can remove.
+#[inline]
+pub fn removable_loads(switches: &Switches) -> &'static [Opcode] {
+    use Opcode::*;
+    match switches.linear_load_elimination {
+        true => &[LoadState, LoadField, LoadElement, Load, LoadInBounds],
+        false => &[LoadState, LoadField, LoadElement],
+    }
+}
+
+/// How deeply objects may be nested in one another, and still be replaced by one run of escape analysis.
+pub const ESCAPE_ROUNDS: u32 = 4;
 
 pub const ESCAPE_ANALYSIS: PassInfo = PassInfo::new(
     "escape-analysis",
@@ -46,6 +58,9 @@ pub const STORE_ELIMINATION: PassInfo = PassInfo::new(
     "store-elimination",
     SwitchInfo::pass("store_elimination", "Remove stores that are overwritten before anything can see them"),
 );
+
+/// The stores that store elimination can remove.
+pub const REMOVABLE_STORES: &[Opcode] = &[Opcode::Store, Opcode::StoreState, Opcode::StoreField, Opcode::StoreElement];
 
 pub const DEAD_CODE: PassInfo =
     PassInfo::new("dead-code", SwitchInfo::pass("dead_code", "Remove unused operations and dead phi cycles"));

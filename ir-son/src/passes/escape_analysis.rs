@@ -15,8 +15,6 @@ use crate::editor::Editor;
 use crate::graph::{DEAD, Graph, NodeId, Storage, is_control, is_merge, value_phi};
 use crate::{Outcome, Pass, Run, Survey};
 
-/// How deeply objects may be nested in one another, and still be replaced.
-const ROUNDS: usize = 4;
 /// The most frame descriptions that one object may appear in.
 const STATE_LIMIT: usize = 4096;
 
@@ -70,7 +68,7 @@ impl EscapeAnalysis {
                 self.identity = self.identity.max(op.identity());
             }
         }
-        for _ in 0..ROUNDS {
+        for _ in 0..standard::ESCAPE_ROUNDS {
             let replaced_before: u32 = self.identity;
             // An object that stops escaping because of this round waits for the next, which bounds the nesting.
             let is_local = |&object: &NodeId| {

@@ -50,9 +50,7 @@ impl Pass for LoadElimination {
     const INFO: &PassInfo = &standard::LOAD_ELIMINATION;
 
     fn has_work(&self, function: &Survey) -> bool {
-        function.may_contain(&[Opcode::LoadState, Opcode::LoadField, Opcode::LoadElement])
-            || (function.switches.linear_load_elimination
-                && function.may_contain(&[Opcode::Load, Opcode::LoadInBounds]))
+        function.may_contain(standard::removable_loads(function.switches))
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {

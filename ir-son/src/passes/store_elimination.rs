@@ -21,7 +21,7 @@ impl Pass for StoreElimination {
     const INFO: &PassInfo = &standard::STORE_ELIMINATION;
 
     fn has_work(&self, function: &Survey) -> bool {
-        function.may_contain(&[Opcode::Store, Opcode::StoreState, Opcode::StoreField, Opcode::StoreElement])
+        function.may_contain(standard::REMOVABLE_STORES)
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {

@@ -11,7 +11,7 @@ use std::marker::PhantomData;
 pub use analysis::{LoadReplacement, RedundantLoads};
 use shoreline_ir_core::memory::{self, Access};
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{AliasSet, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Switches, Type, View};
+use shoreline_ir_core::{AliasSet, Counter, Effects, Meter, Operator, PassInfo, Rule, Switches, Type, View};
 pub use table::Memory;
 
 use super::constant_propagation::{ConstantPropagationPass, does_all_at_once};
@@ -27,9 +27,7 @@ impl Pass for LoadEliminationPass {
     const INFO: &PassInfo = &standard::LOAD_ELIMINATION;
 
     fn has_work(&self, function: &Survey) -> bool {
-        function.may_contain(&[Opcode::LoadState, Opcode::LoadField, Opcode::LoadElement])
-            || (function.switches.linear_load_elimination
-                && function.may_contain(&[Opcode::Load, Opcode::LoadInBounds]))
+        function.may_contain(standard::removable_loads(function.switches))
     }
 
     fn run(&mut self, run: &mut Run) -> Outcome {
