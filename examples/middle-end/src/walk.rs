@@ -26,8 +26,15 @@ pub fn walk(bytecode: &Bytecode) -> Function<'_> {
     let mut zeros: Variables = Table::default();
     zeros.extend(bytecode.variables.iter().map(|&ty| function.constant(ty, 0)));
     let variables: Variables = zeros.clone();
-    let mut walk: Walk =
-        Walk { bytecode, function, zeros, variables, is_reachable: true, jumps: Table::default(), headers: Table::default() };
+    let mut walk: Walk = Walk {
+        bytecode,
+        function,
+        zeros,
+        variables,
+        is_reachable: true,
+        jumps: Table::default(),
+        headers: Table::default(),
+    };
     walk.jumps.reset(bytecode.label_count, Vec::new());
     walk.headers.reset(bytecode.loops.len(), None);
     let mut values: Table<Value, Value> = Table::default();

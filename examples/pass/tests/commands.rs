@@ -13,7 +13,18 @@ fn shore_runs_the_pass_where_it_is_listed() {
     for (pipeline, counts) in [("son", true), ("cfg", true), ("son-skip", false), ("cfg-skip", false)] {
         let code = run(&["shore", "dump", "--pipeline", pipeline, "--format", "asm", "empty-masks.wat"]);
         assert_eq!(code.contains("popcnt"), counts, "{pipeline}: {code}");
-        let result = run(&["shore", "run", "--verify", "--pipeline", pipeline, "--invoke", "count", "empty-masks.wat", "64", "3"]);
+        let result = run(&[
+            "shore",
+            "run",
+            "--verify",
+            "--pipeline",
+            pipeline,
+            "--invoke",
+            "count",
+            "empty-masks.wat",
+            "64",
+            "3",
+        ]);
         assert_eq!(result.trim(), "16", "{pipeline}");
     }
 }

@@ -31,9 +31,10 @@ mod timing;
 mod tools;
 mod worker;
 
-pub use cli::experiment;
+pub use cli::{commands, experiment};
 #[doc(hidden)]
 pub use config::Config;
 #[doc(hidden)]
 pub use error::{Error, Result};
 pub use probes::allocator::CountingAllocator;
+pub use shoreline_shore::shore;

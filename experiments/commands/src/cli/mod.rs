@@ -80,6 +80,16 @@ pub fn experiment() -> ExitCode {
     })
 }
 
+/// Both commands in one program: `shore` if that is its first argument, and otherwise [`experiment`].
+pub fn commands() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1).peekable();
+    if arguments.peek().is_some_and(|first| first == "shore") {
+        shoreline_shore::shore_with(arguments)
+    } else {
+        experiment()
+    }
+}
+
 fn execute() -> Result<ExitCode> {
     // A file that outgrows its limit is then an error like a full disk, and not the end of the process.
     // SAFETY: ignoring a signal installs no handler.

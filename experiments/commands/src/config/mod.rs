@@ -4,6 +4,7 @@ mod cache;
 mod file;
 mod pipelines;
 mod source;
+mod sweeps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use shoreline::{Pipeline, Processor};
+use shoreline::{Pipeline, Processor, SwitchKind};
 use shoreline_corpus::{BUILTINS, Entry};
 use shoreline_report::format::{PipelineKind, Timing};
 use toml::Spanned;
@@ -312,14 +313,21 @@ fn section_pipelines(source: &Source, file: &File, definitions: &Definitions) ->
     let ablated = items(&file.ablate).unwrap_or_default();
     let default: &[&str] = if ablated.is_empty() { &["son", "cfg"] } else { &[] };
     let listed = names(source, &file.pipelines, default)?;
-    let mut specs = listed.iter().map(|name| definitions.resolve(name, source)).collect::<Result<Vec<_>>>()?;
+    let mut specs: Vec<PipelineSpec> = Vec::new();
+    for name in &listed {
+        specs.extend(definitions.resolve(name, source)?.points());
+    }
 
     let mut switches = Pipeline::switches();
     let chosen = names(source, &file.ablate_switches, &[])?;
     for name in &chosen {
-        if !switches.iter().any(|switch| switch.name == name.get_ref()) {
+        let Some(switch) = switches.iter().find(|switch| switch.name == name.get_ref()) else {
             let valid = switches.iter().map(|switch| switch.name);
             return Err(source.error(name.span(), unknown("switch", name.get_ref(), valid)));
+        };
+        if switch.kind != SwitchKind::Choice {
+            let problem = format!("`{name}` has no values to flip; set it in a [pipeline.NAME] table");
+            return Err(source.error(name.span(), problem));
         }
         if ablated.is_empty() {
             return Err(source.error(name.span(), "`ablate_switches` needs `ablate` to name a pipeline"));
@@ -331,9 +339,11 @@ fn section_pipelines(source: &Source, file: &File, definitions: &Definitions) ->
         if base.recipe.kind != PipelineKind::Shoreline {
             return Err(source.error(name.span(), format!("`{name}` is a peer, and has no switches to flip")));
         }
-        let ablations = base.ablations(&switches)?;
-        specs.push(base);
-        specs.extend(ablations);
+        for base in base.points() {
+            let ablations = base.ablations(&switches)?;
+            specs.push(base);
+            specs.extend(ablations);
+        }
     }
     Ok(specs)
 }

@@ -1,16 +1,18 @@
 //! Pipelines by name: the engine's, the peers, those that a config defines, and their ablations.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
-use shoreline::{Pipeline, Switch};
-use shoreline_report::format::{PipelineInfo, PipelineKind, Switches, TWIN_SUFFIX};
+use shoreline::{Pipeline, Switch, SwitchKind};
+use shoreline_report::format::{PipelineInfo, PipelineKind, SweepPoint, Switches, TWIN_SUFFIX};
 use toml::Spanned;
 
 use super::file::PipelineTable;
 use super::source::{Source, unknown};
+use super::sweeps::{self, MOST_POINTS};
 use crate::Result;
 use crate::binary::Binary;
 use crate::protocol::Recipe;
@@ -23,10 +25,11 @@ const PEERS: [(&str, PipelineKind); 5] = [
     ("node", PipelineKind::Node),
 ];
 
-const MAX_THREADS: i64 = 1024;
+const THREADS: &str = "threads";
+const MAX_THREADS: u32 = 1024;
 
 /// The keys of a `[pipeline.NAME]` table that are not switches.
-const OWN_KEYS: [&str; 4] = ["base", "threads", "mid_tier", "binary"];
+const OWN_KEYS: [&str; 4] = ["base", THREADS, "mid_tier", "binary"];
 
 /// A pipeline as the run knows it.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -47,6 +50,11 @@ pub struct PipelineSpec {
     pub binary: Binary,
     #[serde(skip)]
     pub(super) foreign_switches: Option<Switches>,
+    /// The keys that have a list of numbers, while this stands for a whole sweep.
+    #[serde(skip)]
+    pub(super) swept: BTreeMap<String, Vec<u32>>,
+    #[serde(skip)]
+    pub(super) point: Option<SweepPoint>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,7 +69,16 @@ impl Recipe {
     pub fn build(&self) -> Result<Pipeline, shoreline::Error> {
         let mut pipeline = self.preset.as_deref().map_or_else(|| Ok(Pipeline::default()), Pipeline::named)?;
         self.changes.iter().try_for_each(|(switch, value)| pipeline.set(switch, value))?;
+        pipeline.check()?;
         Ok(pipeline)
+    }
+
+    /// Sets a switch, or `threads`.
+    pub(super) fn set_number(&mut self, key: &str, number: u32) {
+        match key {
+            THREADS => self.threads = number,
+            _ => drop(self.changes.insert(key.to_owned(), number.to_string())),
+        }
     }
 }
 
@@ -98,16 +115,17 @@ impl PipelineSpec {
             threads: Some(self.recipe.threads).filter(|&threads| threads > 1),
             mid_tier: self.mid_tier.clone(),
             build: self.binary.other_build().cloned(),
+            sweep: self.point.clone(),
         })
     }
 
     /// The same pipeline under another name, whose ratio to this one is the noise floor.
     pub fn twin(&self) -> Self {
-        Self { name: format!("{}{TWIN_SUFFIX}", self.name), base: None, ..self.clone() }
+        Self { name: format!("{}{TWIN_SUFFIX}", self.name), base: None, point: None, ..self.clone() }
     }
 
     fn variant(&self, name: String) -> Self {
-        Self { name, base: Some(self.name.clone()), ..self.clone() }
+        Self { name, base: Some(self.name.clone()), point: None, ..self.clone() }
     }
 
     /// A pipeline for each other value of each of `switches` that this pipeline heeds.
@@ -229,28 +247,56 @@ impl<'a> Definitions<'a> {
                 return Err(source
                     .error(name.span(), "a mid tier runs in the build of its pipeline, and cannot have a `binary`"));
             }
+            if !mid_tier.swept.is_empty() {
+                return Err(
+                    source.error(name.span(), format!("`{}` is a sweep, and cannot be a mid tier", mid_tier.name))
+                );
+            }
             spec.recipe.mid_tier = Some(Box::new(mid_tier.recipe));
             spec.mid_tier = Some(mid_tier.name);
         }
-        if let Some((key, value)) = entry("threads") {
-            let threads = value.as_integer().filter(|threads| (1..=MAX_THREADS).contains(threads));
-            let problem = || source.error(key.span(), format!("`threads` must be from 1 to {MAX_THREADS}"));
-            spec.recipe.threads = threads.ok_or_else(problem)? as u32;
+        if let Some((key, value)) = entry(THREADS) {
+            spec.set_numbers(key, value, 1..=MAX_THREADS, source)?;
         }
         // The settings of another build are for that build to judge.
         let is_own: bool = spec.binary_key.is_none();
         for (key, value) in table.iter().filter(|(key, _)| !OWN_KEYS.contains(&key.get_ref().as_str())) {
-            let value: String = word(value);
             let switch: Option<Switch> = if is_own { find_switch(key, source)? } else { None };
-            if let Some(switch) = switch.filter(|switch| !switch.values.contains(&value.as_str())) {
-                return Err(source.error(key.span(), unknown("value", &value, switch.values.iter().copied())));
+            match switch {
+                Some(Switch { kind: SwitchKind::Number { least, most }, .. }) => {
+                    spec.set_numbers(key, value, least..=most, source)?;
+                }
+                None if sweeps::is_list_of_numbers(value) => spec.set_numbers(key, value, 0..=u32::MAX, source)?,
+                Some(_) | None => {
+                    let problem: Option<String> = switch.and_then(|switch| refusal(&switch, value));
+                    problem.map_or(Ok(()), |problem| Err(source.error(key.span(), problem)))?;
+                    spec.swept.remove(key.get_ref());
+                    spec.recipe.changes.insert(key.get_ref().clone(), word(value));
+                }
             }
-            spec.recipe.changes.insert(key.get_ref().clone(), value);
+        }
+        if spec.point_count() > MOST_POINTS {
+            let problem = format!("`{name}` sweeps {} pipelines; the limit is {MOST_POINTS}", spec.point_count());
+            return Err(source.error(name.span(), problem));
         }
         if is_own {
             spec.recipe.build().map_err(|cause| source.error(name.span(), cause))?;
         }
         Ok(spec)
+    }
+}
+
+/// Why a switch that is no number cannot have `value`.
+fn refusal(switch: &Switch, value: &toml::Value) -> Option<String> {
+    let text: String = word(value);
+    if switch.kind == SwitchKind::Passes {
+        Pipeline::default().set(switch.name, &text).err().map(|cause| cause.to_string())
+    } else if switch.values.contains(&text.as_str()) {
+        None
+    } else if value.is_array() {
+        Some(format!("`{}` takes one value; only numbers can be swept, and `ablate` tries the others", switch.name))
+    } else {
+        Some(unknown("value", &text, switch.values.iter().copied()))
     }
 }
 

@@ -19,6 +19,23 @@ fn a_mistake_gives_its_line_and_the_nearest_name() {
             "[pipeline.x]\nbase = \"son\"\nbuiltin.Math.sqr = false",
             ":4: unknown switch `builtin.Math.sqr`; did you mean `builtin.Math.sqrt`?",
         ),
+        (
+            "[pipeline.x]\nbase = \"son\"\npasses = [\"dead-cod\"]",
+            ":4: unknown pass `dead-cod`; did you mean `dead-code`?",
+        ),
+        (
+            "[pipeline.x]\nbase = \"cfg\"\npasses = [\"lower\", \"phi-untagging\"]",
+            ":4: `phi-untagging` cannot come after",
+        ),
+        ("[pipeline.x]\nbase = \"cfg\"\npasses = []\ndead_code = true", ":2: `dead_code` is set to true, but"),
+        ("[pipeline.x]\nbase = \"son\"\nunroll_factor = [2, 17]", ":4: `unroll_factor` must be from 1 to 16"),
+        ("[pipeline.x]\nbase = \"son\"\nunroll_budget = []", ":4: `unroll_budget` must be from 0"),
+        ("[pipeline.x]\nbase = \"son\"\nhoist = [true, false]", ":4: `hoist` takes one value"),
+        (
+            "[pipeline.x]\nbase = \"son\"\nthreads = [1,2,3,4,5]\nunroll_factor = [1,2,3,4]\npeel_budget = [1,2,3,4]",
+            ":2: `x` sweeps 80 pipelines; the limit is 64",
+        ),
+        ("ablate = \"son\"\nablate_switches = \"unroll_budget\"", ":3: `unroll_budget` has no values to flip"),
         ("[pipeline.x]\nbase = \"sun\"", ":3: unknown pipeline `sun`; did you mean `son`?"),
         ("[pipeline.x]\nhoist = false", ":2: `x` needs a base"),
         ("[pipeline.x]\nbase = \"y\"\n[pipeline.y]\nbase = \"x\"", "is defined in terms of itself"),
@@ -100,6 +117,37 @@ fn one_line_flips_each_switch_that_the_pipeline_heeds() {
         let flipped = ablation.switches.iter().filter(|(switch, value)| pipelines[0].switches[*switch] != **value);
         assert_eq!(flipped.count(), 1, "{}", ablation.name);
     }
+}
+
+#[test]
+fn a_list_of_numbers_is_a_sweep_with_a_figure_of_its_own() {
+    let lab = Lab::with_programs(
+        r#"pipelines = ["son", "line", "grid", "fixed"]
+        metrics = "size"
+        [pipeline.line]
+        base = "son"
+        passes = ["dead-code", "constant-propagation", "dead-code"]
+        allocator = "regalloc2"
+        unroll_factor = [8, 1, 2]
+        [pipeline.grid]
+        base = "line"
+        unroll_budget = [0, 20]
+        [pipeline.fixed]
+        base = "line"
+        unroll_factor = 8"#,
+        &[("a", crate::lab::HELLO)],
+    );
+    lab.run("config.toml").exits(0);
+    let (rows, pipelines) = (lab.rows("out"), lab.manifest("out").pipelines);
+    let size = |pipeline: &str| values(&rows, pipeline, "code_bytes", "total")[0];
+    let [one, two, eight] = [1, 2, 8].map(|factor| size(&format!("line:unroll_factor={factor}")));
+    assert!(one < two && two < eight);
+    assert_eq!([size("grid:unroll_budget=0:unroll_factor=8"), size("fixed")], [one, eight]);
+    assert_eq!(pipelines.iter().filter(|pipeline| pipeline.sweep.is_some()).count(), 3 + 2 * 3);
+    assert_eq!(pipelines[1].switches["passes"], "dead-code,constant-propagation,dead-code");
+    assert_eq!(pipelines[1].switches["allocator"], "regalloc2");
+    assert!(lab.read("out/figures/sweep-1-wasm.svg").contains("unroll_budget = 20"));
+    assert!(lab.read("out/figures/sweep-2-wasm.svg").contains("unroll_factor"));
 }
 
 #[test]

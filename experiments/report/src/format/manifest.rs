@@ -115,6 +115,18 @@ pub struct PipelineInfo {
     /// The build that compiles, unless it is the one that measured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub build: Option<Build>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<SweepPoint>,
+}
+
+/// A pipeline's place in a sweep.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SweepPoint {
+    /// The pipeline of the config that has the lists.
+    pub name: String,
+    /// Its number from each list.
+    pub values: BTreeMap<String, u32>,
 }
 
 impl PipelineInfo {

@@ -11,7 +11,7 @@ mod samples_file;
 pub use aggregate::{add_aggregates, is_wanted_for_functions};
 pub use manifest::{
     Build, FORMAT_VERSION, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, Planned, ProgramInfo, RecordingInfo,
-    Shard, Switches, TWIN_SUFFIX,
+    Shard, SweepPoint, Switches, TWIN_SUFFIX,
 };
 pub use sample::{Clock, Language, Role, Sample, Status, Timing};
 pub use samples_file::{

@@ -8,12 +8,14 @@ use crate::summary::Summary;
 use crate::{plots, words};
 
 const MAX_ROWS: usize = 36;
-const MEASURES: [(&str, Measure<'_>); 3] =
+pub const MEASURES: [(&str, Measure<'_>); 3] =
     [("compile time", Measure::TOTAL_TIME), ("run time", Measure::RUN_TIME), ("code size", Measure::CODE_SIZE)];
 
 pub fn section(summary: &Summary<'_>) -> Section {
     let data = summary.data;
-    let is_variant = |pair: &Pair| data.declared_base(pair.pipeline) == Some(pair.baseline);
+    let is_variant = |pair: &Pair| {
+        data.declared_base(pair.pipeline) == Some(pair.baseline) && data.pipelines[pair.pipeline].sweep.is_none()
+    };
     let mut pairs: Vec<Pair> =
         summary.pairs(&[Purpose::Featured, Purpose::Variant]).into_iter().filter(is_variant).collect();
     pairs.sort_by_key(|pair| (pair.baseline, pair.pipeline));

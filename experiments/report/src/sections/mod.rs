@@ -9,6 +9,7 @@ mod phases;
 mod programs;
 mod provenance;
 mod resolution;
+mod sweeps;
 mod targets;
 
 pub use claims::{macros as claim_macros, write_csv as write_claims};
@@ -35,6 +36,7 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
         programs::section(summary),
         phases::section(summary),
         ablation::section(summary),
+        sweeps::section(data),
         targets::wasm(data),
         targets::javascript(data),
         provenance::method(data),
