@@ -25,6 +25,8 @@ pub trait Successor: Send {
     ) -> Result<(), VerifyError>;
 }
 
+pub type CreateSuccessor = fn(&Plan) -> Box<dyn Successor>;
+
 /// The declaration of a middle end, which the engine's registry holds.
 #[derive(Clone, Copy, Debug)]
 pub struct MiddleEndInfo {
@@ -38,7 +40,7 @@ pub struct MiddleEndInfo {
     pub standard_passes: &'static [&'static str],
     pub create: fn(&Plan) -> Box<dyn MiddleEnd>,
     /// Its plan starts from machine operators.
-    pub create_successor: Option<fn(&Plan) -> Box<dyn Successor>>,
+    pub create_successor: Option<CreateSuccessor>,
 }
 
 impl MiddleEndInfo {

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use shoreline_frontend_js::optimise::builtin_names;
 use shoreline_ir_core::switches::{OFF_OR_ON, Values};
 use shoreline_ir_core::{
-    Level, MiddleEndInfo, PassEntry, PassInfo, Phase, PipelineError, Plan, Successor, SwitchInfo, Switches,
+    CreateSuccessor, Level, MiddleEndInfo, PassEntry, PassInfo, Phase, PipelineError, Plan, SwitchInfo, Switches,
 };
 
 use crate::Error;
@@ -44,8 +44,6 @@ const HYBRID_PASSES: &[&str] = &[
 
 static CURRENT: LazyLock<RwLock<Arc<Registry>>> =
     LazyLock::new(|| RwLock::new(Arc::new(Registry::built_in().expect("the built-in names are sound"))));
-
-type CreateSuccessor = fn(&Plan) -> Box<dyn Successor>;
 
 /// A value of the switch `ir`.
 #[derive(Clone)]

@@ -90,6 +90,10 @@ impl Graph {
         self.operations.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.operations.is_empty()
+    }
+
     /// The id that the next operation will have.
     #[inline]
     pub fn next_id(&self) -> OpId {

@@ -42,6 +42,7 @@ impl Shape {
 }
 
 /// Nodes with their inputs and use lists. Every change to an input keeps the use lists right.
+#[expect(clippy::len_without_is_empty, reason = "a graph always has Start and End")]
 pub trait Storage: Default {
     fn clear(&mut self);
     fn len(&self) -> usize;

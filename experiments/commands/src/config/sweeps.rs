@@ -50,8 +50,8 @@ impl PipelineSpec {
         let (name, swept) = (self.name.clone(), std::mem::take(&mut self.swept));
         swept.iter().fold(vec![self], |partial, (key, numbers)| {
             let with = |spec: &PipelineSpec, number: u32| {
-                let mut spec: PipelineSpec =
-                    PipelineSpec { name: format!("{}:{key}={number}", spec.name), ..spec.clone() };
+                let mut spec: PipelineSpec = spec.clone();
+                spec.name = format!("{}:{key}={number}", spec.name);
                 spec.recipe.set_number(key, number);
                 let point =
                     spec.point.get_or_insert_with(|| SweepPoint { name: name.clone(), ..SweepPoint::default() });
