@@ -146,7 +146,7 @@ fn a_list_of_numbers_is_a_sweep_with_a_figure_of_its_own() {
     assert_eq!(pipelines.iter().filter(|pipeline| pipeline.sweep.is_some()).count(), 3 + 2 * 3);
     assert_eq!(pipelines[1].switches["passes"], "dead-code,constant-propagation,dead-code");
     assert_eq!(pipelines[1].switches["allocator"], "regalloc2");
-    assert!(lab.read("out/figures/sweep-1-wasm.svg").contains("unroll_budget = 20"));
+    assert!(lab.read("out/figures/sweep-1-wasm.svg").contains("20, 8"));
     assert!(lab.read("out/figures/sweep-2-wasm.svg").contains("unroll_factor"));
 }
 

@@ -18,8 +18,13 @@ struct Step<'a> {
 }
 
 impl Step<'_> {
+    /// The names of the numbers in its label.
+    fn parameters(&self) -> String {
+        self.point.values.keys().map(String::as_str).collect::<Vec<_>>().join(", ")
+    }
+
     fn label(&self) -> String {
-        self.point.values.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+        self.point.values.values().map(u32::to_string).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -41,12 +46,13 @@ pub fn section(data: &Dataset) -> Section {
             if steps.iter().any(|step| step.ratios.iter().any(Option::is_some)) {
                 let stem: String = format!("sweep-{number}-{}", language.as_str());
                 let caption: String = format!(
-                    "The sweep {name} over {} on {}: geometric means with 95% intervals.",
+                    "{name} over {} on {}, by {}: geometric means with 95% intervals.",
                     data.name(baseline),
-                    words::language(language)
+                    words::language(language),
+                    steps[0].parameters(),
                 );
                 let axis: Axis = Axis::ratio(format!("ratio to {}", data.name(baseline)));
-                section.figure(Figure::new(&stem, &caption, chart(name, &steps, axis)));
+                section.figure(Figure::new(&stem, &caption, chart(&steps, axis)));
                 section.table(table(stem, caption, &steps));
             }
         }
@@ -61,14 +67,14 @@ fn programs(data: &Dataset, language: Language) -> Vec<ProgramId> {
 }
 
 /// Lines against the parameter, if there is one and a logarithmic axis can show it; otherwise a row for each pipeline.
-fn chart(name: &str, steps: &[Step], ratio: Axis) -> Chart {
+fn chart(steps: &[Step], ratio: Axis) -> Chart {
     let position = |step: &Step| match Vec::from_iter(step.point.values.values())[..] {
         [&only] if only > 0 => Some(Estimate::exact(only.into())),
         _ => None,
     };
     let Some(positions) = steps.iter().map(position).collect::<Option<Vec<Estimate>>>() else {
         let mut chart: RowChart = RowChart::new(ratio, Mark::Dot, MEASURES.map(|(label, _)| label.to_owned()));
-        chart.group(name, steps.iter().map(|step| Row::new(&step.label(), step.ratios)));
+        chart.group(&steps[0].parameters(), steps.iter().map(|step| Row::new(&step.label(), step.ratios)));
         return Chart::Rows(chart);
     };
     let trace = |measure: usize| Trace {
@@ -80,13 +86,13 @@ fn chart(name: &str, steps: &[Step], ratio: Axis) -> Chart {
             .collect(),
         cloud: Vec::new(),
     };
-    let parameter: String = steps[0].point.values.keys().cloned().collect();
     let traces: Vec<Trace> = (0..MEASURES.len()).map(trace).collect();
-    Chart::Scatter(ScatterChart { x: Axis::logarithmic(parameter, Unit::Count), y: ratio, traces })
+    Chart::Scatter(ScatterChart { x: Axis::logarithmic(steps[0].parameters(), Unit::Count), y: ratio, traces })
 }
 
 fn table(stem: String, caption: String, steps: &[Step]) -> Table {
-    let header: Vec<&str> = std::iter::once("setting").chain(MEASURES.map(|(label, _)| label)).collect();
+    let header: Vec<String> =
+        std::iter::once(steps[0].parameters()).chain(MEASURES.map(|(label, _)| label.to_owned())).collect();
     let mut table: Table = Table::new(stem, caption, &header);
     let row = |step: &Step| std::iter::once(step.label()).chain(step.ratios.map(words::cell)).collect();
     table.rows.extend(steps.iter().map(row));
