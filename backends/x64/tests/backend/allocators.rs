@@ -14,7 +14,7 @@ fn copies(program: &Program, allocator: Allocator) -> [u64; 3] {
     let mut meter = Meter::new(MeterOptions { verify: true, count: true, ..MeterOptions::default() });
     program.try_compile(&mut Backend::default(), Features::BASELINE, allocator, &mut meter).unwrap();
     let records = meter.take_records();
-    let total = |counter: Counter| records.iter().map(|record| record.counters[counter as usize]).sum();
+    let total = |counter: Counter| records.iter().map(|(_, record)| record.counters[counter as usize]).sum();
     [Counter::Spills, Counter::Reloads, Counter::Moves].map(total)
 }
 
