@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use resvg::{tiny_skia, usvg};
 
-use super::canvas::WIDTH;
+use super::page::WIDTH;
 
 /// Parsed SVG is measured in CSS pixels.
 const PIXELS_PER_INCH: f32 = 96.0;

@@ -3,10 +3,14 @@
 //! Series differ in shape and lightness as well as in hue, so they survive grey print and colour blindness.
 
 mod axis;
-mod canvas;
 mod export;
+mod page;
 mod rows;
+mod scale;
 mod scatter;
+mod style;
+mod symbol;
+mod text;
 
 pub use axis::{Axis, Guide};
 pub use export::Drawing;
@@ -16,7 +20,7 @@ pub use scatter::{Point, ScatterChart, Trace};
 use crate::{Error, Result};
 
 /// The number of series that can be told apart.
-pub const MAX_SERIES: usize = canvas::STYLES.len();
+pub const MAX_SERIES: usize = style::SERIES;
 
 pub enum Chart {
     Rows(RowChart),

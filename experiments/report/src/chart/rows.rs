@@ -1,15 +1,17 @@
 //! Charts with a labelled row for each thing compared: dots with intervals, or bars.
 
-use plotters::style::text_anchor::HPos;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::Axis;
-use super::axis::Scale;
-use super::canvas::{self, At, Canvas, Drawn, INK, Key, LINE_HEIGHT, Legend, MARGIN, SHADE, WIDTH, Weight};
+use super::page::{self, Area, Drawn, MARGIN, RIGHT_MARGIN, WIDTH};
+use super::scale::Scale;
+use super::style::{self, INK, SHADE, TICK};
+use super::symbol::{Key, Symbol};
+use super::text::{self, LINE_HEIGHT, Weight};
 use crate::stats::Estimate;
 
 const MAX_LABEL_WIDTH: i32 = 560;
-const LABEL_GAP: i32 = 16;
-const RIGHT: i32 = WIDTH - MARGIN - 24;
 const HEADING_HEIGHT: i32 = LINE_HEIGHT + 10;
 /// The height that each series takes within a row.
 const LANE: i32 = 21;
@@ -29,7 +31,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(label: &str, values: impl IntoIterator<Item = Option<Estimate>>) -> Self {
-        let label = canvas::fitted(label, Weight::Regular, MAX_LABEL_WIDTH);
+        let label = text::fitted(label, Weight::Regular, MAX_LABEL_WIDTH);
         Self { label, weight: Weight::Regular, values: values.into_iter().collect() }
     }
 
@@ -77,7 +79,7 @@ impl RowChart {
         let lanes =
             (0..self.series.len()).filter(|&series| rows.iter().any(|row| row.values[series].is_some())).collect();
         if !rows.is_empty() {
-            self.groups.push(Group { heading: canvas::fitted(heading, Weight::Bold, WIDTH - 2 * MARGIN), rows, lanes });
+            self.groups.push(Group { heading: text::fitted(heading, Weight::Bold, WIDTH - 2 * MARGIN), rows, lanes });
         }
     }
 
@@ -92,59 +94,82 @@ impl RowChart {
             !label.is_empty() && self.groups.iter().any(|group| group.lanes.contains(series))
         });
         let guide = self.axis.guide.iter().map(|guide| (Key::Dashes, guide.label.as_str()));
-        let legend = Legend::new(keys.map(|(series, label)| (key(series), label.as_str())).chain(guide));
+        let legend = keys.map(|(series, label)| (key(series), label.as_str())).chain(guide);
 
-        let label_width = rows().map(|row| canvas::text_width(&row.label, row.weight)).max().unwrap_or(0);
-        let left = MARGIN + label_width + LABEL_GAP;
+        let label_width: i32 = rows().map(|row| text::text_width(&row.label, row.weight)).max().unwrap_or(0);
+        let left: i32 = MARGIN + label_width + 2 * TICK;
         let estimates = || rows().flat_map(|row| row.values.iter().flatten());
         let values: Vec<f64> = estimates().map(|estimate| estimate.value).collect();
         let bounds: Vec<f64> = estimates().flat_map(|e| e.interval).flat_map(|i| [i.low, i.high]).collect();
-        let scale = self.axis.fit(&values, &bounds, left, RIGHT);
+        let scale: Scale = self.axis.fit(&values, &bounds).level(left);
 
-        let bottom = legend.bottom + self.groups.iter().map(Group::height).sum::<i32>();
-        canvas::paint(bottom + self.axis.height(), |canvas| {
-            legend.draw(canvas)?;
-            let mut top = legend.bottom;
-            for group in &self.groups {
-                self.draw_group(canvas, &scale, group, (left, top))?;
-                top += group.height();
+        page::paint(legend, self.groups.iter().map(Group::height).sum::<i32>() + self.axis.height(), |page| {
+            let mut rest: Area = page.margin(0, 0, 0, RIGHT_MARGIN);
+            for (group, below) in self.groups.iter().zip((0..self.groups.len()).rev()) {
+                // Each group is a chart of its own, and the last has the axis of them all.
+                let axis_height: i32 = if below == 0 { self.axis.height() } else { 0 };
+                let area: Area;
+                (area, rest) = rest.split_vertically(group.height() + axis_height);
+                self.draw_group(&area, group, &scale, left, axis_height)?;
             }
-            scale.draw_below(canvas, bottom)
+            self.axis.draw_title_below(page, left.midpoint(WIDTH - RIGHT_MARGIN))
         })
     }
 
-    fn draw_group(&self, canvas: &Canvas<'_>, scale: &Scale<'_>, group: &Group, (left, top): At) -> Drawn {
+    fn draw_group(&self, area: &Area<'_>, group: &Group, scale: &Scale, left: i32, axis_height: i32) -> Drawn {
         if !group.heading.is_empty() {
-            canvas.text(&group.heading, (MARGIN, top + HEADING_HEIGHT / 2 + 3), HPos::Left, Weight::Bold)?;
+            let style: TextStyle = text::font(Weight::Bold).pos(Pos::new(HPos::Left, VPos::Center));
+            area.draw_text(&group.heading, &style, (MARGIN, HEADING_HEIGHT / 2 + 3))?;
         }
-        let (start, end, height) = (top + group.heading_height(), top + group.height(), group.row_height());
-        for y in (start..end).step_by(2 * height as usize) {
-            canvas.area([(MARGIN - 4, y), (RIGHT, y + height)], SHADE)?;
+        let area: Area = area.margin(group.heading_height(), 0, 0, 0);
+        let (height, bottom) = (group.row_height(), group.height() - group.heading_height());
+        for y in (0..bottom).step_by(2 * height as usize) {
+            area.draw(&Rectangle::new([(MARGIN - 4, y), (WIDTH, y + height)], SHADE.filled()))?;
         }
-        scale.draw_grid(canvas, start, end)?;
-        for (row, middle) in group.rows.iter().zip((start + height / 2..).step_by(height as usize)) {
-            canvas.text(&row.label, (left - LABEL_GAP, middle), HPos::Right, row.weight)?;
-            let first_lane = middle - LANE * (group.lanes.len() as i32 - 1) / 2;
-            for (&series, y) in group.lanes.iter().zip((first_lane..).step_by(LANE as usize)) {
-                row.values[series].map_or(Ok(()), |value| self.draw_value(canvas, scale, &value, series, y))?;
+
+        let middles: Vec<i32> = (height / 2..bottom).step_by(height as usize).collect();
+        let mut chart = (ChartBuilder::on(&area).y_label_area_size(left).x_label_area_size(axis_height))
+            .build_cartesian_2d(scale.clone(), (bottom - 1..0).with_key_points(middles.clone()))?;
+        style::mesh(&mut chart).disable_y_mesh().disable_y_axis().draw()?;
+        // A mesh has one font for all its labels.
+        for weight in
+            [Weight::Regular, Weight::Bold].into_iter().filter(|&w| group.rows.iter().any(|row| row.weight == w))
+        {
+            let label = |y: &i32| match &group.rows[(y / height) as usize] {
+                row if row.weight == weight => row.label.clone(),
+                _ => String::new(),
+            };
+            let mut mesh = style::mesh(&mut chart);
+            mesh.disable_mesh().disable_x_axis().axis_style(TRANSPARENT);
+            mesh.y_label_style(text::font(weight)).y_label_formatter(&label).draw()?;
+        }
+        let across = |x: f64| [(x, 0), (x, bottom)];
+        chart.draw_series(self.axis.parity().map(|x| PathElement::new(across(x), INK.stroke_width(2))))?;
+        chart.draw_series(self.axis.guide.iter().flat_map(|guide| style::dashes(across(guide.value))))?;
+
+        for (&series, lane) in group.lanes.iter().zip(0..) {
+            let offset: i32 = LANE * lane - LANE * (group.lanes.len() as i32 - 1) / 2;
+            let values =
+                || group.rows.iter().zip(&middles).filter_map(|(row, y)| Some((row.values[series]?, y + offset)));
+            if self.mark == Mark::Bar {
+                let bar = |(x, y): (Estimate, i32)| {
+                    style::bar([(0.0, y - LANE / 2 + 1), (x.value, y + LANE / 2 - 1)], series)
+                };
+                chart.draw_series(values().flat_map(bar))?;
+            }
+            for (interval, y) in values().filter_map(|(x, y)| Some((x.interval.filter(|i| i.low < i.high)?, y))) {
+                chart.draw_series(LineSeries::new([(interval.low, y), (interval.high, y)], INK.stroke_width(3)))?;
+                chart.draw_series([(interval.low, 10), (interval.high, -10)].map(|(bound, inward)| {
+                    // An interval that runs off the axis ends in an arrow.
+                    let barb: i32 = if scale.shows(bound) { 0 } else { inward };
+                    EmptyElement::at((bound, y))
+                        + PathElement::new([(barb, -7), (0, 0), (barb, 7)], INK.stroke_width(2))
+                }))?;
+            }
+            if self.mark == Mark::Dot {
+                chart.draw_series(values().map(|(x, y)| Symbol { at: (x.value, y), key: Key::Marker(series) }))?;
             }
         }
         Ok(())
-    }
-
-    fn draw_value(&self, canvas: &Canvas<'_>, scale: &Scale<'_>, value: &Estimate, series: usize, y: i32) -> Drawn {
-        let x = scale.place(value.value);
-        if self.mark == Mark::Bar {
-            canvas.bar([(scale.place(0.0), y - LANE / 2 + 1), (x, y + LANE / 2 - 1)], series)?;
-        }
-        if let Some(interval) = value.interval.filter(|interval| interval.low < interval.high) {
-            canvas.line([(scale.place(interval.low), y), (scale.place(interval.high), y)], INK, 3)?;
-            for (bound, inward) in [(interval.low, 10), (interval.high, -10)] {
-                // An interval that runs off the axis ends in an arrow.
-                let (end, barb) = (scale.place(bound), if scale.shows(bound) { 0 } else { inward });
-                canvas.line([(end + barb, y - 7), (end, y), (end + barb, y + 7)], INK, 2)?;
-            }
-        }
-        if self.mark == Mark::Dot { canvas.marker((x, y), series) } else { Ok(()) }
     }
 }

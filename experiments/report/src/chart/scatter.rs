@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use plotters::style::text_anchor::HPos;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::Axis;
-use super::canvas::{self, Drawn, GRID, INK, Key, LINE_HEIGHT, Legend, MARGIN, WIDTH, Weight};
+use super::page::{self, Drawn, MARGIN, RIGHT_MARGIN, WIDTH};
+use super::scale::Scale;
+use super::style::{self, INK, TICK};
+use super::symbol::{Key, Symbol};
+use super::text::{LINE_HEIGHT, Weight, font};
 use crate::stats::Estimate;
 
 const PLOT_HEIGHT: i32 = 620;
-const RIGHT: i32 = WIDTH - MARGIN - 24;
 /// Specks closer together than this are drawn once, which bounds the size of the file.
 const SPECK_GRID: i32 = 14;
 
@@ -37,73 +41,77 @@ impl ScatterChart {
         self.traces.iter().all(|trace| trace.points.is_empty())
     }
 
-    /// The values and the interval bounds along one axis.
-    fn extent(&self, of_point: fn(&Point) -> Estimate, of_speck: fn(&(f64, f64)) -> f64) -> (Vec<f64>, Vec<f64>) {
+    /// The scale of `axis`, given how to read its coordinate.
+    fn scale(&self, axis: &Axis, of_point: fn(&Point) -> Estimate, of_speck: fn(&(f64, f64)) -> f64) -> Scale {
         let estimates = || self.traces.iter().flat_map(|trace| &trace.points).map(of_point);
         let specks = self.traces.iter().flat_map(|trace| &trace.cloud).map(of_speck);
         let bounds =
             estimates().flat_map(|estimate| estimate.interval).flat_map(|interval| [interval.low, interval.high]);
-        (estimates().map(|estimate| estimate.value).chain(specks).collect(), bounds.collect())
+        let values: Vec<f64> = estimates().map(|estimate| estimate.value).chain(specks).collect();
+        axis.fit(&values, &bounds.collect::<Vec<f64>>())
     }
 
     pub(super) fn draw(&self) -> Drawn<String> {
         let traces = || self.traces.iter().enumerate().filter(|(_, trace)| !trace.points.is_empty());
         let keys = traces().map(|(series, trace)| (Key::Marker(series), trace.label.as_str()));
         let guides = self.x.guide.iter().chain(&self.y.guide).map(|guide| (Key::Dashes, guide.label.as_str()));
-        let legend = Legend::new(keys.chain(guides));
-        let top = legend.bottom + 10;
-        let bottom = top + PLOT_HEIGHT;
+        let y: Scale = self.scale(&self.y, |point| point.y, |speck| speck.1).upright(PLOT_HEIGHT);
+        let y_title: Vec<String> = self.y.title_lines(PLOT_HEIGHT);
+        let left: i32 = 2 * MARGIN + LINE_HEIGHT * y_title.len() as i32 + y.widest_label() + 2 * TICK;
+        let x: Scale = self.scale(&self.x, |point| point.x, |speck| speck.0).level(left);
 
-        let (values, bounds) = self.extent(|point| point.y, |speck| speck.1);
-        let y = self.y.fit(&values, &bounds, bottom, top);
-        let y_ticks = y.ticks(|_| LINE_HEIGHT);
-        let y_title = self.y.title_lines(PLOT_HEIGHT);
-        let label_width =
-            y_ticks.iter().map(|(_, label)| canvas::text_width(label, Weight::Regular)).max().unwrap_or(0);
-        let left = MARGIN + LINE_HEIGHT * y_title.len() as i32 + label_width + 26;
-        let (values, bounds) = self.extent(|point| point.x, |speck| speck.0);
-        let x = self.x.fit(&values, &bounds, left, RIGHT);
-
-        canvas::paint(bottom + self.x.height(), |canvas| {
-            legend.draw(canvas)?;
+        page::paint(keys.chain(guides), MARGIN + PLOT_HEIGHT + self.x.height(), |page| {
+            self.x.draw_title_below(page, left.midpoint(WIDTH - RIGHT_MARGIN))?;
+            let upright: TextStyle =
+                font(Weight::Regular).transform(FontTransform::Rotate270).pos(Pos::new(HPos::Center, VPos::Center));
             for (line, at) in y_title.iter().zip((MARGIN + LINE_HEIGHT / 2 - 4..).step_by(LINE_HEIGHT as usize)) {
-                canvas.upright_text(line, (at, top.midpoint(bottom)))?;
+                page.draw_text(line, &upright, (at, MARGIN + PLOT_HEIGHT / 2))?;
             }
-            for &(at, ref label) in &y_ticks {
-                canvas.line([(left, at), (RIGHT, at)], GRID, 2)?;
-                canvas.line([(left - 9, at), (left, at)], INK, 2)?;
-                canvas.text(label, (left - 16, at), HPos::Right, Weight::Regular)?;
-            }
-            x.draw_grid(canvas, top, bottom)?;
-            y.parity().map_or(Ok(()), |at| canvas.line([(left, at), (RIGHT, at)], INK, 2))?;
-            y.guide().map_or(Ok(()), |at| canvas.dashes((left, at), (RIGHT, at)))?;
-            canvas.line([(left, top), (left, bottom)], INK, 2)?;
-            x.draw_below(canvas, bottom)?;
+            let mut chart = (ChartBuilder::on(page).margin_top(MARGIN).margin_right(RIGHT_MARGIN))
+                .y_label_area_size(left)
+                .x_label_area_size(self.x.height())
+                .build_cartesian_2d(x.clone(), y.clone())?;
+            style::mesh(&mut chart).draw()?;
+            let at_x = |at: f64| [(at, y.range().start), (at, y.range().end)];
+            let at_y = |at: f64| [(x.range().start, at), (x.range().end, at)];
+            let parities = self.x.parity().map(at_x).into_iter().chain(self.y.parity().map(at_y));
+            chart.draw_series(parities.map(|ends| PathElement::new(ends, INK.stroke_width(2))))?;
+            let guides = self
+                .x
+                .guide
+                .iter()
+                .map(|guide| at_x(guide.value))
+                .chain(self.y.guide.iter().map(|guide| at_y(guide.value)));
+            chart.draw_series(guides.flat_map(style::dashes))?;
 
             for (series, trace) in traces() {
-                let mut taken = BTreeSet::new();
-                let mut specks = trace.cloud.iter().map(|&(a, b)| (x.place(a), y.place(b)));
-                specks.try_for_each(|at| {
-                    let is_new = taken.insert((at.0 / SPECK_GRID, at.1 / SPECK_GRID));
-                    if is_new { canvas.speck(at, series) } else { Ok(()) }
-                })?;
+                let mut taken: BTreeSet<(i32, i32)> = BTreeSet::new();
+                let mut specks: Vec<(f64, f64)> = trace.cloud.clone();
+                specks.retain(|speck| {
+                    let (x, y) = chart.backend_coord(speck);
+                    taken.insert((x / SPECK_GRID, y / SPECK_GRID))
+                });
+                let faint: ShapeStyle = style::line_colour(series).mix(0.25).filled();
+                chart.draw_series(specks.into_iter().map(|at| Circle::new(at, 4, faint)))?;
             }
-            let place = |point: &Point| (x.place(point.x.value), y.place(point.y.value));
+            let place = |point: &Point| (point.x.value, point.y.value);
             for (series, trace) in traces() {
-                let colour = canvas::line_colour(series);
-                canvas.line(trace.points.iter().map(place).collect::<Vec<_>>(), colour, 4)?;
-                for point in &trace.points {
-                    let at = place(point);
-                    if let Some(interval) = point.x.interval {
-                        canvas.line([(x.place(interval.low), at.1), (x.place(interval.high), at.1)], colour, 3)?;
-                    }
-                    if let Some(interval) = point.y.interval {
-                        canvas.line([(at.0, y.place(interval.low)), (at.0, y.place(interval.high))], colour, 3)?;
-                    }
-                }
+                let colour: RGBColor = style::line_colour(series);
+                chart.draw_series(LineSeries::new(trace.points.iter().map(place), colour.stroke_width(4)))?;
+                let intervals = trace.points.iter().flat_map(|Point { x, y }| {
+                    let level = x.interval.map(|interval| [(interval.low, y.value), (interval.high, y.value)]);
+                    level
+                        .into_iter()
+                        .chain(y.interval.map(|interval| [(x.value, interval.low), (x.value, interval.high)]))
+                });
+                chart.draw_series(intervals.map(|ends| PathElement::new(ends, colour.stroke_width(3))))?;
             }
-            traces()
-                .try_for_each(|(series, trace)| trace.points.iter().try_for_each(|p| canvas.marker(place(p), series)))
+            for (series, trace) in traces() {
+                chart.draw_series(
+                    trace.points.iter().map(|point| Symbol { at: place(point), key: Key::Marker(series) }),
+                )?;
+            }
+            Ok(())
         })
     }
 }
