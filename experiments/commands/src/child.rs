@@ -2,12 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{self, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
 /// The line with which a child pauses, until it reads one.
 const READY: &[u8] = b"\"ready\"\n";
@@ -48,12 +51,7 @@ pub struct Child {
 /// the timings of the resumed run.
 pub fn die_with_parent(command: &mut Command) -> &mut Command {
     // SAFETY: between fork and exec the closure makes one system call, which touches no memory.
-    unsafe {
-        command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            Ok(())
-        })
-    }
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) }
 }
 
 impl Child {
@@ -86,7 +84,7 @@ impl Child {
         match self.state {
             State::Ended => return Ok(Duration::ZERO),
             State::Running => {}
-            State::Stopped => self.signal(libc::SIGCONT),
+            State::Stopped => self.signal(Signal::CONT),
             // A child that has died meanwhile explains itself through its status.
             State::Ready => drop(self.stdin.write_all(b"\n")),
         }
@@ -98,7 +96,7 @@ impl Child {
             State::Ended => self.status = Some(self.end()?),
             State::Running if self.spent >= self.limit => drop(self.end()?),
             State::Running | State::Stopped => {
-                self.signal(libc::SIGSTOP);
+                self.signal(Signal::STOP);
                 self.state = State::Stopped;
             }
             State::Ready => self.state = State::Ready,
@@ -138,28 +136,23 @@ impl Child {
 
     fn has_output_before(&self, deadline: Instant) -> io::Result<bool> {
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            let mut wanted = libc::pollfd { fd: self.stdout.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-            let timeout =
-                libc::timespec { tv_sec: left.as_secs() as libc::time_t, tv_nsec: left.subsec_nanos().into() };
-            // SAFETY: both pointers are to live values, and no signal mask is given.
-            match unsafe { libc::ppoll(&mut wanted, 1, &timeout, std::ptr::null()) } {
-                0 => break,
-                1.. => return Ok(true),
-                _ if io::Error::last_os_error().kind() == io::ErrorKind::Interrupted => {}
-                _ => return Err(io::Error::last_os_error()),
+            let timeout: Timespec = left.try_into().map_err(io::Error::other)?;
+            match poll(&mut [PollFd::new(&self.stdout, PollFlags::IN)], Some(&timeout)) {
+                Err(Errno::INTR) => {}
+                ready => return Ok(ready? > 0),
             }
         }
         Ok(false)
     }
 
-    fn signal(&self, signal: libc::c_int) {
-        // SAFETY: the call touches no memory. The child has not been waited for, so the group is still its own.
-        unsafe { libc::killpg(self.process.id() as libc::pid_t, signal) };
+    fn signal(&self, signal: Signal) {
+        // The child has not been waited for, so the group is still its own.
+        let _ = kill_process_group(Pid::from_child(&self.process), signal);
     }
 
     /// A process that is already exiting keeps its status.
     fn end(&mut self) -> io::Result<ExitStatus> {
-        self.signal(libc::SIGKILL);
+        self.signal(Signal::KILL);
         self.state = State::Ended;
         self.process.wait()
     }

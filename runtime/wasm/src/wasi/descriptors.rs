@@ -144,6 +144,10 @@ impl Descriptors {
         self.0.get_mut(number as usize).and_then(Option::take).ok_or(Errno::BADF)
     }
 
+    pub fn peek(&self, number: u64) -> Outcome<&Descriptor> {
+        self.0.get(number as usize).and_then(Option::as_ref).ok_or(Errno::BADF)
+    }
+
     pub fn get(&mut self, number: u64) -> Outcome<&mut Descriptor> {
         self.0.get_mut(number as usize).and_then(Option::as_mut).ok_or(Errno::BADF)
     }

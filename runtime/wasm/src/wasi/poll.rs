@@ -2,9 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::AsRawFd;
-use std::ptr;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::time::{ClockId, Timespec, clock_getres, clock_gettime};
 
 use super::Process;
 use super::descriptors::{Descriptor, rights};
@@ -20,45 +21,23 @@ const CLOCK: u64 = 0;
 const READABLE: u64 = 1;
 const WRITABLE: u64 = 2;
 
-type ClockQuery = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int;
-
-fn query_clock(query: ClockQuery, id: u64) -> Outcome<u64> {
-    let clocks =
-        [libc::CLOCK_REALTIME, libc::CLOCK_MONOTONIC, libc::CLOCK_PROCESS_CPUTIME_ID, libc::CLOCK_THREAD_CPUTIME_ID];
-    let clock = *clocks.get(id as usize).ok_or(Errno::INVAL)?;
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: both queries write one `timespec` and nothing else.
-    match unsafe { query(clock, &mut time) } {
-        0 => Ok(time.tv_sec as u64 * NANOSECONDS + time.tv_nsec as u64),
-        _ => Err(io::Error::last_os_error().into()),
-    }
+fn query_clock(query: fn(ClockId) -> Timespec, id: u64) -> Outcome<u64> {
+    const CLOCKS: [ClockId; 4] =
+        [ClockId::Realtime, ClockId::Monotonic, ClockId::ProcessCPUTime, ClockId::ThreadCPUTime];
+    let time: Timespec = query(*CLOCKS.get(id as usize).ok_or(Errno::INVAL)?);
+    Ok(time.tv_sec as u64 * NANOSECONDS + time.tv_nsec as u64)
 }
 
 /// Waits until a file is ready or `timeout` nanoseconds have passed, and says whether a file is. The host's signals,
 /// such as a profiler's, are not the program's concern.
-fn wait(files: &mut [libc::pollfd], timeout: Option<u64>) -> io::Result<bool> {
+fn wait(files: &mut [PollFd<'_>], timeout: Option<u64>) -> io::Result<bool> {
     let started: Instant = Instant::now();
-    loop {
-        match wait_once(files, timeout.map(|t| t.saturating_sub(started.elapsed().as_nanos() as u64))) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            outcome => return outcome,
-        }
-    }
-}
-
-fn wait_once(files: &mut [libc::pollfd], timeout: Option<u64>) -> io::Result<bool> {
-    let timeout =
-        timeout.map(|t| libc::timespec { tv_sec: (t / NANOSECONDS) as i64, tv_nsec: (t % NANOSECONDS) as i64 });
-    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
-    // SAFETY: the array has the length given, and the time-out is null or alive.
-    match unsafe { libc::ppoll(files.as_mut_ptr(), files.len() as libc::nfds_t, timeout, ptr::null()) } {
-        -1 => Err(io::Error::last_os_error()),
-        ready => Ok(ready > 0),
-    }
+    let left = |timeout: u64| Timespec::try_from(Duration::from_nanos(timeout).saturating_sub(started.elapsed())).ok();
+    Ok(rustix::io::retry_on_intr(|| poll(files, timeout.and_then(left).as_ref()))? > 0)
 }
 
 pub(super) fn has_input(file: &File) -> io::Result<bool> {
-    wait(&mut [libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 }], Some(0))
+    wait(&mut [PollFd::new(file, PollFlags::IN)], Some(0))
 }
 
 /// When a subscription fires.
@@ -75,36 +54,36 @@ enum Trigger {
 
 impl Process {
     pub(super) fn clock_res_get(&mut self, guest: &mut Guest, [id, result]: [u64; 2]) -> Outcome {
-        guest.put_words(result, [query_clock(libc::clock_getres, id)?])
+        guest.put_words(result, [query_clock(clock_getres, id)?])
     }
 
     pub(super) fn clock_time_get(&mut self, guest: &mut Guest, [id, _precision, result]: [u64; 3]) -> Outcome {
-        guest.put_words(result, [query_clock(libc::clock_gettime, id)?])
+        guest.put_words(result, [query_clock(clock_gettime, id)?])
     }
 
-    fn trigger(&mut self, guest: &Guest, subscription: u64, files: &mut Vec<libc::pollfd>) -> Outcome<Trigger> {
+    fn trigger<'a>(&'a self, guest: &Guest, subscription: u64, files: &mut Vec<PollFd<'a>>) -> Outcome<Trigger> {
         let subject = guest.field(subscription + 16, 4)?;
         let (events, needed) = match guest.field(subscription + 8, 1)? {
             CLOCK => {
                 let (time, absolute) =
                     (guest.field(subscription + 24, 8)?, guest.field(subscription + 40, 2)? & 1 != 0);
-                let now = query_clock(libc::clock_gettime, subject)?;
+                let now = query_clock(clock_gettime, subject)?;
                 return Ok(Trigger::After { nanoseconds: if absolute { time.saturating_sub(now) } else { time } });
             }
-            READABLE => (libc::POLLIN, rights::READ),
-            WRITABLE => (libc::POLLOUT, rights::WRITE),
+            READABLE => (PollFlags::IN, rights::READ),
+            WRITABLE => (PollFlags::OUT, rights::WRITE),
             _ => return Err(Errno::INVAL),
         };
-        let open = match self.descriptors.get(subject)? {
+        let open = match self.descriptors.peek(subject)? {
             Descriptor::Folder(_) => return Err(Errno::BADF),
             other if !other.may(needed) => return Err(Errno::BADF),
             Descriptor::Reader(_) | Descriptor::Writer(_) => return Ok(Trigger::Now(Ok(1))),
             Descriptor::File(open) => open,
         };
         if open.regular && needed == rights::READ {
-            return Ok(Trigger::Now(Ok(open.file.metadata()?.len().saturating_sub(open.file.stream_position()?))));
+            return Ok(Trigger::Now(Ok(open.file.metadata()?.len().saturating_sub((&open.file).stream_position()?))));
         }
-        files.push(libc::pollfd { fd: open.file.as_raw_fd(), events, revents: 0 });
+        files.push(PollFd::new(&open.file, events));
         Ok(Trigger::File { index: files.len() - 1 })
     }
 
@@ -132,8 +111,8 @@ impl Process {
                 Trigger::Now(Ok(available)) => (0, available, available == 0),
                 Trigger::Now(Err(error)) => (error.0, 0, false),
                 Trigger::After { nanoseconds } if nanoseconds <= waited => (0, 0, false),
-                Trigger::File { index } if files[index].revents != 0 => {
-                    (0, 1, files[index].revents & libc::POLLHUP != 0)
+                Trigger::File { index } if !files[index].revents().is_empty() => {
+                    (0, 1, files[index].revents().contains(PollFlags::HUP))
                 }
                 _ => continue,
             };
