@@ -5,6 +5,8 @@
 //! Cells never move and stores need no barrier. Fresh memory is zero, and the collector skips a zero word, so a cell
 //! is safe to scan as soon as its header is written.
 
+use super::allocation;
+
 /// The header that every cell starts with.
 pub mod cell {
     /// `u32`: names the hidden class, which fixes the kind, the prototype and where each property lies.
@@ -185,17 +187,6 @@ pub mod scope {
 
     pub const fn size(slots: u32) -> u32 {
         super::allocation::round_up(SLOTS as u32 + 8 * slots)
-    }
-}
-
-/// Cells come in sizes that are multiples of a granule, each with its own cursor in the context.
-pub mod allocation {
-    pub const GRANULE: u32 = 16;
-    /// How many cursors the context holds; those for sizes that compiled code may not allocate are the runtime's.
-    pub const SIZE_CLASSES: usize = 48;
-
-    pub const fn round_up(size: u32) -> u32 {
-        size.next_multiple_of(GRANULE)
     }
 }
 

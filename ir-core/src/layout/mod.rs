@@ -3,6 +3,7 @@
 //! Every context, of a WebAssembly instance or of a script, starts with the header below, which is all that the
 //! backend reads of it.
 
+pub mod allocation;
 pub mod js;
 pub mod value;
 pub mod wasm;
@@ -17,15 +18,15 @@ pub const CONTEXT_MEMORY_BASE: u32 = 16;
 pub const CONTEXT_CHECKS_EXECUTED: u32 = 24;
 pub const CONTEXT_HEADER_BYTES: u32 = 32;
 
-/// JavaScript: the largest cell that an `Allocate` may ask for.
+/// The largest cell that an `Allocate` may ask for.
 pub const MAX_INLINE_ALLOCATION: u32 = 512;
 
-/// JavaScript: where the context keeps the cursor for cells of `bytes`, a multiple of 16. Its limit is the next word.
+/// Where a context with a collected heap keeps the cursor for cells of `bytes`, a multiple of 16. Its limit is the next word.
 pub const fn context_allocation_cursor(bytes: u32) -> u32 {
     CONTEXT_HEADER_BYTES + bytes - 16
 }
 
-/// JavaScript: `fn(context, bytes) -> cell`, for when the cursor would pass its limit.
+/// `fn(context, bytes) -> cell`, for when the cursor would pass its limit.
 pub const ALLOCATE_HELPER: u32 = 0;
 /// JavaScript: `fn(context) -> value::EXCEPTION`, for when the stack is used up.
 pub const STACK_OVERFLOW_HELPER: u32 = 1;

@@ -1,8 +1,8 @@
-//! Internal to Shoreline: the JavaScript heap, interpreter and builtins.
+//! Internal to Shoreline: JavaScript's objects, interpreter and builtins.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `heap` | Allocation and garbage collection |
+//! | `heap` | Pointers to cells, and what the shared collector is told of them |
 //! | `objects` | Strings, shapes, objects and their properties |
 //! | `operations` | The language's operators, conversions, calls and iteration, in full generality |
 //! | `interpreter` | Runs bytecode, and gathers the feedback that the optimiser speculates on |

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::mem::offset_of;
 use std::rc::Rc;
 
-use shoreline_ir_core::layout::{self, js::allocation::SIZE_CLASSES, js::context};
+use shoreline_ir_core::layout::{self, js::context};
+use shoreline_runtime_heap::{Cursors, Heap};
 
 use crate::builtins::{self, Realm, Role};
 use crate::error::Unwinding;
-use crate::heap::{Gc, Run, Space, Tracer};
+use crate::heap::{Gc, Tracer};
 use crate::interpreter::{Pinned, Registers, StubCache};
 use crate::objects::{Atoms, Chars, Code, Globals, Names, Object, Shapes, Watchpoints};
 use crate::tiering::{self, Linkage, Tiering};
@@ -44,7 +45,7 @@ pub(crate) struct Context {
     /// Only WebAssembly has a linear memory.
     memory_base: usize,
     pub(crate) checks_executed: u64,
-    pub(crate) runs: [Run; SIZE_CLASSES],
+    pub(crate) cursors: Cursors,
     pub(crate) exception: Value,
     pub(crate) characters: [Value; 256],
     pub(crate) linkage: Linkage,
@@ -55,7 +56,7 @@ const _: () = {
     assert!(offset_of!(Context, stack_limit) == layout::CONTEXT_STACK_LIMIT as usize);
     assert!(offset_of!(Context, helpers) == layout::CONTEXT_HELPERS as usize);
     assert!(offset_of!(Context, checks_executed) == layout::CONTEXT_CHECKS_EXECUTED as usize);
-    assert!(offset_of!(Context, runs) == layout::context_allocation_cursor(16) as usize);
+    assert!(offset_of!(Context, cursors) == layout::context_allocation_cursor(16) as usize);
     assert!(offset_of!(Context, exception) == context::EXCEPTION as usize);
     assert!(offset_of!(Context, characters) == context::CHARACTERS as usize);
 };
@@ -76,8 +77,7 @@ pub struct Vm {
     pub(crate) context: Context,
     pub(crate) watchpoints: Watchpoints,
     pub(crate) registers: Registers,
-    pub(crate) space: Space,
-    pub(crate) collects_at_every_allocation: bool,
+    pub(crate) space: Heap,
     pub(crate) shapes: Shapes,
     pub(crate) atoms: Atoms,
     pub(crate) names: Names,
@@ -99,15 +99,14 @@ impl Vm {
                 helpers: tiering::helper_table(),
                 memory_base: 0,
                 checks_executed: 0,
-                runs: [Run::default(); SIZE_CLASSES],
+                cursors: Cursors::default(),
                 exception: Value::UNDEFINED,
                 characters: [Value::HOLE; 256],
                 linkage: Linkage::new(),
             },
             watchpoints: Watchpoints::new(),
             registers: Registers::new(),
-            space: Space::reserve().map_err(Error::Reserve)?,
-            collects_at_every_allocation: false,
+            space: Heap::reserve().map_err(Error::Reserve)?,
             shapes: Shapes::new(),
             atoms: Atoms::default(),
             names: Names::default(),
@@ -126,7 +125,7 @@ impl Vm {
         Names::create(&mut vm);
         builtins::install(&mut vm);
         if vm.options.collect_at_every_allocation {
-            vm.collects_at_every_allocation = true;
+            vm.space.collect_at_every_allocation();
             vm.collect_garbage();
         }
         Ok(vm)

@@ -1,35 +1,21 @@
-//! A non-moving mark-and-sweep heap.
+//! JavaScript's cells in the collected heap.
 //!
-//! Memory is handed out as zeroed *runs* of free cells of one size, through which both the runtime and compiled code
-//! bump a cursor. Nothing moves, so there are no barriers and no handles. Roots are precise in interpreter frames and
-//! in the runtime's tables. The native stack is scanned conservatively, interior pointers included, so Rust code may
-//! keep a [`Gc`], a [`Value`](crate::Value) or a slice of a cell in a local variable. It must not keep the only
-//! reference to a cell in a `Vec` or a `Box`: temporary lists are JavaScript arrays.
+//! Nothing moves, so there are no barriers and no handles. Roots are precise in interpreter frames and in the
+//! runtime's tables. The native stack is scanned conservatively, interior pointers included, so Rust code may keep a
+//! [`Gc`], a [`Value`](crate::Value) or a slice of a cell in a local variable. It must not keep the only reference to a
+//! cell in a `Vec` or a `Box`: temporary lists are JavaScript arrays.
 
 mod cell;
 mod collector;
-mod space;
-mod stack;
 
 pub(crate) use cell::cell_type;
 pub use cell::{CellType, Gc, Header, Stable};
 pub use collector::Tracer;
 use shoreline_ir_core::layout::js::Kind;
-pub(crate) use space::{Run, Space};
-use stack::NativeStack;
+pub use shoreline_runtime_heap::Statistics as HeapStatistics;
 
 use crate::Vm;
 use crate::objects::ShapeId;
-
-/// What the collector has done so far.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct HeapStatistics {
-    pub collections: u64,
-    /// Bytes that survived the last collection.
-    pub live_bytes: usize,
-    /// The most memory that the heap has ever spanned.
-    pub peak_bytes: usize,
-}
 
 impl Vm {
     /// A zeroed cell of the size of `T`.
@@ -50,29 +36,16 @@ impl Vm {
     /// Zeroed memory for a cell. `shape` survives the collection that this may cause.
     #[inline(always)]
     pub(crate) fn allocate_raw(&mut self, size: usize, shape: ShapeId) -> usize {
-        if let Some((class, size)) = space::size_class(size)
-            && let Some(address) = self.context.runs[class].take(size)
-        {
-            return address;
-        }
-        self.allocate_slowly(size, shape)
+        self.context.cursors.allocate(size).unwrap_or_else(|| self.allocate_slowly(size, shape))
     }
 
     #[cold]
     #[inline(never)]
     fn allocate_slowly(&mut self, size: usize, shape: ShapeId) -> usize {
-        if self.collects_at_every_allocation || self.space.wants_collection(size) {
+        if self.space.wants_collection(size) {
             self.collect_keeping(shape);
         }
-        let Some((class, size)) = space::size_class(size) else {
-            return self.space.allocate_large(size);
-        };
-        let mut run = self.space.next_run(class);
-        let address = run.take(size).expect("a run holds at least one cell");
-        if !self.collects_at_every_allocation {
-            self.context.runs[class] = run;
-        }
-        address
+        self.space.allocate(&mut self.context.cursors, size)
     }
 
     pub fn collect_garbage(&mut self) {

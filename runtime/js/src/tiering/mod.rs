@@ -88,10 +88,7 @@ pub(crate) struct Tiering {
 }
 
 impl Tiering {
-    /// Marks the roots in `stack`, the native stack in use. Compiled frames are scanned like the runtime's own, since
-    /// they keep values in the registers that the runtime's frames save.
-    pub(crate) fn trace(&self, tracer: &mut Tracer, stack: Range<usize>) {
-        tracer.native_frames(stack);
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.values(self.rebuilt.iter().copied());
     }
 

@@ -3,67 +3,15 @@
 //! Sweeping is lazy. A collection only sorts blocks by their mark bits; the dead cells of a block are zeroed when the
 //! allocator comes to it, which also brings them into the cache just before they are used.
 
-use shoreline_ir_core::layout::MAX_INLINE_ALLOCATION;
-use shoreline_ir_core::layout::js::allocation::{GRANULE, SIZE_CLASSES};
-use shoreline_ir_core::layout::js::{Kind, cell};
+use shoreline_ir_core::layout::allocation::SIZE_CLASSES;
 
-use super::HeapStatistics;
+use crate::classes::{Run, STEP, class_size, size_class};
 
-const BLOCK: usize = 32 << 10;
+pub(crate) const BLOCK: usize = 32 << 10;
 const RESERVATION: usize = 8 << 30;
-/// A program whose live data passes this is stopped; the rest of the reservation lets it reach a place to stop at.
-const LIVE_LIMIT: usize = 3 << 30;
-/// The least allocation between two collections.
-const MIN_BUDGET: usize = 4 << 20;
 /// From this size on, the memory of a dead cell goes back to the system.
 const RELEASE_SIZE: usize = 4 << 20;
-const LARGEST_SMALL: usize = 8192;
 const HUGE_PAGE: usize = 2 << 20;
-const STEP: usize = GRANULE as usize;
-const LINEAR_CLASSES: usize = MAX_INLINE_ALLOCATION as usize / STEP;
-
-/// The class of cells that hold `size` bytes, and their size: steps of a granule, then four for each doubling.
-#[inline(always)]
-pub(super) fn size_class(size: usize) -> Option<(usize, usize)> {
-    let class = if size <= MAX_INLINE_ALLOCATION as usize {
-        (size - 1) / STEP
-    } else if size <= LARGEST_SMALL {
-        let power = (size - 1).ilog2() as usize;
-        LINEAR_CLASSES + (power - 9) * 4 + ((size - 1) >> (power - 2) & 3)
-    } else {
-        return None;
-    };
-    Some((class, class_size(class)))
-}
-
-#[inline(always)]
-const fn class_size(class: usize) -> usize {
-    match class.checked_sub(LINEAR_CLASSES) {
-        None => (class + 1) * STEP,
-        Some(step) => (5 + step % 4) << (7 + step / 4),
-    }
-}
-
-const _: () = assert!(class_size(SIZE_CLASSES - 1) == LARGEST_SMALL);
-
-/// Adjacent free cells of one size.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(crate) struct Run {
-    cursor: usize,
-    limit: usize,
-}
-
-impl Run {
-    #[inline(always)]
-    pub(super) fn take(&mut self, size: usize) -> Option<usize> {
-        let address = self.cursor;
-        (address + size <= self.limit).then(|| {
-            self.cursor = address + size;
-            address
-        })
-    }
-}
 
 /// One bit for each granule of a block.
 type Bitmap = [u64; BLOCK / STEP / 64];
@@ -98,8 +46,6 @@ pub(crate) struct Space {
     runs: [Vec<Run>; SIZE_CLASSES],
     /// No block below this one is free.
     first_free: usize,
-    allocated: usize,
-    statistics: HeapStatistics,
 }
 
 impl Space {
@@ -123,29 +69,12 @@ impl Space {
             unswept: std::array::from_fn(|_| Vec::new()),
             runs: std::array::from_fn(|_| Vec::new()),
             first_free: 0,
-            allocated: 0,
-            statistics: HeapStatistics::default(),
         })
     }
 
-    pub(super) fn statistics(&self) -> HeapStatistics {
-        HeapStatistics { peak_bytes: self.blocks.len() * BLOCK, ..self.statistics }
-    }
-
-    /// Whether to collect before allocating `size` more bytes. The heap may triple while it is small, and grows by
-    /// half once memory matters more than time.
-    pub(super) fn wants_collection(&self, size: usize) -> bool {
-        let live = self.statistics.live_bytes;
-        self.allocated + size > (2 * live).clamp(MIN_BUDGET, (128 << 20).max(live / 2))
-    }
-
-    pub(crate) fn is_exhausted(&self) -> bool {
-        self.statistics.live_bytes > LIVE_LIMIT
-    }
-
-    /// Counts memory outside the heap that only a collection frees.
-    pub(crate) fn charge(&mut self, bytes: usize) {
-        self.allocated += bytes;
+    /// The bytes of the reservation that have ever been used.
+    pub(crate) fn extent(&self) -> usize {
+        self.blocks.len() * BLOCK
     }
 
     /// The usable size of the cell at `address`.
@@ -154,10 +83,9 @@ impl Space {
         self.blocks[(address - self.base) / BLOCK].cell_size
     }
 
-    pub(super) fn next_run(&mut self, class: usize) -> Run {
+    pub(crate) fn next_run(&mut self, class: usize) -> Run {
         loop {
             if let Some(run) = self.runs[class].pop() {
-                self.allocated += run.limit - run.cursor;
                 return run;
             }
             match self.unswept[class].pop() {
@@ -171,10 +99,8 @@ impl Space {
         }
     }
 
-    pub(super) fn allocate_large(&mut self, size: usize) -> usize {
-        let count = size.div_ceil(BLOCK);
-        self.allocated += count * BLOCK;
-        self.claim(count, size.next_multiple_of(STEP), |first| State::Large(first as u32))
+    pub(crate) fn allocate_large(&mut self, size: usize) -> usize {
+        self.claim(size.div_ceil(BLOCK), size.next_multiple_of(STEP), |first| State::Large(first as u32))
     }
 
     /// Takes the lowest `count` adjacent free blocks, and zeroes them.
@@ -236,7 +162,7 @@ impl Space {
 
     /// Marks a cell, and tells whether it was unmarked.
     #[inline(always)]
-    pub(super) fn mark(&mut self, address: usize) -> bool {
+    pub(crate) fn mark(&mut self, address: usize) -> bool {
         let (word, bit) = self.bit(address);
         let word = &mut self.marks.as_flattened_mut()[word];
         let fresh = *word & bit == 0;
@@ -244,13 +170,14 @@ impl Space {
         fresh
     }
 
+    #[inline]
     pub(crate) fn is_marked(&self, address: usize) -> bool {
         let (word, bit) = self.bit(address);
         self.marks.as_flattened()[word] & bit != 0
     }
 
     /// The cell that `word` points into, if it is one whose contents are intact.
-    pub(super) fn cell_containing(&self, word: usize) -> Option<usize> {
+    pub(crate) fn cell_containing(&self, word: usize) -> Option<usize> {
         let offset = word.checked_sub(self.base)?;
         let block = self.blocks.get(offset / BLOCK)?;
         let within = offset % BLOCK;
@@ -265,13 +192,13 @@ impl Space {
             self.survivors.as_flattened()[word] & bit != 0
         } else {
             // SAFETY: the address is that of a cell in a block in use.
-            unsafe { *((address + cell::KIND as usize) as *const u8) != Kind::Free as u8 }
+            unsafe { *(address as *const u64) != 0 }
         };
         intact.then_some(address)
     }
 
-    /// Frees the blocks without a marked cell, queues those with room, and clears the marks.
-    pub(super) fn finish_collection(&mut self) {
+    /// Frees the blocks without a marked cell, queues those with room, and clears the marks. Gives the bytes that survive.
+    pub(crate) fn finish_collection(&mut self) -> usize {
         std::mem::swap(&mut self.marks, &mut self.survivors);
         self.marks.fill(Bitmap::default());
         self.unswept.iter_mut().for_each(Vec::clear);
@@ -301,15 +228,13 @@ impl Space {
             }
         }
         self.first_free = 0;
-        self.allocated = 0;
-        self.statistics.collections += 1;
-        self.statistics.live_bytes = live;
+        live
     }
 }
 
 impl Drop for Space {
     fn drop(&mut self) {
-        // SAFETY: the mapping is this space's own, and no cell outlives the machine.
+        // SAFETY: the mapping is this space's own, and no cell outlives the heap.
         unsafe { libc::munmap(self.base as *mut libc::c_void, RESERVATION) };
     }
 }
@@ -324,20 +249,5 @@ fn release(address: usize, size: usize) {
     // SAFETY: callers pass memory of the reservation that holds no live cell.
     if unsafe { libc::madvise(address as *mut libc::c_void, size, libc::MADV_DONTNEED) } != 0 {
         zero(address, size);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_size_gets_the_smallest_class_that_holds_it() {
-        for size in 1..=LARGEST_SMALL {
-            let (class, rounded) = size_class(size).unwrap();
-            assert!(rounded >= size && rounded % STEP == 0);
-            assert!(class == 0 || class_size(class - 1) < size);
-        }
-        assert_eq!(size_class(LARGEST_SMALL + 1), None);
     }
 }
