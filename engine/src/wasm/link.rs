@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use shoreline_backend_x64::{self as backend, FUNCTION_ALIGNMENT};
+use shoreline_frontend_wasm::layout::Helper;
 use shoreline_frontend_wasm::{FuncType, ModuleInfo, Segment, machine_type, returned_type};
 use shoreline_ir_core::compiled::{Relocation, TrapSite};
-use shoreline_ir_core::layout::wasm::Helper;
 use shoreline_ir_core::{CompiledCode, TrapCode, Type};
 use shoreline_runtime_code::CodeBuffer;
 use shoreline_runtime_wasm::Executable;

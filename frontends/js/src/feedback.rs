@@ -7,9 +7,9 @@ use std::ops::{BitOr, BitOrAssign};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shoreline_ir_core::layout::js::typed_array::Element;
 
 use crate::bytecode::Template;
+use crate::layout::typed_array::Element;
 
 /// A set of kinds of value. It is empty for an instruction that never ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 pub mod bytecode;
 mod compiler;
 pub mod feedback;
+pub mod layout;
 pub mod numerals;
 pub mod optimise;
 mod portable;

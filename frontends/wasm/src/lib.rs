@@ -5,6 +5,7 @@
 
 mod error;
 mod inline;
+pub mod layout;
 mod module;
 mod parse;
 mod translate;

@@ -1,7 +1,6 @@
 //! Everything in a module but its code and data.
 
-use shoreline_ir_core::layout::wasm::ContextLayout;
-
+use crate::layout::ContextLayout;
 use crate::types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
 
 /// One of a module's functions, tables, memories or globals. In each index space the imports come first.

@@ -1,12 +1,10 @@
 //! Where things lie in memory, as generated code and the runtimes must agree.
 //!
 //! Every context, of a WebAssembly instance or of a script, starts with the header below, which is all that the
-//! backend reads of it.
+//! backend reads of it. The rest of a context, and every object, is laid out by its frontend.
 
 pub mod allocation;
-pub mod js;
 pub mod value;
-pub mod wasm;
 
 /// The lowest address that the stack pointer may reach.
 pub const CONTEXT_STACK_LIMIT: u32 = 0;

@@ -1,6 +1,6 @@
 //! JavaScript values, NaN-boxed in 64 bits.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 use shoreline_ir_core::layout::value::{self as encoding, DOUBLE_OFFSET, INT32_TAG, NOT_CELL_MASK};
 
 use crate::heap::{CellType, Gc, Header};

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::mem::offset_of;
 use std::rc::Rc;
 
-use shoreline_ir_core::layout::{self, js::context};
+use shoreline_frontend_js::layout::context;
+use shoreline_ir_core::layout;
 use shoreline_runtime_heap::{Cursors, Heap};
 
 use crate::builtins::{self, Realm, Role};

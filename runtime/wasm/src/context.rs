@@ -35,7 +35,7 @@ pub(crate) struct FunctionRecord {
 }
 
 const _: () = {
-    use shoreline_ir_core::layout::wasm::*;
+    use shoreline_frontend_wasm::layout::*;
     use std::mem::offset_of;
     assert!(offset_of!(FunctionRecord, code) == FUNCTION_CODE as usize);
     assert!(offset_of!(FunctionRecord, context) == FUNCTION_CONTEXT as usize);

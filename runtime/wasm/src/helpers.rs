@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::slice;
 use std::sync::LazyLock;
 
-use shoreline_ir_core::layout::wasm::{CONTEXT_INSTANCE, Helper};
+use shoreline_frontend_wasm::layout::{CONTEXT_INSTANCE, Helper};
 
 use crate::Trap;
 use crate::call::{self, Unwind};

@@ -5,9 +5,11 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use shoreline_frontend_wasm::layout::{
+    CONTEXT_FUNCTIONS, CONTEXT_INSTANCE, CONTEXT_MEMORY, CONTEXT_TRANSFER, ContextLayout,
+};
 use shoreline_frontend_wasm::{Constant, Entity, ExternType, FuncType, GlobalType, ModuleInfo, SegmentMode};
 use shoreline_ir_core::layout;
-use shoreline_ir_core::layout::wasm::ContextLayout;
 
 use crate::context::{Context, FunctionRecord};
 use crate::memory::Memory;
@@ -120,12 +122,12 @@ impl InstanceState {
     fn fill_context(&self, signatures: &[u32]) {
         let (context, layout) = (&self.context, &self.layout);
         context.set_address(layout::CONTEXT_HELPERS, helpers::table());
-        context.set_address(layout::wasm::CONTEXT_INSTANCE, std::ptr::from_ref(self) as usize);
-        context.set_address(layout::wasm::CONTEXT_FUNCTIONS, self.functions.as_ptr() as usize);
-        context.set_address(layout::wasm::CONTEXT_TRANSFER, self.transfer.as_ptr() as usize);
+        context.set_address(CONTEXT_INSTANCE, std::ptr::from_ref(self) as usize);
+        context.set_address(CONTEXT_FUNCTIONS, self.functions.as_ptr() as usize);
+        context.set_address(CONTEXT_TRANSFER, self.transfer.as_ptr() as usize);
         if let Some(memory) = &self.memory {
             context.set_address(layout::CONTEXT_MEMORY_BASE, memory.borrow().base() as usize);
-            context.set_address(layout::wasm::CONTEXT_MEMORY, memory.as_ptr() as usize);
+            context.set_address(CONTEXT_MEMORY, memory.as_ptr() as usize);
         }
         for (table, index) in self.tables.iter().zip(0..) {
             // A table that cannot grow never moves, which saves an indirect call one load.

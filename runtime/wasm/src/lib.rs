@@ -1,7 +1,7 @@
 //! Internal to Shoreline: WebAssembly instances, traps and WASI.
 //!
 //! A [`Store`] owns instances and frees them together. Generated code reaches its instance through a context, laid out
-//! by `shoreline_ir_core::layout::wasm`; it is entered and left in `call`, and calls back through `helpers`.
+//! by `shoreline_frontend_wasm::layout`; it is entered and left in `call`, and calls back through `helpers`.
 
 mod call;
 mod context;

@@ -24,7 +24,7 @@ pub(crate) struct Memory {
     mapping: Mapping,
 }
 
-const _: () = assert!(std::mem::offset_of!(Memory, pages) == shoreline_ir_core::layout::wasm::MEMORY_PAGES as usize);
+const _: () = assert!(std::mem::offset_of!(Memory, pages) == shoreline_frontend_wasm::layout::MEMORY_PAGES as usize);
 
 impl Memory {
     pub fn new(limits: Limits, allowed_bytes: u64) -> Result<Memory, Error> {

@@ -2,8 +2,8 @@
 
 use std::mem::offset_of;
 
+use shoreline_frontend_wasm::layout::{TABLE_ELEMENTS, TABLE_LENGTH};
 use shoreline_frontend_wasm::{Limits, TableType};
-use shoreline_ir_core::layout::wasm::{TABLE_ELEMENTS, TABLE_LENGTH};
 
 use crate::Error;
 

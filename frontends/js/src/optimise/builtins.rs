@@ -1,6 +1,5 @@
 //! The builtins that reduce to operators. To add one, add a row.
 
-use shoreline_ir_core::layout::js::shape;
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
 
@@ -10,6 +9,7 @@ use super::elements::STRING_LENGTH;
 use super::memory::{ELEMENTS, ITEMS, LENGTH, SHAPE};
 use super::{Helper, Reason, Translator};
 use crate::feedback::{ElementKind, Seen};
+use crate::layout::shape;
 
 /// Emits a call's effect and gives its result; or declines, before it has emitted anything but checks.
 type Reduction = fn(&mut Translator, Site) -> Option<Value>;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use shoreline_ir_core::layout::js::function;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
 
 use super::frame::Content;
@@ -11,6 +10,7 @@ use super::runtime::{Callee, NEW_TARGET};
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{FunctionKind, Instruction, Reg, Test};
 use crate::feedback::{Bits, CallFeedback, CallTarget, FunctionId};
+use crate::layout::function;
 use crate::snapshot::{KnownKind, Profile};
 
 const ENTRY: Slot = Slot::new(Class::Runtime, function::ENTRY, Type::I64);

@@ -1,7 +1,6 @@
 //! Tests and comparisons. Each gives 0 or 1.
 
 use shoreline_ir_core::bytecode::Label;
-use shoreline_ir_core::layout::js::{Kind, shape, string};
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, JsOperation, Likelihood, NumberHint, Opcode, Type, Value};
 
@@ -12,6 +11,7 @@ use super::memory::KIND;
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{CompareOp, Pc, Reg, Test};
 use crate::feedback::Seen;
+use crate::layout::{Kind, shape, string};
 use crate::snapshot::KnownKind;
 
 const ANYTHING: Seen = Seen(!Seen::OVERFLOW.0);

@@ -1,7 +1,5 @@
 //! Elements of arrays, typed arrays and strings, and iteration over them.
 
-use shoreline_ir_core::layout::js::typed_array::{self, Element};
-use shoreline_ir_core::layout::js::{cell, context, string};
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
 
@@ -11,6 +9,8 @@ use super::memory::{CAPACITY, Class, ELEMENTS, ITEMS, LENGTH, Slot};
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{Pc, Reg};
 use crate::feedback::{ElementFeedback, ElementKind, Seen, ShapeId};
+use crate::layout::typed_array::{self, Element};
+use crate::layout::{cell, context, string};
 use crate::snapshot::KnownKind;
 
 pub const STRING_LENGTH: Slot = Slot::fixed(string::LENGTH, Type::I32);

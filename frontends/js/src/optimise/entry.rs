@@ -1,6 +1,5 @@
 //! The start of compiled code: taking the arguments of a call, or the registers of an interpreter frame.
 
-use shoreline_ir_core::layout::js::function::DIRECT_ARGUMENTS;
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Convention, Likelihood, Opcode, Type, Value};
 
@@ -11,6 +10,7 @@ use super::runtime::{ARGUMENTS, NEW_TARGET};
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{FunctionKind, Instruction, Pc, Reg};
 use crate::feedback::Bits;
+use crate::layout::function::DIRECT_ARGUMENTS;
 use crate::snapshot::Entry;
 
 impl Translator<'_> {

@@ -1,12 +1,12 @@
 //! The heap as compiled code sees it: alias classes, fields, shape checks and allocation.
 
-use shoreline_ir_core::layout::js::{Kind, array, cell, function, object, scope, shape, vector};
 use shoreline_ir_core::layout::{MAX_INLINE_ALLOCATION, value};
 use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, Type, Value, Width};
 
 use super::machine::is_cell;
 use super::{Reason, Translator};
 use crate::feedback::{Allocation, Bits, Location, ShapeId};
+use crate::layout::{Kind, array, cell, function, object, scope, shape, vector};
 use crate::snapshot::{Known, KnownKind};
 
 /// The alias classes of the runtime's own fields. The rest are dealt out to properties, variables and globals.

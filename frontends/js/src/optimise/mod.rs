@@ -29,7 +29,6 @@ pub use builtins::builtin_names;
 pub use contract::{DIRECT_OPERANDS, FrameLayout, Helper, Reason, Resume, Source, Translation};
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::bytecode::{Builder, Label};
-use shoreline_ir_core::layout::js::context::MAX_ARGUMENTS;
 use shoreline_ir_core::{Switches, Value};
 
 use self::frame::Frame;
@@ -37,6 +36,7 @@ use self::liveness::Liveness;
 use self::memory::Named;
 use crate::bytecode::{Instruction, Pc, Template};
 use crate::feedback::{FunctionId, ShapeId};
+use crate::layout::context::MAX_ARGUMENTS;
 use crate::snapshot::{Entry, Failures, Heap, Profile, Request};
 
 /// Larger functions stay in the interpreter. The bound is on instructions times registers, as the work is,

@@ -1,11 +1,11 @@
 //! Leaving compiled code for a while: helpers, calls through code pointers, and the exceptions that come back.
 
-use shoreline_ir_core::layout::js::{context, function};
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Operator, Type, Value};
 
 use super::memory::{Class, Slot};
 use super::{DIRECT_OPERANDS, Helper, Reason, Translator};
+use crate::layout::{context, function};
 
 pub const ARGUMENTS: Slot = Slot::new(Class::Runtime, context::ARGUMENTS, Type::Tagged);
 pub const NEW_TARGET: Slot = Slot::new(Class::Runtime, context::NEW_TARGET, Type::Tagged);

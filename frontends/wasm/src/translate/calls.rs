@@ -1,14 +1,14 @@
 //! Calls and returns. A call's value is its first result; the others pass through the transfer area.
 
 use shoreline_ir_core::Type::{I32, I64, Void};
-use shoreline_ir_core::layout::wasm::{
-    CONTEXT_FUNCTIONS, CONTEXT_TRANSFER, FUNCTION_BYTES, FUNCTION_CODE, FUNCTION_CONTEXT, FUNCTION_SIGNATURE, Helper,
-};
 use shoreline_ir_core::{AliasClass, CallFlags, Opcode, Operator, TrapCode, Type, Value};
 
 use super::Function;
 use super::instance::{TRANSFER, access};
 use crate::FuncType;
+use crate::layout::{
+    CONTEXT_FUNCTIONS, CONTEXT_TRANSFER, FUNCTION_BYTES, FUNCTION_CODE, FUNCTION_CONTEXT, FUNCTION_SIGNATURE, Helper,
+};
 use crate::types::{machine_type, returned_type};
 
 impl Function<'_> {

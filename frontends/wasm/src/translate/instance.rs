@@ -1,11 +1,11 @@
 //! Globals, tables and references, as accesses through the context.
 
 use shoreline_ir_core::Type::{I32, I64, Void};
-use shoreline_ir_core::layout::wasm::{CONTEXT_FUNCTIONS, FUNCTION_BYTES, Helper, TABLE_ELEMENTS, TABLE_LENGTH};
 use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, TrapCode, Type, Value, Width};
 
 use super::Function;
 use crate::Constant;
+use crate::layout::{CONTEXT_FUNCTIONS, FUNCTION_BYTES, Helper, TABLE_ELEMENTS, TABLE_LENGTH};
 use crate::types::machine_type;
 
 /// The tables and the size of the memory, which only calls change.

@@ -2,12 +2,12 @@
 
 use shoreline_ir_core::Type::{F32, F64, I32, I64};
 use shoreline_ir_core::Width::{S8, S16, S32, U8, U16, U32, U64};
-use shoreline_ir_core::layout::wasm::{CONTEXT_MEMORY, Helper, MEMORY_PAGES};
 use shoreline_ir_core::{Operator, Type, Value, Width};
 use wasmparser::MemArg;
 
 use super::Function;
 use super::instance::RUNTIME;
+use crate::layout::{CONTEXT_MEMORY, Helper, MEMORY_PAGES};
 
 /// A copy or fill of a constant size up to this becomes loads and stores. Compilers use them to move structures.
 const MAX_EXPANDED_BYTES: u32 = 64;

@@ -13,11 +13,11 @@ mod visitor;
 use std::mem;
 
 use shoreline_ir_core::bytecode::{Builder, Label, PhiLimit, Variable};
-use shoreline_ir_core::layout::wasm::ContextLayout;
 use shoreline_ir_core::{Bytecode, Convention, Operator, Type, Value};
 use wasmparser::{FuncToValidate, FuncValidatorAllocations, ValType};
 
 use crate::inline::{Inliner, Splicer};
+use crate::layout::ContextLayout;
 use crate::parse::FEATURES;
 use crate::types::{machine_type, returned_type, value_type};
 use crate::{Error, FuncType, ModuleInfo, ParsedModule};

@@ -1,6 +1,6 @@
 //! `Array`: the constructor and its functions.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::sequence::{Output, Sequence, this_object};
 use super::{Class, Methods, Namespace, array_copying, array_mutation, array_reading};

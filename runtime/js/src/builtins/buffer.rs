@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use shoreline_ir_core::layout::js::Kind;
-use shoreline_ir_core::layout::js::typed_array::Element;
+use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::typed_array::Element;
 
 use super::{Class, Namespace};
 use crate::heap::Gc;

@@ -1,6 +1,6 @@
 //! `Map`, `Set`, `WeakMap` and `WeakSet`.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Class, Methods, Namespace, object};
 use crate::heap::Gc;

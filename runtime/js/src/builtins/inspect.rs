@@ -1,6 +1,6 @@
 //! Values as Node's `console.log` shows them: what is shown. `inspect_layout` arranges it.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::inspect_layout::{Listing, MAX_ITEMS, quote, quote_lines};
 use super::object::builtin_tag;

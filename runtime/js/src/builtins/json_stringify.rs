@@ -1,7 +1,7 @@
 //! `JSON` and `JSON.stringify`.
 
 use rustc_hash::FxHashSet;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::Namespace;
 use crate::heap::Gc;

@@ -37,7 +37,7 @@ mod typed_array_methods;
 pub use modules::Role;
 pub(crate) use modules::run_file;
 pub(crate) use realm::Realm;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use crate::Vm;
 use crate::heap::Gc;

@@ -1,7 +1,7 @@
 //! `Object`.
 
 use shoreline_frontend_js::bytecode::PropertyKind;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Class, Methods};
 use crate::heap::Gc;

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::Namespace;
 use super::modules::Modules;

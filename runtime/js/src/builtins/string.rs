@@ -1,6 +1,6 @@
 //! `String`. Patterns are strings: regular expressions are outside the subset.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 use shoreline_ir_core::layout::value::to_int32;
 
 use super::sequence::relative_index;

@@ -1,6 +1,6 @@
 //! `Symbol` and `Boolean`.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::Class;
 use crate::heap::Gc;

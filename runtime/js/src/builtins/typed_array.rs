@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use shoreline_ir_core::layout::js::Kind;
-use shoreline_ir_core::layout::js::typed_array::Element;
+use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::typed_array::Element;
 
 use super::buffer::{element_of, install_view_accessors, to_index};
 use super::sequence::Sequence;

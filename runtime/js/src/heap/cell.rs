@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use shoreline_ir_core::layout::js::{Kind, cell};
+use shoreline_frontend_js::layout::{Kind, cell};
 
 use crate::objects::ShapeId;
 
@@ -85,7 +85,7 @@ macro_rules! cell_type {
         // SAFETY: the structure is `repr(C)` over a cell type, and cells of these kinds are only allocated as it.
         unsafe impl $crate::heap::CellType for $name {
             #[inline(always)]
-            fn matches(kind: shoreline_ir_core::layout::js::Kind) -> bool {
+            fn matches(kind: shoreline_frontend_js::layout::Kind) -> bool {
                 matches!(kind, $kinds)
             }
         }

@@ -1,6 +1,6 @@
 //! What the collector is told of JavaScript: the roots, and what each kind of cell refers to.
 
-use shoreline_ir_core::layout::js::{Kind, string};
+use shoreline_frontend_js::layout::{Kind, string};
 use shoreline_runtime_heap::{self as collector, Marking, Tracer as _};
 
 use super::Gc;

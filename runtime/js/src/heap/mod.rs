@@ -11,7 +11,7 @@ mod collector;
 pub(crate) use cell::cell_type;
 pub use cell::{CellType, Gc, Header, Stable};
 pub use collector::Tracer;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 pub use shoreline_runtime_heap::Statistics as HeapStatistics;
 
 use crate::Vm;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use shoreline_frontend_js::bytecode::{BinaryOp, CompareOp, UnaryOp};
 use shoreline_frontend_js::feedback::Seen;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use crate::operations::{binary_on_ints, binary_on_numbers, compare_ordered};
 use crate::{JsResult, Value, Vm};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use shoreline_frontend_js::feedback::{Access, Bits};
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::POLYMORPHISM;
 use super::resolve::Intent;

@@ -3,7 +3,7 @@
 //! Inline caches, the stub cache and feedback snapshots all get their answers here.
 
 use shoreline_frontend_js::feedback::{Access, Assumption, Location};
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use crate::objects::{Accessor, Attributes, Key, ShapeId};
 use crate::{Value, Vm};

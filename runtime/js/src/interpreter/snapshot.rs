@@ -6,7 +6,7 @@ use shoreline_frontend_js::feedback::{
     Access, Allocation, Assumption, ElementFeedback, ElementKind, FunctionFeedback, FunctionId, GlobalFeedback,
     PropertyCase, PropertyFeedback, Seen,
 };
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::elements::ElementCache;
 use super::properties::{PropertyCache, cached};

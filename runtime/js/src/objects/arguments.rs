@@ -3,7 +3,7 @@
 //! One is laid out as an array until it is changed in a way that an array would not follow. Sloppy parameters live in a
 //! second array with the same vector, which they keep whatever becomes of the object.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Array, Attributes, Key, Object, ShapeId, Variant};
 use crate::heap::Gc;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use shoreline_ir_core::layout::js::{Kind, array as layout, vector};
+use shoreline_frontend_js::layout::{Kind, array as layout, vector};
 
 use super::{Attributes, NO_INHERITED_ELEMENTS, Object, ShapeId, sparse};
 use crate::heap::{Gc, Header, cell_type};

@@ -1,6 +1,6 @@
 //! Interned strings, so that property names compare by address. The table does not keep them alive.
 
-use shoreline_ir_core::layout::js::string::ATOM;
+use shoreline_frontend_js::layout::string::ATOM;
 
 use super::{Chars, Flat, JsString};
 use crate::Vm;

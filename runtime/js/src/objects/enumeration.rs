@@ -1,6 +1,6 @@
 //! Going over enumerable properties. A shared shape keeps the list of its names, so that most objects need no search.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Array, Attributes, Key, Object, Own};
 use crate::heap::Gc;

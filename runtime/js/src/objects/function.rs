@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use shoreline_frontend_js::bytecode::FunctionKind;
 use shoreline_frontend_js::feedback::FunctionId;
-use shoreline_ir_core::layout::js::{Kind, function as layout, scope};
+use shoreline_frontend_js::layout::{Kind, function as layout, scope};
 
 use super::{Attributes, Object, Own, ShapeId, Symbol, Text};
 use crate::heap::{Gc, Header, Stable, Tracer, cell_type};

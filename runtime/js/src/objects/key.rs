@@ -1,6 +1,6 @@
 //! Property keys, symbols, and the keys that the runtime itself uses.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Chars, Flat, JsString, ShapeId, Text};
 use crate::heap::{Gc, Header, Tracer, cell_type};

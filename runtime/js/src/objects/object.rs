@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use shoreline_frontend_js::feedback::Location;
-use shoreline_ir_core::layout::js::{Kind, object as layout};
+use shoreline_frontend_js::layout::{Kind, object as layout};
 
 use super::shape::Property;
 use super::{Attributes, Key, NO_INHERITED_ELEMENTS, ShapeId, Shapes, Variant, Vector};

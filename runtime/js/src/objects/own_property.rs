@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 use shoreline_ir_core::layout::value::to_int32;
 
 use super::shape::Property;

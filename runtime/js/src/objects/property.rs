@@ -1,7 +1,7 @@
 //! The language's operations on properties, in full generality. Caches fall back on these.
 
 use shoreline_frontend_js::bytecode::PropertyKind;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Array, Attributes, Key, Object, Own};
 use crate::heap::Gc;

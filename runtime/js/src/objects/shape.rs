@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use shoreline_frontend_js::feedback::{Assumption, Location};
-use shoreline_ir_core::layout::js::typed_array::Element;
-use shoreline_ir_core::layout::js::{Kind, object, shape};
+use shoreline_frontend_js::layout::typed_array::Element;
+use shoreline_frontend_js::layout::{Kind, object, shape};
 
 use super::sparse::Indices;
 use super::{Array, Key, Object};

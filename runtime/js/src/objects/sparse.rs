@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::array::MAX_DENSE;
 use super::{Array, Attributes, Key, Object, ShapeId, Variant};

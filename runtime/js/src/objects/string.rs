@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::{Deref, Range};
 
-use shoreline_ir_core::layout::js::Kind;
-use shoreline_ir_core::layout::js::string::{self as layout, ROPE, WIDE};
+use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::string::{self as layout, ROPE, WIDE};
 
 use super::ShapeId;
 use crate::heap::{Gc, Header, cell_type};

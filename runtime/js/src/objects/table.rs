@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::{Bytes, Object, Vector};
 use crate::heap::{Gc, cell_type};

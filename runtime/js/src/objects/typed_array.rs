@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use shoreline_ir_core::layout::js::Kind;
-use shoreline_ir_core::layout::js::typed_array::{self as layout, Element};
+use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::typed_array::{self as layout, Element};
 use shoreline_ir_core::layout::value::to_int32;
 
 use super::{Object, ShapeId, Variant};

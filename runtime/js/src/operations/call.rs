@@ -1,7 +1,7 @@
 //! Calling and constructing.
 
 use shoreline_frontend_js::bytecode::FunctionKind;
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use crate::heap::Gc;
 use crate::objects::{Body, Call, Function, Object, ShapeId, Variant};

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use shoreline_frontend_js::bytecode::{CompareOp, Test};
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::Hint;
 use crate::{JsResult, Value, Vm};

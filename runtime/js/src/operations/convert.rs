@@ -1,6 +1,6 @@
 //! The standard's conversions between types.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::numbers::{format_number, parse_number};
 use crate::heap::Gc;

@@ -1,6 +1,6 @@
 //! The iteration protocol. Unless a program has replaced them, builtin iterators step without making result objects.
 
-use shoreline_ir_core::layout::js::Kind;
+use shoreline_frontend_js::layout::Kind;
 
 use crate::heap::{Gc, cell_type};
 use crate::objects::{Object, STANDARD_ITERATORS, Table};

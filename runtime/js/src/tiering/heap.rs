@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use shoreline_frontend_js::feedback::{Access, Assumption, Bits, FunctionId, PropertyCase, ShapeId as ShapeNumber};
+use shoreline_frontend_js::layout::Kind;
 use shoreline_frontend_js::snapshot::{Construction, Heap, Known, KnownKind, Profile};
-use shoreline_ir_core::layout::js::Kind;
 
 use super::native::value;
 use crate::heap::Gc;

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use shoreline_frontend_js::bytecode::{BinaryOp, Pc};
 use shoreline_frontend_js::feedback::FunctionId;
+use shoreline_frontend_js::layout::function::{self, DIRECT_ARGUMENTS};
 use shoreline_frontend_js::optimise::{DIRECT_OPERANDS, Helper};
-use shoreline_ir_core::layout::js::function::{self, DIRECT_ARGUMENTS};
 use shoreline_ir_core::layout::value::EXCEPTION;
 use smallvec::SmallVec;
 

@@ -17,10 +17,10 @@ use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use shoreline_frontend_js::bytecode::Pc;
+use shoreline_frontend_js::layout::context::MAX_ARGUMENTS;
 use shoreline_frontend_js::optimise::Translation;
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::CompiledCode;
-use shoreline_ir_core::layout::js::context::MAX_ARGUMENTS;
 use shoreline_runtime_code::machine::stack_pointer;
 
 pub(crate) use self::code::invalidate;

@@ -6,10 +6,10 @@
 
 use std::mem::offset_of;
 
+use shoreline_frontend_js::layout::context::{self, MAX_ARGUMENTS};
+use shoreline_frontend_js::layout::function::DIRECT_ARGUMENTS;
 use shoreline_ir_core::Type;
 use shoreline_ir_core::compiled::Location;
-use shoreline_ir_core::layout::js::context::{self, MAX_ARGUMENTS};
-use shoreline_ir_core::layout::js::function::DIRECT_ARGUMENTS;
 use shoreline_ir_core::layout::value::EXCEPTION;
 use shoreline_runtime_code::machine::{self, FrameRecord};
 

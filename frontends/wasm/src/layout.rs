@@ -2,7 +2,7 @@
 //!
 //! After the common header come the words below, then one word for each global, table and function type.
 
-use super::CONTEXT_HEADER_BYTES;
+use shoreline_ir_core::layout::CONTEXT_HEADER_BYTES;
 
 /// The runtime's own record of the instance, for helpers.
 pub const CONTEXT_INSTANCE: u32 = CONTEXT_HEADER_BYTES;

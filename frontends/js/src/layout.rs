@@ -5,7 +5,7 @@
 //! Cells never move and stores need no barrier. Fresh memory is zero, and the collector skips a zero word, so a cell
 //! is safe to scan as soon as its header is written.
 
-use super::allocation;
+use shoreline_ir_core::layout::{CONTEXT_HEADER_BYTES, allocation};
 
 /// The header that every cell starts with.
 pub mod cell {
@@ -193,7 +193,7 @@ pub mod scope {
 /// What follows the common header and the allocation cursors in a script's context.
 pub mod context {
     /// Tagged: the exception being thrown.
-    pub const EXCEPTION: i32 = crate::layout::CONTEXT_HEADER_BYTES as i32 + 16 * super::allocation::SIZE_CLASSES as i32;
+    pub const EXCEPTION: i32 = super::CONTEXT_HEADER_BYTES as i32 + 16 * super::allocation::SIZE_CLASSES as i32;
     /// Tagged: the 256 strings of one Latin-1 character.
     pub const CHARACTERS: i32 = EXCEPTION + 8;
     /// `i32`: in the stress mode, the checks that are left before one fails.
