@@ -7,6 +7,7 @@ use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_runtime_code::machine::stack_pointer;
 
+use crate::heap::Tracer;
 use crate::{Value, Vm};
 
 /// Proof that the machine holds an exception, or a reason to stop.
@@ -58,6 +59,18 @@ pub(crate) enum ErrorType {
     Uri,
 }
 
+/// The value being thrown, which is kept in the context.
+#[derive(Default)]
+#[repr(transparent)]
+pub(crate) struct Exception(Value);
+
+impl Exception {
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.value(self.0);
+    }
+}
+
+/// What the machine knows of an exception besides its value.
 #[derive(Default)]
 pub(crate) struct Unwinding {
     /// Set if the program is being stopped.
@@ -65,15 +78,21 @@ pub(crate) struct Unwinding {
     /// The innermost instruction through which the exception has passed.
     site: Option<(FunctionId, Pc)>,
     /// An object that is thrown again, as after `finally`, keeps its site.
-    pub(crate) last_caught: Value,
+    last_caught: Value,
     last_site: Option<(FunctionId, Pc)>,
 }
 
+impl Unwinding {
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.value(self.last_caught);
+    }
+}
+
 impl Vm {
-    pub fn throw(&mut self, exception: Value) -> Thrown {
+    pub(crate) fn throw(&mut self, exception: Value) -> Thrown {
         let unwinding = &mut self.unwinding;
         unwinding.site = unwinding.last_site.filter(|_| exception == unwinding.last_caught && exception.is_object());
-        self.context.exception = exception;
+        self.context.exception.0 = exception;
         Thrown(())
     }
 
@@ -116,15 +135,15 @@ impl Vm {
         if self.unwinding.stop.is_some() {
             return Err(thrown);
         }
-        self.unwinding.last_caught = self.context.exception;
+        self.unwinding.last_caught = self.context.exception.0;
         self.unwinding.last_site = self.unwinding.site;
-        Ok(std::mem::replace(&mut self.context.exception, Value::UNDEFINED))
+        Ok(std::mem::replace(&mut self.context.exception.0, Value::UNDEFINED))
     }
 
     /// Every recursion that a program can drive, through JavaScript or through Rust, passes here.
     #[inline(always)]
     pub(crate) fn check_stack(&mut self) -> JsResult<()> {
-        if stack_pointer() < self.context.stack_limit { Err(self.stack_overflow()) } else { Ok(()) }
+        if stack_pointer() < self.context.stack_limit() { Err(self.stack_overflow()) } else { Ok(()) }
     }
 
     #[cold]
@@ -134,11 +153,11 @@ impl Vm {
 
     /// Allocation never fails; instead this is called wherever much may be allocated, and when a budget runs out.
     pub(crate) fn check_memory(&mut self) -> JsResult<()> {
-        if self.space.is_exhausted() { Err(self.stop(Error::OutOfMemory { location: None })) } else { Ok(()) }
+        if self.heap.is_exhausted() { Err(self.stop(Error::OutOfMemory { location: None })) } else { Ok(()) }
     }
 
     pub(crate) fn request_memory_check(&mut self) {
-        self.codes.iter().filter_map(|code| code.script()).for_each(|script| script.budget.set(0));
+        self.objects.codes().filter_map(|code| code.script()).for_each(|script| script.budget.set(0));
     }
 
     /// The error for an exception that has left the last frame.

@@ -1,18 +1,20 @@
-//! The machine: one heap, one global scope, and the ways in.
+//! The machine: its parts, and the ways in.
+//!
+//! Nearly every operation can allocate, throw or call JavaScript, and so takes the whole [`Vm`]. But each part's fields
+//! are private to the module that owns it, and the others have only the methods that it gives them.
 
 use std::io::Write;
 use std::mem::offset_of;
-use std::rc::Rc;
 
 use shoreline_frontend_js::layout::context;
 use shoreline_ir_core::layout;
 use shoreline_runtime_heap::{Cursors, Heap};
 
 use crate::builtins::{self, Realm, Role};
-use crate::error::Unwinding;
-use crate::heap::{Gc, Tracer};
-use crate::interpreter::{Pinned, Registers, StubCache};
-use crate::objects::{Atoms, Chars, Code, Globals, Names, Object, Shapes, Watchpoints};
+use crate::error::{Exception, Unwinding};
+use crate::heap::Tracer;
+use crate::interpreter::Interpreter;
+use crate::objects::{Characters, ObjectModel};
 use crate::tiering::{self, Linkage, Tiering};
 use crate::{Error, JsResult, Value};
 
@@ -37,18 +39,19 @@ impl Default for Options {
     }
 }
 
-/// The part of the machine that compiled code reads and writes.
+/// What compiled code reads and writes. After the common header come a piece of the heap, of unwinding, of the object
+/// model and of tiering, each as private to its owner as the rest of that part.
 #[repr(C)]
 pub(crate) struct Context {
-    pub(crate) stack_limit: usize,
+    stack_limit: usize,
     /// The address of the table of helpers.
-    pub(crate) helpers: usize,
+    helpers: usize,
     /// Only WebAssembly has a linear memory.
     memory_base: usize,
-    pub(crate) checks_executed: u64,
+    checks_executed: u64,
     pub(crate) cursors: Cursors,
-    pub(crate) exception: Value,
-    pub(crate) characters: [Value; 256],
+    pub(crate) exception: Exception,
+    pub(crate) characters: Characters,
     pub(crate) linkage: Linkage,
 }
 
@@ -63,9 +66,18 @@ const _: () = {
 };
 
 impl Context {
+    #[inline(always)]
+    pub(crate) fn stack_limit(&self) -> usize {
+        self.stack_limit
+    }
+
+    pub(crate) fn checks_executed(&self) -> u64 {
+        self.checks_executed
+    }
+
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
-        tracer.value(self.exception);
-        tracer.values(self.characters);
+        self.exception.trace(tracer);
+        self.characters.trace(tracer);
         self.linkage.trace(tracer);
     }
 }
@@ -76,20 +88,12 @@ impl Context {
 #[repr(C)]
 pub struct Vm {
     pub(crate) context: Context,
-    pub(crate) watchpoints: Watchpoints,
-    pub(crate) registers: Registers,
-    pub(crate) space: Heap,
-    pub(crate) shapes: Shapes,
-    pub(crate) atoms: Atoms,
-    pub(crate) names: Names,
-    pub(crate) globals: Globals,
+    pub(crate) objects: ObjectModel,
+    pub(crate) interpreter: Interpreter,
+    pub(crate) heap: Heap,
     pub(crate) realm: Realm,
-    pub(crate) codes: Vec<Rc<Code>>,
-    pub(crate) stub_cache: StubCache,
-    pub(crate) pinned: Pinned,
     pub(crate) unwinding: Unwinding,
     pub(crate) tiering: Tiering,
-    pub(crate) options: Options,
 }
 
 impl Vm {
@@ -101,32 +105,21 @@ impl Vm {
                 memory_base: 0,
                 checks_executed: 0,
                 cursors: Cursors::default(),
-                exception: Value::UNDEFINED,
-                characters: [Value::HOLE; 256],
+                exception: Exception::default(),
+                characters: Characters::new(),
                 linkage: Linkage::new(),
             },
-            watchpoints: Watchpoints::new(),
-            registers: Registers::new(),
-            space: Heap::reserve().map_err(Error::Reserve)?,
-            shapes: Shapes::new(),
-            atoms: Atoms::default(),
-            names: Names::default(),
-            globals: Globals::default(),
-            realm: Realm::default(),
-            codes: Vec::new(),
-            stub_cache: StubCache::new(),
-            pinned: Pinned::default(),
+            objects: ObjectModel::new(),
+            interpreter: Interpreter::new(),
+            heap: Heap::reserve().map_err(Error::Reserve)?,
+            realm: Realm::new(options.arguments, options.stdout, options.stderr),
             unwinding: Unwinding::default(),
             tiering: Tiering::default(),
-            options,
         });
-        for byte in 0..=u8::MAX {
-            vm.context.characters[usize::from(byte)] = vm.intern_chars(Chars::Latin1(&[byte])).into();
-        }
-        Names::create(&mut vm);
+        vm.create_fixed_strings();
         builtins::install(&mut vm);
-        if vm.options.collect_at_every_allocation {
-            vm.space.collect_at_every_allocation();
+        if options.collect_at_every_allocation {
+            vm.heap.collect_at_every_allocation();
             vm.collect_garbage();
         }
         Ok(vm)
@@ -138,15 +131,13 @@ impl Vm {
     }
 
     pub fn has_global_function(&mut self, name: &str) -> bool {
-        let key = self.key(name);
-        self.globals.variable(key).value.get().is_function()
+        self.global_variable(name).value.get().is_function()
     }
 
     /// Calls the global function `name` without arguments.
     pub fn call_global(&mut self, name: &str) -> Result<(), Error> {
         self.run(|vm| {
-            let key = vm.key(name);
-            let cell = vm.globals.variable(key);
+            let cell = vm.global_variable(name);
             let function = vm.get_global(cell, false)?;
             vm.call(function, Value::UNDEFINED, &[])
         })
@@ -154,16 +145,11 @@ impl Vm {
 
     /// What the program has left in `process.exitCode`.
     pub fn exit_code(&self) -> i32 {
-        self.realm.exit_code
+        self.realm.exit_code()
     }
 
     fn run(&mut self, action: impl FnOnce(&mut Self) -> JsResult) -> Result<(), Error> {
         let outcome = action(self).map(drop).map_err(|thrown| self.finish_unwinding(thrown));
-        let flushed = self.options.stdout.flush().and(self.options.stderr.flush());
-        outcome.and(flushed.map_err(Error::Output))
-    }
-
-    pub(crate) fn global_object(&self) -> Gc<Object> {
-        self.realm.global.expect("the library is installed")
+        outcome.and(self.realm.flush().map_err(Error::Output))
     }
 }

@@ -19,8 +19,8 @@ const STATICS: Methods = &[
 ];
 
 pub(super) fn install(vm: &mut Vm) {
-    let class = Class::with_prototype(vm, "Array", 1, construct, vm.realm.prototypes.array);
-    vm.realm.array_constructor = class.constructor.object.into();
+    let class = Class::with_prototype(vm, "Array", 1, construct, vm.realm.intrinsics.prototypes.array);
+    vm.realm.intrinsics.array_constructor = class.constructor.object.into();
     class.constructor.methods(vm, STATICS);
     class.constructor.species(vm);
     class.guard_species(vm);
@@ -29,11 +29,11 @@ pub(super) fn install(vm: &mut Vm) {
     {
         class.prototype.methods(vm, methods);
     }
-    vm.realm.array_values = class.prototype.get(vm, "values");
-    class.prototype.iterable_by(vm, vm.realm.array_values);
+    vm.realm.intrinsics.array_values = class.prototype.get(vm, "values");
+    class.prototype.iterable_by(vm, vm.realm.intrinsics.array_values);
 
-    let arguments = Namespace::new(vm.realm.prototypes.arguments.expect("a primordial"), "arguments");
-    arguments.iterable_by(vm, vm.realm.array_values);
+    let arguments = Namespace::new(vm.realm.intrinsics.prototypes.arguments.expect("a primordial"), "arguments");
+    arguments.iterable_by(vm, vm.realm.intrinsics.array_values);
     super::missing::values(vm, &arguments, "callee");
 }
 
@@ -59,7 +59,7 @@ pub(super) fn holes(vm: &mut Vm, length: Value) -> JsResult<Gc<Array>> {
         return Ok(vm.array_of_shape(crate::objects::ShapeId::ARRAY, length as usize));
     }
     let array = vm.new_array(&[]);
-    vm.set(array.into(), vm.names.length, length, true)?;
+    vm.set(array.into(), vm.names().length, length, true)?;
     Ok(array)
 }
 
@@ -101,7 +101,7 @@ fn from(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn makes_plain_array(vm: &Vm, call: &Call) -> bool {
-    call.this == vm.realm.array_constructor || !call.this.is_constructor()
+    call.this == vm.realm.intrinsics.array_constructor || !call.this.is_constructor()
 }
 
 /// What `from` and `of` fill.
@@ -114,7 +114,7 @@ fn instance_of_this(vm: &mut Vm, call: &Call, length: Option<usize>) -> JsResult
 
 fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
     let this: Value = this_object(vm, call)?;
-    match vm.get_keyed(this, vm.names.join)? {
+    match vm.get_keyed(this, vm.names().join)? {
         join if join.is_function() => vm.call(join, this, &[]),
         _ => super::object::to_string(vm, call),
     }

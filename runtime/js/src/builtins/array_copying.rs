@@ -93,7 +93,7 @@ fn concat(vm: &mut Vm, call: &Call) -> JsResult {
     let output = Sequence { value: first, length: 0 }.derive(vm, 0)?;
     let mut count: usize = 0;
     for &item in std::iter::once(&first).chain(call.arguments) {
-        let marker = if item.is_object() { vm.get_keyed(item, vm.names.is_concat_spreadable)? } else { Value::FALSE };
+        let marker = if item.is_object() { vm.get_keyed(item, vm.names().is_concat_spreadable)? } else { Value::FALSE };
         if if marker.is_undefined() { vm.is_array(item) } else { marker.is_truthy() } {
             let items = Sequence::new(vm, item)?;
             check_length(vm, count + items.length)?;

@@ -82,7 +82,7 @@ fn replace(vm: &mut Vm, target: Sequence, range: Range<usize>, items: &[Value]) 
     }
     (range.start..).zip(items).try_for_each(|(index, &item)| target.put(vm, index, Some(item)))?;
     if fast.is_none() {
-        vm.set(target.value, vm.names.length, length.into(), true)?;
+        vm.set(target.value, vm.names().length, length.into(), true)?;
     }
     Ok(length.into())
 }

@@ -125,7 +125,7 @@ fn join(vm: &mut Vm, call: &Call) -> JsResult {
     let separator =
         if call.argument(0).is_undefined() { Chars::Latin1(b",") } else { vm.to_flat(call.argument(0))?.chars() };
     if vm.realm.joining.contains(&source.value) {
-        return Ok(vm.names.empty.raw());
+        return Ok(vm.names().empty.raw());
     }
     vm.realm.joining.push(source.value);
     let text = join_elements(vm, source, separator);

@@ -18,7 +18,7 @@ pub(super) fn install(vm: &mut Vm) {
         Ok(vm.new_buffer(prototype, length)?.into())
     });
     class.constructor.species(vm);
-    vm.realm.prototypes.array_buffer = Some(class.prototype.object);
+    vm.realm.intrinsics.prototypes.array_buffer = Some(class.prototype.object);
     class.constructor.method(vm, "isView", 1, |_, call| Ok(call.argument(0).downcast::<View>().is_some().into()));
     class.prototype.accessor(vm, "byteLength", |vm, call| Ok(this_buffer(vm, call)?.len().into()), None);
     class.prototype.method(vm, "slice", 2, slice);
@@ -69,7 +69,7 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
     let source = this_buffer(vm, call)?;
     let range = vm.to_range(call.argument(0), call.argument(1), source.len())?;
     let copy: Gc<ArrayBuffer> = match vm.species_of(call.this)? {
-        None => vm.new_buffer(vm.realm.prototypes.array_buffer, range.len())?,
+        None => vm.new_buffer(vm.realm.intrinsics.prototypes.array_buffer, range.len())?,
         Some(species) => {
             let made = vm.construct(species, &[range.len().into()], species)?.downcast::<ArrayBuffer>();
             let made = made.filter(|&made| made != source && made.len() >= range.len());

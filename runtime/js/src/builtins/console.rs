@@ -44,8 +44,8 @@ pub(super) fn install(vm: &mut Vm) {
 
 pub(super) fn write(vm: &mut Vm, stream: Stream, bytes: &[u8]) -> JsResult {
     let written = match stream {
-        Stream::Stdout => vm.options.stdout.write_all(bytes),
-        Stream::Stderr => vm.options.stderr.write_all(bytes),
+        Stream::Stdout => vm.realm.stdout.write_all(bytes),
+        Stream::Stderr => vm.realm.stderr.write_all(bytes),
     };
     written.map(|()| Value::UNDEFINED).map_err(|error| vm.stop(Error::Output(error)))
 }
@@ -68,7 +68,7 @@ fn assert(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn label(vm: &mut Vm, call: &Call) -> JsResult<String> {
-    vm.to_text(call.arguments.first().copied().unwrap_or(vm.names.default.raw()))
+    vm.to_text(call.arguments.first().copied().unwrap_or(vm.names().default.raw()))
 }
 
 /// Node's `util.format`.
@@ -115,7 +115,7 @@ fn convert(vm: &mut Vm, code: char, value: Value) -> JsResult<String> {
             let converts_itself = |method: Value| method.as_function().is_some_and(|it| it.code().script().is_some());
             let is_text = value.as_string().is_some()
                 || value.is_function()
-                || value.is_object() && converts_itself(vm.get(value, vm.names.to_string)?);
+                || value.is_object() && converts_itself(vm.get(value, vm.names().to_string)?);
             return if is_text { vm.to_text(value) } else { inspect_to_depth(vm, value, 0) };
         }
         'd' => vm.to_number(value)?.into(),

@@ -16,8 +16,8 @@ pub(super) fn install(vm: &mut Vm) {
     for (index, (class, name)) in classes.iter().zip(NAMES).enumerate() {
         let name = vm.new_string(name);
         class.prototype.value(vm, "name", name);
-        class.prototype.value(vm, "message", vm.names.empty.raw());
-        vm.realm.prototypes.errors[index] = Some(class.prototype.object);
+        class.prototype.value(vm, "message", vm.names().empty.raw());
+        vm.realm.intrinsics.prototypes.errors[index] = Some(class.prototype.object);
         if index != ErrorType::Plain as usize {
             class.extend(vm, &classes[0]);
         }
@@ -35,16 +35,16 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = call.instance_prototype(vm)?;
     let message = if call.argument(0).is_undefined() { None } else { Some(vm.to_string(call.argument(0))?.into()) };
     let error = vm.error_object(prototype, message);
-    if call.argument(1).as_object().is_some_and(|options| vm.has_property(options, vm.names.cause)) {
-        let cause = vm.get(call.argument(1), vm.names.cause)?;
-        vm.add_slot(error, vm.names.cause, cause, Attributes::HIDDEN);
+    if call.argument(1).as_object().is_some_and(|options| vm.has_property(options, vm.names().cause)) {
+        let cause = vm.get(call.argument(1), vm.names().cause)?;
+        vm.add_slot(error, vm.names().cause, cause, Attributes::HIDDEN);
     }
     Ok(error.into())
 }
 
 /// `Error.prototype.toString`.
 pub(super) fn summary(vm: &mut Vm, error: Value) -> JsResult<String> {
-    let (name, message) = (vm.names.name, vm.names.message);
+    let (name, message) = (vm.names().name, vm.names().message);
     let mut part = |key, default: &str| match vm.get(error, key)? {
         Value::UNDEFINED => Ok(default.to_owned()),
         value => vm.to_text(value),
@@ -57,27 +57,27 @@ impl Vm {
     fn error_object(&mut self, prototype: Option<Gc<Object>>, message: Option<Value>) -> Gc<Object> {
         let shape = self.empty_shape(prototype, Kind::Error, Variant::InlineSlots(0));
         let error: Gc<Object> = self.allocate(shape, Kind::Error);
-        let name = self.lookup(error, self.names.name).and_then(|(_, own)| own.value.as_string());
+        let name = self.lookup(error, self.names().name).and_then(|(_, own)| own.value.as_string());
         let mut stack = name.map_or("Error".into(), |name| self.flatten(name).to_string());
         if let Some(message) = message.and_then(Value::as_string).filter(|message| !message.is_empty()) {
             stack = format!("{stack}: {}", self.flatten(message));
         }
         let stack = self.new_string(&(stack + "\n    at <anonymous>"));
-        self.add_slot(error, self.names.stack, stack, Attributes::HIDDEN);
+        self.add_slot(error, self.names().stack, stack, Attributes::HIDDEN);
         if let Some(message) = message {
-            self.add_slot(error, self.names.message, message, Attributes::HIDDEN);
+            self.add_slot(error, self.names().message, message, Attributes::HIDDEN);
         }
         error
     }
 
     pub(crate) fn new_error(&mut self, kind: ErrorType, message: &str) -> Gc<Object> {
         let message = self.new_string(message);
-        self.error_object(self.realm.prototypes.errors[kind as usize], Some(message))
+        self.error_object(self.realm.intrinsics.prototypes.errors[kind as usize], Some(message))
     }
 
     /// What to report of an exception that nothing caught.
     pub(crate) fn describe_exception(&mut self, exception: Value) -> JsResult<String> {
-        let base = self.realm.prototypes.errors[ErrorType::Plain as usize].map_or(Value::NULL, Gc::value);
+        let base = self.realm.intrinsics.prototypes.errors[ErrorType::Plain as usize].map_or(Value::NULL, Gc::value);
         if exception.as_object().is_some_and(|object| self.inherits_from(object, base)) {
             return summary(self, exception);
         }

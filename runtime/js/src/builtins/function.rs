@@ -14,11 +14,12 @@ const METHODS: Methods = &[
 
 pub(super) fn install(vm: &mut Vm) {
     let construct = |vm: &mut Vm, _: &Call| Err(vm.unsupported("the `Function` constructor"));
-    let class = Class::with_prototype(vm, "Function", 1, construct, vm.realm.prototypes.function);
+    let class = Class::with_prototype(vm, "Function", 1, construct, vm.realm.intrinsics.prototypes.function);
     class.prototype.methods(vm, METHODS);
     let has_instance = |vm: &mut Vm, call: &Call| Ok(vm.ordinary_has_instance(call.this, call.argument(0))?.into());
-    vm.realm.has_instance = class.prototype.function(vm, "[Symbol.hasInstance]", 1, has_instance, false).into();
-    class.prototype.define(vm, vm.names.has_instance, vm.realm.has_instance, Attributes::NONE);
+    vm.realm.intrinsics.has_instance =
+        class.prototype.function(vm, "[Symbol.hasInstance]", 1, has_instance, false).into();
+    class.prototype.define(vm, vm.names().has_instance, vm.realm.intrinsics.has_instance, Attributes::NONE);
     vm.realm.bound =
         [false, true].map(|constructs| Some(class.constructor.function(vm, "bound", 0, call_bound, constructs).code()));
 }
@@ -43,9 +44,10 @@ fn bind(vm: &mut Vm, call: &Call) -> JsResult {
     let (length, name) = if target.shape() == ShapeId::FUNCTION && vm.bound_target(call.this).is_none() {
         (Value::int(target.code().length().into()), Value::HOLE)
     } else {
-        let length =
-            vm.own_property(target.object(), vm.names.length).map_or(Ok(Value::NAN), |own| vm.read(own, call.this))?;
-        (length, vm.get_keyed(call.this, vm.names.name)?)
+        let length = vm
+            .own_property(target.object(), vm.names().length)
+            .map_or(Ok(Value::NAN), |own| vm.read(own, call.this))?;
+        (length, vm.get_keyed(call.this, vm.names().name)?)
     };
     let length: f64 = (length.as_number().unwrap_or(0.0).trunc() - call.rest(1).len() as f64).max(0.0) + 0.0;
     let bound = vm.new_array(&[call.this, call.argument(0), length.into(), name]);
@@ -99,7 +101,7 @@ impl Vm {
         let bound = self.bound_list(function)?;
         let name: Value = match bound.at(3) {
             Value::HOLE => self.initial_name(bound.at(0).as_function()?.code()),
-            name => name.as_string().map_or(self.names.empty.raw(), Gc::value),
+            name => name.as_string().map_or(self.names().empty.raw(), Gc::value),
         };
         Some((self.name_for_key("bound ", name), bound.at(2)))
     }

@@ -92,8 +92,8 @@ impl Inspector<'_> {
             let is_empty = self.shown_keys(prototype).is_empty();
             constructor = Some(format!("Object <{inherited}{}>", if is_empty { "{}" } else { "" }).replace(" >", ">"));
         }
-        let tag = self.vm.get(object.into(), self.vm.names.to_string_tag)?;
-        let is_shown = tag.as_string().is_some() && !self.vm.is_enumerable(object, self.vm.names.to_string_tag);
+        let tag = self.vm.get(object.into(), self.vm.names().to_string_tag)?;
+        let is_shown = tag.as_string().is_some() && !self.vm.is_enumerable(object, self.vm.names().to_string_tag);
         let tag = if is_shown { self.vm.to_text(tag)? } else { String::new() };
         let tag =
             if tag.is_empty() || Some(&tag) == constructor.as_ref() { String::new() } else { format!("[{tag}] ") };
@@ -196,21 +196,21 @@ impl Inspector<'_> {
     /// The error's stack, which takes the place of the properties that it mentions.
     fn error(&mut self, error: Gc<Object>, title: &Title, keys: &mut Vec<Key>) -> JsResult<String> {
         let vm = &mut *self.vm;
-        let stack = vm.get(error.into(), vm.names.stack)?;
+        let stack = vm.get(error.into(), vm.names().stack)?;
         let mut stack = if stack.is_truthy() { vm.to_text(stack)? } else { super::error::summary(vm, error.into())? };
         if let Some(class) =
             title.constructor.as_ref().filter(|class| class.ends_with("Error") && stack.starts_with("Error"))
         {
             stack = stack.replacen("Error", class, 1);
         }
-        for key in [vm.names.name, vm.names.message, vm.names.stack] {
+        for key in [vm.names().name, vm.names().message, vm.names().stack] {
             let value = vm.get(error.into(), key)?;
             if value.as_string().is_some() && stack.contains(&vm.to_text(value)?) {
                 keys.retain(|&shown| shown != key);
             }
         }
-        if vm.own_property(error, vm.names.cause).is_some() && !keys.contains(&vm.names.cause) {
-            keys.push(vm.names.cause);
+        if vm.own_property(error, vm.names().cause).is_some() && !keys.contains(&vm.names().cause) {
+            keys.push(vm.names().cause);
         }
         let stack = if stack.contains("\n    at ") { stack } else { format!("[{stack}]") };
         Ok(stack.replace('\n', &format!("\n{}", " ".repeat(self.indentation()))))

@@ -17,15 +17,15 @@ pub(super) fn install(vm: &mut Vm) {
         let next = prototype.method(vm, "next", 0, next);
         next.scope.set(Value::int(iterated as i32));
         prototype.tag(vm, &name);
-        vm.realm.iterator_next[iterated as usize] = next.into();
-        vm.realm.prototypes.iterators[iterated as usize] = Some(prototype.object);
+        vm.realm.intrinsics.iterator_next[iterated as usize] = next.into();
+        vm.realm.intrinsics.prototypes.iterators[iterated as usize] = Some(prototype.object);
         if matches!(iterated, Iterated::Array | Iterated::String) {
-            vm.guard(STANDARD_ITERATORS, prototype.object, vm.names.next);
-            vm.guard(STANDARD_ITERATORS, prototype.object, vm.names.return_);
+            vm.guard(STANDARD_ITERATORS, prototype.object, vm.names().next);
+            vm.guard(STANDARD_ITERATORS, prototype.object, vm.names().return_);
         }
     }
-    for ancestor in [Some(base.object), vm.realm.prototypes.object].into_iter().flatten() {
-        vm.guard(STANDARD_ITERATORS, ancestor, vm.names.return_);
+    for ancestor in [Some(base.object), vm.realm.intrinsics.prototypes.object].into_iter().flatten() {
+        vm.guard(STANDARD_ITERATORS, ancestor, vm.names().return_);
     }
 }
 
@@ -34,6 +34,6 @@ fn next(vm: &mut Vm, call: &Call) -> JsResult {
     let iterator =
         call.receiver(vm, iterator.filter(|iterator| Value::int(iterator.iterated() as i32) == call.data()))?;
     let next = vm.step_builtin(iterator)?;
-    let result = [(vm.names.value, next.unwrap_or(Value::UNDEFINED)), (vm.names.done, next.is_none().into())];
+    let result = [(vm.names().value, next.unwrap_or(Value::UNDEFINED)), (vm.names().done, next.is_none().into())];
     Ok(vm.object_with(&result).into())
 }

@@ -11,8 +11,8 @@ pub(super) fn parse(vm: &mut Vm, call: &Call) -> JsResult {
     if !call.argument(1).is_function() {
         return Ok(value);
     }
-    let root = vm.object_with(&[(vm.names.empty, value)]);
-    revive(vm, root.into(), vm.names.empty, call.argument(1))
+    let root = vm.object_with(&[(vm.names().empty, value)]);
+    revive(vm, root.into(), vm.names().empty, call.argument(1))
 }
 
 pub(super) fn parse_chars(vm: &mut Vm, source: Chars) -> JsResult {

@@ -25,7 +25,7 @@ pub(super) fn stringify(vm: &mut Vm, value: Value, replacer: Value, space: Value
         Some(gap) => vm.flatten(gap).chars().units().take(10).collect(),
         None => Text::from(" ".repeat((space.as_number().unwrap_or(0.0) as usize).min(10)).as_str()),
     };
-    let (key, root) = (vm.names.empty, vm.object_with(&[(vm.names.empty, value)]));
+    let (key, root) = (vm.names().empty, vm.object_with(&[(vm.names().empty, value)]));
     let mut writer = Writer { replacer, allowed, gap, open: FxHashSet::default(), text: Text::default() };
     let Some(value) = writer.prepare(vm, root, key)? else { return Ok(Value::UNDEFINED) };
     writer.value(vm, value)?;
@@ -75,7 +75,7 @@ impl Writer {
     /// What to write for a property, if anything.
     fn prepare(&mut self, vm: &mut Vm, holder: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
         let mut value = vm.get_keyed(holder.into(), key)?;
-        let convert = if value.is_object() { vm.get_keyed(value, vm.names.to_json)? } else { Value::UNDEFINED };
+        let convert = if value.is_object() { vm.get_keyed(value, vm.names().to_json)? } else { Value::UNDEFINED };
         if convert.is_function() {
             let key = vm.key_value(key);
             value = vm.call(convert, value, &[key])?;

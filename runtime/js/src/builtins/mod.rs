@@ -123,7 +123,7 @@ impl Namespace {
 
     /// Gives a constructor the standard `Symbol.species`.
     fn species(&self, vm: &mut Vm) {
-        self.keyed_accessor(vm, vm.names.species, "[Symbol.species]", |_, call| Ok(call.this), None);
+        self.keyed_accessor(vm, vm.names().species, "[Symbol.species]", |_, call| Ok(call.this), None);
     }
 
     fn keyed_accessor(
@@ -148,13 +148,13 @@ impl Namespace {
     }
 
     fn iterable_by(&self, vm: &mut Vm, method: Value) {
-        self.define(vm, vm.names.iterator, method, Attributes::HIDDEN);
+        self.define(vm, vm.names().iterator, method, Attributes::HIDDEN);
     }
 
     /// Sets what `Object.prototype.toString` calls it.
     fn tag(&self, vm: &mut Vm, tag: &str) {
         let tag = vm.new_string(tag);
-        self.define(vm, vm.names.to_string_tag, tag, Attributes::CONFIGURABLE);
+        self.define(vm, vm.names().to_string_tag, tag, Attributes::CONFIGURABLE);
     }
 }
 
@@ -172,14 +172,14 @@ impl Class {
 
     /// A class whose prototype is itself a wrapper, of `primitive`.
     fn of_primitives(vm: &mut Vm, name: &str, primitive: Value, construct: NativeFunction) -> Self {
-        let prototype = vm.wrap(vm.realm.prototypes.object, Kind::Wrapper, primitive);
+        let prototype = vm.wrap(vm.realm.intrinsics.prototypes.object, Kind::Wrapper, primitive);
         Self::with_prototype(vm, name, 1, construct, Some(prototype))
     }
 
     /// Lets the methods that make new arrays skip the search for a species, until a program changes this class's.
     fn guard_species(&self, vm: &mut Vm) {
-        vm.guard(STANDARD_SPECIES, self.prototype.object, vm.names.constructor);
-        vm.guard(STANDARD_SPECIES, self.constructor.object, vm.names.species);
+        vm.guard(STANDARD_SPECIES, self.prototype.object, vm.names().constructor);
+        vm.guard(STANDARD_SPECIES, self.constructor.object, vm.names().species);
     }
 
     fn with_prototype(

@@ -159,7 +159,7 @@ fn require(vm: &mut Vm, call: &Call) -> JsResult {
         Some(&module) => module,
         None => load(vm, &file, parent).inspect_err(|_| _ = vm.realm.modules.loaded.remove(&file))?,
     };
-    vm.get(module.into(), vm.names.exports)
+    vm.get(module.into(), vm.names().exports)
 }
 
 fn global_property(vm: &mut Vm, name: &str) -> JsResult {
@@ -176,7 +176,7 @@ fn load(vm: &mut Vm, file: &Path, parent: Value) -> JsResult<Gc<Object>> {
     vm.realm.modules.loaded.insert(file.into(), module);
     if name.ends_with(".json") {
         let data = super::json_parse::parse_chars(vm, Text::from(source.trim_start_matches('\u{FEFF}')).chars())?;
-        vm.set(module.into(), vm.names.exports, data, true)?;
+        vm.set(module.into(), vm.names().exports, data, true)?;
     } else {
         let top = TopLevel { dialect: Dialect::CommonJs, is_global: false, parameters: &BINDINGS };
         evaluate(vm, &source, &name, form_of(&name, top), module)?;

@@ -45,7 +45,7 @@ pub(super) fn install(vm: &mut Vm) {
         let number = call.arguments.first().map_or(Ok(0.0), |&value| vm.to_number(value))?;
         call.wrap_if_new(vm, number.into())
     });
-    vm.realm.prototypes.number = Some(class.prototype.object);
+    vm.realm.intrinsics.prototypes.number = Some(class.prototype.object);
     class.constructor.methods(vm, STATICS);
     class.prototype.methods(vm, METHODS);
     for name in ["parseFloat", "parseInt"] {

@@ -46,7 +46,7 @@ const METHODS: Methods = &[
     ("propertyIsEnumerable", 1, |vm, call| {
         Ok(own_of_this(vm, call)?.is_some_and(|own| own.is(Attributes::ENUMERABLE)).into())
     }),
-    ("toLocaleString", 0, |vm, call| vm.call_method(call.this, vm.names.to_string, &[])),
+    ("toLocaleString", 0, |vm, call| vm.call_method(call.this, vm.names().to_string, &[])),
     ("toString", 0, to_string),
     ("valueOf", 0, |vm, call| Ok(vm.to_object(call.this)?.into())),
     ("__defineGetter__", 2, |vm, call| define_half(vm, call, PropertyKind::Getter)),
@@ -54,7 +54,7 @@ const METHODS: Methods = &[
 ];
 
 pub(super) fn install(vm: &mut Vm) {
-    let class = Class::with_prototype(vm, "Object", 1, construct, vm.realm.prototypes.object);
+    let class = Class::with_prototype(vm, "Object", 1, construct, vm.realm.intrinsics.prototypes.object);
     class.constructor.methods(vm, STATICS);
     class.prototype.methods(vm, METHODS);
     class.prototype.accessor(vm, "__proto__", |vm, call| prototype_of(vm, call.this), Some(set_proto));
@@ -83,7 +83,11 @@ pub(super) fn prototype_of(vm: &mut Vm, value: Value) -> JsResult {
     let object = vm.to_object(value)?;
     // `arguments` finds its iterator on a prototype that programs are not shown.
     let prototype = vm.prototype_of(object);
-    let prototype = if prototype == vm.realm.prototypes.arguments { vm.realm.prototypes.object } else { prototype };
+    let prototype = if prototype == vm.realm.intrinsics.prototypes.arguments {
+        vm.realm.intrinsics.prototypes.object
+    } else {
+        prototype
+    };
     Ok(prototype.map_or(Value::NULL, Gc::value))
 }
 
@@ -178,15 +182,15 @@ fn to_descriptor(vm: &mut Vm, value: Value) -> JsResult<Descriptor> {
         let value = vm.describe(value);
         return Err(vm.type_error(format_args!("Property description must be an object: {value}")));
     };
-    let names = &vm.names;
+    let names = vm.names();
     let keys = [names.enumerable, names.configurable, names.value, names.writable, names.get, names.set];
     let mut fields: [Option<Value>; 6] = [None; 6];
     for (field, key) in fields.iter_mut().zip(keys) {
         *field = vm.has_property(object, key).then(|| vm.get(value, key)).transpose()?;
         if let Some(function) = field.filter(|function| !function.is_function() && !function.is_undefined())
-            && [vm.names.get, vm.names.set].contains(&key)
+            && [vm.names().get, vm.names().set].contains(&key)
         {
-            let (role, function) = (if key == vm.names.get { "Getter" } else { "Setter" }, vm.describe(function));
+            let (role, function) = (if key == vm.names().get { "Getter" } else { "Setter" }, vm.describe(function));
             return Err(vm.type_error(format_args!("{role} must be a function: {function}")));
         }
     }
@@ -201,7 +205,7 @@ fn to_descriptor(vm: &mut Vm, value: Value) -> JsResult<Descriptor> {
 }
 
 fn from_descriptor(vm: &mut Vm, own: Own) -> Value {
-    let names = &vm.names;
+    let names = vm.names();
     let [first, second] = match own.accessor() {
         Some(accessor) => [(names.get, accessor.getter.get()), (names.set, accessor.setter.get())],
         None => [(names.value, own.value), (names.writable, own.is(Attributes::WRITABLE).into())],
@@ -275,7 +279,7 @@ fn restrict(vm: &mut Vm, call: &Call, freeze: bool) -> JsResult {
 }
 
 fn is_extensible(vm: &Vm, value: Value) -> bool {
-    value.as_object().is_some_and(|object| vm.shapes[object.shape()].extensible)
+    value.as_object().is_some_and(|object| vm.shape(object.shape()).extensible)
 }
 
 /// Whether the argument is not extensible and has no property with any of `attributes`.
@@ -308,7 +312,7 @@ pub(super) fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
         Value::NULL => "Null".into(),
         this => {
             let object = vm.to_object(this)?;
-            let tag = vm.get(object.into(), vm.names.to_string_tag)?;
+            let tag = vm.get(object.into(), vm.names().to_string_tag)?;
             if tag.as_string().is_some() { vm.to_text(tag)? } else { builtin_tag(object).into() }
         }
     };

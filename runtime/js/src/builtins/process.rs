@@ -15,7 +15,7 @@ pub(super) fn install(vm: &mut Vm) {
     let process = global.child(vm, "process");
     process.tag(vm, "process");
     let arguments = vm.new_array(&[]);
-    for argument in ["shore".to_owned()].into_iter().chain(vm.options.arguments.clone()) {
+    for argument in ["shore".to_owned()].into_iter().chain(vm.realm.arguments.clone()) {
         let argument = vm.new_string(&argument);
         vm.push(arguments, argument).expect("a command line is short");
     }
@@ -50,7 +50,7 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn elapsed(vm: &Vm) -> Duration {
-    vm.realm.started.map(|started| started.elapsed()).unwrap_or_default()
+    vm.realm.started.elapsed()
 }
 
 fn set_exit_code(vm: &mut Vm, call: &Call) -> JsResult {

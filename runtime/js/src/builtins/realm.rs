@@ -1,5 +1,6 @@
 //! The objects that the runtime itself needs to find, and the state of the library.
 
+use std::io::{self, Write};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -8,7 +9,7 @@ use shoreline_frontend_js::layout::Kind;
 use super::Namespace;
 use super::modules::Modules;
 use crate::heap::{Gc, Stable, Tracer};
-use crate::objects::{Array, Code, Key, Object, ShapeId};
+use crate::objects::{Array, Code, Object, ShapeId};
 use crate::{Value, Vm};
 
 type Slot = Option<Gc<Object>>;
@@ -32,8 +33,9 @@ pub(crate) struct Prototypes {
     pub(crate) errors: [Slot; 7],
 }
 
+/// The standard objects that the language itself refers to. Outside the library they can only be read.
 #[derive(Default)]
-pub(crate) struct Realm {
+pub(crate) struct Intrinsics {
     pub(crate) global: Slot,
     pub(crate) prototypes: Prototypes,
     pub(crate) array_constructor: Value,
@@ -46,21 +48,74 @@ pub(crate) struct Realm {
     pub(crate) has_instance: Value,
     /// The getter of a typed array's `length`.
     pub(crate) typed_array_length: Value,
+}
+
+/// The library's part of the machine.
+pub(crate) struct Realm {
+    pub(super) intrinsics: Intrinsics,
     /// The code of bound functions that are not, and that are, constructors.
     pub(super) bound: [Option<Stable<Code>>; 2],
-    /// The symbols of `Symbol.for`, by interned description.
-    pub(crate) symbols: FxHashMap<Value, Key>,
     pub(super) modules: Modules,
     /// The arrays being joined, to which a cycle adds nothing.
     pub(super) joining: Vec<Value>,
     pub(super) random: u64,
-    pub(super) started: Option<Instant>,
+    pub(super) started: Instant,
     pub(super) timers: FxHashMap<String, Instant>,
-    pub(crate) exit_code: i32,
+    pub(super) exit_code: i32,
+    pub(super) arguments: Vec<String>,
+    pub(super) stdout: Box<dyn Write>,
+    pub(super) stderr: Box<dyn Write>,
 }
 
 impl Realm {
+    /// It is empty until the library is installed.
+    pub(crate) fn new(arguments: Vec<String>, stdout: Box<dyn Write>, stderr: Box<dyn Write>) -> Self {
+        Self {
+            intrinsics: Intrinsics::default(),
+            bound: [None; 2],
+            modules: Modules::default(),
+            joining: Vec::new(),
+            random: 0,
+            started: Instant::now(),
+            timers: FxHashMap::default(),
+            exit_code: 0,
+            arguments,
+            stdout,
+            stderr,
+        }
+    }
+
+    pub(crate) fn exit_code(&self) -> i32 {
+        self.exit_code
+    }
+
+    pub(crate) fn stderr(&mut self) -> &mut dyn Write {
+        &mut self.stderr
+    }
+
+    pub(crate) fn flush(&mut self) -> io::Result<()> {
+        self.stdout.flush().and(self.stderr.flush())
+    }
+
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        self.intrinsics.trace(tracer);
+        self.modules.trace(tracer);
+    }
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(crate) fn intrinsics(&self) -> &Intrinsics {
+        &self.realm.intrinsics
+    }
+
+    pub(crate) fn global_object(&self) -> Gc<Object> {
+        self.realm.intrinsics.global.expect("the library is installed")
+    }
+}
+
+impl Intrinsics {
+    fn trace(&self, tracer: &mut Tracer) {
         // Naming every field makes it an error to add one and forget it here.
         let Prototypes {
             object,
@@ -80,19 +135,16 @@ impl Realm {
         let objects =
             classes.into_iter().chain(iterators).chain(typed_arrays).chain(errors).chain([self.global]).flatten();
         tracer.values(objects.map(Gc::value));
-        self.modules.trace(tracer);
         tracer.values([self.array_constructor, self.array_values, self.string_values]);
         tracer.values([self.typed_array_values, self.typed_array_length, self.has_instance]);
         tracer.values(self.iterator_next);
-        tracer.values(self.symbols.values().map(|symbol| symbol.raw()));
-        (0..=ShapeId::ARGUMENTS.0).for_each(|fixed| tracer.shape(ShapeId(fixed)));
     }
 }
 
 /// Makes the prototypes of the fixed shapes, and the global object.
 pub(super) fn create_primordials(vm: &mut Vm) {
-    vm.realm.prototypes.object = Some(vm.object_inheriting(None));
-    let object = vm.realm.prototypes.object;
+    vm.realm.intrinsics.prototypes.object = Some(vm.object_inheriting(None));
+    let object = vm.realm.intrinsics.prototypes.object;
     let nothing =
         Namespace::new(vm.new_object(), "Function.prototype").function(vm, "", 0, |_, _| Ok(Value::UNDEFINED), false);
     vm.change_prototype(nothing.object(), object);
@@ -101,14 +153,13 @@ pub(super) fn create_primordials(vm: &mut Vm) {
         let prototype: Gc<Object> = match shape {
             ShapeId::FUNCTION => nothing.object(),
             ShapeId::ARRAY => vm.special_object::<Array>(object, Kind::Array).object(),
-            ShapeId::STRING => vm.wrap(object, Kind::Wrapper, vm.names.empty.raw()),
+            ShapeId::STRING => vm.wrap(object, Kind::Wrapper, vm.names().empty.raw()),
             _ => vm.new_object(),
         };
-        vm.make_prototype(prototype);
-        vm.shapes.complete(shape, prototype);
+        vm.complete_shape(shape, prototype);
         Some(prototype)
     });
-    vm.realm.prototypes = Prototypes { object, function, array, arguments, string, symbol, ..Prototypes::default() };
-    vm.realm.global = Some(vm.special_object(object, Kind::Global));
-    vm.realm.started = Some(Instant::now());
+    vm.realm.intrinsics.prototypes =
+        Prototypes { object, function, array, arguments, string, symbol, ..Prototypes::default() };
+    vm.realm.intrinsics.global = Some(vm.special_object(object, Kind::Global));
 }

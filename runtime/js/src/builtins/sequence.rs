@@ -195,7 +195,7 @@ impl Output {
     /// Sets its `length`.
     pub(super) fn finish(self, vm: &mut Vm, length: usize) -> JsResult {
         if self.0.as_dense().is_none_or(|array| array.len() != length) {
-            vm.set(self.0, vm.names.length, length.into(), true)?;
+            vm.set(self.0, vm.names().length, length.into(), true)?;
         }
         Ok(self.0)
     }

@@ -28,7 +28,7 @@ const METHODS: Methods = &[
         Ok(index.map_or(Value::UNDEFINED, |index| vm.substring(string, index..index + 1).into()))
     }),
     ("charAt", 1, |vm, call| {
-        Ok(at(vm, call, Chars::get)?.map_or(vm.names.empty.raw(), |unit| vm.character(unit).into()))
+        Ok(at(vm, call, Chars::get)?.map_or(vm.names().empty.raw(), |unit| vm.character(unit).into()))
     }),
     ("charCodeAt", 1, |vm, call| Ok(at(vm, call, Chars::get)?.map_or(Value::NAN, |unit| Value::int(unit.into())))),
     ("codePointAt", 1, |vm, call| {
@@ -93,7 +93,7 @@ const METHODS: Methods = &[
 ];
 
 pub(super) fn install(vm: &mut Vm) {
-    let class = Class::with_prototype(vm, "String", 1, construct, vm.realm.prototypes.string);
+    let class = Class::with_prototype(vm, "String", 1, construct, vm.realm.intrinsics.prototypes.string);
     class.constructor.methods(vm, STATICS);
     class.prototype.methods(vm, METHODS);
     for (alias, name) in [("trimLeft", "trimStart"), ("trimRight", "trimEnd")] {
@@ -103,13 +103,13 @@ pub(super) fn install(vm: &mut Vm) {
     let values = |vm: &mut Vm, call: &Call| {
         this(vm, call).map(|string| vm.new_iterator(string.into(), Iterated::String, Yields::Values).into())
     };
-    vm.realm.string_values = class.prototype.function(vm, "[Symbol.iterator]", 0, values, false).into();
-    class.prototype.iterable_by(vm, vm.realm.string_values);
+    vm.realm.intrinsics.string_values = class.prototype.function(vm, "[Symbol.iterator]", 0, values, false).into();
+    class.prototype.iterable_by(vm, vm.realm.intrinsics.string_values);
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let string = match *call.arguments {
-        [] => vm.names.empty.raw(),
+        [] => vm.names().empty.raw(),
         [symbol, ..] if symbol.kind() == Some(Kind::Symbol) && call.new_target.is_undefined() => {
             let text = vm.describe(symbol);
             vm.new_string(&text)

@@ -25,8 +25,8 @@ impl Call<'_> {
 }
 
 pub(super) fn install(vm: &mut Vm) {
-    let class = Class::with_prototype(vm, "Symbol", 0, new_symbol, vm.realm.prototypes.symbol);
-    let names = &vm.names;
+    let class = Class::with_prototype(vm, "Symbol", 0, new_symbol, vm.realm.intrinsics.prototypes.symbol);
+    let names = vm.names();
     let well_known = [
         ("hasInstance", names.has_instance),
         ("isConcatSpreadable", names.is_concat_spreadable),
@@ -53,12 +53,12 @@ pub(super) fn install(vm: &mut Vm) {
     class.prototype.tag(vm, "Symbol");
     let primitive =
         class.prototype.function(vm, "[Symbol.toPrimitive]", 1, |vm, call| Ok(this_symbol(vm, call)?.into()), false);
-    class.prototype.define(vm, vm.names.to_primitive, primitive.into(), Attributes::CONFIGURABLE);
+    class.prototype.define(vm, vm.names().to_primitive, primitive.into(), Attributes::CONFIGURABLE);
 
     let class = Class::of_primitives(vm, "Boolean", Value::FALSE, |vm, call| {
         call.wrap_if_new(vm, call.argument(0).is_truthy().into())
     });
-    vm.realm.prototypes.boolean = Some(class.prototype.object);
+    vm.realm.intrinsics.prototypes.boolean = Some(class.prototype.object);
     class.prototype.method(vm, "valueOf", 0, this_boolean);
     class.prototype.method(vm, "toString", 0, |vm, call| {
         let boolean = this_boolean(vm, call)?;

@@ -40,7 +40,7 @@ pub(super) fn install(vm: &mut Vm) {
         class.set_data(Value::int(element as i32));
         class.extend(vm, &base);
         class.guard_species(vm);
-        vm.realm.prototypes.typed_arrays[element as usize] = Some(class.prototype.object);
+        vm.realm.intrinsics.prototypes.typed_arrays[element as usize] = Some(class.prototype.object);
         for namespace in [&class.constructor, &class.prototype] {
             namespace.constant(vm, "BYTES_PER_ELEMENT", Value::int(1 << element.shift()));
         }
@@ -52,17 +52,17 @@ fn install_prototype(vm: &mut Vm, prototype: &Namespace) {
     for &(name, length, run) in tables.into_iter().flatten() {
         prototype.method(vm, name, length, run).scope.set(Value::TRUE);
     }
-    let to_string = Namespace::new(vm.realm.prototypes.array.expect("a primordial"), "").get(vm, "toString");
+    let to_string = Namespace::new(vm.realm.intrinsics.prototypes.array.expect("a primordial"), "").get(vm, "toString");
     prototype.value(vm, "toString", to_string);
-    vm.realm.typed_array_values = prototype.get(vm, "values");
-    prototype.iterable_by(vm, vm.realm.typed_array_values);
+    vm.realm.intrinsics.typed_array_values = prototype.get(vm, "values");
+    prototype.iterable_by(vm, vm.realm.intrinsics.typed_array_values);
     install_view_accessors(vm, prototype, Kind::TypedArray);
-    vm.realm.typed_array_length =
+    vm.realm.intrinsics.typed_array_length =
         prototype.accessor(vm, "length", |vm, call| Ok(this(vm, call)?.len().into()), None).into();
     let tag = |vm: &mut Vm, call: &Call| {
         Ok(call.this.as_typed_array().map_or(Value::UNDEFINED, |view| vm.new_string(&element_name(view.element()))))
     };
-    prototype.keyed_accessor(vm, vm.names.to_string_tag, "[Symbol.toStringTag]", tag, None);
+    prototype.keyed_accessor(vm, vm.names().to_string_tag, "[Symbol.toStringTag]", tag, None);
     super::missing::methods(vm, prototype, "toLocaleString");
 }
 
@@ -86,7 +86,7 @@ pub(super) fn allocate(
     element: Element,
     length: usize,
 ) -> JsResult<Gc<View>> {
-    let buffer = vm.new_buffer(vm.realm.prototypes.array_buffer, length << element.shift())?;
+    let buffer = vm.new_buffer(vm.realm.intrinsics.prototypes.array_buffer, length << element.shift())?;
     Ok(vm.new_view(prototype, Some(element), buffer, 0..buffer.len()))
 }
 

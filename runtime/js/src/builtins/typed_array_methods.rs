@@ -59,7 +59,7 @@ fn number_at(view: Gc<View>, index: usize) -> f64 {
 }
 
 fn standard_prototype(vm: &Vm, view: Gc<View>) -> Option<Gc<Object>> {
-    vm.realm.prototypes.typed_arrays[view.element() as usize]
+    vm.realm.intrinsics.prototypes.typed_arrays[view.element() as usize]
 }
 
 /// A copy of the standard class, whatever that of `view` is.
@@ -73,7 +73,7 @@ fn duplicate(vm: &mut Vm, view: Gc<View>) -> JsResult<Gc<View>> {
 fn species(vm: &mut Vm, view: Gc<View>) -> JsResult<Option<Value>> {
     let is_standard: bool = vm.holds(STANDARD_SPECIES)
         && vm.prototype_of(view.object()) == standard_prototype(vm, view)
-        && vm.find_slot(view.object(), vm.names.constructor).is_none();
+        && vm.find_slot(view.object(), vm.names().constructor).is_none();
     if is_standard { Ok(None) } else { vm.species_of(view.into()) }
 }
 

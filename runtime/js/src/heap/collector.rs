@@ -99,33 +99,28 @@ impl Vm {
     #[inline(never)]
     pub(super) fn collect_keeping(&mut self, shape: ShapeId) {
         let mut tracer = Tracer {
-            marking: Marking::begin(&mut self.space),
-            shapes: &self.shapes,
-            live_shapes: vec![false; self.shapes.capacity()],
+            marking: Marking::begin(&mut self.heap),
+            shapes: self.objects.shapes(),
+            live_shapes: vec![false; self.objects.shapes().capacity()],
             weak_tables: Vec::new(),
         };
         // Compiled frames are scanned like the runtime's own, since they keep values in the registers that those save.
         tracer.marking.guess_from_stack();
-        self.tiering.trace(&mut tracer);
         tracer.shape(shape);
         self.context.trace(&mut tracer);
-        self.registers.trace(&mut tracer);
-        self.names.trace(&mut tracer);
+        self.objects.trace(&mut tracer);
+        self.interpreter.trace(&mut tracer);
         self.realm.trace(&mut tracer);
-        self.globals.trace(&mut tracer);
-        self.codes.iter().for_each(|code| code.trace(&mut tracer));
-        self.pinned.trace(&mut tracer);
-        tracer.value(self.unwinding.last_caught);
+        self.unwinding.trace(&mut tracer);
+        self.tiering.trace(&mut tracer);
         tracer.trace();
 
         let Tracer { marking, live_shapes, weak_tables, .. } = tracer;
         let is_live = |value: Value| value.as_cell().is_none_or(|cell| marking.is_marked(cell.address()));
         weak_tables.iter().for_each(|table| table.retain(is_live));
-        self.shapes.retain(&live_shapes, |key| is_live(key.raw()));
-        self.atoms.retain(|atom| is_live(atom.into()));
-        self.stub_cache.clear();
+        self.objects.retain(&live_shapes, is_live);
         marking.finish(&mut self.context.cursors);
-        if self.space.is_exhausted() {
+        if self.heap.is_exhausted() {
             self.request_memory_check();
         }
     }

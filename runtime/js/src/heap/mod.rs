@@ -42,10 +42,10 @@ impl Vm {
     #[cold]
     #[inline(never)]
     fn allocate_slowly(&mut self, size: usize, shape: ShapeId) -> usize {
-        if self.space.wants_collection(size) {
+        if self.heap.wants_collection(size) {
             self.collect_keeping(shape);
         }
-        self.space.allocate(&mut self.context.cursors, size)
+        self.heap.allocate(&mut self.context.cursors, size)
     }
 
     pub fn collect_garbage(&mut self) {
@@ -53,6 +53,6 @@ impl Vm {
     }
 
     pub fn heap_statistics(&self) -> HeapStatistics {
-        self.space.statistics()
+        self.heap.statistics()
     }
 }

@@ -90,7 +90,7 @@ impl CallCache {
 
 impl Vm {
     #[inline(always)]
-    pub fn call_recording(
+    pub(super) fn call_recording(
         &mut self,
         cache: &CallCache,
         callee: Gc<Function>,

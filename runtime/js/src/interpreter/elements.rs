@@ -88,7 +88,7 @@ fn replace_element(object: Value, key: Value, value: Value) -> Option<()> {
 impl Vm {
     /// `object[key]`.
     #[inline(always)]
-    pub fn get_element(&mut self, cache: &ElementCache, object: Value, key: Value) -> JsResult {
+    pub(crate) fn get_element(&mut self, cache: &ElementCache, object: Value, key: Value) -> JsResult {
         match present_element(object, key) {
             element if !element.is_hole() && cache.expects(object) => Ok(element),
             _ => self.get_element_slowly(cache, object, key),
@@ -105,7 +105,7 @@ impl Vm {
     }
 
     /// `object[key]`, recording nothing.
-    pub fn get_computed(&mut self, object: Value, key: Value) -> JsResult {
+    pub(crate) fn get_computed(&mut self, object: Value, key: Value) -> JsResult {
         match present_element(object, key) {
             Value::HOLE if object.as_typed_array().is_some() && key.is_int() => Ok(Value::UNDEFINED),
             Value::HOLE => {
@@ -118,7 +118,7 @@ impl Vm {
 
     /// `object[key] = value`.
     #[inline(always)]
-    pub fn set_element(
+    pub(crate) fn set_element(
         &mut self,
         cache: &ElementCache,
         object: Value,
@@ -150,7 +150,7 @@ impl Vm {
     }
 
     /// `object[key] = value`, recording nothing.
-    pub fn set_computed(&mut self, object: Value, key: Value, value: Value, strict: bool) -> JsResult<()> {
+    pub(crate) fn set_computed(&mut self, object: Value, key: Value, value: Value, strict: bool) -> JsResult<()> {
         if replace_element(object, key, value).is_some() {
             return Ok(());
         }
@@ -187,14 +187,14 @@ impl Vm {
         self.to_key(key)
     }
 
-    pub fn open_recording(&mut self, cache: &ElementCache, source: Value) -> JsResult<[Value; 2]> {
+    pub(super) fn open_recording(&mut self, cache: &ElementCache, source: Value) -> JsResult<[Value; 2]> {
         let state = self.open_iteration(source).inspect_err(|_| cache.generic.set(true))?;
         record_iteration(cache, state);
         Ok(state)
     }
 
     #[inline(always)]
-    pub fn step_recording(&mut self, cache: &ElementCache, state: &mut [Value; 2]) -> JsResult<Option<Value>> {
+    pub(crate) fn step_recording(&mut self, cache: &ElementCache, state: &mut [Value; 2]) -> JsResult<Option<Value>> {
         let [source, position] = *state;
         match (present_element(source, position), position.as_int()) {
             (element, Some(index)) if !element.is_hole() && cache.expects(source) => {

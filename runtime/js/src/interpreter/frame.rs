@@ -96,19 +96,20 @@ impl Vm {
         count: usize,
         action: impl FnOnce(&mut Self, &mut [Value]) -> JsResult,
     ) -> JsResult {
-        let (base, top) = (self.registers.top, self.registers.top + count);
-        if top > self.registers.high_water {
+        let (base, top) = (self.interpreter.registers.top, self.interpreter.registers.top + count);
+        if top > self.interpreter.registers.high_water {
             if top > STACK_REGISTERS {
                 return Err(self.stack_overflow());
             }
-            self.registers.high_water = top;
+            self.interpreter.registers.high_water = top;
         }
-        self.registers.top = top;
+        self.interpreter.registers.top = top;
         // SAFETY: the range is within the stack, which never moves, and is handed to no one else until it is popped.
-        let registers =
-            unsafe { std::slice::from_raw_parts_mut(self.registers.stack.as_mut_ptr().add(base).cast(), count) };
+        let registers = unsafe {
+            std::slice::from_raw_parts_mut(self.interpreter.registers.stack.as_mut_ptr().add(base).cast(), count)
+        };
         let result = action(self, registers);
-        self.registers.top = base;
+        self.interpreter.registers.top = base;
         result
     }
 
@@ -157,7 +158,13 @@ impl Vm {
     }
 
     /// Finishes a function from the instruction at `pc`, or, with `thrown`, as if that instruction had thrown.
-    pub fn resume(&mut self, registers: &[Value], new_target: Value, pc: Pc, thrown: Option<Thrown>) -> JsResult {
+    pub(crate) fn resume(
+        &mut self,
+        registers: &[Value],
+        new_target: Value,
+        pc: Pc,
+        thrown: Option<Thrown>,
+    ) -> JsResult {
         let code = registers[Reg::CALLEE.index()].as_function().expect("register 0 is the callee").code();
         let script = code.script().expect("only scripts have frames");
         self.with_registers(script.template.registers.into(), |vm, fresh| {

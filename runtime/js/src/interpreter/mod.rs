@@ -16,11 +16,35 @@ mod snapshot;
 
 pub(crate) use dispatch::variable;
 pub use frame::Frame;
-pub(crate) use frame::{Registers, STACK_REGISTERS};
-pub(crate) use properties::StubCache;
+use frame::Registers;
+pub(crate) use frame::STACK_REGISTERS;
+use properties::StubCache;
 pub(crate) use resolve::Intent;
 pub use script::Script;
-pub(crate) use snapshot::Pinned;
+
+use crate::heap::Tracer;
+use crate::objects::ShapeId;
 
 /// How many shapes or targets a site remembers before it counts as generic.
 const POLYMORPHISM: usize = 4;
+
+/// The interpreter's part of the machine. What it learns of each function is in that function's [`Script`].
+pub(crate) struct Interpreter {
+    registers: Registers,
+    stub_cache: StubCache,
+    /// The shape that an object is about to take.
+    awaited_shape: ShapeId,
+}
+
+impl Interpreter {
+    pub(crate) fn new() -> Self {
+        Self { registers: Registers::new(), stub_cache: StubCache::new(), awaited_shape: ShapeId::INTERNAL }
+    }
+
+    /// Marks the frames, and empties the stub cache, which keeps nothing alive.
+    pub(crate) fn trace(&mut self, tracer: &mut Tracer) {
+        self.registers.trace(tracer);
+        tracer.shape(self.awaited_shape);
+        self.stub_cache.clear();
+    }
+}

@@ -31,7 +31,7 @@ pub(super) fn record(seen: &Cell<Seen>, value: Value) -> Value {
 
 impl Vm {
     #[inline(always)]
-    pub fn binary_recording(&mut self, op: BinaryOp, left: Value, right: Value, seen: &Cell<Seen>) -> JsResult {
+    pub(crate) fn binary_recording(&mut self, op: BinaryOp, left: Value, right: Value, seen: &Cell<Seen>) -> JsResult {
         if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
             if let Some(result) = binary_on_ints(op, left, right) {
                 note(seen, Seen::INT32);
@@ -59,7 +59,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub fn unary_recording(&mut self, op: UnaryOp, value: Value, seen: &Cell<Seen>) -> JsResult {
+    pub(crate) fn unary_recording(&mut self, op: UnaryOp, value: Value, seen: &Cell<Seen>) -> JsResult {
         let result = value.as_int().and_then(|int| match op {
             UnaryOp::Increment => int.checked_add(1),
             UnaryOp::Decrement => int.checked_sub(1),
@@ -81,7 +81,13 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub fn compare_recording(&mut self, op: CompareOp, left: Value, right: Value, seen: &Cell<Seen>) -> JsResult<bool> {
+    pub(crate) fn compare_recording(
+        &mut self,
+        op: CompareOp,
+        left: Value,
+        right: Value,
+        seen: &Cell<Seen>,
+    ) -> JsResult<bool> {
         let (Some(left), Some(right)) = (left.as_int(), right.as_int()) else {
             return self.compare_slowly(op, left, right, seen);
         };

@@ -115,8 +115,8 @@ impl StubCache {
 impl Vm {
     /// `object.key`.
     #[inline(always)]
-    pub fn get_property(&mut self, cache: &PropertyCache, object: Value, key: Key) -> JsResult {
-        match cache.find(object, self.watchpoints.epoch) {
+    pub(crate) fn get_property(&mut self, cache: &PropertyCache, object: Value, key: Key) -> JsResult {
+        match cache.find(object, self.epoch()) {
             Some(access) => self.load(access, object, object),
             None => self.get_property_slowly(cache, object, key),
         }
@@ -131,8 +131,8 @@ impl Vm {
     }
 
     /// `super.key` in a method of `home`.
-    pub fn get_super(&mut self, cache: &PropertyCache, home: Gc<Object>, key: Key, this: Value) -> JsResult {
-        let known = cache.find(home.into(), self.watchpoints.epoch);
+    pub(super) fn get_super(&mut self, cache: &PropertyCache, home: Gc<Object>, key: Key, this: Value) -> JsResult {
+        let known = cache.find(home.into(), self.epoch());
         match (known.or_else(|| self.learn(cache, home.into(), key, Intent::ReadSuper)), self.prototype_of(home)) {
             (_, None) => self.get(Value::NULL, key),
             (Some(access), _) => self.load(access, home.into(), this),
@@ -142,7 +142,7 @@ impl Vm {
 
     /// `object.key = value`.
     #[inline(always)]
-    pub fn set_property(
+    pub(crate) fn set_property(
         &mut self,
         cache: &PropertyCache,
         object: Value,
@@ -150,7 +150,7 @@ impl Vm {
         value: Value,
         strict: bool,
     ) -> JsResult<()> {
-        let known = cache.find(object, self.watchpoints.epoch);
+        let known = cache.find(object, self.epoch());
         match known.or_else(|| self.learn(cache, object, key, Intent::Write)) {
             Some(access) => self.store(access, object, value),
             None => self.set_keyed(object, key, value, strict),
@@ -158,8 +158,14 @@ impl Vm {
     }
 
     /// Defines a field of a class or of an object literal.
-    pub fn define_field(&mut self, cache: &PropertyCache, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
-        let known = cache.find(object.into(), self.watchpoints.epoch);
+    pub(super) fn define_field(
+        &mut self,
+        cache: &PropertyCache,
+        object: Gc<Object>,
+        key: Key,
+        value: Value,
+    ) -> JsResult<()> {
+        let known = cache.find(object.into(), self.epoch());
         match known.or_else(|| self.learn(cache, object.into(), key, Intent::Define)) {
             Some(access) => self.store(access, object.into(), value),
             None => self.create_property(object, key, value),
@@ -167,7 +173,7 @@ impl Vm {
     }
 
     /// `object.#key`.
-    pub fn get_private(&mut self, cache: &PropertyCache, object: Value, key: Value) -> JsResult {
+    pub(crate) fn get_private(&mut self, cache: &PropertyCache, object: Value, key: Value) -> JsResult {
         let (is_cached, key) = (cache.serves(key), Key::from_constant(key));
         if !object.is_object() {
             cache.generic.set(true);
@@ -177,7 +183,13 @@ impl Vm {
     }
 
     /// `object.#key = value`.
-    pub fn set_private(&mut self, cache: &PropertyCache, object: Value, key: Value, value: Value) -> JsResult<()> {
+    pub(crate) fn set_private(
+        &mut self,
+        cache: &PropertyCache,
+        object: Value,
+        key: Value,
+        value: Value,
+    ) -> JsResult<()> {
         let (is_cached, key) = (cache.serves(key), Key::from_constant(key));
         if is_cached {
             self.set_property(cache, object, key, value, true)
@@ -187,7 +199,7 @@ impl Vm {
     }
 
     /// Adds `object.#key`.
-    pub fn define_private(
+    pub(super) fn define_private(
         &mut self,
         cache: &PropertyCache,
         object: Gc<Object>,
@@ -200,7 +212,7 @@ impl Vm {
 
     /// `object[key]`, through the stub cache.
     #[inline]
-    pub fn get_keyed(&mut self, object: Value, key: Key) -> JsResult {
+    pub(crate) fn get_keyed(&mut self, object: Value, key: Key) -> JsResult {
         match self.probe(object, key, Intent::Read) {
             Some(access) => self.load(access, object, object),
             None => match self.plain_slot(object, key) {
@@ -211,7 +223,7 @@ impl Vm {
     }
 
     /// `object[key] = value`, through the stub cache.
-    pub fn set_keyed(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
+    pub(crate) fn set_keyed(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
         match self.probe(object, key, Intent::Write) {
             Some(access) => self.store(access, object, value),
             None => match self.plain_slot(object, key) {
@@ -234,20 +246,20 @@ impl Vm {
     #[inline(always)]
     fn probe(&mut self, object: Value, key: Key, intent: Intent) -> Option<Access> {
         let shape = object.shape()?;
-        let tag = Tag::new(shape, self.watchpoints.epoch.wrapping_add(self.stub_cache.generation));
-        let (known, case) = *self.stub_cache.entry(shape, key, intent);
+        let tag = Tag::new(shape, self.epoch().wrapping_add(self.interpreter.stub_cache.generation));
+        let (known, case) = *self.interpreter.stub_cache.entry(shape, key, intent);
         if known == key && case.tag == tag {
             return Some(case.access);
         }
         // An object used as a hash table would gain a watchpoint for each of its keys.
-        let is_table = self.shapes[shape].is_dictionary() && object.kind() != Some(Kind::Function);
+        let is_table = self.shape(shape).is_dictionary() && object.kind() != Some(Kind::Function);
         if is_table || key.index().is_some() { None } else { self.fill_stub_cache(tag, key, intent) }
     }
 
     #[inline(never)]
     fn fill_stub_cache(&mut self, tag: Tag, key: Key, intent: Intent) -> Option<Access> {
         let access = self.resolve(tag.shape(), key, intent, &mut drop)?;
-        *self.stub_cache.entry(tag.shape(), key, intent) = (key, Case { tag, access });
+        *self.interpreter.stub_cache.entry(tag.shape(), key, intent) = (key, Case { tag, access });
         Some(access)
     }
 
@@ -259,7 +271,7 @@ impl Vm {
         }
         let place = object.shape().and_then(|shape| {
             let is_free =
-                |old: ShapeId| old == ShapeId::INTERNAL || !cache.generic.get() && self.shapes[old].is_retired();
+                |old: ShapeId| old == ShapeId::INTERNAL || !cache.generic.get() && self.shape(old).is_retired();
             let mut cases = cache.cases.iter();
             let case = cases.clone().find(|case| case.get().tag.shape() == shape);
             Some((shape, case.or_else(|| cases.find(|case| is_free(case.get().tag.shape())))?))
@@ -271,7 +283,7 @@ impl Vm {
         let access = self.resolve(shape, key, intent, &mut drop);
         // Without an access the case gets an epoch that is over: it never hits, but the shape is remembered.
         case.set(access.map_or(Case { tag: Tag::new(shape, 0), ..Case::default() }, |access| Case {
-            tag: Tag::new(shape, self.watchpoints.epoch),
+            tag: Tag::new(shape, self.epoch()),
             access,
         }));
         access
@@ -317,7 +329,7 @@ impl Vm {
         location: shoreline_frontend_js::feedback::Location,
         shape: ShapeId,
     ) {
-        self.pinned.awaited_shape = shape;
+        self.interpreter.awaited_shape = shape;
         self.reserve_slot(object, location);
     }
 

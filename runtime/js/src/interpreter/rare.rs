@@ -137,14 +137,14 @@ impl Vm {
         Ok(())
     }
 
-    pub fn clone_scope(&mut self, scope: Value, slots: u32) -> Value {
+    fn clone_scope(&mut self, scope: Value, slots: u32) -> Value {
         let parent = scope.downcast::<crate::objects::Scope>().expect("it is a scope").parent.get();
         let copy = self.new_scope(parent, slots).value();
         (0..slots).for_each(|index| variable(copy, 0, index).set(variable(scope, 0, index).get()));
         copy
     }
 
-    pub fn new_literal(&mut self, script: &Script, literal: LiteralId, values: &[Value]) -> Gc<Object> {
+    fn new_literal(&mut self, script: &Script, literal: LiteralId, values: &[Value]) -> Gc<Object> {
         let cached = &script.literals[literal.index()];
         let shape = cached.get().unwrap_or_else(|| {
             let empty = self.literal_shape(values.len());

@@ -44,7 +44,7 @@ impl Vm {
                     return Err(());
                 }
                 self.watch(shape, key).into_iter().for_each(&mut *assume);
-                let holder = &self.shapes[shape];
+                let holder = self.shape(shape);
                 if let Some(property) = holder.find(key) {
                     let (location, attributes) = (holder.location(property.slot), property.attributes);
                     let steady = property.is_constant() || attributes.has(Attributes::ACCESSOR);
@@ -52,7 +52,7 @@ impl Vm {
                     return Ok(Some(Found { holder: shape, location, attributes, constant }));
                 }
             }
-            match self.shapes[shape].prototype {
+            match self.shape(shape).prototype {
                 Some(prototype) if intent != Intent::Define && !key.is_private() => shape = prototype.shape(),
                 _ => return Ok(None),
             }
@@ -60,17 +60,17 @@ impl Vm {
     }
 
     /// `None` if only the general operation will do.
-    pub(crate) fn resolve(
+    pub(super) fn resolve(
         &mut self,
         shape: ShapeId,
         key: Key,
         intent: Intent,
         assume: &mut dyn FnMut(Assumption),
     ) -> Option<Access> {
-        let kind = self.shapes[shape].kind;
+        let kind = self.shape(shape).kind;
         match kind {
-            Kind::Array if intent == Intent::Read && key == self.names.length => return Some(Access::ArrayLength),
-            Kind::String if intent == Intent::Read && key == self.names.length => return Some(Access::StringLength),
+            Kind::Array if intent == Intent::Read && key == self.names().length => return Some(Access::ArrayLength),
+            Kind::String if intent == Intent::Read && key == self.names().length => return Some(Access::StringLength),
             _ => {}
         }
         let found = self.search(shape, key, intent, assume).ok()?;
@@ -79,7 +79,7 @@ impl Vm {
             Some(found) if found.attributes.has(Attributes::ACCESSOR) => {
                 let accessor = found.constant?.downcast::<Accessor>().filter(|_| intent != Intent::Define)?;
                 match if is_read { accessor.getter.get() } else { accessor.setter.get() } {
-                    getter if getter == self.realm.typed_array_length && kind == Kind::TypedArray => {
+                    getter if getter == self.intrinsics().typed_array_length && kind == Kind::TypedArray => {
                         Some(Access::TypedArrayLength)
                     }
                     function => function.is_function().then(|| Access::Accessor(function.bits())),
@@ -87,7 +87,7 @@ impl Vm {
             }
             Some(Found { constant: Some(value), .. }) if is_read => Some(Access::Constant(value.bits())),
             Some(Found { holder, location, .. }) if is_read && holder != shape => {
-                Some(Access::Inherited { holder: self.shapes[holder].owner()?.value().bits(), location })
+                Some(Access::Inherited { holder: self.shape(holder).owner()?.value().bits(), location })
             }
             Some(found) if is_read => Some(Access::Field(found.location)),
             None if is_read => (!key.is_private()).then_some(Access::Constant(Value::UNDEFINED.bits())),
@@ -104,11 +104,11 @@ impl Vm {
     }
 
     fn resolve_addition(&mut self, from: ShapeId, key: Key) -> Option<Access> {
-        if self.shapes[from].kind < Kind::Object || matches!(from, ShapeId::FUNCTION | ShapeId::ARGUMENTS) {
+        if self.shape(from).kind < Kind::Object || matches!(from, ShapeId::FUNCTION | ShapeId::ARGUMENTS) {
             return None;
         }
         let shape = self.transition(from, key, Attributes::PLAIN)?;
-        let location = self.shapes[from].location(self.shapes[from].next_slot());
+        let location = self.shape(from).location(self.shape(from).next_slot());
         let grows = matches!(location, Location::Overflow(index) if Self::overflow_grows_at(index));
         Some(Access::Add { shape: shape.0, location, grows })
     }

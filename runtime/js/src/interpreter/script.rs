@@ -66,10 +66,6 @@ fn defaults<T: Default>(count: usize) -> Box<[T]> {
 impl Vm {
     /// Links `template` and the functions within it, whose nesting the compiler has bounded.
     pub(crate) fn link(&mut self, template: &Arc<Template>) -> Stable<Code> {
-        let mut global = |name: &String| {
-            let key = self.key(name);
-            self.globals.variable(key)
-        };
         let script = Script {
             template: template.clone(),
             budget: Cell::new(0),
@@ -77,7 +73,7 @@ impl Vm {
             tier: FunctionState::default(),
             first_key: Cell::new(Value::HOLE),
             constants: defaults(template.constants.len()),
-            globals: template.globals.iter().map(&mut global).collect(),
+            globals: template.globals.iter().map(|name| self.global_variable(name)).collect(),
             children: template.functions.iter().map(|child| self.link(child)).collect(),
             literals: defaults(template.literals.len()),
             types: defaults(template.slots.types as usize),

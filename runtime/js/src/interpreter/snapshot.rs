@@ -1,47 +1,21 @@
 //! Copies what the caches have learnt into plain data for the optimiser.
 
-use rustc_hash::FxHashSet;
 use shoreline_frontend_js::bytecode::Instruction;
 use shoreline_frontend_js::feedback::{
     Access, Allocation, Assumption, ElementFeedback, ElementKind, FunctionFeedback, FunctionId, GlobalFeedback,
     PropertyCase, PropertyFeedback, Seen,
 };
-use shoreline_frontend_js::layout::Kind;
 
 use super::elements::ElementCache;
 use super::properties::{PropertyCache, cached};
 use super::resolve::Intent;
-use crate::heap::{Gc, Tracer};
-use crate::objects::{Function, Key, ShapeId, Variant};
+use crate::heap::Gc;
+use crate::objects::{Function, Key, ShapeId};
 use crate::{Value, Vm};
-
-/// What compiled code may mention, and is therefore kept for good. It is bounded by the number of compilations.
-#[derive(Default)]
-pub(crate) struct Pinned {
-    values: FxHashSet<Value>,
-    shapes: FxHashSet<ShapeId>,
-    /// The shape that an object is about to take.
-    pub(super) awaited_shape: ShapeId,
-}
-
-impl Pinned {
-    pub(crate) fn value(&mut self, value: Value) {
-        self.values.insert(value);
-    }
-
-    pub(crate) fn shape(&mut self, shape: ShapeId) {
-        self.shapes.insert(shape);
-    }
-
-    pub(crate) fn trace(&self, tracer: &mut Tracer) {
-        tracer.values(self.values.iter().copied());
-        self.shapes.iter().chain([&self.awaited_shape]).for_each(|&shape| tracer.shape(shape));
-    }
-}
 
 impl Vm {
     /// The feedback of a function that is not a builtin. All that it mentions is kept alive from now on.
-    pub fn feedback_of(&mut self, function: FunctionId) -> FunctionFeedback {
+    pub(crate) fn feedback_of(&mut self, function: FunctionId) -> FunctionFeedback {
         let code = self.code(function);
         let script = code.script().expect("builtins have no feedback");
         let mut properties = vec![PropertyFeedback::default(); script.properties.len()];
@@ -63,10 +37,10 @@ impl Vm {
         let globals: Vec<_> = script.globals.iter().map(|cell| self.global_feedback(cell)).collect();
         for global in &globals {
             if let GlobalFeedback::Constant { value, .. } = global {
-                self.pinned.value(cached(*value));
+                self.tiering.pin(cached(*value));
             }
         }
-        self.pinned.values.extend(script.calls.iter().flat_map(|cache| cache.functions()));
+        script.calls.iter().flat_map(|cache| cache.functions()).for_each(|function| self.tiering.pin(function));
         FunctionFeedback {
             template: script.template.clone(),
             invocations: script.invocations.get(),
@@ -82,21 +56,21 @@ impl Vm {
     }
 
     fn allocation(&mut self, shape: ShapeId) -> Allocation {
-        self.pinned.shapes.insert(shape);
-        Allocation { shape: shape.0, inline_slots: self.shapes[shape].inline_slots }
+        self.tiering.pin_shape(shape);
+        Allocation { shape: shape.0, inline_slots: self.shape(shape).inline_slots }
     }
 
     fn property_feedback(&mut self, cache: &PropertyCache, key: Key, intent: Intent) -> PropertyFeedback {
         let mut feedback = PropertyFeedback { cases: Vec::new(), generic: cache.generic.get(), private_key: None };
         if key.is_private() {
-            self.pinned.value(key.raw());
+            self.tiering.pin(key.raw());
             feedback.private_key = Some(key.raw().bits());
         } else if key.name().is_none() {
             // A private member that has had no key, or several.
             return feedback;
         }
         for shape in cache.shapes() {
-            if !self.shapes[shape].is_retired() {
+            if !self.shape(shape).is_retired() {
                 match self.property_case(shape, key, intent) {
                     Some(case) => feedback.cases.push(case),
                     None => feedback.generic = true,
@@ -110,19 +84,19 @@ impl Vm {
     pub(crate) fn property_case(&mut self, shape: ShapeId, key: Key, intent: Intent) -> Option<PropertyCase> {
         let mut assumptions = Vec::new();
         let access = self.resolve(shape, key, intent, &mut |assumption| assumptions.push(assumption))?;
-        self.pinned.shapes.insert(shape);
+        self.tiering.pin_shape(shape);
         match access {
             Access::Constant(bits) | Access::Accessor(bits) | Access::Inherited { holder: bits, .. } => {
-                self.pinned.value(cached(bits));
+                self.tiering.pin(cached(bits));
             }
-            Access::Add { shape, .. } => drop(self.pinned.shapes.insert(ShapeId(shape))),
+            Access::Add { shape, .. } => self.tiering.pin_shape(ShapeId(shape)),
             _ => {}
         }
         Some(PropertyCase { shape: shape.0, access, assumptions })
     }
 
     fn element_feedback(&self, cache: &ElementCache) -> ElementFeedback {
-        let kind = |shape: ShapeId| match self.shapes[shape].element {
+        let kind = |shape: ShapeId| match self.shape(shape).element {
             None if shape == ShapeId::STRING => ElementKind::String,
             None => ElementKind::Array,
             Some(element) => ElementKind::Typed(element),
@@ -142,7 +116,7 @@ impl Vm {
     }
 
     /// The value that reading `key` from `object` gives for as long as the assumptions hold.
-    pub fn constant_property(&mut self, object: Value, key: Key) -> Option<(Value, Vec<Assumption>)> {
+    fn constant_property(&mut self, object: Value, key: Key) -> Option<(Value, Vec<Assumption>)> {
         let shape = self.make_dictionary(object.as_function()?.object());
         match self.property_case(shape, key, Intent::Read)? {
             PropertyCase { access: Access::Constant(bits), assumptions, .. } => Some((cached(bits), assumptions)),
@@ -151,19 +125,18 @@ impl Vm {
     }
 
     /// The object that `value instanceof constructor` looks for in the chain of `value`.
-    pub fn instance_prototype(&mut self, constructor: Gc<Function>) -> Option<(Value, Vec<Assumption>)> {
-        let (custom, mut assumptions) = self.constant_property(constructor.into(), self.names.has_instance)?;
-        let (prototype, more) = self.constant_property(constructor.into(), self.names.prototype)?;
+    pub(crate) fn instance_prototype(&mut self, constructor: Gc<Function>) -> Option<(Value, Vec<Assumption>)> {
+        let (custom, mut assumptions) = self.constant_property(constructor.into(), self.names().has_instance)?;
+        let (prototype, more) = self.constant_property(constructor.into(), self.names().prototype)?;
         assumptions.extend(more);
-        let is_ordinary = custom == self.realm.has_instance && self.bound_target(constructor.into()).is_none();
+        let is_ordinary = custom == self.intrinsics().has_instance && self.bound_target(constructor.into()).is_none();
         (is_ordinary && prototype.is_object()).then_some((prototype, assumptions))
     }
 
     /// The object that a base constructor starts with when `new.target` is `new_target`.
-    pub fn initial_allocation(&mut self, new_target: Gc<Function>) -> Option<(Allocation, Vec<Assumption>)> {
-        let (prototype, assumptions) = self.constant_property(new_target.into(), self.names.prototype)?;
-        let shape = self.shapes.find_empty(Some(prototype.as_object()?), Kind::Object, Variant::Instance)?;
-        self.shapes.end_trials(shape);
+    pub(crate) fn initial_allocation(&mut self, new_target: Gc<Function>) -> Option<(Allocation, Vec<Assumption>)> {
+        let (prototype, assumptions) = self.constant_property(new_target.into(), self.names().prototype)?;
+        let shape = self.settle_instance_shape(prototype.as_object()?)?;
         Some((self.allocation(shape), assumptions))
     }
 }

@@ -10,7 +10,7 @@ use crate::heap::Gc;
 use crate::{Value, Vm};
 
 impl Vm {
-    pub fn new_arguments(&mut self, values: &[Value]) -> Gc<Array> {
+    pub(crate) fn new_arguments(&mut self, values: &[Value]) -> Gc<Array> {
         let arguments = self.new_array(values);
         arguments.set_shape(ShapeId::ARGUMENTS);
         arguments
@@ -33,9 +33,9 @@ impl Vm {
         array.truncate_storage();
         object.set_shape(shape);
         object.set_kind(Kind::Arguments);
-        self.add_slot(object, self.names.length, elements.len().into(), Attributes::HIDDEN);
+        self.add_slot(object, self.names().length, elements.len().into(), Attributes::HIDDEN);
         if !is_mapped {
-            return self.add_slot(object, self.names.elements, elements.into(), Attributes::HIDDEN);
+            return self.add_slot(object, self.names().elements, elements.into(), Attributes::HIDDEN);
         }
         for index in 0..elements.len() as u32 {
             self.add_slot(

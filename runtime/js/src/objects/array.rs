@@ -148,7 +148,7 @@ impl Vm {
     }
 
     pub(super) fn vector_capacity(&self, vector: Gc<Vector>) -> usize {
-        (self.space.cell_size(vector.address()) - vector::ITEMS as usize) / 8
+        (self.heap.cell_size(vector.address()) - vector::ITEMS as usize) / 8
     }
 
     /// A dense array of `length` holes.
@@ -166,7 +166,7 @@ impl Vm {
 
     /// An array of `values`, which something else keeps alive meanwhile.
     #[inline]
-    pub fn new_array(&mut self, values: &[Value]) -> Gc<Array> {
+    pub(crate) fn new_array(&mut self, values: &[Value]) -> Gc<Array> {
         self.array_from(values.iter().copied())
     }
 
@@ -189,7 +189,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn push(&mut self, array: Gc<Array>, value: Value) -> JsResult<()> {
+    pub(crate) fn push(&mut self, array: Gc<Array>, value: Value) -> JsResult<()> {
         let length = array.len();
         self.lengthen(array, length + 1)?;
         array.items()[length].set(value);
@@ -208,7 +208,7 @@ impl Vm {
 
     /// Makes room for `length` elements in a dense array.
     #[inline(never)]
-    pub fn grow(&mut self, array: Gc<Array>, length: usize) -> JsResult<()> {
+    fn grow(&mut self, array: Gc<Array>, length: usize) -> JsResult<()> {
         if length > MAX_DENSE {
             return Err(self.range_error("Invalid array length"));
         }
@@ -223,14 +223,14 @@ impl Vm {
     /// Where `object` keeps its dense elements.
     #[inline]
     pub(crate) fn dense_elements(&self, object: Gc<Object>) -> Option<Gc<Array>> {
-        object.value().as_dense().or_else(|| self.find_slot(object, self.names.elements)?.1.get().downcast())
+        object.value().as_dense().or_else(|| self.find_slot(object, self.names().elements)?.1.get().downcast())
     }
 
     /// Adds the plain property `index` to the dense elements, if that is where it belongs.
     pub(super) fn add_dense_element(&mut self, object: Gc<Object>, index: usize, value: Value) -> JsResult<bool> {
         if object.kind() == Kind::SlowArray
             || !self.may_have_vector(object)
-            || self.shapes[object.shape()].indices().is_some()
+            || self.objects.shapes[object.shape()].indices().is_some()
         {
             return Ok(false);
         }
@@ -242,7 +242,7 @@ impl Vm {
         }
         let elements = existing.unwrap_or_else(|| {
             let elements = self.new_array(&[]);
-            self.add_slot(object, self.names.elements, elements.into(), Attributes::HIDDEN);
+            self.add_slot(object, self.names().elements, elements.into(), Attributes::HIDDEN);
             elements
         });
         self.lengthen(elements, length.max(index + 1))?;

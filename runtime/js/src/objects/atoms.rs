@@ -50,20 +50,20 @@ impl Atoms {
 
 impl Vm {
     #[inline]
-    pub(crate) fn intern(&mut self, string: Gc<JsString>) -> Flat {
+    pub(super) fn intern(&mut self, string: Gc<JsString>) -> Flat {
         let string = self.flatten(string);
         if string.has_flag(ATOM) {
             return string;
         }
-        self.atoms.find(string.chars(), string.hash()).unwrap_or_else(|| {
+        self.objects.atoms.find(string.chars(), string.hash()).unwrap_or_else(|| {
             string.set_flags(string.flags() | ATOM);
-            self.atoms.insert((string.hash(), string));
+            self.objects.atoms.insert((string.hash(), string));
             string
         })
     }
 
     pub(crate) fn intern_chars(&mut self, chars: Chars) -> Flat {
-        self.atoms.find(chars, chars.hash()).unwrap_or_else(|| {
+        self.objects.atoms.find(chars, chars.hash()).unwrap_or_else(|| {
             let string = self.join_chars(&[chars]);
             self.intern(string.0)
         })

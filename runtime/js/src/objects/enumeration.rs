@@ -9,18 +9,18 @@ use crate::{JsResult, Value, Vm};
 impl Vm {
     /// The enumerable keys of an object that has a shared shape, and neither elements nor symbols.
     fn shared_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
-        let shape = &self.shapes[object.shape()];
+        let shape = &self.objects.shapes[object.shape()];
         if shape.names.is_some() || shape.kind != Kind::Object || shape.is_dictionary() {
             return shape.names;
         }
         let mut properties = shape.properties();
-        properties.retain(|property| !property.key.is_private() || property.key == self.names.elements);
+        properties.retain(|property| !property.key.is_private() || property.key == self.names().elements);
         if properties.iter().any(|property| property.key.name().is_none()) {
             return None;
         }
         properties.retain(|property| property.attributes.has(Attributes::ENUMERABLE));
         let names = self.array_from(properties.iter().map(|property| property.key.raw()));
-        self.shapes[object.shape()].names = Some(names);
+        self.objects.shapes[object.shape()].names = Some(names);
         Some(names)
     }
 
@@ -52,7 +52,7 @@ impl Vm {
     }
 
     /// `{ ...source }`, without the `excluded` keys.
-    pub fn copy_properties(&mut self, target: Gc<Object>, source: Value, excluded: &[Value]) -> JsResult<()> {
+    pub(crate) fn copy_properties(&mut self, target: Gc<Object>, source: Value, excluded: &[Value]) -> JsResult<()> {
         if source.is_nullish() {
             return Ok(());
         }
@@ -70,19 +70,19 @@ impl Vm {
     }
 
     /// The keys that `for (key in value)` visits, as strings. The array may be shared, and must not be changed.
-    pub fn enumerate_keys(&mut self, value: Value) -> JsResult<Gc<Array>> {
+    pub(crate) fn enumerate_keys(&mut self, value: Value) -> JsResult<Gc<Array>> {
         if value.is_nullish() {
             return Ok(self.new_array(&[]));
         }
         let start = self.to_object(value)?;
         let mut prototypes = std::iter::successors(self.prototype_of(start), |&object| self.prototype_of(object));
-        let inherits_keys = prototypes.any(|prototype| self.shapes[prototype.shape()].may_enumerate());
+        let inherits_keys = prototypes.any(|prototype| self.objects.shapes[prototype.shape()].may_enumerate());
         if !inherits_keys && let Some(names) = self.shared_names(start) {
             return Ok(names);
         }
         let (names, mut next) = (self.new_array(&[]), Some(start));
         while let Some(holder) = next {
-            if self.shapes[holder.shape()].may_enumerate() || holder == start {
+            if self.objects.shapes[holder.shape()].may_enumerate() || holder == start {
                 for key in self.own_keys(holder).into_iter().filter(|&key| key.is_string()) {
                     let visible = |(first, own): (_, Own)| first == holder && own.is(Attributes::ENUMERABLE);
                     if self.lookup(start, key).is_some_and(visible) {

@@ -151,16 +151,16 @@ impl Value {
 
 impl Vm {
     pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
-        let code = Code { entries: tiering::Entries::new(), id: self.codes.len() as FunctionId, body };
-        Stable::new(code, &mut self.codes)
+        let code = Code { entries: tiering::Entries::new(), id: self.objects.codes.len() as FunctionId, body };
+        Stable::new(code, &mut self.objects.codes)
     }
 
-    pub fn code(&self, id: FunctionId) -> Stable<Code> {
-        Stable::to(&self.codes[id as usize])
+    pub(crate) fn code(&self, id: FunctionId) -> Stable<Code> {
+        Stable::to(&self.objects.codes[id as usize])
     }
 
     #[inline]
-    pub fn new_closure(&mut self, code: Stable<Code>, scope: Value) -> Gc<Function> {
+    pub(crate) fn new_closure(&mut self, code: Stable<Code>, scope: Value) -> Gc<Function> {
         let function: Gc<Function> = self.allocate(ShapeId::FUNCTION, Kind::Function);
         function.code.set(Some(code));
         function.scope.set(scope);
@@ -168,7 +168,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn new_scope(&mut self, parent: Value, slots: u32) -> Gc<Scope> {
+    pub(crate) fn new_scope(&mut self, parent: Value, slots: u32) -> Gc<Scope> {
         let size = scope::size(slots) as usize;
         let scope: Gc<Scope> = self.allocate_sized(size, ShapeId::INTERNAL, Kind::Scope);
         scope.parent.set(parent);
@@ -191,8 +191,8 @@ impl Vm {
             .bound_signature(function.into())
             .unwrap_or_else(|| (self.initial_name(code), Value::int(code.length().into())));
         self.renew_dictionary(object);
-        self.add_slot(object, self.names.length, length, Attributes::CONFIGURABLE);
-        self.add_slot(object, self.names.name, name, Attributes::CONFIGURABLE);
+        self.add_slot(object, self.names().length, length, Attributes::CONFIGURABLE);
+        self.add_slot(object, self.names().name, name, Attributes::CONFIGURABLE);
         if code.script().is_some_and(|script| script.template.kind == FunctionKind::Normal) {
             let prototype = self.new_object();
             self.link_prototype(function, prototype, Attributes::WRITABLE);
@@ -232,26 +232,26 @@ impl Vm {
             return Ok(());
         }
         let own = Own { value: self.name_for_key(code.name(), key), attributes: Attributes::CONFIGURABLE };
-        self.write_own(function.object(), self.names.name, own).map(drop)
+        self.write_own(function.object(), self.names().name, own).map(drop)
     }
 
     /// Makes `prototype` the `prototype` of `constructor`, and the latter its `constructor`.
     pub(crate) fn link_prototype(&mut self, constructor: Gc<Function>, prototype: Gc<Object>, attributes: Attributes) {
         self.make_dictionary(prototype);
-        self.add_slot(prototype, self.names.constructor, constructor.into(), Attributes::HIDDEN);
-        self.add_slot(constructor.object(), self.names.prototype, prototype.into(), attributes);
+        self.add_slot(prototype, self.names().constructor, constructor.into(), Attributes::HIDDEN);
+        self.add_slot(constructor.object(), self.names().prototype, prototype.into(), attributes);
     }
 
     /// The constructor of a class. `parent` is the hole without `extends`.
-    pub fn new_class(&mut self, code: Stable<Code>, scope: Value, parent: Value) -> JsResult {
+    pub(crate) fn new_class(&mut self, code: Stable<Code>, scope: Value, parent: Value) -> JsResult {
         let inherited = match parent {
-            Value::HOLE => self.realm.prototypes.object,
+            Value::HOLE => self.intrinsics().prototypes.object,
             Value::NULL => None,
             _ if !parent.is_constructor() => {
                 let parent = self.describe(parent);
                 return Err(self.type_error(format_args!("Class extends value {parent} is not a constructor or null")));
             }
-            _ => match self.get(parent, self.names.prototype)? {
+            _ => match self.get(parent, self.names().prototype)? {
                 prototype if prototype.is_object() || prototype == Value::NULL => prototype.as_object(),
                 _ => return Err(self.type_error("Class extends value does not have valid prototype property")),
             },

@@ -85,6 +85,12 @@ impl Globals {
 }
 
 impl Vm {
+    /// The cell of the global `name`, whether or not anything has declared it.
+    pub(crate) fn global_variable(&mut self, name: &str) -> Stable<GlobalCell> {
+        let key = self.key(name);
+        self.objects.globals.variable(key)
+    }
+
     /// Gives a cell a value, or with the hole none, and attributes.
     fn write_cell(&mut self, cell: &GlobalCell, value: Value, attributes: Attributes) {
         let existed = !cell.value.get().is_hole();
@@ -105,8 +111,8 @@ impl Vm {
 
     /// Sets a property of the global object, or with the hole removes it.
     pub(super) fn write_global_property(&mut self, key: Key, value: Value, attributes: Attributes) {
-        self.globals.variable(key);
-        let cell = self.globals.properties[&key];
+        self.objects.globals.variable(key);
+        let cell = self.objects.globals.properties[&key];
         self.write_cell(&cell, value, attributes);
     }
 
@@ -125,7 +131,7 @@ impl Vm {
             return Ok(());
         }
         // The variable hides the property of the same name, which moves to a cell of its own.
-        let property = self.globals.new_cell(cell.key);
+        let property = self.objects.globals.new_cell(cell.key);
         if let Some(own) = existing {
             self.write_cell(&property, own.value, own.attributes);
         }
@@ -137,14 +143,14 @@ impl Vm {
     /// Whether a script has declared or created the global `name`.
     pub(crate) fn has_global(&mut self, name: &str) -> bool {
         let key = self.key(name);
-        self.globals.variables.get(&key).is_some_and(|cell| cell.lexical.get() || cell.own().is_some())
+        self.objects.globals.variables.get(&key).is_some_and(|cell| cell.lexical.get() || cell.own().is_some())
     }
 
-    pub fn initialize_global(&mut self, cell: Stable<GlobalCell>, value: Value) {
+    pub(crate) fn initialize_global(&mut self, cell: Stable<GlobalCell>, value: Value) {
         self.write_cell(&cell, value, cell.attributes.get());
     }
 
-    pub fn get_global(&mut self, cell: Stable<GlobalCell>, or_undefined: bool) -> JsResult {
+    pub(crate) fn get_global(&mut self, cell: Stable<GlobalCell>, or_undefined: bool) -> JsResult {
         if !cell.value.get().is_hole() {
             return Ok(cell.value.get());
         }
@@ -158,7 +164,7 @@ impl Vm {
         Err(self.undefined_error(cell.key))
     }
 
-    pub fn set_global(&mut self, cell: Stable<GlobalCell>, value: Value, strict: bool) -> JsResult<()> {
+    pub(crate) fn set_global(&mut self, cell: Stable<GlobalCell>, value: Value, strict: bool) -> JsResult<()> {
         let global = self.global_object();
         if !cell.lexical.get() {
             if strict && !self.has_property(global, cell.key) {
@@ -185,7 +191,7 @@ impl Vm {
         if value.is_hole() {
             return GlobalFeedback::Generic;
         }
-        let assumption = cell.assumption.get().unwrap_or_else(|| self.watchpoints.create());
+        let assumption = cell.assumption.get().unwrap_or_else(|| self.objects.watchpoints.create());
         cell.assumption.set(Some(assumption));
         if cell.varies.get() {
             GlobalFeedback::Mutable { address: cell.value.as_ptr() as u64, assumption }

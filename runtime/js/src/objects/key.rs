@@ -107,7 +107,7 @@ fn parse_index(chars: Chars) -> Option<u32> {
 }
 
 impl Vm {
-    pub fn key(&mut self, name: &str) -> Key {
+    pub(crate) fn key(&mut self, name: &str) -> Key {
         self.key_of_chars(Text::from(name).chars())
     }
 
@@ -123,7 +123,7 @@ impl Vm {
 
     /// `ToPropertyKey`.
     #[inline]
-    pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
+    pub(crate) fn to_key(&mut self, value: Value) -> JsResult<Key> {
         if let Some(string) = value.as_string() {
             return Ok(self.key_of_string(string));
         }
@@ -160,11 +160,11 @@ impl Vm {
     /// `Symbol.for`.
     pub(crate) fn registered_symbol(&mut self, description: Flat) -> Key {
         let description = Value::from(self.intern(description.0));
-        if let Some(&symbol) = self.realm.symbols.get(&description) {
+        if let Some(&symbol) = self.objects.symbols.get(&description) {
             return symbol;
         }
         let symbol = self.new_symbol(description, Symbol::REGISTERED);
-        self.realm.symbols.insert(description, symbol);
+        self.objects.symbols.insert(description, symbol);
         symbol
     }
 }
@@ -180,10 +180,10 @@ macro_rules! names {
 
         impl Names {
             pub(crate) fn create(vm: &mut Vm) {
-                $(vm.names.$string = vm.key($text);)*
+                $(vm.objects.names.$string = vm.key($text);)*
                 $(
                     let description = vm.new_string($description);
-                    vm.names.$symbol = vm.new_symbol(description, $flags);
+                    vm.objects.names.$symbol = vm.new_symbol(description, $flags);
                 )*
             }
 

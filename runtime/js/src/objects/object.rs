@@ -84,41 +84,63 @@ impl Vm {
     /// The shape of new objects of `kind` with `prototype`.
     #[inline]
     pub(crate) fn empty_shape(&mut self, prototype: Option<Gc<Object>>, kind: Kind, variant: Variant) -> ShapeId {
-        self.shapes.find_empty(prototype, kind, variant).unwrap_or_else(|| {
+        self.objects.shapes.find_empty(prototype, kind, variant).unwrap_or_else(|| {
             if let Some(prototype) = prototype {
                 self.make_prototype(prototype);
             }
-            self.space.charge(Shapes::FOOTPRINT);
-            self.shapes.create_empty(prototype, kind, variant)
+            self.heap.charge(Shapes::FOOTPRINT);
+            self.objects.shapes.create_empty(prototype, kind, variant)
         })
+    }
+
+    /// Gives one of the shapes with fixed ids its prototype.
+    pub(crate) fn complete_shape(&mut self, shape: ShapeId, prototype: Gc<Object>) {
+        self.make_prototype(prototype);
+        self.objects.shapes.complete(shape, prototype);
+    }
+
+    /// Counts `instance`, which `new` started with the shape `root`, towards the size of later ones.
+    #[inline]
+    pub(crate) fn count_construction(&mut self, root: ShapeId, instance: Gc<Object>) {
+        // A dictionary does not keep alive the shape that its object started with.
+        if !self.shape(instance.shape()).is_dictionary() {
+            self.objects.shapes.count_construction(root);
+        }
+    }
+
+    /// The shape that `new` gives the instances of `prototype`, if it has made any. Their size is final from now on.
+    pub(crate) fn settle_instance_shape(&mut self, prototype: Gc<Object>) -> Option<ShapeId> {
+        let shape = self.objects.shapes.find_empty(Some(prototype), Kind::Object, Variant::Instance)?;
+        self.objects.shapes.end_trials(shape);
+        Some(shape)
     }
 
     /// The shape of a plain object that has room for `properties`, and a few if there are none.
     pub(crate) fn literal_shape(&mut self, properties: usize) -> ShapeId {
         let slots = if properties == 0 { 4 } else { properties.next_multiple_of(2) as u32 };
         let variant = Variant::InlineSlots(slots.min(layout::MAX_INLINE_SLOTS));
-        self.empty_shape(self.realm.prototypes.object, Kind::Object, variant)
+        self.empty_shape(self.intrinsics().prototypes.object, Kind::Object, variant)
     }
 
     /// The shape that adding a property to the shared shape `from` leads to, unless that is a dictionary.
     pub(crate) fn transition(&mut self, from: ShapeId, key: Key, attributes: Attributes) -> Option<ShapeId> {
-        let shape = &self.shapes[from];
+        let shape = &self.objects.shapes[from];
         if shape.is_dictionary() || shape.next_slot() >= MAX_SHARED_PROPERTIES || key.index().is_some() {
             return None;
         }
-        Some(self.shapes.find_transition(from, key, attributes).unwrap_or_else(|| {
-            self.space.charge(Shapes::FOOTPRINT);
-            self.shapes.create_transition(from, key, attributes)
+        Some(self.objects.shapes.find_transition(from, key, attributes).unwrap_or_else(|| {
+            self.heap.charge(Shapes::FOOTPRINT);
+            self.objects.shapes.create_transition(from, key, attributes)
         }))
     }
 
     /// An ordinary object of `shape`, whose properties, if it has any, are still to be stored.
     #[inline]
     pub(crate) fn object_of_shape(&mut self, shape: ShapeId) -> Gc<Object> {
-        self.allocate_sized(layout::size(self.shapes[shape].inline_slots) as usize, shape, Kind::Object)
+        self.allocate_sized(layout::size(self.objects.shapes[shape].inline_slots) as usize, shape, Kind::Object)
     }
 
-    pub fn new_object(&mut self) -> Gc<Object> {
+    pub(crate) fn new_object(&mut self) -> Gc<Object> {
         let shape = self.literal_shape(0);
         self.object_of_shape(shape)
     }
@@ -149,14 +171,14 @@ impl Vm {
     }
 
     #[inline]
-    pub fn prototype_of(&self, object: Gc<Object>) -> Option<Gc<Object>> {
-        self.shapes[object.shape()].prototype
+    pub(crate) fn prototype_of(&self, object: Gc<Object>) -> Option<Gc<Object>> {
+        self.objects.shapes[object.shape()].prototype
     }
 
     /// A property that the object's shape lists, and its slot.
     #[inline(always)]
     pub(crate) fn find_slot<'a>(&self, object: Gc<Object>, key: Key) -> Option<(Property, &'a Cell<Value>)> {
-        let shape = &self.shapes[object.shape()];
+        let shape = &self.objects.shapes[object.shape()];
         shape.find(key).map(|property| (property, object.slot(shape.location(property.slot))))
     }
 
@@ -167,7 +189,7 @@ impl Vm {
 
     /// Makes sure that the object has the slot at `location`, which is at most one past those in use.
     #[inline]
-    pub fn reserve_slot(&mut self, object: Gc<Object>, location: Location) {
+    pub(crate) fn reserve_slot(&mut self, object: Gc<Object>, location: Location) {
         if let Location::Overflow(index) = location
             && Self::overflow_grows_at(index)
         {
@@ -182,7 +204,7 @@ impl Vm {
     /// Adds a property that the object does not have to its shape.
     pub(crate) fn add_slot(&mut self, object: Gc<Object>, key: Key, value: Value, attributes: Attributes) {
         self.materialize(object);
-        let shape = &self.shapes[object.shape()];
+        let shape = &self.objects.shapes[object.shape()];
         let location = shape.location(shape.next_slot());
         self.reserve_slot(object, location);
         object.slot(location).set(value);
@@ -190,9 +212,9 @@ impl Vm {
             return object.set_shape(next);
         }
         let shape = self.make_dictionary(object);
-        self.shapes[shape].dictionary().expect("just made").add(key, attributes);
+        self.objects.shapes[shape].dictionary().expect("just made").add(key, attributes);
         self.property_changed(shape, key);
-        if key.index().is_some() && self.shapes[shape].is_prototype() {
+        if key.index().is_some() && self.objects.shapes[shape].is_prototype() {
             self.break_assumption(NO_INHERITED_ELEMENTS);
         }
     }
@@ -201,9 +223,9 @@ impl Vm {
     pub(super) fn replace_slot(&mut self, object: Gc<Object>, old: Property, value: Value, attributes: Attributes) {
         let reconfigured = attributes != old.attributes || attributes.has(Attributes::ACCESSOR);
         let shape = if attributes == old.attributes { object.shape() } else { self.make_dictionary(object) };
-        object.slot(self.shapes[shape].location(old.slot)).set(value);
+        object.slot(self.objects.shapes[shape].location(old.slot)).set(value);
         if (reconfigured || old.is_constant())
-            && let Some(dictionary) = self.shapes[shape].dictionary()
+            && let Some(dictionary) = self.objects.shapes[shape].dictionary()
         {
             dictionary.update(old.changed(attributes, !reconfigured));
             self.property_changed(shape, old.key);
@@ -212,15 +234,15 @@ impl Vm {
 
     pub(super) fn remove_slot(&mut self, object: Gc<Object>, key: Key) {
         let shape = self.make_dictionary(object);
-        if let Some(property) = self.shapes[shape].dictionary().and_then(|own| own.remove(key)) {
-            object.slot(self.shapes[shape].location(property.slot)).set(Value::HOLE);
+        if let Some(property) = self.objects.shapes[shape].dictionary().and_then(|own| own.remove(key)) {
+            object.slot(self.objects.shapes[shape].location(property.slot)).set(Value::HOLE);
             self.property_changed(shape, key);
         }
     }
 
     pub(crate) fn make_dictionary(&mut self, object: Gc<Object>) -> ShapeId {
         self.materialize(object);
-        if !self.shapes[object.shape()].is_dictionary() {
+        if !self.objects.shapes[object.shape()].is_dictionary() {
             self.renew_dictionary(object);
         }
         object.shape()
@@ -229,19 +251,19 @@ impl Vm {
     /// Gives the object a dictionary whose id no cache has seen.
     pub(super) fn renew_dictionary(&mut self, object: Gc<Object>) {
         self.every_property_changed(object.shape());
-        self.space.charge(Shapes::FOOTPRINT);
-        object.set_shape(self.shapes.create_dictionary(object));
+        self.heap.charge(Shapes::FOOTPRINT);
+        object.set_shape(self.objects.shapes.create_dictionary(object));
     }
 
     /// Readies an object to be inherited from: everything it has becomes an entry of a dictionary, to be watched.
     pub(crate) fn make_prototype(&mut self, object: Gc<Object>) {
-        if self.shapes[object.shape()].is_prototype() {
+        if self.objects.shapes[object.shape()].is_prototype() {
             return;
         }
         self.make_elements_ordinary(object);
         let shape = self.make_dictionary(object);
-        self.shapes[shape].dictionary().expect("just made").is_prototype = true;
-        let has_indices: bool = self.shapes[shape].indices().is_some() || self.fixed_elements(object) != 0;
+        self.objects.shapes[shape].dictionary().expect("just made").is_prototype = true;
+        let has_indices: bool = self.objects.shapes[shape].indices().is_some() || self.fixed_elements(object) != 0;
         if has_indices || matches!(object.kind(), Kind::TypedArray | Kind::Global) {
             self.break_assumption(NO_INHERITED_ELEMENTS);
         }
@@ -253,10 +275,10 @@ impl Vm {
         if let Some(prototype) = prototype {
             self.make_prototype(prototype);
         }
-        let old = &self.shapes[object.shape()];
+        let old = &self.objects.shapes[object.shape()];
         if old.is_dictionary() {
             self.renew_dictionary(object);
-            self.shapes[object.shape()].prototype = prototype;
+            self.objects.shapes[object.shape()].prototype = prototype;
             return;
         }
         // Objects that are given the same prototype go on sharing a shape.
@@ -272,6 +294,6 @@ impl Vm {
     pub(crate) fn prevent_extensions(&mut self, object: Gc<Object>) {
         self.make_elements_ordinary(object);
         let shape = self.make_dictionary(object);
-        self.shapes[shape].extensible = false;
+        self.objects.shapes[shape].extensible = false;
     }
 }

@@ -47,8 +47,8 @@ impl Vm {
 
     /// Whether the named property `key` of objects of `shape` is kept somewhere else than in the shape.
     pub(crate) fn is_exotic(&self, shape: ShapeId, key: Key) -> bool {
-        let names = &self.names;
-        match self.shapes[shape].kind {
+        let names = self.names();
+        match self.objects.shapes[shape].kind {
             Kind::Array | Kind::SlowArray | Kind::String | Kind::Wrapper => key == names.length,
             Kind::Function => shape == ShapeId::FUNCTION && [names.prototype, names.name, names.length].contains(&key),
             Kind::TypedArray => key.is_numeric(),
@@ -60,7 +60,7 @@ impl Vm {
     pub(crate) fn own_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
         if key.index().is_some() || object.kind() != Kind::Object && self.is_exotic(object.shape(), key) {
             if object.kind() == Kind::Global {
-                return self.globals.property(key);
+                return self.objects.globals.property(key);
             }
             if let Some(own) = self.exotic_property(object, key) {
                 return Some(own);
@@ -117,7 +117,7 @@ impl Vm {
             return self.write_element(object, index, own).map(|()| true);
         }
         match object.downcast::<Array>() {
-            Some(array) if key == self.names.length => self.write_length(array, own),
+            Some(array) if key == self.names().length => self.write_length(array, own),
             _ => {
                 self.add_slot(object, key, value, attributes);
                 Ok(true)
@@ -170,7 +170,7 @@ impl Vm {
             return self.resize_dense(array, wanted as usize).map(|()| true);
         }
         let mut length = wanted;
-        let indices = self.shapes[object.shape()].indices();
+        let indices = self.objects.shapes[object.shape()].indices();
         let doomed: Vec<u32> = indices.into_iter().flat_map(|indices| indices.starting_at(wanted)).collect();
         if let Some(kept) = doomed.into_iter().rev().find(|&index| !self.delete_own(object, Key::from_index(index))) {
             length = kept + 1;
@@ -213,12 +213,12 @@ impl Vm {
             );
         }
         if string.is_some() || object.downcast::<Array>().is_some() {
-            keys.push(self.names.length);
+            keys.push(self.names().length);
         }
         if object.kind() == Kind::Global {
-            keys.extend(self.globals.keys());
+            keys.extend(self.objects.globals.keys());
         }
-        keys.extend(self.shapes[object.shape()].properties().iter().map(|property| property.key));
+        keys.extend(self.objects.shapes[object.shape()].properties().iter().map(|property| property.key));
         keys.retain(|key| !key.is_private());
         keys.sort_by_key(|key| (key.symbol().is_some(), key.index().unwrap_or(u32::MAX)));
         keys

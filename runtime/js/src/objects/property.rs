@@ -46,9 +46,9 @@ impl Vm {
     /// The object in which the search for a property of `value` starts.
     #[inline]
     pub(crate) fn lookup_start(&self, value: Value) -> Option<Gc<Object>> {
-        let prototypes = &self.realm.prototypes;
+        let prototypes = &self.intrinsics().prototypes;
         match value.as_cell() {
-            Some(cell) => cell.downcast().or_else(|| self.shapes[cell.shape()].prototype),
+            Some(cell) => cell.downcast().or_else(|| self.objects.shapes[cell.shape()].prototype),
             None if value.is_number() => prototypes.number,
             None => value.as_bool().and(prototypes.boolean),
         }
@@ -75,14 +75,14 @@ impl Vm {
         }
     }
 
-    pub fn has_property(&mut self, object: Gc<Object>, key: Key) -> bool {
+    pub(crate) fn has_property(&mut self, object: Gc<Object>, key: Key) -> bool {
         self.lookup(object, key).is_some()
     }
 
     /// `value[key]`.
-    pub fn get(&mut self, value: Value, key: Key) -> JsResult {
+    pub(crate) fn get(&mut self, value: Value, key: Key) -> JsResult {
         if let Some(string) = value.as_string() {
-            if key == self.names.length {
+            if key == self.names().length {
                 return Ok(string.len().into());
             }
             if let Some(unit) = key.index().and_then(|index| self.flatten(string).chars().get(index as usize)) {
@@ -127,7 +127,7 @@ impl Vm {
     }
 
     /// `receiver[key] = value`.
-    pub fn set(&mut self, receiver: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
+    pub(crate) fn set(&mut self, receiver: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
         let Some(start) = self.lookup_start(receiver) else {
             let receiver = self.describe(receiver);
             return Err(self.type_error(format_args!("Cannot set properties of {receiver} (setting '{key}')")));
@@ -161,7 +161,8 @@ impl Vm {
         }
         let Some(object) = receiver.as_object() else {
             let is_character = |string: Gc<super::JsString>| key.index().is_some_and(|i| (i as usize) < string.len());
-            let read_only = receiver.as_string().is_some_and(|string| key == self.names.length || is_character(string));
+            let read_only =
+                receiver.as_string().is_some_and(|string| key == self.names().length || is_character(string));
             return Ok(Some(if read_only { Refusal::ReadOnly } else { Refusal::Primitive }));
         };
         let existing = match found {
@@ -182,7 +183,7 @@ impl Vm {
         let beyond_fixed_length = object.downcast::<Array>().is_some_and(|array| {
             array.has_flag(Array::FIXED_LENGTH) && key.index().is_some_and(|index| index as usize >= array.len())
         });
-        (self.shapes[object.shape()].extensible || key.is_private())
+        (self.objects.shapes[object.shape()].extensible || key.is_private())
             && !beyond_fixed_length
             && !is_typed_element(object, key)
     }
@@ -201,7 +202,7 @@ impl Vm {
     /// `Object.defineProperty`.
     pub(crate) fn define_property(&mut self, object: Gc<Object>, key: Key, descriptor: &Descriptor) -> JsResult<()> {
         let mut descriptor: Descriptor = *descriptor;
-        if let Some(length) = descriptor.value.filter(|_| key == self.names.length && self.is_array(object.into())) {
+        if let Some(length) = descriptor.value.filter(|_| key == self.names().length && self.is_array(object.into())) {
             descriptor.value = Some(self.to_array_length(length)?.into());
         }
         let current = self.own_property(object, key);
@@ -244,7 +245,7 @@ impl Vm {
     }
 
     /// `CreateDataProperty`: defines a plain property, whatever the prototypes have.
-    pub fn create_property(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
+    pub(crate) fn create_property(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
         if self.can_add(object, key) && self.own_property(object, key).is_none() {
             return self.write_own(object, key, Own { value, attributes: Attributes::PLAIN }).map(drop);
         }
@@ -256,7 +257,7 @@ impl Vm {
     }
 
     /// Defines a member of a class or of an object literal.
-    pub fn define_member(
+    pub(crate) fn define_member(
         &mut self,
         object: Gc<Object>,
         key: Key,
@@ -274,7 +275,7 @@ impl Vm {
     }
 
     /// `delete target[key]`.
-    pub fn delete(&mut self, target: Value, key: Value, strict: bool) -> JsResult<bool> {
+    pub(crate) fn delete(&mut self, target: Value, key: Value, strict: bool) -> JsResult<bool> {
         let object = self.to_object(target)?;
         let key = self.to_key(key)?;
         let deleted = self.delete_own(object, key);
@@ -286,7 +287,7 @@ impl Vm {
     }
 
     /// `key in target`.
-    pub fn contains(&mut self, target: Value, key: Value) -> JsResult<bool> {
+    pub(crate) fn contains(&mut self, target: Value, key: Value) -> JsResult<bool> {
         let Some(object) = target.as_object() else {
             let (key, target) = (self.describe(key), self.describe(target));
             let (key, target) = (key.trim_matches('"'), target.trim_matches('"'));
@@ -297,16 +298,16 @@ impl Vm {
     }
 
     /// `Object.setPrototypeOf`.
-    pub fn set_prototype(&mut self, object: Gc<Object>, prototype: Option<Gc<Object>>) -> JsResult<()> {
+    pub(crate) fn set_prototype(&mut self, object: Gc<Object>, prototype: Option<Gc<Object>>) -> JsResult<()> {
         if prototype == self.prototype_of(object) {
             return Ok(());
         }
-        if Some(object) == self.realm.prototypes.object {
+        if Some(object) == self.intrinsics().prototypes.object {
             return Err(
                 self.type_error("Immutable prototype object 'Object.prototype' cannot have their prototype set")
             );
         }
-        if !self.shapes[object.shape()].extensible {
+        if !self.objects.shapes[object.shape()].extensible {
             let object = self.describe(object.into());
             return Err(self.type_error(format_args!("{object} is not extensible")));
         }

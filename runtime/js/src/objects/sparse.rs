@@ -66,7 +66,7 @@ pub(super) fn is_too_far(dense: Option<Gc<Array>>, index: usize) -> bool {
 
 impl Vm {
     /// Moves dense elements into the dictionary, where they can have attributes and be watched.
-    pub(crate) fn make_elements_ordinary(&mut self, object: Gc<Object>) {
+    pub(super) fn make_elements_ordinary(&mut self, object: Gc<Object>) {
         self.detach_arguments(object);
         let Some(dense) = self.dense_elements(object) else { return };
         let items = dense.items();
@@ -74,7 +74,7 @@ impl Vm {
             self.change_array_kind(object, Kind::SlowArray);
             dense.clear_storage();
         } else {
-            self.remove_slot(object, self.names.elements);
+            self.remove_slot(object, self.names().elements);
         }
         for (index, item) in items.iter().enumerate().filter(|(_, item)| !item.get().is_hole()) {
             self.add_slot(object, Key::from_index(index as u32), item.get(), Attributes::PLAIN);
@@ -84,7 +84,7 @@ impl Vm {
 
     fn change_array_kind(&mut self, array: Gc<Object>, kind: Kind) {
         self.renew_dictionary(array);
-        self.shapes[array.shape()].kind = kind;
+        self.objects.shapes[array.shape()].kind = kind;
         array.set_kind(kind);
     }
 
@@ -92,7 +92,7 @@ impl Vm {
     /// often enough that no vector is emptied unnoticed.
     pub(super) fn note_deletion(&mut self, object: Gc<Object>, dense: Gc<Array>) {
         if dense.len() > SLACK
-            && self.shapes.count_deletion(dense.len() / 64)
+            && self.objects.shapes.count_deletion(dense.len() / 64)
             && 32 * count_present(dense) < dense.len()
         {
             self.make_elements_ordinary(object);
@@ -101,7 +101,7 @@ impl Vm {
 
     /// Adds an element to the dictionary, and moves all of them to a vector if that has become worthwhile.
     pub(super) fn add_sparse_element(&mut self, object: Gc<Object>, index: u32, own: super::Own) -> JsResult<()> {
-        if self.shapes[object.shape()].indices().is_some_and(|indices| indices.present.len() >= MAX_SPARSE) {
+        if self.objects.shapes[object.shape()].indices().is_some_and(|indices| indices.present.len() >= MAX_SPARSE) {
             return Err(self.range_error("Too many sparse elements"));
         }
         self.add_slot(object, Key::from_index(index), own.value, own.attributes);
@@ -111,7 +111,8 @@ impl Vm {
         }
         let may_be_dense: bool =
             self.may_have_vector(object) && !array.is_some_and(|array| array.has_flag(Array::FIXED_LENGTH));
-        let indices = &mut self.shapes[object.shape()].dictionary().expect("only dictionaries have indices").indices;
+        let indices =
+            &mut self.objects.shapes[object.shape()].dictionary().expect("only dictionaries have indices").indices;
         indices.additions += 1;
         let count: usize = indices.present.len();
         let length: usize =
@@ -125,7 +126,7 @@ impl Vm {
 
     /// A write to a hole in a vector is not checked against the characters of a string, or reported to watchpoints.
     pub(super) fn may_have_vector(&self, object: Gc<Object>) -> bool {
-        object.kind() != Kind::Wrapper && !self.shapes[object.shape()].is_prototype()
+        object.kind() != Kind::Wrapper && !self.objects.shapes[object.shape()].is_prototype()
     }
 
     fn make_elements_dense(&mut self, object: Gc<Object>, present: &[u32], length: usize) {
@@ -136,11 +137,11 @@ impl Vm {
             self.remove_slot(object, Key::from_index(index));
         }
         let Some(array) = object.downcast::<Array>() else {
-            return self.add_slot(object, self.names.elements, dense.into(), Attributes::HIDDEN);
+            return self.add_slot(object, self.names().elements, dense.into(), Attributes::HIDDEN);
         };
         array.share_storage(dense);
         self.change_array_kind(object, Kind::Array);
-        if self.shapes[object.shape()].properties().is_empty() {
+        if self.objects.shapes[object.shape()].properties().is_empty() {
             object.set_shape(self.empty_shape(self.prototype_of(object), Kind::Array, Variant::InlineSlots(0)));
             object.drop_overflow();
         }
@@ -158,7 +159,7 @@ impl Vm {
             if index < stored || holder.kind() == Kind::Global {
                 return 0;
             }
-            let nearest: Option<&u32> = self.shapes[holder.shape()].indices().and_then(|indices| {
+            let nearest: Option<&u32> = self.objects.shapes[holder.shape()].indices().and_then(|indices| {
                 if backwards {
                     indices.present.range(..=start).next_back()
                 } else {

@@ -324,7 +324,7 @@ impl Vm {
         }
     }
 
-    pub fn new_string(&mut self, text: &str) -> Value {
+    pub(crate) fn new_string(&mut self, text: &str) -> Value {
         if text.is_ascii() {
             self.string_of(Chars::Latin1(text.as_bytes())).into()
         } else {
@@ -343,7 +343,7 @@ impl Vm {
 
     #[inline]
     pub(crate) fn character(&mut self, unit: u16) -> Flat {
-        match self.context.characters.get(usize::from(unit)).and_then(|string| string.as_string()) {
+        match self.context.characters.0.get(usize::from(unit)).and_then(|string| string.as_string()) {
             Some(string) => Flat(string),
             None => self.join_chars(&[Chars::Wide(&[unit])]),
         }
@@ -370,7 +370,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn concatenate(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> JsResult {
+    pub(crate) fn concatenate(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> JsResult {
         if left.is_empty() || right.is_empty() {
             return Ok(if left.is_empty() { right } else { left }.into());
         }

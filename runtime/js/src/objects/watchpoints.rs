@@ -15,8 +15,7 @@ pub const STANDARD_SPECIES: Assumption = 2;
 
 pub(crate) struct Watchpoints {
     holds: Vec<bool>,
-    /// Changes whenever one breaks. The interpreter's caches are tagged with it instead of being tracked one by one.
-    pub(crate) epoch: u32,
+    epoch: u32,
 }
 
 impl Watchpoints {
@@ -31,25 +30,35 @@ impl Watchpoints {
 }
 
 impl Vm {
+    /// Changes whenever an assumption breaks. The interpreter's caches are tagged with it instead of being tracked one by
+    /// one.
     #[inline(always)]
-    pub fn holds(&self, assumption: Assumption) -> bool {
-        self.watchpoints.holds[assumption as usize]
+    pub(crate) fn epoch(&self) -> u32 {
+        self.objects.watchpoints.epoch
     }
 
-    pub(crate) fn break_assumption(&mut self, assumption: Assumption) {
-        if std::mem::take(&mut self.watchpoints.holds[assumption as usize]) {
-            self.watchpoints.epoch += 1;
+    #[inline(always)]
+    pub(crate) fn holds(&self, assumption: Assumption) -> bool {
+        self.objects.watchpoints.holds[assumption as usize]
+    }
+
+    pub(super) fn break_assumption(&mut self, assumption: Assumption) {
+        if std::mem::take(&mut self.objects.watchpoints.holds[assumption as usize]) {
+            self.objects.watchpoints.epoch += 1;
             tiering::invalidate(self, assumption);
         }
     }
 
     /// The assumption that `key` stays as it is in `shape`; a shared shape never changes and needs none.
     pub(crate) fn watch(&mut self, shape: ShapeId, key: Key) -> Option<Assumption> {
-        let assumption =
-            self.shapes[shape].dictionary()?.watchpoints.entry(key).or_insert_with(|| self.watchpoints.create());
+        let assumption = self.objects.shapes[shape]
+            .dictionary()?
+            .watchpoints
+            .entry(key)
+            .or_insert_with(|| self.objects.watchpoints.create());
         // One that several properties share may have been broken through another.
-        if !self.watchpoints.holds[*assumption as usize] {
-            *assumption = self.watchpoints.create();
+        if !self.objects.watchpoints.holds[*assumption as usize] {
+            *assumption = self.objects.watchpoints.create();
         }
         Some(*assumption)
     }
@@ -57,18 +66,18 @@ impl Vm {
     /// Makes one of the fixed assumptions rest on the property `key` of `object`, which nothing watches yet.
     pub(crate) fn guard(&mut self, assumption: Assumption, object: Gc<Object>, key: Key) {
         let shape = self.make_dictionary(object);
-        let earlier = self.shapes[shape].dictionary().and_then(|own| own.watchpoints.insert(key, assumption));
+        let earlier = self.objects.shapes[shape].dictionary().and_then(|own| own.watchpoints.insert(key, assumption));
         debug_assert_eq!(earlier, None);
     }
 
     pub(super) fn property_changed(&mut self, shape: ShapeId, key: Key) {
-        if let Some(assumption) = self.shapes[shape].dictionary().and_then(|own| own.watchpoints.remove(&key)) {
+        if let Some(assumption) = self.objects.shapes[shape].dictionary().and_then(|own| own.watchpoints.remove(&key)) {
             self.break_assumption(assumption);
         }
     }
 
     pub(super) fn every_property_changed(&mut self, shape: ShapeId) {
-        let watchpoints = self.shapes[shape].dictionary().map(|own| std::mem::take(&mut own.watchpoints));
+        let watchpoints = self.objects.shapes[shape].dictionary().map(|own| std::mem::take(&mut own.watchpoints));
         for (_, assumption) in watchpoints.into_iter().flatten() {
             self.break_assumption(assumption);
         }

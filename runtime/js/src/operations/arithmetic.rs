@@ -60,7 +60,7 @@ pub(crate) fn remainder(left: f64, right: f64) -> f64 {
 
 impl Vm {
     #[inline]
-    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> JsResult {
+    pub(crate) fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> JsResult {
         if op == BinaryOp::Add && !(left.is_number() && right.is_number()) {
             return self.add(left, right);
         }
@@ -90,7 +90,7 @@ impl Vm {
         Ok((self.to_number(left)? + self.to_number(right)?).into())
     }
 
-    pub fn unary(&mut self, op: UnaryOp, value: Value) -> JsResult {
+    pub(crate) fn unary(&mut self, op: UnaryOp, value: Value) -> JsResult {
         Ok(match op {
             UnaryOp::Negate => (-self.to_number(value)?).into(),
             UnaryOp::BitNot => Value::int(!to_int32(self.to_number(value)?)),

@@ -10,7 +10,7 @@ use crate::{JsResult, Thrown, Value, Vm};
 impl Vm {
     /// The caller keeps `arguments` alive and unchanged during the call.
     #[inline]
-    pub fn call(&mut self, callee: Value, this: Value, arguments: &[Value]) -> JsResult {
+    pub(crate) fn call(&mut self, callee: Value, this: Value, arguments: &[Value]) -> JsResult {
         match callee.as_function() {
             Some(function) => self.invoke(function, this, arguments, Value::UNDEFINED),
             None => Err(self.not_a(callee, "function")),
@@ -25,7 +25,13 @@ impl Vm {
 
     /// Runs a function's body. Under `new`, `this` is what register 1 is to hold, and the result is not checked.
     #[inline]
-    pub fn invoke(&mut self, callee: Gc<Function>, this: Value, arguments: &[Value], new_target: Value) -> JsResult {
+    pub(crate) fn invoke(
+        &mut self,
+        callee: Gc<Function>,
+        this: Value,
+        arguments: &[Value],
+        new_target: Value,
+    ) -> JsResult {
         self.check_stack()?;
         match &callee.code().get().body {
             Body::Native(native) => (native.run)(self, &Call { callee, this, arguments, new_target }),
@@ -33,7 +39,7 @@ impl Vm {
         }
     }
 
-    pub fn construct(&mut self, callee: Value, arguments: &[Value], new_target: Value) -> JsResult {
+    pub(crate) fn construct(&mut self, callee: Value, arguments: &[Value], new_target: Value) -> JsResult {
         let Some(function) = callee.as_function().filter(|function| function.code().is_constructor()) else {
             return Err(self.not_a(callee, "constructor"));
         };
@@ -42,21 +48,18 @@ impl Vm {
             Some(FunctionKind::DerivedConstructor) => self.invoke(function, new_target, arguments, new_target),
             Some(_) => {
                 let shape = self.instance_shape(new_target)?;
-                let this = self.object_of_shape(shape).value();
-                let result = self.invoke(function, this, arguments, new_target)?;
-                // The object may have become a dictionary, which does not keep the shape that it started with.
-                if this.shape().is_some_and(|current| !self.shapes[current].is_dictionary()) {
-                    self.shapes.count_construction(shape);
-                }
-                Ok(if result.is_object() { result } else { this })
+                let this = self.object_of_shape(shape);
+                let result = self.invoke(function, this.into(), arguments, new_target)?;
+                self.count_construction(shape, this);
+                Ok(if result.is_object() { result } else { this.into() })
             }
         }
     }
 
     /// The shape that `new` starts an ordinary object with.
     #[inline]
-    pub(crate) fn instance_shape(&mut self, new_target: Value) -> JsResult<ShapeId> {
-        let prototype = self.prototype_for(new_target, self.realm.prototypes.object)?;
+    fn instance_shape(&mut self, new_target: Value) -> JsResult<ShapeId> {
+        let prototype = self.prototype_for(new_target, self.intrinsics().prototypes.object)?;
         Ok(self.empty_shape(prototype, Kind::Object, Variant::Instance))
     }
 
@@ -68,23 +71,23 @@ impl Vm {
         default: Option<Gc<Object>>,
     ) -> JsResult<Option<Gc<Object>>> {
         let Some(target) = new_target.as_object() else { return Ok(default) };
-        Ok(self.get_from(target, self.names.prototype, new_target)?.as_object().or(default))
+        Ok(self.get_from(target, self.names().prototype, new_target)?.as_object().or(default))
     }
 
     /// `SpeciesConstructor`: what makes objects like `object`, unless it is the default.
     pub(crate) fn species_of(&mut self, object: Value) -> JsResult<Option<Value>> {
-        let constructor = self.get_keyed(object, self.names.constructor)?;
+        let constructor = self.get_keyed(object, self.names().constructor)?;
         if constructor.is_undefined() {
             return Ok(None);
         }
         if !constructor.is_object() {
             return Err(self.type_error("The .constructor property is not an object"));
         }
-        Ok(Some(self.get_keyed(constructor, self.names.species)?).filter(|species| !species.is_nullish()))
+        Ok(Some(self.get_keyed(constructor, self.names().species)?).filter(|species| !species.is_nullish()))
     }
 
     /// Runs `action` on `prefix` followed by the elements of `list`, an array or something like one.
-    pub fn spreading(
+    pub(crate) fn spreading(
         &mut self,
         prefix: &[Value],
         list: Value,
@@ -120,7 +123,7 @@ impl Vm {
         if let Some(array) = value.as_dense() {
             return Ok(array.len());
         }
-        let length = self.get_keyed(value, self.names.length)?;
+        let length = self.get_keyed(value, self.names().length)?;
         self.to_length(length)
     }
 

@@ -39,7 +39,7 @@ impl Value {
 
 impl Vm {
     #[inline]
-    pub fn compare(&mut self, op: CompareOp, left: Value, right: Value) -> JsResult<bool> {
+    pub(crate) fn compare(&mut self, op: CompareOp, left: Value, right: Value) -> JsResult<bool> {
         match op {
             CompareOp::StrictEqual => Ok(self.strictly_equal(left, right)),
             CompareOp::Equal => self.loosely_equal(left, right),
@@ -57,7 +57,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn strictly_equal(&mut self, left: Value, right: Value) -> bool {
+    pub(crate) fn strictly_equal(&mut self, left: Value, right: Value) -> bool {
         if let Some(left) = left.as_number() {
             return Some(left) == right.as_number();
         }
@@ -87,8 +87,8 @@ impl Vm {
         }
     }
 
-    pub fn type_of(&self, value: Value) -> Value {
-        let names = &self.names;
+    pub(crate) fn type_of(&self, value: Value) -> Value {
+        let names = self.names();
         let name = match value.kind() {
             Some(Kind::String) => names.string,
             Some(Kind::Symbol) => names.symbol,
@@ -102,15 +102,15 @@ impl Vm {
     }
 
     /// `value instanceof constructor`.
-    pub fn instance_of(&mut self, value: Value, constructor: Value) -> JsResult<bool> {
+    pub(crate) fn instance_of(&mut self, value: Value, constructor: Value) -> JsResult<bool> {
         if !constructor.is_object() {
             return Err(self.type_error("Right-hand side of 'instanceof' is not an object"));
         }
-        let custom = self.get_keyed(constructor, self.names.has_instance)?;
+        let custom = self.get_keyed(constructor, self.names().has_instance)?;
         if custom.is_nullish() && !constructor.is_function() {
             return Err(self.type_error("Right-hand side of 'instanceof' is not callable"));
         }
-        if custom.is_nullish() || custom == self.realm.has_instance {
+        if custom.is_nullish() || custom == self.intrinsics().has_instance {
             return self.ordinary_has_instance(constructor, value);
         }
         Ok(self.call(custom, constructor, &[value])?.is_truthy())
@@ -123,7 +123,7 @@ impl Vm {
             return self.instance_of(value, target);
         }
         let Some(object) = value.as_object().filter(|_| constructor.is_function()) else { return Ok(false) };
-        let prototype = self.get(constructor, self.names.prototype)?;
+        let prototype = self.get(constructor, self.names().prototype)?;
         if !prototype.is_object() {
             let prototype = self.describe(prototype);
             return Err(
@@ -133,7 +133,7 @@ impl Vm {
         Ok(self.inherits_from(object, prototype))
     }
 
-    pub fn inherits_from(&self, object: crate::heap::Gc<crate::objects::Object>, prototype: Value) -> bool {
+    pub(crate) fn inherits_from(&self, object: crate::heap::Gc<crate::objects::Object>, prototype: Value) -> bool {
         std::iter::successors(self.prototype_of(object), |&ancestor| self.prototype_of(ancestor))
             .any(|ancestor| ancestor.value() == prototype)
     }

@@ -23,10 +23,10 @@ impl Vm {
 
     #[inline(never)]
     fn object_to_primitive(&mut self, object: Value, hint: Hint) -> JsResult {
-        let custom = self.get_keyed(object, self.names.to_primitive)?;
+        let custom = self.get_keyed(object, self.names().to_primitive)?;
         if custom.is_nullish() {
             let prefers_string = hint == Hint::String || hint == Hint::Default && object.kind() == Some(Kind::Date);
-            let (value_of, to_string) = (self.names.value_of, self.names.to_string);
+            let (value_of, to_string) = (self.names().value_of, self.names().to_string);
             for name in if prefers_string { [to_string, value_of] } else { [value_of, to_string] } {
                 let method = self.get_keyed(object, name)?;
                 let result = if method.is_function() { self.call(method, object, &[])? } else { object };
@@ -35,7 +35,7 @@ impl Vm {
                 }
             }
         } else {
-            let hint = [self.names.default, self.names.number, self.names.string][hint as usize];
+            let hint = [self.names().default, self.names().number, self.names().string][hint as usize];
             let result = self.call(custom, object, &[hint.raw()])?;
             if !result.is_object() {
                 return Ok(result);
@@ -45,7 +45,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub fn to_number(&mut self, value: Value) -> JsResult<f64> {
+    pub(crate) fn to_number(&mut self, value: Value) -> JsResult<f64> {
         value.as_number().map_or_else(|| self.other_to_number(value), Ok)
     }
 
@@ -93,7 +93,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn to_string(&mut self, value: Value) -> JsResult<Gc<JsString>> {
+    pub(crate) fn to_string(&mut self, value: Value) -> JsResult<Gc<JsString>> {
         value.as_string().map_or_else(|| self.other_to_string(value), Ok)
     }
 
@@ -102,7 +102,7 @@ impl Vm {
         if let Some(number) = value.as_number() {
             return Ok(self.number_to_string(number).0);
         }
-        let names = &self.names;
+        let names = self.names();
         let string = match value {
             Value::UNDEFINED => names.undefined.raw(),
             Value::NULL => names.null.raw(),
@@ -128,7 +128,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn to_object(&mut self, value: Value) -> JsResult<Gc<Object>> {
+    pub(crate) fn to_object(&mut self, value: Value) -> JsResult<Gc<Object>> {
         if let Some(object) = value.as_object() {
             return Ok(object);
         }
@@ -146,7 +146,7 @@ impl Vm {
 
     /// What `this` is in sloppy code.
     #[inline]
-    pub fn coerce_this(&mut self, this: Value) -> JsResult {
+    pub(crate) fn coerce_this(&mut self, this: Value) -> JsResult {
         Ok(if this.is_nullish() { self.global_object() } else { self.to_object(this)? }.into())
     }
 
@@ -168,9 +168,10 @@ impl Vm {
     pub(crate) fn constructor_name(&mut self, object: Gc<Object>) -> Option<String> {
         let mut next = Some(object);
         while let Some(holder) = next {
-            let constructor = self.own_property(holder, self.names.constructor).and_then(|own| own.value.as_function());
+            let constructor =
+                self.own_property(holder, self.names().constructor).and_then(|own| own.value.as_function());
             if let Some(constructor) = constructor
-                && let Some(prototype) = self.own_property(constructor.object(), self.names.prototype)
+                && let Some(prototype) = self.own_property(constructor.object(), self.names().prototype)
                 && self.inherits_from(object, prototype.value)
                 && let name = self.function_name(constructor.object())
                 && !name.is_empty()
@@ -184,7 +185,7 @@ impl Vm {
 
     /// The function's `name` if that is a string, without running a getter.
     pub(crate) fn function_name(&mut self, function: Gc<Object>) -> String {
-        let name = self.own_property(function, self.names.name).and_then(|own| own.value.as_string());
+        let name = self.own_property(function, self.names().name).and_then(|own| own.value.as_string());
         name.map_or(String::new(), |name| self.flatten(name).to_string())
     }
 }

@@ -53,7 +53,7 @@ pub type IterationState = [Value; 2];
 impl Vm {
     pub(crate) fn new_iterator(&mut self, source: Value, iterated: Iterated, yields: Yields) -> Gc<BuiltinIterator> {
         let iterator: Gc<BuiltinIterator> =
-            self.special_object(self.realm.prototypes.iterators[iterated as usize], Kind::Iterator);
+            self.special_object(self.intrinsics().prototypes.iterators[iterated as usize], Kind::Iterator);
         iterator.set_flags((iterated as u8) << 2 | yields as u8);
         iterator.source.set(source);
         iterator.position.set(Value::int(0));
@@ -111,17 +111,17 @@ impl Vm {
         }))
     }
 
-    pub fn open_iteration(&mut self, source: Value) -> JsResult<IterationState> {
-        let method = if source.is_nullish() { source } else { self.get_keyed(source, self.names.iterator)? };
+    pub(crate) fn open_iteration(&mut self, source: Value) -> JsResult<IterationState> {
+        let method = if source.is_nullish() { source } else { self.get_keyed(source, self.names().iterator)? };
         self.open_iteration_with(source, method)
     }
 
     /// Whether iterating over something of `kind` with `method` is the same as going by index.
     pub(crate) fn iterates_by_index(&self, kind: Option<Kind>, method: Value) -> bool {
         let standard = match kind {
-            Some(Kind::Array) => self.realm.array_values,
-            Some(Kind::TypedArray) => self.realm.typed_array_values,
-            Some(Kind::String) => self.realm.string_values,
+            Some(Kind::Array) => self.intrinsics().array_values,
+            Some(Kind::TypedArray) => self.intrinsics().typed_array_values,
+            Some(Kind::String) => self.intrinsics().string_values,
             _ => return false,
         };
         method == standard && self.holds(STANDARD_ITERATORS)
@@ -139,13 +139,13 @@ impl Vm {
         if !iterator.is_object() {
             return Err(self.type_error("Result of the Symbol.iterator method is not an object"));
         }
-        let next = self.get_keyed(iterator, self.names.next)?;
+        let next = self.get_keyed(iterator, self.names().next)?;
         // A number would be taken for an index, and is no more callable than this.
         Ok([iterator, if next.is_number() { Value::NULL } else { next }])
     }
 
     /// The next value, if there is one. Only the second half of `state` changes.
-    pub fn step_iteration(&mut self, state: &mut IterationState) -> JsResult<Option<Value>> {
+    pub(crate) fn step_iteration(&mut self, state: &mut IterationState) -> JsResult<Option<Value>> {
         let [source, next] = *state;
         if let Some(index) = next.as_number() {
             let mut index = index as usize;
@@ -156,7 +156,7 @@ impl Vm {
             return element;
         }
         if let Some(iterator) = source.downcast::<BuiltinIterator>()
-            && next == self.realm.iterator_next[iterator.iterated() as usize]
+            && next == self.intrinsics().iterator_next[iterator.iterated() as usize]
         {
             return self.step_builtin(iterator);
         }
@@ -165,14 +165,14 @@ impl Vm {
             let result = self.describe(result);
             return Err(self.type_error(format_args!("Iterator result {result} is not an object")));
         }
-        if self.get_keyed(result, self.names.done)?.is_truthy() {
+        if self.get_keyed(result, self.names().done)?.is_truthy() {
             return Ok(None);
         }
-        self.get_keyed(result, self.names.value).map(Some)
+        self.get_keyed(result, self.names().value).map(Some)
     }
 
     /// Leaves an iteration early. If `quiet`, an exception is already on its way, and any other is dropped.
-    pub fn close_iteration(&mut self, [source, next]: IterationState, quiet: bool) -> JsResult<()> {
+    pub(crate) fn close_iteration(&mut self, [source, next]: IterationState, quiet: bool) -> JsResult<()> {
         let iterator: Value = match next.as_number() {
             None => source,
             Some(index) if index < 0.0 || self.holds(STANDARD_ITERATORS) => return Ok(()),
@@ -184,7 +184,7 @@ impl Vm {
                 iterator.into()
             }
         };
-        let closed = self.get_keyed(iterator, self.names.return_).and_then(|method| {
+        let closed = self.get_keyed(iterator, self.names().return_).and_then(|method| {
             if !method.is_nullish() && !self.call(method, iterator, &[])?.is_object() {
                 return Err(self.type_error("Iterator result is not an object"));
             }
@@ -234,7 +234,7 @@ impl Vm {
 
     /// The `Symbol.iterator` of `source`, unless it has none.
     pub(crate) fn iterator_method(&mut self, source: Value) -> JsResult<Option<Value>> {
-        match self.get_keyed(source, self.names.iterator)? {
+        match self.get_keyed(source, self.names().iterator)? {
             method if method.is_nullish() => Ok(None),
             method if method.is_function() => Ok(Some(method)),
             method => Err(self.not_a(method, "function")),

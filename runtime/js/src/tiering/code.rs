@@ -80,7 +80,7 @@ impl Vm {
             let template = &script.template;
             // A trace that cannot be written is no reason to stop the program.
             _ = writeln!(
-                self.options.stderr,
+                self.realm.stderr(),
                 "[{}:{}: {}@{}: {event}]",
                 template.file,
                 template.line_at(pc),
@@ -108,7 +108,7 @@ impl Vm {
             counts_towards_next_tier: tier == Tier::Mid,
             stress: tiers.stress,
         };
-        self.pinned.value(closure.value());
+        self.tiering.pin(closure.value());
 
         let mut builder = std::mem::take(&mut self.tiering.library.builder);
         let snapshot = Snapshot::capture(request, &mut LiveHeap(self), &mut builder);
@@ -144,7 +144,7 @@ impl Vm {
         self.trace_tiers(script, header.unwrap_or(Pc(0)), event);
 
         function.entries.countdown.set(countdown);
-        translation.cells.into_iter().for_each(|cell| self.pinned.value(native::value(cell)));
+        translation.cells.into_iter().for_each(|cell| self.tiering.pin(native::value(cell)));
         self.install(&compiled);
         for assumption in translation.assumptions {
             // Looking at a function can give it its properties, which breaks what was assumed a moment before.

@@ -46,9 +46,9 @@ impl Heap for LiveHeap<'_> {
             }
         };
         let shape = cell.shape()?;
-        let prototype = vm.shapes[shape].prototype.map_or(Value::NULL, Gc::value);
-        vm.pinned.value(cell);
-        vm.pinned.shape(shape);
+        let prototype = vm.shape(shape).prototype.map_or(Value::NULL, Gc::value);
+        vm.tiering.pin(cell);
+        vm.tiering.pin_shape(shape);
         Some(Known { shape: shape.0, prototype: prototype.bits(), kind })
     }
 
@@ -57,7 +57,7 @@ impl Heap for LiveHeap<'_> {
     }
 
     fn lookup(&mut self, shape: ShapeNumber, key: Bits) -> Option<PropertyCase> {
-        let shape = Some(ShapeId(shape)).filter(|&shape| !self.0.shapes[shape].is_retired())?;
+        let shape = Some(ShapeId(shape)).filter(|&shape| !self.0.shape(shape).is_retired())?;
         self.0.property_case(shape, Key::from_constant(value(key)), Intent::Read)
     }
 
@@ -72,9 +72,9 @@ impl Heap for LiveHeap<'_> {
     }
 
     fn indexed_iteration(&mut self, shape: ShapeNumber) -> Option<Vec<Assumption>> {
-        let case = self.0.property_case(ShapeId(shape), self.0.names.iterator, Intent::Read)?;
+        let case = self.0.property_case(ShapeId(shape), self.0.names().iterator, Intent::Read)?;
         let Access::Constant(method) = case.access else { return None };
-        let is_indexed: bool = self.0.iterates_by_index(Some(self.0.shapes[ShapeId(shape)].kind), value(method));
+        let is_indexed: bool = self.0.iterates_by_index(Some(self.0.shape(ShapeId(shape)).kind), value(method));
         is_indexed.then(|| [case.assumptions, vec![STANDARD_ITERATORS]].concat())
     }
 

@@ -16,6 +16,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::layout::context::MAX_ARGUMENTS;
 use shoreline_frontend_js::optimise::Translation;
@@ -30,7 +31,7 @@ pub(crate) use self::helpers::{Entries, helper_table};
 pub(crate) use self::native::Linkage;
 use crate::heap::{Gc, Tracer};
 use crate::interpreter::{Frame, Script};
-use crate::objects::Function;
+use crate::objects::{Function, ShapeId};
 use crate::{JsResult, Value, Vm};
 
 /// Which compiler a function goes to.
@@ -72,13 +73,16 @@ pub struct TieringStatistics {
     pub checks_executed: u64,
 }
 
-/// What the machine keeps about compiled code.
+/// Tiering's part of the machine: what it keeps about compiled code.
 #[derive(Default)]
 pub(crate) struct Tiering {
     /// `None` if everything is interpreted.
     tiers: Option<Tiers>,
     library: Library,
     statistics: TieringStatistics,
+    /// What compiled code may mention, and is therefore kept for good. It is bounded by the number of compilations.
+    pinned_values: FxHashSet<Value>,
+    pinned_shapes: FxHashSet<ShapeId>,
     /// The objects that a deoptimisation has rebuilt, until they are in frames.
     rebuilt: Vec<Value>,
     /// Code that took over a frame at a loop leaves it here, to be continued where it came from.
@@ -88,7 +92,17 @@ pub(crate) struct Tiering {
 }
 
 impl Tiering {
+    pub(crate) fn pin(&mut self, value: Value) {
+        self.pinned_values.insert(value);
+    }
+
+    pub(crate) fn pin_shape(&mut self, shape: ShapeId) {
+        self.pinned_shapes.insert(shape);
+    }
+
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.values(self.pinned_values.iter().copied());
+        self.pinned_shapes.iter().for_each(|&shape| tracer.shape(shape));
         tracer.values(self.rebuilt.iter().copied());
     }
 
@@ -124,7 +138,7 @@ impl Vm {
     }
 
     pub fn tiering_statistics(&self) -> TieringStatistics {
-        TieringStatistics { checks_executed: self.context.checks_executed, ..self.tiering.statistics }
+        TieringStatistics { checks_executed: self.context.checks_executed(), ..self.tiering.statistics }
     }
 
     /// Where all the code that has been compiled lies.
@@ -134,7 +148,7 @@ impl Vm {
 
     /// The compilers do not check the stack, and translation recurses as deep as it inlines.
     fn has_stack_to_spare(&self) -> bool {
-        stack_pointer() >= self.context.stack_limit + (512 << 10)
+        stack_pointer() >= self.context.stack_limit() + (512 << 10)
     }
 
     /// Whether a function whose budget is spent is hot, as opposed to new or never to be compiled.

@@ -1,0 +1,98 @@
+//! The object model's part of the machine, and what the other parts may ask of it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::atoms::Atoms;
+use super::globals::Globals;
+use super::key::Names;
+use super::shape::{Shape, Shapes};
+use super::watchpoints::Watchpoints;
+use super::{Chars, Code, Key, ShapeId};
+use crate::heap::Tracer;
+use crate::{Value, Vm};
+
+/// What gives cells their meaning, and lives outside the heap.
+pub(crate) struct ObjectModel {
+    pub(super) watchpoints: Watchpoints,
+    pub(super) shapes: Shapes,
+    pub(super) atoms: Atoms,
+    pub(super) names: Names,
+    pub(super) globals: Globals,
+    /// By the number of each function.
+    pub(super) codes: Vec<Rc<Code>>,
+    /// The symbols of `Symbol.for`, by interned description.
+    pub(super) symbols: FxHashMap<Value, Key>,
+}
+
+impl ObjectModel {
+    pub(crate) fn new() -> Self {
+        Self {
+            watchpoints: Watchpoints::new(),
+            shapes: Shapes::new(),
+            atoms: Atoms::default(),
+            names: Names::default(),
+            globals: Globals::default(),
+            codes: Vec::new(),
+            symbols: FxHashMap::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn shapes(&self) -> &Shapes {
+        &self.shapes
+    }
+
+    pub(crate) fn codes(&self) -> impl Iterator<Item = &Code> {
+        self.codes.iter().map(Rc::as_ref)
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        self.names.trace(tracer);
+        self.globals.trace(tracer);
+        self.codes().for_each(|code| code.trace(tracer));
+        tracer.values(self.symbols.values().map(|symbol| symbol.raw()));
+        (0..=ShapeId::ARGUMENTS.0).for_each(|fixed| tracer.shape(ShapeId(fixed)));
+    }
+
+    /// Drops the shapes and interned strings that a collection has not reached.
+    pub(crate) fn retain(&mut self, live_shapes: &[bool], is_live: impl Fn(Value) -> bool) {
+        self.shapes.retain(live_shapes, |key| is_live(key.raw()));
+        self.atoms.retain(|atom| is_live(atom.into()));
+    }
+}
+
+/// The strings of one Latin-1 character, which compiled code finds in the context.
+#[repr(transparent)]
+pub(crate) struct Characters(pub(super) [Value; 256]);
+
+impl Characters {
+    pub(crate) fn new() -> Self {
+        Self([Value::HOLE; 256])
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.values(self.0);
+    }
+}
+
+impl Vm {
+    /// Fills the [`Characters`] and the [`Names`], before anything else is allocated.
+    pub(crate) fn create_fixed_strings(&mut self) {
+        for byte in 0..=u8::MAX {
+            self.context.characters.0[usize::from(byte)] = self.intern_chars(Chars::Latin1(&[byte])).into();
+        }
+        Names::create(self);
+    }
+
+    #[inline(always)]
+    pub(crate) fn shape(&self, id: ShapeId) -> &Shape {
+        &self.objects.shapes[id]
+    }
+
+    #[inline(always)]
+    pub(crate) fn names(&self) -> &Names {
+        &self.objects.names
+    }
+}
