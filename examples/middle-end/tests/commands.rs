@@ -13,7 +13,7 @@ fn shore_runs_both_languages_through_it() {
     let shore = |arguments: &[&str]| run(&[&["shore", "run", "--verify", "--pipeline", "direct"], arguments].concat());
     assert_eq!(shore(&["--invoke", "digits", "digits.wat", "90817"]).trim(), "25");
     assert_eq!(shore(&["points.js"]).trim(), "19999.5 20000");
-    assert!(run(&["shore", "dump", "--pipeline", "direct", "points.js"]).contains("add: hand-over"));
+    assert!(run(&["shore", "dump", "--pipeline", "direct", "points.js"]).contains("add (line 2): hand-over"));
 }
 
 #[test]
