@@ -11,13 +11,19 @@ cd "$(dirname "$0")/.."
 readonly runs=${1:-10} out=$PWD/results/local-builds
 readonly target=${CARGO_TARGET_DIR:-$PWD/target}
 
-# Builds the copy of the source as $out/NAME. Further arguments go to the last call of rustc.
+# Builds the copy of the source as $out/NAME.
 build() {
-    local name=$1
-    shift
-    (cd "$out/source" && CARGO_TARGET_DIR=$target cargo rustc --quiet --locked --features "${FEATURES:-}" \
-        --package shoreline-experiments --bin experiment -- "$@")
-    cp "$target/debug/experiment" "$out/$name"
+    touch "$out/source/experiments/commands/src/bin/experiment.rs"
+    (cd "$out/source" && CARGO_TARGET_DIR=$target cargo build --quiet --locked --features "${FEATURES:-}" --bin experiment)
+    cp "$target/debug/experiment" "$out/$1"
+}
+
+# A flag for the linker would make Cargo rebuild every crate, so it comes from a wrapper.
+relink() {
+    mkdir -p "$out/linker"
+    printf '#!/bin/sh\nexec %q "$@" "-Wl,--shuffle-sections=.text*=%d"\n' "$(command -v cc)" "$1" > "$out/linker/cc"
+    chmod +x "$out/linker/cc"
+    PATH=$out/linker:$PATH build "relinked-$1"
 }
 
 # Each compilation ends by spinning for a fiftieth of the processor time that it took.
@@ -49,7 +55,7 @@ if [[ ! -f $out/planted ]]; then
     git ls-files -z -- . ':!results' | tar --null --files-from - --create | tar --extract --touch --directory "$out/source"
     build plain
     for ((run = 1; run <= runs; run++)); do
-        build "relinked-$run" -C "link-arg=-Wl,--shuffle-sections=.text*=$run"
+        relink "$run"
     done
     plant
     build planted

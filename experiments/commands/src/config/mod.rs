@@ -31,7 +31,7 @@ use crate::scratch::Scratch;
 const DEFAULT_REPETITIONS: u32 = 10;
 const DEFAULT_MAX_REPETITIONS: u32 = 50;
 /// The default `block_time`, in seconds: for a study, and for a quick look with fewer repetitions than the default.
-const BLOCK_TIME: f64 = 2.0;
+const BLOCK_TIME: f64 = 3.0;
 const QUICK_BLOCK_TIME: f64 = 0.05;
 
 /// A config with every default filled in. Its serial form holds all that decides what is measured, and no path of

@@ -4,7 +4,8 @@
 //! caches and the branch predictor at its own expense. Worse, the quicker ends first and the slower runs its tail
 //! undisturbed. Both pull a ratio towards 1. So only one process is let run at a time, and:
 //!
-//! - a turn is long beside the refill that starts it, and work that fits one is never interrupted;
+//! - a turn is long beside the refill that starts it, the more so the more the sides differ, and work that fits one is
+//!   never interrupted;
 //! - each side's turns are in proportion to its work, so all start together, end together, and meet each spell of the
 //!   machine at the same point of the program;
 //! - the work comes in legs, such as a script's warm-up and its steady state, and none starts a leg before all have
@@ -15,8 +16,13 @@ use std::time::Duration;
 
 use crate::child::{Child, State};
 
-/// The turn of the quickest side.
-const TURN: Duration = Duration::from_millis(10);
+/// The turn of the quickest side, if all sides are about as quick.
+const TURN: Duration = Duration::from_millis(20);
+/// All sides have the same number of turns, so the refills, of about 0.5 ms each, weigh most on the quickest. If it takes
+/// a share `s` of the slowest's time, they move the ratio by `(1 - s) * refill / turn`. Turns of `(1 - s)` times this
+/// keep that under 1%.
+const UNEQUAL_TURN: Duration = Duration::from_millis(60);
+
 /// The sides stayed paired if the first to end a leg took at least this share of the turns that the last did.
 const PAIRED_SHARE: f64 = 0.85;
 
@@ -40,8 +46,13 @@ impl Legs {
 
 /// Into how many turns a leg is cut.
 fn turns_in(leg: usize, sides: &[Legs]) -> u32 {
-    let timed = sides.iter().filter(|legs| leg + 1 < legs.0.len());
-    timed.map(|legs| legs.length(leg).div_duration_f64(TURN).round() as u32).min().unwrap_or(0).max(1)
+    let lengths = || sides.iter().filter(|legs| leg + 1 < legs.0.len()).map(|legs| legs.length(leg));
+    let Some((quickest, slowest)) = lengths().min().zip(lengths().max()).filter(|&(quickest, _)| quickest > TURN)
+    else {
+        return 1;
+    };
+    let turn: Duration = UNEQUAL_TURN.mul_f64(1.0 - quickest.div_duration_f64(slowest)).max(TURN);
+    (quickest.div_duration_f64(turn).round() as u32).max(1)
 }
 
 /// Whether the sides had better run whole, one after the other.
@@ -94,4 +105,28 @@ pub fn together(children: &mut [&mut Child], expected: &[Legs]) -> io::Result<Ta
         taken.stayed_paired &= f64::from(cycles_of_all + 1) >= PAIRED_SHARE * f64::from(cycles);
     }
     Ok(taken)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Sides with one leg of so many milliseconds, and then a long one that is not timed.
+    fn sides(lengths: &[u64]) -> Vec<Legs> {
+        lengths.iter().map(|&length| Legs([length, 5000].map(Duration::from_millis).into())).collect()
+    }
+
+    #[test]
+    fn unequal_sides_take_longer_turns() {
+        assert_eq!(
+            [[1000, 1050], [1000, 2000], [1000, 6000]].map(|lengths| turns_in(0, &sides(&lengths))),
+            [50, 33, 20]
+        );
+    }
+
+    #[test]
+    fn short_work_is_never_interrupted() {
+        assert!([[0, 0], [25, 26], [70, 400]].iter().all(|lengths| fits_one_turn(&sides(lengths))));
+        assert!(!fits_one_turn(&sides(&[70, 75])));
+    }
 }
