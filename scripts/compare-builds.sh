@@ -18,12 +18,21 @@ build() {
     cp "$target/debug/experiment" "$out/$1"
 }
 
-# A flag for the linker would make Cargo rebuild every crate, so it comes from a wrapper.
+# Hands the linker its objects and libraries in a random order. A flag would make Cargo rebuild every crate.
 relink() {
     mkdir -p "$out/linker"
-    printf '#!/bin/sh\nexec %q "$@" "-Wl,--shuffle-sections=.text*=%d"\n' "$(command -v cc)" "$1" > "$out/linker/cc"
+    cat > "$out/linker/cc" << 'BASH'
+#!/usr/bin/env bash
+mapfile -t inputs < <(printf '%s\n' "$@" | grep -E '\.(o|rlib)$' | shuf --random-source=<(seq "$SEED" 999999 | gzip -n | tail -c +99))
+arguments=() next=0
+for argument; do
+    [[ $argument =~ \.(o|rlib)$ ]] && argument=${inputs[next++]}
+    arguments+=("$argument")
+done
+exec "$LINKER" "${arguments[@]}"
+BASH
     chmod +x "$out/linker/cc"
-    PATH=$out/linker:$PATH build "relinked-$1"
+    LINKER=$(command -v cc) SEED=$1 PATH=$out/linker:$PATH build "relinked-$1"
 }
 
 # Each compilation ends by spinning for a fiftieth of the processor time that it took.
@@ -67,13 +76,10 @@ output = "run-$run"
 seed = $run
 pipelines = ["son", "planted", "relinked"]
 metrics = "compile-time"
-block_time = 0.1
+block_time = 1
 pipeline.planted = { base = "son", binary = "planted" }
 pipeline.relinked = { base = "son", binary = "relinked-$run" }
-corpus = [
-    { builtin = "kernels", only = ["interpreter-O0", "parser-O0", "lz77-O0"] },
-    { builtin = "real", only = ["zlib-O2", "bzip2-O2"] },
-]
+corpus = [{ builtin = "real", only = ["lua-O2"] }]
 TOML
     "$out/plain" "$out/$run.toml" > "$out/$run.log" 2>&1
     awk -F, -v run="$run" '$1 == "geomean" && $2 == "compile_time" && $3 == "total" && $4 !~ /~/ {

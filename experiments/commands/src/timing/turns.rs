@@ -16,8 +16,10 @@ use std::time::Duration;
 
 use crate::child::{Child, State};
 
-/// The turn of the quickest side, if all sides are about as quick.
-const TURN: Duration = Duration::from_millis(20);
+/// How long all sides' turns together take, if they are about as quick. The machine's spells are not much longer.
+const CYCLE: Duration = Duration::from_millis(45);
+/// However many the sides are.
+const SHORTEST_TURN: Duration = Duration::from_millis(10);
 /// All sides have the same number of turns, so the refills, of about 0.5 ms each, weigh most on the quickest. If it takes
 /// a share `s` of the slowest's time, they move the ratio by `(1 - s) * refill / turn`. Turns of `(1 - s)` times this
 /// keep that under 1%.
@@ -47,11 +49,13 @@ impl Legs {
 /// Into how many turns a leg is cut.
 fn turns_in(leg: usize, sides: &[Legs]) -> u32 {
     let lengths = || sides.iter().filter(|legs| leg + 1 < legs.0.len()).map(|legs| legs.length(leg));
-    let Some((quickest, slowest)) = lengths().min().zip(lengths().max()).filter(|&(quickest, _)| quickest > TURN)
+    let Some((quickest, slowest)) =
+        lengths().min().zip(lengths().max()).filter(|&(quickest, _)| quickest > SHORTEST_TURN)
     else {
         return 1;
     };
-    let turn: Duration = UNEQUAL_TURN.mul_f64(1.0 - quickest.div_duration_f64(slowest)).max(TURN);
+    let usual: Duration = SHORTEST_TURN.max(CYCLE / sides.len() as u32);
+    let turn: Duration = UNEQUAL_TURN.mul_f64(1.0 - quickest.div_duration_f64(slowest)).max(usual);
     (quickest.div_duration_f64(turn).round() as u32).max(1)
 }
 
@@ -95,7 +99,7 @@ pub fn together(children: &mut [&mut Child], expected: &[Legs]) -> io::Result<Ta
             for &side in &at_work {
                 // What a turn ran over comes off the next, so that late wake-ups do not add up.
                 let spent: &mut Duration = &mut taken.legs[side].0[leg];
-                let share: Duration = (expected[side].length(leg) / turns).max(TURN / 2);
+                let share: Duration = (expected[side].length(leg) / turns).max(SHORTEST_TURN / 2);
                 let allowed: Option<Duration> =
                     (turns > 1).then(|| (share * cycles).saturating_sub(*spent).max(share / 2));
                 *spent += children[side].advance(allowed)?;
@@ -120,7 +124,7 @@ mod tests {
     fn unequal_sides_take_longer_turns() {
         assert_eq!(
             [[1000, 1050], [1000, 2000], [1000, 6000]].map(|lengths| turns_in(0, &sides(&lengths))),
-            [50, 33, 20]
+            [44, 33, 20]
         );
     }
 
