@@ -1,6 +1,7 @@
 //! The builds of `experiment` that serve as workers: this one, and those that a config names with `binary`.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::fs::{MemfdFlags, memfd_create};
 use serde::Deserialize;
 use shoreline_corpus::sha256;
 use shoreline_report::format::{Build, Switches};
@@ -31,6 +33,15 @@ pub struct OtherBuild {
     /// Held open, so that a new build at the same path changes nothing in a run.
     file: File,
     pub build: Build,
+}
+
+/// A build's file again, in pages of memory that no other side runs from.
+pub struct Duplicate(File);
+
+impl Duplicate {
+    pub fn command(&self) -> Command {
+        command(&held(&self.0))
+    }
 }
 
 impl Binary {
@@ -59,6 +70,12 @@ impl Binary {
 
     pub fn command(&self) -> Command {
         command(&self.path())
+    }
+
+    pub fn duplicate(&self) -> io::Result<Duplicate> {
+        let mut copy = File::from(memfd_create("experiment", MemfdFlags::CLOEXEC)?);
+        io::copy(&mut File::open(self.path())?, &mut copy)?;
+        Ok(Duplicate(copy))
     }
 
     pub fn other_build(&self) -> Option<&Build> {

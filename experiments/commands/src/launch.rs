@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use shoreline_report::format::{Language, Sample, Status, add_aggregates};
 use tempfile::TempDir;
 
+use crate::binary::Duplicate;
 use crate::child::{self, Child, Finished};
 use crate::config::{Config, PipelineSpec};
 use crate::error::{At, Error, Result};
@@ -49,6 +50,8 @@ pub struct Order<'a> {
     pub task: &'a Task,
     pub instrument: Instrument,
     pub layout: Layout,
+    /// To run in place of the pipeline's own file.
+    pub duplicate: Option<&'a Duplicate>,
 }
 
 /// A worker that has been started, or that was not needed to know the answer.
@@ -209,7 +212,7 @@ impl<'a> Launcher<'a> {
             (Instrument::Simulation, Method::Simulated(geometry, group)) => {
                 callgrind::command(geometry, group, &folder.path().join(DUMP_FILE), &pipeline.binary.path())
             }
-            _ => pipeline.binary.command(),
+            _ => order.duplicate.map_or_else(|| pipeline.binary.command(), Duplicate::command),
         };
         command.arg(protocol::MEASURE).env("TMPDIR", folder.path());
         command.env("SHORELINE_PADDING", "x".repeat(order.layout.environment_padding));

@@ -155,7 +155,7 @@ impl Run<'_> {
         let mut answers = Vec::new();
         for task in &block.tasks {
             let layout: Layout = if block.method.is_noisy() { Layout::draw(&mut random) } else { Layout::default() };
-            answers.push((task, self.launcher.ask(Order { block, task, instrument, layout })?));
+            answers.push((task, self.launcher.ask(Order { block, task, instrument, layout, duplicate: None })?));
         }
         let clock = if let Instrument::Stopwatch(stopwatch) = instrument { Some(stopwatch.clock) } else { None };
         let mut rows: Vec<Sample> = Vec::new();

@@ -20,6 +20,7 @@ use shoreline_report::format::{Clock, PipelineKind, Sample, Timing, add_aggregat
 use self::core::{Cores, Pin};
 use self::rounds::Rounds;
 use self::turns::Legs;
+use crate::binary::Duplicate;
 use crate::error::{At, Result};
 use crate::group::Group;
 use crate::launch::{Answer, Launcher, Order, Outcome, Worker, locked};
@@ -80,7 +81,9 @@ impl<'a> Timer<'a> {
     }
 
     pub fn measure(&self, block: &Block, group: Group) -> Result<Vec<Sample>> {
-        let mut bout = Bout { timer: self, block, random: ChaCha8Rng::seed_from_u64(block.seed) };
+        let duplicates: BTreeMap<usize, Duplicate> = self.duplicates(block)?;
+        let mut bout =
+            Bout { timer: self, block, duplicates: &duplicates, random: ChaCha8Rng::seed_from_u64(block.seed) };
         let can_take_turns = |task: &&Task| {
             let recipe = &self.launcher.pipeline(task).recipe;
             let on_one_thread: bool = recipe.threads == 1 && recipe.kind != PipelineKind::Node;
@@ -117,12 +120,23 @@ impl<'a> Timer<'a> {
         }
         Ok(rows)
     }
+
+    /// Sides that run from one file find each other's code in the caches. That is fair only if all do, so in a block of
+    /// several builds each side gets a copy. Where its pages lie is then part of the block's luck.
+    fn duplicates(&self, block: &Block) -> Result<BTreeMap<usize, Duplicate>> {
+        let binary = |task: &Task| &self.launcher.pipeline(task).binary;
+        let is_mixed: bool = block.tasks.iter().any(|task| binary(task).other_build().is_some());
+        let duplicate = |task: &Task| Ok((task.pipeline, binary(task).duplicate().at("memfd_create")?));
+        block.tasks.iter().filter(|_| is_mixed).map(duplicate).collect()
+    }
 }
 
 /// The timing of one block.
 struct Bout<'a> {
     timer: &'a Timer<'a>,
     block: &'a Block,
+    /// By pipeline.
+    duplicates: &'a BTreeMap<usize, Duplicate>,
     random: ChaCha8Rng,
 }
 
@@ -160,7 +174,13 @@ impl<'a> Bout<'a> {
 
     fn order(&mut self, work: Work, task: &'a Task, clock: Clock, pauses: bool) -> Order<'a> {
         let instrument = Instrument::Stopwatch(Stopwatch { clock, by_phase: work == Work::Phases, pauses });
-        Order { block: self.block, task, instrument, layout: Layout::draw(&mut self.random) }
+        Order {
+            block: self.block,
+            task,
+            instrument,
+            layout: Layout::draw(&mut self.random),
+            duplicate: self.duplicates.get(&task.pipeline),
+        }
     }
 
     /// One process for each side, unpinned and by the wall clock.
