@@ -21,7 +21,6 @@ fn every_config_of_the_study_is_valid() {
         .iter()
         .chain(&files("study"))
         .chain(&files("experiments/benchmark"))
-        .chain(&files("experiments/benchmark/timing"))
         .filter(|path| !path.ends_with("common.toml"))
     {
         assert_eq!(Config::read(path).err().map(|error| error.to_string()), None);
