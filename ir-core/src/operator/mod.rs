@@ -1,7 +1,9 @@
 //! Operators: the vocabulary that `Bytecode`, both IRs and `Scheduled` share.
 
+mod constructors;
 mod display;
 mod effects;
+mod format;
 mod packed;
 mod parameters;
 mod table;
@@ -9,10 +11,10 @@ mod views;
 
 pub use display::Constant;
 pub use effects::{AliasClass, AliasSet, Effects, Field};
+pub use format::Format;
 pub use packed::Packed;
 pub use parameters::{CallFlags, JsOperation, Likelihood, NumberHint, TrapCode};
 pub use table::{Input, Level, Opcode};
-pub use views::Format;
 
 use crate::Type;
 

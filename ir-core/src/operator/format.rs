@@ -1,0 +1,108 @@
+//! The parameters of each kind of operator, and how they are packed. Only `constructors` and `views` use the packing.
+//!
+//! A row of the operator table names its [`Format`]. In test builds every constructor and view checks that the opcode
+//! has the format that it writes or reads. In other builds it is a shift and a mask.
+//!
+//! | Bits of `variant` | Hold | Free for |
+//! |---|---|---|
+//! | 0 to 3 | A type, width, likelihood, kind of call or JavaScript operation | Reference types and 128-bit widths |
+//! | 4 to 6 | The hint of a `JsBinary` | The lane shape of a vector operator; the memory of a linear access |
+//! | 7 | That a guard is negated, or a virtual field tagged | That a call has an exceptional successor |
+//!
+//! A `VirtualObject` keeps its size in all eight. `imm` holds one number, or a field's class and offset.
+//!
+//! A parameter that does not fit, such as a vector constant, a shuffle mask or a 64-bit offset, belongs in a pool of the
+//! [`crate::Unit`] with its index in `imm`, as a switch table does. Equal entries must share an index, because
+//! operators are compared by their bits. Likewise [`crate::Unit::successors`] is the one place that says how many ways
+//! control leaves an operator, and so where a call would gain its second.
+
+use super::Field;
+#[cfg(doc)]
+use super::Operator;
+
+/// Which parameters an opcode has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Plain,
+    /// [`Operator::operand_type`].
+    Operand,
+    /// [`Operator::width`].
+    Extension,
+    /// [`Operator::width`] and [`Operator::offset`].
+    Linear,
+    /// [`Operator::field`].
+    Field,
+    /// [`Operator::field`] and [`Operator::is_tagged_field`].
+    VirtualField,
+    /// [`Operator::identity`] and [`Operator::object_bytes`].
+    VirtualObject,
+    /// [`Operator::allocated_bytes`].
+    Allocation,
+    /// [`Operator::parameter_index`].
+    Parameter,
+    /// [`Operator::callee`].
+    Function,
+    /// [`Operator::helper`] and [`Operator::call_flags`].
+    Helper,
+    /// [`Operator::helper`].
+    PureHelper,
+    /// [`Operator::call_flags`].
+    Code,
+    /// [`Operator::trap`].
+    Trap,
+    /// [`Operator::reason`].
+    Reason,
+    /// [`Operator::frame`].
+    Frame,
+    /// [`Operator::likelihood`].
+    Branch,
+    /// [`Operator::switch_table`].
+    Switch,
+    /// [`Operator::js_operation`], [`Operator::number_hint`] and [`Operator::helper_and_reason`].
+    JsBinary,
+    /// [`Operator::variable`].
+    Variable,
+    /// [`Operator::label`].
+    Label,
+    /// [`Operator::label`] and [`Operator::likelihood`].
+    JumpIf,
+    /// [`Operator::loop_id`].
+    Loop,
+    /// [`Operator::successor`].
+    Successor,
+    /// [`Operator::merged_classes`].
+    Classes,
+    /// [`Operator::cast_comparison`], [`Operator::cast_holds`] and [`Operator::casts_left`].
+    Cast,
+}
+
+impl Format {
+    /// Whether the only parameter is one number, for which any 32 bits will do.
+    pub fn is_number(self) -> bool {
+        use Format::*;
+        matches!(self, Allocation | Parameter | Function | PureHelper | Reason | Frame | Switch)
+            || matches!(self, Variable | Label | Loop | Successor)
+    }
+}
+
+pub(super) const LOW_BITS: u8 = 0x0f;
+pub(super) const HINT_SHIFT: u32 = 4;
+pub(super) const NEGATED: u8 = 0x80;
+pub(super) const TAGGED_FIELD: u8 = 0x80;
+pub(super) const CAST_HOLDS: u8 = 1;
+pub(super) const CASTS_LEFT: u8 = 2;
+pub(super) const CLASS_SHIFT: u32 = Field::MAX_OFFSET.count_ones();
+pub(super) const REASON_SHIFT: u32 = u8::BITS;
+/// Cells are made in multiples of this many bytes.
+pub(super) const CELL_UNIT: u32 = 16;
+
+macro_rules! expect_format {
+    ($opcode:expr, $($format:ident)|+) => {
+        debug_assert!(
+            matches!($opcode.format(), $(Format::$format)|+),
+            "{} is not of the format {}", $opcode.name(), stringify!($($format)|+)
+        )
+    };
+}
+
+pub(super) use expect_format;
