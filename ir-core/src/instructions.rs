@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Constant, Id, Opcode, Operator, Packed, Table, Type, index_type};
+use crate::text::print;
+use crate::{Id, Opcode, Operator, Packed, Table, Type, index_type};
 
 index_type!(
     /// An operation in a list, and the value that it gives.
@@ -123,19 +124,6 @@ impl Instructions {
 
     /// One operation as text, such as `v3 = Add.i32 v1, v2`.
     pub fn display(&self, value: Value) -> impl fmt::Display {
-        fmt::from_fn(move |f| {
-            let op: Operator = self.operator(value);
-            if op.ty != Type::Void || op.opcode.is_frame_description() {
-                write!(f, "{value} = ")?;
-            }
-            match self.constant(value) {
-                Some(bits) => write!(f, "{}", Constant(op.ty, bits))?,
-                None => write!(f, "{op}")?,
-            }
-            for (position, input) in self.inputs(value).iter().enumerate() {
-                write!(f, "{} {input}", if position == 0 { "" } else { "," })?;
-            }
-            Ok(())
-        })
+        print::operation(value, self.operator(value), self.constant(value), self.inputs(value))
     }
 }

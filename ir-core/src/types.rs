@@ -29,6 +29,10 @@ impl Type {
         Type::ALL[(bits & 7) as usize]
     }
 
+    pub const fn name(self) -> &'static str {
+        ["void", "i32", "i64", "f32", "f64", "tagged", "v128"][self as usize]
+    }
+
     #[inline]
     pub const fn is_integer(self) -> bool {
         matches!(self, Type::I32 | Type::I64)
@@ -64,7 +68,7 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["void", "i32", "i64", "f32", "f64", "tagged", "v128"][*self as usize])
+        f.write_str(self.name())
     }
 }
 

@@ -9,6 +9,7 @@ pub mod graph;
 mod pass;
 mod passes;
 mod pipeline;
+mod read;
 mod schedule;
 mod worklist;
 
@@ -17,3 +18,4 @@ pub use flow::{Block, Flow};
 pub use graph::{NodeId, Storage};
 pub use pass::{Outcome, Pass, Run, Shared, Survey, entry};
 pub use pipeline::{MIDDLE_END, optimise};
+pub use read::read;

@@ -4,7 +4,8 @@ mod dot;
 mod turbolizer;
 
 use shoreline_backend_x64 as backend;
-use shoreline_ir_core::{Bytecode, Constant, EdgeKind, Meter, MeterOptions, Snapshot, SnapshotNode, VerifyError};
+use shoreline_ir_core::text::print;
+use shoreline_ir_core::{Bytecode, EdgeKind, Meter, MeterOptions, Snapshot, SnapshotNode, VerifyError};
 
 use crate::compiler::Compiler;
 use crate::{Engine, Error};
@@ -15,6 +16,8 @@ use crate::{Engine, Error};
 pub enum DumpFormat {
     /// The `Bytecode`, the IR's text form after each phase, and the machine code.
     Text,
+    /// The IR as it is built, which [`Engine::optimise_text`] reads.
+    Ir,
     /// A Graphviz graph for each phase.
     Dot,
     /// JSON for V8's Turbolizer. It holds one function.
@@ -26,6 +29,8 @@ pub enum DumpFormat {
 /// All that is known of one function's compilation.
 pub(crate) struct FunctionDump {
     name: String,
+    /// The lines that start the IR's text after any phase.
+    header: String,
     bytecode: String,
     snapshots: Vec<Snapshot>,
     assembly: String,
@@ -36,15 +41,20 @@ impl FunctionDump {
         let mut meter = Meter::new(MeterOptions { snapshots: true, ..engine.options().meter.clone() });
         let code = compiler.compile(function, engine.target(), &mut meter)?;
         let (bytecode, assembly) = (function.to_string(), backend::disassemble(&code));
-        Ok(FunctionDump { name: name.into(), bytecode, snapshots: meter.snapshots, assembly })
+        let header: String = print::header(&function.unit).to_string();
+        Ok(FunctionDump { name: name.into(), header, bytecode, snapshots: meter.snapshots, assembly })
     }
 
     fn section(&self, title: &str, body: &str) -> String {
         format!("== {}: {title}\n{}\n\n", self.name.replace(char::is_control, " "), body.trim_end())
     }
 
+    fn phase(&self, after: &Snapshot) -> String {
+        self.section(after.phase.name(), &format!("{}{}", self.header, after.text))
+    }
+
     fn text(&self) -> String {
-        let phases: String = self.snapshots.iter().map(|after| self.section(after.phase.name(), &after.text)).collect();
+        let phases: String = self.snapshots.iter().map(|after| self.phase(after)).collect();
         self.section("bytecode", &self.bytecode) + &phases + &self.section("machine code", &self.assembly)
     }
 }
@@ -56,6 +66,7 @@ pub(crate) fn render(
 ) -> Result<String, Error> {
     let show: fn(&FunctionDump) -> String = match format {
         DumpFormat::Text => FunctionDump::text,
+        DumpFormat::Ir => |function| function.snapshots.iter().take(1).map(|built| function.phase(built)).collect(),
         DumpFormat::Dot => dot::render,
         DumpFormat::Asm => |function| function.section("machine code", &function.assembly),
         DumpFormat::Turbolizer => {
@@ -67,7 +78,7 @@ pub(crate) fn render(
 }
 
 fn label(node: &SnapshotNode) -> String {
-    node.constant.map_or_else(|| node.operator.to_string(), |bits| Constant(node.operator.ty, bits).to_string())
+    print::label(node.operator, node.constant).to_string()
 }
 
 fn edge_name(kind: EdgeKind) -> &'static str {

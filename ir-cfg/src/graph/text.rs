@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use shoreline_ir_core::text::print;
 use shoreline_ir_core::{
-    BlockId, Census, Constant, EdgeKind, Opcode, Operator, Phase, Snapshot, SnapshotBlock, SnapshotNode, Type, View,
-    Walk,
+    BlockId, Census, EdgeKind, Opcode, Operator, Phase, Snapshot, SnapshotBlock, SnapshotNode, View, Walk,
 };
 
 use super::{Graph, OpId, is_leaf};
@@ -17,38 +17,12 @@ impl Graph {
             .chain(self.operations(block).filter(move |&id| !self.is_skipped(id, drops_unused)))
     }
 
-    fn write_operation(&self, f: &mut fmt::Formatter<'_>, id: OpId) -> fmt::Result {
-        let op: Operator = self.operator(id);
-        if op.ty != Type::Void || op.opcode.is_frame_description() {
-            write!(f, "{id} = ")?;
-        }
-        match self.bits(id) {
-            Some(bits) => write!(f, "{}", Constant(op.ty, bits))?,
-            None => write!(f, "{op}")?,
-        }
-        for (position, input) in self.inputs(id).iter().enumerate() {
-            write!(f, "{} {input}", if position == 0 { "" } else { "," })?;
-        }
-        Ok(())
-    }
-
     fn write(&self, f: &mut fmt::Formatter<'_>, drops_unused: bool) -> fmt::Result {
-        for block in self.blocks() {
-            write!(f, "{block}:")?;
-            if block != BlockId(0) {
-                let kind: &str = if self.back_edge(block).is_some() { " loop" } else { "" };
-                write!(f, "{kind} from {:?}, under {}", self.predecessors(block), self.dominator(block))?;
-            }
-            for id in self.shown(block, drops_unused) {
-                f.write_str("\n  ")?;
-                self.write_operation(f, id)?;
-            }
-            if !self.successors(block).is_empty() {
-                write!(f, " -> {:?}", self.successors(block))?;
-            }
-            writeln!(f)?;
-        }
-        Ok(())
+        self.blocks().try_for_each(|block| {
+            let line = |id: OpId| print::operation(id, self.operator(id), self.bits(id), self.inputs(id));
+            let (operations, dominator) = (self.shown(block, drops_unused).map(line), Some(self.dominator(block)));
+            print::block(f, block, self.predecessors(block), dominator, operations, self.successors(block))
+        })
     }
 
     pub fn snapshot(&self, phase: Phase, drops_unused: bool) -> Snapshot {

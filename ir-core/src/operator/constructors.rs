@@ -6,8 +6,10 @@ use crate::bytecode::{Label, LoopId, Variable};
 use crate::{Type, Width};
 
 impl Operator {
+    /// Cells are made in multiples of this many bytes.
+    pub const CELL_UNIT: u32 = 16;
     /// The largest object that a `VirtualObject` can stand for.
-    pub const MAX_VIRTUAL_BYTES: u32 = u8::MAX as u32 * CELL_UNIT;
+    pub const MAX_VIRTUAL_BYTES: u32 = u8::MAX as u32 * Operator::CELL_UNIT;
     /// The largest reason that a `JsBinary` can hold.
     pub const MAX_JS_REASON: u32 = u32::MAX >> REASON_SHIFT;
 
@@ -70,8 +72,13 @@ impl Operator {
 
     #[inline]
     pub fn virtual_object(identity: u32, bytes: u32) -> Operator {
-        debug_assert!(bytes <= Operator::MAX_VIRTUAL_BYTES && bytes.is_multiple_of(CELL_UNIT));
-        Operator { opcode: Opcode::VirtualObject, ty: Type::Void, variant: (bytes / CELL_UNIT) as u8, imm: identity }
+        debug_assert!(bytes <= Operator::MAX_VIRTUAL_BYTES && bytes.is_multiple_of(Operator::CELL_UNIT));
+        Operator {
+            opcode: Opcode::VirtualObject,
+            ty: Type::Void,
+            variant: (bytes / Operator::CELL_UNIT) as u8,
+            imm: identity,
+        }
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! The text form of operators and constants.
+//! The text form of operators and constants, which leaves out nothing: `text` reads it back.
 
 use std::fmt;
 
@@ -21,21 +21,36 @@ impl fmt::Display for Operator {
         match self.opcode.format() {
             Linear => write!(f, "[{:?} +{}]", self.width(), self.offset()),
             Field | VirtualField => {
-                write!(f, "[{:?} +{} class {}]", self.width(), self.offset(), self.alias_class().index())
+                let is_tagged: bool = self.opcode.format() == VirtualField && self.is_tagged_field();
+                let (class, tagged): (usize, &str) =
+                    (self.alias_class().index(), if is_tagged { " tagged" } else { "" });
+                write!(f, "[{:?} +{} class {class}{tagged}]", self.width(), self.offset())
             }
             Extension => write!(f, "[{:?}]", self.width()),
             Trap => write!(f, "[{:?}]", self.trap()),
             Branch if self.likelihood() != Likelihood::Unknown => write!(f, "[{:?}]", self.likelihood()),
             Helper if self.call_flags() == CallFlags::Plain => write!(f, "[{}]", self.helper()),
             Helper => write!(f, "[{} {:?}]", self.helper(), self.call_flags()),
-            Code if self.call_flags() != CallFlags::Plain => write!(f, "[0 {:?}]", self.call_flags()),
-            JsBinary => write!(f, "[{:?} {:?}]", self.js_operation(), self.number_hint()),
-            VirtualObject => write!(f, "[{}]", self.identity()),
+            Code if self.call_flags() != CallFlags::Plain => write!(f, "[{:?}]", self.call_flags()),
+            Reason if self.reason() != 0 => write!(f, "[reason {}]", self.reason()),
+            JsBinary => {
+                let (helper, reason): (u32, u32) = self.helper_and_reason();
+                write!(f, "[{:?} {:?} helper {helper} reason {reason}]", self.js_operation(), self.number_hint())
+            }
+            VirtualObject => write!(f, "[{} bytes {}]", self.identity(), self.object_bytes()),
+            Classes if self.merged_classes().summary() != u32::MAX => {
+                write!(f, "[classes {:#x}]", self.merged_classes().summary())
+            }
+            Cast => {
+                let outcome: &str = if self.cast_holds() { "holds" } else { "fails" };
+                let side: &str = if self.casts_left() { "left" } else { "right" };
+                write!(f, "[{} {outcome} {side}]", self.cast_comparison().opcode.name())
+            }
             JumpIf => write!(f, "[{}]", self.label().0),
             Parameter | Allocation | Function | PureHelper | Frame | Switch | Variable | Label | Loop | Successor => {
                 write!(f, "[{}]", self.number())
             }
-            Plain | Operand | Branch | Code | Reason | Classes | Cast => Ok(()),
+            Plain | Operand | Branch | Code | Reason | Classes => Ok(()),
         }
     }
 }

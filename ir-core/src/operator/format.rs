@@ -93,8 +93,6 @@ pub(super) const CAST_HOLDS: u8 = 1;
 pub(super) const CASTS_LEFT: u8 = 2;
 pub(super) const CLASS_SHIFT: u32 = Field::MAX_OFFSET.count_ones();
 pub(super) const REASON_SHIFT: u32 = u8::BITS;
-/// Cells are made in multiples of this many bytes.
-pub(super) const CELL_UNIT: u32 = 16;
 
 macro_rules! expect_format {
     ($opcode:expr, $($format:ident)|+) => {

@@ -60,7 +60,7 @@ pub enum Likelihood {
 }
 
 impl Likelihood {
-    pub(super) const ALL: [Likelihood; 3] = [Likelihood::Unknown, Likelihood::Likely, Likelihood::Unlikely];
+    pub const ALL: [Likelihood; 3] = [Likelihood::Unknown, Likelihood::Likely, Likelihood::Unlikely];
 
     /// The likelihood of the other way.
     #[inline]
@@ -87,7 +87,7 @@ pub enum CallFlags {
 }
 
 impl CallFlags {
-    pub(super) const ALL: [CallFlags; 3] = [CallFlags::Plain, CallFlags::Resumable, CallFlags::Throwing];
+    pub const ALL: [CallFlags; 3] = [CallFlags::Plain, CallFlags::Resumable, CallFlags::Throwing];
 }
 
 /// A binary operator of JavaScript.
@@ -114,7 +114,7 @@ pub enum JsOperation {
 }
 
 impl JsOperation {
-    pub(super) const ALL: [JsOperation; 16] = {
+    pub const ALL: [JsOperation; 16] = {
         use JsOperation::*;
         [Add, Sub, Mul, Div, Mod, And, Or, Xor, Shl, ShrS, ShrU, Less, LessOrEqual, Greater, GreaterOrEqual, Equal]
     };
@@ -134,6 +134,6 @@ pub enum NumberHint {
 }
 
 impl NumberHint {
-    pub(super) const ALL: [NumberHint; 4] =
+    pub const ALL: [NumberHint; 4] =
         [NumberHint::Int32, NumberHint::Int32Operands, NumberHint::Number, NumberHint::Any];
 }

@@ -71,7 +71,7 @@ impl Operator {
     #[inline]
     pub fn object_bytes(self) -> u32 {
         expect_format!(self.opcode, VirtualObject);
-        u32::from(self.variant) * CELL_UNIT
+        u32::from(self.variant) * Operator::CELL_UNIT
     }
 
     #[inline]

@@ -14,6 +14,7 @@ use std::fmt;
 
 pub use verify::{VerifyError, check_inputs};
 
+use crate::text::print;
 use crate::{Census, Id, Instructions, Opcode, Table, Value, index_type};
 
 index_type!(
@@ -115,20 +116,9 @@ impl Scheduled {
 
 impl fmt::Display for Scheduled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for block in self.blocks() {
-            write!(f, "{block}:")?;
-            if !self.predecessors(block).is_empty() {
-                let kind: &str = if self.back_edge(block).is_some() { " loop" } else { "" };
-                write!(f, "{kind} from {:?}", self.predecessors(block))?;
-            }
-            for value in self.values(block) {
-                write!(f, "\n  {}", self.code.display(value))?;
-            }
-            if !self.successors(block).is_empty() {
-                write!(f, " -> {:?}", self.successors(block))?;
-            }
-            writeln!(f)?;
-        }
-        Ok(())
+        self.blocks().try_for_each(|block| {
+            let operations = self.values(block).map(|value| self.code.display(value));
+            print::block(f, block, self.predecessors(block), None, operations, self.successors(block))
+        })
     }
 }

@@ -1,10 +1,7 @@
 //! Checks a `Scheduled` against its contract, with dominators that neither IR computed.
 
-use petgraph::algo::dominators;
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::{BlockId, Scheduled};
-use crate::{Effects, Id, Input, Level, Opcode, Operator, Table, Type, Unit, Value};
+use crate::{Dominance, Effects, Id, Input, Level, Opcode, Operator, Table, Type, Unit, Value};
 
 /// A broken invariant of an IR: always a bug in the compiler.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -25,25 +22,30 @@ macro_rules! require {
 /// Checks the number and types of an operation's inputs, given as their operators, against the operator table.
 pub fn check_inputs(op: Operator, inputs: &[Operator]) -> Result<(), VerifyError> {
     let expected: &[Input] = op.opcode.inputs();
-    let fixed: usize = expected.iter().take_while(|&&input| input != Input::Rest).count();
-    require!(inputs.len() == fixed || (inputs.len() > fixed && fixed < expected.len()), "{op} has inputs {inputs:?}");
+    let is_open: bool = expected.contains(&Input::Rest);
+    let least: usize = expected.len() - usize::from(is_open && !op.has_frame_state());
+    let (found, or_more): (usize, &str) = (inputs.len(), if is_open { " or more" } else { "" });
+    require!(found == least || (is_open && found > least), "`{op}` takes {least}{or_more} values, and has {found}");
     for (position, input) in inputs.iter().enumerate() {
-        let fits: bool = match expected.get(position).unwrap_or(&Input::Rest) {
-            _ if op.has_frame_state() && position + 1 == inputs.len() => input.opcode == Opcode::FrameState,
-            Input::Same => input.ty == op.ty,
-            Input::Rest if op.opcode == Opcode::Phi => input.ty == op.ty,
-            Input::Operand => input.ty == op.operand_type(),
-            Input::I32 => input.ty == Type::I32,
-            Input::I64 => input.ty == Type::I64,
-            Input::F64 => input.ty == Type::F64,
-            Input::Tagged => input.ty == Type::Tagged,
-            Input::Base => matches!(input.ty, Type::I64 | Type::Tagged),
-            Input::State => input.opcode == Opcode::FrameState,
+        let is_state: bool = op.has_frame_state() && position + 1 == found;
+        let of_type = |ty: Type| (input.ty == ty, ty.name());
+        let (fits, wanted): (bool, &str) = match expected.get(position).unwrap_or(&Input::Rest) {
+            Input::State => (input.opcode == Opcode::FrameState, "a frame state"),
+            Input::Rest if is_state => (input.opcode == Opcode::FrameState, "a frame state"),
+            Input::Same => of_type(op.ty),
+            Input::Rest if op.opcode == Opcode::Phi => of_type(op.ty),
+            Input::Operand => of_type(op.operand_type()),
+            Input::I32 => of_type(Type::I32),
+            Input::I64 => of_type(Type::I64),
+            Input::F64 => of_type(Type::F64),
+            Input::Tagged => of_type(Type::Tagged),
+            Input::Base => (matches!(input.ty, Type::I64 | Type::Tagged), "i64 or tagged"),
             Input::Any | Input::Rest => {
-                input.ty != Type::Void || (op.opcode.is_frame_description() && input.opcode.is_frame_description())
+                let is_part: bool = op.opcode.is_frame_description() && input.opcode.is_frame_description();
+                (input.ty != Type::Void || is_part, "a value")
             }
         };
-        require!(fits, "input {position} of {op} is {input}");
+        require!(fits, "input {} of `{op}` must be {wanted}, and is `{input}`", position + 1);
     }
     Ok(())
 }
@@ -53,10 +55,13 @@ impl Scheduled {
     pub fn verify(&self, unit: &Unit, level: Level) -> Result<(), VerifyError> {
         require!(self.block_count() > 0 && self.predecessors(BlockId(0)).is_empty(), "there is no entry block");
         self.verify_edges(unit)?;
-        let spans: Table<BlockId, (u32, u32)> = self.dominator_spans()?;
+        let edges = self.blocks().flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)));
+        let dominance: Dominance<BlockId> = Dominance::new(self.block_count(), BlockId(0), edges);
         let mut block_of: Table<Value, BlockId> = Table::default();
         self.blocks().for_each(|block| block_of.extend(self.values(block).map(|_| block)));
         for block in self.blocks() {
+            let follows_dominator: bool = dominance.parent(block).map_or(block == BlockId(0), |parent| parent < block);
+            require!(follows_dominator, "{block} is unreachable, or comes before its dominator");
             let mut in_phis: bool = true;
             for value in self.values(block) {
                 let (op, inputs): (Operator, &[Value]) = (self.code.operator(value), self.code.inputs(value));
@@ -68,8 +73,7 @@ impl Scheduled {
                 for (position, &input) in inputs.iter().enumerate() {
                     require!(input.index() < self.code.len(), "{value}: input {position} of {op} is missing");
                     let user: BlockId = if is_phi { self.predecessors(block)[position] } else { block };
-                    let (outer, inner): ((u32, u32), (u32, u32)) = (spans[block_of[input]], spans[user]);
-                    let dominates: bool = outer.0 <= inner.0 && inner.0 < outer.0 + outer.1;
+                    let dominates: bool = dominance.dominates(block_of[input], user);
                     require!(dominates && (is_phi || input < value), "{input} does not dominate its use by {value}");
                 }
                 let operators: Vec<Operator> = inputs.iter().map(|&input| self.code.operator(input)).collect();
@@ -110,35 +114,5 @@ impl Scheduled {
         incoming.sort_unstable();
         require!(outgoing == incoming, "predecessors and successors disagree");
         Ok(())
-    }
-
-    /// Each block's number in a preorder of the dominator tree, and the size of its subtree.
-    fn dominator_spans(&self) -> Result<Table<BlockId, (u32, u32)>, VerifyError> {
-        let mut graph: DiGraph<(), ()> = DiGraph::new();
-        for _ in self.blocks() {
-            graph.add_node(());
-        }
-        for block in self.blocks() {
-            graph.extend_with_edges(self.successors(block).iter().map(|successor| (block.0, successor.0)));
-        }
-        let tree = dominators::simple_fast(&graph, NodeIndex::new(0));
-        let mut parents: Vec<(BlockId, BlockId)> = Vec::new();
-        for block in self.blocks().skip(1) {
-            let parent: Option<NodeIndex> = tree.immediate_dominator(NodeIndex::new(block.index()));
-            let parent: BlockId = parent.map_or(BlockId::NONE, |parent| BlockId::new(parent.index()));
-            require!(parent < block, "{block} is unreachable, or comes before its dominator");
-            parents.push((block, parent));
-        }
-        let mut spans: Table<BlockId, (u32, u32)> = Table::default();
-        spans.reset(self.block_count(), (0, 1));
-        for &(block, parent) in parents.iter().rev() {
-            spans[parent].1 += spans[block].1;
-        }
-        let mut used: Vec<u32> = vec![1; self.block_count()];
-        for &(block, parent) in &parents {
-            spans[block].0 = spans[parent].0 + used[parent.index()];
-            used[parent.index()] += spans[block].1;
-        }
-        Ok(spans)
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use shoreline_ir_core::switches::VisitOrder;
-use shoreline_ir_core::{Census, Constant, EdgeKind, Id, Opcode, Phase, Snapshot, SnapshotNode, View, Walk};
+use shoreline_ir_core::text::print;
+use shoreline_ir_core::{Census, EdgeKind, Id, Opcode, Phase, Snapshot, SnapshotNode, View, Walk};
 
-use super::{Graph, NodeId, Shape, Storage, is_control};
+use super::{DEAD, END, Graph, NodeId, START, Shape, Storage, is_control};
 use crate::worklist::Worklist;
 
 impl<S: Storage> Graph<S> {
@@ -43,6 +44,37 @@ impl<S: Storage> Graph<S> {
         })
     }
 
+    /// The text with the nodes numbered afresh, and so without gaps.
+    pub fn renumbered(&self) -> impl fmt::Display {
+        let mut names: Vec<NodeId> = vec![DEAD; self.len()];
+        self.live_nodes().zip(START.0..).for_each(|(node, number)| names[node.index()] = NodeId(number));
+        fmt::from_fn(move |f| self.write(f, |node| names[node.index()]))
+    }
+
+    /// A line for each node, such as `n7 = Load.i32[U32 +0] n4 memory n1 control n6`.
+    fn write(&self, f: &mut fmt::Formatter<'_>, name: impl Fn(NodeId) -> NodeId) -> fmt::Result {
+        if self.is_chained {
+            writeln!(f, "chained")?;
+        }
+        for node in self.live_nodes() {
+            write!(f, "{} = {}", name(node), print::label(self.op(node), self.bits(node)))?;
+            let mut group: Option<EdgeKind> = None;
+            let inputs = self.inputs(node).iter().enumerate();
+            for (position, &input) in inputs.filter(|&(_, &input)| node != END || !self.is_dead(input)) {
+                let kind: EdgeKind = self.kind(node, position);
+                f.write_str(match kind {
+                    _ if group.replace(kind) == Some(kind) => ", ",
+                    EdgeKind::Value | EdgeKind::Context | EdgeKind::FrameState => " ",
+                    EdgeKind::Effect => " memory ",
+                    EdgeKind::Control => " control ",
+                })?;
+                if self.is_dead(input) { f.write_str("dead") } else { write!(f, "{}", name(input)) }?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+
     pub fn snapshot(&self, phase: Phase) -> Snapshot {
         let describe = |node: NodeId| SnapshotNode {
             id: node.0,
@@ -56,25 +88,8 @@ impl<S: Storage> Graph<S> {
     }
 }
 
-/// A line for each node, such as `n7 = Load.i32[U32 +0] n4 memory n1 control n6`.
 impl<S: Storage> fmt::Display for Graph<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for node in self.live_nodes() {
-            match self.bits(node) {
-                Some(bits) => write!(f, "{node} = {}", Constant(self.op(node).ty, bits))?,
-                None => write!(f, "{node} = {}", self.op(node))?,
-            }
-            let mut group: Option<&str> = None;
-            for (input, kind) in self.typed_inputs(node) {
-                let heading: &str = match kind {
-                    EdgeKind::Effect => " memory",
-                    EdgeKind::Control => " control",
-                    _ => "",
-                };
-                write!(f, "{} {input}", if group.replace(heading) == Some(heading) { "," } else { heading })?;
-            }
-            writeln!(f)?;
-        }
-        Ok(())
+        self.write(f, |node| node)
     }
 }
