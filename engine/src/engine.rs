@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use shoreline_backend_x64 as backend;
 use shoreline_frontend_wasm::Translator;
-use shoreline_ir_core::Meter;
 use shoreline_ir_core::bytecode::Builder;
+use shoreline_ir_core::{Meter, Plan};
 
 use crate::compiler::Compiler;
 use crate::extend::Recipe;
@@ -62,6 +62,20 @@ impl Engine {
 
     pub fn pipeline(&self) -> &Pipeline {
         &self.0.pipeline
+    }
+
+    /// Reads functions in the text of the pipeline's IR, runs the peepholes and the listed passes, and gives their text.
+    ///
+    /// ```
+    /// # use shoreline::{Engine, Options, Pipeline};
+    /// let engine = Engine::new(Pipeline::named("cfg")?, Options::new())?;
+    /// let text = engine.optimise_text("function (a: i32) -> i32 \n twice = Mul.i32 a, 2 \n Return twice")?;
+    /// assert!(text.contains("Shl.i32"));
+    /// # Ok::<(), shoreline::Error>(())
+    /// ```
+    pub fn optimise_text(&self, text: &str) -> Result<String, Error> {
+        let plan: Plan = self.pipeline().plan()?;
+        Ok(self.pipeline().text_optimiser()?(text, &plan, &mut self.meter())?)
     }
 
     pub(crate) fn options(&self) -> &Options {

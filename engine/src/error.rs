@@ -3,7 +3,7 @@
 use std::io;
 
 use shoreline_frontend_wasm as frontend;
-use shoreline_ir_core::PipelineError;
+use shoreline_ir_core::{PipelineError, text};
 use shoreline_runtime_wasm as runtime;
 
 use crate::Trap;
@@ -38,6 +38,9 @@ pub enum Error {
     /// A `.wast` script does not parse.
     #[error("line {line}: {message}")]
     Wast { line: usize, message: String },
+    /// The text of an IR is malformed or ill-typed, or is past a limit.
+    #[error("line {line}: {message}")]
+    Ir { line: usize, message: String },
     /// A script has a syntax error, throws an exception that nothing catches, or leaves the supported subset. Since
     /// scripts load one another, this message does name the file, and the line.
     #[error("{0}")]
@@ -68,6 +71,15 @@ impl From<runtime::Error> for Error {
             runtime::Error::Limit(message) => Error::Limit(message),
             runtime::Error::Trap(trap) => Error::Trap(trap),
             runtime::Error::System { action, source } => Error::System { action, cause: source },
+        }
+    }
+}
+
+impl From<text::Error> for Error {
+    fn from(error: text::Error) -> Error {
+        match error {
+            text::Error::Malformed { line, message } => Error::Ir { line, message },
+            text::Error::Verifier(error) => Error::Verifier(error.0),
         }
     }
 }

@@ -17,5 +17,5 @@ mod scoped_table;
 pub use assembler::{Assembler, Emit, LoopSource, Reducer, Through};
 pub use graph::OpId;
 pub use pass::{Outcome, Pass, Run, Survey, entry};
-pub use pipeline::{MIDDLE_END, optimise};
+pub use pipeline::{MIDDLE_END, optimise, read};
 pub use reducers::{CleanUp, Folding, Tables};

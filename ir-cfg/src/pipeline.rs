@@ -3,7 +3,7 @@
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::switches::Tier;
 use shoreline_ir_core::{
-    Bytecode, Level, Meter, MiddleEnd, MiddleEndInfo, Phase, Plan, Scheduled, Successor, Switches, Unit,
+    Bytecode, Level, Meter, MiddleEnd, MiddleEndInfo, Phase, Plan, Scheduled, Successor, Switches, Unit, text,
 };
 
 use crate::assembler::{Assembler, Emit};
@@ -33,6 +33,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
     passes: reducers::ALL,
     standard_passes: STANDARD_PASSES,
     create_successor: Some(|plan| Box::new(Cfg::new(plan))),
+    optimise_text: Some(optimise_text),
     ..MiddleEndInfo::new(NAME, |plan| {
         let mut plan: Plan = plan.clone();
         if plan.switches.tier == Tier::Mid {
@@ -96,6 +97,24 @@ pub fn optimise(graph: &mut Graph, unit: &Unit, plan: &Plan, meter: &mut Meter) 
     let outcome: Outcome = cfg.simplify(&function, meter).and_then(|()| cfg.run_passes(&function, meter));
     *graph = cfg.buffers.graph;
     outcome
+}
+
+/// The graph of a function that was written in blocks.
+pub fn read(function: &text::Function) -> Result<Graph, text::Error> {
+    let mut graph: Graph = Graph::default();
+    take_over(&function.to_blocks()?, &mut Meter::default(), &mut graph);
+    Ok(graph)
+}
+
+fn optimise_text(source: &str, plan: &Plan, meter: &mut Meter) -> Result<String, text::Error> {
+    text::transform(source, |function| {
+        let mut graph: Graph = read(function)?;
+        optimise(&mut graph, &function.unit, plan, meter)?;
+        // This numbers the operations without gaps.
+        let mut blocks: Scheduled = Scheduled::default();
+        HandOver::default().write(&graph, None, plan.switches.dead_code, meter, &mut blocks);
+        Ok(blocks.to_string())
+    })
 }
 
 impl Cfg {

@@ -35,7 +35,7 @@ pub use hash::hash_operation;
 pub use index::{Id, Table};
 pub use instructions::{Instructions, Value};
 pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, PhaseRecords, Stage, Walk};
-pub use middle_end::{CreateSuccessor, MiddleEnd, MiddleEndInfo, Plan, Successor};
+pub use middle_end::{CreateSuccessor, MiddleEnd, MiddleEndInfo, OptimiseText, Plan, Successor};
 pub use operator::{
     AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Format, Input, JsOperation, Level, Likelihood,
     NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,

@@ -2,7 +2,7 @@
 
 use crate::passes::{self, PassEntry};
 use crate::switches::{PipelineError, SwitchInfo};
-use crate::{Bytecode, Level, Meter, Scheduled, Switches, VerifyError};
+use crate::{Bytecode, Level, Meter, Scheduled, Switches, VerifyError, text};
 
 /// From `Bytecode` to `Scheduled`. Each compiling thread has its own, and uses it for function after function.
 pub trait MiddleEnd: Send {
@@ -41,12 +41,25 @@ pub struct MiddleEndInfo {
     pub create: fn(&Plan) -> Box<dyn MiddleEnd>,
     /// Its plan starts from machine operators.
     pub create_successor: Option<CreateSuccessor>,
+    /// What `shore opt` calls, if the IR's text can be read.
+    pub optimise_text: Option<OptimiseText>,
 }
+
+/// Runs the passes of a plan on each function of a text, and gives their text. [`text::transform`] does the shared part.
+pub type OptimiseText = fn(&str, &Plan, &mut Meter) -> Result<String, text::Error>;
 
 impl MiddleEndInfo {
     /// A middle end without switches or optional passes.
     pub const fn new(name: &'static str, create: fn(&Plan) -> Box<dyn MiddleEnd>) -> MiddleEndInfo {
-        MiddleEndInfo { name, switches: &[], passes: &[], standard_passes: &[], create, create_successor: None }
+        MiddleEndInfo {
+            name,
+            switches: &[],
+            passes: &[],
+            standard_passes: &[],
+            create,
+            create_successor: None,
+            optimise_text: None,
+        }
     }
 }
 

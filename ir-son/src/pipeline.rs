@@ -2,7 +2,7 @@
 
 use shoreline_ir_core::switches::{Memory, NodeLayout};
 use shoreline_ir_core::{
-    Bytecode, Level, Meter, MiddleEnd, MiddleEndInfo, OpcodeSet, Phase, Plan, Scheduled, Switches, Unit,
+    Bytecode, Level, Meter, MiddleEnd, MiddleEndInfo, OpcodeSet, Phase, Plan, Scheduled, Switches, Unit, text,
 };
 
 use crate::build::Builder;
@@ -32,6 +32,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
         "store-elimination",
         "dead-code",
     ],
+    optimise_text: Some(optimise_text),
     ..MiddleEndInfo::new(NAME, |plan| match plan.switches.layout {
         NodeLayout::Compact => Box::new(Sea::<Compact>::new(plan)),
         NodeLayout::Wide => Box::new(Sea::<Wide>::new(plan)),
@@ -103,6 +104,14 @@ pub fn optimise(graph: &mut Graph<Compact>, unit: &Unit, plan: &Plan, meter: &mu
         .and_then(|()| run_passes(&mut run, &mut pass::create_all(plan), &function.opcodes));
     *graph = workspace.graph;
     outcome
+}
+
+fn optimise_text(source: &str, plan: &Plan, meter: &mut Meter) -> Result<String, text::Error> {
+    text::transform(source, |function| {
+        let mut graph: Graph<Compact> = crate::read(function)?;
+        optimise(&mut graph, &function.unit, plan, meter)?;
+        Ok(graph.renumbered().to_string())
+    })
 }
 
 fn build<S: Storage>(run: &mut Run<'_, S>, builder: &mut Builder, copier: &mut LoopCopier) -> Outcome {

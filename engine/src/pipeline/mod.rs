@@ -9,7 +9,9 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use shoreline_frontend_js::optimise::builtin_names;
-use shoreline_ir_core::{Level, PassInfo, PipelineError, Plan, SwitchInfo, Switches, passes};
+use shoreline_ir_core::{
+    Level, MiddleEndInfo, OptimiseText, PassInfo, PipelineError, Plan, SwitchInfo, Switches, passes,
+};
 
 pub(crate) use named::built_in_pipelines;
 pub use switch::{Switch, SwitchKind};
@@ -137,6 +139,12 @@ impl Pipeline {
             return Err(Error::Pipeline(format!("`{}` is two middle ends, and a graph belongs to one", ir.name)));
         }
         Ok(registry.plan(ir.name, &split(&self.values[PASSES]), &self.switches, Level::Generic, Level::Generic)?)
+    }
+
+    /// How its middle end reads and writes text.
+    pub(crate) fn text_optimiser(&self) -> Result<OptimiseText, Error> {
+        let MiddleEndInfo { name, optimise_text, .. } = self.ir(&Registry::current()).first;
+        optimise_text.ok_or_else(|| Error::Pipeline(format!("the middle end `{name}` cannot read text")))
     }
 
     pub(crate) fn recipe(&self) -> Result<Recipe, Error> {

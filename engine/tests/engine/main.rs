@@ -8,6 +8,7 @@ mod javascript;
 mod manual;
 mod passes;
 mod scripts;
+mod text;
 mod turbolizer;
 mod wasi;
 

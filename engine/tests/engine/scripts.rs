@@ -18,6 +18,11 @@ fn shapes_that_have_broken_other_compilers() {
 }
 
 #[test]
+fn each_optimisation() {
+    passes_everywhere(include_str!("scripts/optimisations.wast"));
+}
+
+#[test]
 fn inlined_calls() {
     passes_everywhere(include_str!("scripts/inlining.wast"));
 }

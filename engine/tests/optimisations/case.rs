@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `! switch hoist` | The optimisation that the case is about |
 //! | `! without peel` | Another that stays off, because it would do the same work |
+//! | `! passes lower,dead-code` | The text of an IR: the passes that run after the peepholes. By default none does |
 //! | `! Mul in loops: 0, off 1` | How many there are with the switch on, and with it off |
 //! | `! DivS: 0` | The same, whatever the switch |
 //! | `! DeoptIf: fewer` | There are fewer with the switch on (or `more`) |
@@ -44,6 +45,7 @@ pub struct Case {
     source: String,
     pub switch: Option<String>,
     without: Vec<String>,
+    pub passes: String,
     pub claims: Vec<Claim>,
     calls: Vec<(Vec<Value>, Value)>,
 }
@@ -56,6 +58,7 @@ impl Case {
             source: source.clone(),
             switch: None,
             without: Vec::new(),
+            passes: String::new(),
             claims: Vec::new(),
             calls: Vec::new(),
         };
@@ -64,6 +67,7 @@ impl Case {
             match line.split(' ').collect::<Vec<&str>>()[..] {
                 ["switch", name] => case.switch = Some(name.into()),
                 ["without", name] => case.without.push(name.into()),
+                ["passes", list] => case.passes = list.into(),
                 ["f", ref arguments @ .., "=", result] => {
                     case.calls.push((arguments.iter().copied().map(integer).collect(), integer(result)));
                 }
@@ -74,7 +78,7 @@ impl Case {
             }
         }
         assert!(
-            !case.claims.is_empty() && case.is_script() == case.calls.is_empty(),
+            !case.claims.is_empty() && case.is("wat") != case.calls.is_empty(),
             "{} checks too little",
             case.name()
         );
@@ -85,20 +89,33 @@ impl Case {
         self.path.file_name().unwrap().to_string_lossy().into()
     }
 
-    fn is_script(&self) -> bool {
-        self.path.extension().unwrap() == "js"
+    fn is(&self, extension: &str) -> bool {
+        self.path.extension().unwrap() == extension
     }
 
     /// Runs the case on one IR, with its switch on or off, and returns what became of `f`.
     pub fn compile(&self, ir: &str, is_on: bool) -> Listing {
         let mut pipeline: Pipeline = Pipeline::named(ir).unwrap();
+        if self.is("ir") {
+            pipeline.set("passes", &self.passes).unwrap();
+        }
         for name in self.without.iter().chain(self.switch.iter().filter(|_| !is_on)) {
             pipeline.set(name, "false").unwrap();
         }
         let context: String = format!("{} on {pipeline}", self.name());
         let engine: Engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();
-        let dump = if self.is_script() { self.run_script(&engine) } else { self.run_module(&engine, &context) };
+        if self.is("ir") {
+            let output = engine.optimise_text(&self.text_of(ir));
+            return Listing::from_ir(&output.unwrap_or_else(|error| panic!("{context}: {error}")));
+        }
+        let dump = if self.is("js") { self.run_script(&engine) } else { self.run_module(&engine, &context) };
         Listing::from_dump(&dump.unwrap_or_else(|error| panic!("{context}: {error}")))
+    }
+
+    /// The part under the title `== son` or `== cfg`, on the same lines as in the file.
+    fn text_of(&self, ir: &str) -> String {
+        let (before, rest) = self.source.split_once(&format!("== {ir}\n")).unwrap();
+        "\n".repeat(before.lines().count() + 1) + rest.split("\n== ").next().unwrap()
     }
 
     fn run_module(&self, engine: &Engine, context: &str) -> Result<String, shoreline::Error> {

@@ -1,4 +1,4 @@
-//! The text of a function as it is handed to the backend, and counts of its operations.
+//! The text of a function after its optimisations, and counts of its operations.
 
 use std::collections::BTreeSet;
 
@@ -14,21 +14,34 @@ pub struct Listing {
     machine_instructions: usize,
 }
 
+fn without_name(operation: &str) -> String {
+    operation.split_once(" = ").map_or(operation, |(_, rest)| rest).into()
+}
+
 impl Listing {
     pub fn from_dump(dump: &str) -> Listing {
         let text: &str = dump.split_once(": hand-over\n").and_then(|(_, rest)| rest.split("\n\n").next()).unwrap();
         let mut blocks: Vec<Block> = Vec::new();
-        for line in text.lines() {
+        for line in text.lines().skip_while(|&line| line != "b0:") {
             if let Some(operation) = line.strip_prefix("  ") {
-                let operation: &str = operation.split_once(" = ").map_or(operation, |(_, rest)| rest);
-                blocks.last_mut().unwrap().operations.push(operation.into());
+                blocks.last_mut().unwrap().operations.push(without_name(operation));
             } else {
                 let numbers = line.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
                 blocks.push(Block { predecessors: numbers.skip(1).collect(), operations: Vec::new() });
             }
         }
         let machine_instructions: usize = dump.split_once(": machine code\n").unwrap().1.lines().count();
-        Listing { text: text.into(), blocks, machine_instructions }
+        Listing { text: text[text.find("b0:").unwrap()..].into(), blocks, machine_instructions }
+    }
+
+    /// What `shore opt` prints for either IR. It counts as one block.
+    pub fn from_ir(text: &str) -> Listing {
+        let operations: Vec<String> = text.lines().map(|line| without_name(line.trim())).collect();
+        Listing {
+            text: text.into(),
+            blocks: vec![Block { predecessors: Vec::new(), operations }],
+            machine_instructions: 0,
+        }
     }
 
     /// Counts an operator, such as `Phi` or `Phi.f64`, everywhere, or `in loops`, or `at entry`. Or counts

@@ -1,7 +1,9 @@
 //! One set of cases for both IRs, showing that each performs every optimisation, and only when its switch is on.
 //!
-//! A case is a module or script in `cases/`, about its function `f`. Its comments say what must hold (see `case.rs`).
-//! The `.golden` file beside it has what each IR hands to the backend. `SHORELINE_BLESS=1` rewrites those files.
+//! A case in `cases/` that tests one pass is an `.ir` file, with one function in the text of each IR. One that needs a
+//! frontend, the builder, the scheduler or several passes is a module or script, about its function `f`. Its comments say
+//! what must hold (see `case.rs`). The `.golden` file beside it has what each IR makes of it, and `SHORELINE_BLESS=1`
+//! rewrites those files.
 
 mod case;
 mod listing;
@@ -46,6 +48,14 @@ fn every_pass_of_the_matched_pair_has_a_case() {
     switches.retain(|switch| switch.is_pass && !switch.name.starts_with("builtin."));
     for switch in switches.iter().filter(|switch| IRS.iter().any(|ir| Pipeline::named(ir).unwrap().heeds(switch))) {
         assert!(covered.contains(switch.name), "no case turns `{}` off", switch.name);
+    }
+}
+
+#[test]
+fn every_pass_has_a_case_in_text() {
+    let first: BTreeSet<String> = cases().iter().map(|case| case.passes.split(',').next().unwrap().into()).collect();
+    for pass in IRS.iter().flat_map(|ir| Pipeline::named(ir).unwrap().available_passes()) {
+        assert!(first.contains(pass), "no case starts with `{pass}`");
     }
 }
 

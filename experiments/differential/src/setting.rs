@@ -110,7 +110,7 @@ impl Setting {
         Ok(self.engine(rewrite_limit)?.compile(module)?)
     }
 
-    pub(crate) fn engine(&self, rewrite_limit: Option<u64>) -> Result<Engine> {
+    pub fn engine(&self, rewrite_limit: Option<u64>) -> Result<Engine> {
         let mut pipeline = Pipeline::named(&self.pipeline)?;
         let mut options = Options::new().threads(1).verify(true).counters(true).rewrite_limit(rewrite_limit);
         for (name, value) in &self.changes {

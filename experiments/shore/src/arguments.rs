@@ -21,6 +21,8 @@ pub enum Command {
     Wast(Wast),
     /// Show a function after every phase
     Dump(Dump),
+    /// Run passes on the text of an IR, and print the result
+    Opt(Opt),
     /// List every switch, with its value in a pipeline
     Switches(PipelineChoice),
 }
@@ -150,12 +152,24 @@ pub struct Dump {
     pub file: PathBuf,
 }
 
+#[derive(Args)]
+pub struct Opt {
+    #[command(flatten)]
+    pub choice: PipelineChoice,
+    /// Stop optimising after N rewrites
+    #[arg(long, value_name = "N")]
+    pub rewrite_limit: Option<u64>,
+    /// Functions in the text of the pipeline's IR, as `shore dump --format ir` writes them; - is standard input
+    pub file: PathBuf,
+}
+
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
 }
 
 fn dump_format() -> impl TypedValueParser<Value = DumpFormat> {
-    PossibleValuesParser::new(["text", "dot", "turbolizer", "asm"]).map(|name| match name.as_str() {
+    PossibleValuesParser::new(["text", "ir", "dot", "turbolizer", "asm"]).map(|name| match name.as_str() {
+        "ir" => DumpFormat::Ir,
         "dot" => DumpFormat::Dot,
         "turbolizer" => DumpFormat::Turbolizer,
         "asm" => DumpFormat::Asm,

@@ -1,6 +1,7 @@
 //! `shore`: compile, run and inspect one program.
 
 mod arguments;
+mod opt;
 mod script;
 mod stats;
 mod wasm;
@@ -56,6 +57,7 @@ fn execute(command: Command) -> Result<ExitCode> {
             (compile.file.as_path(), wasm::compile(compile, &engine))
         }
         Command::Dump(dump) => (dump.file.as_path(), wasm::dump(dump, &dump.compiler.engine(None)?)),
+        Command::Opt(opt) => (opt.file.as_path(), opt::optimise(opt, &opt.engine()?)),
         Command::Wast(wast) => return run_scripts(wast),
         Command::Switches(choice) => return list_switches(choice),
     };

@@ -4,3 +4,4 @@ mod memory;
 mod ranges;
 mod rules;
 mod snapshot_table;
+mod text;

@@ -112,6 +112,25 @@ fn wast_fails_if_any_assertion_does() {
 }
 
 #[test]
+fn opt_reads_what_dump_writes_and_names_the_line_of_a_fault() {
+    let folder = Folder::with("m.wat", ARITHMETIC);
+    for ir in ["son", "cfg"] {
+        fs::write(folder.0.path().join("f.ir"), folder.shore(&format!("dump --pipeline {ir} --format ir m.wat")).1)
+            .unwrap();
+        assert!(folder.shore(&format!("opt --pipeline {ir} --set passes= f.ir")).1.contains("DivS"));
+        assert!(
+            folder.shore(&format!("opt --pipeline {ir} --set passes=lower,dead-code f.ir")).1.contains("QuotientS")
+        );
+    }
+    fs::write(folder.0.path().join("bad.ir"), "function () -> i32\nReturn x").unwrap();
+    fs::write(folder.0.path().join("latin.ir"), b"function ()\n; caf\xe9").unwrap();
+    for (file, cause) in [("bad.ir", "line 2: `x` is not defined"), ("latin.ir", "line 2: the text is not UTF-8")] {
+        assert_eq!(folder.shore(&format!("opt {file}")), (1, String::new(), format!("error: {file}: {cause}\n")));
+    }
+    assert!(folder.shore("opt -").2.contains("there is no function"));
+}
+
+#[test]
 fn a_switch_changes_what_is_dumped() {
     let folder = Folder::with("m.wat", "(func (param i32) (result i32) (i32.div_u (local.get 0) (i32.const 7)))");
     assert!(!folder.shore("dump --format asm m.wat").1.contains("div"));

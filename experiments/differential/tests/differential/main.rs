@@ -1,4 +1,5 @@
 mod js;
+mod text;
 mod wasm;
 
 use std::process::Command;
