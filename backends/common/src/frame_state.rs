@@ -41,8 +41,10 @@ pub fn describe(
         let op: Operator = code.operator(value);
         let inputs: u32 = code.inputs(value).len() as u32;
         items.push(match op.opcode {
-            Opcode::FrameState => DeoptItem::Frame { id: op.imm, inputs },
-            Opcode::VirtualObject => DeoptItem::Object { identity: op.imm, bytes: op.object_bytes(), fields: inputs },
+            Opcode::FrameState => DeoptItem::Frame { id: op.frame(), inputs },
+            Opcode::VirtualObject => {
+                DeoptItem::Object { identity: op.identity(), bytes: op.object_bytes(), fields: inputs }
+            }
             Opcode::VirtualField => DeoptItem::Field { field: op.field(), tagged: op.is_tagged_field() },
             _ => {
                 let location: Location = code.constant(value).map(Location::Constant).unwrap_or_else(|| {

@@ -93,8 +93,8 @@ pub struct Operator {
     pub opcode: Opcode,
     /// The type of the result.
     pub ty: Type,
-    pub variant: u8,
-    pub imm: u32,
+    variant: u8,
+    imm: u32,
 }
 
 const _: () = assert!(size_of::<Operator>() == 8);

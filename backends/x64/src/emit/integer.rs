@@ -138,8 +138,11 @@ impl Emitter<'_> {
             Shift::Shl => Code::x0f38(0xF7).p66(),
             Shift::Shr => Code::x0f38(0xF7).pf2(),
             Shift::Sar => Code::x0f38(0xF7).pf3(),
-            _ if source == Rm::Reg(inst.out) => return self.shift_by(shift, inst.wide, inst.out, inst.imm() as u8),
-            _ => Code::x0f3a(0xF0).pf2(),
+            Shift::Ror if source == Rm::Reg(inst.out) => {
+                return self.shift_by(shift, inst.wide, inst.out, inst.imm() as u8);
+            }
+            Shift::Ror => Code::x0f3a(0xF0).pf2(),
+            Shift::Rol => unreachable!("selection turns it into a rotation to the right"),
         };
         self.asm.vex(code, inst.wide, inst.out, inst.regs[LEFT], source);
         if inst.has_imm {
@@ -152,7 +155,8 @@ impl Emitter<'_> {
         let code = Code::x0f(match inst.op {
             Op::Popcnt => 0xB8,
             Op::Ctz => 0xBC,
-            _ => 0xBD,
+            Op::Clz => 0xBD,
+            op => unreachable!("{op:?} counts no bits"),
         });
         if self.options.features.bmi || inst.op == Op::Popcnt {
             return self.asm.op(code.pf3(), inst.wide, inst.out, source);

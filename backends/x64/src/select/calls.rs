@@ -11,13 +11,15 @@ use crate::registers::{Argument, Arguments, CALL_TARGET, CONTEXT, RegSet};
 impl Selector<'_> {
     pub(super) fn call(&mut self, value: Value, op: Operator) -> Inst {
         let mut inputs = self.code.inputs(value);
-        let callee = match op.opcode {
-            Opcode::Call => Callee::Function,
+        let (callee, index): (Callee, u32) = match op.opcode {
+            Opcode::Call => (Callee::Function, op.callee()),
             Opcode::CallIndirect => {
-                Callee::Indirect { changes_context: self.lir.homes[self.input(value, 1)] != Home::Pinned(CONTEXT) }
+                let changes_context: bool = self.lir.homes[self.input(value, 1)] != Home::Pinned(CONTEXT);
+                (Callee::Indirect { changes_context }, 0)
             }
-            Opcode::CallCode => Callee::Code,
-            _ => Callee::Helper,
+            Opcode::CallCode => (Callee::Code, 0),
+            Opcode::CallHelper | Opcode::CallPure => (Callee::Helper, op.helper()),
+            _ => unreachable!("{op} is not a call"),
         };
         let (mut flags, mut frame_state) = (CallFlags::Plain, Value::NONE);
         if op.has_frame_state() {
@@ -39,14 +41,14 @@ impl Selector<'_> {
         self.lir.outgoing_words = self.lir.outgoing_words.max(places.stack_words);
 
         let def = if self.current.is_needed { value } else { Value::NONE };
-        let mut inst = Inst::call(callee, op.imm, flags, op.ty, def);
+        let mut inst = Inst::call(callee, index, flags, op.ty, def);
         inst.site = self.site(start, frame_state, None);
         self.lir.sites[inst.site].places = first_place as u32;
         inst
     }
 
     pub(super) fn allocate(&mut self, value: Value, op: Operator) -> Inst {
-        let mut inst = Inst::allocate(op.imm, op.ty, value);
+        let mut inst = Inst::allocate(op.allocated_bytes(), op.ty, value);
         inst.site = self.site(self.lir.operands.len(), Value::NONE, None);
         inst
     }
@@ -61,7 +63,8 @@ impl Selector<'_> {
             Opcode::CheckedMul => (Op::CheckedMul, Output::Commutative),
             Opcode::CheckedAdd if left == right => (Op::Checked(Alu::Add), Output::Distinct),
             Opcode::CheckedAdd => (Op::Checked(Alu::Add), Output::Commutative),
-            _ => (Op::Checked(Alu::Sub), Output::Tied),
+            Opcode::CheckedSub => (Op::Checked(Alu::Sub), Output::Tied),
+            _ => unreachable!("{op} is not checked arithmetic"),
         };
         let mut inst = Inst::new(kind, op.ty, value).with_output(output);
         match self.immediate(right, false) {
@@ -82,7 +85,7 @@ impl Selector<'_> {
     pub(super) fn with_exit(&mut self, mut inst: Inst, value: Value) -> Inst {
         debug_assert_eq!(self.unit.convention, Convention::Script);
         let inputs = self.code.inputs(value);
-        let reason = self.code.operator(value).imm;
+        let reason = self.code.operator(value).reason();
         inst.site = self.site(self.lir.operands.len(), inputs[inputs.len() - 1], Some(reason));
         inst
     }

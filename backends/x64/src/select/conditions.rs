@@ -112,7 +112,8 @@ impl Selector<'_> {
             Opcode::FNe => Cond::UNORDERED_OR_UNEQUAL,
             // "Above" is false for a NaN, and "below" is not.
             Opcode::FLt => Cond::ABOVE,
-            _ => Cond::ABOVE_OR_EQUAL,
+            Opcode::FLe => Cond::ABOVE_OR_EQUAL,
+            opcode => unreachable!("{opcode:?} is not a comparison of the machine"),
         };
         if op.operand_type().is_float() {
             inst.test = Test::Float;

@@ -101,7 +101,7 @@ impl Selection {
                     Opcode::Const => lir.homes[value] = Home::Constant,
                     Opcode::Context => lir.homes[value] = Home::Pinned(CONTEXT),
                     Opcode::Param => {
-                        let first = &mut self.parameters[op.imm as usize];
+                        let first = &mut self.parameters[op.parameter_index()];
                         *first = value.min(*first);
                         alias = *first;
                     }
@@ -179,7 +179,7 @@ impl Selector<'_> {
             Deopt => self.with_exit(Inst::new(Op::Deopt, Type::Void, Value::NONE), value),
             Trap => Inst::new(Op::Trap(op.trap()), Type::Void, Value::NONE),
             Goto => self.goto(),
-            Switch => Inst::switch(op.imm, self.input(value, 0)),
+            Switch => Inst::switch(op.switch_table() as u32, self.input(value, 0)),
             Return => {
                 let mut inst =
                     Inst::new(Op::Return(registers::result(self.unit.result)), self.unit.result, Value::NONE);

@@ -6,7 +6,8 @@ use rand_chacha::ChaCha8Rng;
 use shoreline_ir_core::Opcode::*;
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::{
-    AliasClass, BlockId, CallFlags, Convention, Field, Likelihood, Opcode, Operator, SwitchTable, Type, Value, Width,
+    AliasClass, BlockId, CallFlags, Convention, Field, Format, Likelihood, Opcode, Operator, SwitchTable, Type, Value,
+    Width,
 };
 
 use crate::builder::{Builder, Program};
@@ -87,7 +88,13 @@ impl Generator {
     }
 
     fn convert(&mut self, opcode: Opcode, value: Value, to: Type) -> Value {
-        self.out.code.push(Operator::convert(opcode, self.out.code.ty(value), to), &[value])
+        let has_operand_type = opcode.format() == Format::Operand;
+        let op = if has_operand_type {
+            Operator::convert(opcode, self.out.code.ty(value), to)
+        } else {
+            Operator::new(opcode, to)
+        };
+        self.out.code.push(op, &[value])
     }
 
     /// The bits of a NaN may differ between the processor and the interpreter, so none is observed.

@@ -27,11 +27,10 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                 |value: Value| -> Vec<u64> { code.inputs(value).iter().map(|input| values[input.index()]).collect() };
             let inputs = read(value);
             let mut go = |successor: u32| (previous, block) = (block, function.successors(block)[successor as usize]);
-            let bytes = op.width().bytes() as usize;
             let mut result = 0;
             match op.opcode {
                 Const => result = code.constant(value).unwrap(),
-                Param => result = arguments[op.imm as usize],
+                Param => result = arguments[op.parameter_index()],
                 Phi => {
                     let edge = function.predecessors(block).iter().position(|&block| block == previous).unwrap();
                     result = before[code.inputs(value)[edge].index()];
@@ -47,8 +46,10 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                         word & op.width().mask()
                     };
                 }
-                Store | StoreElement => outcome.memory[address(op, &inputs)..][..bytes]
-                    .copy_from_slice(&inputs[inputs.len() - 1].to_le_bytes()[..bytes]),
+                Store | StoreElement => {
+                    let bytes = &inputs[inputs.len() - 1].to_le_bytes()[..op.width().bytes() as usize];
+                    outcome.memory[address(op, &inputs)..][..bytes.len()].copy_from_slice(bytes);
+                }
                 StoreField => field = inputs[1],
                 LoadField => result = field,
                 Call | CallHelper => result = mix(&inputs),
@@ -65,7 +66,7 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                         Some(exact) => result = exact as u64,
                         None => {
                             return Outcome {
-                                exit: Some((op.imm, read(*code.inputs(value).last().unwrap()))),
+                                exit: Some((op.reason(), read(*code.inputs(value).last().unwrap()))),
                                 ..outcome
                             };
                         }
@@ -73,7 +74,7 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                 }
                 Goto => go(0),
                 Branch => go(u32::from(inputs[0] == 0)),
-                Switch => go(unit.switch_tables[op.imm as usize].successor(inputs[0])),
+                Switch => go(unit.switch_table(op).successor(inputs[0])),
                 Return => return Outcome { result: inputs[0], ..outcome },
                 _ => result = evaluate(op, &inputs).unwrap_or_else(|| panic!("{op} of {inputs:?}")),
             }
