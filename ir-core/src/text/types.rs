@@ -5,7 +5,7 @@ use super::{DEAD, Error, Function, Operation};
 use crate::Type::{self, *};
 use crate::{Effects, Format, Input, Opcode, Operator, Table, Unit, Value, Width, check_inputs, require_at};
 
-/// Escape analysis copies a frame state recursively, and as a tree. These bound its depth and its leaves.
+/// Escape analysis copies a frame state recursively, and as a tree. These bound its depth and its size.
 const DEEPEST_STATE: u32 = 600;
 const LARGEST_STATE: u32 = 100_000;
 

@@ -1,5 +1,8 @@
 //! What a run that goes well leaves behind.
 
+use shoreline::extend::ir::{Phase, Stage};
+use shoreline_report::format::phase;
+
 use crate::lab::{HELLO, Lab, values};
 
 #[test]
@@ -72,4 +75,18 @@ fn a_pipeline_with_threads_makes_the_same_code() {
     assert_eq!(values(&rows, "two", "code_bytes", "total"), values(&rows, "son", "code_bytes", "total"));
     assert_eq!(values(&rows, "two", "compile_time", "total").len(), 3);
     assert!(values(&rows, "two", "compile_time", "middle").is_empty());
+}
+
+/// The report takes a phase that it does not know for a pass, so it must know all those outside the middle end.
+#[test]
+fn the_report_charges_each_phase_to_the_stage_that_the_compiler_does() {
+    for fixed in Phase::FIXED {
+        let expected = match fixed.stage() {
+            Stage::Frontend => phase::Stage::Frontend,
+            Stage::MiddleEnd | Stage::HandOver => phase::Stage::Middle,
+            Stage::Backend | Stage::Link => phase::Stage::Backend,
+            new => panic!("the report has no place for {new:?}"),
+        };
+        assert_eq!(phase::stage(fixed.name()), Some(expected), "{}", fixed.name());
+    }
 }
