@@ -7,7 +7,7 @@ use crate::campaign;
 
 #[test]
 fn compiled_programs_print_what_the_interpreter_does() {
-    let report = campaign("scripts --count 5 --reference interpreter");
+    let report = campaign("scripts --count 5 --reference interpreter --time-limit 600");
     assert!(report.contains("5 programs compared") && !report.contains(" 0 compilations"), "{report}");
 }
 
