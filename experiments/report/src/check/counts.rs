@@ -3,13 +3,14 @@
 use super::Check;
 use crate::data::{Dataset, Measure};
 use crate::document::Table;
-use crate::format::metric::Source;
+use crate::format::metric::{self, Source};
 use crate::words;
 
 /// Simulated counts move with the addresses that the allocator and the loader choose.
 const SIMULATED_TOLERANCE: f64 = 0.05;
 /// A simulated count may always differ by this much: in small counts a few cache conflicts are a large share.
 const SIMULATED_SLACK: f64 = 2000.0;
+const COPIES: [&str; 3] = [metric::SPILLS, metric::RELOADS, metric::MOVES];
 const MAX_LISTED_DIFFERENCES: usize = 20;
 
 impl Check {
@@ -38,6 +39,14 @@ impl Check {
             self.notes.push("The processor features differ, so code sizes and simulated counts are not compared; set `processor` as in the reference.".to_owned());
         }
 
+        let same_copies: bool = (run.manifest.format_version == 1) == (reference.manifest.format_version == 1);
+        if !same_copies {
+            self.notes.push(
+                "Format 1 counts fewer kinds of spills, reloads and moves, so these are compared only as ratios."
+                    .to_owned(),
+            );
+        }
+
         let mut totals = Table::new("counts", "Counts.", &["kind", "tolerance", "compared", "outside it"]);
         let header = ["program", "pipeline", "measure", "reference", "this run"];
         let mut differences = Table::new("differences", "The first counts that differ.", &header);
@@ -54,7 +63,8 @@ impl Check {
             let is_compared =
                 |measure: &&Measure<'_>| measure.source() == source && (!simulated || measure.is_aggregate());
             let (mut compared, mut outside) = (0, 0);
-            for &measure in measures.iter().filter(is_compared) {
+            let is_alike = |measure: &&Measure<'_>| same_copies || !COPIES.contains(&measure.metric);
+            for &measure in measures.iter().filter(is_compared).filter(is_alike) {
                 for &(ours, theirs) in &cells {
                     let found = run.series(ours.0, ours.1, measure);
                     let Some((found, expected)) = found.zip(reference.series(theirs.0, theirs.1, measure)) else {

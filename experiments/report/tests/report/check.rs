@@ -71,6 +71,18 @@ fn code_sizes_must_match_under_the_same_features() {
 }
 
 #[test]
+fn copies_are_compared_exactly_only_within_a_format() {
+    let plan = Plan { whole: true, repetitions: 2, ..Plan::wasm(2) };
+    let mut reference = plan.measure();
+    ["son", "cfg"].iter().for_each(|pipeline| reference.scale(pipeline, metric::SPILLS, 0.9));
+    for (format_version, reproduced) in [(2, false), (1, true)] {
+        reference.manifest.format_version = format_version;
+        let check = shoreline_report::check(plan.measure().folder().path(), reference.folder().path()).unwrap();
+        assert_eq!(check.reproduced, reproduced, "{check}");
+    }
+}
+
+#[test]
 fn simulated_counts_have_a_tolerance() {
     expect(true, "simulated counts", |run| run.scale("son", metric::SIM_L1D_MISSES, 1.03));
     expect(false, "of the simulated counts differ", |run| run.scale("son", metric::SIM_L1D_MISSES, 1.2));
