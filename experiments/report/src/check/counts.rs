@@ -1,9 +1,13 @@
 //! Counts, which repeat exactly or nearly so, program by program.
 
+use std::collections::BTreeSet;
+
 use super::Check;
-use crate::data::{Dataset, Measure};
+use crate::data::{Dataset, Measure, PipelineId, ProgramId};
 use crate::document::Table;
 use crate::format::metric::{self, Source};
+use crate::format::phase;
+use crate::stats::Series;
 use crate::words;
 
 /// Simulated counts move with the addresses that the allocator and the loader choose.
@@ -13,7 +17,29 @@ const SIMULATED_SLACK: f64 = 2000.0;
 const COPIES: [&str; 3] = [metric::SPILLS, metric::RELOADS, metric::MOVES];
 const MAX_LISTED_DIFFERENCES: usize = 20;
 
+/// A program on a pipeline.
+type Cell = (ProgramId, PipelineId);
+
 impl Check {
+    /// Another commit's frontend may make other `Bytecode` of a program, and the IRs then have another input.
+    fn leave_out_retranslated(&mut self, run: &Dataset, reference: &Dataset, cells: &mut Vec<(Cell, Cell)>) {
+        let size = |data: &Dataset, (program, pipeline): Cell| {
+            data.series(program, pipeline, Measure::new(metric::BYTECODE_OPS, phase::TOTAL)).map(Series::median)
+        };
+        let differs = |&&(ours, theirs): &&(Cell, Cell)| {
+            size(run, ours).zip(size(reference, theirs)).is_some_and(|(a, b)| a != b)
+        };
+        let programs: BTreeSet<ProgramId> = cells.iter().filter(differs).map(|((program, _), _)| *program).collect();
+        if run.manifest.commit != reference.manifest.commit && !programs.is_empty() {
+            cells.retain(|((program, _), _)| !programs.contains(program));
+            let names: Vec<String> = programs.iter().map(|&program| run.programs[program].info.name.clone()).collect();
+            self.notes.push(format!(
+                "The reference is of another commit, whose frontend made other bytecode, so counts are not compared: {}.",
+                words::list(&names)
+            ));
+        }
+    }
+
     pub(super) fn compare_counts(&mut self, run: &Dataset, reference: &Dataset) {
         let same_features = run.manifest.target_features == reference.manifest.target_features;
         let same_input = |ours: usize, theirs: usize| {
@@ -35,6 +61,7 @@ impl Check {
                 words::list(&rebuilt)
             ));
         }
+        self.leave_out_retranslated(run, reference, &mut cells);
         if !same_features {
             self.notes.push("The processor features differ, so code sizes and simulated counts are not compared; set `processor` as in the reference.".to_owned());
         }

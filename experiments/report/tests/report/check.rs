@@ -1,6 +1,6 @@
 //! Comparing a run with a reference.
 
-use shoreline_report::format::{Status, Timing, metric};
+use shoreline_report::format::{Sample, Status, Timing, metric};
 
 use crate::synthetic::{Plan, Study};
 
@@ -79,6 +79,35 @@ fn copies_are_compared_exactly_only_within_a_format() {
         reference.manifest.format_version = format_version;
         let check = shoreline_report::check(plan.measure().folder().path(), reference.folder().path()).unwrap();
         assert_eq!(check.reproduced, reproduced, "{check}");
+    }
+}
+
+#[test]
+fn only_other_bytecode_from_another_commit_excuses_a_counter() {
+    let sized = |operations: f64| {
+        let mut study = Plan::wasm(2).measure();
+        let visits = study.samples.iter().find(|row| row.metric == metric::VISITS).unwrap().clone();
+        study.samples.push(Sample {
+            metric: metric::BYTECODE_OPS.into(),
+            phase: "total".into(),
+            value: Some(operations),
+            ..visits
+        });
+        study
+    };
+    let reference = sized(100.0).folder();
+    for (commit, operations, reproduced) in [(None, 101.0, false), (Some("b"), 100.0, false), (Some("b"), 101.0, true)]
+    {
+        let mut run = sized(operations);
+        run.manifest.commit = commit.map(String::from);
+        let visits = run.samples.iter_mut().find(|row| row.metric == metric::VISITS).unwrap();
+        visits.value = visits.value.map(|value| value + 1.0);
+        let check = shoreline_report::check(run.folder().path(), reference.path()).unwrap();
+        assert_eq!(
+            (check.reproduced, check.to_string().contains("other bytecode")),
+            (reproduced, reproduced),
+            "{check}"
+        );
     }
 }
 

@@ -49,12 +49,25 @@ fn a_folder_of_format_1_gives_the_same_ratios() {
 }
 
 #[test]
+fn a_folder_of_format_2_gives_the_same_ratios() {
+    assert_opens(
+        "format-2",
+        [
+            ("compile_time", "total", 1.09243),
+            ("run_time", "run", 1.00248),
+            ("code_bytes", "total", 0.99687),
+            ("visits", "middle", 0.98181),
+        ],
+    );
+}
+
+#[test]
 fn samples_that_were_cut_are_incomplete_at_the_top_and_do_not_reproduce() {
     let cuts: [fn(&str) -> &str; 2] = [
         |samples| &samples[..samples.len() / 2],
         |samples| &samples[..=samples[..samples.len() / 2].rfind('\n').unwrap()],
     ];
-    for (name, cut) in ["format-1"].into_iter().flat_map(|name| cuts.map(|cut| (name, cut))) {
+    for (name, cut) in ["format-1", "format-2"].into_iter().flat_map(|name| cuts.map(|cut| (name, cut))) {
         let half = copy(&frozen(name), cut);
         let closing = report(half.path()).unwrap().to_string();
         assert!(closing.starts_with("These results are incomplete") && closing.contains("missing: of "), "{closing}");
