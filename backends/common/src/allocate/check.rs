@@ -33,7 +33,11 @@ pub fn check<T: Target>(allocated: &Allocated<'_, T>) -> Result<(), VerifyError>
     let mut entries: Vec<Option<State>> = vec![None; lir.blocks.len()];
     entries[0] = Some(State::default());
     let mut worklist = BTreeSet::from([BlockId(0)]);
-    while let Some(block) = worklist.pop_first() {
+    // Whole sweeps settle all loops of a nest together. Going back at once would walk the inner ones again for each.
+    let mut last = BlockId(0);
+    while let Some(&block) = worklist.range(last..).next().or(worklist.first()) {
+        worklist.remove(&block);
+        last = block;
         let is_join = function.scheduled.predecessors(block).len() > 1;
         let state = if is_join { entries[block.index()].clone() } else { entries[block.index()].take() };
         let mut checker = Checker { lir, allocation, allocatable, state: state.unwrap_or_default() };
