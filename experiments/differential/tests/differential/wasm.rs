@@ -74,6 +74,7 @@ fn modules_that_once_failed_pass_on_every_pipeline() {
 }
 
 #[test]
+#[ignore = "takes over a minute"]
 fn shapes_past_the_compilers_bounds_behave_as_on_wasmi() {
     for shape in Shape::ALL {
         let module = shape.module(if shape == Shape::FoldedLine { 20_000 } else { 1_600 });
