@@ -236,7 +236,7 @@ impl Vm {
         }
         let existing = self.dense_elements(object);
         let length = existing.map_or(0, |elements| elements.len());
-        if sparse::is_too_far(existing, index) {
+        if sparse::is_too_far(existing, index) && !self.objects.loans.grant(object, index) {
             self.make_elements_ordinary(object);
             return Ok(false);
         }

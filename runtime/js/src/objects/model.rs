@@ -8,6 +8,7 @@ use super::atoms::Atoms;
 use super::globals::Globals;
 use super::key::Names;
 use super::shape::{Shape, Shapes};
+use super::sparse::Loans;
 use super::watchpoints::Watchpoints;
 use super::{Chars, Code, Key, ShapeId};
 use crate::heap::Tracer;
@@ -20,6 +21,7 @@ pub(crate) struct ObjectModel {
     pub(super) atoms: Atoms,
     pub(super) names: Names,
     pub(super) globals: Globals,
+    pub(super) loans: Loans,
     /// By the number of each function.
     pub(super) codes: Vec<Rc<Code>>,
     /// The symbols of `Symbol.for`, by interned description.
@@ -34,6 +36,7 @@ impl ObjectModel {
             atoms: Atoms::default(),
             names: Names::default(),
             globals: Globals::default(),
+            loans: Loans::default(),
             codes: Vec::new(),
             symbols: FxHashMap::default(),
         }
@@ -56,10 +59,11 @@ impl ObjectModel {
         (0..=ShapeId::ARGUMENTS.0).for_each(|fixed| tracer.shape(ShapeId(fixed)));
     }
 
-    /// Drops the shapes and interned strings that a collection has not reached.
+    /// Drops the shapes, interned strings and loans that a collection has not reached.
     pub(crate) fn retain(&mut self, live_shapes: &[bool], is_live: impl Fn(Value) -> bool) {
         self.shapes.retain(live_shapes, |key| is_live(key.raw()));
         self.atoms.retain(|atom| is_live(atom.into()));
+        self.loans.retain(is_live);
     }
 }
 

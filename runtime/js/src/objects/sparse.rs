@@ -3,6 +3,9 @@
 //! An object keeps all of its elements in one or the other. They leave the vector when it would grow to over 16 items for
 //! each element, or deletions leave one element in 32, and come back at one in 8. So the memory that they take, and the
 //! time to go over them, are proportional to their number. The gaps between the ratios pay for the moves.
+//!
+//! Programs also fill arrays backwards or at random, and a site that has met a dictionary stays slow. So a fixed number
+//! of items, for all live arrays together, is lent to those that are too empty.
 
 use std::collections::BTreeSet;
 
@@ -11,12 +14,39 @@ use shoreline_frontend_js::layout::Kind;
 use super::array::MAX_DENSE;
 use super::{Array, Attributes, Key, Object, ShapeId, Variant};
 use crate::heap::Gc;
-use crate::{JsResult, Vm};
+use crate::{JsResult, Value, Vm};
 
 /// A vector may be this long however few elements it has.
 const SLACK: usize = 1 << 10;
 /// The most elements that a program may add to a dictionary.
 const MAX_SPARSE: usize = 1 << 24;
+/// The most items that are lent for one write, and in all.
+const MAX_LOAN: usize = 1 << 20;
+const MAX_LENT: usize = 1 << 22;
+
+/// The arrays that have kept a vector though it was too empty. A loan ends with its array.
+#[derive(Default)]
+pub(super) struct Loans {
+    borrowers: Vec<(Value, usize)>,
+    lent: usize,
+}
+
+impl Loans {
+    /// Whether `object` may have a vector that reaches `index`. Other objects' integer keys are seldom positions.
+    pub(super) fn grant(&mut self, object: Gc<Object>, index: usize) -> bool {
+        let is_granted: bool = object.kind() == Kind::Array && index <= MAX_LOAN && self.lent + index <= MAX_LENT;
+        if is_granted {
+            self.borrowers.push((object.value(), index));
+            self.lent += index;
+        }
+        is_granted
+    }
+
+    pub(super) fn retain(&mut self, is_live: impl Fn(Value) -> bool) {
+        self.borrowers.retain(|&(array, _)| is_live(array));
+        self.lent = self.borrowers.iter().map(|&(_, items)| items).sum();
+    }
+}
 
 /// The keys of a dictionary that are indices.
 #[derive(Default)]

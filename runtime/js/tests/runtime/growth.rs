@@ -20,7 +20,7 @@ fn storage_is_proportional_to_the_elements() {
     for source in [
         "var kept = {}; for (var bit = 0; bit < 27; bit++) kept[2 ** bit] = bit;",
         "var kept = []; for (var bit = 0; bit < 27; bit++) kept[2 ** bit] = bit;",
-        "var kept = []; kept[1000000] = 1;",
+        "var kept = []; kept[2000000] = 1;",
         "var kept = {}; for (var i = 0; i < 500; i++) kept[1000 * i] = i;",
         "var kept = {}; for (var i = 0; i < 30000; i++) { kept[i] = i; delete kept[i - 5]; }",
         "var kept = []; for (var i = 0; i < 30000; i++) { kept.push(i); delete kept[i - 5]; }",
@@ -31,6 +31,15 @@ fn storage_is_proportional_to_the_elements() {
         let bytes = live_bytes(source) - empty;
         assert!(bytes < 100_000, "{source} keeps {bytes} bytes");
     }
+}
+
+#[test]
+fn arrays_may_start_at_their_far_end_within_a_bound_for_all() {
+    let empty = live_bytes("");
+    let after_many = live_bytes("for (var i = 0; i < 500; i++) { var kept = []; kept[100000] = 1; }") - empty;
+    assert!((800_000..1_000_000).contains(&after_many), "the last has no vector: {after_many}");
+    let all = live_bytes("var kept = []; for (var i = 0; i < 500; i++) (kept[i] = [])[1000000] = 1;") - empty;
+    assert!(all < 40 << 20, "{all}");
 }
 
 #[test]
