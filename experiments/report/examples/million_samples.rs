@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let plan = synthetic::Plan {
         programs: (0..200).map(program).collect(),
-        repetitions: 16,
+        repetitions: 20,
         functions: 12,
         whole: true,
         seed: 1,
