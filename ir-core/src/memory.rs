@@ -17,7 +17,7 @@ pub enum Alias {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access<V> {
     pub class: AliasClass,
-    /// The object or context. Linear memory has none.
+    /// The object or context, or a pointer to anywhere in a linear memory. `Load` and `Store` have none.
     pub base: Option<V>,
     /// The index into linear memory or an array, less its constant part. `None` if it has no other part.
     pub index: Option<V>,
@@ -61,6 +61,7 @@ impl<V: Copy + Ord> Access<V> {
         let is_apart: bool = match (self.base, other.base) {
             _ if self.class != other.class => true,
             (Some(a), Some(b)) if a != b && are_distinct_objects(graph, a, b) => true,
+            (a, b) if a != b && self.class == AliasClass::LINEAR_MEMORY => false,
             (Some(_), Some(_)) if !self.is_element && !other.is_element => self.is_apart_from(other),
             (a, b) => {
                 a == b && self.index == other.index && self.stride() == other.stride() && self.is_apart_from(other)

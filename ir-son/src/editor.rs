@@ -2,8 +2,8 @@
 //! the worklist and dead nodes in step, and through which the shared rules and lowerings see the sea.
 
 use shoreline_ir_core::{
-    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode, Operator,
-    Reduction, Rewriter, Rule, Switches, Type, Unit, View, rules,
+    AliasClass, AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode,
+    Operator, Reduction, Rewriter, Rule, Switches, Type, Unit, View, rules,
 };
 use smallvec::SmallVec;
 
@@ -122,7 +122,8 @@ impl<S: Storage> Editor<'_, S> {
     /// Whether load elimination covers a load or store.
     #[inline]
     pub fn may_eliminate(&self, op: Operator) -> bool {
-        self.switches.load_elimination && (self.switches.linear_load_elimination || !op.is_linear_access())
+        self.switches.load_elimination
+            && (self.switches.linear_load_elimination || op.alias_class() != AliasClass::LINEAR_MEMORY)
     }
 
     /// A `Phi` or `MemoryPhi`.

@@ -6,7 +6,7 @@ use shoreline_backend_x64::{self as backend, FUNCTION_ALIGNMENT};
 use shoreline_frontend_wasm::layout::Helper;
 use shoreline_frontend_wasm::{FuncType, ModuleInfo, Segment, machine_type, returned_type};
 use shoreline_ir_core::compiled::{Relocation, TrapSite};
-use shoreline_ir_core::{CompiledCode, TrapCode, Type};
+use shoreline_ir_core::{CompiledCode, Type};
 use shoreline_runtime_code::CodeBuffer;
 use shoreline_runtime_wasm::Executable;
 
@@ -41,13 +41,11 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 
 impl Object {
     pub fn add(&mut self, index: u32, code: &CompiledCode) {
-        // The runtime knows a stray access by its address, so the most common sites need no table.
-        let traps = code.traps.iter().copied().filter(|site| site.code != TrapCode::MemoryOutOfBounds);
         self.symbols.push(Symbol {
             index,
             bytes: append(&mut self.bytes, code.bytes.iter().copied()),
             relocations: append(&mut self.relocations, code.relocations.iter().copied()),
-            traps: append(&mut self.traps, traps),
+            traps: append(&mut self.traps, code.traps.iter().copied()),
         });
     }
 }

@@ -24,7 +24,9 @@ const SPECTEST: &str = r#"(module
   (global (export "global_f32") f32 (f32.const 666.6))
   (global (export "global_f64") f64 (f64.const 666.6))
   (table (export "table") 10 20 funcref)
-  (memory (export "memory") 1 2))"#;
+  (table (export "table64") i64 10 20 funcref)
+  (memory (export "memory") 1 2)
+  (memory (export "shared_memory") 1 2 shared))"#;
 
 /// The outcome of a script. No command is skipped: one that cannot be carried out is a failure.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +48,7 @@ pub struct WastFailure {
 impl Engine {
     /// Runs a `.wast` script to its end. The error is for a script that does not parse.
     pub fn run_wast(&self, script: &str) -> Result<WastReport, Error> {
+        let script: &str = script.trim_start_matches('\u{feff}');
         let line = |span: wast::token::Span| span.linecol_in(script).0 + 1;
         let syntax = |error: wast::Error| Error::Wast { line: line(error.span()), message: error.message() };
         let mut lexer = Lexer::new(script);
@@ -53,7 +56,13 @@ impl Engine {
         let buffer = ParseBuffer::new_with_lexer(lexer).map_err(syntax)?;
         let directives = parser::parse::<Wast>(&buffer).map_err(syntax)?.directives;
 
-        let mut runner = Runner { engine: self, store: Store::new(), latest: None, named: HashMap::new() };
+        let mut runner = Runner {
+            engine: self,
+            store: Store::new(),
+            latest: None,
+            named: HashMap::new(),
+            definitions: HashMap::new(),
+        };
         let spectest = runner.store.instantiate(&self.compile(SPECTEST.as_bytes())?)?;
         runner.store.register("spectest", spectest);
 
@@ -74,18 +83,23 @@ struct Runner<'a> {
     store: Store,
     latest: Option<Instance>,
     named: HashMap<&'a str, Instance>,
+    /// Modules by name, and under `None` the latest.
+    definitions: HashMap<Option<&'a str>, Module>,
 }
 
 impl<'a> Runner<'a> {
     fn run(&mut self, directive: WastDirective<'a>) -> Result<(), String> {
         match directive {
             WastDirective::Module(module) => {
-                let name = module.name();
+                let name: Option<Id> = module.name();
                 self.latest = None;
-                let instance = self.instantiate(module).map_err(|error| error.to_string())?;
-                self.latest = Some(instance);
-                self.named.extend(name.map(|name| (name.name(), instance)));
-                Ok(())
+                self.define(module)
+                    .and_then(|()| self.instantiate_definition(name, None))
+                    .map_err(|error| error.to_string())
+            }
+            WastDirective::ModuleDefinition(module) => self.define(module).map_err(|error| error.to_string()),
+            WastDirective::ModuleInstance { instance, module, .. } => {
+                self.instantiate_definition(instance, module).map_err(|error| error.to_string())
             }
             WastDirective::Register { name, module, .. } => {
                 self.store.register(name, self.instance(module).map_err(|error| error.to_string())?);
@@ -105,7 +119,7 @@ impl<'a> Runner<'a> {
             WastDirective::AssertExhaustion { call, message, .. } => expect_trap(self.invoke(call), message),
             WastDirective::AssertMalformed { module, message, .. }
             | WastDirective::AssertInvalid { module, message, .. } => {
-                // What is malformed in 2.0 may belong to a later proposal, which is then the reason given.
+                // What is malformed in 3.0 may belong to a later proposal, which is then the reason given.
                 let refused =
                     |error: &Error| matches!(error, Error::Invalid(_) | Error::Unsupported(_) | Error::Limit(_));
                 expect_error(self.compile(module), message, refused)
@@ -114,8 +128,30 @@ impl<'a> Runner<'a> {
                 let unlinkable = |error: &Error| matches!(error, Error::Link(cause) if cause.starts_with(message));
                 expect_error(self.instantiate(QuoteWat::Wat(module)), message, unlinkable)
             }
-            _ => Err("this command is not part of WebAssembly 2.0".into()),
+            WastDirective::Thread(_) | WastDirective::Wait { .. } => Err("spawning threads is not supported".into()),
+            _ => Err("this command is not part of WebAssembly 3.0".into()),
         }
+    }
+
+    /// After a failure, no later command finds an earlier module in this one's place.
+    fn define(&mut self, module: QuoteWat<'a>) -> Result<(), Error> {
+        let names: [Option<&str>; 2] = [None, module.name().map(|name| name.name())];
+        for name in names {
+            self.definitions.remove(&name);
+        }
+        let module: Module = self.compile(module)?;
+        self.definitions.extend(names.map(|name| (name, module.clone())));
+        Ok(())
+    }
+
+    fn instantiate_definition(&mut self, name: Option<Id<'a>>, definition: Option<Id<'a>>) -> Result<(), Error> {
+        self.latest = None;
+        let undefined = || Error::Export("the module that this command refers to is not defined".into());
+        let module: &Module = self.definitions.get(&definition.map(|name| name.name())).ok_or_else(undefined)?;
+        let instance: Instance = self.store.instantiate(module)?;
+        self.latest = Some(instance);
+        self.named.extend(name.map(|name| (name.name(), instance)));
+        Ok(())
     }
 
     fn compile(&self, mut module: QuoteWat) -> Result<Module, Error> {

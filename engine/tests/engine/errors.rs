@@ -13,17 +13,11 @@ fn refusal(source: impl AsRef<[u8]>) -> Error {
 #[test]
 fn a_missing_feature_is_named() {
     for (feature, source) in [
-        ("SIMD", "(func (param v128))"),
-        ("SIMD", "(func v128.const i64x2 0 0 drop)"),
-        ("GC", "(type (struct))"),
-        ("GC", "(func i32.const 0 ref.i31 drop)"),
-        ("threads", "(memory 1 1 shared)"),
-        ("threads", "(memory 1) (func i32.const 0 i32.atomic.load drop)"),
-        ("exceptions", "(tag)"),
-        ("exceptions", "(func try catch_all end)"),
-        ("tail calls", "(func return_call 0)"),
-        ("64-bit memory", "(memory i64 1)"),
-        ("multiple memories", "(memory 1) (memory 1)"),
+        ("wide arithmetic", "(func unreachable i64.add128 drop drop)"),
+        ("custom page sizes", "(memory 1 (pagesize 1))"),
+        ("memory control", "(memory 1) (func unreachable memory.discard)"),
+        ("shared-everything threads", "(global (shared i32) (i32.const 0))"),
+        ("components", ";; A comment\n(component $c (core module))"),
         ("components", "(component)"),
         ("components", "\0asm\x0d\0\x01\0"),
     ] {
@@ -62,8 +56,10 @@ fn size_limits_are_named() {
     let reads: String = (1..=depth).map(|local| format!("local.get {local} drop ")).collect();
     let nest = format!("(func (param i32) (local{}) {ifs} {} {reads})", " i32".repeat(depth), "end ".repeat(depth));
     assert!(matches!(refusal(nest), Error::Limit(cause) if cause.contains("4000000 phis")));
-    let table = engine("cfg").compile(b"(table 10000001 funcref)").unwrap();
-    assert!(matches!(Store::new().instantiate(&table), Err(Error::Limit(_))));
+    for source in ["(table 10000001 funcref)", "(table i64 0x100000001 funcref)", "(memory i64 0x1000000000000)"] {
+        let module = engine("cfg").compile(source.as_bytes()).unwrap();
+        assert!(matches!(Store::new().instantiate(&module), Err(Error::Limit(_))), "{source}");
+    }
 }
 
 #[test]
@@ -73,6 +69,9 @@ fn an_import_that_is_missing_or_wrong_is_named() {
     };
     assert_eq!(link(r#"(import "env" "f" (func (param i32)))"#), "unknown import `env.f`, a function [i32] -> []");
     assert!(link(r#"(import "bench" "start" (memory 1))"#).starts_with("incompatible import type for `bench.start`"));
+    let threaded =
+        r#"(import "env" "memory" (memory 1 1 shared)) (import "wasi" "thread-spawn" (func (param i32) (result i32)))"#;
+    assert!(link(threaded).starts_with("spawning threads is not supported"));
 }
 
 #[test]

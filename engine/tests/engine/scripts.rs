@@ -33,6 +33,16 @@ fn small_copies_and_fills() {
 }
 
 #[test]
+fn several_memories_and_64_bit_indices() {
+    passes_everywhere(include_str!("scripts/memories.wast"));
+}
+
+#[test]
+fn atomic_instructions() {
+    passes_everywhere(include_str!("scripts/atomics.wast"));
+}
+
+#[test]
 fn calls_between_instances() {
     passes_everywhere(include_str!("scripts/instances.wast"));
 }

@@ -133,7 +133,8 @@ pub struct Compile {
 pub struct Wast {
     #[command(flatten)]
     pub compiler: Compiler,
-    #[arg(value_name = "FILE", required = true)]
+    /// Scripts, or folders that are searched for them
+    #[arg(value_name = "PATH", required = true)]
     pub files: Vec<PathBuf>,
 }
 

@@ -9,7 +9,7 @@ mod wasm;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -67,7 +67,13 @@ fn execute(command: Command) -> Result<ExitCode> {
 fn run_scripts(command: &Wast) -> Result<ExitCode> {
     let engine = command.compiler.engine(None)?;
     let (mut passed, mut failed) = (0, 0);
-    for file in &command.files {
+    let mut files: Vec<PathBuf> = Vec::new();
+    for path in &command.files {
+        let before: usize = files.len();
+        find_scripts(path, &mut files).with_context(|| path.display().to_string())?;
+        anyhow::ensure!(files.len() > before, "{}: the folder holds no .wast file", path.display());
+    }
+    for file in &files {
         let name = file.display();
         match fs::read_to_string(file).map_err(anyhow::Error::from).and_then(|script| Ok(engine.run_wast(&script)?)) {
             Ok(report) => {
@@ -84,10 +90,26 @@ fn run_scripts(command: &Wast) -> Result<ExitCode> {
             }
         }
     }
-    if command.files.len() > 1 {
-        writeln!(io::stdout(), "{} scripts: {passed} passed, {failed} failed", command.files.len())?;
+    if files.len() > 1 {
+        writeln!(io::stdout(), "{} scripts: {passed} passed, {failed} failed", files.len())?;
     }
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Adds a file, or every `.wast` file under a folder in the order of their names.
+fn find_scripts(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    if !path.is_dir() {
+        files.push(path.into());
+        return Ok(());
+    }
+    let mut entries: Vec<fs::DirEntry> = fs::read_dir(path)?.collect::<io::Result<_>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        if entry.file_type()?.is_dir() || entry.path().extension().is_some_and(|extension| extension == "wast") {
+            find_scripts(&entry.path(), files)?;
+        }
+    }
+    Ok(())
 }
 
 fn list_switches(choice: &PipelineChoice) -> Result<ExitCode> {

@@ -7,7 +7,7 @@ pub enum Error {
     /// Malformed, truncated or ill-typed.
     #[error("{0}")]
     Invalid(String),
-    /// Uses something beyond WebAssembly 2.0 without SIMD.
+    /// Uses something beyond WebAssembly 3.0, the legacy exceptions and atomics.
     #[error("{0}")]
     Unsupported(String),
     /// Too large.
@@ -25,17 +25,16 @@ impl Error {
 }
 
 /// What users call the proposals that we lack.
-const PROPOSALS: [(WasmFeatures, &str); 10] = [
-    (WasmFeatures::SIMD.union(WasmFeatures::RELAXED_SIMD), "SIMD"),
-    (WasmFeatures::THREADS.union(WasmFeatures::SHARED_EVERYTHING_THREADS), "threads"),
-    (WasmFeatures::EXCEPTIONS.union(WasmFeatures::LEGACY_EXCEPTIONS), "exceptions"),
-    (WasmFeatures::GC, "GC"),
-    (WasmFeatures::FUNCTION_REFERENCES, "GC or typed function references"),
-    (WasmFeatures::TAIL_CALL, "tail calls"),
-    (WasmFeatures::MULTI_MEMORY, "multiple memories"),
-    (WasmFeatures::MEMORY64, "64-bit memory"),
-    (WasmFeatures::EXTENDED_CONST, "extended constant expressions"),
+const PROPOSALS: [(WasmFeatures, &str); 9] = [
+    (WasmFeatures::SHARED_EVERYTHING_THREADS, "shared-everything threads"),
+    (WasmFeatures::ACQUIRE_RELEASE_ATOMICS, "acquire-release atomics"),
+    (WasmFeatures::STACK_SWITCHING, "stack switching"),
     (WasmFeatures::WIDE_ARITHMETIC, "wide arithmetic"),
+    (WasmFeatures::CUSTOM_PAGE_SIZES, "custom page sizes"),
+    (WasmFeatures::CUSTOM_DESCRIPTORS, "custom descriptors"),
+    (WasmFeatures::MEMORY_CONTROL, "memory control"),
+    (WasmFeatures::COMPACT_IMPORTS, "compact imports"),
+    (WasmFeatures::MULTIBYTE_ARRAY_ACCESS, "multibyte array access"),
 ];
 
 impl From<wasmparser::Error> for Error {
@@ -45,11 +44,7 @@ impl From<wasmparser::Error> for Error {
         let detail = error.to_string().replace(char::is_control, " ");
         if let Some(missing) = error.missing_wasm_feature() {
             let proposal = PROPOSALS.iter().find(|(features, _)| features.intersects(missing));
-            Error::Unsupported(format!("{}: {detail}", proposal.map_or("a proposal after 2.0", |(_, name)| name)))
-        } else if error.message().contains("SIMD") {
-            Error::Unsupported(format!("SIMD: {detail}"))
-        } else if error.message() == "multiple memories" {
-            Error::Unsupported(detail)
+            Error::Unsupported(format!("{}: {detail}", proposal.map_or("a proposal after 3.0", |(_, name)| name)))
         } else if error.message().starts_with("unexpected end") {
             Error::Invalid(format!("truncated: {detail}"))
         } else if ["exceeds limit", "too many locals"].iter().any(|phrase| error.message().contains(phrase)) {

@@ -1,12 +1,13 @@
 //! The context of a WebAssembly instance, and what it points to.
 //!
-//! After the common header come the words below, then one word for each global, table and function type.
+//! After the common header come the words below, then one word for each global, table and function type, and two
+//! for each memory.
 
 use shoreline_ir_core::layout::CONTEXT_HEADER_BYTES;
 
 /// The runtime's own record of the instance, for helpers.
 pub const CONTEXT_INSTANCE: u32 = CONTEXT_HEADER_BYTES;
-/// The address of the memory's record.
+/// The address of the record of memory 0.
 pub const CONTEXT_MEMORY: u32 = CONTEXT_INSTANCE + 8;
 /// The address of the array of function records, imports first.
 pub const CONTEXT_FUNCTIONS: u32 = CONTEXT_MEMORY + 8;
@@ -15,8 +16,9 @@ pub const CONTEXT_FUNCTIONS: u32 = CONTEXT_MEMORY + 8;
 pub const CONTEXT_TRANSFER: u32 = CONTEXT_FUNCTIONS + 8;
 const CONTEXT_GLOBALS: u32 = CONTEXT_TRANSFER + 8;
 
-/// In a memory's record: its size in pages, 32 bits.
+/// In a memory's record: its size in pages, 32 bits, and in bytes, 64 bits.
 pub const MEMORY_PAGES: u32 = 0;
+pub const MEMORY_BYTES: u32 = 8;
 
 /// In a table's record: the address of its elements, and their number in 32 bits. An element is a word, 0 for null.
 pub const TABLE_ELEMENTS: u32 = 0;
@@ -34,15 +36,18 @@ pub const FUNCTION_BYTES: u32 = 24;
 pub struct ContextLayout {
     tables: u32,
     signatures: u32,
+    memories: u32,
     bytes: u32,
 }
 
 impl ContextLayout {
     #[inline]
-    pub fn new(globals: usize, tables: usize, types: usize) -> ContextLayout {
+    pub fn new(globals: usize, tables: usize, types: usize, memories: usize) -> ContextLayout {
         let end_of = |start: u32, words: usize| start + 8 * words as u32;
         let signatures: u32 = end_of(CONTEXT_GLOBALS, globals + tables);
-        ContextLayout { tables: end_of(CONTEXT_GLOBALS, globals), signatures, bytes: end_of(signatures, types) }
+        let first_memory: u32 = end_of(signatures, types);
+        let bytes: u32 = end_of(first_memory, 2 * memories);
+        ContextLayout { tables: end_of(CONTEXT_GLOBALS, globals), signatures, memories: first_memory, bytes }
     }
 
     /// The global's value, or its address if it is mutable and imported.
@@ -63,6 +68,18 @@ impl ContextLayout {
         self.signatures + 8 * index
     }
 
+    /// The address of the memory's record.
+    #[inline]
+    pub fn memory(&self, index: u32) -> u32 {
+        self.memories + 16 * index
+    }
+
+    /// The address of the memory's first byte, which never moves.
+    #[inline]
+    pub fn memory_base(&self, index: u32) -> u32 {
+        self.memory(index) + 8
+    }
+
     pub fn bytes(&self) -> u32 {
         self.bytes
     }
@@ -73,7 +90,7 @@ impl ContextLayout {
 pub enum Helper {
     /// `(function, slots)`, which hold the arguments and then the first result.
     CallHost,
-    /// `(pages) -> former size, or -1`
+    /// `(pages) -> former size, or -1`. This and the next three serve memory 0, if its addresses have 32 bits.
     MemoryGrow,
     /// `(to, byte, count)`
     MemoryFill,
@@ -81,6 +98,16 @@ pub enum Helper {
     MemoryCopy,
     /// `(segment, to, from, count)`
     MemoryInit,
+    /// `(memory, pages) -> former size, or -1`. In this and the next three, every operand has 64 bits.
+    AnyMemoryGrow,
+    /// `(memory, to, byte, count)`
+    AnyMemoryFill,
+    /// `(target memory, source memory, to, from, count)`
+    AnyMemoryCopy,
+    /// `(memory, segment, to, from, count)`
+    AnyMemoryInit,
+    /// `(whether the memory holds the expected value, nanoseconds) -> the result of memory.atomic.wait`
+    Wait,
     /// `(segment)`
     DataDrop,
     /// `(table, element, count) -> former length, or -1`

@@ -16,4 +16,6 @@ pub use inline::{Candidate, Inliner};
 pub use module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
 pub use parse::{ParsedModule, PendingData, parse, to_binary};
 pub use translate::Translator;
-pub use types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType, machine_type, returned_type};
+pub use types::{
+    ExternType, FuncType, GlobalType, Limits, MemoryType, TableType, ValueType, machine_type, returned_type,
+};

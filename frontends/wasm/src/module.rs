@@ -1,14 +1,14 @@
 //! Everything in a module but its code and data.
 
 use crate::layout::ContextLayout;
-use crate::types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
+use crate::types::{ExternType, FuncType, GlobalType, MemoryType, TableType, ValueType};
 
 /// One of a module's functions, tables, memories or globals. In each index space the imports come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entity {
     Function(u32),
     Table(u32),
-    Memory,
+    Memory(u32),
     Global(u32),
 }
 
@@ -88,7 +88,7 @@ pub struct ModuleInfo {
     pub functions: Vec<u32>,
     pub imported_functions: u32,
     pub tables: Vec<Table>,
-    pub memory: Option<Limits>,
+    pub memories: Vec<MemoryType>,
     pub globals: Vec<Global>,
     pub elements: Vec<Segment<Constant>>,
     pub start: Option<u32>,
@@ -103,7 +103,7 @@ impl ModuleInfo {
         match entity {
             Entity::Function(index) => ExternType::Function(self.function_type(index).clone()),
             Entity::Table(index) => ExternType::Table(self.tables[index as usize].ty),
-            Entity::Memory => ExternType::Memory(self.memory.expect("validated")),
+            Entity::Memory(index) => self.memories[index as usize].into(),
             Entity::Global(index) => ExternType::Global(self.globals[index as usize].ty),
         }
     }
@@ -113,7 +113,7 @@ impl ModuleInfo {
     }
 
     pub fn context_layout(&self) -> ContextLayout {
-        ContextLayout::new(self.globals.len(), self.tables.len(), self.types.len())
+        ContextLayout::new(self.globals.len(), self.tables.len(), self.types.len(), self.memories.len())
     }
 
     /// Whether every `funcref` that an instance can ever hold has that instance's context, so that an indirect call
@@ -122,7 +122,7 @@ impl ModuleInfo {
         let carries_references = |entity: Entity| match entity {
             Entity::Table(index) => self.tables[index as usize].ty.element == ValueType::FuncRef,
             Entity::Global(index) => self.globals[index as usize].ty.content == ValueType::FuncRef,
-            Entity::Function(_) | Entity::Memory => false,
+            Entity::Function(_) | Entity::Memory(_) => false,
         };
         let mut signatures = self.types.iter().flat_map(|ty| ty.params().iter().chain(ty.results()));
         let mut boundary = self.imports.iter().map(|i| i.entity).chain(self.exports.iter().map(|e| e.entity));

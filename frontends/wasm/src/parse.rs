@@ -12,7 +12,11 @@ use crate::error::Error;
 use crate::module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
 use crate::types;
 
-pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::SIMD);
+pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
+    .difference(WasmFeatures::SIMD)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::MEMORY64)
+    .union(WasmFeatures::THREADS);
 
 /// The same limit as web engines have. Within it, all code is in reach of a 32-bit displacement.
 const MAX_MODULE_BYTES: usize = 1 << 30;
@@ -69,6 +73,7 @@ pub fn to_binary(source: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         return Ok(Cow::Borrowed(source));
     }
     let text = str::from_utf8(source).map_err(|_| Error::Invalid("neither the binary nor the text format".into()))?;
+    let text: &str = text.trim_start_matches('\u{feff}');
     let encode = || wast::parser::parse::<wast::Wat>(&wast::parser::ParseBuffer::new(text)?)?.encode();
     encode().map(Cow::Owned).map_err(|error| {
         let (line, column) = error.span().linecol_in(text);
@@ -186,7 +191,7 @@ impl<'a> ParsedModule<'a> {
             }
             Payload::MemorySection(section) => {
                 for memory in section {
-                    info.memory = Some(types::memory_type(memory?));
+                    info.memories.push(types::memory_type(memory?));
                 }
             }
             Payload::GlobalSection(section) => {
@@ -202,7 +207,7 @@ impl<'a> ParsedModule<'a> {
                     let entity = match kind {
                         ExternalKind::Func => Entity::Function(index),
                         ExternalKind::Table => Entity::Table(index),
-                        ExternalKind::Memory => Entity::Memory,
+                        ExternalKind::Memory => Entity::Memory(index),
                         ExternalKind::Global => Entity::Global(index),
                         _ => unreachable!("validation refuses {kind:?}"),
                     };
@@ -238,8 +243,8 @@ fn declare_import(info: &mut ModuleInfo, ty: TypeRef) -> Entity {
             Entity::Table(info.tables.len() as u32 - 1)
         }
         TypeRef::Memory(ty) => {
-            info.memory = Some(types::memory_type(ty));
-            Entity::Memory
+            info.memories.push(types::memory_type(ty));
+            Entity::Memory(info.memories.len() as u32 - 1)
         }
         TypeRef::Global(ty) => {
             info.globals.push(Global { ty: types::global_type(ty), initial: None });

@@ -49,6 +49,27 @@ pub struct Limits {
 pub struct TableType {
     pub element: ValueType,
     pub limits: Limits,
+    /// Whether its indices are `i64`.
+    pub is_64: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryType {
+    pub limits: Limits,
+    /// Whether its addresses are `i64`.
+    pub is_64: bool,
+    pub is_shared: bool,
+}
+
+impl From<MemoryType> for ExternType {
+    fn from(ty: MemoryType) -> ExternType {
+        match (ty.is_shared, ty.is_64) {
+            (false, false) => ExternType::Memory(ty.limits),
+            (false, true) => ExternType::Memory64(ty.limits),
+            (true, false) => ExternType::SharedMemory(ty.limits),
+            (true, true) => ExternType::SharedMemory64(ty.limits),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +85,11 @@ pub struct GlobalType {
 pub enum ExternType {
     Function(FuncType),
     Table(TableType),
+    /// An unshared memory with 32-bit addresses.
     Memory(Limits),
+    Memory64(Limits),
+    SharedMemory(Limits),
+    SharedMemory64(Limits),
     Global(GlobalType),
 }
 
@@ -106,11 +131,12 @@ pub(crate) fn table_type(ty: wasmparser::TableType) -> TableType {
     TableType {
         element: value_type(ty.element_type.into()),
         limits: Limits { minimum: ty.initial, maximum: ty.maximum },
+        is_64: ty.table64,
     }
 }
 
-pub(crate) fn memory_type(ty: wasmparser::MemoryType) -> Limits {
-    Limits { minimum: ty.initial, maximum: ty.maximum }
+pub(crate) fn memory_type(ty: wasmparser::MemoryType) -> MemoryType {
+    MemoryType { limits: Limits { minimum: ty.initial, maximum: ty.maximum }, is_64: ty.memory64, is_shared: ty.shared }
 }
 
 pub(crate) fn global_type(ty: wasmparser::GlobalType) -> GlobalType {
@@ -143,8 +169,12 @@ impl fmt::Display for ExternType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             ExternType::Function(ty) => write!(f, "a function {ty}"),
+            ExternType::Table(ty) if ty.is_64 => write!(f, "a 64-bit table of {} {}", ty.limits, ty.element),
             ExternType::Table(ty) => write!(f, "a table of {} {}", ty.limits, ty.element),
             ExternType::Memory(limits) => write!(f, "a memory of {limits} pages"),
+            ExternType::Memory64(limits) => write!(f, "a 64-bit memory of {limits} pages"),
+            ExternType::SharedMemory(limits) => write!(f, "a shared memory of {limits} pages"),
+            ExternType::SharedMemory64(limits) => write!(f, "a shared 64-bit memory of {limits} pages"),
             ExternType::Global(GlobalType { content, mutable: true }) => write!(f, "a mutable {content} global"),
             ExternType::Global(GlobalType { content, mutable: false }) => write!(f, "a constant {content} global"),
         }

@@ -16,10 +16,12 @@ pub enum TrapCode {
     IntegerOverflow,
     InvalidConversion,
     StackOverflow,
+    UnalignedAtomic,
+    WaitOnUnsharedMemory,
 }
 
 impl TrapCode {
-    pub const ALL: [TrapCode; 10] = [
+    pub const ALL: [TrapCode; 12] = [
         TrapCode::Unreachable,
         TrapCode::MemoryOutOfBounds,
         TrapCode::TableOutOfBounds,
@@ -30,6 +32,8 @@ impl TrapCode {
         TrapCode::IntegerOverflow,
         TrapCode::InvalidConversion,
         TrapCode::StackOverflow,
+        TrapCode::UnalignedAtomic,
+        TrapCode::WaitOnUnsharedMemory,
     ];
 }
 
@@ -46,6 +50,8 @@ impl fmt::Display for TrapCode {
             TrapCode::IntegerOverflow => "integer overflow",
             TrapCode::InvalidConversion => "invalid conversion to integer",
             TrapCode::StackOverflow => "call stack exhausted",
+            TrapCode::UnalignedAtomic => "unaligned atomic",
+            TrapCode::WaitOnUnsharedMemory => "expected shared memory",
         })
     }
 }

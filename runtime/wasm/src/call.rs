@@ -109,7 +109,7 @@ impl Activation<'_> {
             if signal == libc::SIGILL {
                 return instance.executable.trap_at(offset);
             }
-            instance.memory.as_ref()?.try_borrow().ok()?.reserves(address).then_some(Trap::MemoryOutOfBounds)
+            instance.memories.first()?.try_borrow().ok()?.reserves(address).then_some(Trap::MemoryOutOfBounds)
         })
     }
 }

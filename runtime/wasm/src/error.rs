@@ -30,6 +30,13 @@ pub enum Trap {
     InvalidConversionToInteger,
     #[error("call stack exhausted")]
     StackOverflow,
+    #[error("unaligned atomic")]
+    UnalignedAtomic,
+    /// `memory.atomic.wait` on a memory that is not shared.
+    #[error("expected shared memory")]
+    WaitOnUnsharedMemory,
+    #[error("endless wait: there is no other thread to end this memory.atomic.wait")]
+    EndlessWait,
     /// The program called WASI's `proc_exit`.
     #[error("exit with status {0}")]
     Exit(i32),
@@ -51,6 +58,8 @@ impl From<TrapCode> for Trap {
             TrapCode::IntegerOverflow => Trap::IntegerOverflow,
             TrapCode::InvalidConversion => Trap::InvalidConversionToInteger,
             TrapCode::StackOverflow => Trap::StackOverflow,
+            TrapCode::UnalignedAtomic => Trap::UnalignedAtomic,
+            TrapCode::WaitOnUnsharedMemory => Trap::WaitOnUnsharedMemory,
         }
     }
 }

@@ -16,7 +16,7 @@ pub struct Executable {
     pub functions: Vec<u32>,
     /// For each type that a function called from Rust may have, where its entry glue starts.
     pub entries: Vec<Option<u32>>,
-    /// The instructions that trap on purpose, in order. Accesses to linear memory are known by the address instead.
+    /// The instructions that trap on purpose, in order. Faults in memory 0 are known by the address instead.
     pub traps: Vec<(u32, TrapCode)>,
 }
 

@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 
 use shoreline_frontend_wasm::layout::{CONTEXT_INSTANCE, Helper};
 
-use crate::Trap;
 use crate::call::{self, Unwind};
 use crate::instance::InstanceState;
 use crate::value::{read_slots, write_slots};
+use crate::{Trap, memory};
 
 /// A context that generated code passed. Helpers are called in no other way, which is what makes its methods safe.
 #[repr(transparent)]
@@ -45,6 +45,11 @@ pub(crate) fn table() -> usize {
             (Helper::MemoryFill, memory_fill as *const ()),
             (Helper::MemoryCopy, memory_copy as *const ()),
             (Helper::MemoryInit, memory_init as *const ()),
+            (Helper::AnyMemoryGrow, any_memory_grow as *const ()),
+            (Helper::AnyMemoryFill, any_memory_fill as *const ()),
+            (Helper::AnyMemoryCopy, any_memory_copy as *const ()),
+            (Helper::AnyMemoryInit, any_memory_init as *const ()),
+            (Helper::Wait, wait as *const ()),
             (Helper::DataDrop, data_drop as *const ()),
             (Helper::TableGrow, table_grow as *const ()),
             (Helper::TableFill, table_fill as *const ()),
@@ -65,7 +70,7 @@ extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {
         let (params, results) = (function.ty().params(), function.ty().results());
         // SAFETY: the stub has a slot for each argument, and for the first result.
         let slots = unsafe { slice::from_raw_parts_mut(slots, params.len().max(results.len().min(1))) };
-        let mut memory = instance.memory.as_ref().map(|memory| memory.borrow_mut());
+        let mut memory = instance.memories.get(instance.host_memory).map(|memory| memory.borrow_mut());
         let bytes = memory.as_mut().map(|memory| memory.bytes_mut()).unwrap_or_default();
         let values = function.call(bytes, &read_slots(params, slots, instance.store))?;
 
@@ -79,19 +84,41 @@ extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {
 }
 
 extern "C" fn memory_grow(caller: Caller, pages: u32) -> u32 {
-    caller.instance().memory().borrow_mut().grow(pages).unwrap_or(u32::MAX)
+    any_memory_grow(caller, 0, pages.into())
 }
 
 extern "C" fn memory_fill(caller: Caller, to: u32, byte: u32, count: u32) {
-    caller.run(|instance| instance.memory_fill(to, byte, count));
+    any_memory_fill(caller, 0, to.into(), byte.into(), count.into());
 }
 
 extern "C" fn memory_copy(caller: Caller, to: u32, from: u32, count: u32) {
-    caller.run(|instance| instance.memory_copy(to, from, count));
+    caller.run(|instance| instance.memory(0).borrow_mut().copy_within(to.into(), from.into(), count.into()));
 }
 
 extern "C" fn memory_init(caller: Caller, segment: u32, to: u32, from: u32, count: u32) {
-    caller.run(|instance| instance.memory_init(segment, to, from, count));
+    any_memory_init(caller, 0, segment, to.into(), from.into(), count.into());
+}
+
+extern "C" fn any_memory_grow(caller: Caller, memory: u32, pages: u64) -> u32 {
+    caller.instance().memory(memory).borrow_mut().grow(pages).unwrap_or(u32::MAX)
+}
+
+extern "C" fn any_memory_fill(caller: Caller, memory: u32, to: u64, byte: u64, count: u64) {
+    caller.run(|instance| instance.memory(memory).borrow_mut().fill(to, byte as u8, count));
+}
+
+extern "C" fn any_memory_copy(caller: Caller, target: u32, source: u32, to: u64, from: u64, count: u64) {
+    caller.run(|instance| memory::copy(instance.memory(target), instance.memory(source), to, from, count));
+}
+
+extern "C" fn any_memory_init(caller: Caller, memory: u32, segment: u32, to: u64, from: u64, count: u64) {
+    caller.run(|instance| instance.memory_init(memory, segment, to, from, count));
+}
+
+extern "C" fn wait(caller: Caller, is_expected: u32, nanoseconds: i64) -> u32 {
+    let mut result: u32 = 0;
+    caller.run(|_| memory::wait(is_expected != 0, nanoseconds).map(|outcome| result = outcome));
+    result
 }
 
 extern "C" fn data_drop(caller: Caller, segment: u32) {

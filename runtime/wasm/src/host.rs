@@ -19,8 +19,9 @@ pub struct HostFunction {
 }
 
 impl HostFunction {
-    /// `body` receives the memory of the importing instance (empty if it has none) and the arguments. If it panics,
-    /// the panic continues from the call into WebAssembly.
+    /// `body` receives a memory of the importing instance and the arguments. That is the one exported as `memory`, or
+    /// else the first, and is empty if there is none. If `body` panics, the panic continues from the call into
+    /// WebAssembly.
     pub fn new(
         module: &str,
         name: &str,

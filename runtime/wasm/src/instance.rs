@@ -34,7 +34,7 @@ impl Extern {
             Extern::Host(function) => ExternType::Function(function.ty().clone()),
             Extern::Function(_, ty) => ExternType::Function(ty.clone()),
             Extern::Table(table) => ExternType::Table(table.borrow().ty()),
-            Extern::Memory(memory) => ExternType::Memory(memory.borrow().limits()),
+            Extern::Memory(memory) => memory.borrow().ty().into(),
             Extern::Global(_, ty) => ExternType::Global(*ty),
         }
     }
@@ -51,7 +51,9 @@ pub(crate) struct InstanceState {
     /// For each imported function, the host's function if it is one.
     pub host_functions: Vec<Option<HostFunction>>,
     pub tables: Vec<Rc<RefCell<Table>>>,
-    pub memory: Option<Rc<RefCell<Memory>>>,
+    pub memories: Vec<Rc<RefCell<Memory>>>,
+    /// The index of the memory that host functions see: the export `memory`, as WASI has it, or else the first.
+    pub host_memory: usize,
     pub dropped_elements: Vec<Cell<bool>>,
     pub dropped_data: Vec<Cell<bool>>,
 }
@@ -80,7 +82,7 @@ impl InstanceState {
             signature: signatures[ty as usize],
         };
         let mut functions: Vec<_> = executable.functions.iter().zip(&info.functions).map(record).collect();
-        let (mut host_functions, mut tables, mut memory, mut globals) = (Vec::new(), Vec::new(), None, 0);
+        let (mut host_functions, mut tables, mut memories, mut globals) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for import in imports {
             match import {
                 Extern::Host(function) => host_functions.push(Some(function)),
@@ -89,7 +91,7 @@ impl InstanceState {
                     host_functions.push(None);
                 }
                 Extern::Table(table) => tables.push(table),
-                Extern::Memory(imported) => memory = Some(imported),
+                Extern::Memory(memory) => memories.push(memory),
                 Extern::Global(word, _) => {
                     context.word(layout.global(globals)).set(word);
                     globals += 1;
@@ -99,8 +101,8 @@ impl InstanceState {
         for table in &info.tables[tables.len()..] {
             tables.push(Rc::new(RefCell::new(Table::new(table.ty)?)));
         }
-        if let (None, Some(limits)) = (&memory, info.memory) {
-            memory = Some(Rc::new(RefCell::new(Memory::new(limits, store.memory_limit)?)));
+        for &ty in &info.memories[memories.len()..] {
+            memories.push(Rc::new(RefCell::new(Memory::new(ty, store.memory_limit)?)));
         }
         let instance = Rc::new(InstanceState {
             store: store.id,
@@ -110,7 +112,8 @@ impl InstanceState {
             functions,
             host_functions,
             tables,
-            memory,
+            memories,
+            host_memory: if let Some(Entity::Memory(index)) = info.export("memory") { index as usize } else { 0 },
             dropped_elements: vec![Cell::new(false); info.elements.len()],
             dropped_data: vec![Cell::new(false); executable.data.len()],
             executable,
@@ -125,9 +128,13 @@ impl InstanceState {
         context.set_address(CONTEXT_INSTANCE, std::ptr::from_ref(self) as usize);
         context.set_address(CONTEXT_FUNCTIONS, self.functions.as_ptr() as usize);
         context.set_address(CONTEXT_TRANSFER, self.transfer.as_ptr() as usize);
-        if let Some(memory) = &self.memory {
+        if let Some(memory) = self.memories.first() {
             context.set_address(layout::CONTEXT_MEMORY_BASE, memory.borrow().base() as usize);
             context.set_address(CONTEXT_MEMORY, memory.as_ptr() as usize);
+        }
+        for (memory, index) in self.memories.iter().zip(0..) {
+            context.set_address(layout.memory(index), memory.as_ptr() as usize);
+            context.set_address(layout.memory_base(index), memory.borrow().base() as usize);
         }
         for (table, index) in self.tables.iter().zip(0..) {
             // A table that cannot grow never moves, which saves an indirect call one load.
@@ -159,17 +166,26 @@ impl InstanceState {
         }
     }
 
+    fn evaluate_offset(&self, offset: Constant, is_64: bool) -> u64 {
+        self.evaluate(offset) & if is_64 { u64::MAX } else { u32::MAX.into() }
+    }
+
     /// Copies the active segments. A trap leaves the earlier ones in place, as the specification demands.
     pub fn apply_segments(&self) -> Result<(), Trap> {
         for (segment, index) in self.info().elements.iter().zip(0..) {
             if let SegmentMode::Active { target, offset } = segment.mode {
-                self.table_init(target, index, self.evaluate(offset) as u32, 0, segment.items.len() as u32)?;
+                let to: u32 = self
+                    .evaluate_offset(offset, self.info().tables[target as usize].ty.is_64)
+                    .try_into()
+                    .unwrap_or(u32::MAX);
+                self.table_init(target, index, to, 0, segment.items.len() as u32)?;
             }
             self.dropped_elements[index as usize].set(!matches!(segment.mode, SegmentMode::Passive));
         }
         for (segment, index) in self.executable.data.iter().zip(0..) {
-            if let SegmentMode::Active { offset, .. } = segment.mode {
-                self.memory_init(index, self.evaluate(offset) as u32, 0, segment.items.len() as u32)?;
+            if let SegmentMode::Active { target, offset } = segment.mode {
+                let to: u64 = self.evaluate_offset(offset, self.info().memories[target as usize].is_64);
+                self.memory_init(target, index, to, 0, segment.items.len() as u64)?;
                 self.dropped_data[index as usize].set(true);
             }
         }
@@ -182,7 +198,7 @@ impl InstanceState {
                 Extern::Function(self.functions[index as usize], self.info().function_type(index).clone())
             }
             Entity::Table(index) => Extern::Table(Rc::clone(&self.tables[index as usize])),
-            Entity::Memory => Extern::Memory(Rc::clone(self.memory())),
+            Entity::Memory(index) => Extern::Memory(Rc::clone(&self.memories[index as usize])),
             Entity::Global(index) => {
                 let (global, word) =
                     (&self.info().globals[index as usize], self.context.word(self.layout.global(index)));
@@ -201,26 +217,14 @@ impl InstanceState {
         unsafe { (word as *const u64).read() }
     }
 
-    pub fn memory(&self) -> &Rc<RefCell<Memory>> {
-        self.memory.as_ref().expect("validation allows this only with a memory")
+    pub fn memory(&self, index: u32) -> &RefCell<Memory> {
+        &self.memories[index as usize]
     }
 
-    pub fn memory_fill(&self, start: u32, byte: u32, count: u32) -> Result<(), Trap> {
-        let mut memory = self.memory().borrow_mut();
-        let bytes = memory.bytes_mut();
-        let range = span(start, count, bytes.len(), Trap::MemoryOutOfBounds)?;
-        bytes[range].fill(byte as u8);
-        Ok(())
-    }
-
-    pub fn memory_copy(&self, to: u32, from: u32, count: u32) -> Result<(), Trap> {
-        copy_within(self.memory().borrow_mut().bytes_mut(), to, from, count, Trap::MemoryOutOfBounds)
-    }
-
-    pub fn memory_init(&self, segment: u32, to: u32, from: u32, count: u32) -> Result<(), Trap> {
+    pub fn memory_init(&self, memory: u32, segment: u32, to: u64, from: u64, count: u64) -> Result<(), Trap> {
         let dropped = self.dropped_data[segment as usize].get();
         let data: &[u8] = if dropped { &[] } else { &self.executable.data[segment as usize].items };
-        copy(self.memory().borrow_mut().bytes_mut(), to, data, from, count, Trap::MemoryOutOfBounds, |byte| byte)
+        self.memory(memory).borrow_mut().copy_from(data, to, from, count)
     }
 
     pub fn table_fill(&self, table: u32, start: u32, element: u64, count: u32) -> Result<(), Trap> {

@@ -70,6 +70,14 @@ impl Store {
 
     pub fn instantiate(&mut self, executable: &Arc<Executable>) -> Result<Instance, Error> {
         let info = &executable.info;
+        // Before the other imports, since such a program also imports its memory, and that is not the cause.
+        if let Some(spawn) = info.imports.iter().find(|import| import.module == "wasi" && import.name == "thread-spawn")
+            && self.resolve(info, spawn).is_err()
+        {
+            return Err(Error::Link(
+                "spawning threads is not supported: the module imports `wasi.thread-spawn`".into(),
+            ));
+        }
         let imports = info.imports.iter().map(|import| self.resolve(info, import)).collect::<Result<_, _>>()?;
         let intern = |ty: &FuncType| {
             let next = self.signatures.len() as u32;
@@ -143,8 +151,8 @@ impl Store {
 
     fn exported_memory(&self, instance: Instance, name: &str) -> Result<*mut crate::memory::Memory, Error> {
         let state = self.state(instance);
-        let Some(Entity::Memory) = state.info().export(name) else { return Err(missing("memory", name)) };
-        Ok(state.memory().as_ptr())
+        let Some(Entity::Memory(index)) = state.info().export(name) else { return Err(missing("memory", name)) };
+        Ok(state.memory(index).as_ptr())
     }
 
     fn state(&self, instance: Instance) -> &InstanceState {
@@ -163,9 +171,12 @@ fn satisfies(found: &ExternType, wanted: &ExternType) -> bool {
     };
     match (found, wanted) {
         (ExternType::Table(found), ExternType::Table(wanted)) => {
-            found.element == wanted.element && within(found.limits, wanted.limits)
+            found.element == wanted.element && found.is_64 == wanted.is_64 && within(found.limits, wanted.limits)
         }
-        (ExternType::Memory(found), ExternType::Memory(wanted)) => within(*found, *wanted),
+        (ExternType::Memory(found), ExternType::Memory(wanted))
+        | (ExternType::Memory64(found), ExternType::Memory64(wanted))
+        | (ExternType::SharedMemory(found), ExternType::SharedMemory(wanted))
+        | (ExternType::SharedMemory64(found), ExternType::SharedMemory64(wanted)) => within(*found, *wanted),
         _ => found == wanted,
     }
 }

@@ -109,6 +109,12 @@ fn wast_fails_if_any_assertion_does() {
     assert_eq!(folder.shore("wast --verify good.wast"), (0, "good.wast: 2 passed, 0 failed\n".into(), String::new()));
     let (status, output, error) = folder.shore("wast bad.wast good.wast");
     assert!(status == 1 && output.ends_with("2 scripts: 3 passed, 1 failed\n") && error.starts_with("bad.wast:2: "));
+
+    fs::create_dir_all(folder.0.path().join("inner/empty")).unwrap();
+    fs::write(folder.0.path().join("inner/marked.wast"), "\u{feff}(module)\r\n").unwrap();
+    fs::write(folder.0.path().join("inner/README.md"), "No script").unwrap();
+    assert!(folder.shore("wast .").1.ends_with("3 scripts: 4 passed, 1 failed\n"));
+    assert!(folder.shore("wast inner/empty").2.contains("inner/empty: the folder holds no .wast file"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::Constant;
 use crate::layout::{CONTEXT_FUNCTIONS, FUNCTION_BYTES, Helper, TABLE_ELEMENTS, TABLE_LENGTH};
 use crate::types::machine_type;
 
-/// The tables and the size of the memory, which only calls change.
+/// The tables and the sizes of the memories, which only calls change.
 pub(super) const RUNTIME: AliasClass = AliasClass::nth(0);
 pub(super) const TRANSFER: AliasClass = AliasClass::nth(1);
 /// One class for all of them, since two imports may be the same global.
@@ -94,8 +94,23 @@ impl Function<'_> {
         }
     }
 
+    /// Makes an `I32` of the table index or count that lies `depth` values below the top of the stack. One that does not
+    /// fit becomes the largest, which is as much out of bounds.
+    #[inline]
+    pub(super) fn narrow_index(&mut self, depth: usize) {
+        let position: usize = self.b.stack.len() - 1 - depth;
+        let index: Value = self.b.stack[position];
+        if self.type_of(index) == I64 {
+            let largest: Value = self.b.builder.constant(I64, u32::MAX.into());
+            let fits: Value = self.emit(Operator::compare(Opcode::LtU, I64), &[index, largest]);
+            let bounded: Value = self.emit(Operator::new(Opcode::Select, I64), &[fits, index, largest]);
+            self.b.stack[position] = self.emit(Operator::new(Opcode::Wrap, I32), &[bounded]);
+        }
+    }
+
     /// Pops an index, and loads that element or traps with `code`.
     pub(super) fn pop_element(&mut self, table: u32, code: TrapCode) -> Value {
+        self.narrow_index(0);
         let (index, length) = (self.pop(), self.table_length(table));
         self.trap_unless(Opcode::LtU, index, length, code);
         let elements = match self.info.tables[table as usize].fixed_length() {
@@ -119,21 +134,28 @@ impl Function<'_> {
     pub(super) fn visit_table_size(&mut self, table: u32) {
         let length = self.table_length(table);
         self.push(length);
+        self.extend_size(self.info.tables[table as usize].ty.is_64);
     }
 
     pub(super) fn visit_table_grow(&mut self, table: u32) {
+        self.narrow_index(0);
         self.call_helper(Helper::TableGrow, I32, &[table], 2);
+        self.extend_size(self.info.tables[table as usize].ty.is_64);
     }
 
     pub(super) fn visit_table_fill(&mut self, table: u32) {
+        self.narrow_index(2);
+        self.narrow_index(0);
         self.call_helper(Helper::TableFill, Void, &[table], 3);
     }
 
     pub(super) fn visit_table_copy(&mut self, target: u32, source: u32) {
+        (0..3).for_each(|depth| self.narrow_index(depth));
         self.call_helper(Helper::TableCopy, Void, &[target, source], 3);
     }
 
     pub(super) fn visit_table_init(&mut self, segment: u32, table: u32) {
+        self.narrow_index(2);
         self.call_helper(Helper::TableInit, Void, &[table, segment], 3);
     }
 

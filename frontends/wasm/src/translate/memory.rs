@@ -1,33 +1,48 @@
-//! Linear memory.
+//! Loads from linear memory and stores to it, and how their addresses are formed.
+//!
+//! Memory 0, if its addresses have 32 bits, is the *guarded* one: its base stays in a register, and an access out of
+//! bounds faults. Any other is reached through the context, after a comparison with its size, which the IRs share and
+//! hoist like any other check. All memories are one alias class, because two imports may be the same memory.
 
-use shoreline_ir_core::Type::{F32, F64, I32, I64};
+use shoreline_ir_core::Type::{F32, F64, I32, I64, Void};
 use shoreline_ir_core::Width::{S8, S16, S32, U8, U16, U32, U64};
-use shoreline_ir_core::{Operator, Type, Value, Width};
-use wasmparser::MemArg;
+use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, TrapCode, Type, Value, Width};
+use wasmparser::{MemArg, MemArgTarget};
 
 use super::Function;
 use super::instance::RUNTIME;
-use crate::layout::{CONTEXT_MEMORY, Helper, MEMORY_PAGES};
+use crate::Limits;
+use crate::layout::MEMORY_BYTES;
 
-/// A copy or fill of a constant size up to this becomes loads and stores. Compilers use them to move structures.
-const MAX_EXPANDED_BYTES: u32 = 64;
+/// A place in a memory, ready to be loaded from or stored to.
+#[derive(Clone, Copy)]
+pub(super) enum Address {
+    /// In the guarded memory, where the access itself traps.
+    Guarded { index: Value, offset: u32 },
+    /// A pointer and an offset from it, known to be in bounds.
+    Checked { pointer: Value, offset: u32 },
+}
+
+impl Address {
+    /// The place `bytes` further on, which must be within the bytes that the address was formed for.
+    pub(super) fn plus(self, bytes: u32) -> Address {
+        match self {
+            Address::Guarded { index, offset } => Address::Guarded { index, offset: offset + bytes },
+            Address::Checked { pointer, offset } => Address::Checked { pointer, offset: offset + bytes },
+        }
+    }
+}
 
 macro_rules! accesses {
     ($($visit:ident => $shape:ident($($argument:expr),*);)*) => {$(
         #[inline]
-        pub(super) fn $visit(&mut self, memory: MemArg) {
-            self.$shape($($argument),*, memory.offset as u32);
+        pub(super) fn $visit(&mut self, memarg: MemArg) {
+            self.$shape($($argument),*, memarg);
         }
     )*};
 }
 
-/// Covers `bytes` with accesses of one width, which may overlap. The highest comes first: if that store is in bounds
-/// they all are, so a trap leaves memory untouched, as the bulk instructions must.
-fn pieces(bytes: u32) -> (Type, Width, impl Iterator<Item = u32> + Clone) {
-    let width = [U64, U32, U16].into_iter().find(|width| width.bytes() <= bytes).unwrap_or(U8);
-    let offsets = (0..bytes.div_ceil(width.bytes())).rev().map(move |i| (i * width.bytes()).min(bytes - width.bytes()));
-    (if width == U64 { I64 } else { I32 }, width, offsets)
-}
+pub(super) use accesses;
 
 impl Function<'_> {
     accesses! {
@@ -56,63 +71,95 @@ impl Function<'_> {
         visit_i64_store32 => store(U32);
     }
 
-    fn load(&mut self, ty: Type, width: Width, offset: u32) {
-        self.apply::<1>(Operator::load(ty, width, offset));
+    pub(super) fn load(&mut self, ty: Type, width: Width, memarg: MemArg) {
+        let address: Address = self.pop_address(memarg, width.bytes());
+        let value: Value = self.load_from(address, ty, width);
+        self.push(value);
     }
 
-    fn store(&mut self, width: Width, offset: u32) {
-        let inputs = self.pop_array::<2>();
-        self.emit(Operator::store(width, offset), &inputs);
+    pub(super) fn store(&mut self, width: Width, memarg: MemArg) {
+        let value: Value = self.pop();
+        let address: Address = self.pop_address(memarg, width.bytes());
+        self.store_to(address, width, value);
     }
 
-    pub(super) fn visit_memory_size(&mut self, _: u32) {
-        let memory = self.context_field(I64, CONTEXT_MEMORY);
-        let pages = self.load_state(I32, memory, RUNTIME, MEMORY_PAGES);
-        self.push(pages);
+    /// Pops the index of an access to `bytes` bytes.
+    #[inline]
+    pub(super) fn pop_address(&mut self, memarg: MemArg, bytes: u32) -> Address {
+        let index: Value = self.pop();
+        self.address(memory_of(memarg), index, memarg.offset, bytes)
     }
 
-    pub(super) fn visit_memory_grow(&mut self, _: u32) {
-        self.call_helper(Helper::MemoryGrow, I32, &[], 1);
-    }
-
-    fn constant(&self, value: Value) -> Option<u64> {
-        self.b.builder.function().code.constant(value)
-    }
-
-    /// The size on top of the stack, if it is constant and small.
-    fn small_size(&self) -> Option<u32> {
-        self.constant(*self.b.stack.last()?).map(|bytes| bytes as u32).filter(|b| (1..=MAX_EXPANDED_BYTES).contains(b))
-    }
-
-    pub(super) fn visit_memory_copy(&mut self, _: u32, _: u32) {
-        let Some(bytes) = self.small_size() else { return self.call_helper(Helper::MemoryCopy, Type::Void, &[], 3) };
-        let ([to, from, _], (ty, width, offsets)) = (self.pop_array(), pieces(bytes));
-        // Everything is read before anything is written, since the ranges may overlap.
-        let mut values = [Value::NONE; MAX_EXPANDED_BYTES as usize / 8];
-        for (value, offset) in values.iter_mut().zip(offsets.clone()) {
-            *value = self.emit(Operator::load(ty, width, offset), &[from]);
+    #[inline]
+    pub(super) fn address(&mut self, memory: u32, index: Value, offset: u64, bytes: u32) -> Address {
+        if memory == self.guarded_memory {
+            return Address::Guarded { index, offset: offset as u32 };
         }
-        for (value, offset) in values.into_iter().zip(offsets) {
-            self.emit(Operator::store(width, offset), &[to, value]);
-        }
+        self.checked_address(memory, index, offset, bytes)
     }
 
-    pub(super) fn visit_memory_fill(&mut self, _: u32) {
-        let Some((bytes, byte)) = self.small_size().zip(self.constant(self.b.stack[self.b.stack.len() - 2])) else {
-            return self.call_helper(Helper::MemoryFill, Type::Void, &[], 3);
+    /// Demands `index <= size - (offset + bytes)`. Unlike a sum with the index, the right side cannot wrap around,
+    /// and it does not change in a loop.
+    #[inline(never)]
+    fn checked_address(&mut self, memory: u32, index: Value, offset: u64, bytes: u32) -> Address {
+        let Limits { minimum, maximum } = self.info.memories[memory as usize].limits;
+        let least_size: u64 = minimum.saturating_mul(1 << 16);
+        let size: Value = if maximum == Some(minimum) {
+            self.b.builder.constant(I64, least_size)
+        } else {
+            let record: Value = self.context_field(I64, self.layout.memory(memory));
+            self.load_state(I64, record, RUNTIME, MEMORY_BYTES)
         };
-        let ([to, _, _], (ty, width, offsets)) = (self.pop_array(), pieces(bytes));
-        let pattern = self.b.builder.constant(ty, u64::from_le_bytes([byte as u8; 8]) & width.mask());
-        for offset in offsets {
-            self.emit(Operator::store(width, offset), &[to, pattern]);
+        let end: u64 = offset.saturating_add(bytes.into());
+        let reach: Value = self.b.builder.constant(I64, end);
+        if end > least_size {
+            self.trap_unless(Opcode::LeU, reach, size, TrapCode::MemoryOutOfBounds);
         }
+        let last: Value = self.emit(Operator::new(Opcode::Sub, I64), &[size, reach]);
+        let index: Value = self.widen(index);
+        self.trap_unless(Opcode::LeU, index, last, TrapCode::MemoryOutOfBounds);
+
+        let base: Value = self.context_field(I64, self.layout.memory_base(memory));
+        let pointer: Value = self.emit(Operator::new(Opcode::Add, I64), &[base, index]);
+        if end <= Field::MAX_OFFSET.into() {
+            return Address::Checked { pointer, offset: offset as u32 };
+        }
+        let offset: Value = self.b.builder.constant(I64, offset);
+        Address::Checked { pointer: self.emit(Operator::new(Opcode::Add, I64), &[pointer, offset]), offset: 0 }
     }
 
-    pub(super) fn visit_memory_init(&mut self, segment: u32, _: u32) {
-        self.call_helper(Helper::MemoryInit, Type::Void, &[segment], 3);
+    /// An unsigned integer as an `I64`.
+    pub(super) fn widen(&mut self, value: Value) -> Value {
+        if self.type_of(value) == I64 { value } else { self.emit(Operator::new(Opcode::ExtendU, I64), &[value]) }
     }
 
-    pub(super) fn visit_data_drop(&mut self, segment: u32) {
-        self.call_helper(Helper::DataDrop, Type::Void, &[segment], 0);
+    #[inline]
+    pub(super) fn load_from(&mut self, address: Address, ty: Type, width: Width) -> Value {
+        let (op, input): (Operator, Value) = match address {
+            Address::Guarded { index, offset } => (Operator::load(ty, width, offset), index),
+            Address::Checked { pointer, offset } => (raw_access(Opcode::LoadField, ty, width, offset), pointer),
+        };
+        self.emit(op, &[input])
     }
+
+    #[inline]
+    pub(super) fn store_to(&mut self, address: Address, width: Width, value: Value) {
+        let (op, input): (Operator, Value) = match address {
+            Address::Guarded { index, offset } => (Operator::store(width, offset), index),
+            Address::Checked { pointer, offset } => (raw_access(Opcode::StoreState, Void, width, offset), pointer),
+        };
+        self.emit(op, &[input, value]);
+    }
+}
+
+#[inline]
+pub(super) fn memory_of(memarg: MemArg) -> u32 {
+    match memarg.target {
+        MemArgTarget::Memory(index) => index,
+        MemArgTarget::Array(_) => unreachable!("validation refuses multibyte array access"),
+    }
+}
+
+fn raw_access(opcode: Opcode, ty: Type, width: Width, offset: u32) -> Operator {
+    Operator::access(opcode, ty, Field { class: AliasClass::LINEAR_MEMORY, offset, width })
 }

@@ -3,6 +3,8 @@
 //! The operand stack holds `Bytecode` values, so stack traffic costs nothing. Locals become variables, and so do the
 //! values that branches carry. Globals, tables and indirect calls are expanded into accesses to the context.
 
+mod atomics;
+mod bulk;
 mod calls;
 mod control;
 mod instance;
@@ -20,7 +22,7 @@ use crate::inline::{Inliner, Splicer};
 use crate::layout::ContextLayout;
 use crate::parse::FEATURES;
 use crate::types::{machine_type, returned_type, value_type};
-use crate::{Error, FuncType, ModuleInfo, ParsedModule};
+use crate::{Error, FuncType, MemoryType, ModuleInfo, ParsedModule};
 use control::{Carriers, Frame};
 use visitor::Visitor;
 
@@ -56,6 +58,8 @@ struct Function<'a> {
     info: &'a ModuleInfo,
     layout: ContextLayout,
     local_references: bool,
+    /// The index of the memory whose bounds the processor checks: 0, unless no memory is of that kind.
+    guarded_memory: u32,
     inliner: &'a Inliner,
     ty: &'a FuncType,
     /// The body, and where in it the current instruction starts.
@@ -95,13 +99,15 @@ impl Translator {
         b.saved.clear();
         b.parameters.clear();
         b.parameters.extend(ty.params().iter().copied().map(machine_type));
-        let minimum_memory = info.memory.map_or(0, |limits| limits.minimum << 16);
+        let guarded: Option<&MemoryType> = info.memories.first().filter(|memory| !memory.is_64);
+        let minimum_memory: u64 = guarded.map_or(0, |memory| memory.limits.minimum << 16);
         b.builder.begin(Convention::Wasm, &b.parameters, returned_type(ty), minimum_memory);
         Function {
             b,
             info,
             layout: info.context_layout(),
             local_references: module.local_references,
+            guarded_memory: if guarded.is_some() { 0 } else { u32::MAX },
             inliner,
             ty,
             body,

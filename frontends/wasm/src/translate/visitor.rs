@@ -77,7 +77,7 @@ macro_rules! translate {
     (shared_everything_threads $($call:tt)*) => { translate!(@refused SHARED_EVERYTHING_THREADS) };
     (stack_switching $($call:tt)*) => { translate!(@refused STACK_SWITCHING) };
     (tail_call $($call:tt)*) => { translate!(@refused TAIL_CALL) };
-    (threads $($call:tt)*) => { translate!(@refused THREADS) };
+    (threads $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (wide_arithmetic $($call:tt)*) => { translate!(@refused WIDE_ARITHMETIC) };
     (@always $function:expr, $($call:tt)*) => { $function.$($call)* };
     (@live $function:expr, $($call:tt)*) => {
