@@ -110,7 +110,7 @@ pub enum Processor {
     Host,
     /// `x86-64-v2`: SSE4.2 and POPCNT, the least that Shoreline needs.
     Baseline,
-    /// `x86-64-v3`: also AVX, BMI and LZCNT.
+    /// `x86-64-v3`: also AVX2, FMA, BMI and LZCNT.
     V3,
 }
 

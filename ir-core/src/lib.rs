@@ -26,6 +26,7 @@ pub mod text;
 mod types;
 mod unit;
 pub mod untagging;
+pub mod vector;
 
 pub use bytecode::Bytecode;
 pub use compiled::CompiledCode;

@@ -16,7 +16,7 @@ pub enum Type {
     F64,
     /// A JavaScript value. The collector must find it at every safepoint.
     Tagged,
-    /// Reserved for SIMD: no operator produces it.
+    /// A SIMD vector. Each operator says which [lanes](crate::vector::Lanes) it sees in it.
     V128,
 }
 
@@ -43,6 +43,12 @@ impl Type {
         matches!(self, Type::F32 | Type::F64)
     }
 
+    /// Floats and vectors share one class of registers.
+    #[inline]
+    pub const fn in_float_register(self) -> bool {
+        matches!(self, Type::F32 | Type::F64 | Type::V128)
+    }
+
     #[inline]
     pub const fn bits(self) -> u32 {
         match self {
@@ -51,6 +57,12 @@ impl Type {
             Type::I64 | Type::F64 | Type::Tagged => 64,
             Type::V128 => 128,
         }
+    }
+
+    /// How many words of 64 bits it takes on the stack or in an array of slots.
+    #[inline]
+    pub const fn words(self) -> u32 {
+        if matches!(self, Type::V128) { 2 } else { 1 }
     }
 
     /// Every bit of a scalar type. Constants are kept zero-extended, so this is also its `-1`.
@@ -74,7 +86,7 @@ impl fmt::Display for Type {
 
 /// How many bytes an access moves, and how a load extends them.
 ///
-/// An access of a whole value, floats included, is `U32` or `U64`. Stores are always unsigned.
+/// An access of a whole value, floats included, is `U32`, `U64` or `U128`. Stores are always unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Width {
@@ -85,21 +97,28 @@ pub enum Width {
     U32,
     S32,
     U64,
+    U128 = 8,
 }
 
 impl Width {
-    const ALL: [Width; 8] =
-        [Width::U8, Width::S8, Width::U16, Width::S16, Width::U32, Width::S32, Width::U64, Width::U64];
+    const BY_BITS: [Width; 16] = {
+        use Width::*;
+        [U8, S8, U16, S16, U32, S32, U64, U64, U128, U128, U128, U128, U128, U128, U128, U128]
+    };
 
     #[inline]
     pub(crate) const fn from_bits(bits: u8) -> Width {
-        Width::ALL[(bits & 7) as usize]
+        Width::BY_BITS[(bits & 15) as usize]
     }
 
     /// The width of a whole value.
     #[inline]
     pub const fn of(ty: Type) -> Width {
-        if ty.bits() == 32 { Width::U32 } else { Width::U64 }
+        match ty {
+            Type::I32 | Type::F32 => Width::U32,
+            Type::Void | Type::I64 | Type::F64 | Type::Tagged => Width::U64,
+            Type::V128 => Width::U128,
+        }
     }
 
     #[inline]
@@ -112,9 +131,10 @@ impl Width {
         self.bytes() * 8
     }
 
+    /// The bits of a scalar that it covers.
     #[inline]
     pub const fn mask(self) -> u64 {
-        u64::MAX >> (64 - self.bits())
+        u64::MAX >> 64u32.saturating_sub(self.bits())
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! What is known of a function besides its operations. It passes unchanged from frontend to backend.
 
+use crate::vector::Pool;
 use crate::{Effects, Opcode, Operator, Type};
 
 /// How a function is called, and what it does when the stack is used up.
@@ -38,6 +39,8 @@ pub struct Unit {
     /// Linear memory never has fewer bytes than this, so an access below it cannot trap.
     pub minimum_memory: u64,
     pub switch_tables: Vec<SwitchTable>,
+    /// Vector constants and shuffle masks. Folding adds to it.
+    pub vectors: Pool,
 }
 
 impl Unit {

@@ -2,15 +2,16 @@
 //!
 //! There is no phi instruction: a block's label defines its incoming values, and the jump of each predecessor carries
 //! the outgoing ones. Nothing but values passes from one instruction to the next, so a move may go between any two. A
-//! 32-bit value is zero-extended wherever it is kept.
+//! 32-bit value is zero-extended wherever it is kept. Where an operation takes several instructions, selection adds values
+//! for what passes between them.
 
 use std::ops::Range;
 
-use shoreline_ir_core::{BlockId, Id, Scheduled, Table, Value, index_type};
+use shoreline_ir_core::{BlockId, Id, Instructions, Scheduled, Table, Type, Value, index_type};
 
-use crate::Target;
 use crate::allocate::Place;
 use crate::registers::{Argument, Reg, RegSet};
+use crate::{Function, Target};
 
 /// How many operands an instruction has room for. Calls and frame states have lists besides.
 pub const OPERANDS: usize = 4;
@@ -193,6 +194,14 @@ pub enum Home {
     Pinned(Reg),
 }
 
+/// A value that selection added. Their numbers follow those of `Scheduled`.
+#[derive(Clone, Copy, Debug)]
+struct Added {
+    ty: Type,
+    /// Those of a constant.
+    bits: u128,
+}
+
 pub struct Lir<T: Target> {
     pub insts: Vec<T::Inst>,
     pub blocks: Table<BlockId, Block>,
@@ -200,6 +209,9 @@ pub struct Lir<T: Target> {
     pub sites: Table<SiteId, Site>,
     pub argument_places: Vec<Argument>,
     pub homes: Table<Value, Home>,
+    added: Vec<Added>,
+    /// Whether a float register may hold more than a word.
+    pub has_vectors: bool,
     /// The words at the bottom of the frame in which calls pass arguments.
     pub outgoing_words: u32,
     pub notes: T::Notes,
@@ -214,6 +226,8 @@ impl<T: Target> Default for Lir<T> {
             sites: Table::default(),
             argument_places: Vec::new(),
             homes: Table::default(),
+            added: Vec::new(),
+            has_vectors: false,
             outgoing_words: 0,
             notes: T::Notes::default(),
         }
@@ -228,7 +242,38 @@ impl<T: Target> Lir<T> {
         self.sites.clear();
         self.argument_places.clear();
         self.homes.reset(function.code.len(), Home::Slot);
+        self.added.clear();
+        self.has_vectors = false;
         self.outgoing_words = 0;
+    }
+
+    /// A value for an instruction to define.
+    pub fn add_value(&mut self, ty: Type) -> Value {
+        self.added.push(Added { ty, bits: 0 });
+        self.homes.add(Home::Slot)
+    }
+
+    pub fn add_vector_constant(&mut self, bits: u128) -> Value {
+        self.added.push(Added { ty: Type::V128, bits });
+        self.homes.add(Home::Constant)
+    }
+
+    /// The type of a value of `code`, or of one that selection added.
+    #[inline]
+    pub fn ty(&self, code: &Instructions, value: Value) -> Type {
+        if value.index() < code.len() { code.ty(value) } else { self.added[value.index() - code.len()].ty }
+    }
+
+    /// The bits of `value`, if it is a constant vector.
+    pub fn vector_constant(&self, function: Function<'_>, value: Value) -> Option<u128> {
+        let code: &Instructions = &function.scheduled.code;
+        if self.homes[value] != Home::Constant || self.ty(code, value) != Type::V128 {
+            return None;
+        }
+        match value.index().checked_sub(code.len()) {
+            Some(number) => Some(self.added[number].bits),
+            None => code.constant(value).map(|index| function.unit.vectors.get(index as u32)),
+        }
     }
 
     #[inline]

@@ -52,10 +52,10 @@ impl Instruction for Inst {
         matches!(self.op, Op::Checked(_))
     }
 
-    /// No instruction has room for both a reference to the constant pool and an immediate.
+    /// No scalar instruction has room for both a reference to the constant pool and an immediate.
     #[inline]
     fn accepts_constant(&self, slot: usize) -> bool {
-        slot != RIGHT || !self.has_imm
+        slot != RIGHT || !self.has_imm || matches!(self.op, Op::Packed(_))
     }
 
     #[inline]

@@ -4,22 +4,25 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features {
     pub avx: bool,
+    /// AVX2 and FMA.
+    pub avx2: bool,
     /// BMI1, BMI2 and LZCNT.
     pub bmi: bool,
 }
 
 impl Features {
     /// x86-64-v2.
-    pub const BASELINE: Features = Features { avx: false, bmi: false };
+    pub const BASELINE: Features = Features { avx: false, avx2: false, bmi: false };
     /// x86-64-v3.
-    pub const V3: Features = Features { avx: true, bmi: true };
+    pub const V3: Features = Features { avx: true, avx2: true, bmi: true };
 
     /// What this processor has, or `None` if it lacks the baseline.
     #[cfg(target_arch = "x86_64")]
     pub fn host() -> Option<Features> {
         use std::arch::is_x86_feature_detected as has;
         let bmi = has!("bmi1") && has!("bmi2") && has!("lzcnt");
-        (has!("sse4.2") && has!("popcnt")).then_some(Features { avx: has!("avx"), bmi })
+        let avx2 = has!("avx") && has!("avx2") && has!("fma");
+        (has!("sse4.2") && has!("popcnt")).then_some(Features { avx: has!("avx"), avx2, bmi })
     }
 
     #[cfg(not(target_arch = "x86_64"))]
@@ -28,8 +31,9 @@ impl Features {
     }
 
     pub fn names(self) -> Vec<&'static str> {
-        let Features { avx, bmi } = self;
-        let all = [("sse4.2", true), ("popcnt", true), ("avx", avx), ("bmi1", bmi), ("bmi2", bmi), ("lzcnt", bmi)];
-        all.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
+        let Features { avx, avx2, bmi } = self;
+        let vector = [("sse4.2", true), ("popcnt", true), ("avx", avx), ("avx2", avx2), ("fma", avx2)];
+        let all = vector.into_iter().chain([("bmi1", bmi), ("bmi2", bmi), ("lzcnt", bmi)]);
+        all.filter_map(|(name, present)| present.then_some(name)).collect()
     }
 }

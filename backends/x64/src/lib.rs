@@ -9,6 +9,7 @@ mod link;
 mod lir;
 mod registers;
 mod select;
+mod sse;
 
 pub use disassemble::disassemble;
 pub use emit::{entry_glue, host_call_glue};

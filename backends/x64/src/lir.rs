@@ -11,13 +11,19 @@ use shoreline_ir_core::{CallFlags, Convention, TrapCode, Type, Value, Width};
 
 use crate::X64;
 use crate::registers::{self, Reg};
+use crate::sse::Sse;
 
 // `LEFT` is the first operand, or the value that a store writes. `RIGHT` is the register-or-memory operand, unless the
 // instruction has an address. A `Select` has no address, and keeps its two values in the address's operands.
 pub const BASE: usize = IF_TRUE;
 pub const INDEX: usize = IF_FALSE;
+/// The third vector of an instruction that has three, and therefore no address.
+pub const THIRD: usize = BASE;
 
 pub type Lir = shoreline_backend_common::lir::Lir<X64>;
+
+/// The logarithm of the largest factor by which an address multiplies its index.
+pub const MAX_SCALE: u8 = 3;
 
 /// The most constants with which one test compares a value.
 pub const MAX_CHOICES: usize = 4;
@@ -71,6 +77,10 @@ pub enum Test {
     Float,
     /// Whether the source equals one of the instruction's [`Inst::choices`].
     AnyOf,
+    /// `ptest`: equal if the two vectors share no bit, and below if the left has every bit of the source.
+    Vectors,
+    /// Equal if no lane of `width` in the source is zero.
+    Lanes,
 }
 
 /// The discriminants of these four are the instructions' encodings.
@@ -184,6 +194,7 @@ pub enum Op {
     ToInt32,
     /// Between a general and a float register.
     MoveBits,
+    Packed(Sse),
 
     Call(Callee, CallFlags),
     Allocate,

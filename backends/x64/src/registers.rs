@@ -60,7 +60,7 @@ impl Encoding for Reg {
 /// Where a function leaves a result of type `ty`.
 #[inline]
 pub fn result(ty: Type) -> Reg {
-    if ty.is_float() { XMM0 } else { RAX }
+    if ty.in_float_register() { XMM0 } else { RAX }
 }
 
 /// The registers that a function of this convention may give to values.
@@ -98,15 +98,15 @@ impl Arguments {
     #[inline]
     pub fn next(&mut self, ty: Type) -> Argument {
         const ORDER: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-        if ty.is_float() && self.float < 8 {
+        if ty.in_float_register() && self.float < 8 {
             self.float += 1;
             Argument::Reg(Reg(XMM0.0 + self.float - 1))
-        } else if !ty.is_float() && self.general < ORDER.len() {
+        } else if !ty.in_float_register() && self.general < ORDER.len() {
             self.general += 1;
             Argument::Reg(ORDER[self.general - 1])
         } else {
-            self.stack_words += 1;
-            Argument::Stack(self.stack_words - 1)
+            self.stack_words += ty.words();
+            Argument::Stack(self.stack_words - ty.words())
         }
     }
 }

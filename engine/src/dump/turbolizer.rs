@@ -187,5 +187,6 @@ fn in_memory(ty: Type, width: Width) -> &'static str {
         (_, Width::U32) => "Uint32",
         (_, Width::S32) => "Int32",
         (_, Width::U64) => "Uint64",
+        (_, Width::U128) => in_register(Type::V128),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use wast::core::{AbstractHeapType, HeapType, NanPattern, WastArgCore, WastRetCore};
+use wast::core::{AbstractHeapType, HeapType, NanPattern, V128Const, V128Pattern, WastArgCore, WastRetCore};
 use wast::lexer::Lexer;
 use wast::parser::{self, ParseBuffer};
 use wast::token::Id;
@@ -210,6 +210,7 @@ fn argument(argument: &WastArg) -> Result<Value, Error> {
         WastArg::Core(WastArgCore::I64(value)) => Some(Value::I64(*value)),
         WastArg::Core(WastArgCore::F32(value)) => Some(Value::F32(f32::from_bits(value.bits))),
         WastArg::Core(WastArgCore::F64(value)) => Some(Value::F64(f64::from_bits(value.bits))),
+        WastArg::Core(WastArgCore::V128(value)) => Some(Value::V128(u128::from_le_bytes(value.to_le_bytes()))),
         WastArg::Core(WastArgCore::RefNull(ty)) => null(ty),
         WastArg::Core(WastArgCore::RefExtern(value)) => Some(Value::ExternRef(Some(*value))),
         _ => None,
@@ -233,6 +234,7 @@ fn matches(value: Value, pattern: &WastRetCore) -> bool {
             float(value.to_bits().into(), 1 << 31, 0x1FF << 22, p, |f| f.bits.into())
         }
         (Value::F64(value), WastRetCore::F64(p)) => float(value.to_bits(), 1 << 63, 0xFFF << 51, p, |f| f.bits),
+        (Value::V128(bits), WastRetCore::V128(pattern)) => lanes_match(bits, pattern),
         (_, WastRetCore::RefNull(Some(ty))) => null(ty) == Some(value),
         (Value::FuncRef(None) | Value::ExternRef(None), WastRetCore::RefNull(None)) => true,
         (Value::ExternRef(Some(value)), WastRetCore::RefExtern(expected)) => expected.is_none_or(|e| e == value),
@@ -240,4 +242,18 @@ fn matches(value: Value, pattern: &WastRetCore) -> bool {
         (_, WastRetCore::Either(patterns)) => patterns.iter().any(|pattern| matches(value, pattern)),
         _ => false,
     }
+}
+
+fn lanes_match(bits: u128, pattern: &V128Pattern) -> bool {
+    let single = |lane: usize| Value::F32(f32::from_bits((bits >> (32 * lane)) as u32));
+    let double = |lane: usize| Value::F64(f64::from_bits((bits >> (64 * lane)) as u64));
+    let exact: V128Const = match *pattern {
+        V128Pattern::I8x16(lanes) => V128Const::I8x16(lanes),
+        V128Pattern::I16x8(lanes) => V128Const::I16x8(lanes),
+        V128Pattern::I32x4(lanes) => V128Const::I32x4(lanes),
+        V128Pattern::I64x2(lanes) => V128Const::I64x2(lanes),
+        V128Pattern::F32x4(lanes) => return (0..4).all(|lane| matches(single(lane), &WastRetCore::F32(lanes[lane]))),
+        V128Pattern::F64x2(lanes) => return (0..2).all(|lane| matches(double(lane), &WastRetCore::F64(lanes[lane]))),
+    };
+    bits.to_le_bytes() == exact.to_le_bytes()
 }

@@ -109,6 +109,7 @@ fn argument(ty: ValueType, word: &str) -> Option<Value> {
         (ValueType::I64, _) => Value::I64(integer(64)? as i64),
         (ValueType::F32, _) => Value::F32(word.parse().ok()?),
         (ValueType::F64, _) => Value::F64(word.parse().ok()?),
+        (ValueType::V128, _) => Value::V128(u128::from_str_radix(word.strip_prefix("0x")?, 16).ok()?),
         (ValueType::FuncRef, "null") => Value::FuncRef(None),
         (ValueType::ExternRef, "null") => Value::ExternRef(None),
         (ValueType::ExternRef, _) => Value::ExternRef(Some(word.parse().ok()?)),

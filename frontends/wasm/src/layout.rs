@@ -5,16 +5,28 @@
 
 use shoreline_ir_core::layout::CONTEXT_HEADER_BYTES;
 
+use crate::{ValueType, machine_type};
+
 /// The runtime's own record of the instance, for helpers.
 pub const CONTEXT_INSTANCE: u32 = CONTEXT_HEADER_BYTES;
 /// The address of the record of memory 0.
 pub const CONTEXT_MEMORY: u32 = CONTEXT_INSTANCE + 8;
 /// The address of the array of function records, imports first.
 pub const CONTEXT_FUNCTIONS: u32 = CONTEXT_MEMORY + 8;
-/// The address of the transfer area, which all instances of a store share. A function leaves result `i` in word `i` of
-/// it, except the first, which it returns.
+/// The address of the transfer area, which all instances of a store share. A function leaves its results there, as
+/// [`slots`] lays them out, except the first, which it returns.
 pub const CONTEXT_TRANSFER: u32 = CONTEXT_FUNCTIONS + 8;
 const CONTEXT_GLOBALS: u32 = CONTEXT_TRANSFER + 8;
+
+/// How many words these values take one after another. A vector takes two, its low half first.
+pub fn slot_count(types: &[ValueType]) -> usize {
+    types.iter().map(|&ty| machine_type(ty).words() as usize).sum()
+}
+
+/// Each type with the first of its words.
+pub fn slots(types: &[ValueType]) -> impl Iterator<Item = (usize, ValueType)> {
+    types.iter().scan(0, |next: &mut usize, &ty| Some((std::mem::replace(next, *next + slot_count(&[ty])), ty)))
+}
 
 /// In a memory's record: its size in pages, 32 bits, and in bytes, 64 bits.
 pub const MEMORY_PAGES: u32 = 0;
@@ -50,7 +62,7 @@ impl ContextLayout {
         ContextLayout { tables: end_of(CONTEXT_GLOBALS, globals), signatures, memories: first_memory, bytes }
     }
 
-    /// The global's value, or its address if it is mutable and imported.
+    /// The global's value, or its address if it [is indirect](crate::Global::is_indirect).
     #[inline]
     pub fn global(&self, index: u32) -> u32 {
         CONTEXT_GLOBALS + 8 * index

@@ -30,6 +30,8 @@ pub struct Export {
 pub enum Constant {
     /// A number's bits, zero-extended, or zero for a null reference.
     Bits(u64),
+    /// The lowest byte first.
+    Vector([u8; 16]),
     Global(u32),
     Function(u32),
 }
@@ -42,9 +44,9 @@ pub struct Global {
 }
 
 impl Global {
-    /// Whether the context holds its address, and not its value.
+    /// Whether the context holds its address, and not its value. A vector would not fit.
     pub fn is_indirect(&self) -> bool {
-        self.ty.mutable && self.initial.is_none()
+        (self.ty.mutable && self.initial.is_none()) || self.ty.content == ValueType::V128
     }
 }
 

@@ -13,7 +13,7 @@ use crate::module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segmen
 use crate::types;
 
 pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
-    .difference(WasmFeatures::SIMD)
+    .union(WasmFeatures::RELAXED_SIMD)
     .union(WasmFeatures::MULTI_MEMORY)
     .union(WasmFeatures::MEMORY64)
     .union(WasmFeatures::THREADS);
@@ -275,6 +275,7 @@ fn constant(expression: &ConstExpr) -> wasmparser::Result<Constant> {
         Operator::I64Const { value } => Constant::Bits(value as u64),
         Operator::F32Const { value } => Constant::Bits(value.bits().into()),
         Operator::F64Const { value } => Constant::Bits(value.bits()),
+        Operator::V128Const { value } => Constant::Vector(*value.bytes()),
         Operator::RefNull { .. } => Constant::Bits(0),
         Operator::RefFunc { function_index } => Constant::Function(function_index),
         Operator::GlobalGet { global_index } => Constant::Global(global_index),

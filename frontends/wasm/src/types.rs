@@ -12,6 +12,7 @@ pub enum ValueType {
     I64,
     F32,
     F64,
+    V128,
     FuncRef,
     ExternRef,
 }
@@ -100,6 +101,7 @@ pub fn machine_type(ty: ValueType) -> Type {
         ValueType::I64 | ValueType::FuncRef | ValueType::ExternRef => Type::I64,
         ValueType::F32 => Type::F32,
         ValueType::F64 => Type::F64,
+        ValueType::V128 => Type::V128,
     }
 }
 
@@ -116,6 +118,7 @@ pub(crate) fn value_type(ty: wasmparser::ValType) -> ValueType {
         wasmparser::ValType::I64 => ValueType::I64,
         wasmparser::ValType::F32 => ValueType::F32,
         wasmparser::ValType::F64 => ValueType::F64,
+        wasmparser::ValType::V128 => ValueType::V128,
         wasmparser::ValType::FUNCREF => ValueType::FuncRef,
         wasmparser::ValType::EXTERNREF => ValueType::ExternRef,
         _ => unreachable!("validation refuses {ty}"),

@@ -34,6 +34,7 @@ impl Builder {
         function.unit.result = result;
         function.unit.minimum_memory = minimum_memory;
         function.unit.switch_tables.clear();
+        function.unit.vectors.clear();
         function.code.clear();
         function.variables.clear();
         function.loops.clear();
@@ -105,6 +106,15 @@ impl Builder {
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         if self.reachable { self.function.code.push_constant(ty, bits) } else { Value::NONE }
+    }
+
+    pub fn vector(&mut self, bits: u128) -> Value {
+        self.constant(Type::V128, self.function.unit.vectors.add(bits).into())
+    }
+
+    /// Byte `i` of the result is the byte of `a`, followed by `b`, that byte `i` of `mask` numbers.
+    pub fn shuffle(&mut self, mask: u128, a: Value, b: Value) -> Value {
+        self.emit(Operator::shuffle(self.function.unit.vectors.add(mask)), &[a, b])
     }
 
     pub fn parameter(&mut self, index: u32) -> Value {

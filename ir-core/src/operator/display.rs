@@ -46,6 +46,16 @@ impl fmt::Display for Operator {
                 let side: &str = if self.casts_left() { "left" } else { "right" };
                 write!(f, "[{} {outcome} {side}]", self.cast_comparison().opcode.name())
             }
+            Lanes | LaneConversion => {
+                write!(f, "[{:?}", self.lanes())?;
+                if self.opcode.format() == LaneConversion {
+                    write!(f, " {:?}", self.result_lanes())?;
+                }
+                f.write_str(if self.is_relaxed() { " relaxed]" } else { "]" })
+            }
+            Lane => write!(f, "[{:?} {}]", self.lanes(), self.lane()),
+            LaneRounding => write!(f, "[{:?} {:?}]", self.lanes(), self.rounding()),
+            Shuffle => write!(f, "[{}]", self.shuffle_mask()),
             JumpIf => write!(f, "[{}]", self.label().0),
             Parameter | Allocation | Function | PureHelper | Frame | Switch | Variable | Label | Loop | Successor => {
                 write!(f, "[{}]", self.number())
@@ -71,7 +81,7 @@ impl fmt::Display for Constant {
         match ty {
             Type::F32 if !f32::from_bits(bits as u32).is_nan() => write!(f, "[{:?}]", f32::from_bits(bits as u32)),
             Type::F64 if !f64::from_bits(bits).is_nan() => write!(f, "[{:?}]", f64::from_bits(bits)),
-            Type::I32 | Type::I64 => write!(f, "[{}]", ty.signed(bits)),
+            Type::I32 | Type::I64 | Type::V128 => write!(f, "[{}]", ty.signed(bits)),
             _ => write!(f, "[{bits:#x}]"),
         }
     }

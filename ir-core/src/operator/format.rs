@@ -5,14 +5,14 @@
 //!
 //! | Bits of `variant` | Hold | Free for |
 //! |---|---|---|
-//! | 0 to 3 | A type, width, likelihood, kind of call or JavaScript operation | Reference types and 128-bit widths |
-//! | 4 to 6 | The hint of a `JsBinary` | The lane shape of a vector operator; the memory of a linear access |
-//! | 7 | That a guard is negated, or a virtual field tagged | That a call has an exceptional successor |
+//! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | Reference types |
+//! | 4 to 6 | The hint of a `JsBinary` | The memory of a linear access |
+//! | 7 | That a guard is negated, a virtual field tagged, or a vector operator relaxed | That a call has an exceptional successor |
 //!
 //! A `VirtualObject` keeps its size in all eight. `imm` holds one number, or a field's class and offset.
 //!
-//! A parameter that does not fit, such as a vector constant, a shuffle mask or a 64-bit offset, belongs in a pool of the
-//! [`crate::Unit`] with its index in `imm`, as a switch table does. Equal entries must share an index, because
+//! A parameter that does not fit, such as a shuffle mask, is in a pool of the [`crate::Unit`] with its index in `imm`,
+//! as a switch table is. Equal entries must share an index, because
 //! operators are compared by their bits. Likewise [`crate::Unit::successors`] is the one place that says how many ways
 //! control leaves an operator, and so where a call would gain its second.
 
@@ -74,6 +74,16 @@ pub enum Format {
     Classes,
     /// [`Operator::cast_comparison`], [`Operator::cast_holds`] and [`Operator::casts_left`].
     Cast,
+    /// [`Operator::lanes`] and [`Operator::is_relaxed`].
+    Lanes,
+    /// [`Operator::lanes`] and [`Operator::lane`].
+    Lane,
+    /// [`Operator::lanes`], [`Operator::result_lanes`] and [`Operator::is_relaxed`].
+    LaneConversion,
+    /// [`Operator::lanes`] and [`Operator::rounding`].
+    LaneRounding,
+    /// [`Operator::shuffle_mask`].
+    Shuffle,
 }
 
 impl Format {
@@ -89,6 +99,7 @@ pub(super) const LOW_BITS: u8 = 0x0f;
 pub(super) const HINT_SHIFT: u32 = 4;
 pub(super) const NEGATED: u8 = 0x80;
 pub(super) const TAGGED_FIELD: u8 = 0x80;
+pub(super) const RELAXED: u8 = 0x80;
 pub(super) const CAST_HOLDS: u8 = 1;
 pub(super) const CASTS_LEFT: u8 = 2;
 pub(super) const CLASS_SHIFT: u32 = Field::MAX_OFFSET.count_ones();

@@ -7,6 +7,7 @@ mod format;
 mod packed;
 mod parameters;
 mod table;
+mod vector;
 mod views;
 
 pub use display::Constant;

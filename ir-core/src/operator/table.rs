@@ -13,6 +13,9 @@ pub enum Input {
     I64,
     F64,
     Tagged,
+    V128,
+    /// The [scalar](crate::vector::Lanes::scalar) of the operator's lanes.
+    Lane,
     /// A raw pointer or a cell.
     Base,
     /// A value of any type.
@@ -80,7 +83,7 @@ macro_rules! operators {
 
 operators! {
     Machine {
-        /// Each container keeps the 64 bits itself, zero-extended.
+        /// Each container keeps the 64 bits itself, zero-extended. A vector's are its index in [`crate::Unit::vectors`].
         Const [];
         Param(Parameter) [];
         /// The pointer to the instance or script context.
@@ -222,6 +225,69 @@ operators! {
         Return [Rest] ENDS;
         Trap(Trap) [] ENDS | TRAPS;
         Deopt(Reason) [State] ENDS | DEOPTS;
+
+        /// Vector operators work lane by lane. [`Opcode::possible_lanes`] says on which, and which can be relaxed.
+        VAdd(Lanes) [Same, Same] COMMUTES;
+        VSub(Lanes) [Same, Same];
+        VMul(Lanes) [Same, Same] COMMUTES;
+        VDiv(Lanes) [Same, Same];
+        /// `a * b + c`, rounded once or twice: the processor decides.
+        VMulAdd(Lanes) [Same, Same, Same];
+        VAddSat(Lanes) [Same, Same] COMMUTES;
+        VSubSat(Lanes) [Same, Same];
+        /// As `FMin` on floats. Relaxed, it is `a < b ? a : b`.
+        VMin(Lanes) [Same, Same];
+        /// As `FMax` on floats. Relaxed, it is `a > b ? a : b`.
+        VMax(Lanes) [Same, Same];
+        /// Rounds up.
+        VAverage(Lanes) [Same, Same] COMMUTES;
+        /// The rounded product of fractions of 15 bits. It saturates, or wraps if it is relaxed.
+        VMulQ15(Lanes) [Same, Same] COMMUTES;
+        /// Sums the products of neighbours into lanes twice as wide. On `U8` the right input is signed, and sums saturate.
+        VDot(Lanes) [Same, Same];
+        /// Sums neighbours into lanes twice as wide.
+        VAddPairs(Lanes) [Same];
+        VAbs(Lanes) [Same];
+        VSqrt(Lanes) [Same];
+        VRound(LaneRounding) [Same];
+        VPopcnt(Lanes) [Same];
+        /// The count is taken modulo the width of a lane.
+        VShl(Lanes) [Same, I32];
+        VShr(Lanes) [Same, I32];
+        /// Comparisons fill a lane with ones where they hold.
+        VEq(Lanes) [Same, Same] COMMUTES;
+        VLt(Lanes) [Same, Same];
+        VLe(Lanes) [Same, Same];
+        VAnd [Same, Same] COMMUTES;
+        VOr [Same, Same] COMMUTES;
+        VXor [Same, Same] COMMUTES;
+        /// `a & !b`.
+        VAndNot [Same, Same];
+        /// Mask, bits where it has ones, bits where it has zeros.
+        VSelect [Same, Same, Same];
+        /// As `VSelect`, but the top bit of each lane of the mask chooses the whole lane.
+        VBlend(Lanes) [Same, Same, Same];
+        /// Widens the lanes of one half.
+        VExtendLow(Lanes) [Same];
+        VExtendHigh(Lanes) [Same];
+        /// Saturates the signed lanes of both inputs to its own, which are half as wide.
+        VNarrow(Lanes) [Same, Same];
+        /// Converts as many lanes as both shapes have; the rest are zero. To integers it saturates, or is as `TruncateRaw`
+        /// if it is relaxed.
+        VConvert(LaneConversion) [Same];
+        VSplat(Lanes) [Lane];
+        VExtract(Lane) [V128];
+        VReplace(Lane) [Same, Lane];
+        /// Each byte of the mask, which is in [`crate::Unit::vectors`], chooses one of the 32 of the inputs.
+        VShuffle(Shuffle) [Same, Same];
+        /// Bytes, indices. An index from 16 on gives zero. Relaxed, one from 128 on does, and the others wrap.
+        VSwizzle(Lanes) [Same, Same];
+        /// Whether any bit is set.
+        VAnyTrue [V128];
+        /// Whether no lane is zero.
+        VAllTrue(Lanes) [V128];
+        /// The top bit of each lane.
+        VBitmask(Lanes) [V128];
     }
     Checked {
         /// WebAssembly's divisions.

@@ -54,7 +54,7 @@ fn input_type(op: Operator) -> Type {
         Input::Operand => op.operand_type(),
         Input::I32 => Type::I32,
         Input::I64 | Input::F64 | Input::Tagged | Input::Base => Type::I64,
-        Input::Any | Input::State | Input::Rest => Type::Void,
+        Input::V128 | Input::Lane | Input::Any | Input::State | Input::Rest => Type::Void,
     }
 }
 

@@ -9,10 +9,12 @@ mod division;
 mod evaluate;
 mod float;
 mod integer;
+mod lanes;
 mod rule;
 pub(crate) mod shorthand;
 mod statement;
 mod tagging;
+mod vector;
 
 pub use comparison::strip_condition;
 pub use evaluate::evaluate;
@@ -20,7 +22,7 @@ pub use rule::Rule;
 use smallvec::SmallVec;
 pub use statement::decide_guard;
 
-use crate::{Effects, Likelihood, Opcode, Operator, Type, Unit};
+use crate::{Effects, Likelihood, Opcode, Operator, Type, Unit, vector_opcodes};
 
 /// What the rules may see of an IR. Inputs are those of the operator table: no control and no memory.
 pub trait View {
@@ -83,6 +85,7 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Opti
         (CheckInt32 | CheckNumber | CheckExactInt32, &[value, state]) => tagging::check(r, op, value, state),
         (CheckedAdd | CheckedSub | CheckedMul, &[a, b, _]) => tagging::checked_arithmetic(r, op, a, b),
         (Select, &[condition, a, b]) => comparison::select(r, op, condition, a, b),
+        (vector_opcodes!(), _) => vector::reduce(r, op, inputs),
         (Cast | CallPure, _) => None,
         _ if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS)) => None,
         (_, &[a]) => unary(r, op, a),

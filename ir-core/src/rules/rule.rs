@@ -30,6 +30,7 @@ rules! {
         ShiftCountMask ShiftPair Rotate NegateComparison CompareBoolean CompareExtreme CompareDifference
         CompareExtended StrictComparison StripCondition SelectSame SelectBoolean CancelConversion
         RedundantExtension NarrowStore FloatSign
+        KnownLane RedundantReplace LaneToShuffle SimplifyShuffle CombineShuffles InvertMask ConstantMask
         CancelTag KnownTag UntagFrameState IntegerArithmetic IntegerComparison CheckedIdentity
     }
     reassociation { GatherConstants GatherShifts CompareOffset }

@@ -26,6 +26,7 @@ pub fn check_inputs(op: Operator, inputs: &[Operator]) -> Result<(), VerifyError
     let least: usize = expected.len() - usize::from(is_open && !op.has_frame_state());
     let (found, or_more): (usize, &str) = (inputs.len(), if is_open { " or more" } else { "" });
     require!(found == least || (is_open && found > least), "`{op}` takes {least}{or_more} values, and has {found}");
+    require!(!op.has_lanes() || op.suits_its_lanes(), "there is no `{op}`");
     for (position, input) in inputs.iter().enumerate() {
         let is_state: bool = op.has_frame_state() && position + 1 == found;
         let of_type = |ty: Type| (input.ty == ty, ty.name());
@@ -39,6 +40,8 @@ pub fn check_inputs(op: Operator, inputs: &[Operator]) -> Result<(), VerifyError
             Input::I64 => of_type(Type::I64),
             Input::F64 => of_type(Type::F64),
             Input::Tagged => of_type(Type::Tagged),
+            Input::V128 => of_type(Type::V128),
+            Input::Lane => of_type(op.lanes().scalar()),
             Input::Base => (matches!(input.ty, Type::I64 | Type::Tagged), "i64 or tagged"),
             Input::Any | Input::Rest => {
                 let is_part: bool = op.opcode.is_frame_description() && input.opcode.is_frame_description();

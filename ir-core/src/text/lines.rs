@@ -124,6 +124,8 @@ impl<'a> Draft<'a> {
             self.operation(Some(name), tokens)
         } else if tokens.eat("table") {
             self.table(tokens)
+        } else if tokens.eat("vector") {
+            self.vector(tokens)
         } else if tokens.eat("chained") {
             self.function.chained = Some(self.line);
             Ok(())
@@ -143,6 +145,15 @@ impl<'a> Draft<'a> {
         let successors: u32 = 1 + cases.iter().fold(default, |highest, &case| highest.max(case));
         self.function.unit.switch_tables.push(SwitchTable { cases, default, successors });
         Ok(())
+    }
+
+    /// `vector 1 0x00000004000000030000000200000001`.
+    fn vector(&mut self, tokens: &mut Tokens<'a>) -> Parsed<()> {
+        let next: u32 = self.function.unit.vectors.last_index() + 1;
+        tokens.expect(&next.to_string())?;
+        let hexadecimal = |word: &str| u128::from_str_radix(word.strip_prefix("0x")?, 16).ok();
+        let index: u32 = self.function.unit.vectors.add(tokens.read("128 bits in hexadecimal", hexadecimal)?);
+        if index == next { Ok(()) } else { Err(format!("these are the bits of `vector {index}`")) }
     }
 
     /// `b3: loop from [b1, b7], under b1`. The word `loop` and the dominator are only for the reader's eyes.

@@ -3,6 +3,7 @@
 use super::print::list;
 use super::tokens::{Parsed, Tokens, integer, quote};
 use super::types::{self, Signature};
+use crate::vector::{Lanes, Rounding};
 use crate::{
     AliasClass, AliasSet, CallFlags, Field, Format, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode,
     Type, Width,
@@ -10,7 +11,8 @@ use crate::{
 
 /// Passes and readers count on from the highest identity of an object and from the highest number of a loop.
 const HIGHEST_IDENTITY: u32 = i32::MAX as u32;
-const WIDTHS: [Width; 7] = [Width::U8, Width::S8, Width::U16, Width::S16, Width::U32, Width::S32, Width::U64];
+const WIDTHS: [Width; 8] =
+    [Width::U8, Width::S8, Width::U16, Width::S16, Width::U32, Width::S32, Width::U64, Width::U128];
 const CAST_COMPARISONS: [Opcode; 6] = [Opcode::Eq, Opcode::Ne, Opcode::LtS, Opcode::LeS, Opcode::LtU, Opcode::LeU];
 
 /// An operator, with its bits if it is a constant.
@@ -66,6 +68,9 @@ fn read_types(opcode: Opcode, suffixes: &[&str]) -> Parsed<(Type, Type)> {
 
 /// The bits of a constant: as a signed or unsigned number, or in hexadecimal for any type.
 pub(super) fn constant(tokens: &mut Tokens, ty: Type) -> Parsed<u64> {
+    if ty == Type::V128 {
+        return tokens.number("the number of a vector", u32::MAX).map(u64::from);
+    }
     let bits = |word: &str| -> Option<u64> {
         if !ty.is_float() || word.starts_with("0x") {
             let fits = |number: &i128| (-(1 << (ty.bits() - 1))..1 << ty.bits()).contains(number);
@@ -127,6 +132,16 @@ fn parameters(tokens: &mut Tokens, opcode: Opcode, operand: Type, ty: Type) -> P
             either(tokens, "holds", "fails")?,
             either(tokens, "left", "right")?,
         ),
+        Format::Lanes => Operator::lanewise(opcode, tokens.choice(&Lanes::ALL)?).relax_if(tokens.eat("relaxed")),
+        Format::Lane => {
+            let lanes: Lanes = tokens.choice(&Lanes::ALL)?;
+            let op: Operator = Operator::on_lane(opcode, lanes, tokens.number("a lane", lanes.count() - 1)?);
+            (op.ty == ty).then_some(op).ok_or_else(|| format!("a lane of {lanes:?} is not of type {ty}"))?
+        }
+        Format::LaneConversion => Operator::convert_lanes(tokens.choice(&Lanes::ALL)?, tokens.choice(&Lanes::ALL)?)
+            .relax_if(tokens.eat("relaxed")),
+        Format::LaneRounding => Operator::round_lanes(tokens.choice(&Lanes::ALL)?, tokens.choice(&Rounding::ALL)?),
+        Format::Shuffle => Operator::shuffle(tokens.number("the number of a vector", u32::MAX)?),
         Format::Variable | Format::Label | Format::JumpIf => unreachable!("{opcode:?} has no signature"),
     })
 }

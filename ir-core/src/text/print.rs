@@ -27,6 +27,9 @@ pub fn header(unit: &Unit) -> impl Display {
             write!(f, ", memory {}", unit.minimum_memory)?;
         }
         writeln!(f)?;
+        for index in 1..=unit.vectors.last_index() {
+            writeln!(f, "vector {index} {:#034x}", unit.vectors.get(index))?;
+        }
         let mut tables = unit.switch_tables.iter().enumerate();
         tables.try_for_each(|(number, table)| writeln!(f, "table {number} {:?} default {}", table.cases, table.default))
     })

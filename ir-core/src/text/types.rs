@@ -3,13 +3,16 @@
 use super::tokens::Parsed;
 use super::{DEAD, Error, Function, Operation};
 use crate::Type::{self, *};
-use crate::{Effects, Format, Input, Opcode, Operator, Table, Unit, Value, Width, check_inputs, require_at};
+use crate::{
+    Effects, Format, Input, Opcode, Operator, Table, Unit, Value, Width, check_inputs, require_at, vector_opcodes,
+};
 
 /// Escape analysis copies a frame state recursively, and as a tree. These bound its depth and its size.
 const DEEPEST_STATE: u32 = 600;
 const LARGEST_STATE: u32 = 100_000;
 
-pub(super) const VALUES: &[Type] = &[I32, I64, F32, F64, Tagged];
+pub(super) const VALUES: &[Type] = &[I32, I64, F32, F64, Tagged, V128];
+const SCALARS: &[Type] = &[I32, I64, F32, F64, Tagged];
 const INTEGERS: &[Type] = &[I32, I64];
 const FLOATS: &[Type] = &[F32, F64];
 
@@ -26,7 +29,7 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
     let (operands, results): (&[Type], &[Type]) = match opcode {
         Const | Param | Phi | Select | CallPure => (&[], VALUES),
         Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => (&[], VALUES),
-        Call | CallIndirect | CallHelper | CallCode => (&[], &[Void, I32, I64, F32, F64, Tagged]),
+        Call | CallIndirect | CallHelper | CallCode => (&[], &[Void, I32, I64, F32, F64, Tagged, V128]),
         Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr | Clz | Ctz | Popcnt => (&[], INTEGERS),
         QuotientS | QuotientU | ModuloS | ModuloU | DivS | DivU | RemS | RemU | SignExtend | Cast => (&[], INTEGERS),
         FAdd | FSub | FMul | FDiv | FMin | FMax | FCopySign => (&[], FLOATS),
@@ -42,7 +45,12 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
         ConvertS | ConvertU => (INTEGERS, FLOATS),
         TruncateRaw | TruncateS | TruncateU | SaturateS | SaturateU => (FLOATS, INTEGERS),
         FResize => (FLOATS, FLOATS),
-        Bitcast => (VALUES, VALUES),
+        Bitcast => (SCALARS, SCALARS),
+        vector_opcodes!() => match opcode {
+            VExtract => (&[], &[I32, I64, F32, F64]),
+            VAnyTrue | VAllTrue | VBitmask => (&[], &[I32]),
+            _ => (&[], &[V128]),
+        },
         Store | StoreState | StoreField | StoreElement | TrapIf | DeoptIf => (&[], &[Void]),
         FrameState | VirtualObject | VirtualField | Goto | Branch | Switch | Return | Trap | Deopt => (&[], &[Void]),
         Start | End | Region | Loop | Proj | MemoryPhi => (&[], &[Void]),
@@ -82,13 +90,17 @@ pub(super) fn of_number(op: Operator, position: usize, unit: &Unit) -> Option<Ty
         Input::I64 | Input::Base => I64,
         Input::F64 => F64,
         Input::Tagged => Tagged,
+        Input::V128 => V128,
+        Input::Lane => op.lanes().scalar(),
+        Input::Any if op.has(Effects::WRITES) && op.width() == Width::U128 => V128,
         Input::Any if op.has(Effects::WRITES) && op.width() == Width::U64 => I64,
         Input::Any if op.has(Effects::WRITES) => I32,
         Input::Rest if op.opcode == Opcode::Phi => op.ty,
         Input::Rest if op.opcode == Opcode::Return => unit.result,
         Input::Any | Input::Rest | Input::State => Void,
     };
-    (ty != Void).then_some(ty)
+    // A number that stood for a vector would be taken for its value, and is an index.
+    (ty != Void && ty != V128).then_some(ty)
 }
 
 impl Function {
@@ -124,6 +136,10 @@ impl Function {
             Opcode::Switch => {
                 let table: usize = op.switch_table();
                 require_at!(line, table < unit.switch_tables.len(), "there is no `table {table}`");
+            }
+            Opcode::Const | Opcode::VShuffle if op.ty == V128 => {
+                let index: u64 = operation.bits.unwrap_or_else(|| op.shuffle_mask().into());
+                require_at!(line, index <= unit.vectors.last_index().into(), "there is no `vector {index}`");
             }
             Opcode::VirtualObject => {
                 let are_fields: bool = inputs.iter().all(|input| input.opcode == Opcode::VirtualField);

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::slice;
 use std::sync::LazyLock;
 
-use shoreline_frontend_wasm::layout::{CONTEXT_INSTANCE, Helper};
+use shoreline_frontend_wasm::layout::{CONTEXT_INSTANCE, Helper, slot_count};
 
 use crate::call::{self, Unwind};
 use crate::instance::InstanceState;
@@ -68,17 +68,18 @@ extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {
     caller.run(|instance| {
         let function = instance.host_functions[import as usize].as_ref().expect("only a host's import keeps its stub");
         let (params, results) = (function.ty().params(), function.ty().results());
-        // SAFETY: the stub has a slot for each argument, and for the first result.
-        let slots = unsafe { slice::from_raw_parts_mut(slots, params.len().max(results.len().min(1))) };
+        let returned: usize = slot_count(&results[..results.len().min(1)]);
+        // SAFETY: the stub has slots for each argument, and for the first result.
+        let slots = unsafe { slice::from_raw_parts_mut(slots, slot_count(params).max(returned)) };
         let mut memory = instance.memories.get(instance.host_memory).map(|memory| memory.borrow_mut());
         let bytes = memory.as_mut().map(|memory| memory.bytes_mut()).unwrap_or_default();
         let values = function.call(bytes, &read_slots(params, slots, instance.store))?;
 
-        let mut words = vec![0; results.len()];
+        let mut words = vec![0; slot_count(results)];
         write_slots(&values, results, &mut words, instance.store)
             .map_err(|cause| Trap::Host(format!("wrong results from {function:?}: {cause}")))?;
         instance.transfer.iter().zip(&words).for_each(|(cell, &word)| cell.set(word));
-        slots.iter_mut().zip(words).take(1).for_each(|(slot, word)| *slot = word);
+        slots.iter_mut().zip(words).take(returned).for_each(|(slot, word)| *slot = word);
         Ok(())
     });
 }

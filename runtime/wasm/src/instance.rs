@@ -8,7 +8,7 @@ use std::sync::Arc;
 use shoreline_frontend_wasm::layout::{
     CONTEXT_FUNCTIONS, CONTEXT_INSTANCE, CONTEXT_MEMORY, CONTEXT_TRANSFER, ContextLayout,
 };
-use shoreline_frontend_wasm::{Constant, Entity, ExternType, FuncType, GlobalType, ModuleInfo, SegmentMode};
+use shoreline_frontend_wasm::{Constant, Entity, ExternType, FuncType, GlobalType, ModuleInfo, SegmentMode, ValueType};
 use shoreline_ir_core::layout;
 
 use crate::context::{Context, FunctionRecord};
@@ -24,7 +24,7 @@ pub(crate) enum Extern {
     Function(FunctionRecord, FuncType),
     Table(Rc<RefCell<Table>>),
     Memory(Rc<RefCell<Memory>>),
-    /// The value of a constant, or the address of a mutable global in the context of the instance that defines it.
+    /// The value of a constant scalar, or the address of any other global in the instance that defines it.
     Global(u64, GlobalType),
 }
 
@@ -47,6 +47,8 @@ pub(crate) struct InstanceState {
     pub executable: Arc<Executable>,
     pub context: Context,
     layout: ContextLayout,
+    /// Room for the indirect globals that it defines, which are vectors.
+    vectors: Vec<Cell<u128>>,
     pub functions: Vec<FunctionRecord>,
     /// For each imported function, the host's function if it is one.
     pub host_functions: Vec<Option<HostFunction>>,
@@ -109,6 +111,7 @@ impl InstanceState {
             transfer: Rc::clone(&store.transfer),
             context,
             layout,
+            vectors: info.globals.iter().filter(|global| global.is_indirect()).map(|_| Cell::new(0)).collect(),
             functions,
             host_functions,
             tables,
@@ -147,9 +150,15 @@ impl InstanceState {
         for (&signature, index) in signatures.iter().zip(0..) {
             context.word(layout.signature(index)).set(signature.into());
         }
+        let mut vectors = self.vectors.iter();
         for (global, index) in self.info().globals.iter().zip(0..) {
-            if let Some(initial) = global.initial {
-                context.word(layout.global(index)).set(self.evaluate(initial));
+            let Some(initial) = global.initial else { continue };
+            if global.is_indirect() {
+                let vector: &Cell<u128> = vectors.next().expect("there is room for each");
+                vector.set(self.evaluate(initial));
+                context.set_address(layout.global(index), vector.as_ptr() as usize);
+            } else {
+                context.word(layout.global(index)).set(self.evaluate(initial) as u64);
             }
         }
     }
@@ -158,16 +167,17 @@ impl InstanceState {
         &self.executable.info
     }
 
-    fn evaluate(&self, constant: Constant) -> u64 {
+    fn evaluate(&self, constant: Constant) -> u128 {
         match constant {
-            Constant::Bits(bits) => bits,
+            Constant::Bits(bits) => bits.into(),
+            Constant::Vector(bytes) => u128::from_le_bytes(bytes),
             Constant::Global(index) => self.global(index),
-            Constant::Function(index) => std::ptr::from_ref(&self.functions[index as usize]) as u64,
+            Constant::Function(index) => std::ptr::from_ref(&self.functions[index as usize]) as u128,
         }
     }
 
     fn evaluate_offset(&self, offset: Constant, is_64: bool) -> u64 {
-        self.evaluate(offset) & if is_64 { u64::MAX } else { u32::MAX.into() }
+        self.evaluate(offset) as u64 & if is_64 { u64::MAX } else { u32::MAX.into() }
     }
 
     /// Copies the active segments. A trap leaves the earlier ones in place, as the specification demands.
@@ -208,13 +218,16 @@ impl InstanceState {
         }
     }
 
-    pub fn global(&self, index: u32) -> u64 {
-        let word = self.context.word(self.layout.global(index)).get();
-        if !self.info().globals[index as usize].is_indirect() {
-            return word;
+    pub fn global(&self, index: u32) -> u128 {
+        let (global, word) = (&self.info().globals[index as usize], self.context.word(self.layout.global(index)).get());
+        // SAFETY: an indirect global's word points to a value of its type, in an instance of the same store.
+        unsafe {
+            match global.ty.content {
+                _ if !global.is_indirect() => word.into(),
+                ValueType::V128 => (word as *const u128).read(),
+                _ => (word as *const u64).read().into(),
+            }
         }
-        // SAFETY: the word came from `export`, and points into the context of an instance of the same store.
-        unsafe { (word as *const u64).read() }
     }
 
     pub fn memory(&self, index: u32) -> &RefCell<Memory> {
@@ -248,7 +261,7 @@ impl InstanceState {
         let dropped = self.dropped_elements[segment as usize].get();
         let items: &[Constant] = if dropped { &[] } else { &self.info().elements[segment as usize].items };
         let mut table = self.tables[table as usize].borrow_mut();
-        copy(table.elements(), to, items, from, count, Trap::TableOutOfBounds, |item| self.evaluate(item))
+        copy(table.elements(), to, items, from, count, Trap::TableOutOfBounds, |item| self.evaluate(item) as u64)
     }
 }
 

@@ -6,15 +6,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use shoreline_frontend_wasm::{Entity, ExternType, FuncType, Import, Limits, ModuleInfo};
+use shoreline_frontend_wasm::layout::slot_count;
+use shoreline_frontend_wasm::{Entity, ExternType, FuncType, Import, Limits, ModuleInfo, returned_type};
 use shoreline_ir_core::layout;
 
 use crate::instance::{Extern, InstanceState};
 use crate::value::{read_slots, write_slots};
 use crate::{Error, Executable, HostFunction, Value, call};
 
-/// Validation allows a function no more.
-const MAX_RESULTS: usize = 1000;
+/// Validation allows a function 1,000 results, and a vector takes two words.
+const MAX_RESULT_WORDS: usize = 2000;
 
 /// Tells stores apart, so that a handle is never used in the wrong one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl Default for Store {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Store {
             id: StoreId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
-            transfer: vec![Cell::new(0); MAX_RESULTS].into(),
+            transfer: vec![Cell::new(0); MAX_RESULT_WORDS].into(),
             instances: Vec::new(),
             definitions: HashMap::new(),
             signatures: HashMap::new(),
@@ -112,11 +113,12 @@ impl Store {
         let state = self.state(instance);
         let Some(Entity::Function(function)) = state.info().export(name) else { return Err(missing("function", name)) };
         let ty = state.info().function_type(function);
-        let mut slots = vec![0; ty.params().len().max(ty.results().len())];
+        let mut slots = vec![0; slot_count(ty.params()).max(slot_count(ty.results()))];
         write_slots(arguments, ty.params(), &mut slots, self.id)
             .map_err(|cause| Error::Export(format!("wrong arguments for {name:?}: {cause}")))?;
         self.call(state, function, &mut slots)?;
-        slots.iter_mut().zip(&*self.transfer).skip(1).for_each(|(slot, result)| *slot = result.get());
+        let returned: usize = returned_type(ty).words() as usize;
+        slots.iter_mut().zip(&*self.transfer).skip(returned).for_each(|(slot, result)| *slot = result.get());
         Ok(read_slots(ty.results(), &slots, self.id))
     }
 
@@ -136,7 +138,7 @@ impl Store {
     pub fn global(&self, instance: Instance, name: &str) -> Result<Value, Error> {
         let state = self.state(instance);
         let Some(Entity::Global(index)) = state.info().export(name) else { return Err(missing("global", name)) };
-        Ok(Value::from_slot(state.info().globals[index as usize].ty.content, state.global(index), self.id))
+        Ok(Value::from_bits(state.info().globals[index as usize].ty.content, state.global(index), self.id))
     }
 
     pub fn memory(&self, instance: Instance, name: &str) -> Result<&[u8], Error> {

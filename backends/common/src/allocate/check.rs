@@ -3,13 +3,16 @@
 //! It runs the allocated program on names instead of numbers: each place holds the set of values that it is known to
 //! equal, and a merge keeps what all its predecessors agree on. At the fixed point, every operand must be among the
 //! names of the place from which its instruction reads it. It shares no analysis with any allocator.
+//!
+//! A vector's name on the stack is that of its first word. It is lost when either word is written, or when a move carries
+//! only one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shoreline_ir_core::{BlockId, Convention, Id, Value, VerifyError, require};
+use shoreline_ir_core::{BlockId, Convention, Id, Instructions, Type, Value, VerifyError, require};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Allocation, Move, Place};
+use super::{Allocation, Move, Place, Size};
 use crate::lir::{Home, LEFT, Lir, Operand, Output};
 use crate::registers::{Reg, RegSet};
 use crate::{Allocated, Instruction, Role, Target};
@@ -21,6 +24,7 @@ type Names = SmallVec<[Value; 2]>;
 struct State(BTreeMap<Place, Names>);
 
 struct Checker<'a, T: Target> {
+    code: &'a Instructions,
     lir: &'a Lir<T>,
     allocation: &'a Allocation,
     allocatable: RegSet,
@@ -40,7 +44,8 @@ pub fn check<T: Target>(allocated: &Allocated<'_, T>) -> Result<(), VerifyError>
         last = block;
         let is_join = function.scheduled.predecessors(block).len() > 1;
         let state = if is_join { entries[block.index()].clone() } else { entries[block.index()].take() };
-        let mut checker = Checker { lir, allocation, allocatable, state: state.unwrap_or_default() };
+        let code: &Instructions = &function.scheduled.code;
+        let mut checker = Checker { code, lir, allocation, allocatable, state: state.unwrap_or_default() };
         for position in lir.blocks[block].insts.range() {
             let inst: &T::Inst = &lir.insts[position];
             let moved = allocation.moves_before(position).iter().try_for_each(|&step| checker.apply(step, inst));
@@ -96,16 +101,35 @@ impl<T: Target> Checker<'_, T> {
     /// `next` is the instruction that the move comes before.
     fn apply(&mut self, step: Move, next: &T::Inst) -> Result<(), VerifyError> {
         match step {
-            Move::Copy { to, from, .. } => {
-                self.expect_writable(to, next)?;
-                self.state.0.insert(to, self.names(from));
-            }
-            Move::Swap(a, b) => {
-                self.expect_writable(a, next)?;
-                self.expect_writable(b, next)?;
-                self.state.0.extend([(a, self.names(b)), (b, self.names(a))]);
+            Move::Copy { to, from, size } => self.write(to, self.names(from), size, next),
+            Move::Swap(a, b, size) => {
+                let (first, second): (Names, Names) = (self.names(a), self.names(b));
+                self.write(a, second, size, next)?;
+                self.write(b, first, size, next)
             }
         }
+    }
+
+    fn is_vector(&self, name: Value) -> bool {
+        name.index() < self.lir.homes.len() && self.lir.ty(self.code, name) == Type::V128
+    }
+
+    fn write(&mut self, to: Place, mut names: Names, size: Size, next: &T::Inst) -> Result<(), VerifyError> {
+        self.expect_writable(to, next)?;
+        if self.lir.has_vectors {
+            names.retain(|name| size == Size::Vector || !self.is_vector(*name));
+            if let Place::Stack(word) = to {
+                let before: Place = Place::Stack(word.wrapping_sub(1));
+                if self.names(before).iter().any(|&name| self.is_vector(name)) {
+                    self.state.0.remove(&before);
+                }
+                if size == Size::Vector {
+                    self.expect_writable(Place::Stack(word + 1), next)?;
+                    self.state.0.remove(&Place::Stack(word + 1));
+                }
+            }
+        }
+        self.state.0.insert(to, names);
         Ok(())
     }
 

@@ -17,7 +17,7 @@ pub fn count<T: Target>(lir: &Lir<T>, allocation: &Allocation, meter: &mut Meter
     for &step in &allocation.moves {
         match step {
             Move::Copy { to, from, .. } => count_copy(to, from, meter),
-            Move::Swap(a, b) => {
+            Move::Swap(a, b, _) => {
                 count_copy(a, b, meter);
                 count_copy(b, a, meter);
             }

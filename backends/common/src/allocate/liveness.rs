@@ -128,9 +128,16 @@ impl Liveness {
     pub fn analyse<T: Target>(&mut self, function: Function<'_>, lir: &mut Lir<T>) {
         let code = &function.scheduled.code;
         self.values.clear();
-        self.values.extend(code.values().zip(lir.homes.iter()).map(|(value, &home)| {
+        self.values.extend(lir.homes.ids().zip(lir.homes.iter()).map(|(value, &home)| {
             let reg = if let Home::Pinned(reg) = home { reg } else { Reg::NONE };
-            Interval { web: value, follows: value, home, reg, is_float: code.ty(value).is_float(), ..UNSEEN }
+            Interval {
+                web: value,
+                follows: value,
+                home,
+                reg,
+                is_float: lir.ty(code, value).in_float_register(),
+                ..UNSEEN
+            }
         }));
         self.find_intervals(function, lir);
 

@@ -12,7 +12,7 @@ pub use backtracking::Regalloc2;
 pub(crate) use check::check;
 pub(crate) use count::count;
 pub use linear_scan::LinearScan;
-use shoreline_ir_core::{Table, Value, VerifyError};
+use shoreline_ir_core::{Table, Type, Value, VerifyError};
 
 use crate::lir::{Home, Lir};
 use crate::registers::{Argument, Reg, RegSet};
@@ -37,7 +37,7 @@ pub trait Allocator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Place {
     Reg(Reg),
-    /// The number of a word above the stack pointer: an outgoing argument or a spill slot.
+    /// The number of a word above the stack pointer: an outgoing argument or a spill slot. A vector also takes the next.
     Stack(u32),
     Constant(Value),
 }
@@ -63,15 +63,36 @@ impl From<Argument> for Place {
     }
 }
 
+/// How much of a place a move must carry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// Only the low half of a word matters.
+    Half,
+    Word,
+    /// Two words.
+    Vector,
+}
+
+impl Size {
+    #[inline]
+    pub fn of(ty: Type) -> Size {
+        match ty {
+            Type::I32 => Size::Half,
+            Type::Void | Type::I64 | Type::F32 | Type::F64 | Type::Tagged => Size::Word,
+            Type::V128 => Size::Vector,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
-    /// Only the low half matters unless it is `wide`.
     Copy {
         to: Place,
         from: Place,
-        wide: bool,
+        size: Size,
     },
-    Swap(Place, Place),
+    /// Exchanges at least a whole word.
+    Swap(Place, Place, Size),
 }
 
 impl Move {
@@ -79,7 +100,7 @@ impl Move {
     pub fn reads(self, place: Place) -> bool {
         match self {
             Move::Copy { from, .. } => from == place,
-            Move::Swap(a, b) => a == place || b == place,
+            Move::Swap(a, b, _) => a == place || b == place,
         }
     }
 
@@ -87,7 +108,7 @@ impl Move {
     pub fn writes(self, place: Place) -> bool {
         match self {
             Move::Copy { to, .. } => to == place,
-            Move::Swap(a, b) => a == place || b == place,
+            Move::Swap(a, b, _) => a == place || b == place,
         }
     }
 }

@@ -2,10 +2,11 @@
 //!
 //! A copy is ready when no other still reads its target. What remains when none is ready are disjoint cycles, and a
 //! cycle of `n` places takes `n - 1` swaps.
+//!
+//! The swaps pass one value through every place of its cycle. A slot for a scalar has no room for a vector, so that
+//! value is a scalar if the cycle has one.
 
-use shoreline_ir_core::Type;
-
-use super::{Move, Place};
+use super::{Move, Place, Size};
 use crate::lir::Site;
 use crate::registers::Reg;
 use crate::{Allocated, Target};
@@ -25,7 +26,7 @@ struct Node {
 struct Request {
     to: Place,
     from: Place,
-    wide: bool,
+    size: Size,
 }
 
 #[derive(Default)]
@@ -50,12 +51,12 @@ impl ParallelCopy {
     }
 
     #[inline]
-    pub fn add(&mut self, to: Place, from: Place, wide: bool) {
+    pub fn add(&mut self, to: Place, from: Place, size: Size) {
         if to != from {
             debug_assert_eq!(self.nodes[node(to)].writer, NO_COPY, "two copies to {to:?}");
             self.nodes[node(to)].writer = self.copies.len() as u32;
             self.nodes[node(from)].readers += 1;
-            self.copies.push(Request { to, from, wide });
+            self.copies.push(Request { to, from, size });
         }
     }
 
@@ -64,8 +65,8 @@ impl ParallelCopy {
     pub fn pass_arguments<T: Target>(&mut self, site: Site, allocated: &Allocated<'_, T>, moves: &mut Vec<Move>) {
         let Allocated { function, lir, allocation } = *allocated;
         for (operand, to) in lir.arguments(site) {
-            let wide: bool = function.scheduled.code.ty(operand.value) != Type::I32;
-            self.add(to.into(), allocation.place(lir, operand.value, operand.reg), wide);
+            let size: Size = Size::of(function.scheduled.code.ty(operand.value));
+            self.add(to.into(), allocation.place(lir, operand.value, operand.reg), size);
         }
         self.sequence(moves);
     }
@@ -73,27 +74,35 @@ impl ParallelCopy {
     /// Appends the copies added since the last call to `moves`.
     #[inline]
     pub fn sequence(&mut self, moves: &mut Vec<Move>) {
+        let start: usize = moves.len();
         for &Request { to: mut target, .. } in &self.copies {
             while let Node { readers: 0, writer } = self.nodes[node(target)]
-                && let Some(&Request { to, from, wide }) = self.copies.get(writer as usize)
+                && let Some(&Request { to, from, size }) = self.copies.get(writer as usize)
             {
-                moves.push(Move::Copy { to, from, wide });
+                moves.push(Move::Copy { to, from, size });
                 self.nodes[node(to)].writer = NO_COPY;
                 self.nodes[node(from)].readers -= 1;
                 target = from;
             }
         }
-        for &Request { to: first, .. } in &self.copies {
+        if moves.len() - start < self.copies.len() {
+            self.break_cycles(moves);
+        }
+        self.copies.clear();
+    }
+
+    fn break_cycles(&mut self, moves: &mut Vec<Move>) {
+        let copies = || self.copies.iter();
+        for &Request { from: first, .. } in copies().filter(|copy| copy.size != Size::Vector).chain(copies()) {
             let mut target = first;
-            while let Some(&Request { to, from, .. }) = self.copies.get(self.nodes[node(target)].writer as usize) {
+            while let Some(&Request { to, from, size }) = self.copies.get(self.nodes[node(target)].writer as usize) {
                 self.nodes[node(to)] = Node { readers: 0, writer: NO_COPY };
                 if from != first {
-                    moves.push(Move::Swap(to, from));
+                    moves.push(Move::Swap(to, from, size));
                 }
                 target = from;
             }
         }
-        self.copies.clear();
     }
 }
 
@@ -115,18 +124,40 @@ mod tests {
         for choice in 0..5usize.pow(4) {
             let copies = [0, 1, 2, 3].map(|to: usize| (places[to], places[choice / 5usize.pow(to as u32) % 5]));
             let mut moves = Vec::new();
-            copies.iter().for_each(|&(to, from)| copy.add(to, from, true));
+            copies.iter().for_each(|&(to, from)| copy.add(to, from, Size::Word));
             copy.sequence(&mut moves);
 
             let mut origins: HashMap<Place, Place> = places.iter().map(|&place| (place, place)).collect();
             for &step in &moves {
                 match step {
                     Move::Copy { to, from, .. } => origins.extend([(to, origins[&from])]),
-                    Move::Swap(a, b) => origins.extend([(a, origins[&b]), (b, origins[&a])]),
+                    Move::Swap(a, b, _) => origins.extend([(a, origins[&b]), (b, origins[&a])]),
                 }
             }
             assert!(copies.iter().all(|(to, from)| origins[to] == *from), "{copies:?} became {moves:?}");
             assert!(moves.len() <= copies.iter().filter(|(to, from)| to != from).count());
+        }
+    }
+
+    #[test]
+    fn a_vector_never_passes_through_the_slot_of_a_scalar() {
+        let (first, second, slot) = (Place::Reg(Reg(16)), Place::Reg(Reg(17)), Place::Stack(0));
+        let mut cycle = [(first, slot, Size::Word), (slot, second, Size::Word), (second, first, Size::Vector)];
+        let mut copy = ParallelCopy::default();
+        copy.reserve(1);
+        for _ in 0..cycle.len() {
+            cycle.rotate_left(1);
+            cycle.iter().for_each(|&(to, from, size)| copy.add(to, from, size));
+            let (mut moves, mut vector) = (Vec::new(), first);
+            copy.sequence(&mut moves);
+            for step in moves {
+                let Move::Swap(a, b, size) = step else { panic!("{step:?} is no swap") };
+                if step.reads(vector) {
+                    assert!(size == Size::Vector && !step.reads(slot), "{step:?}");
+                    vector = if a == vector { b } else { a };
+                }
+            }
+            assert_eq!(vector, second);
         }
     }
 }

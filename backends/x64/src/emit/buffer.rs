@@ -13,7 +13,7 @@ use crate::lir::Cond;
 
 index_type!(pub Label, "L");
 
-const LOOP_ALIGNMENT: u32 = 16;
+const ALIGNMENT: u32 = 16;
 const RELAXATION_PASSES: usize = 2;
 const SHORT_JUMP: u8 = 2;
 
@@ -34,9 +34,12 @@ const NOPS: [&[u8]; 9] = [
 pub enum Mark {
     Bind(Label),
     Jump(Option<Cond>, Label),
-    AlignLoop,
+    /// A loop or a vector starts here.
+    Align,
     /// The four bytes before are the distance from here to the label.
     Reference(Label),
+    /// As `Reference`, in an instruction that has one more byte.
+    EarlyReference(Label),
     /// The four bytes before are the distance to the label from the label last bound.
     TableEntry(Label),
     /// The four bytes before are the distance to this function.
@@ -87,7 +90,7 @@ impl Buffer {
         let size = match mark {
             Mark::Jump(None, _) => 5,
             Mark::Jump(Some(_), _) => 6,
-            Mark::AlignLoop => LOOP_ALIGNMENT as u8 - 1,
+            Mark::Align => ALIGNMENT as u8 - 1,
             _ => 0,
         };
         self.marks.push(Placed { mark, offset: self.offset(), size });
@@ -127,6 +130,17 @@ impl Buffer {
         self.mark(mark);
     }
 
+    /// Ends an instruction with an immediate byte, which may follow a reference.
+    pub fn last_byte(&mut self, byte: u8) {
+        let here: u32 = self.offset();
+        if let Some(last) = self.marks.last_mut().filter(|last| last.offset == here)
+            && let Mark::Reference(label) = last.mark
+        {
+            last.mark = Mark::EarlyReference(label);
+        }
+        self.ops.push(byte);
+    }
+
     /// Leaves the buffer empty.
     pub fn finish(&mut self) -> CompiledCode {
         self.raw.clear();
@@ -150,8 +164,8 @@ impl Buffer {
         for placed in &mut self.marks {
             match placed.mark {
                 Mark::Bind(label) => self.labels[label] = placed.offset + added,
-                Mark::AlignLoop if is_final => {
-                    placed.size = ((placed.offset + added).wrapping_neg() % LOOP_ALIGNMENT) as u8;
+                Mark::Align if is_final => {
+                    placed.size = ((placed.offset + added).wrapping_neg() % ALIGNMENT) as u8;
                 }
                 _ => {}
             }
@@ -206,11 +220,12 @@ impl Buffer {
                         (Some(cond), _) => bytes.extend([0x0F, 0x80 | cond.0, a, b, c, d]),
                     }
                 }
-                Mark::AlignLoop => {
+                Mark::Align => {
                     let first = usize::from(size).min(NOPS.len() - 1);
                     bytes.extend(NOPS[first].iter().chain(NOPS[usize::from(size) - first]));
                 }
                 Mark::Reference(label) => patch(self.labels[label].wrapping_sub(here)),
+                Mark::EarlyReference(label) => patch(self.labels[label].wrapping_sub(here + 1)),
                 Mark::TableEntry(label) => patch(self.labels[label].wrapping_sub(self.labels[last_bound])),
                 Mark::Call(function) => code.relocations.push(Relocation { offset: here - 4, function }),
                 Mark::Trap(trap) => code.traps.push(TrapSite { offset: here, code: trap }),

@@ -21,7 +21,7 @@ pub enum Rm {
         scale: u8,
         disp: i32,
     },
-    /// Relative to the instruction pointer. No immediate may follow.
+    /// Relative to the instruction pointer. Only [`Buffer::last_byte`] may follow.
     Label(Label),
 }
 
@@ -326,6 +326,11 @@ impl Buffer {
             Code::plain(if is_store { 0x89 } else { 0x8B })
         };
         self.op(code, !reg.is_float(), reg, rm);
+    }
+
+    /// Moves a vector between a register and memory of any alignment.
+    pub fn move_vector(&mut self, is_store: bool, reg: Reg, rm: Rm) {
+        self.op(Code::x0f(0x10 | u8::from(is_store)), false, reg, rm);
     }
 }
 

@@ -14,7 +14,7 @@ use super::Emitter;
 use super::buffer::Label;
 use super::encode::Rm;
 use crate::lir::{Alu, Cond, Inst, LEFT, Op};
-use crate::registers::{self, CONTEXT, R8, RAX, RCX, RDX, RSI, RSP, Reg, RegSet, SCRATCH};
+use crate::registers::{self, CONTEXT, Encoding, R8, RAX, RCX, RDX, RSI, RSP, Reg, RegSet, SCRATCH};
 use shoreline_backend_common::frame_state;
 use shoreline_backend_common::lir::{Operand, Site};
 
@@ -137,15 +137,26 @@ impl Emitter<'_> {
     /// The live registers go on the stack, where the collector sees them.
     fn allocate_slowly(&mut self, inst: &Inst) {
         let live = self.lir.sites[inst.site].live - registers::preserved(self.function.unit.convention);
-        let bytes = live.len().next_multiple_of(2) as i32 * 8;
-        let words = || live.iter().zip((0..).step_by(8).map(|offset| Rm::at(RSP, offset)));
+        let stride: usize = if self.lir.has_vectors { 16 } else { 8 };
+        let bytes = (live.len() as usize * stride).next_multiple_of(16) as i32;
         self.asm.lea(true, RSP, Rm::at(RSP, -bytes));
-        words().for_each(|(reg, word)| self.asm.move_word(true, reg, word));
+        self.move_all(true, live, stride);
         self.asm.mov_imm(RSI, u64::from(inst.cell_bytes()));
         self.asm.call_helper(ALLOCATE_HELPER);
         self.asm.mov(true, inst.out, Rm::Reg(RAX));
-        words().for_each(|(reg, word)| self.asm.move_word(false, reg, word));
+        self.move_all(false, live, stride);
         self.asm.lea(true, RSP, Rm::at(RSP, bytes));
+    }
+
+    /// Moves whole registers to or from the top of the stack.
+    fn move_all(&mut self, is_store: bool, regs: RegSet, stride: usize) {
+        for (reg, offset) in regs.iter().zip((0..).step_by(stride)) {
+            if self.lir.has_vectors && reg.is_float() {
+                self.move_vector(is_store, reg, Rm::at(RSP, offset));
+            } else {
+                self.asm.move_word(is_store, reg, Rm::at(RSP, offset));
+            }
+        }
     }
 
     /// ToInt32 of a NaN or a number of at least 2^63: the low bits of its mantissa, shifted by its exponent.

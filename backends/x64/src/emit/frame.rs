@@ -45,7 +45,7 @@ impl Frame {
             saved.insert(if lir.notes.uses_number_tag { NUMBER_TAG } else { Reg::NONE });
         }
         let mut words = allocation.stack_words + u32::from(lir.notes.changes_context);
-        if is_script || lir.notes.has_calls {
+        if is_script || lir.notes.has_calls || (lir.has_vectors && words > 0) {
             words += (1 + u32::from(is_script) + saved.len() + words) % 2;
         }
         Frame { convention, saved, bytes: words as i32 * 8, context: allocation.stack_words as i32 * 8 }
@@ -108,7 +108,9 @@ impl Emitter<'_> {
         let is_script = self.frame.convention == Convention::Script;
         if inst.op == Op::StackParameter {
             let word = Rm::at(RSP, self.frame.depth() + 8 * (1 + i32::from(is_script) + inst.parameter_word() as i32));
-            if inst.out.is_float() {
+            if inst.width == Width::U128 {
+                self.move_vector(false, inst.out, word)
+            } else if inst.out.is_float() {
                 self.asm.move_word(false, inst.out, word)
             } else {
                 self.asm.mov(inst.wide, inst.out, word)
@@ -120,7 +122,7 @@ impl Emitter<'_> {
 
     pub(super) fn return_(&mut self, inst: &Inst, result: Reg) {
         if inst.uses[RIGHT] != Value::NONE {
-            self.copy(inst.wide, result, self.place(inst, RIGHT));
+            self.copy_typed(self.function.unit.result, result, self.place(inst, RIGHT));
         }
         match self.frame.bytes {
             0 => {}

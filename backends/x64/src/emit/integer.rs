@@ -1,7 +1,7 @@
 //! Integer instructions, memory accesses, and the tests that set the flags.
 
 use dynasmrt::{DynasmApi, dynasm};
-use shoreline_ir_core::Width;
+use shoreline_ir_core::{Type, Width};
 
 use super::Emitter;
 use super::encode::{Code, Rm, extension};
@@ -22,7 +22,9 @@ pub enum Flags {
 impl Emitter<'_> {
     pub(super) fn load(&mut self, inst: &Inst) {
         let source = self.source(inst);
-        if inst.out.is_float() {
+        if inst.width == Width::U128 {
+            self.move_vector(false, inst.out, source);
+        } else if inst.out.is_float() {
             self.asm.op(Code::scalar(0x10, inst.wide), false, inst.out, source);
         } else {
             self.asm.extend(inst.width, inst.wide, inst.out, source);
@@ -33,6 +35,8 @@ impl Emitter<'_> {
         let (memory, value) = (self.memory(inst), inst.regs[LEFT]);
         if inst.has_imm {
             self.asm.sized_imm(0xC6, 0, inst.width, memory, inst.imm());
+        } else if inst.width == Width::U128 {
+            self.move_vector(true, value, memory);
         } else if value.is_float() {
             self.asm.op(Code::scalar(0x11, inst.wide), false, value, memory);
         } else {
@@ -199,6 +203,7 @@ impl Emitter<'_> {
             (Test::And, true, _) => self.asm.sized_imm(0xF6, 0, inst.width, source, inst.imm()),
             (Test::And, false, _) => self.asm.sized(0x84, inst.width, left, source),
             (Test::AnyOf, ..) => self.compare_with_each(source, inst.choices(&self.lir.notes)),
+            (Test::Vectors | Test::Lanes, ..) => self.test_vector(inst, source),
             (Test::Float, ..) => self.asm.op(Code::packed(0x2E, wide), false, left, source),
         }
         self.flags = (wanted, self.asm.offset());
@@ -241,6 +246,7 @@ impl Emitter<'_> {
 
     pub(super) fn select(&mut self, inst: &Inst) {
         let (out, if_true, if_false) = (inst.out, self.place(inst, IF_TRUE), self.place(inst, IF_FALSE));
+        let ty: Type = self.function.scheduled.code.ty(inst.def);
         self.test(inst);
         let (cond, first, second) = if if_true == Place::Reg(out) {
             (inst.cond.negate_if(true), if_true, if_false)
@@ -249,12 +255,12 @@ impl Emitter<'_> {
         };
         match first {
             Place::Constant(value) if !out.is_float() => self.asm.mov_imm(out, self.bits(value)),
-            _ => self.copy(inst.wide, out, first),
+            _ => self.copy_typed(ty, out, first),
         }
         if out.is_float() {
             let done = self.asm.new_label();
             self.asm.jump_if(cond.negate_if(true), done);
-            self.copy(inst.wide, out, second);
+            self.copy_typed(ty, out, second);
             self.asm.bind(done);
         } else {
             let second = self.rm(second);

@@ -9,11 +9,13 @@ mod frame;
 mod glue;
 mod integer;
 mod moves;
+mod vector;
 
 use std::collections::HashMap;
 
 use buffer::{Buffer, Label, Mark};
 use dynasmrt::{DynasmApi, dynasm};
+pub(crate) use encode::Code;
 use encode::Rm;
 use exits::Stub;
 use frame::Frame;
@@ -24,7 +26,7 @@ use shoreline_backend_common::{Allocated, Function};
 use shoreline_ir_core::compiled::DeoptExit;
 use shoreline_ir_core::{BlockId, CompiledCode, TrapCode, Value};
 
-use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, Op, RIGHT};
+use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, MAX_SCALE, Op, RIGHT};
 use crate::registers::RSP;
 use crate::{Options, X64};
 use shoreline_backend_common::allocate::{Allocation, Move, Place};
@@ -42,6 +44,7 @@ pub struct Emission {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Datum {
     Constant(u64),
+    Vector([u8; 16]),
     /// The jump table of the switch that ends this block.
     Table(BlockId),
 }
@@ -122,7 +125,7 @@ impl Emitter<'_> {
             && flow[header].frequency >= 1.0
             && flow[self.layout.order[index - 1]].header != header
         {
-            self.asm.mark(Mark::AlignLoop);
+            self.asm.mark(Mark::Align);
         }
         self.asm.bind(Label(block.0));
         let follows_predecessor = self.keeps_flags && self.function.scheduled.predecessors(block) == [self.block];
@@ -184,6 +187,7 @@ impl Emitter<'_> {
             Op::Truncate => self.truncate(inst),
             Op::ToInt32 => self.truncate_to_int32(inst),
             Op::MoveBits => self.move_bits(inst.wide, inst.out, inst.regs[LEFT]),
+            Op::Packed(sse) => self.packed(inst, sse),
 
             Op::Call(callee, flags) => self.call(position, callee, flags),
             Op::Allocate => self.allocate(position),
@@ -212,7 +216,14 @@ impl Emitter<'_> {
         match place {
             Place::Reg(reg) => Rm::Reg(reg),
             Place::Stack(word) => Rm::at(RSP, word as i32 * 8),
-            Place::Constant(value) => self.pooled(self.bits(value)),
+            Place::Constant(value) => self.constant_operand(value),
+        }
+    }
+
+    fn constant_operand(&mut self, value: Value) -> Rm {
+        match self.lir.vector_constant(self.function, value) {
+            Some(bits) => Rm::Label(self.datum(Datum::Vector(bits.to_le_bytes()))),
+            None => self.pooled(self.bits(value)),
         }
     }
 
@@ -227,11 +238,16 @@ impl Emitter<'_> {
         }
     }
 
-    /// The address of an access. A temporary takes an offset that is too large for a displacement.
+    /// The address of an access. A temporary takes an offset that is too large for a displacement, or half the
+    /// stride of an array of vectors.
     #[inline]
     fn memory(&mut self, inst: &Inst) -> Rm {
         if !inst.temp.is_some() {
             return address(inst);
+        }
+        if inst.scale > MAX_SCALE {
+            self.asm.lea(true, inst.temp, Rm::indexed(inst.regs[INDEX], inst.regs[INDEX], 0));
+            return Rm::Memory { base: inst.regs[BASE], index: inst.temp, scale: MAX_SCALE, disp: inst.disp };
         }
         self.asm.mov_imm(inst.temp, u64::from(inst.disp as u32));
         self.asm.lea(true, inst.temp, Rm::indexed(inst.temp, inst.regs[INDEX], 0));
@@ -284,9 +300,13 @@ impl Emitter<'_> {
         self.asm.mark(Mark::Data);
         while let Some((label, datum)) = self.data.in_order.pop() {
             self.data.labels.remove(&datum);
+            if let Datum::Vector(_) = datum {
+                self.asm.mark(Mark::Align);
+            }
             self.asm.bind(label);
             match datum {
                 Datum::Constant(bits) => self.asm.ops.push_u64(bits),
+                Datum::Vector(bytes) => self.asm.ops.extend(bytes),
                 Datum::Table(block) => self.jump_table(block),
             }
         }

@@ -6,7 +6,7 @@ use super::Emitter;
 use super::encode::{Code, Rm, extension};
 use crate::lir::{Inst, LEFT};
 use crate::registers::{Encoding, Reg, SCRATCH};
-use shoreline_backend_common::allocate::{Move, Place};
+use shoreline_backend_common::allocate::{Move, Place, Size};
 
 const MOVAPS: Code = Code::x0f(0x28);
 const XORPS: Code = Code::x0f(0x57);
@@ -14,21 +14,29 @@ const XORPS: Code = Code::x0f(0x57);
 impl Emitter<'_> {
     pub(super) fn step(&mut self, step: Move) {
         match step {
-            Move::Copy { to: Place::Reg(to), from, wide } => self.copy(wide, to, from),
+            Move::Copy { to, from, size: Size::Vector } => self.copy_vector_to(to, from),
+            Move::Copy { to: Place::Reg(to), from, size } => self.copy(size == Size::Word, to, from),
             Move::Copy { to, from, .. } => self.copy_to_stack(to, from),
-            Move::Swap(Place::Reg(a), Place::Reg(b)) if !a.is_float() => {
+            Move::Swap(Place::Stack(a), Place::Stack(b), Size::Vector) => {
+                (0..2)
+                    .for_each(|word| self.step(Move::Swap(Place::Stack(a + word), Place::Stack(b + word), Size::Word)));
+            }
+            Move::Swap(Place::Reg(reg), other, Size::Vector) | Move::Swap(other, Place::Reg(reg), Size::Vector) => {
+                self.swap_vectors(reg, other);
+            }
+            Move::Swap(Place::Reg(a), Place::Reg(b), _) if !a.is_float() => {
                 self.asm.op(Code::plain(0x87), true, a, Rm::Reg(b))
             }
-            Move::Swap(Place::Reg(reg), other) | Move::Swap(other, Place::Reg(reg)) => {
+            Move::Swap(Place::Reg(reg), other, _) | Move::Swap(other, Place::Reg(reg), _) => {
                 if reg.is_float() {
                     self.copy(true, SCRATCH, Place::Reg(reg))
                 } else {
                     self.move_bits(true, SCRATCH, reg)
                 }
                 self.copy(true, reg, other);
-                self.step(Move::Copy { to: other, from: Place::Reg(SCRATCH), wide: true });
+                self.step(Move::Copy { to: other, from: Place::Reg(SCRATCH), size: Size::Word });
             }
-            Move::Swap(a, b) => {
+            Move::Swap(a, b, _) => {
                 self.copy(true, SCRATCH, a);
                 let (to, from) = (self.rm(a), self.rm(b));
                 self.asm.op(Code::plain(0xFF), false, extension(6), from);
@@ -38,7 +46,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// May destroy the flags.
+    /// A copy of a value of any type. It may destroy the flags if that is an integer.
+    #[inline]
+    pub(super) fn copy_typed(&mut self, ty: Type, to: Reg, from: Place) {
+        if ty == Type::V128 { self.copy_vector(to, from) } else { self.copy(ty != Type::I32, to, from) }
+    }
+
+    /// A copy of a scalar. It may destroy the flags.
     pub(super) fn copy(&mut self, wide: bool, to: Reg, from: Place) {
         match from {
             Place::Reg(from) if from == to => {}

@@ -43,7 +43,7 @@ impl Selector<'_> {
             if matches!(opcode, Opcode::Eq | Opcode::Ne)
                 && let (inner, zero) = self.pair(value)
                 && self.code.constant(zero) == Some(0)
-                && self.code.operator(inner).has(Effects::COMPARES)
+                && (self.code.operator(inner).has(Effects::COMPARES) || self.is_vector_test(inner))
             {
                 may_fuse &= self.facts[value].uses == 1;
                 (value, is_negated) = (inner, is_negated ^ (opcode == Opcode::Eq));
@@ -56,6 +56,8 @@ impl Selector<'_> {
             && (self.is_in_same_loop(value) || self.code.opcode(self.input(value, 1)) == Opcode::Const)
         {
             self.comparison(inst, value, may_fuse && self.facts[value].uses == 1);
+        } else if self.is_vector_test(value) && self.is_in_same_loop(value) {
+            self.vector_test(inst, value);
         } else if let Some((tested, choices)) = self.choices(value) {
             inst.set_choices(choices, &mut self.lir.notes);
             (inst.width, inst.cond) = (Width::U32, Cond::EQUAL);

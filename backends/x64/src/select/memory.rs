@@ -3,7 +3,7 @@
 use shoreline_ir_core::{Effects, Opcode, Operator, Type, Value, Width};
 
 use super::Selector;
-use crate::lir::{Alu, BASE, INDEX, Inst, LEFT, Op, RIGHT};
+use crate::lir::{Alu, BASE, INDEX, Inst, LEFT, MAX_SCALE, Op, RIGHT};
 use crate::registers::MEMORY_BASE;
 
 /// Offsets from here on do not fit in a displacement.
@@ -21,6 +21,12 @@ impl Selector<'_> {
         let ty = if width == Width::U64 { Type::I64 } else { Type::I32 };
         let mut inst = Inst { width, ..Inst::new(Op::Store, ty, Value::NONE) };
         let mut stored = self.input(store, self.code.inputs(store).len() - 1);
+        if self.lir.has_vectors
+            && let Some(mut inst) = self.vector_store(stored, width)
+        {
+            self.address(&mut inst, store);
+            return inst;
+        }
         if let Some((alu, load, other)) = self.modification(store, stored) {
             self.facts[load].is_fused = true;
             (inst.op, stored) = (Op::Modify(alu), other);
@@ -99,6 +105,7 @@ impl Selector<'_> {
                 Some(known) if known < 1 << 26 => offset += known as i64 * i64::from(op.width().bytes()),
                 _ => (inst.uses[INDEX], inst.scale) = (index, op.width().bytes().trailing_zeros() as u8),
             }
+            inst.temps = u8::from(inst.scale > MAX_SCALE);
         }
         if self.can_fold(base, Opcode::Add, true) {
             let (left, right) = self.pair(base);

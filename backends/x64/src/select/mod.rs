@@ -7,13 +7,15 @@ mod arithmetic;
 mod calls;
 mod conditions;
 mod memory;
+mod vector;
 
 use shoreline_backend_common::Function;
 use shoreline_backend_common::flow::Flow;
-use shoreline_backend_common::lir::{Block, Home, Operand, Output, Span};
+use shoreline_backend_common::lir::{Block, Home, OPERANDS, Operand, Output, Span};
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::{
     BlockId, Convention, Effects, Instructions, Opcode, Operator, Scheduled, Table, Type, Unit, Value, Width,
+    vector_opcodes,
 };
 
 use crate::Features;
@@ -91,6 +93,7 @@ impl Selection {
             for value in function.values(block) {
                 let (op, inputs) = (code.operator(value), code.inputs(value));
                 let mut alias = value;
+                lir.has_vectors |= op.ty == Type::V128;
                 match op.opcode {
                     Opcode::Const
                         if unit.convention == Convention::Script && code.constant(value) == Some(INT32_TAG) =>
@@ -188,14 +191,20 @@ impl Selector<'_> {
                 }
                 inst
             }
+            vector_opcodes!() => return self.vector(value, op),
             _ => self.arithmetic(value, op),
         };
-        for used in inst.uses {
+        self.need(inst.uses);
+        self.lir.insts.push(inst);
+    }
+
+    #[inline]
+    fn need(&mut self, uses: [Value; OPERANDS]) {
+        for used in uses {
             if let Some(facts) = self.facts.get_mut(used.0 as usize) {
                 facts.is_needed = true;
             }
         }
-        self.lir.insts.push(inst);
     }
 
     fn goto(&mut self) -> Inst {

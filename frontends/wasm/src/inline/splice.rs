@@ -32,12 +32,19 @@ impl Splicer {
         (0..callee.label_count).for_each(|_| _ = builder.label());
         let result = (callee.unit.result != Type::Void).then(|| builder.variable(callee.unit.result));
 
+        let pooled = |index: u32| callee.unit.vectors.get(index);
         self.values.reset(code.len(), Value::NONE);
         for value in code.values() {
             let op = code.operator(value);
             self.inputs.clear();
             self.inputs.extend(code.inputs(value).iter().map(|&input| self.values[input]));
             match op.opcode {
+                Opcode::Const if op.ty == Type::V128 => {
+                    self.values[value] = builder.vector(pooled(code.constant(value).expect("a constant") as u32));
+                }
+                Opcode::VShuffle => {
+                    self.values[value] = builder.shuffle(pooled(op.shuffle_mask()), self.inputs[0], self.inputs[1]);
+                }
                 Opcode::Const => {
                     self.values[value] = builder.constant(op.ty, code.constant(value).expect("a constant"))
                 }

@@ -8,6 +8,7 @@ use super::instance::{TRANSFER, access};
 use crate::FuncType;
 use crate::layout::{
     CONTEXT_FUNCTIONS, CONTEXT_TRANSFER, FUNCTION_BYTES, FUNCTION_CODE, FUNCTION_CONTEXT, FUNCTION_SIGNATURE, Helper,
+    slots,
 };
 use crate::types::{machine_type, returned_type};
 
@@ -30,7 +31,7 @@ impl Function<'_> {
 
     /// Pushes the results of a call after the first.
     fn load_further_results(&mut self, ty: &FuncType) {
-        for (word, &ty) in ty.results().iter().enumerate().skip(1) {
+        for (word, ty) in slots(ty.results()).skip(1) {
             let area = self.context_field(I64, CONTEXT_TRANSFER);
             let value = self.load_state(machine_type(ty), area, TRANSFER, 8 * word as u32);
             self.push(value);
@@ -82,10 +83,12 @@ impl Function<'_> {
 
     pub(super) fn visit_return(&mut self) {
         let count = self.ty.results().len();
-        for word in (1..count).rev() {
-            let (value, area) = (self.pop(), self.context_field(I64, CONTEXT_TRANSFER));
+        let first: usize = self.b.stack.len() - count;
+        for (position, (word, _)) in slots(self.ty.results()).enumerate().skip(1) {
+            let (value, area) = (self.b.stack[first + position], self.context_field(I64, CONTEXT_TRANSFER));
             self.store_state(area, TRANSFER, 8 * word as u32, value);
         }
+        self.b.stack.truncate(first + 1);
         self.emit_call(Operator::new(Opcode::Return, Void), count.min(1));
     }
 }

@@ -46,11 +46,12 @@ impl Function<'_> {
 
     /// The base, class and offset of a mutable global.
     fn variable(&mut self, index: u32) -> (Value, AliasClass, u32) {
-        let offset = self.layout.global(index);
-        if self.info.globals[index as usize].is_indirect() {
-            (self.context_field(I64, offset), IMPORTED_GLOBALS, 0)
+        let (global, offset) = (&self.info.globals[index as usize], self.layout.global(index));
+        let class = if global.initial.is_none() { IMPORTED_GLOBALS } else { AliasClass::nth(FIRST_OWN_GLOBAL + index) };
+        if global.is_indirect() {
+            (self.context_field(I64, offset), class, 0)
         } else {
-            (self.b.builder.context(), AliasClass::nth(FIRST_OWN_GLOBAL + index), offset)
+            (self.b.builder.context(), class, offset)
         }
     }
 
@@ -63,6 +64,11 @@ impl Function<'_> {
                 self.load_state(ty, base, class, offset)
             }
             Some(Constant::Bits(bits)) => self.b.builder.constant(ty, bits),
+            Some(Constant::Vector(bytes)) => self.b.builder.vector(u128::from_le_bytes(bytes)),
+            _ if global.is_indirect() => {
+                let address: Value = self.context_field(I64, self.layout.global(index));
+                self.load_fixed(ty, address, 0)
+            }
             Some(Constant::Function(_) | Constant::Global(_)) | None => {
                 self.context_field(ty, self.layout.global(index))
             }

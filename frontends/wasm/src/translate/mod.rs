@@ -10,6 +10,7 @@ mod control;
 mod instance;
 mod memory;
 mod numeric;
+mod vector;
 mod visitor;
 
 use std::mem;

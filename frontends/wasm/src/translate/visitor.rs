@@ -1,6 +1,9 @@
 //! Hands each decoded instruction to the validator, and then to the translator's method of the same name.
 
-use wasmparser::{FrameKind, FrameStack, FuncValidator, FunctionBody, ValidatorResources, VisitOperator, WasmFeatures};
+use wasmparser::{
+    FrameKind, FrameStack, FuncValidator, FunctionBody, ValidatorResources, VisitOperator, VisitSimdOperator,
+    WasmFeatures,
+};
 
 use super::{Function, MAX_OPERATIONS};
 use crate::Error;
@@ -93,5 +96,23 @@ macro_rules! translate {
 impl<'a> VisitOperator<'a> for Visitor<'a> {
     type Output = wasmparser::Result<()>;
 
+    fn simd_visitor(&mut self) -> Option<&mut dyn VisitSimdOperator<'a, Output = Self::Output>> {
+        Some(self)
+    }
+
     wasmparser::for_each_visit_operator!(visit);
+}
+
+macro_rules! visit_simd {
+    ($(@$proposal:ident $op:ident $({ $($argument:ident: $ty:ty),* })? => $visit:ident ($($arity:tt)*))*) => {$(
+        fn $visit(&mut self $($(, $argument: $ty)*)?) -> Self::Output {
+            self.validator.simd_visitor(self.offset).$visit($($($argument),*)?)?;
+            translate!(@live self.function, $visit($($($argument),*)?));
+            Ok(())
+        }
+    )*};
+}
+
+impl<'a> VisitSimdOperator<'a> for Visitor<'a> {
+    wasmparser::for_each_visit_simd_operator!(visit_simd);
 }

@@ -16,7 +16,7 @@ use shoreline_ir_core::{BlockId, Id, Value};
 
 use super::commute::is_expendable;
 use super::{class, preg, pregs};
-use crate::allocate::Place;
+use crate::allocate::{Place, Size};
 use crate::lir::{Home, IF_FALSE, IF_TRUE, LEFT, Lir, OPERANDS, Output, Site, Span};
 use crate::registers::{Argument, RegSet};
 use crate::{FixedOperand, Function, Instruction, Role, Target};
@@ -29,7 +29,7 @@ pub enum Meaning {
     /// This many instructions at the start of the function.
     Parameters(usize),
     /// A copy of a constant or a pinned register to its one operand.
-    Make(Place),
+    Make(Place, Size),
 }
 
 /// Where the allocation of one of regalloc2's operands belongs.
@@ -82,6 +82,8 @@ pub struct Input {
     carried: Vec<VReg>,
     /// A value's virtual register has its number. Fresh ones follow.
     vregs: usize,
+    /// regalloc2 gives all slots of a class one size, so every float then has a vector's.
+    has_vectors: bool,
 }
 
 struct Describer<'a, T: Target> {
@@ -105,6 +107,7 @@ impl Input {
         self.edges.clear();
         self.carried.clear();
         self.vregs = lir.homes.len();
+        self.has_vectors = lir.has_vectors;
         let mut describer = Describer { function, lir, input: self };
         function.scheduled.blocks().for_each(|block| describer.block(block));
     }
@@ -182,7 +185,7 @@ impl<T: Target> Describer<'_, T> {
     }
 
     fn vreg(&self, value: Value) -> VReg {
-        VReg::new(value.index(), class(self.function.scheduled.code.ty(value).is_float()))
+        VReg::new(value.index(), class(self.lir.ty(&self.function.scheduled.code, value).in_float_register()))
     }
 
     /// The virtual register of `value`. A constant or a pinned value has none, and is first copied to a fresh one.
@@ -194,7 +197,8 @@ impl<T: Target> Describer<'_, T> {
         };
         let copy: VReg = self.input.fresh(self.vreg(value).class());
         self.input.add(Operand::new(copy, constraint, OperandKind::Def, OperandPos::Late), Destination::Out);
-        self.input.finish(Meaning::Make(source), PRegSet::empty(), Control::Continues);
+        let size: Size = Size::of(self.lir.ty(&self.function.scheduled.code, value));
+        self.input.finish(Meaning::Make(source, size), PRegSet::empty(), Control::Continues);
         copy
     }
 
@@ -384,8 +388,8 @@ impl regalloc2::Function for Input {
     }
 
     #[inline]
-    fn spillslot_size(&self, _: RegClass) -> usize {
-        1
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        1 + usize::from(self.has_vectors && class == RegClass::Float)
     }
 
     #[inline]

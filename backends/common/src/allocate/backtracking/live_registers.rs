@@ -86,7 +86,7 @@ fn step_back<T: Target>(lir: &Lir<T>, allocation: &Allocation, position: usize, 
     for &step in allocation.moves_before(position).iter().rev() {
         live = match step {
             Move::Copy { to, from, .. } => (live - to.registers()) | from.registers(),
-            Move::Swap(a, b) => live | a.registers() | b.registers(),
+            Move::Swap(a, b, _) => live | a.registers() | b.registers(),
         };
     }
     live

@@ -5,7 +5,7 @@ use shoreline_ir_core::{Table, Value};
 
 use super::input::{Destination, Input, Meaning};
 use crate::allocate::parallel_copy::ParallelCopy;
-use crate::allocate::{Allocation, Move, Place};
+use crate::allocate::{Allocation, Move, Place, Size};
 use crate::lir::{Home, LEFT, Lir, Operands};
 use crate::registers::{Reg, RegSet};
 use crate::{Allocated, Function, Instruction, Role, Target};
@@ -18,7 +18,7 @@ pub fn apply<T: Target>(
     lir: &mut Lir<T>,
     allocation: &mut Allocation,
 ) {
-    let first_slot: u32 = lir.outgoing_words;
+    let first_slot: u32 = lir.outgoing_words.next_multiple_of(1 + u32::from(lir.has_vectors));
     let place = |found: &regalloc2::Allocation| match found.as_reg() {
         Some(preg) => Place::Reg(Reg(preg.hw_enc() as u8)),
         None => Place::Stack(first_slot + found.as_stack().expect("everything is allocated").index() as u32),
@@ -38,11 +38,13 @@ pub fn apply<T: Target>(
         while let Some((_, Edit::Move { from, to })) =
             edits.next_if(|(at, _)| *at <= ProgPoint::before(Inst::new(number)))
         {
-            moves.push(Move::Copy { to: place(to), from: place(from), wide: true });
+            let (to, from): (Place, Place) = (place(to), place(from));
+            let may_be_vector: bool = lir.has_vectors && !((to.registers() | from.registers()) & T::FLOAT).is_empty();
+            moves.push(Move::Copy { to, from, size: if may_be_vector { Size::Vector } else { Size::Word } });
         }
         let places = output.inst_allocs(Inst::new(number)).iter().map(place);
         match step.meaning {
-            Meaning::Make(from) => moves.extend(places.map(|to| Move::Copy { to, from, wide: true })),
+            Meaning::Make(from, size) => moves.extend(places.map(|to| Move::Copy { to, from, size })),
             Meaning::Parameters(count) => {
                 for (inst, place) in lir.insts[..count].iter_mut().zip(places) {
                     inst.out = register(place);
@@ -123,7 +125,7 @@ fn written<T: Target>(lir: &Lir<T>, moves: &[Move]) -> RegSet {
     for &step in moves {
         written |= match step {
             Move::Copy { to, .. } => to.registers(),
-            Move::Swap(a, b) => a.registers() | b.registers(),
+            Move::Swap(a, b, _) => a.registers() | b.registers(),
         };
     }
     written

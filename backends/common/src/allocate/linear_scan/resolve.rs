@@ -1,11 +1,11 @@
 //! Turns the scan's transfers, the stores after definitions and the arguments of calls into one sequence of moves.
 
-use shoreline_ir_core::{Table, Type, Value};
+use shoreline_ir_core::{Table, Value};
 
 use super::{Insertion, Located, Transfer, Transfers};
 use crate::allocate::liveness::Interval;
 use crate::allocate::parallel_copy::ParallelCopy;
-use crate::allocate::{Allocation, Move, Place};
+use crate::allocate::{Allocation, Move, Place, Size};
 use crate::lir::Lir;
 use crate::registers::Reg;
 use crate::{Allocated, Function, Instruction, Role, Target};
@@ -23,7 +23,7 @@ pub(super) fn resolve<T: Target>(
     starts.clear();
     copy.reserve(allocation.stack_words);
     let place = |Located { value, reg }: Located| allocation.place(lir, value, reg);
-    let is_wide = |value: Value| function.scheduled.code.ty(value) != Type::I32;
+    let size = |value: Value| Size::of(lir.ty(&function.scheduled.code, value));
     let is_needed =
         |transfer: &&Transfer| transfer.to.reg.is_some() || !values[transfer.to.value].is_stored_at_definition;
     let store = |value: Value, reg: Reg| {
@@ -31,7 +31,7 @@ pub(super) fn resolve<T: Target>(
         is_stored.then(|| Move::Copy {
             to: place(Located { value, reg: Reg::NONE }),
             from: Place::Reg(reg),
-            wide: true,
+            size: size(value),
         })
     };
     let has_spills = !transfers.spilled.is_empty();
@@ -43,7 +43,7 @@ pub(super) fn resolve<T: Target>(
             while let Some(Insertion { transfer, .. }) = pending.next_if(|next| next.position == position) {
                 if is_needed(&transfer) {
                     let Transfer { to, from } = *transfer;
-                    moves.push(Move::Copy { to: place(to), from: place(from), wide: is_wide(from.value) });
+                    moves.push(Move::Copy { to: place(to), from: place(from), size: size(from.value) });
                 }
             }
             if inst.role() == Role::Call {
@@ -57,7 +57,7 @@ pub(super) fn resolve<T: Target>(
             }
         }
         for &Transfer { to, from } in transfers.on_edges[transfers.edges[block].range()].iter().filter(is_needed) {
-            copy.add(place(to), place(from), is_wide(from.value));
+            copy.add(place(to), place(from), size(from.value));
         }
         copy.sequence(&mut moves);
     }

@@ -2,12 +2,12 @@
 //!
 //! A value never changes, so one store after its definition can replace all those at its evictions; the cheaper
 //! way is taken. The members of a phi web share a slot unless they interfere, which saves the copies between them.
-//! Slots are reused by a second linear scan.
+//! Slots are reused by a second linear scan. A vector's two words are only ever reused together, so no two slots overlap.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use shoreline_ir_core::{BlockId, Table, Value};
+use shoreline_ir_core::{BlockId, Table, Type, Value};
 
 use crate::allocate::liveness::{Interval, Liveness};
 use crate::allocate::{Allocation, live_sets};
@@ -32,6 +32,7 @@ struct Web {
 struct Lease {
     end: u32,
     slot: u32,
+    is_vector: bool,
 }
 
 #[derive(Default)]
@@ -43,7 +44,8 @@ pub struct Slots {
     /// The bits of the live sets whose owners are in a web with others.
     sharing: Vec<u64>,
     active: BinaryHeap<Reverse<Lease>>,
-    free: BinaryHeap<Reverse<u32>>,
+    /// For scalars, and for vectors.
+    free: [BinaryHeap<Reverse<u32>>; 2],
 }
 
 impl Slots {
@@ -82,7 +84,8 @@ impl Slots {
             };
         }
         self.separate_interfering(function, lir, liveness, spilled);
-        self.number(&liveness.values, spilled, allocation);
+        let is_vector = |value: Value| lir.has_vectors && lir.ty(&function.scheduled.code, value) == Type::V128;
+        self.number(&liveness.values, spilled, is_vector, allocation);
     }
 
     #[inline]
@@ -152,25 +155,34 @@ impl Slots {
         }
     }
 
-    fn number(&mut self, values: &Table<Value, Interval>, spilled: &[Value], allocation: &mut Allocation) {
+    fn number(
+        &mut self,
+        values: &Table<Value, Interval>,
+        spilled: &[Value],
+        is_vector: impl Fn(Value) -> bool,
+        allocation: &mut Allocation,
+    ) {
         for &value in spilled {
             let web = &mut self.webs[self.web_of[value] as usize];
             web.end = web.end.max(values[value].end);
         }
         self.active.clear();
-        self.free.clear();
+        self.free.iter_mut().for_each(BinaryHeap::clear);
         for &value in spilled {
             let web = &mut self.webs[self.web_of[value] as usize];
             if web.slot == UNASSIGNED {
-                while let Some(&Reverse(Lease { end, slot })) = self.active.peek()
+                while let Some(&Reverse(Lease { end, slot, is_vector })) = self.active.peek()
                     && end < values[value].start
                 {
                     self.active.pop();
-                    self.free.push(Reverse(slot));
+                    self.free[usize::from(is_vector)].push(Reverse(slot));
                 }
-                web.slot = self.free.pop().map_or(allocation.stack_words, |Reverse(slot)| slot);
-                allocation.stack_words = allocation.stack_words.max(web.slot + 1);
-                self.active.push(Reverse(Lease { end: web.end, slot: web.slot }));
+                let is_vector: bool = is_vector(value);
+                let words: u32 = 1 + u32::from(is_vector);
+                let reused: Option<Reverse<u32>> = self.free[usize::from(is_vector)].pop();
+                web.slot = reused.map_or(allocation.stack_words.next_multiple_of(words), |Reverse(slot)| slot);
+                allocation.stack_words = allocation.stack_words.max(web.slot + words);
+                self.active.push(Reverse(Lease { end: web.end, slot: web.slot, is_vector }));
             }
             allocation.slots[value] = web.slot;
         }
