@@ -32,6 +32,7 @@ pub use options::{Observer, Options, Processor};
 pub use pipeline::{Pipeline, Switch, SwitchKind};
 pub use shoreline_frontend_wasm::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
 pub use shoreline_ir_core::Stage;
-pub use shoreline_runtime_wasm::{Capture, Func, HostFunction, Instance, Trap, Value, Wasi};
+pub use shoreline_ir_core::references::{HeapType, RefType};
+pub use shoreline_runtime_wasm::{AnyRef, Capture, Func, HostFunction, Instance, Object, Trap, Value, Wasi};
 pub use statistics::{FunctionStatistics, Phase, PhaseStatistics, Statistics};
 pub use wasm::{BenchEvent, Module, Store, WastFailure, WastReport};

@@ -17,6 +17,7 @@ pub struct Options {
     pub(crate) processor: Processor,
     pub(crate) code_padding: usize,
     pub(crate) per_function: bool,
+    pub(crate) stress_collection: bool,
     pub(crate) meter: MeterOptions,
 }
 
@@ -53,6 +54,12 @@ impl Options {
     /// Keeps statistics for each function.
     pub fn per_function(mut self, on: bool) -> Options {
         self.per_function = on;
+        self
+    }
+
+    /// Makes WebAssembly collect garbage at every allocation, which is slow and finds missing roots.
+    pub fn stress_collection(mut self, on: bool) -> Options {
+        self.stress_collection = on;
         self
     }
 

@@ -17,6 +17,7 @@ pub mod motion;
 mod operator;
 pub mod passes;
 pub mod range;
+pub mod references;
 pub mod rules;
 mod scheduled;
 mod snapshot;
@@ -38,8 +39,8 @@ pub use instructions::{Instructions, Value};
 pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, PhaseRecords, Stage, Walk};
 pub use middle_end::{CreateSuccessor, MiddleEnd, MiddleEndInfo, OptimiseText, Plan, Successor};
 pub use operator::{
-    AliasClass, AliasSet, CallFlags, Constant, Effects, Field, Format, Input, JsOperation, Level, Likelihood,
-    NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,
+    AliasClass, AliasSet, CallFlags, CheckKind, Constant, Effects, Field, Format, Input, JsOperation, Level,
+    Likelihood, NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,
 };
 pub use passes::{PassEntry, PassInfo};
 pub use rules::{Assembler, Inputs, Reduction, Rewriter, Rule, View};

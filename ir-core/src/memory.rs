@@ -83,10 +83,11 @@ impl<V: Copy + Ord> Access<V> {
 }
 
 /// A new object is no other new object, nor anything that existed before the function began.
-fn are_distinct_objects<G: View>(graph: &G, a: G::Value, b: G::Value) -> bool {
+pub(crate) fn are_distinct_objects<G: View>(graph: &G, a: G::Value, b: G::Value) -> bool {
     matches!(
         (graph.opcode(a), graph.opcode(b)),
-        (Allocate, Allocate | Const | Param | Context) | (Const | Param | Context, Allocate)
+        (Allocate | AllocateSized, Allocate | AllocateSized | Const | Param | Context)
+            | (Const | Param | Context, Allocate | AllocateSized)
     )
 }
 

@@ -10,7 +10,7 @@ pub enum Type {
     #[default]
     Void,
     I32,
-    /// Also raw pointers and WebAssembly references.
+    /// Also raw pointers.
     I64,
     F32,
     F64,
@@ -18,11 +18,13 @@ pub enum Type {
     Tagged,
     /// A SIMD vector. Each operator says which [lanes](crate::vector::Lanes) it sees in it.
     V128,
+    /// A WebAssembly reference: see [`crate::layout::reference`].
+    Ref,
 }
 
 impl Type {
     const ALL: [Type; 8] =
-        [Type::Void, Type::I32, Type::I64, Type::F32, Type::F64, Type::Tagged, Type::V128, Type::Void];
+        [Type::Void, Type::I32, Type::I64, Type::F32, Type::F64, Type::Tagged, Type::V128, Type::Ref];
 
     #[inline]
     pub(crate) const fn from_bits(bits: u8) -> Type {
@@ -30,7 +32,7 @@ impl Type {
     }
 
     pub const fn name(self) -> &'static str {
-        ["void", "i32", "i64", "f32", "f64", "tagged", "v128"][self as usize]
+        ["void", "i32", "i64", "f32", "f64", "tagged", "v128", "ref"][self as usize]
     }
 
     #[inline]
@@ -54,7 +56,7 @@ impl Type {
         match self {
             Type::Void => 0,
             Type::I32 | Type::F32 => 32,
-            Type::I64 | Type::F64 | Type::Tagged => 64,
+            Type::I64 | Type::F64 | Type::Tagged | Type::Ref => 64,
             Type::V128 => 128,
         }
     }
@@ -116,7 +118,7 @@ impl Width {
     pub const fn of(ty: Type) -> Width {
         match ty {
             Type::I32 | Type::F32 => Width::U32,
-            Type::Void | Type::I64 | Type::F64 | Type::Tagged => Width::U64,
+            Type::Void | Type::I64 | Type::F64 | Type::Tagged | Type::Ref => Width::U64,
             Type::V128 => Width::U128,
         }
     }

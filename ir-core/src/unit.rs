@@ -1,5 +1,6 @@
 //! What is known of a function besides its operations. It passes unchanged from frontend to backend.
 
+use crate::references::TypeHierarchy;
 use crate::vector::Pool;
 use crate::{Effects, Opcode, Operator, Type};
 
@@ -41,6 +42,10 @@ pub struct Unit {
     pub switch_tables: Vec<SwitchTable>,
     /// Vector constants and shuffle masks. Folding adds to it.
     pub vectors: Pool,
+    /// The defined types that its operators name, with their supertypes.
+    pub types: TypeHierarchy,
+    /// What each alias class that is numbered for this function stands for: see [`crate::bytecode::Builder::alias_class`].
+    pub classes: Vec<u64>,
 }
 
 impl Unit {

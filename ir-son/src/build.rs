@@ -49,6 +49,8 @@ pub struct Builder {
     /// The classes in each slice.
     slices: Vec<AliasSet>,
     slice_of: Vec<usize>,
+    /// Whether accesses that may trap are [`fenced`].
+    has_fences: bool,
     open_loops: Vec<OpenLoop>,
     /// The key and the node of each phi of the open loops.
     loop_phis: Vec<(usize, NodeId)>,
@@ -95,6 +97,8 @@ impl Builder {
     }
 
     fn reset(&mut self, function: &Bytecode, is_chained: bool) {
+        self.has_fences = !is_chained
+            && (function.opcodes.contains(Opcode::StoreField) || function.opcodes.contains(Opcode::StoreElement));
         self.slices.clear();
         self.slices.push(AliasSet::CALL);
         self.slice_of.clear();
@@ -143,7 +147,11 @@ impl Builder {
             let key: usize =
                 first_key + if editor.graph.is_chained { 0 } else { self.slice_of[op.alias_class().index()] };
             editor.memories.push(self.table.get(key));
-            let node: NodeId = editor.emit(op, values);
+            let node: NodeId = if self.has_fences && op.has(Effects::TRAPS) {
+                fenced(editor, op, values)
+            } else {
+                editor.emit(op, values)
+            };
             self.table.set(key, editor.memories[0]);
             return node;
         }
@@ -367,6 +375,17 @@ impl Builder {
         }
         self.closed_loops.push(ClosedLoop { header, exits_start, end: NodeId::new(editor.graph.len()), plan });
     }
+}
+
+/// A store to an object can be seen after a trap, but nothing orders the nodes of different slices that one control pins.
+/// So an access that may trap gets a control of its own.
+#[cold]
+fn fenced<S: Storage>(editor: &mut Editor<'_, S>, op: Operator, values: &[NodeId]) -> NodeId {
+    let fence: Operator = Operator::new(Opcode::Fence, Type::Void);
+    editor.place(fence, &[]);
+    let node: NodeId = editor.emit(op, values);
+    editor.place(fence, &[]);
+    node
 }
 
 /// The phi that merges a variable or a slice of memory.

@@ -197,6 +197,8 @@ pub enum Op {
     Packed(Sse),
 
     Call(Callee, CallFlags),
+    /// Of as many bytes as the left operand says, if there is one. In WebAssembly the displacement is where the
+    /// context has the object's descriptor.
     Allocate,
     TrapIf(TrapCode),
     DeoptIf,

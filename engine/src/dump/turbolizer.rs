@@ -172,7 +172,7 @@ fn in_register(ty: Type) -> &'static str {
         Type::I64 => "Word64",
         Type::F32 => "Float32",
         Type::F64 => "Float64",
-        Type::Tagged => "Tagged",
+        Type::Tagged | Type::Ref => "Tagged",
         Type::V128 => "Simd128",
     }
 }

@@ -104,7 +104,9 @@ impl Engine {
         }
 
         let padding = self.options().code_padding;
-        let (executable, code_bytes) = meter.phase(Phase::Link, |_| link::link(module.info, data, objects, padding))?;
+        let (mut executable, code_bytes) =
+            meter.phase(Phase::Link, |_| link::link(module.info, data, objects, padding))?;
+        executable.stress_collection = self.options().stress_collection;
         tally.take_meter(meter);
         let counted = self.options().meter.count;
         let statistics = tally.finish(self, start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());

@@ -111,7 +111,15 @@ pub(super) fn link(
     let entries = entries.into_iter().map(|entry| entry.map(|symbol| offsets[symbol as usize])).collect();
     offsets.truncate(info.functions.len());
     Ok((
-        Executable { info, data, code: buffer.finish().map_err(unmapped)?, functions: offsets, entries, traps },
+        Executable {
+            info,
+            data,
+            code: buffer.finish().map_err(unmapped)?,
+            functions: offsets,
+            entries,
+            traps,
+            stress_collection: false,
+        },
         end - first,
     ))
 }

@@ -36,6 +36,11 @@ impl Module {
         info.exports.iter().map(|export| (export.name.as_str(), info.type_of(export.entity)))
     }
 
+    /// Whether it defines a struct or array type, and so has objects on the collected heap.
+    pub fn uses_gc(&self) -> bool {
+        self.executable.info.uses_gc
+    }
+
     /// Whether instantiation runs a function.
     pub fn has_start_function(&self) -> bool {
         self.executable.info.start.is_some()

@@ -87,9 +87,20 @@ impl Store {
         self.stopwatch.borrow().total
     }
 
-    /// Caps each memory that is created from now on: past this size, `memory.grow` fails.
+    /// Caps each memory that is created from now on: past this size, `memory.grow` fails. It also caps the heap: a
+    /// collection that leaves more alive is a trap.
     pub fn limit_memory(&mut self, bytes: u64) {
         self.runtime.limit_memory(bytes);
+    }
+
+    /// How often garbage has been collected.
+    pub fn collections(&self) -> u64 {
+        self.runtime.collections()
+    }
+
+    /// Stops keeping alive the [`crate::Object`] in `value`, if there is one, however often it was given out.
+    pub fn release(&mut self, value: Value) {
+        self.runtime.release(value);
     }
 
     /// Links the module, fills its tables and memory, and runs its start function.

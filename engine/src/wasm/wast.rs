@@ -8,7 +8,7 @@ use wast::parser::{self, ParseBuffer};
 use wast::token::Id;
 use wast::{QuoteWat, Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
 
-use crate::{Engine, Error, Instance, Module, Store, Value};
+use crate::{AnyRef, Engine, Error, Instance, Module, Store, Value};
 
 /// The module that every script may import from.
 const SPECTEST: &str = r#"(module
@@ -196,11 +196,15 @@ fn expect_trap(outcome: Result<Vec<Value>, Error>, expected: &str) -> Result<(),
     expect_error(outcome, expected, |error| matches!(error, Error::Trap(trap) if agrees(trap.to_string())))
 }
 
+/// A defined type is known by its index or name alone, which does not say what kind of null it has.
 fn null(ty: &HeapType) -> Option<Value> {
+    use AbstractHeapType::*;
     match ty {
-        HeapType::Abstract { ty: AbstractHeapType::Func, .. } => Some(Value::FuncRef(None)),
-        HeapType::Abstract { ty: AbstractHeapType::Extern, .. } => Some(Value::ExternRef(None)),
-        _ => None,
+        HeapType::Abstract { ty: Func | NoFunc, .. } => Some(Value::FuncRef(Option::None)),
+        HeapType::Abstract { ty: Extern | NoExtern, .. } => Some(Value::ExternRef(Option::None)),
+        HeapType::Abstract { ty: Exn | NoExn, .. } => Some(Value::ExnRef(Option::None)),
+        HeapType::Abstract { ty: Any | Eq | I31 | Struct | Array | None, .. } => Some(Value::AnyRef(Option::None)),
+        _ => Option::None,
     }
 }
 
@@ -213,6 +217,7 @@ fn argument(argument: &WastArg) -> Result<Value, Error> {
         WastArg::Core(WastArgCore::V128(value)) => Some(Value::V128(u128::from_le_bytes(value.to_le_bytes()))),
         WastArg::Core(WastArgCore::RefNull(ty)) => null(ty),
         WastArg::Core(WastArgCore::RefExtern(value)) => Some(Value::ExternRef(Some(*value))),
+        WastArg::Core(WastArgCore::RefHost(value)) => Some(Value::AnyRef(Some(AnyRef::Host(*value)))),
         _ => None,
     };
     value.ok_or_else(|| Error::Unsupported(format!("the argument {argument:?}")))
@@ -235,8 +240,16 @@ fn matches(value: Value, pattern: &WastRetCore) -> bool {
         }
         (Value::F64(value), WastRetCore::F64(p)) => float(value.to_bits(), 1 << 63, 0xFFF << 51, p, |f| f.bits),
         (Value::V128(bits), WastRetCore::V128(pattern)) => lanes_match(bits, pattern),
-        (_, WastRetCore::RefNull(Some(ty))) => null(ty) == Some(value),
-        (Value::FuncRef(None) | Value::ExternRef(None), WastRetCore::RefNull(None)) => true,
+        (
+            Value::FuncRef(None) | Value::ExternRef(None) | Value::AnyRef(None) | Value::ExnRef(None),
+            WastRetCore::RefNull(ty),
+        ) => ty.as_ref().and_then(null).is_none_or(|null| null == value),
+        (Value::AnyRef(Some(AnyRef::Host(value))), WastRetCore::RefHost(expected)) => value == *expected,
+        (Value::Externalised(_), WastRetCore::RefExtern(None))
+        | (Value::AnyRef(Some(_)), WastRetCore::RefAny)
+        | (Value::AnyRef(Some(AnyRef::I31(_))), WastRetCore::RefI31 | WastRetCore::RefEq)
+        | (Value::AnyRef(Some(AnyRef::Struct(_))), WastRetCore::RefStruct | WastRetCore::RefEq)
+        | (Value::AnyRef(Some(AnyRef::Array(_))), WastRetCore::RefArray | WastRetCore::RefEq) => true,
         (Value::ExternRef(Some(value)), WastRetCore::RefExtern(expected)) => expected.is_none_or(|e| e == value),
         (Value::FuncRef(Some(_)), WastRetCore::RefFunc(None)) => true,
         (_, WastRetCore::Either(patterns)) => patterns.iter().any(|pattern| matches(value, pattern)),

@@ -54,6 +54,9 @@ pub struct Compiler {
     /// Stop optimising after N rewrites, to bisect a miscompilation
     #[arg(long, value_name = "N")]
     pub rewrite_limit: Option<u64>,
+    /// Collect garbage at every allocation, or deoptimise JavaScript at every check in turn (repeatable)
+    #[arg(long, value_name = "MODE", value_delimiter = ',')]
+    pub stress: Vec<Stress>,
 }
 
 #[derive(Args)]
@@ -81,9 +84,6 @@ pub struct Scripting {
     /// Compile a function after N calls and loop iterations
     #[arg(long, value_name = "N", default_value_t = ScriptOptions::DEFAULT_THRESHOLD, help_heading = "JavaScript")]
     pub tier_up_after: u32,
-    /// Deoptimise at every check in turn, or collect at every allocation (repeatable)
-    #[arg(long, value_name = "MODE", value_delimiter = ',', help_heading = "JavaScript")]
-    pub stress: Vec<Stress>,
     /// Report compilations and deoptimisations on standard error
     #[arg(long, help_heading = "JavaScript")]
     pub trace_tiers: bool,
@@ -196,6 +196,7 @@ impl Compiler {
             .verify(self.verify)
             .processor(self.processor)
             .rewrite_limit(self.rewrite_limit)
+            .stress_collection(self.stress.contains(&Stress::Collect))
             .time_phases(measuring.is_some_and(|measuring| measuring.stats.is_some()))
             .counters(measuring.is_some_and(|measuring| measuring.counters))
     }

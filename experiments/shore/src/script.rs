@@ -45,8 +45,8 @@ impl Scripting {
         let options = ScriptOptions::new()
             .interpret_only(self.interpret)
             .tier_up_after(self.tier_up_after)
-            .stress_deoptimisation(self.stress.contains(&Stress::Deoptimise))
-            .stress_collection(self.stress.contains(&Stress::Collect))
+            .stress_deoptimisation(compiler.stress.contains(&Stress::Deoptimise))
+            .stress_collection(compiler.stress.contains(&Stress::Collect))
             .trace_tiers(self.trace_tiers)
             .count_checks(measuring.is_some_and(|measuring| measuring.counters));
         Ok(match &self.mid_tier {

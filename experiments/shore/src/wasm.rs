@@ -41,7 +41,8 @@ pub fn run(command: &Run, engine: &Engine, file: &Path) -> Result<ExitCode> {
     let outcome = store.instantiate(&module).and_then(|instance| execute(&mut store, &module, instance, call));
     let run_time = store.bench_time().unwrap_or_else(|| started.elapsed());
     if matches!(outcome, Ok(_) | Err(Error::Trap(_))) {
-        command.measuring.write(engine, module.statistics(), &[("run_ms", milliseconds(run_time))])?;
+        let more = [("run_ms", milliseconds(run_time)), ("collections", store.collections().into())];
+        command.measuring.write(engine, module.statistics(), &more)?;
     }
     match outcome {
         Ok(results) => results.iter().try_for_each(|result| writeln!(io::stdout(), "{result}"))?,

@@ -47,7 +47,17 @@ impl From<wasmparser::Error> for Error {
             Error::Unsupported(format!("{}: {detail}", proposal.map_or("a proposal after 3.0", |(_, name)| name)))
         } else if error.message().starts_with("unexpected end") {
             Error::Invalid(format!("truncated: {detail}"))
-        } else if ["exceeds limit", "too many locals"].iter().any(|phrase| error.message().contains(phrase)) {
+        } else if [
+            "exceeds limit",
+            "too many locals",
+            "hierarchy too deep",
+            "rec group types size",
+            "struct fields size",
+            "implementation limit",
+        ]
+        .iter()
+        .any(|phrase| error.message().contains(phrase))
+        {
             Error::Limit(detail)
         } else {
             Error::Invalid(detail)

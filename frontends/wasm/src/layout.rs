@@ -1,9 +1,11 @@
 //! The context of a WebAssembly instance, and what it points to.
 //!
-//! After the common header come the words below, then one word for each global, table and function type, and two
-//! for each memory.
+//! After the common header come the words below, then one word for each global, table and type, and two for each
+//! memory. Before the context lie its allocation cursors.
 
 use shoreline_ir_core::layout::CONTEXT_HEADER_BYTES;
+use shoreline_ir_core::layout::reference::OBJECT_DESCRIPTOR;
+use shoreline_ir_core::references::TypeHierarchy;
 
 use crate::{ValueType, machine_type};
 
@@ -36,11 +38,15 @@ pub const MEMORY_BYTES: u32 = 8;
 pub const TABLE_ELEMENTS: u32 = 0;
 pub const TABLE_LENGTH: u32 = 8;
 
-/// A `funcref` is the address of a function record: code, context, and a 32-bit number for the type.
-pub const FUNCTION_CODE: u32 = 0;
-pub const FUNCTION_CONTEXT: u32 = 8;
-pub const FUNCTION_SIGNATURE: u32 = 16;
+/// A `funcref` is the address of a function record: the descriptor of its type, its code and its context.
+pub const FUNCTION_SIGNATURE: u32 = OBJECT_DESCRIPTOR;
+pub const FUNCTION_CODE: u32 = 8;
+pub const FUNCTION_CONTEXT: u32 = 16;
 pub const FUNCTION_BYTES: u32 = 24;
+
+/// After its descriptor, a struct has its fields, and an array its length in 32 bits and then its elements.
+pub const OBJECT_FIELDS: u32 = OBJECT_DESCRIPTOR + 8;
+pub const ARRAY_LENGTH: u32 = OBJECT_FIELDS;
 
 /// The offsets that depend on the module. Globals come first, so that the stack pointer of a C program, which is
 /// global 0, has a one-byte displacement.
@@ -56,6 +62,7 @@ impl ContextLayout {
     #[inline]
     pub fn new(globals: usize, tables: usize, types: usize, memories: usize) -> ContextLayout {
         let end_of = |start: u32, words: usize| start + 8 * words as u32;
+        let types: usize = TypeHierarchy::ABSTRACT_DESCRIPTORS as usize + types;
         let signatures: u32 = end_of(CONTEXT_GLOBALS, globals + tables);
         let first_memory: u32 = end_of(signatures, types);
         let bytes: u32 = end_of(first_memory, 2 * memories);
@@ -74,10 +81,9 @@ impl ContextLayout {
         self.tables + 8 * index
     }
 
-    /// The number that function records of this type carry.
-    #[inline]
-    pub fn signature(&self, index: u32) -> u32 {
-        self.signatures + 8 * index
+    /// The first of the words that [`TypeHierarchy::descriptor`] counts.
+    pub fn descriptors(&self) -> u32 {
+        self.signatures
     }
 
     /// The address of the memory's record.
@@ -100,6 +106,18 @@ impl ContextLayout {
 /// The entries of the helper table. Each takes the context, then the arguments listed. One that traps does not return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Helper {
+    /// `(bytes) -> cell`
+    Allocate = shoreline_ir_core::layout::ALLOCATE_HELPER as isize,
+    /// `(type, segment, from, count) -> array`
+    ArrayNewData,
+    /// The same, from an element segment.
+    ArrayNewElements,
+    /// `(segment, array, to, from, count)`
+    ArrayInitData,
+    /// The same, from an element segment.
+    ArrayInitElements,
+    /// `(target, to, source, from, count)`
+    ArrayCopy,
     /// `(function, slots)`, which hold the arguments and then the first result.
     CallHost,
     /// `(pages) -> former size, or -1`. This and the next three serve memory 0, if its addresses have 32 bits.

@@ -3,6 +3,8 @@
 //! [`parse`] reads the sections once. A [`Translator`] on each thread then validates and translates one function after
 //! another, copying in the small functions that an [`Inliner`] has chosen.
 
+mod constant;
+mod defined;
 mod error;
 mod inline;
 pub mod layout;
@@ -11,9 +13,11 @@ mod parse;
 mod translate;
 mod types;
 
+pub use constant::{Constant, Step};
+pub use defined::{Composite, FieldType, SubType, struct_bytes};
 pub use error::Error;
 pub use inline::{Candidate, Inliner};
-pub use module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
+pub use module::{Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
 pub use parse::{ParsedModule, PendingData, parse, to_binary};
 pub use translate::Translator;
 pub use types::{

@@ -1,5 +1,11 @@
 //! Everything in a module but its code and data.
 
+use std::ops::Range;
+
+use shoreline_ir_core::references::{HeapType, TypeHierarchy};
+
+use crate::constant::Constant;
+use crate::defined::SubType;
 use crate::layout::ContextLayout;
 use crate::types::{ExternType, FuncType, GlobalType, MemoryType, TableType, ValueType};
 
@@ -25,17 +31,6 @@ pub struct Export {
     pub entity: Entity,
 }
 
-/// A constant expression.
-#[derive(Clone, Copy, Debug)]
-pub enum Constant {
-    /// A number's bits, zero-extended, or zero for a null reference.
-    Bits(u64),
-    /// The lowest byte first.
-    Vector([u8; 16]),
-    Global(u32),
-    Function(u32),
-}
-
 #[derive(Debug)]
 pub struct Global {
     pub ty: GlobalType,
@@ -53,6 +48,8 @@ impl Global {
 #[derive(Debug)]
 pub struct Table {
     pub ty: TableType,
+    /// What each element starts as, if that is not null.
+    pub initial: Option<Constant>,
 }
 
 impl Table {
@@ -62,7 +59,7 @@ impl Table {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub enum SegmentMode {
     /// Copied at instantiation into the table (or memory) `target`.
     Active {
@@ -83,7 +80,12 @@ pub struct Segment<T> {
 /// What instantiation needs, and what function bodies refer to.
 #[derive(Debug, Default)]
 pub struct ModuleInfo {
-    pub types: Vec<FuncType>,
+    pub types: Vec<SubType>,
+    /// The indices of the types in each recursive group.
+    pub groups: Vec<Range<u32>>,
+    pub hierarchy: TypeHierarchy,
+    /// Whether it defines a struct or array type.
+    pub uses_gc: bool,
     pub imports: Vec<Import>,
     pub exports: Vec<Export>,
     /// The index of each function's type.
@@ -98,7 +100,7 @@ pub struct ModuleInfo {
 
 impl ModuleInfo {
     pub fn function_type(&self, function: u32) -> &FuncType {
-        &self.types[self.functions[function as usize] as usize]
+        self.signature(self.functions[function as usize])
     }
 
     pub fn type_of(&self, entity: Entity) -> ExternType {
@@ -121,24 +123,28 @@ impl ModuleInfo {
     /// Whether every `funcref` that an instance can ever hold has that instance's context, so that an indirect call
     /// need not switch it. This is so if no reference crosses the module's boundary and none is made to an import.
     pub(crate) fn has_only_local_references(&self) -> bool {
-        let carries_references = |entity: Entity| match entity {
-            Entity::Table(index) => self.tables[index as usize].ty.element == ValueType::FuncRef,
-            Entity::Global(index) => self.globals[index as usize].ty.content == ValueType::FuncRef,
-            Entity::Function(_) | Entity::Memory(_) => false,
+        // Code that has no struct or array types cannot look for a function inside another kind of reference.
+        let may_hold_function = |ty: &ValueType| {
+            ty.as_reference().is_some_and(|ty| self.uses_gc || self.hierarchy.top(ty.heap) == HeapType::Func)
         };
-        let mut signatures = self.types.iter().flat_map(|ty| ty.params().iter().chain(ty.results()));
+        let passes_function = |ty: &FuncType| ty.params().iter().chain(ty.results()).any(may_hold_function);
+        let carries_references = |entity: Entity| match entity {
+            Entity::Function(index) => passes_function(self.function_type(index)),
+            Entity::Table(index) => may_hold_function(&self.tables[index as usize].ty.element),
+            Entity::Global(index) => may_hold_function(&self.globals[index as usize].ty.content),
+            Entity::Memory(_) => false,
+        };
         let mut boundary = self.imports.iter().map(|i| i.entity).chain(self.exports.iter().map(|e| e.entity));
-        !signatures.any(|&ty| ty == ValueType::FuncRef)
-            && !boundary.any(carries_references)
+        !boundary.any(carries_references)
             && self.referable_functions().all(|function| function >= self.imported_functions)
     }
 
     /// The functions that a reference can be made to, with repetitions.
     fn referable_functions(&self) -> impl Iterator<Item = u32> {
-        let items = self.elements.iter().flat_map(|segment| segment.items.iter().copied());
-        let constants = items.chain(self.globals.iter().filter_map(|global| global.initial));
-        let mentioned = constants.filter_map(|c| if let Constant::Function(index) = c { Some(index) } else { None });
-        mentioned.chain(self.exported_functions())
+        let items = self.elements.iter().flat_map(|segment| segment.items.iter());
+        let globals = self.globals.iter().flat_map(|global| &global.initial);
+        let tables = self.tables.iter().flat_map(|table| &table.initial);
+        items.chain(globals).chain(tables).flat_map(Constant::functions).chain(self.exported_functions())
     }
 
     pub fn exported_functions(&self) -> impl Iterator<Item = u32> {

@@ -4,16 +4,21 @@
 use std::borrow::Cow;
 
 use wasmparser::{
-    ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FunctionBody, KnownCustom, Name, NameSectionReader,
-    Operator, Parser, Payload, TypeRef, ValidPayload, Validator, ValidatorResources, WasmFeatures,
+    DataKind, ElementItems, ElementKind, ExternalKind, FunctionBody, KnownCustom, Name, NameSectionReader, Parser,
+    Payload, TypeRef, ValidPayload, Validator, ValidatorResources, WasmFeatures,
 };
 
+use crate::constant::Constant;
+use crate::defined::TypeNumbers;
 use crate::error::Error;
-use crate::module::{Constant, Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
+use crate::module::{Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
 use crate::types;
 
 pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
     .union(WasmFeatures::RELAXED_SIMD)
+    .union(WasmFeatures::GC)
+    .union(WasmFeatures::FUNCTION_REFERENCES)
+    .union(WasmFeatures::EXTENDED_CONST)
     .union(WasmFeatures::MULTI_MEMORY)
     .union(WasmFeatures::MEMORY64)
     .union(WasmFeatures::THREADS);
@@ -29,6 +34,7 @@ pub struct ParsedModule<'a> {
     pub(crate) resources: Option<ValidatorResources>,
     /// See [`ModuleInfo::has_only_local_references`].
     pub(crate) local_references: bool,
+    pub(crate) type_numbers: TypeNumbers,
     names: Option<NameSectionReader<'a>>,
 }
 
@@ -51,7 +57,7 @@ impl PendingData<'_> {
                 let mode = match data.kind {
                     DataKind::Passive => SegmentMode::Passive,
                     DataKind::Active { memory_index, offset_expr } => {
-                        SegmentMode::Active { target: memory_index, offset: constant(&offset_expr)? }
+                        SegmentMode::Active { target: memory_index, offset: Constant::read(&offset_expr)? }
                     }
                 };
                 segments.push(Segment { mode, items: data.data.into() });
@@ -102,6 +108,7 @@ pub fn parse(binary: &[u8]) -> Result<(ParsedModule<'_>, PendingData<'_>), Error
         bodies: Vec::new(),
         resources: None,
         local_references: false,
+        type_numbers: TypeNumbers::new(),
         names: None,
     };
     let mut pending = PendingData { validator: Validator::new_with_features(FEATURES), payloads: Vec::new() };
@@ -123,10 +130,11 @@ pub fn parse(binary: &[u8]) -> Result<(ParsedModule<'_>, PendingData<'_>), Error
                 module.resources.get_or_insert(function.resources);
                 module.bodies.push(body);
             }
-            _ => module.read_section(payload)?,
+            _ => module.read_section(payload, &pending.validator)?,
         }
     }
     module.local_references = module.info.has_only_local_references();
+    module.info.hierarchy.descriptors = module.info.context_layout().descriptors();
     Ok((module, pending))
 }
 
@@ -164,13 +172,11 @@ impl<'a> ParsedModule<'a> {
         names
     }
 
-    fn read_section(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
+    fn read_section(&mut self, payload: Payload<'a>, validator: &Validator) -> wasmparser::Result<()> {
         let info = &mut self.info;
         match payload {
             Payload::TypeSection(section) => {
-                for ty in section.into_iter_err_on_gc_types() {
-                    info.types.push(types::function_type(&ty?));
-                }
+                self.type_numbers = info.read_types(section, validator.types(0).expect("a module is open"))?;
             }
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
@@ -186,7 +192,12 @@ impl<'a> ParsedModule<'a> {
             }
             Payload::TableSection(section) => {
                 for table in section {
-                    info.tables.push(Table { ty: types::table_type(table?.ty) });
+                    let wasmparser::Table { ty, init } = table?;
+                    let initial: Option<Constant> = match init {
+                        wasmparser::TableInit::RefNull => None,
+                        wasmparser::TableInit::Expr(expression) => Some(Constant::read(&expression)?),
+                    };
+                    info.tables.push(Table { ty: types::table_type(ty), initial });
                 }
             }
             Payload::MemorySection(section) => {
@@ -197,7 +208,7 @@ impl<'a> ParsedModule<'a> {
             Payload::GlobalSection(section) => {
                 for global in section {
                     let global = global?;
-                    let initial = Some(constant(&global.init_expr)?);
+                    let initial = Some(Constant::read(&global.init_expr)?);
                     info.globals.push(Global { ty: types::global_type(global.ty), initial });
                 }
             }
@@ -239,7 +250,7 @@ fn declare_import(info: &mut ModuleInfo, ty: TypeRef) -> Entity {
             Entity::Function(info.imported_functions - 1)
         }
         TypeRef::Table(ty) => {
-            info.tables.push(Table { ty: types::table_type(ty) });
+            info.tables.push(Table { ty: types::table_type(ty), initial: None });
             Entity::Table(info.tables.len() as u32 - 1)
         }
         TypeRef::Memory(ty) => {
@@ -259,26 +270,12 @@ fn element_segment(element: wasmparser::Element) -> wasmparser::Result<Segment<C
         ElementKind::Passive => SegmentMode::Passive,
         ElementKind::Declared => SegmentMode::Declared,
         ElementKind::Active { table_index, offset_expr } => {
-            SegmentMode::Active { target: table_index.unwrap_or(0), offset: constant(&offset_expr)? }
+            SegmentMode::Active { target: table_index.unwrap_or(0), offset: Constant::read(&offset_expr)? }
         }
     };
     let items: wasmparser::Result<_> = match element.items {
         ElementItems::Functions(indices) => indices.into_iter().map(|index| Ok(Constant::Function(index?))).collect(),
-        ElementItems::Expressions(_, items) => items.into_iter().map(|item| constant(&item?)).collect(),
+        ElementItems::Expressions(_, items) => items.into_iter().map(|item| Constant::read(&item?)).collect(),
     };
     Ok(Segment { mode, items: items? })
-}
-
-fn constant(expression: &ConstExpr) -> wasmparser::Result<Constant> {
-    Ok(match expression.get_operators_reader().read()? {
-        Operator::I32Const { value } => Constant::Bits((value as u32).into()),
-        Operator::I64Const { value } => Constant::Bits(value as u64),
-        Operator::F32Const { value } => Constant::Bits(value.bits().into()),
-        Operator::F64Const { value } => Constant::Bits(value.bits()),
-        Operator::V128Const { value } => Constant::Vector(*value.bytes()),
-        Operator::RefNull { .. } => Constant::Bits(0),
-        Operator::RefFunc { function_index } => Constant::Function(function_index),
-        Operator::GlobalGet { global_index } => Constant::Global(global_index),
-        operator => unreachable!("validation refuses {operator:?}"),
-    })
 }

@@ -1,8 +1,10 @@
-//! The types of WebAssembly 2.0 without SIMD.
+//! The types of values, and of what modules import and export.
 
 use std::fmt;
 
 use shoreline_ir_core::Type;
+use shoreline_ir_core::references::{HeapType, RefType};
+use wasmparser::AbstractHeapType;
 
 /// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +17,34 @@ pub enum ValueType {
     V128,
     FuncRef,
     ExternRef,
+    /// Any other reference. [`ValueType::reference`] chooses among the three.
+    Ref(RefType),
+}
+
+impl ValueType {
+    pub const fn reference(ty: RefType) -> ValueType {
+        match ty {
+            RefType { nullable: true, heap: HeapType::Func } => ValueType::FuncRef,
+            RefType { nullable: true, heap: HeapType::Extern } => ValueType::ExternRef,
+            _ => ValueType::Ref(ty),
+        }
+    }
+
+    pub const fn as_reference(self) -> Option<RefType> {
+        match self {
+            ValueType::FuncRef => Some(RefType::nullable(HeapType::Func)),
+            ValueType::ExternRef => Some(RefType::nullable(HeapType::Extern)),
+            ValueType::Ref(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// The same type, where defined types are numbered in another way.
+    #[doc(hidden)]
+    pub fn renumber(self, new_index: impl FnOnce(u32) -> u32) -> ValueType {
+        let ValueType::Ref(ty) = self else { return self };
+        ValueType::Ref(RefType { heap: ty.heap.renumber(new_index), ..ty })
+    }
 }
 
 /// The parameters and results of a function.
@@ -94,11 +124,11 @@ pub enum ExternType {
     Global(GlobalType),
 }
 
-/// References are words: the address of a function record, or the embedder's number plus one.
 pub fn machine_type(ty: ValueType) -> Type {
     match ty {
         ValueType::I32 => Type::I32,
-        ValueType::I64 | ValueType::FuncRef | ValueType::ExternRef => Type::I64,
+        ValueType::I64 => Type::I64,
+        ValueType::FuncRef | ValueType::ExternRef | ValueType::Ref(_) => Type::Ref,
         ValueType::F32 => Type::F32,
         ValueType::F64 => Type::F64,
         ValueType::V128 => Type::V128,
@@ -119,9 +149,33 @@ pub(crate) fn value_type(ty: wasmparser::ValType) -> ValueType {
         wasmparser::ValType::F32 => ValueType::F32,
         wasmparser::ValType::F64 => ValueType::F64,
         wasmparser::ValType::V128 => ValueType::V128,
-        wasmparser::ValType::FUNCREF => ValueType::FuncRef,
-        wasmparser::ValType::EXTERNREF => ValueType::ExternRef,
-        _ => unreachable!("validation refuses {ty}"),
+        wasmparser::ValType::Ref(ty) => ValueType::reference(reference_type(ty)),
+    }
+}
+
+pub(crate) fn reference_type(ty: wasmparser::RefType) -> RefType {
+    RefType { nullable: ty.is_nullable(), heap: heap_type(ty.heap_type()) }
+}
+
+pub(crate) fn heap_type(ty: wasmparser::HeapType) -> HeapType {
+    match ty {
+        wasmparser::HeapType::Concrete(index) => HeapType::Defined(index.as_module_index().expect("it is as decoded")),
+        wasmparser::HeapType::Abstract { ty, .. } => match ty {
+            AbstractHeapType::Func => HeapType::Func,
+            AbstractHeapType::NoFunc => HeapType::NoFunc,
+            AbstractHeapType::Extern => HeapType::Extern,
+            AbstractHeapType::NoExtern => HeapType::NoExtern,
+            AbstractHeapType::Exn => HeapType::Exn,
+            AbstractHeapType::NoExn => HeapType::NoExn,
+            AbstractHeapType::Any => HeapType::Any,
+            AbstractHeapType::Eq => HeapType::Eq,
+            AbstractHeapType::I31 => HeapType::I31,
+            AbstractHeapType::Struct => HeapType::Struct,
+            AbstractHeapType::Array => HeapType::Array,
+            AbstractHeapType::None => HeapType::None,
+            AbstractHeapType::Cont | AbstractHeapType::NoCont => unreachable!("validation refuses {ty:?}"),
+        },
+        wasmparser::HeapType::Exact(_) => unreachable!("validation refuses {ty:?}"),
     }
 }
 
@@ -148,7 +202,10 @@ pub(crate) fn global_type(ty: wasmparser::GlobalType) -> GlobalType {
 
 impl fmt::Display for ValueType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        match self {
+            ValueType::Ref(ty) => write!(f, "(ref {ty})"),
+            _ => f.write_str(&format!("{self:?}").to_lowercase()),
+        }
     }
 }
 

@@ -131,7 +131,7 @@ impl Graph {
         self.opcodes.insert(op.opcode);
 
         if op.has(Effects::WRITES.with(Effects::CALLS)) {
-            self.note_writes(op.writes());
+            self.note_writes(op.overwrites());
         }
         let counts: u8 = inputs.len().min(INLINE + 1) as u8;
         self.operations.add(Operation { op: Packed::new(op, counts), payload })

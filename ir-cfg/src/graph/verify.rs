@@ -22,7 +22,7 @@ impl Graph {
         require!(dominator == self.dominator(block), "{block} is under {dominator}, not {}", self.dominator(block));
         let mut writes: AliasSet = self.writes(block);
         for id in self.operations(block).filter(|&id| !self.is_unused(id)) {
-            writes = writes.union(self.operator(id).writes());
+            writes = writes.union(self.operator(id).overwrites());
             for &input in self.inputs(id) {
                 require!(input < id || (self.opcode(id) == Opcode::Phi && input < self.next_id()), "{id} uses {input}");
                 require!(self.uses(input) > 0, "{id} uses {input}, which counts no use");

@@ -6,11 +6,13 @@
 //! ```
 //!
 //! Conditions are filed under their operands, so that asking about one finds every comparison of the same two values.
+//! The tests of a reference are also filed under that reference.
 
 use std::marker::PhantomData;
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison};
+use shoreline_ir_core::references::Question;
 use shoreline_ir_core::{Effects, Opcode, Operator, PassInfo, Rule, Type, View, hash_operation, rules};
 
 use super::constant_propagation::ConstantPropagationPass;
@@ -130,7 +132,35 @@ fn assume(asm: &mut Assembler, condition: OpId, holds: bool) {
     if asm.switches.branch_elimination {
         let (hash, item): (u32, u32) = (hash(asm.output, condition), condition.0 << 1 | u32::from(holds));
         asm.tables.conditions.known.insert(&asm.workspace.scope, hash, asm.block, item);
+        if Question::is_test(asm.output.opcode(condition)) {
+            assume_type(asm, condition, item);
+        }
     }
+}
+
+fn hash_of_subject(graph: &Graph, test: OpId) -> u32 {
+    hash_operation(Operator::new(Opcode::IsNull, Type::I32), [u64::from(graph.input(test, 0).0)])
+}
+
+fn assume_type(asm: &mut Assembler, test: OpId, item: u32) {
+    let (known, scope) = (&mut asm.tables.conditions.known, &asm.workspace.scope);
+    let mut filed = 1..;
+    let is_full = |_: u32| filed.next().filter(|&count| count == Question::MOST_FACTS);
+    if let Err(vacancy) = known.find(scope, hash_of_subject(asm.output, test), is_full) {
+        known.fill(scope, vacancy, asm.block, item);
+    }
+}
+
+/// Decides a test of a reference from the other tests of it.
+fn known_type(asm: &Assembler, test: OpId) -> Option<bool> {
+    let graph: &Graph = asm.output;
+    let mut question: Question = Question::new(&asm.bytecode.unit.types, graph.operator(test));
+    let learn = |item: u32| -> Option<bool> {
+        let other: OpId = OpId(item >> 1);
+        (Question::is_test(graph.opcode(other)) && graph.inputs(other) == graph.inputs(test)).then_some(())?;
+        question.learn(graph.operator(other), item & 1 == 1)
+    };
+    asm.tables.conditions.known.find(&asm.workspace.scope, hash_of_subject(graph, test), learn).ok()
 }
 
 /// Whether `condition` holds here, if a dominating branch or guard says so and `rule` may fire.
@@ -147,5 +177,6 @@ fn known<S: Reducer>(asm: &mut Assembler, condition: OpId, rule: Rule) -> Option
             range::implies(comparison(graph, known)?, holds, asked?, both_non_negative)
         }
     });
-    answer.ok().filter(|_| asm.allow(rule))
+    let by_type = || Question::is_test(graph.opcode(condition)).then(|| known_type(asm, condition))?;
+    answer.ok().or_else(by_type).filter(|_| asm.allow(rule))
 }

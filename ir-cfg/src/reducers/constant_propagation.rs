@@ -51,9 +51,11 @@ impl Pass for ConstantPropagationPass {
 }
 
 /// Whether the pass's copy also replaces the loads that the pass before found redundant, and does the lowering that
-/// comes next. It can if no tags wait to cancel before they are lowered.
+/// comes next. It can if no tags wait to cancel, and no types to be decided, before they are lowered.
 pub fn does_all_at_once(function: &Survey) -> bool {
-    !function.unit.has_tagged_values() && function.is_next::<LowerPass>()
+    !function.unit.has_tagged_values()
+        && !function.may_contain(&[Opcode::IsNull, Opcode::IsType, Opcode::UntagI31])
+        && function.is_next::<LowerPass>()
 }
 
 #[derive(Default)]

@@ -135,7 +135,7 @@ impl Escapes {
     fn note_access(&mut self, graph: &Graph, object: OpId, access: OpId) -> Option<()> {
         let op: Operator = graph.operator(access);
         let index: u64 = match op.opcode {
-            Opcode::LoadField | Opcode::StoreField => 0,
+            Opcode::LoadField | Opcode::LoadLength | Opcode::StoreField => 0,
             Opcode::LoadElement | Opcode::StoreElement => graph.bits(graph.input(access, 1))?,
             _ => return None,
         };
@@ -224,7 +224,7 @@ fn replace<S: Reducer>(asm: &mut Assembler, old: OpId) {
             let value: OpId = asm.map(stored_value(asm.input, old));
             asm.tables.variables.set(variable, value);
         }
-        Opcode::LoadField | Opcode::LoadElement => {
+        Opcode::LoadField | Opcode::LoadLength | Opcode::LoadElement => {
             let store: Operator = Operator::access(Opcode::StoreField, Type::Void, op.field());
             let stored: OpId = asm.tables.variables.get(variable);
             let value: Option<OpId> = memory::forward(&mut Through::<Folding>::new(asm), op, store, stored);

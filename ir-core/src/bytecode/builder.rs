@@ -1,5 +1,7 @@
 //! How frontends write `Bytecode`.
 
+use std::collections::BTreeMap;
+
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
 use super::{Bytecode, Label, PhiLimit, Variable};
@@ -10,7 +12,9 @@ use crate::{AliasSet, Convention, Effects, Likelihood, Opcode, OpcodeSet, Operat
 /// While the position is unreachable, whatever is emitted is dropped and gives [`Value::NONE`].
 #[derive(Default)]
 pub struct Builder {
-    function: Bytecode,
+    pub(super) function: Bytecode,
+    /// The index in the unit of each type that has one, by its number.
+    pub(super) own_types: BTreeMap<u32, u32>,
     reachable: bool,
     is_target: Table<Label, bool>,
     /// A label's place among the successors of the switch being written.
@@ -35,6 +39,9 @@ impl Builder {
         function.unit.minimum_memory = minimum_memory;
         function.unit.switch_tables.clear();
         function.unit.vectors.clear();
+        function.unit.types.clear();
+        function.unit.classes.clear();
+        self.own_types.clear();
         function.code.clear();
         function.variables.clear();
         function.loops.clear();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::liveness::Event;
 use super::{Bytecode, LoopId, Variable};
-use crate::{AliasClass, AliasSet, Effects, Id, Instructions, Opcode, Operator, Switches, Table, Value};
+use crate::{AliasClass, AliasSet, Effects, Id, Instructions, Opcode, Operator, Switches, Table, Type, Value};
 
 /// The highest budget. Budgets count the operations that become code: not variables, constants, labels or frame states.
 pub const LARGEST_COPIED_LOOP: u32 = 2_000;
@@ -179,7 +179,7 @@ impl LoopTracker {
                 Opcode::Get => self.listed_in[op.variable()] != id,
                 _ => same_inputs && op.is_pure(),
             });
-            checks |= op.has_frame_state();
+            checks |= op.has_frame_state() || (same_inputs && repeats_on_reference(code, value, body.writes));
             is_simple &= !op.has(Effects::CALLS) && op.opcode != Opcode::Switch;
             repeats_load |= op.opcode == Opcode::Load && same_inputs && code.constant(code.inputs(value)[0]).is_none();
             let is_free: bool = matches!(op.opcode, Opcode::Get | Opcode::Set | Opcode::Const | Opcode::Context)
@@ -191,5 +191,19 @@ impl LoopTracker {
         }
         repeats_load &= !body.writes.contains(AliasClass::LINEAR_MEMORY);
         Some(Body { size, has_checks: checks, repeats_load, is_simple })
+    }
+}
+
+/// Whether an operation with invariant inputs is a check of a reference, or a load that the loop leaves alone. Neither
+/// can be hoisted past what guards it, and peeling makes both redundant.
+#[inline]
+fn repeats_on_reference(code: &Instructions, value: Value, writes: AliasSet) -> bool {
+    let op: Operator = code.operator(value);
+    match op.opcode {
+        Opcode::TrapIf => op.trap().check_kind().is_some(),
+        Opcode::LoadField | Opcode::LoadLength if code.ty(code.inputs(value)[0]) == Type::Ref => {
+            op.alias_class() == AliasClass::WRITE_ONCE || !writes.contains(op.alias_class())
+        }
+        _ => false,
     }
 }

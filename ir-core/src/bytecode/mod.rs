@@ -19,6 +19,7 @@
 mod builder;
 mod liveness;
 mod loops;
+mod names;
 mod phi_limit;
 mod spans;
 

@@ -4,6 +4,7 @@
 //! backend reads of it. The rest of a context, and every object, is laid out by its frontend.
 
 pub mod allocation;
+pub mod reference;
 pub mod value;
 
 /// The lowest address that the stack pointer may reach.
@@ -23,6 +24,9 @@ pub const MAX_INLINE_ALLOCATION: u32 = 512;
 pub const fn context_allocation_cursor(bytes: u32) -> u32 {
     CONTEXT_HEADER_BYTES + bytes - 16
 }
+
+/// A WebAssembly context keeps its cursors in this many bytes before its address, where they displace nothing.
+pub const CURSOR_BYTES: u32 = 16 * allocation::SIZE_CLASSES as u32;
 
 /// `fn(context, bytes) -> cell`, for when the cursor would pass its limit.
 pub const ALLOCATE_HELPER: u32 = 0;

@@ -3,6 +3,7 @@
 use super::format::*;
 use super::{AliasSet, CallFlags, Field, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode};
 use crate::bytecode::{Label, LoopId, Variable};
+use crate::references::RefType;
 use crate::{Type, Width};
 
 impl Operator {
@@ -83,7 +84,39 @@ impl Operator {
 
     #[inline]
     pub fn allocate(bytes: u32) -> Operator {
-        Operator::numbered(Opcode::Allocate, Type::Tagged, bytes)
+        debug_assert!(bytes < 1 << ALLOCATED_TYPE_SHIFT);
+        Operator { opcode: Opcode::Allocate, ty: Type::Tagged, variant: 0, imm: bytes }
+    }
+
+    /// An `Allocate` of an object whose type has this index in [`crate::Unit::types`].
+    #[inline]
+    pub fn allocate_object(index: u32, bytes: u32) -> Operator {
+        Operator { ty: Type::Ref, imm: index << ALLOCATED_TYPE_SHIFT | bytes, ..Operator::allocate(bytes) }
+    }
+
+    #[inline]
+    pub fn allocate_sized(index: u32) -> Operator {
+        Operator { opcode: Opcode::AllocateSized, ..Operator::allocate_object(index, 0) }
+    }
+
+    /// An `IsType`. See [`Operator::tests_address`].
+    pub fn type_test(tested: RefType, tests_address: bool) -> Operator {
+        let variant: u8 = (u8::from(tested.nullable) * NULLABLE) | (u8::from(tests_address) * TESTS_ADDRESS);
+        Operator { opcode: Opcode::IsType, ty: Type::I32, variant, imm: tested.heap.to_bits() }
+    }
+
+    /// The same store, which [initialises](Operator::initialises) if `flag` is set.
+    #[inline]
+    pub fn initialising_if(self, flag: bool) -> Operator {
+        debug_assert!(!flag || matches!(self.opcode, Opcode::StoreField | Opcode::StoreElement));
+        Operator { variant: self.variant | if flag { INITIALISES } else { 0 }, ..self }
+    }
+
+    /// The same load or store in another class.
+    #[inline]
+    pub fn with_alias_class(self, class: super::AliasClass) -> Operator {
+        expect_format!(self.opcode, Field);
+        Operator { imm: (class.index() as u32) << CLASS_SHIFT | self.offset(), ..self }
     }
 
     #[inline]

@@ -24,8 +24,15 @@ impl fmt::Display for Operator {
                 let is_tagged: bool = self.opcode.format() == VirtualField && self.is_tagged_field();
                 let (class, tagged): (usize, &str) =
                     (self.alias_class().index(), if is_tagged { " tagged" } else { "" });
-                write!(f, "[{:?} +{} class {class}{tagged}]", self.width(), self.offset())
+                let initial: &str = if self.initialises() { " initial" } else { "" };
+                write!(f, "[{:?} +{} class {class}{tagged}{initial}]", self.width(), self.offset())
             }
+            Allocation if self.ty == Type::Ref => {
+                write!(f, "[{} type {}]", self.allocated_bytes(), self.allocated_type())
+            }
+            Allocation => write!(f, "[{}]", self.allocated_bytes()),
+            NewObject => write!(f, "[type {}]", self.allocated_type()),
+            TypeTest => write!(f, "[{}{}]", self.tested_type(), if self.tests_address() { " address" } else { "" }),
             Extension => write!(f, "[{:?}]", self.width()),
             Trap => write!(f, "[{:?}]", self.trap()),
             Branch if self.likelihood() != Likelihood::Unknown => write!(f, "[{:?}]", self.likelihood()),
@@ -57,7 +64,7 @@ impl fmt::Display for Operator {
             LaneRounding => write!(f, "[{:?} {:?}]", self.lanes(), self.rounding()),
             Shuffle => write!(f, "[{}]", self.shuffle_mask()),
             JumpIf => write!(f, "[{}]", self.label().0),
-            Parameter | Allocation | Function | PureHelper | Frame | Switch | Variable | Label | Loop | Successor => {
+            Parameter | Function | PureHelper | Frame | Switch | Variable | Label | Loop | Successor => {
                 write!(f, "[{}]", self.number())
             }
             Plain | Operand | Branch | Code | Reason | Classes => Ok(()),

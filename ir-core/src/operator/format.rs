@@ -5,9 +5,9 @@
 //!
 //! | Bits of `variant` | Hold | Free for |
 //! |---|---|---|
-//! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | Reference types |
+//! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | |
 //! | 4 to 6 | The hint of a `JsBinary` | The memory of a linear access |
-//! | 7 | That a guard is negated, a virtual field tagged, or a vector operator relaxed | That a call has an exceptional successor |
+//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, or a vector operator relaxed | That a call has an exceptional successor |
 //!
 //! A `VirtualObject` keeps its size in all eight. `imm` holds one number, or a field's class and offset.
 //!
@@ -30,14 +30,18 @@ pub enum Format {
     Extension,
     /// [`Operator::width`] and [`Operator::offset`].
     Linear,
-    /// [`Operator::field`].
+    /// [`Operator::field`], and for a store [`Operator::initialises`].
     Field,
     /// [`Operator::field`] and [`Operator::is_tagged_field`].
     VirtualField,
     /// [`Operator::identity`] and [`Operator::object_bytes`].
     VirtualObject,
-    /// [`Operator::allocated_bytes`].
+    /// [`Operator::allocated_bytes`], and for a `Ref` [`Operator::allocated_type`].
     Allocation,
+    /// [`Operator::allocated_type`].
+    NewObject,
+    /// [`Operator::tested_type`] and [`Operator::tests_address`].
+    TypeTest,
     /// [`Operator::parameter_index`].
     Parameter,
     /// [`Operator::callee`].
@@ -90,7 +94,7 @@ impl Format {
     /// Whether the only parameter is one number, for which any 32 bits will do.
     pub fn is_number(self) -> bool {
         use Format::*;
-        matches!(self, Allocation | Parameter | Function | PureHelper | Reason | Frame | Switch)
+        matches!(self, Parameter | Function | PureHelper | Reason | Frame | Switch)
             || matches!(self, Variable | Label | Loop | Successor)
     }
 }
@@ -100,6 +104,10 @@ pub(super) const HINT_SHIFT: u32 = 4;
 pub(super) const NEGATED: u8 = 0x80;
 pub(super) const TAGGED_FIELD: u8 = 0x80;
 pub(super) const RELAXED: u8 = 0x80;
+pub(super) const INITIALISES: u8 = 0x80;
+pub(super) const NULLABLE: u8 = 1;
+pub(super) const TESTS_ADDRESS: u8 = 2;
+pub(super) const ALLOCATED_TYPE_SHIFT: u32 = 12;
 pub(super) const CAST_HOLDS: u8 = 1;
 pub(super) const CASTS_LEFT: u8 = 2;
 pub(super) const CLASS_SHIFT: u32 = Field::MAX_OFFSET.count_ones();

@@ -14,7 +14,7 @@ pub use display::Constant;
 pub use effects::{AliasClass, AliasSet, Effects, Field};
 pub use format::Format;
 pub use packed::Packed;
-pub use parameters::{CallFlags, JsOperation, Likelihood, NumberHint, TrapCode};
+pub use parameters::{CallFlags, CheckKind, JsOperation, Likelihood, NumberHint, TrapCode};
 pub use table::{Input, Level, Opcode};
 
 use crate::Type;
@@ -145,6 +145,12 @@ impl Operator {
         } else {
             AliasSet::EMPTY
         }
+    }
+
+    /// The alias classes in which this may change what earlier accesses have shown.
+    #[inline]
+    pub fn overwrites(self) -> AliasSet {
+        if self.initialises() { AliasSet::EMPTY } else { self.writes() }
     }
 
     /// Whether this may change any memory. A generic operator with a numeric hint does not.

@@ -7,6 +7,13 @@ use std::fmt;
 #[repr(u8)]
 pub enum TrapCode {
     Unreachable,
+    NullReference,
+    NullStruct,
+    NullArray,
+    NullI31,
+    NullFunction,
+    CastFailure,
+    ArrayOutOfBounds,
     MemoryOutOfBounds,
     TableOutOfBounds,
     UndefinedElement,
@@ -21,8 +28,15 @@ pub enum TrapCode {
 }
 
 impl TrapCode {
-    pub const ALL: [TrapCode; 12] = [
+    pub const ALL: &[TrapCode] = &[
         TrapCode::Unreachable,
+        TrapCode::NullReference,
+        TrapCode::NullStruct,
+        TrapCode::NullArray,
+        TrapCode::NullI31,
+        TrapCode::NullFunction,
+        TrapCode::CastFailure,
+        TrapCode::ArrayOutOfBounds,
         TrapCode::MemoryOutOfBounds,
         TrapCode::TableOutOfBounds,
         TrapCode::UndefinedElement,
@@ -35,12 +49,41 @@ impl TrapCode {
         TrapCode::UnalignedAtomic,
         TrapCode::WaitOnUnsharedMemory,
     ];
+
+    /// What a guard with this code checks, if it is one of the checks that typed references need.
+    pub fn check_kind(self) -> Option<CheckKind> {
+        use TrapCode::*;
+        match self {
+            NullReference | NullStruct | NullArray | NullI31 | NullFunction => Some(CheckKind::Null),
+            CastFailure => Some(CheckKind::Type),
+            ArrayOutOfBounds => Some(CheckKind::Range),
+            _ => None,
+        }
+    }
+}
+
+/// The checks of references. Lowering changes their conditions, and leaves their trap codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// On an `IsNull`.
+    Null,
+    /// On an `IsType`.
+    Type,
+    /// On a comparison with a `LoadLength`.
+    Range,
 }
 
 impl fmt::Display for TrapCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             TrapCode::Unreachable => "unreachable",
+            TrapCode::NullReference => "null reference",
+            TrapCode::NullStruct => "null structure reference",
+            TrapCode::NullArray => "null array reference",
+            TrapCode::NullI31 => "null i31 reference",
+            TrapCode::NullFunction => "null function reference",
+            TrapCode::CastFailure => "cast failure",
+            TrapCode::ArrayOutOfBounds => "out of bounds array access",
             TrapCode::MemoryOutOfBounds => "out of bounds memory access",
             TrapCode::TableOutOfBounds => "out of bounds table access",
             TrapCode::UndefinedElement => "undefined element",

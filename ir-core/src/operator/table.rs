@@ -13,6 +13,7 @@ pub enum Input {
     I64,
     F64,
     Tagged,
+    Ref,
     V128,
     /// The [scalar](crate::vector::Lanes::scalar) of the operator's lanes.
     Lane,
@@ -116,7 +117,7 @@ operators! {
         ModuloS [Same, Same] GUARDED;
         ModuloU [Same, Same] GUARDED;
 
-        /// Comparisons give 0 or 1. `Eq` and `Ne` also compare the bits of tagged values.
+        /// Comparisons give 0 or 1. `Eq` and `Ne` also compare the bits of tagged values and references.
         Eq(Operand) [Operand, Operand] COMMUTES | COMPARES;
         Ne(Operand) [Operand, Operand] COMMUTES | COMPARES;
         LtS(Operand) [Operand, Operand] COMPARES;
@@ -184,7 +185,14 @@ operators! {
         StoreElement(Field) [Base, I32, Any] WRITES;
         /// A fresh cell, of a multiple of 16 bytes. The fields that the collector reads must be stored before the
         /// next safepoint. Accesses to one offset should have one width, or escape analysis gives up.
+        /// A `Ref` is zeroed, and has the descriptor of [`super::Operator::allocated_type`] already.
         Allocate(Allocation) [] ALLOCATES | ORDERED;
+        /// As an `Allocate` of a `Ref`, of a size that may be unknown or large. One that is too large is a trap.
+        AllocateSized(NewObject) [I64] ALLOCATES | ORDERED;
+        /// A `LoadField` of an array's length, which is below 2^31.
+        LoadLength(Field) [Base] READS | GUARDED;
+        /// No code. In the sea it keeps an access that may trap apart from the stores of other alias classes.
+        Fence [] ORDERED;
 
         /// Calls a function of this module. Only the first result is a value: the frontend passes any others
         /// through memory.
@@ -302,6 +310,14 @@ operators! {
         SaturateU(Operand) [Operand];
         /// Unsigned integer to float.
         ConvertU(Operand) [Operand];
+
+        IsNull [Ref] COMPARES;
+        /// Whether a reference has [`super::Operator::tested_type`]. It is safe on any reference, so it may float.
+        IsType(TypeTest) [Ref] COMPARES;
+        /// The `i31` with the low bits of its input.
+        TagI31 [I32];
+        /// The bits of an `i31`, zero-extended.
+        UntagI31 [Ref];
 
         IsInt32 [Tagged] COMPARES;
         IsNumber [Tagged] COMPARES;

@@ -3,6 +3,7 @@
 use super::format::*;
 use super::{AliasClass, AliasSet, CallFlags, Field, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode};
 use crate::bytecode::{Label, LoopId, Variable};
+use crate::references::{HeapType, RefType};
 use crate::{Type, Width};
 
 impl Operator {
@@ -77,7 +78,39 @@ impl Operator {
     #[inline]
     pub fn allocated_bytes(self) -> u32 {
         expect_format!(self.opcode, Allocation);
-        self.imm
+        self.imm & ((1 << ALLOCATED_TYPE_SHIFT) - 1)
+    }
+
+    /// The index in [`crate::Unit::types`] of the exact type of a new object.
+    #[inline]
+    pub fn allocated_type(self) -> u32 {
+        expect_format!(self.opcode, Allocation | NewObject);
+        debug_assert_eq!(self.ty, Type::Ref);
+        self.imm >> ALLOCATED_TYPE_SHIFT
+    }
+
+    /// The references of which an `IsType` or `IsNull` holds. A defined type is one of [`crate::Unit::types`].
+    #[inline]
+    pub fn tested_type(self) -> RefType {
+        if self.opcode == Opcode::IsNull {
+            return RefType::nullable(HeapType::None);
+        }
+        expect_format!(self.opcode, TypeTest);
+        RefType { nullable: self.variant & NULLABLE != 0, heap: HeapType::from_bits(self.imm) }
+    }
+
+    /// Whether the input of an `IsType` is null or an address, wherever its result is used.
+    #[inline]
+    pub fn tests_address(self) -> bool {
+        expect_format!(self.opcode, TypeTest);
+        self.variant & TESTS_ADDRESS != 0
+    }
+
+    /// Whether this is the first store to its place in a new, zeroed object, to which only its base refers so far. It
+    /// therefore changes nothing that an earlier access has shown.
+    #[inline]
+    pub fn initialises(self) -> bool {
+        self.variant & INITIALISES != 0 && matches!(self.opcode, Opcode::StoreField | Opcode::StoreElement)
     }
 
     #[inline]

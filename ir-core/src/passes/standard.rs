@@ -27,8 +27,8 @@ pub const LOAD_ELIMINATION: PassInfo = PassInfo {
 pub fn removable_loads(switches: &Switches) -> &'static [Opcode] {
     use Opcode::*;
     match switches.linear_load_elimination {
-        true => &[LoadState, LoadField, LoadElement, Load, LoadInBounds],
-        false => &[LoadState, LoadField, LoadElement],
+        true => &[LoadState, LoadField, LoadElement, LoadLength, Load, LoadInBounds],
+        false => &[LoadState, LoadField, LoadElement, LoadLength],
     }
 }
 
@@ -37,7 +37,7 @@ pub const ESCAPE_ROUNDS: u32 = 4;
 
 pub const ESCAPE_ANALYSIS: PassInfo = PassInfo::new(
     "escape-analysis",
-    SwitchInfo::script_pass("escape_analysis", "Replace objects that do not escape with their fields"),
+    SwitchInfo::pass("escape_analysis", "Replace objects that do not escape with their fields"),
 );
 
 pub const BRANCH_ELIMINATION: PassInfo = PassInfo::new(

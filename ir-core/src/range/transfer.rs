@@ -12,6 +12,8 @@ pub fn transfer(op: Operator, inputs: &[Range]) -> Range {
     if op.has(Effects::READS) {
         return if op.ty.is_integer() && op.width().bits() < op.ty.bits() {
             of_width(op.width())
+        } else if op.opcode == LoadLength {
+            Range::new(0, i32::MAX.into())
         } else {
             Range::full(op.ty)
         };
@@ -53,7 +55,7 @@ fn input_type(op: Operator) -> Type {
         Input::Same => op.ty,
         Input::Operand => op.operand_type(),
         Input::I32 => Type::I32,
-        Input::I64 | Input::F64 | Input::Tagged | Input::Base => Type::I64,
+        Input::I64 | Input::F64 | Input::Tagged | Input::Ref | Input::Base => Type::I64,
         Input::V128 | Input::Lane | Input::Any | Input::State | Input::Rest => Type::Void,
     }
 }
@@ -66,6 +68,7 @@ fn unary(op: Operator, a: Range) -> Range {
         Clz | Ctz | Popcnt => Range::new(0, i64::from(op.ty.bits())),
         Wrap => within(a, Range::full(Type::I32)),
         ExtendS => a,
+        UntagI31 => Range::new(0, i32::MAX.into()),
         ExtendU => within(a, of_width(Width::U32)),
         SignExtend => within(a, of_width(op.width())),
         _ if op.has(Effects::COMPARES) => Range::BOOLEAN,

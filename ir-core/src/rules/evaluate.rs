@@ -1,6 +1,6 @@
 //! What each operator gives on constants.
 
-use crate::layout::value;
+use crate::layout::{reference, value};
 use crate::{Opcode, Operator, Type};
 
 /// The zero-extended result of a unary or binary operator, or `None` if it traps or is not a function of its inputs.
@@ -83,6 +83,10 @@ fn unary(op: Operator, a: u64) -> Option<u64> {
         SaturateS => operand() as i64 as u64,
         SaturateU => (operand() as u64).min(ty.mask()),
         ToInt32 => value::to_int32(f64::from_bits(a)) as u64,
+        IsNull => u64::from(a == 0),
+        IsType if a == 0 => u64::from(op.tested_type().nullable),
+        TagI31 => reference::from_i31(a as u32),
+        UntagI31 => a & reference::I31_MASK,
         IsInt32 => u64::from(value::as_int32(a).is_some()),
         IsNumber => u64::from(value::as_number(a).is_some()),
         IsCell => u64::from(a & value::NOT_CELL_MASK == 0),

@@ -19,7 +19,7 @@ pub fn scale<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, constant: u64) -
     let (one, two, fraction_bits): (u64, u64, u32) = match op.ty {
         Type::F32 => (u64::from(1f32.to_bits()), u64::from(2f32.to_bits()), f32::MANTISSA_DIGITS - 1),
         Type::F64 => (1f64.to_bits(), 2f64.to_bits(), f64::MANTISSA_DIGITS - 1),
-        Type::Void | Type::I32 | Type::I64 | Type::Tagged | Type::V128 => return None,
+        Type::Void | Type::I32 | Type::I64 | Type::Tagged | Type::V128 | Type::Ref => return None,
     };
     if op.opcode == FMul {
         return if constant == two { to_operation(r, Rule::FloatDouble, op.with_opcode(FAdd), &[a, a]) } else { None };

@@ -10,6 +10,7 @@ mod evaluate;
 mod float;
 mod integer;
 mod lanes;
+mod references;
 mod rule;
 pub(crate) mod shorthand;
 mod statement;
@@ -86,6 +87,8 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Opti
         (CheckedAdd | CheckedSub | CheckedMul, &[a, b, _]) => tagging::checked_arithmetic(r, op, a, b),
         (Select, &[condition, a, b]) => comparison::select(r, op, condition, a, b),
         (vector_opcodes!(), _) => vector::reduce(r, op, inputs),
+        (IsNull | IsType, &[a]) => references::test(r, op, a),
+        (AllocateSized, &[size]) => references::allocate(r, op, size),
         (Cast | CallPure, _) => None,
         _ if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS)) => None,
         (_, &[a]) => unary(r, op, a),
@@ -102,6 +105,7 @@ fn unary<R: Rewriter>(r: &mut R, op: Operator, a: R::Value) -> Option<Reduction<
     match op.opcode {
         FAbs | FNeg => float::sign(r, op, a),
         IsInt32 | IsNumber | IsCell | UntagInt32 => tagging::inspect(r, op, a),
+        UntagI31 => references::untag(r, a),
         _ => conversion::reduce(r, op, a),
     }
 }
@@ -126,6 +130,7 @@ fn binary<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: R::Value) -> Opt
             division::by_constant(r, op, a, right?)
         }
         Eq | Ne if op.operand_type() == Type::Tagged => tagging::identity(r, op, a, b),
+        Eq | Ne if op.operand_type() == Type::Ref => references::identity(r, op, a, b),
         Eq | Ne => comparison::equality(r, op, a, b, right),
         LtS | LeS | LtU | LeU => comparison::order(r, op, a, b),
         FEq | FNe | FLt | FLe => float::compare(r, op, a, b),

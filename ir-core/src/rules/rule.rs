@@ -29,7 +29,7 @@ rules! {
         Commute Identity Absorb SameOperands SubtractConstant AddNegation CancelAddition DoubleNegation RedundantMask
         ShiftCountMask ShiftPair Rotate NegateComparison CompareBoolean CompareExtreme CompareDifference
         CompareExtended StrictComparison StripCondition SelectSame SelectBoolean CancelConversion
-        RedundantExtension NarrowStore FloatSign
+        RedundantExtension NarrowStore FloatSign KnownType
         KnownLane RedundantReplace LaneToShuffle SimplifyShuffle CombineShuffles InvertMask ConstantMask
         CancelTag KnownTag UntagFrameState IntegerArithmetic IntegerComparison CheckedIdentity
     }
@@ -56,6 +56,6 @@ impl Rule {
     pub const fn is_for_scripts(self) -> bool {
         use Rule::*;
         matches!(self, CancelTag | KnownTag | UntagFrameState | CheckedIdentity | RangeOverflow | UntagPhi)
-            || matches!(self, ReplaceAllocation | IntegerArithmetic)
+            || matches!(self, IntegerArithmetic)
     }
 }

@@ -42,7 +42,8 @@ pub fn check_inputs(op: Operator, inputs: &[Operator]) -> Result<(), VerifyError
             Input::Tagged => of_type(Type::Tagged),
             Input::V128 => of_type(Type::V128),
             Input::Lane => of_type(op.lanes().scalar()),
-            Input::Base => (matches!(input.ty, Type::I64 | Type::Tagged), "i64 or tagged"),
+            Input::Ref => of_type(Type::Ref),
+            Input::Base => (matches!(input.ty, Type::I64 | Type::Tagged | Type::Ref), "i64, tagged or ref"),
             Input::Any | Input::Rest => {
                 let is_part: bool = op.opcode.is_frame_description() && input.opcode.is_frame_description();
                 (input.ty != Type::Void || is_part, "a value")

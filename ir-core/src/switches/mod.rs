@@ -122,7 +122,7 @@ switches! {
     AROUND {
         allocator: Allocator = choice(Allocator::VALUES), "The backend's own register allocator, or the regalloc2 crate";
         inline: bool = pass(), "Inline calls, once, on Bytecode";
-        inline_allocation: bool = script_pass(), "Allocate objects without a call";
+        inline_allocation: bool = pass(), "Allocate objects without a call";
         polymorphic_inlining: bool = script_pass(), "Inline calls that have several known targets";
         builtins: bool = script_pass(), "Reduce calls of known builtins to operators";
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::print::list;
 use super::tokens::{Parsed, Tokens};
 use super::{Block, DEAD, Error, Function, Operation, operator, types};
+use crate::references::{HeapType, TypeHierarchy};
 use crate::{BlockId, Convention, Opcode, Operator, SwitchTable, Type, Value, require_at};
 
 /// In one function. Finding dominators can take time in the square of this.
@@ -126,6 +127,8 @@ impl<'a> Draft<'a> {
             self.table(tokens)
         } else if tokens.eat("vector") {
             self.vector(tokens)
+        } else if tokens.eat("type") {
+            self.defined_type(tokens)
         } else if tokens.eat("chained") {
             self.function.chained = Some(self.line);
             Ok(())
@@ -154,6 +157,25 @@ impl<'a> Draft<'a> {
         let hexadecimal = |word: &str| u128::from_str_radix(word.strip_prefix("0x")?, 16).ok();
         let index: u32 = self.function.unit.vectors.add(tokens.read("128 bits in hexadecimal", hexadecimal)?);
         if index == next { Ok(()) } else { Err(format!("these are the bits of `vector {index}`")) }
+    }
+
+    /// `type 0 under struct`, `type 1 under 0 final`.
+    fn defined_type(&mut self, tokens: &mut Tokens<'a>) -> Parsed<()> {
+        let types: &mut TypeHierarchy = &mut self.function.unit.types;
+        let number: u32 = types.types().len() as u32;
+        tokens.expect(&number.to_string())?;
+        tokens.expect("under")?;
+        let parent: HeapType = operator::heap_type(tokens)?;
+        match parent {
+            HeapType::Defined(index) if index < number && types[index].depth > TypeHierarchy::MOST_SUPERTYPES => {
+                return Err(format!("a type can have only {} supertypes", TypeHierarchy::MOST_SUPERTYPES));
+            }
+            HeapType::Defined(index) if index < number && !types[index].is_final => {}
+            HeapType::Struct | HeapType::Array | HeapType::Func => {}
+            _ => return Err("a type is under `struct`, `array`, `func`, or an earlier type that is not final".into()),
+        }
+        types.add(number, parent, tokens.eat("final"));
+        Ok(())
     }
 
     /// `b3: loop from [b1, b7], under b1`. The word `loop` and the dominator are only for the reader's eyes.

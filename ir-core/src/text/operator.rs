@@ -3,6 +3,7 @@
 use super::print::list;
 use super::tokens::{Parsed, Tokens, integer, quote};
 use super::types::{self, Signature};
+use crate::references::{HeapType, RefType, TypeHierarchy};
 use crate::vector::{Lanes, Rounding};
 use crate::{
     AliasClass, AliasSet, CallFlags, Field, Format, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode,
@@ -49,14 +50,18 @@ fn opcode(name: &str) -> Parsed<Opcode> {
     })
 }
 
-/// The operand's type, if the opcode has one, and the result's. That can be left out if it is `Void` or the only one.
+/// The operand's type, if the opcode has one, and the result's. That can be left out if it is `Void` or the only one,
+/// and so can the `Tagged` of an `Allocate`.
 fn read_types(opcode: Opcode, suffixes: &[&str]) -> Parsed<(Type, Type)> {
     let Signature { operands, results } = types::signature(opcode).unwrap_or_default();
     let mut suffixes = suffixes.iter().copied();
     let mut next = |role: &str, choices: &[Type]| -> Parsed<Type> {
         let found: Option<Type> = match suffixes.next() {
             Some(suffix) => choices.iter().copied().find(|ty| ty.name() == suffix),
-            None => choices.first().copied().filter(|&first| choices.len() == 1 || first == Type::Void),
+            None => choices
+                .first()
+                .copied()
+                .filter(|&first| choices.len() == 1 || matches!(first, Type::Void | Type::Tagged)),
         };
         let choices = list(choices.iter().map(|ty| format!(".{ty}")));
         found.ok_or_else(|| format!("`{}` needs the type of its {role}, one of {choices}", opcode.name()))
@@ -96,14 +101,24 @@ fn parameters(tokens: &mut Tokens, opcode: Opcode, operand: Type, ty: Type) -> P
             Operator::store(tokens.choice(&WIDTHS)?, offset(tokens, u32::MAX)?)
         }
         Format::Linear => Operator::load(ty, tokens.choice(&WIDTHS)?, offset(tokens, u32::MAX)?).with_opcode(opcode),
-        Format::Field => Operator::access(opcode, ty, field(tokens)?),
+        Format::Field => Operator::access(opcode, ty, field(tokens)?)
+            .initialising_if(matches!(opcode, Opcode::StoreField | Opcode::StoreElement) && tokens.eat("initial")),
         Format::VirtualField => Operator::virtual_field(field(tokens)?, tokens.eat("tagged")),
         Format::VirtualObject => {
             let identity: u32 = tokens.number("an identity", HIGHEST_IDENTITY)?;
             tokens.expect("bytes")?;
             Operator::virtual_object(identity, cell_bytes(tokens)?)
         }
+        Format::Allocation if ty == Type::Ref => {
+            let bytes: u32 = cell_bytes(tokens)?;
+            Operator::allocate_object(allocated_type(tokens)?, bytes)
+        }
         Format::Allocation => Operator::allocate(cell_bytes(tokens)?),
+        Format::NewObject => Operator::allocate_sized(allocated_type(tokens)?),
+        Format::TypeTest => {
+            let tested: RefType = RefType { nullable: tokens.eat("null"), heap: heap_type(tokens)? };
+            Operator::type_test(tested, tokens.eat("address"))
+        }
         Format::Frame | Format::Switch | Format::Loop if is_empty => Operator::numbered(opcode, ty, 0),
         Format::Loop => Operator::numbered(opcode, ty, tokens.number("a number", HIGHEST_IDENTITY)?),
         Format::Parameter
@@ -114,7 +129,7 @@ fn parameters(tokens: &mut Tokens, opcode: Opcode, operand: Type, ty: Type) -> P
         | Format::Successor => Operator::numbered(opcode, ty, tokens.number("a number", u32::MAX)?),
         Format::Helper => Operator::call_out(opcode, ty, tokens.number("a helper", u32::MAX)?, call_flags(tokens)?),
         Format::Code => Operator::call_out(opcode, ty, 0, call_flags(tokens)?),
-        Format::Trap => Operator::trapping(opcode, tokens.choice(&TrapCode::ALL)?),
+        Format::Trap => Operator::trapping(opcode, tokens.choice(TrapCode::ALL)?),
         Format::Reason => Operator::deoptimising(opcode, ty, tokens.keyed("reason", u32::MAX)?.unwrap_or(0)),
         Format::Branch if is_empty => Operator::branch(Likelihood::Unknown),
         Format::Branch => Operator::branch(tokens.choice(&Likelihood::ALL)?),
@@ -160,6 +175,18 @@ fn field(tokens: &mut Tokens) -> Parsed<Field> {
 fn cell_bytes(tokens: &mut Tokens) -> Parsed<u32> {
     let (bytes, unit): (u32, u32) = (tokens.number("a size", Operator::MAX_VIRTUAL_BYTES)?, Operator::CELL_UNIT);
     if bytes.is_multiple_of(unit) { Ok(bytes) } else { Err(format!("the size {bytes} is not a multiple of {unit}")) }
+}
+
+fn allocated_type(tokens: &mut Tokens) -> Parsed<u32> {
+    tokens.expect("type")?;
+    tokens.number("a type", TypeHierarchy::MOST_TYPES)
+}
+
+pub(super) fn heap_type(tokens: &mut Tokens) -> Parsed<HeapType> {
+    match HeapType::ABSTRACT.into_iter().find(|heap| tokens.eat(&heap.to_string())) {
+        Some(heap) => Ok(heap),
+        None => tokens.number("a heap type", TypeHierarchy::MOST_TYPES).map(HeapType::Defined),
+    }
 }
 
 fn call_flags(tokens: &mut Tokens) -> Parsed<CallFlags> {

@@ -3,6 +3,7 @@
 use super::tokens::Parsed;
 use super::{DEAD, Error, Function, Operation};
 use crate::Type::{self, *};
+use crate::references::HeapType;
 use crate::{
     Effects, Format, Input, Opcode, Operator, Table, Unit, Value, Width, check_inputs, require_at, vector_opcodes,
 };
@@ -11,8 +12,8 @@ use crate::{
 const DEEPEST_STATE: u32 = 600;
 const LARGEST_STATE: u32 = 100_000;
 
-pub(super) const VALUES: &[Type] = &[I32, I64, F32, F64, Tagged, V128];
-const SCALARS: &[Type] = &[I32, I64, F32, F64, Tagged];
+pub(super) const VALUES: &[Type] = &[I32, I64, F32, F64, Tagged, Ref, V128];
+const SCALARS: &[Type] = &[I32, I64, F32, F64, Tagged, Ref];
 const INTEGERS: &[Type] = &[I32, I64];
 const FLOATS: &[Type] = &[F32, F64];
 
@@ -29,7 +30,7 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
     let (operands, results): (&[Type], &[Type]) = match opcode {
         Const | Param | Phi | Select | CallPure => (&[], VALUES),
         Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => (&[], VALUES),
-        Call | CallIndirect | CallHelper | CallCode => (&[], &[Void, I32, I64, F32, F64, Tagged, V128]),
+        Call | CallIndirect | CallHelper | CallCode => (&[], &[Void, I32, I64, F32, F64, Tagged, Ref, V128]),
         Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr | Clz | Ctz | Popcnt => (&[], INTEGERS),
         QuotientS | QuotientU | ModuloS | ModuloU | DivS | DivU | RemS | RemU | SignExtend | Cast => (&[], INTEGERS),
         FAdd | FSub | FMul | FDiv | FMin | FMax | FCopySign => (&[], FLOATS),
@@ -38,8 +39,12 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
         Wrap | ToInt32 | IsInt32 | IsNumber | IsCell | UntagInt32 | CheckInt32 | CheckExactInt32 => (&[], &[I32]),
         CheckedAdd | CheckedSub | CheckedMul | CheckedDiv | CheckedMod => (&[], &[I32]),
         CheckNumber => (&[], &[F64]),
-        Allocate | TagInt32 | TagFloat64 | TagBoolean | JsBinary => (&[], &[Tagged]),
-        Eq | Ne => (&[I32, I64, Tagged], &[I32]),
+        Allocate => (&[], &[Tagged, Ref]),
+        AllocateSized | TagI31 => (&[], &[Ref]),
+        IsNull | IsType | UntagI31 | LoadLength => (&[], &[I32]),
+        Fence => (&[], &[Void]),
+        TagInt32 | TagFloat64 | TagBoolean | JsBinary => (&[], &[Tagged]),
+        Eq | Ne => (&[I32, I64, Tagged, Ref], &[I32]),
         LtS | LeS | LtU | LeU => (INTEGERS, &[I32]),
         FEq | FNe | FLt | FLe => (FLOATS, &[I32]),
         ConvertS | ConvertU => (INTEGERS, FLOATS),
@@ -90,6 +95,7 @@ pub(super) fn of_number(op: Operator, position: usize, unit: &Unit) -> Option<Ty
         Input::I64 | Input::Base => I64,
         Input::F64 => F64,
         Input::Tagged => Tagged,
+        Input::Ref => Ref,
         Input::V128 => V128,
         Input::Lane => op.lanes().scalar(),
         Input::Any if op.has(Effects::WRITES) && op.width() == Width::U128 => V128,
@@ -140,6 +146,13 @@ impl Function {
             Opcode::Const | Opcode::VShuffle if op.ty == V128 => {
                 let index: u64 = operation.bits.unwrap_or_else(|| op.shuffle_mask().into());
                 require_at!(line, index <= unit.vectors.last_index().into(), "there is no `vector {index}`");
+            }
+            Opcode::IsType | Opcode::Allocate | Opcode::AllocateSized if op.ty != Tagged => {
+                let named: HeapType =
+                    if op.ty == Ref { HeapType::Defined(op.allocated_type()) } else { op.tested_type().heap };
+                let is_missing: bool =
+                    matches!(named, HeapType::Defined(it) if it as usize >= unit.types.types().len());
+                require_at!(line, !is_missing, "there is no `type {named}`");
             }
             Opcode::VirtualObject => {
                 let are_fields: bool = inputs.iter().all(|input| input.opcode == Opcode::VirtualField);

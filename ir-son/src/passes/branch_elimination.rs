@@ -11,8 +11,9 @@
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison};
+use shoreline_ir_core::references::Question;
 use shoreline_ir_core::{
-    Effects, Id, Opcode, Operator, PassInfo, Rewriter, Rule, Table, Type, View, index_type, rules,
+    Effects, Id, Opcode, Operator, PassInfo, Rewriter, Rule, Table, Type, Unit, View, index_type, rules,
 };
 use smallvec::SmallVec;
 
@@ -25,7 +26,7 @@ use crate::graph::{Graph, NodeId, Shape, Storage};
 use crate::{Outcome, Pass, Run, Survey};
 
 /// How many of the latest facts about a value are consulted.
-const FACT_LIMIT: usize = 8;
+const FACT_LIMIT: usize = Question::MOST_FACTS;
 /// How far below an operand a refined value is looked for.
 const CAST_DEPTH: u32 = 2;
 
@@ -127,7 +128,7 @@ impl Facts {
                 return;
             }
             Opcode::Branch | Opcode::TrapIf | Opcode::DeoptIf => {
-                if let Some(holds) = self.truth(editor.graph, flow, block, editor.graph.input(node, 0))
+                if let Some(holds) = self.truth(editor.graph, editor.unit(), flow, block, editor.graph.input(node, 0))
                     && editor.allow(Rule::KnownCondition)
                 {
                     return self.decided.push((node, holds));
@@ -177,6 +178,8 @@ impl Facts {
         if let Some(Comparison { left, right, .. }) = comparison(graph, condition) {
             self.record(graph, left, knowledge, control, block);
             self.record(graph, right, knowledge, control, block);
+        } else if Question::is_test(graph.opcode(condition)) {
+            self.record(graph, graph.input(condition, 0), knowledge, control, block);
         }
     }
 
@@ -203,7 +206,37 @@ impl Facts {
         })
     }
 
-    fn truth<S: Storage>(&mut self, graph: &Graph<S>, flow: &Flow, block: Block, asked: NodeId) -> Option<bool> {
+    /// Decides a test of a reference from the other tests of it.
+    fn type_truth<S: Storage>(
+        &mut self,
+        graph: &Graph<S>,
+        unit: &Unit,
+        flow: &Flow,
+        block: Block,
+        asked: NodeId,
+    ) -> Option<bool> {
+        let mut question: Question = Question::new(&unit.types, graph.op(asked));
+        self.facts(flow, block, graph.input(asked, 0)).find_map(|fact| match fact.knowledge {
+            Knowledge::Condition { condition, holds } if Question::is_test(graph.opcode(condition)) => {
+                question.learn(graph.op(condition), holds)
+            }
+            _ => None,
+        })
+    }
+
+    fn truth<S: Storage>(
+        &mut self,
+        graph: &Graph<S>,
+        unit: &Unit,
+        flow: &Flow,
+        block: Block,
+        asked: NodeId,
+    ) -> Option<bool> {
+        if Question::is_test(graph.opcode(asked))
+            && let Some(holds) = self.type_truth(graph, unit, flow, block, asked)
+        {
+            return Some(holds);
+        }
         let question: Option<Comparison<NodeId>> = comparison(graph, asked);
         let operand: Option<NodeId> = question
             .map(|Comparison { left, right, .. }| if graph.opcode(left) == Opcode::Const { right } else { left });

@@ -47,7 +47,7 @@ impl Pass for EscapeAnalysis {
     const INFO: &PassInfo = &standard::ESCAPE_ANALYSIS;
 
     fn has_work(&self, function: &Survey) -> bool {
-        function.may_contain(&[Opcode::Allocate])
+        function.may_contain(&[Opcode::Allocate, Opcode::AllocateSized])
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
@@ -125,7 +125,7 @@ impl EscapeAnalysis {
         let (op, values): (Operator, &[NodeId]) = (graph.op(node), graph.values(node));
         let index: u64 = match op.opcode {
             _ if values[1..].contains(&object) => return None,
-            Opcode::LoadField | Opcode::StoreField => 0,
+            Opcode::LoadField | Opcode::LoadLength | Opcode::StoreField => 0,
             Opcode::LoadElement | Opcode::StoreElement => graph.bits(values[1])?,
             _ => return None,
         };

@@ -130,6 +130,7 @@ impl LoadElimination {
             editor.meter.visit(|| graph.address(memory));
             let op: Operator = graph.op(memory);
             let is_harmless: bool = op.opcode == Opcode::MemoryPhi
+                || op.initialises()
                 || (op.has(Effects::WRITES)
                     && access.alias(&Access::of(graph, op, graph.inputs(memory)), graph) == Alias::No);
             if !is_harmless || walked + graph.effects(memory).len() > WALK_BUDGET {

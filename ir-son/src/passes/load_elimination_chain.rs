@@ -110,7 +110,7 @@ impl ChainLoadElimination {
 
     fn forget_written<S: Storage>(&mut self, graph: &Graph<S>, node: NodeId, state: State) -> State {
         let op: Operator = graph.op(node);
-        if op.has(Effects::WRITES) {
+        if op.has(Effects::WRITES) && !op.initialises() {
             let written: Access<NodeId> = Access::of(graph, op, graph.inputs(node));
             self.filter(state, |_, known| known.access.alias(&written, graph) == Alias::No)
         } else if op.is_call() {

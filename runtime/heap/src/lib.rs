@@ -20,7 +20,7 @@ pub use marking::{Marking, Tracer};
 use space::Space;
 
 /// A heap whose live data passes this is exhausted. The rest of its reservation lets a program reach a place to stop at.
-const LIVE_LIMIT: usize = 3 << 30;
+pub const LIVE_LIMIT: usize = 3 << 30;
 /// The least allocation between two collections.
 const MIN_BUDGET: usize = 4 << 20;
 
@@ -65,17 +65,23 @@ impl Heap {
 
     /// A zeroed cell of at least `size` bytes, for when `cursors` had no room. It refills them, and never collects.
     pub fn allocate(&mut self, cursors: &mut Cursors, size: usize) -> usize {
+        let cell: Option<usize> = self.try_allocate(cursors, size);
+        cell.unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; space::BLOCK]>()))
+    }
+
+    /// As [`Heap::allocate`], for a language that can stop its program at once when the addresses are used up.
+    pub fn try_allocate(&mut self, cursors: &mut Cursors, size: usize) -> Option<usize> {
         let Some((class, size)) = classes::size_class(size) else {
             self.allocated += size.next_multiple_of(space::BLOCK);
             return self.space.allocate_large(size);
         };
-        let mut run = self.space.next_run(class);
+        let mut run = self.space.next_run(class)?;
         self.allocated += run.limit - run.cursor;
         let address: usize = run.take(size).expect("a run holds at least one cell");
         if !self.is_stressed {
             cursors.runs[class] = run;
         }
-        address
+        Some(address)
     }
 
     /// Counts memory outside the heap that only a collection frees.

@@ -83,28 +83,28 @@ impl Space {
         self.blocks[(address - self.base) / BLOCK].cell_size
     }
 
-    pub(crate) fn next_run(&mut self, class: usize) -> Run {
+    pub(crate) fn next_run(&mut self, class: usize) -> Option<Run> {
         loop {
             if let Some(run) = self.runs[class].pop() {
-                return run;
+                return Some(run);
             }
             match self.unswept[class].pop() {
                 Some(block) => self.sweep(block as usize, class),
                 None => {
                     let cell_size = class_size(class);
-                    let cursor = self.claim(1, cell_size, |_| State::Swept);
+                    let cursor = self.claim(1, cell_size, |_| State::Swept)?;
                     self.runs[class].push(Run { cursor, limit: cursor + BLOCK / cell_size * cell_size });
                 }
             }
         }
     }
 
-    pub(crate) fn allocate_large(&mut self, size: usize) -> usize {
+    pub(crate) fn allocate_large(&mut self, size: usize) -> Option<usize> {
         self.claim(size.div_ceil(BLOCK), size.next_multiple_of(STEP), |first| State::Large(first as u32))
     }
 
-    /// Takes the lowest `count` adjacent free blocks, and zeroes them.
-    fn claim(&mut self, count: usize, cell_size: usize, state: impl Fn(usize) -> State) -> usize {
+    /// Takes the lowest `count` adjacent free blocks, and zeroes them. `None` if the reservation has no such room.
+    fn claim(&mut self, count: usize, cell_size: usize, state: impl Fn(usize) -> State) -> Option<usize> {
         while self.blocks.get(self.first_free).is_some_and(|block| block.state != State::Free) {
             self.first_free += 1;
         }
@@ -114,7 +114,7 @@ impl Space {
         }
         let end = first + count;
         if end > RESERVATION / BLOCK {
-            std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; BLOCK]>());
+            return None;
         }
         if end > self.blocks.len() {
             self.blocks.resize_with(end, || Block { cell_size: 0, state: State::Free, dirty: false });
@@ -127,7 +127,7 @@ impl Space {
                 zero(self.base + index * BLOCK, BLOCK);
             }
         }
-        self.base + first * BLOCK
+        Some(self.base + first * BLOCK)
     }
 
     /// Turns the gaps between the survivors of a block into runs.

@@ -10,6 +10,25 @@ use shoreline_ir_core::TrapCode;
 pub enum Trap {
     #[error("unreachable")]
     Unreachable,
+    #[error("null reference")]
+    NullReference,
+    #[error("null structure reference")]
+    NullStruct,
+    #[error("null array reference")]
+    NullArray,
+    #[error("null i31 reference")]
+    NullI31,
+    #[error("null function reference")]
+    NullFunction,
+    #[error("cast failure")]
+    CastFailure,
+    #[error("out of bounds array access")]
+    ArrayOutOfBounds,
+    #[error("array too large: the limit is 1 GiB")]
+    ArrayTooLarge,
+    /// The objects that are alive need more memory than the heap may have.
+    #[error("heap exhausted")]
+    HeapExhausted,
     #[error("out of bounds memory access")]
     MemoryOutOfBounds,
     #[error("out of bounds table access")]
@@ -49,6 +68,13 @@ impl From<TrapCode> for Trap {
     fn from(code: TrapCode) -> Trap {
         match code {
             TrapCode::Unreachable => Trap::Unreachable,
+            TrapCode::NullReference => Trap::NullReference,
+            TrapCode::NullStruct => Trap::NullStruct,
+            TrapCode::NullArray => Trap::NullArray,
+            TrapCode::NullI31 => Trap::NullI31,
+            TrapCode::NullFunction => Trap::NullFunction,
+            TrapCode::CastFailure => Trap::CastFailure,
+            TrapCode::ArrayOutOfBounds => Trap::ArrayOutOfBounds,
             TrapCode::MemoryOutOfBounds => Trap::MemoryOutOfBounds,
             TrapCode::TableOutOfBounds => Trap::TableOutOfBounds,
             TrapCode::UndefinedElement => Trap::UndefinedElement,

@@ -18,6 +18,8 @@ pub struct Executable {
     pub entries: Vec<Option<u32>>,
     /// The instructions that trap on purpose, in order. Faults in memory 0 are known by the address instead.
     pub traps: Vec<(u32, TrapCode)>,
+    /// Whether the store is to collect at every allocation, once this code has made one.
+    pub stress_collection: bool,
 }
 
 impl Executable {

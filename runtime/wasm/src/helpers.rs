@@ -9,6 +9,7 @@ use shoreline_frontend_wasm::layout::{CONTEXT_INSTANCE, Helper, slot_count};
 
 use crate::call::{self, Unwind};
 use crate::instance::InstanceState;
+use crate::object::{Cell, Source};
 use crate::value::{read_slots, write_slots};
 use crate::{Trap, memory};
 
@@ -24,9 +25,9 @@ impl Caller {
 
     /// Does `work`, and abandons the generated code if it traps.
     #[inline]
-    fn run(&self, work: impl FnOnce(&InstanceState) -> Result<(), Trap>) {
+    fn run<T>(&self, work: impl FnOnce(&InstanceState) -> Result<T, Trap>) -> T {
         let reason = match panic::catch_unwind(AssertUnwindSafe(|| work(self.instance()))) {
-            Ok(Ok(())) => return,
+            Ok(Ok(result)) => return result,
             Ok(Err(trap)) => Unwind::Trap(trap),
             Err(payload) => Unwind::Panic(payload),
         };
@@ -40,6 +41,12 @@ pub(crate) fn table() -> usize {
     static TABLE: LazyLock<[usize; Helper::COUNT]> = LazyLock::new(|| {
         let mut table = [0; Helper::COUNT];
         for (helper, function) in [
+            (Helper::Allocate, allocate as *const ()),
+            (Helper::ArrayNewData, array_new_data as *const ()),
+            (Helper::ArrayNewElements, array_new_elements as *const ()),
+            (Helper::ArrayInitData, array_init_data as *const ()),
+            (Helper::ArrayInitElements, array_init_elements as *const ()),
+            (Helper::ArrayCopy, array_copy as *const ()),
             (Helper::CallHost, call_host as *const ()),
             (Helper::MemoryGrow, memory_grow as *const ()),
             (Helper::MemoryFill, memory_fill as *const ()),
@@ -64,6 +71,30 @@ pub(crate) fn table() -> usize {
     TABLE.as_ptr() as usize
 }
 
+extern "C" fn allocate(caller: Caller, bytes: u64) -> usize {
+    caller.run(|instance| instance.allocate(bytes))
+}
+
+extern "C" fn array_new_data(caller: Caller, ty: u32, segment: u32, from: u32, count: u32) -> Cell {
+    caller.run(|instance| instance.array_from_segment(ty, Source::Data(segment), from, count))
+}
+
+extern "C" fn array_new_elements(caller: Caller, ty: u32, segment: u32, from: u32, count: u32) -> Cell {
+    caller.run(|instance| instance.array_from_segment(ty, Source::Elements(segment), from, count))
+}
+
+extern "C" fn array_init_data(caller: Caller, segment: u32, array: Cell, to: u32, from: u32, count: u32) {
+    caller.run(|instance| instance.initialise_array(array, to, Source::Data(segment), from, count));
+}
+
+extern "C" fn array_init_elements(caller: Caller, segment: u32, array: Cell, to: u32, from: u32, count: u32) {
+    caller.run(|instance| instance.initialise_array(array, to, Source::Elements(segment), from, count));
+}
+
+extern "C" fn array_copy(caller: Caller, target: Cell, to: u32, source: Cell, from: u32, count: u32) {
+    caller.run(|_| target.copy_elements(to, source, from, count));
+}
+
 extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {
     caller.run(|instance| {
         let function = instance.host_functions[import as usize].as_ref().expect("only a host's import keeps its stub");
@@ -73,10 +104,10 @@ extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {
         let slots = unsafe { slice::from_raw_parts_mut(slots, slot_count(params).max(returned)) };
         let mut memory = instance.memories.get(instance.host_memory).map(|memory| memory.borrow_mut());
         let bytes = memory.as_mut().map(|memory| memory.bytes_mut()).unwrap_or_default();
-        let values = function.call(bytes, &read_slots(params, slots, instance.store))?;
+        let values = function.call(bytes, &read_slots(params, slots, instance, function.keeps_arguments))?;
 
         let mut words = vec![0; slot_count(results)];
-        write_slots(&values, results, &mut words, instance.store)
+        write_slots(&values, results, &mut words, instance)
             .map_err(|cause| Trap::Host(format!("wrong results from {function:?}: {cause}")))?;
         instance.transfer.iter().zip(&words).for_each(|(cell, &word)| cell.set(word));
         slots.iter_mut().zip(words).take(returned).for_each(|(slot, word)| *slot = word);
@@ -143,5 +174,5 @@ extern "C" fn table_init(caller: Caller, table: u32, segment: u32, to: u32, from
 }
 
 extern "C" fn element_drop(caller: Caller, segment: u32) {
-    caller.instance().dropped_elements[segment as usize].set(true);
+    caller.instance().elements[segment as usize].take();
 }

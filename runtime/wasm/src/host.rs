@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use shoreline_frontend_wasm::FuncType;
+use shoreline_frontend_wasm::{FuncType, ValueType};
 
 use crate::{Trap, Value};
 
@@ -16,6 +16,7 @@ pub struct HostFunction {
     name: String,
     ty: FuncType,
     body: Rc<Body>,
+    pub(crate) keeps_arguments: bool,
 }
 
 impl HostFunction {
@@ -28,7 +29,13 @@ impl HostFunction {
         ty: FuncType,
         body: impl Fn(&mut [u8], &[Value]) -> Result<Vec<Value>, Trap> + 'static,
     ) -> HostFunction {
-        HostFunction { module: module.into(), name: name.into(), ty, body: Rc::new(body) }
+        HostFunction { module: module.into(), name: name.into(), ty, body: Rc::new(body), keeps_arguments: false }
+    }
+
+    /// Makes the objects that it is given stay alive until they are released, so that it can give them back later.
+    #[must_use]
+    pub fn keeping_arguments(self) -> HostFunction {
+        HostFunction { keeps_arguments: true, ..self }
     }
 
     pub fn module(&self) -> &str {
@@ -45,7 +52,11 @@ impl HostFunction {
 
     /// Calls the function as a module with this memory would.
     pub fn call(&self, memory: &mut [u8], arguments: &[Value]) -> Result<Vec<Value>, Trap> {
-        if !arguments.iter().map(Value::ty).eq(self.ty.params().iter().copied()) {
+        // Only a store can tell whether a reference has a more exact type than its own.
+        let fits = |(value, &ty): (&Value, &ValueType)| {
+            value.ty() == ty || (matches!(ty, ValueType::Ref(_)) && value.ty().as_reference().is_some())
+        };
+        if arguments.len() != self.ty.params().len() || !arguments.iter().zip(self.ty.params()).all(fits) {
             return Err(Trap::Host(format!("{self:?} was called with {arguments:?}")));
         }
         (self.body)(memory, arguments)

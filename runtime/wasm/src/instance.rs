@@ -11,13 +11,14 @@ use shoreline_frontend_wasm::layout::{
 use shoreline_frontend_wasm::{Constant, Entity, ExternType, FuncType, GlobalType, ModuleInfo, SegmentMode, ValueType};
 use shoreline_ir_core::layout;
 
+use crate::collector::Collector;
 use crate::context::{Context, FunctionRecord};
 use crate::memory::Memory;
 use crate::store::{Store, StoreId};
 use crate::table::Table;
 use crate::{Error, Executable, HostFunction, Trap, helpers};
 
-/// Something that can be imported.
+/// Something that can be imported. The type of a table or global names defined types by their ids in the store.
 #[derive(Clone)]
 pub(crate) enum Extern {
     Host(HostFunction),
@@ -44,6 +45,9 @@ impl Extern {
 pub(crate) struct InstanceState {
     pub store: StoreId,
     pub transfer: Rc<[Cell<u64>]>,
+    pub heap: Rc<Collector>,
+    /// The id in the store of each of the module's types.
+    pub types: Vec<u32>,
     pub executable: Arc<Executable>,
     pub context: Context,
     layout: ContextLayout,
@@ -56,7 +60,8 @@ pub(crate) struct InstanceState {
     pub memories: Vec<Rc<RefCell<Memory>>>,
     /// The index of the memory that host functions see: the export `memory`, as WASI has it, or else the first.
     pub host_memory: usize,
-    pub dropped_elements: Vec<Cell<bool>>,
+    /// The references of each element segment. One that has been dropped has none.
+    pub elements: Vec<RefCell<Vec<u64>>>,
     pub dropped_data: Vec<Cell<bool>>,
 }
 
@@ -67,13 +72,12 @@ fn span(start: u32, count: u32, len: usize, trap: Trap) -> Result<Range<usize>, 
 }
 
 impl InstanceState {
-    /// Allocates an instance. `imports` have been checked against their types, and `signatures` identify the module's
-    /// types within the store.
+    /// Allocates an instance. `imports` have been checked against their types.
     pub fn new(
         store: &Store,
         executable: Arc<Executable>,
         imports: Vec<Extern>,
-        signatures: &[u32],
+        types: Vec<u32>,
     ) -> Result<Rc<InstanceState>, Error> {
         let info = &executable.info;
         let layout = info.context_layout();
@@ -81,7 +85,7 @@ impl InstanceState {
         let record = |(&offset, &ty): (&u32, &u32)| FunctionRecord {
             code: executable.address(offset),
             context: context.address(),
-            signature: signatures[ty as usize],
+            signature: store.heap.types.borrow().descriptor(types[ty as usize]),
         };
         let mut functions: Vec<_> = executable.functions.iter().zip(&info.functions).map(record).collect();
         let (mut host_functions, mut tables, mut memories, mut globals) = (Vec::new(), Vec::new(), Vec::new(), 0);
@@ -101,7 +105,9 @@ impl InstanceState {
             }
         }
         for table in &info.tables[tables.len()..] {
-            tables.push(Rc::new(RefCell::new(Table::new(table.ty)?)));
+            let mut ty = table.ty;
+            ty.element = ty.element.renumber(|index| types[index as usize]);
+            tables.push(Rc::new(RefCell::new(Table::new(ty)?)));
         }
         for &ty in &info.memories[memories.len()..] {
             memories.push(Rc::new(RefCell::new(Memory::new(ty, store.memory_limit)?)));
@@ -109,6 +115,8 @@ impl InstanceState {
         let instance = Rc::new(InstanceState {
             store: store.id,
             transfer: Rc::clone(&store.transfer),
+            heap: Rc::clone(&store.heap),
+            types,
             context,
             layout,
             vectors: info.globals.iter().filter(|global| global.is_indirect()).map(|_| Cell::new(0)).collect(),
@@ -117,15 +125,16 @@ impl InstanceState {
             tables,
             memories,
             host_memory: if let Some(Entity::Memory(index)) = info.export("memory") { index as usize } else { 0 },
-            dropped_elements: vec![Cell::new(false); info.elements.len()],
+            elements: vec![RefCell::default(); info.elements.len()],
             dropped_data: vec![Cell::new(false); executable.data.len()],
             executable,
         });
-        instance.fill_context(signatures);
+        instance.fill_context();
+        store.heap.instances.borrow_mut().push(Rc::downgrade(&instance));
         Ok(instance)
     }
 
-    fn fill_context(&self, signatures: &[u32]) {
+    fn fill_context(&self) {
         let (context, layout) = (&self.context, &self.layout);
         context.set_address(layout::CONTEXT_HELPERS, helpers::table());
         context.set_address(CONTEXT_INSTANCE, std::ptr::from_ref(self) as usize);
@@ -147,54 +156,61 @@ impl InstanceState {
             };
             context.set_address(layout.table(index), address);
         }
-        for (&signature, index) in signatures.iter().zip(0..) {
-            context.word(layout.signature(index)).set(signature.into());
+        let types = self.heap.types.borrow();
+        let descriptors = types.roots[..2].iter().copied().chain(self.types.iter().map(|&id| types.descriptor(id)));
+        for (descriptor, offset) in descriptors.zip((layout.descriptors()..).step_by(8)) {
+            context.set_address(offset, descriptor.0);
         }
+    }
+
+    /// Gives the globals, tables and element segments their first values. It traps if the heap has no room for them.
+    pub fn evaluate_constants(&self) -> Result<(), Trap> {
         let mut vectors = self.vectors.iter();
         for (global, index) in self.info().globals.iter().zip(0..) {
-            let Some(initial) = global.initial else { continue };
+            let Some(initial) = &global.initial else { continue };
             if global.is_indirect() {
                 let vector: &Cell<u128> = vectors.next().expect("there is room for each");
-                vector.set(self.evaluate(initial));
-                context.set_address(layout.global(index), vector.as_ptr() as usize);
+                vector.set(self.evaluate(initial)?);
+                self.context.set_address(self.layout.global(index), vector.as_ptr() as usize);
             } else {
-                context.word(layout.global(index)).set(self.evaluate(initial) as u64);
+                self.context.word(self.layout.global(index)).set(self.evaluate(initial)? as u64);
             }
         }
+        for (declared, table) in self.info().tables.iter().zip(&self.tables) {
+            if let Some(initial) = &declared.initial {
+                let element: u64 = self.evaluate(initial)? as u64;
+                table.borrow_mut().elements().fill(element);
+            }
+        }
+        for (segment, items) in self.info().elements.iter().zip(&self.elements) {
+            let words = segment.items.iter().map(|item| Ok(self.evaluate(item)? as u64));
+            items.replace(words.collect::<Result<_, Trap>>()?);
+        }
+        Ok(())
     }
 
     pub fn info(&self) -> &ModuleInfo {
         &self.executable.info
     }
 
-    fn evaluate(&self, constant: Constant) -> u128 {
-        match constant {
-            Constant::Bits(bits) => bits.into(),
-            Constant::Vector(bytes) => u128::from_le_bytes(bytes),
-            Constant::Global(index) => self.global(index),
-            Constant::Function(index) => std::ptr::from_ref(&self.functions[index as usize]) as u128,
-        }
-    }
-
-    fn evaluate_offset(&self, offset: Constant, is_64: bool) -> u64 {
-        self.evaluate(offset) as u64 & if is_64 { u64::MAX } else { u32::MAX.into() }
+    fn evaluate_offset(&self, offset: &Constant, is_64: bool) -> Result<u64, Trap> {
+        Ok(self.evaluate(offset)? as u64 & if is_64 { u64::MAX } else { u32::MAX.into() })
     }
 
     /// Copies the active segments. A trap leaves the earlier ones in place, as the specification demands.
     pub fn apply_segments(&self) -> Result<(), Trap> {
         for (segment, index) in self.info().elements.iter().zip(0..) {
-            if let SegmentMode::Active { target, offset } = segment.mode {
-                let to: u32 = self
-                    .evaluate_offset(offset, self.info().tables[target as usize].ty.is_64)
-                    .try_into()
-                    .unwrap_or(u32::MAX);
-                self.table_init(target, index, to, 0, segment.items.len() as u32)?;
+            if let SegmentMode::Active { target, ref offset } = segment.mode {
+                let to: u64 = self.evaluate_offset(offset, self.info().tables[target as usize].ty.is_64)?;
+                self.table_init(target, index, to.try_into().unwrap_or(u32::MAX), 0, segment.items.len() as u32)?;
             }
-            self.dropped_elements[index as usize].set(!matches!(segment.mode, SegmentMode::Passive));
+            if !matches!(segment.mode, SegmentMode::Passive) {
+                self.elements[index as usize].take();
+            }
         }
         for (segment, index) in self.executable.data.iter().zip(0..) {
-            if let SegmentMode::Active { target, offset } = segment.mode {
-                let to: u64 = self.evaluate_offset(offset, self.info().memories[target as usize].is_64);
+            if let SegmentMode::Active { target, ref offset } = segment.mode {
+                let to: u64 = self.evaluate_offset(offset, self.info().memories[target as usize].is_64)?;
                 self.memory_init(target, index, to, 0, segment.items.len() as u64)?;
                 self.dropped_data[index as usize].set(true);
             }
@@ -213,7 +229,9 @@ impl InstanceState {
                 let (global, word) =
                     (&self.info().globals[index as usize], self.context.word(self.layout.global(index)));
                 let owns_variable = global.ty.mutable && !global.is_indirect();
-                Extern::Global(if owns_variable { word.as_ptr() as u64 } else { word.get() }, global.ty)
+                let mut ty: GlobalType = global.ty;
+                ty.content = ty.content.renumber(|index| self.types[index as usize]);
+                Extern::Global(if owns_variable { word.as_ptr() as u64 } else { word.get() }, ty)
             }
         }
     }
@@ -258,10 +276,9 @@ impl InstanceState {
     }
 
     pub fn table_init(&self, table: u32, segment: u32, to: u32, from: u32, count: u32) -> Result<(), Trap> {
-        let dropped = self.dropped_elements[segment as usize].get();
-        let items: &[Constant] = if dropped { &[] } else { &self.info().elements[segment as usize].items };
+        let items = self.elements[segment as usize].borrow();
         let mut table = self.tables[table as usize].borrow_mut();
-        copy(table.elements(), to, items, from, count, Trap::TableOutOfBounds, |item| self.evaluate(item) as u64)
+        copy(table.elements(), to, &items, from, count, Trap::TableOutOfBounds, |item| item)
     }
 }
 

@@ -4,21 +4,29 @@
 //! by `shoreline_frontend_wasm::layout`; it is entered and left in `call`, and calls back through `helpers`.
 
 mod call;
+mod collector;
+mod constant;
 mod context;
 mod error;
 mod executable;
+mod handles;
 mod helpers;
 mod host;
 mod instance;
 mod memory;
+mod object;
+mod reference;
 mod store;
 mod table;
+mod types;
 mod value;
 mod wasi;
 
 pub use error::{Error, Trap};
 pub use executable::Executable;
+pub use handles::Object;
 pub use host::HostFunction;
+pub use reference::AnyRef;
 pub use store::{Instance, Store};
 pub use value::{Func, Value};
 pub use wasi::{Capture, Wasi};

@@ -7,18 +7,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use shoreline_frontend_wasm::layout::slot_count;
-use shoreline_frontend_wasm::{Entity, ExternType, FuncType, Import, Limits, ModuleInfo, returned_type};
+use shoreline_frontend_wasm::{Entity, ExternType, Import, Limits, ModuleInfo, ValueType, returned_type};
 use shoreline_ir_core::layout;
+use shoreline_ir_core::references::HeapType;
 
+use crate::collector::Collector;
 use crate::instance::{Extern, InstanceState};
+use crate::types::Types;
 use crate::value::{read_slots, write_slots};
-use crate::{Error, Executable, HostFunction, Value, call};
+use crate::{Error, Executable, HostFunction, Trap, Value, call};
 
 /// Validation allows a function 1,000 results, and a vector takes two words.
 const MAX_RESULT_WORDS: usize = 2000;
 
 /// Tells stores apart, so that a handle is never used in the wrong one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct StoreId(u64);
 
 /// An instance of a module, within the store that made it.
@@ -35,7 +38,7 @@ pub struct Store {
     instances: Vec<Rc<InstanceState>>,
     /// What can be imported, by module and name.
     definitions: HashMap<String, HashMap<String, Extern>>,
-    signatures: HashMap<FuncType, u32>,
+    pub(crate) heap: Rc<Collector>,
     pub(crate) memory_limit: u64,
 }
 
@@ -47,7 +50,7 @@ impl Default for Store {
             transfer: vec![Cell::new(0); MAX_RESULT_WORDS].into(),
             instances: Vec::new(),
             definitions: HashMap::new(),
-            signatures: HashMap::new(),
+            heap: Rc::default(),
             memory_limit: u64::MAX,
         }
     }
@@ -56,6 +59,17 @@ impl Default for Store {
 impl Store {
     pub fn limit_memory(&mut self, bytes: u64) {
         self.memory_limit = bytes;
+        self.heap.allowance.set(Some(bytes));
+    }
+
+    pub fn collections(&self) -> u64 {
+        self.heap.collections()
+    }
+
+    pub fn release(&mut self, value: Value) {
+        if let Some(object) = value.object().filter(|object| object.store == self.id) {
+            self.heap.handles.borrow_mut().release(object);
+        }
     }
 
     pub fn define(&mut self, function: HostFunction) {
@@ -71,21 +85,20 @@ impl Store {
 
     pub fn instantiate(&mut self, executable: &Arc<Executable>) -> Result<Instance, Error> {
         let info = &executable.info;
+        let types: Vec<u32> = self.heap.types.borrow_mut().register(info);
         // Before the other imports, since such a program also imports its memory, and that is not the cause.
         if let Some(spawn) = info.imports.iter().find(|import| import.module == "wasi" && import.name == "thread-spawn")
-            && self.resolve(info, spawn).is_err()
+            && self.resolve(info, &types, spawn).is_err()
         {
             return Err(Error::Link(
                 "spawning threads is not supported: the module imports `wasi.thread-spawn`".into(),
             ));
         }
-        let imports = info.imports.iter().map(|import| self.resolve(info, import)).collect::<Result<_, _>>()?;
-        let intern = |ty: &FuncType| {
-            let next = self.signatures.len() as u32;
-            *self.signatures.entry(ty.clone()).or_insert(next)
-        };
-        let signatures: Vec<_> = info.types.iter().map(intern).collect();
-        let state = InstanceState::new(self, Arc::clone(executable), imports, &signatures)?;
+        let imports = info.imports.iter().map(|import| self.resolve(info, &types, import)).collect::<Result<_, _>>()?;
+        let state = InstanceState::new(self, Arc::clone(executable), imports, types)?;
+        let evaluated: Result<(), Trap> = state.evaluate_constants();
+        self.heap.constants.take();
+        evaluated?;
         // Kept even if what follows traps: by then its functions may be in another instance's table.
         self.instances.push(Rc::clone(&state));
         state.apply_segments()?;
@@ -95,12 +108,12 @@ impl Store {
         Ok(Instance { store: self.id, index: self.instances.len() - 1 })
     }
 
-    fn resolve(&self, info: &ModuleInfo, import: &Import) -> Result<Extern, Error> {
+    fn resolve(&self, info: &ModuleInfo, types: &[u32], import: &Import) -> Result<Extern, Error> {
         let name = || format!("`{}.{}`", import.module.escape_debug(), import.name.escape_debug());
         let wanted = info.type_of(import.entity);
         match self.definitions.get(&import.module).and_then(|module| module.get(&import.name)) {
             None => Err(Error::Link(format!("unknown import {}, {wanted}", name()))),
-            Some(found) if satisfies(&found.ty(), &wanted) => Ok(found.clone()),
+            Some(found) if self.fits(found, import.entity, info, types) => Ok(found.clone()),
             Some(found) => Err(Error::Link(format!(
                 "incompatible import type for {}: expected {wanted}, found {}",
                 name(),
@@ -109,17 +122,40 @@ impl Store {
         }
     }
 
+    /// Whether `found` can be imported as `entity` by a module whose types have the ids `types`.
+    fn fits(&self, found: &Extern, entity: Entity, info: &ModuleInfo, types: &[u32]) -> bool {
+        let in_store = |index: u32| types[index as usize];
+        let is_subtype = |sub: HeapType, of: HeapType| self.heap.types.borrow().hierarchy.is_subtype(sub, of);
+        let mut wanted: ExternType = info.type_of(entity);
+        match (found, entity, &mut wanted) {
+            (Extern::Function(record, _), Entity::Function(index), _) => {
+                let ty: HeapType = HeapType::Defined(in_store(info.functions[index as usize]));
+                return is_subtype(Types::heap_type(record.signature), ty);
+            }
+            (Extern::Global(_, own), _, ExternType::Global(ty)) => {
+                let content: ValueType = ty.content.renumber(in_store);
+                let references = own.content.as_reference().zip(content.as_reference());
+                let is_within: bool =
+                    references.is_some_and(|(a, b)| a.nullable <= b.nullable && is_subtype(a.heap, b.heap));
+                ty.content = if is_within && !ty.mutable { own.content } else { content };
+            }
+            (_, _, ExternType::Table(ty)) => ty.element = ty.element.renumber(in_store),
+            _ => {}
+        }
+        satisfies(&found.ty(), &wanted)
+    }
+
     pub fn invoke(&mut self, instance: Instance, name: &str, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         let state = self.state(instance);
         let Some(Entity::Function(function)) = state.info().export(name) else { return Err(missing("function", name)) };
         let ty = state.info().function_type(function);
         let mut slots = vec![0; slot_count(ty.params()).max(slot_count(ty.results()))];
-        write_slots(arguments, ty.params(), &mut slots, self.id)
+        write_slots(arguments, ty.params(), &mut slots, state)
             .map_err(|cause| Error::Export(format!("wrong arguments for {name:?}: {cause}")))?;
         self.call(state, function, &mut slots)?;
         let returned: usize = returned_type(ty).words() as usize;
         slots.iter_mut().zip(&*self.transfer).skip(returned).for_each(|(slot, result)| *slot = result.get());
-        Ok(read_slots(ty.results(), &slots, self.id))
+        Ok(read_slots(ty.results(), &slots, state, true))
     }
 
     /// `slots` holds the checked arguments, and has room for the results.
@@ -138,7 +174,7 @@ impl Store {
     pub fn global(&self, instance: Instance, name: &str) -> Result<Value, Error> {
         let state = self.state(instance);
         let Some(Entity::Global(index)) = state.info().export(name) else { return Err(missing("global", name)) };
-        Ok(Value::from_bits(state.info().globals[index as usize].ty.content, state.global(index), self.id))
+        Ok(Value::from_bits(state.info().globals[index as usize].ty.content, state.global(index), state, true))
     }
 
     pub fn memory(&self, instance: Instance, name: &str) -> Result<&[u8], Error> {

@@ -4,8 +4,11 @@ use std::fmt;
 use std::num::NonZeroU64;
 
 use shoreline_frontend_wasm::{ValueType, layout};
+use shoreline_ir_core::references::{HeapType, RefType};
 
+use crate::instance::InstanceState;
 use crate::store::StoreId;
+use crate::{AnyRef, Object};
 
 /// A WebAssembly value. Floats keep their exact bits, NaNs included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,16 +23,21 @@ pub enum Value {
     FuncRef(Option<Func>),
     /// A number that means something to the embedder alone.
     ExternRef(Option<u32>),
+    /// An `externref` that `extern.convert_any` made.
+    Externalised(AnyRef),
+    AnyRef(Option<AnyRef>),
+    ExnRef(Option<Object>),
 }
 
 /// A reference to a function. It can be passed back into the store that it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Func {
-    store: StoreId,
-    record: NonZeroU64,
+    pub(crate) store: StoreId,
+    pub(crate) record: NonZeroU64,
 }
 
 impl Value {
+    /// For a reference, this is the most general type that it has.
     pub fn ty(&self) -> ValueType {
         match self {
             Value::I32(_) => ValueType::I32,
@@ -38,12 +46,14 @@ impl Value {
             Value::F64(_) => ValueType::F64,
             Value::V128(_) => ValueType::V128,
             Value::FuncRef(_) => ValueType::FuncRef,
-            Value::ExternRef(_) => ValueType::ExternRef,
+            Value::ExternRef(_) | Value::Externalised(_) => ValueType::ExternRef,
+            Value::AnyRef(_) => ValueType::Ref(RefType::nullable(HeapType::Any)),
+            Value::ExnRef(_) => ValueType::Ref(RefType::nullable(HeapType::Exn)),
         }
     }
 
-    /// The upper half of the slot of a 32-bit value is ignored. A null reference is zero.
-    pub(crate) fn from_bits(ty: ValueType, bits: u128, store: StoreId) -> Value {
+    /// The upper half of the slot of a 32-bit value is ignored. A handle `keeps` its object alive, or does not.
+    pub(crate) fn from_bits(ty: ValueType, bits: u128, instance: &InstanceState, keeps: bool) -> Value {
         let slot: u64 = bits as u64;
         match ty {
             ValueType::I32 => Value::I32(slot as i32),
@@ -51,30 +61,27 @@ impl Value {
             ValueType::F32 => Value::F32(f32::from_bits(slot as u32)),
             ValueType::F64 => Value::F64(f64::from_bits(slot)),
             ValueType::V128 => Value::V128(bits),
-            ValueType::FuncRef => Value::FuncRef(NonZeroU64::new(slot).map(|record| Func { store, record })),
-            _ => Value::ExternRef(slot.checked_sub(1).map(|number| number as u32)),
+            _ => instance.read_reference(ty.as_reference().expect("it is no number"), slot, keeps),
         }
     }
 
-    /// The first slot of a value. `None` for a function of another store, which may be gone.
-    fn to_slot(self, store: StoreId) -> Option<u64> {
-        Some(match self {
+    /// The first slot of a value. It fails for a reference that is not of type `ty`, or not alive in the instance's store.
+    fn to_slot(self, ty: ValueType, instance: &InstanceState) -> Result<u64, String> {
+        Ok(match self {
             Value::I32(value) => (value as u32).into(),
             Value::I64(value) => value as u64,
             Value::F32(value) => value.to_bits().into(),
             Value::F64(value) => value.to_bits(),
             Value::V128(bits) => bits as u64,
-            Value::FuncRef(None) | Value::ExternRef(None) => 0,
-            Value::FuncRef(Some(function)) => (function.store == store).then_some(function.record.get())?,
-            Value::ExternRef(Some(number)) => u64::from(number) + 1,
+            _ => instance.write_reference(ty.as_reference().expect("it is no number"), self)?,
         })
     }
 }
 
-pub(crate) fn read_slots(types: &[ValueType], slots: &[u64], store: StoreId) -> Vec<Value> {
+pub(crate) fn read_slots(types: &[ValueType], slots: &[u64], instance: &InstanceState, keeps: bool) -> Vec<Value> {
     let high = |word: usize, ty: ValueType| if ty == ValueType::V128 { u128::from(slots[word + 1]) << 64 } else { 0 };
     layout::slots(types)
-        .map(|(word, ty)| Value::from_bits(ty, high(word, ty) | u128::from(slots[word]), store))
+        .map(|(word, ty)| Value::from_bits(ty, high(word, ty) | u128::from(slots[word]), instance, keeps))
         .collect()
 }
 
@@ -83,13 +90,17 @@ pub(crate) fn write_slots(
     values: &[Value],
     types: &[ValueType],
     slots: &mut [u64],
-    store: StoreId,
+    instance: &InstanceState,
 ) -> Result<(), String> {
-    if !values.iter().map(Value::ty).eq(types.iter().copied()) {
+    let general = |&ty: &ValueType| match ty {
+        ValueType::Ref(ty) => ValueType::reference(RefType::nullable(instance.info().hierarchy.top(ty.heap))),
+        _ => ty,
+    };
+    if !values.iter().map(Value::ty).eq(types.iter().map(general)) {
         return Err(format!("expected {types:?}, got {values:?}"));
     }
-    for ((word, _), value) in layout::slots(types).zip(values) {
-        slots[word] = value.to_slot(store).ok_or("the function reference belongs to another store")?;
+    for ((word, ty), value) in layout::slots(types).zip(values) {
+        slots[word] = value.to_slot(ty, instance)?;
         if let Value::V128(bits) = value {
             slots[word + 1] = (bits >> 64) as u64;
         }
@@ -105,7 +116,16 @@ impl fmt::Display for Value {
             Value::F32(value) => value.fmt(f),
             Value::F64(value) => value.fmt(f),
             Value::V128(bits) => write!(f, "{bits:#034x}"),
-            Value::FuncRef(None) | Value::ExternRef(None) => f.write_str("null"),
+            Value::FuncRef(None) | Value::ExternRef(None) | Value::AnyRef(None) | Value::ExnRef(None) => {
+                f.write_str("null")
+            }
+            Value::ExnRef(Some(_)) => f.write_str("exnref"),
+            Value::AnyRef(Some(inner)) | Value::Externalised(inner) => match inner {
+                AnyRef::I31(number) => number.fmt(f),
+                AnyRef::Host(number) => number.fmt(f),
+                AnyRef::Struct(_) => f.write_str("structref"),
+                AnyRef::Array(_) => f.write_str("arrayref"),
+            },
             Value::FuncRef(Some(_)) => f.write_str("funcref"),
             Value::ExternRef(Some(number)) => number.fmt(f),
         }

@@ -78,7 +78,7 @@ impl Size {
     pub fn of(ty: Type) -> Size {
         match ty {
             Type::I32 => Size::Half,
-            Type::Void | Type::I64 | Type::F32 | Type::F64 | Type::Tagged => Size::Word,
+            Type::Void | Type::I64 | Type::F32 | Type::F64 | Type::Tagged | Type::Ref => Size::Word,
             Type::V128 => Size::Vector,
         }
     }

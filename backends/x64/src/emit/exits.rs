@@ -1,14 +1,17 @@
-//! JavaScript's checks and allocations, and the out-of-line code behind them.
+//! JavaScript's checks, allocations, and the out-of-line code behind them.
 //!
 //! An exit pushes its number and joins the function's one deoptimisation tail. That saves the registers which any
 //! exit names into an array of words, indexed by [`Reg`] (`rax` is 0), and calls the runtime.
 
 use dynasmrt::{DynasmApi, dynasm};
-use shoreline_ir_core::Width;
 use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location};
+use shoreline_ir_core::layout::allocation::GRANULE;
+use shoreline_ir_core::layout::reference::OBJECT_DESCRIPTOR;
 use shoreline_ir_core::layout::{
-    ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, DEOPTIMISE_HELPER, context_allocation_cursor,
+    ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, CURSOR_BYTES, DEOPTIMISE_HELPER, MAX_INLINE_ALLOCATION,
+    context_allocation_cursor,
 };
+use shoreline_ir_core::{Convention, Width};
 
 use super::Emitter;
 use super::buffer::Label;
@@ -55,17 +58,37 @@ impl Emitter<'_> {
 
     pub(super) fn allocate(&mut self, position: usize) {
         let (inst, resume) = (&self.lir.insts[position], self.asm.new_label());
-        if !self.options.inline_allocation {
-            return self.allocate_slowly(inst);
+        if self.options.inline_allocation {
+            let slow: Label = self.stub(Stub::Allocate { position, resume });
+            self.bump_cursor(inst, slow);
+        } else {
+            self.allocate_slowly(inst);
         }
-        let (cursor, slow) =
-            (context_allocation_cursor(inst.cell_bytes()) as i32, self.stub(Stub::Allocate { position, resume }));
-        self.asm.mov(true, inst.out, Rm::at(CONTEXT, cursor));
-        self.asm.lea(true, inst.temp, Rm::at(inst.out, inst.cell_bytes() as i32));
-        self.asm.alu(Alu::Cmp, true, inst.temp, Rm::at(CONTEXT, cursor + 8));
-        self.asm.jump_if(Cond::ABOVE, slow);
-        self.asm.store(Rm::at(CONTEXT, cursor), inst.temp);
         self.asm.bind(resume);
+        if self.function.unit.convention == Convention::Wasm {
+            self.asm.mov(true, inst.temp, Rm::at(CONTEXT, inst.disp));
+            self.asm.store(Rm::at(inst.out, OBJECT_DESCRIPTOR as i32), inst.temp);
+        }
+    }
+
+    /// A cursor and its limit take as many bytes as the step between sizes, so a size is also the offset of its cursor.
+    fn bump_cursor(&mut self, inst: &Inst, slow: Label) {
+        let (size, bytes): (Reg, i32) = (inst.regs[LEFT], inst.cell_bytes() as i32);
+        let first: i32 = match self.function.unit.convention {
+            Convention::Script => context_allocation_cursor(GRANULE) as i32,
+            Convention::Wasm => -(CURSOR_BYTES as i32),
+        };
+        let disp: i32 = first - GRANULE as i32 + bytes;
+        let [cursor, limit] = [disp, disp + 8].map(|disp| Rm::Memory { base: CONTEXT, index: size, scale: 0, disp });
+        if size.is_some() {
+            self.asm.alu_imm(Alu::Cmp, Width::U64, Rm::Reg(size), MAX_INLINE_ALLOCATION as i32);
+            self.asm.jump_if(Cond::ABOVE, slow);
+        }
+        self.asm.mov(true, inst.out, cursor);
+        self.asm.lea(true, inst.temp, Rm::Memory { base: inst.out, index: size, scale: 0, disp: bytes });
+        self.asm.alu(Alu::Cmp, true, inst.temp, limit);
+        self.asm.jump_if(Cond::ABOVE, slow);
+        self.asm.store(cursor, inst.temp);
     }
 
     pub(super) fn stubs(&mut self) {
@@ -134,14 +157,19 @@ impl Emitter<'_> {
         self.return_through_frame_pointer();
     }
 
-    /// The live registers go on the stack, where the collector sees them.
+    /// The live registers go on the stack, where the collector sees them. So do those in which WebAssembly's callers
+    /// may keep values, and which a helper does not preserve.
     fn allocate_slowly(&mut self, inst: &Inst) {
-        let live = self.lir.sites[inst.site].live - registers::preserved(self.function.unit.convention);
+        let promised: RegSet = registers::preserved(self.function.unit.convention) - RegSet::only(inst.out);
+        let live: RegSet = (self.lir.sites[inst.site].live | promised) - registers::preserved(Convention::Script);
         let stride: usize = if self.lir.has_vectors { 16 } else { 8 };
         let bytes = (live.len() as usize * stride).next_multiple_of(16) as i32;
         self.asm.lea(true, RSP, Rm::at(RSP, -bytes));
         self.move_all(true, live, stride);
-        self.asm.mov_imm(RSI, u64::from(inst.cell_bytes()));
+        match inst.regs[LEFT] {
+            Reg::NONE => self.asm.mov_imm(RSI, u64::from(inst.cell_bytes())),
+            size => self.asm.mov(true, RSI, Rm::Reg(size)),
+        }
         self.asm.call_helper(ALLOCATE_HELPER);
         self.asm.mov(true, inst.out, Rm::Reg(RAX));
         self.move_all(false, live, stride);

@@ -290,7 +290,7 @@ impl Emitter<'_> {
                 self.function.scheduled.successors(block).iter().for_each(|&successor| _ = self.target(successor));
             }
         }
-        for (label, code) in self.traps.into_iter().zip(TrapCode::ALL).filter(|&(label, _)| label != Label::NONE) {
+        for (label, &code) in self.traps.into_iter().zip(TrapCode::ALL).filter(|&(label, _)| label != Label::NONE) {
             self.asm.bind(label);
             self.trap_here(code);
         }

@@ -2,7 +2,8 @@
 
 use shoreline_backend_common::frame_state;
 use shoreline_backend_common::lir::{Home, Output, Site, SiteId, Span};
-use shoreline_ir_core::{CallFlags, Convention, Opcode, Operator, Value};
+use shoreline_ir_core::references::HeapType;
+use shoreline_ir_core::{CallFlags, Convention, Opcode, Operator, Type, Value};
 
 use super::Selector;
 use crate::lir::{Alu, Callee, Inst, LEFT, Op, RIGHT};
@@ -48,7 +49,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn allocate(&mut self, value: Value, op: Operator) -> Inst {
-        let mut inst = Inst::allocate(op.allocated_bytes(), op.ty, value);
+        let is_sized: bool = op.opcode == Opcode::AllocateSized;
+        let mut inst = Inst::allocate(if is_sized { 0 } else { op.allocated_bytes() }, op.ty, value);
+        if is_sized {
+            (inst.uses[LEFT], inst.output) = (self.input(value, 0), Output::Distinct);
+        }
+        if op.ty == Type::Ref {
+            inst.disp = self.unit.types.descriptor(HeapType::Defined(op.allocated_type())) as i32;
+            // The slow path calls the runtime, which needs an aligned stack.
+            self.lir.notes.has_calls = true;
+        }
         inst.site = self.site(self.lir.operands.len(), Value::NONE, None);
         inst
     }

@@ -41,6 +41,10 @@ impl Selector<'_> {
         inst
     }
 
+    pub(super) fn stores_zero(&self, store: Value) -> bool {
+        self.code.inputs(store).last().is_some_and(|&stored| self.code.constant(stored) == Some(0))
+    }
+
     /// Matches `store(address, load(address) op other)`.
     fn modification(&self, store: Value, stored: Value) -> Option<(Alu, Value, Value)> {
         let (alu, op) = (super::arithmetic::alu(self.code.opcode(stored))?, self.code.operator(store));

@@ -165,13 +165,16 @@ impl Selector<'_> {
     fn operation(&mut self, value: Value, op: Operator) {
         use Opcode::*;
         let inst = match op.opcode {
-            Const | Param | Context | Phi => return,
+            Const | Param | Context | Phi | Fence => return,
+            // A new object is zeroed.
+            StoreField | StoreElement if op.initialises() && self.stores_zero(value) => return,
+            LoadLength => self.load(value, op),
             Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => self.load(value, op),
             Store | StoreState | StoreField | StoreElement => self.store(value, op),
             Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe => self.set(value),
             Select => self.select(value, op),
             Call | CallIndirect | CallHelper | CallPure | CallCode => self.call(value, op),
-            Allocate => self.allocate(value, op),
+            Allocate | AllocateSized => self.allocate(value, op),
             CheckedAdd | CheckedSub | CheckedMul => self.checked(value, op),
             Branch => self.conditional(Op::Branch, self.input(value, 0), false),
             TrapIf => self.conditional(Op::TrapIf(op.trap()), self.input(value, 0), op.is_negated()),

@@ -107,7 +107,7 @@ fn one_line_flips_each_switch_that_the_pipeline_heeds() {
         ("cfg:hoist=false", true),
         ("cfg:tier=mid", true),
         ("cfg:layout=wide", false),
-        ("cfg:escape_analysis=false", false),
+        ("cfg:phi_untagging=false", false),
         ("son", false),
     ] {
         assert_eq!(measured.contains(pipeline), expected, "{pipeline}");

@@ -61,7 +61,7 @@ impl Candidate {
 fn size_of(opcode: Opcode) -> u32 {
     use Opcode::*;
     match opcode {
-        Const | Param | Context | Get | Set | Label | EndLoop | Return => 0,
+        Const | Param | Context | Get | Set | Label | EndLoop | Return | IsNull => 0,
         Call | CallIndirect | CallHelper | Switch | Loop => CALL_SIZE,
         JumpIf | TrapIf => 2,
         _ => 1,

@@ -77,7 +77,10 @@ impl Splicer {
                     let result = self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs);
                     self.values[value] = result.unwrap_or(Value::NONE);
                 }
-                _ => self.values[value] = builder.emit(op, &self.inputs),
+                _ => {
+                    let op = builder.adopt(&callee.unit, op);
+                    self.values[value] = builder.emit(op, &self.inputs);
+                }
             }
         }
         builder.bind(exit);

@@ -81,7 +81,7 @@ impl Function<'_> {
     }
 
     /// Combines `value` with a constant of its type.
-    fn with_constant(&mut self, opcode: Opcode, value: Value, bits: u64) -> Value {
+    pub(super) fn with_constant(&mut self, opcode: Opcode, value: Value, bits: u64) -> Value {
         let ty: Type = self.type_of(value);
         let constant: Value = self.b.builder.constant(ty, bits);
         self.emit(Operator::new(opcode, ty), &[value, constant])

@@ -52,7 +52,7 @@ impl Function<'_> {
         self.extend_size(self.info.memories[memory as usize].is_64);
     }
 
-    fn constant(&self, value: Value) -> Option<u64> {
+    pub(super) fn constant(&self, value: Value) -> Option<u64> {
         self.b.builder.function().code.constant(value)
     }
 

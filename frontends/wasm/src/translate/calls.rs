@@ -1,6 +1,7 @@
 //! Calls and returns. A call's value is its first result; the others pass through the transfer area.
 
 use shoreline_ir_core::Type::{I32, I64, Void};
+use shoreline_ir_core::references::{HeapType, RefType};
 use shoreline_ir_core::{AliasClass, CallFlags, Opcode, Operator, TrapCode, Type, Value};
 
 use super::Function;
@@ -65,20 +66,57 @@ impl Function<'_> {
         self.load_further_results(ty);
     }
 
+    fn record_field(&mut self, record: Value, offset: u32) -> Value {
+        self.emit(access(Opcode::LoadField, I64, AliasClass::WRITE_ONCE, offset), &[record])
+    }
+
+    /// The code and the context of the function that `record`, which is not null, stands for.
+    fn record_target(&mut self, record: Value) -> (Value, Value) {
+        let code = self.record_field(record, FUNCTION_CODE);
+        (
+            code,
+            if self.local_references { self.b.builder.context() } else { self.record_field(record, FUNCTION_CONTEXT) },
+        )
+    }
+
+    /// Traps unless the function of `record`, which is not null, has the type or a subtype of it.
+    fn check_signature(&mut self, record: Value, type_index: u32) {
+        let heap: HeapType = HeapType::Defined(type_index);
+        if self.info.hierarchy[type_index].is_final {
+            let expected = self.context_field(I64, self.info.hierarchy.descriptor(heap));
+            let signature = self.record_field(record, FUNCTION_SIGNATURE);
+            self.trap_unless(Opcode::Eq, signature, expected, TrapCode::IndirectCallTypeMismatch);
+        } else {
+            let fits: Value = self.is_type(record, RefType::non_null(heap), true);
+            self.trap_if(fits, false, TrapCode::IndirectCallTypeMismatch);
+        }
+    }
+
     pub(super) fn visit_call_indirect(&mut self, type_index: u32, table: u32) {
-        let (record, null) = (self.pop_element(table, TrapCode::UndefinedElement), self.b.builder.constant(I64, 0));
+        let (record, null) =
+            (self.pop_element(table, TrapCode::UndefinedElement), self.b.builder.constant(Type::Ref, 0));
         self.trap_unless(Opcode::Ne, record, null, TrapCode::UninitializedElement);
-        let field = |this: &mut Self, ty, offset| {
-            this.emit(access(Opcode::LoadField, ty, AliasClass::WRITE_ONCE, offset), &[record])
-        };
-        let expected = self.context_field(I32, self.layout.signature(type_index));
-        let signature = field(self, I32, FUNCTION_SIGNATURE);
-        self.trap_unless(Opcode::Eq, signature, expected, TrapCode::IndirectCallTypeMismatch);
-        let code = field(self, I64, FUNCTION_CODE);
-        let context = if self.local_references { self.b.builder.context() } else { field(self, I64, FUNCTION_CONTEXT) };
-        let ty = &self.info.types[type_index as usize];
+        self.check_signature(record, type_index);
+        let ((code, context), ty) = (self.record_target(record), self.info.signature(type_index));
         self.call_code(code, context, ty);
         self.load_further_results(ty);
+    }
+
+    /// Pops a reference to a function, traps if it is null, and gives the function's code and context.
+    fn pop_function_reference(&mut self) -> (Value, Value) {
+        let record: Value = self.pop_non_null(TrapCode::NullFunction);
+        self.record_target(record)
+    }
+
+    pub(super) fn visit_call_ref(&mut self, type_index: u32) {
+        let ((code, context), ty) = (self.pop_function_reference(), self.info.signature(type_index));
+        self.call_code(code, context, ty);
+        self.load_further_results(ty);
+    }
+
+    pub(super) fn visit_return_call_ref(&mut self, type_index: u32) {
+        self.visit_call_ref(type_index);
+        self.visit_return();
     }
 
     pub(super) fn visit_return(&mut self) {

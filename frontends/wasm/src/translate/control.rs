@@ -82,7 +82,7 @@ impl Function<'_> {
             BlockType::Empty => (0, 0),
             BlockType::Type(_) => (0, 1),
             BlockType::FuncType(index) => {
-                let ty = &self.info.types[index as usize];
+                let ty = self.info.signature(index);
                 (ty.params().len() as u32, ty.results().len() as u32)
             }
         }

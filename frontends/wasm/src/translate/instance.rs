@@ -4,6 +4,7 @@ use shoreline_ir_core::Type::{I32, I64, Void};
 use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, TrapCode, Type, Value, Width};
 
 use super::Function;
+use super::objects::Region;
 use crate::Constant;
 use crate::layout::{CONTEXT_FUNCTIONS, FUNCTION_BYTES, Helper, TABLE_ELEMENTS, TABLE_LENGTH};
 use crate::types::machine_type;
@@ -47,7 +48,11 @@ impl Function<'_> {
     /// The base, class and offset of a mutable global.
     fn variable(&mut self, index: u32) -> (Value, AliasClass, u32) {
         let (global, offset) = (&self.info.globals[index as usize], self.layout.global(index));
-        let class = if global.initial.is_none() { IMPORTED_GLOBALS } else { AliasClass::nth(FIRST_OWN_GLOBAL + index) };
+        let class: AliasClass = match global.initial {
+            None => IMPORTED_GLOBALS,
+            Some(_) if self.info.uses_gc => self.class_of(Region::Global(index)),
+            Some(_) => AliasClass::nth(FIRST_OWN_GLOBAL + index),
+        };
         if global.is_indirect() {
             (self.context_field(I64, offset), class, 0)
         } else {
@@ -69,9 +74,7 @@ impl Function<'_> {
                 let address: Value = self.context_field(I64, self.layout.global(index));
                 self.load_fixed(ty, address, 0)
             }
-            Some(Constant::Function(_) | Constant::Global(_)) | None => {
-                self.context_field(ty, self.layout.global(index))
-            }
+            _ => self.context_field(ty, self.layout.global(index)),
         };
         self.push(value);
     }
@@ -86,6 +89,7 @@ impl Function<'_> {
         self.push(records);
         self.push_constant(I64, (function * FUNCTION_BYTES).into());
         self.apply::<2>(Operator::new(Opcode::Add, I64));
+        self.apply::<1>(Operator::convert(Opcode::Bitcast, I64, Type::Ref));
     }
 
     fn table_field(&mut self, table: u32, ty: Type, offset: u32) -> Value {
@@ -123,7 +127,7 @@ impl Function<'_> {
             Some(_) => self.context_field(I64, self.layout.table(table)),
             None => self.table_field(table, I64, TABLE_ELEMENTS),
         };
-        self.emit(access(Opcode::LoadElement, I64, RUNTIME, 0), &[elements, index])
+        self.emit(access(Opcode::LoadElement, Type::Ref, RUNTIME, 0), &[elements, index])
     }
 
     pub(super) fn visit_table_get(&mut self, table: u32) {

@@ -3,6 +3,7 @@
 //! The operand stack holds `Bytecode` values, so stack traffic costs nothing. Locals become variables, and so do the
 //! values that branches carry. Globals, tables and indirect calls are expanded into accesses to the context.
 
+mod arrays;
 mod atomics;
 mod bulk;
 mod calls;
@@ -10,6 +11,8 @@ mod control;
 mod instance;
 mod memory;
 mod numeric;
+mod objects;
+mod references;
 mod vector;
 mod visitor;
 
@@ -19,6 +22,7 @@ use shoreline_ir_core::bytecode::{Builder, Label, PhiLimit, Variable};
 use shoreline_ir_core::{Bytecode, Convention, Operator, Type, Value};
 use wasmparser::{FuncToValidate, FuncValidatorAllocations, ValType};
 
+use crate::defined::TypeNumbers;
 use crate::inline::{Inliner, Splicer};
 use crate::layout::ContextLayout;
 use crate::parse::FEATURES;
@@ -61,6 +65,9 @@ struct Function<'a> {
     local_references: bool,
     /// The index of the memory whose bounds the processor checks: 0, unless no memory is of that kind.
     guarded_memory: u32,
+    type_numbers: &'a TypeNumbers,
+    /// The validator's type for the reference that the current instruction works on, if it has one.
+    subject: Option<ValType>,
     inliner: &'a Inliner,
     ty: &'a FuncType,
     /// The body, and where in it the current instruction starts.
@@ -109,6 +116,8 @@ impl Translator {
             layout: info.context_layout(),
             local_references: module.local_references,
             guarded_memory: if guarded.is_some() { 0 } else { u32::MAX },
+            type_numbers: &module.type_numbers,
+            subject: None,
             inliner,
             ty,
             body,

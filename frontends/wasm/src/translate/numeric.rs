@@ -94,7 +94,9 @@ impl Function<'_> {
         visit_i64_reinterpret_f64 => convert(Bitcast, F64, I64);
         visit_f32_reinterpret_i32 => convert(Bitcast, I32, F32);
         visit_f64_reinterpret_i64 => convert(Bitcast, I64, F64);
-        visit_ref_is_null => compare_with_zero(Eq, I64);
+        visit_ref_is_null => unary(IsNull, I32);
+        visit_ref_eq => compare(Eq, Type::Ref);
+        visit_ref_i31 => unary(TagI31, Type::Ref);
         visit_i32_trunc_f32_s => convert(TruncateS, F32, I32);
         visit_i32_trunc_f32_u => convert(TruncateU, F32, I32);
         visit_i32_trunc_f64_s => convert(TruncateS, F64, I32);
@@ -181,6 +183,6 @@ impl Function<'_> {
     }
 
     pub(super) fn visit_ref_null(&mut self, _: HeapType) {
-        self.push_constant(I64, 0);
+        self.push_constant(Type::Ref, 0);
     }
 }

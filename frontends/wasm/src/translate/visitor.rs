@@ -48,11 +48,28 @@ macro_rules! visit {
     ($(@$proposal:ident $op:ident $({ $($argument:ident: $ty:ty),* })? => $visit:ident ($($arity:tt)*))*) => {$(
         #[inline]
         fn $visit(&mut self $($(, $argument: $ty)*)?) -> Self::Output {
+            note_subject!($proposal $op self);
             self.validator.visitor(self.offset).$visit($($($argument.clone()),*)?)?;
             translate!($proposal $op self.function, $visit($($($argument),*)?));
             Ok(())
         }
     )*};
+}
+
+/// Keeps the type of the reference that an instruction works on, before the validator pops it.
+macro_rules! note_subject {
+    (gc StructSet $visitor:expr) => { note_subject!(@at 1, $visitor) };
+    (gc ArrayGet $visitor:expr) => { note_subject!(@at 1, $visitor) };
+    (gc ArrayGetS $visitor:expr) => { note_subject!(@at 1, $visitor) };
+    (gc ArrayGetU $visitor:expr) => { note_subject!(@at 1, $visitor) };
+    (gc ArraySet $visitor:expr) => { note_subject!(@at 2, $visitor) };
+    (gc ArrayFill $visitor:expr) => { note_subject!(@at 3, $visitor) };
+    (gc $op:ident $visitor:expr) => { note_subject!(@at 0, $visitor) };
+    (function_references $op:ident $visitor:expr) => { note_subject!(@at 0, $visitor) };
+    (@at $depth:literal, $visitor:expr) => {
+        $visitor.function.subject = $visitor.validator.get_operand_type($depth).flatten()
+    };
+    ($proposal:ident $op:ident $visitor:expr) => {};
 }
 
 /// Structure is followed everywhere, other instructions only where they can be reached. Every proposal is named, so
@@ -73,8 +90,8 @@ macro_rules! translate {
     (acquire_release_atomics $($call:tt)*) => { translate!(@refused ACQUIRE_RELEASE_ATOMICS) };
     (custom_descriptors $($call:tt)*) => { translate!(@refused CUSTOM_DESCRIPTORS) };
     (exceptions $($call:tt)*) => { translate!(@refused EXCEPTIONS) };
-    (function_references $($call:tt)*) => { translate!(@refused FUNCTION_REFERENCES) };
-    (gc $($call:tt)*) => { translate!(@refused GC) };
+    (function_references $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
+    (gc $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (legacy_exceptions $($call:tt)*) => { translate!(@refused LEGACY_EXCEPTIONS) };
     (memory_control $($call:tt)*) => { translate!(@refused MEMORY_CONTROL) };
     (shared_everything_threads $($call:tt)*) => { translate!(@refused SHARED_EVERYTHING_THREADS) };

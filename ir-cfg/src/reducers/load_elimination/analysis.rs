@@ -120,7 +120,9 @@ impl RedundantLoads {
         let access: Access<OpId> = Access::of(&view, op, &address);
         let place: u32 = memory.place(access);
         if op.ty == Type::Void {
-            memory.forget_overlapping(&view, &access, meter);
+            if !op.initialises() {
+                memory.forget_overlapping(&view, &access, meter);
+            }
         } else {
             meter.count(Counter::EffectEdges, 1);
             self.loads += 1;

@@ -119,7 +119,9 @@ fn access<S: Reducer, N: Reducer>(asm: &mut Assembler, op: Operator, inputs: &[O
     let access: Access<OpId> = Access::of(asm.output, op, inputs);
     let place: u32 = asm.tables.memory.place(access);
     if op.ty == Type::Void {
-        asm.tables.memory.forget_overlapping(asm.output, &access, asm.meter);
+        if !op.initialises() {
+            asm.tables.memory.forget_overlapping(asm.output, &access, asm.meter);
+        }
     } else {
         asm.meter.count(Counter::EffectEdges, 1);
         if let Some(earlier) = asm.tables.memory.lookup(place, access.class)

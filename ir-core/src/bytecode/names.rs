@@ -1,0 +1,63 @@
+//! The alias classes and types that are numbered for one function, and their numbers in another that it is copied into.
+
+use super::Builder;
+use crate::references::{HeapType, RefType, TypeHierarchy};
+use crate::{AliasClass, Format, Opcode, Operator, Type, Unit};
+
+/// How many classes are numbered for each function. They count down from the last, and leave the first to the frontend.
+const OWN_CLASSES: usize = 56;
+
+impl Builder {
+    /// The class of the part of memory that the frontend calls `key`. A module has far more such parts than there are
+    /// classes, but few functions touch more, and in those the further ones share.
+    pub fn alias_class(&mut self, key: u64) -> AliasClass {
+        let keys: &mut Vec<u64> = &mut self.function.unit.classes;
+        let place: usize = match keys.iter().position(|&known| known == key) {
+            Some(place) => place,
+            None if keys.len() == OWN_CLASSES => (key % OWN_CLASSES as u64) as usize,
+            None => {
+                keys.push(key);
+                keys.len() - 1
+            }
+        };
+        AliasClass::from_index(AliasClass::COUNT - 1 - place)
+    }
+
+    /// The index among the function's own types of one of `source`, which are a module's or another function's.
+    pub fn defined_type(&mut self, source: &TypeHierarchy, index: u32) -> u32 {
+        if let Some(&own) = self.own_types.get(&source[index].number) {
+            return own;
+        }
+        let parent: HeapType = self.heap_type(source, source[index].parent);
+        let own: u32 = self.function.unit.types.add(source[index].number, parent, source[index].is_final);
+        self.own_types.insert(source[index].number, own);
+        own
+    }
+
+    /// As [`Builder::defined_type`], for any heap type.
+    pub fn heap_type(&mut self, source: &TypeHierarchy, heap: HeapType) -> HeapType {
+        self.function.unit.types.descriptors = source.descriptors;
+        heap.renumber(|index| self.defined_type(source, index))
+    }
+
+    /// An operator of the function `source`, as it is written in this one.
+    #[inline]
+    pub fn adopt(&mut self, source: &Unit, op: Operator) -> Operator {
+        debug_assert!(source.classes.len() < OWN_CLASSES, "a shared class has no one key");
+        match op.opcode {
+            Opcode::IsType => {
+                let heap: HeapType = self.heap_type(&source.types, op.tested_type().heap);
+                Operator::type_test(RefType { heap, ..op.tested_type() }, op.tests_address())
+            }
+            Opcode::Allocate if op.ty == Type::Ref => {
+                Operator::allocate_object(self.defined_type(&source.types, op.allocated_type()), op.allocated_bytes())
+            }
+            Opcode::AllocateSized => Operator::allocate_sized(self.defined_type(&source.types, op.allocated_type())),
+            _ if !source.classes.is_empty() && op.opcode.format() == Format::Field => {
+                let key: Option<&u64> = source.classes.get(AliasClass::COUNT - 1 - op.alias_class().index());
+                key.map_or(op, |&key| op.with_alias_class(self.alias_class(key)))
+            }
+            _ => op,
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Structs and arrays, as the runtime reads and writes them.
+
+use std::ops::Range;
+use std::{ptr, slice};
+
+use shoreline_frontend_wasm::FieldType;
+use shoreline_frontend_wasm::layout::ARRAY_LENGTH;
+
+use crate::Trap;
+use crate::instance::InstanceState;
+use crate::types::Descriptor;
+
+/// The address of an object that is alive. It stays so until the next allocation, and beyond that if a root holds it.
+/// Generated code passes helpers nothing else, and of the kind that they expect, which is what makes the methods safe.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Cell(pub usize);
+
+impl Cell {
+    /// A function record has one in the same place.
+    pub fn descriptor(self) -> Descriptor {
+        Descriptor(self.word(0) as usize)
+    }
+
+    #[inline]
+    pub fn word(self, offset: usize) -> u64 {
+        // SAFETY: callers ask for an aligned word of the object.
+        unsafe { ((self.0 + offset) as *const u64).read() }
+    }
+
+    pub fn length(self) -> usize {
+        self.word(ARRAY_LENGTH as usize) as u32 as usize
+    }
+
+    /// Writes the low `bytes` of `value`.
+    pub fn write(self, offset: usize, bytes: usize, value: u128) {
+        // SAFETY: callers write a field or an element of the object.
+        unsafe { ptr::copy_nonoverlapping(value.to_le_bytes().as_ptr(), (self.0 + offset) as *mut u8, bytes) }
+    }
+
+    /// The addresses of `count` elements of an array from `start` on, if it has them.
+    fn elements(self, start: u32, count: u32) -> Result<Range<usize>, Trap> {
+        let ((first, bytes), end) = (self.descriptor().elements(), start as usize + count as usize);
+        if end > self.length() {
+            return Err(Trap::ArrayOutOfBounds);
+        }
+        Ok(self.0 + first + start as usize * bytes..self.0 + first + end * bytes)
+    }
+
+    pub fn copy_elements(self, to: u32, source: Cell, from: u32, count: u32) -> Result<(), Trap> {
+        let (target, source) = (self.elements(to, count)?, source.elements(from, count)?);
+        // SAFETY: both ranges are within their arrays, whose elements validation has shown to be alike.
+        unsafe { ptr::copy(source.start as *const u8, target.start as *mut u8, target.len()) };
+        Ok(())
+    }
+}
+
+/// Where an array takes its elements from.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Data(u32),
+    Elements(u32),
+}
+
+impl InstanceState {
+    /// An array of the module's type `ty`, whose elements are zero.
+    pub fn new_array(&self, ty: u32, length: u32) -> Result<Cell, Trap> {
+        let element: FieldType = self.info().array_element(ty);
+        let array: Cell = self.new_object(ty, element.array_bytes(length))?;
+        array.write(ARRAY_LENGTH as usize, 4, length.into());
+        Ok(array)
+    }
+
+    /// Gives `work` as many `bytes` of a segment as it wants, from the item `from` on.
+    fn with_segment<T>(
+        &self,
+        source: Source,
+        from: u32,
+        bytes: usize,
+        work: impl FnOnce(&[u8]) -> Result<T, Trap>,
+    ) -> Result<T, Trap> {
+        match source {
+            Source::Data(index) => {
+                let is_dropped: bool = self.dropped_data[index as usize].get();
+                let data: &[u8] = if is_dropped { &[] } else { &self.executable.data[index as usize].items };
+                work(data.get(from as usize..from as usize + bytes).ok_or(Trap::MemoryOutOfBounds)?)
+            }
+            Source::Elements(index) => {
+                let items = self.elements[index as usize].borrow();
+                let wanted: &[u64] =
+                    items.get(from as usize..from as usize + bytes / 8).ok_or(Trap::TableOutOfBounds)?;
+                // SAFETY: any words can be read as bytes.
+                work(unsafe { slice::from_raw_parts(wanted.as_ptr().cast(), bytes) })
+            }
+        }
+    }
+
+    pub fn array_from_segment(&self, ty: u32, source: Source, from: u32, count: u32) -> Result<Cell, Trap> {
+        let bytes: usize = count as usize * self.info().array_element(ty).width.bytes() as usize;
+        // A range that is out of bounds is reported before an array that is too large.
+        let array: Cell = self.with_segment(source, from, bytes, |_| self.new_array(ty, count))?;
+        self.initialise_array(array, 0, source, from, count).map(|()| array)
+    }
+
+    pub fn initialise_array(&self, array: Cell, to: u32, source: Source, from: u32, count: u32) -> Result<(), Trap> {
+        let target: Range<usize> = array.elements(to, count)?;
+        self.with_segment(source, from, target.len(), |bytes| {
+            // SAFETY: the range is within the array, and as long as `bytes`.
+            unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), target.start as *mut u8, bytes.len()) };
+            Ok(())
+        })
+    }
+}
