@@ -83,6 +83,7 @@ impl Builder {
             }
             Opcode::Jump => asm.visit(asm.output.next_id(), |asm| asm.goto::<S>(Label::of(op.label()).into())),
             Opcode::JumpIf => asm.visit(asm.output.next_id(), |asm| jump_if::<S>(asm, op, self.values[inputs[0]])),
+            Opcode::JumpIfThrown => asm.visit(asm.output.next_id(), |asm| jump_if_thrown::<S>(asm, op)),
             Opcode::Switch => asm.visit(asm.output.next_id(), |asm| {
                 let labels: &[bytecode::Label] = &function.switch_labels[op.switch_table()];
                 asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
@@ -110,4 +111,11 @@ fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, condition: OpId) {
         if op.is_negated() { (op.likelihood().opposite(), [next, taken]) } else { (op.likelihood(), [taken, next]) };
     asm.branch::<S>(condition, likelihood, labels.map(Into::into));
     asm.bind::<S>(next);
+}
+
+#[inline(never)]
+fn jump_if_thrown<S: Reducer>(asm: &mut Assembler, op: Operator) {
+    let labels: [Label; 2] = [asm.workspace.labels.add(), Label::of(op.label())];
+    asm.catch::<S>(|_, successor| labels[successor].into());
+    asm.bind::<S>(labels[0]);
 }

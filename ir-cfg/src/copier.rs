@@ -184,6 +184,7 @@ fn copy_control<S: Reducer>(asm: &mut Assembler, old: OpId) {
             let index: OpId = asm.map(input.input(old, 0));
             asm.switch::<S>(op, index, |asm, successor| branch_target::<S>(asm, successors[successor]));
         }
+        Opcode::Catch => asm.catch::<S>(|asm, successor| branch_target::<S>(asm, successors[successor])),
         Opcode::Phi => {
             let new: OpId = asm.map(input.input(old, 0));
             asm.is_changed = true;

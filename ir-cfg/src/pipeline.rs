@@ -34,6 +34,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
     standard_passes: STANDARD_PASSES,
     create_successor: Some(|plan| Box::new(Cfg::new(plan))),
     optimise_text: Some(optimise_text),
+    catches_exceptions: true,
     ..MiddleEndInfo::new(NAME, |plan| {
         let mut plan: Plan = plan.clone();
         if plan.switches.tier == Tier::Mid {

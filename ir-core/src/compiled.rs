@@ -14,6 +14,29 @@ pub struct CompiledCode {
     /// In ascending order of offset. One for each call with a frame state.
     pub lazy_exits: Vec<LazyExit>,
     pub deopt_exits: Vec<DeoptExit>,
+    /// `None` for glue, which no exception passes.
+    pub frame: Option<FrameLayout>,
+    /// In ascending order of offset. One for each call with a `Catch`.
+    pub landings: Vec<Landing>,
+}
+
+/// What an unwinder must know of a WebAssembly function's frame. It is the same at every call and `Throw`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameLayout {
+    /// From the stack pointer to the saved registers, above which lies the return address.
+    pub bytes: u32,
+    /// A bit for each register that the function has saved. The one with the highest number has the lowest address.
+    pub saved: u32,
+    /// Where it keeps its context, from the stack pointer. Without that, its callees have the same context.
+    pub context: Option<u32>,
+}
+
+/// Where a function goes on when one of its calls throws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Landing {
+    pub return_offset: u32,
+    /// It expects the stack pointer and the preserved and pinned registers as they were before the call.
+    pub landing_offset: u32,
 }
 
 /// A direct call, whose 32-bit displacement at `offset` the linker fills in, relative to `offset + 4`.

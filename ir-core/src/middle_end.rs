@@ -43,6 +43,8 @@ pub struct MiddleEndInfo {
     pub create_successor: Option<CreateSuccessor>,
     /// What `shore opt` calls, if the IR's text can be read.
     pub optimise_text: Option<OptimiseText>,
+    /// Whether it knows `JumpIfThrown` and `Catch`. If not, a function that catches exceptions is refused.
+    pub catches_exceptions: bool,
 }
 
 /// Runs the passes of a plan on each function of a text, and gives their text. [`text::transform`] does the shared part.
@@ -59,6 +61,7 @@ impl MiddleEndInfo {
             create,
             create_successor: None,
             optimise_text: None,
+            catches_exceptions: false,
         }
     }
 }

@@ -59,7 +59,7 @@ impl Unit {
     pub fn successors(&self, op: Operator) -> u32 {
         match op.opcode {
             Opcode::Goto => 1,
-            Opcode::Branch => 2,
+            Opcode::Branch | Opcode::Catch => 2,
             Opcode::Switch => self.switch_table(op).successors,
             _ => u32::from(!op.has(Effects::ENDS)),
         }

@@ -125,6 +125,7 @@ impl Builder {
             Opcode::Set => self.table.set(op.variable().index(), self.nodes[inputs[0]]),
             Opcode::Jump => self.jump(editor, op.label()),
             Opcode::JumpIf => self.jump_if(editor, op, self.nodes[inputs[0]]),
+            Opcode::JumpIfThrown => self.jump_if_thrown(editor, op.label()),
             Opcode::Switch => self.switch(editor, op, self.nodes[inputs[0]]),
             _ => {
                 let mut values: Vec<NodeId> = std::mem::take(&mut self.values);
@@ -155,7 +156,7 @@ impl Builder {
             self.table.set(key, editor.memories[0]);
             return node;
         }
-        if !op.is_call() && op.opcode != Opcode::Return {
+        if !op.is_call() && !op.opcode.is_exit_with_memory() {
             return editor.emit(op, values);
         }
         let write_once: usize = self.slice_of[AliasClass::WRITE_ONCE.index()];
@@ -190,6 +191,13 @@ impl Builder {
             Err(holds) if holds != op.is_negated() => self.jump(editor, op.label()),
             Err(_) => {}
         }
+    }
+
+    /// The call is the control, and the memory on both ways.
+    fn jump_if_thrown<S: Storage>(&mut self, editor: &mut Editor<'_, S>, label: Label) {
+        let catch: NodeId = editor.add(Operator::new(Opcode::Catch, Type::Void), Shape::ANCHORED, &[editor.control]);
+        self.add_edge(catch, Some(1), label);
+        editor.control = editor.add_projection(catch, 0);
     }
 
     fn switch<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, index: NodeId) {

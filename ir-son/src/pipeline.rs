@@ -33,6 +33,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
         "dead-code",
     ],
     optimise_text: Some(optimise_text),
+    catches_exceptions: true,
     ..MiddleEndInfo::new(NAME, |plan| match plan.switches.layout {
         NodeLayout::Compact => Box::new(Sea::<Compact>::new(plan)),
         NodeLayout::Wide => Box::new(Sea::<Wide>::new(plan)),

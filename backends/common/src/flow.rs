@@ -23,7 +23,7 @@ pub struct BlockFlow {
     pub edge: u32,
     pub is_cold: bool,
     pub has_inner_loop: bool,
-    /// Every path from here traps or deoptimises before it meets a loop.
+    /// Every path from here traps, throws or deoptimises before it meets a loop.
     is_doomed: bool,
     /// For a header, the number of edges that leave from its own blocks.
     exits: u32,
@@ -52,7 +52,9 @@ impl Flow {
             outermost: block,
         }));
         for block in function.blocks().rev() {
-            self.blocks[block].is_doomed = function.code.opcode(function.terminator(block)) != Opcode::Return
+            let terminator: Opcode = function.code.opcode(function.terminator(block));
+            self.blocks[block].is_doomed = terminator != Opcode::Return
+                && !terminator.is_tail_call()
                 && function.successors(block).iter().all(|&next| next > block && self.blocks[next].is_doomed);
             for (edge, &predecessor) in function.predecessors(block).iter().enumerate() {
                 self.blocks[predecessor].edge = edge as u32;
@@ -98,6 +100,7 @@ impl Flow {
             if let [predecessor] = *function.predecessors(block)
                 && self.is_exit(predecessor, block)
                 && !self.blocks[block].is_doomed
+                && !is_landing(function, predecessor, block)
             {
                 let header = self.blocks[predecessor].header;
                 self.blocks[header].exits += 1;
@@ -131,7 +134,7 @@ impl Flow {
         let unlikely: Option<usize> = match (terminator.opcode == Opcode::Branch).then(|| terminator.likelihood()) {
             Some(Likelihood::Unlikely) => Some(0),
             Some(Likelihood::Likely) => Some(1),
-            Some(Likelihood::Unknown) | None => None,
+            Some(Likelihood::Unknown) | None => (terminator.opcode == Opcode::Catch).then_some(1),
         };
         let successors = function.successors(block);
         let mut ordinary = 0.0;
@@ -153,4 +156,9 @@ impl Flow {
             }
         }
     }
+}
+
+/// Whether only an exception takes the edge from `block` to `successor`.
+fn is_landing(function: &Scheduled, block: BlockId, successor: BlockId) -> bool {
+    function.code.opcode(function.terminator(block)) == Opcode::Catch && function.successors(block)[1] == successor
 }

@@ -11,7 +11,7 @@ impl Instruction for Inst {
     fn role(&self) -> Role {
         match self.op {
             Op::Parameter => Role::Parameter,
-            Op::Call(..) => Role::Call,
+            Op::Call(..) | Op::TailCall(_) => Role::Call,
             Op::Goto => Role::Goto,
             Op::Return(_) => Role::Return,
             Op::Trap(_) => Role::Trap,
@@ -24,7 +24,7 @@ impl Instruction for Inst {
         match self.op {
             Op::Divide { .. } | Op::MulHigh { .. } => const { RegSet::of([RAX, RDX]) },
             Op::Shift(_) if !self.has_imm => const { RegSet::of([RCX]) },
-            Op::Call(callee, _) => (GENERAL | FLOAT) - registers::preserved(callee.convention()),
+            Op::Call(callee, _) | Op::TailCall(callee) => (GENERAL | FLOAT) - registers::preserved(callee.convention()),
             _ => RegSet::EMPTY,
         }
     }

@@ -17,19 +17,23 @@ fn formatter() -> IntelFormatter {
     formatter
 }
 
-/// One line for each instruction, in Intel's syntax, with callees and traps named; then the constants and tables.
+/// One line for each instruction, in Intel's syntax, with callees, traps and landings named; then the constants and tables.
 pub fn disassemble(code: &CompiledCode) -> String {
     let (instructions, data) = code.bytes.split_at(code.data_offset as usize);
     let listing = fmt::from_fn(|f| {
         let mut formatter = formatter();
         let (mut calls, mut traps) = (code.relocations.iter().peekable(), code.traps.iter().peekable());
+        let mut landings = code.landings.iter().peekable();
         for instruction in Decoder::new(64, instructions, DecoderOptions::NONE) {
             let mut text = String::new();
             formatter.format(&instruction, &mut text);
             if let Some(call) = calls.next_if(|call| u64::from(call.offset) < instruction.next_ip()) {
-                text = format!("call function {}", call.function);
+                text = format!("{} function {}", text.split(' ').next().unwrap_or_default(), call.function);
             } else if let Some(trap) = traps.next_if(|trap| u64::from(trap.offset) == instruction.ip()) {
                 text = format!("{text}  ; {}", trap.code);
+            }
+            if let Some(landing) = landings.next_if(|it| u64::from(it.return_offset) == instruction.next_ip()) {
+                text = format!("{text}  ; lands at {:#x} if it throws", landing.landing_offset);
             }
             writeln!(f, "{:6x}  {text}", instruction.ip())?;
         }

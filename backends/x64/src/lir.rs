@@ -210,6 +210,11 @@ pub enum Op {
     Switch,
     /// With the result, if there is one, in this register.
     Return(Reg),
+    /// Follows a call. It is no code but the jump to its first successor.
+    Catch,
+    Throw,
+    /// Its arguments are placed as a call's.
+    TailCall(Callee),
     Trap(TrapCode),
     Deopt,
 }
@@ -308,8 +313,29 @@ impl Inst {
 
     #[inline]
     pub fn callee_index(&self) -> u32 {
-        debug_assert!(matches!(self.op, Op::Call(Callee::Function | Callee::Helper, _)));
+        debug_assert!(matches!(
+            self.op,
+            Op::Call(Callee::Function | Callee::Helper, _) | Op::TailCall(Callee::Function)
+        ));
         self.number.0
+    }
+
+    pub fn tail_call(callee: Callee, index: u32, stack_words: u32) -> Inst {
+        let inst = Inst::new(Op::TailCall(callee), Type::Void, Value::NONE);
+        Inst { number: Number(index), disp: stack_words as i32, ..inst }
+    }
+
+    /// How many words the arguments of a tail call take on the stack.
+    pub fn stack_words(&self) -> u32 {
+        debug_assert!(matches!(self.op, Op::TailCall(_)));
+        self.disp as u32
+    }
+
+    /// For a tail call that its function's caller may not be prepared for, the words that the call asks for instead.
+    /// `own_words` are those of the function's parameters.
+    pub fn relay_words(&self, own_words: u32) -> Option<u32> {
+        let changes_context: bool = self.op == Op::TailCall(Callee::Indirect { changes_context: true });
+        (changes_context || self.stack_words() > own_words).then(|| self.stack_words().next_power_of_two())
     }
 
     #[inline]

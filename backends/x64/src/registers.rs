@@ -4,7 +4,7 @@
 //! have no frame pointer, and preserve two registers more. JavaScript functions are System V functions.
 
 pub use shoreline_backend_common::registers::{Argument, Reg, RegSet};
-use shoreline_ir_core::{Convention, Type};
+use shoreline_ir_core::{Convention, Type, Unit};
 
 // 0 to 15 are the general registers by their encoding, and 16 to 31 are `xmm0` to `xmm15`.
 pub const RAX: Reg = Reg(0);
@@ -109,4 +109,11 @@ impl Arguments {
             Argument::Stack(self.stack_words - ty.words())
         }
     }
+}
+
+/// How many words the parameters of a function take on the stack.
+pub fn parameter_words(unit: &Unit) -> u32 {
+    let mut places: Arguments = Arguments::new(unit.convention);
+    unit.parameters.iter().for_each(|&ty| _ = places.next(ty));
+    places.stack_words
 }

@@ -2,15 +2,18 @@
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{
-    Bytecode, Level, Meter, MiddleEnd, PipelineError, Plan, Scheduled, Successor, Switches, VerifyError,
+    Bytecode, Level, Meter, MiddleEnd, Opcode, PipelineError, Plan, Scheduled, Successor, Switches, VerifyError,
 };
 
 use super::{Ir, Registry};
+use crate::Error;
 
 /// How to make one thread's middle end, with every name looked up.
 pub(crate) struct Recipe {
     first: Part<dyn MiddleEnd>,
     second: Option<Part<dyn Successor>>,
+    /// The name of a middle end in it that does not know exceptional edges.
+    cannot_catch: Option<&'static str>,
 }
 
 struct Part<T: ?Sized> {
@@ -20,15 +23,20 @@ struct Part<T: ?Sized> {
 
 impl Recipe {
     pub fn new(registry: &Registry, ir: &Ir, passes: &[&str], switches: &Switches) -> Result<Recipe, PipelineError> {
+        let cannot_catch: Option<&'static str> = ir.parts().find(|part| !part.catches_exceptions).map(|part| part.name);
         let Some((second, create)) = ir.second else {
             let plan: Plan = registry.plan(ir.first.name, passes, switches, Level::Generic, Level::Machine)?;
-            return Ok(Recipe { first: Part { create: ir.first.create, plan }, second: None });
+            return Ok(Recipe { first: Part { create: ir.first.create, plan }, second: None, cannot_catch });
         };
         let mut halves = passes.splitn(2, |&name| name == standard::LOWER.name);
         let [before, after]: [&[&str]; 2] = std::array::from_fn(|_| halves.next().unwrap_or_default());
         let early: Plan = registry.plan(ir.first.name, before, switches, Level::Generic, Level::Checked)?;
         let late: Plan = registry.plan(second.name, after, switches, Level::Machine, Level::Machine)?;
-        Ok(Recipe { first: Part { create: ir.first.create, plan: early }, second: Some(Part { create, plan: late }) })
+        Ok(Recipe {
+            first: Part { create: ir.first.create, plan: early },
+            second: Some(Part { create, plan: late }),
+            cannot_catch,
+        })
     }
 
     pub fn create(&self) -> Box<dyn MiddleEnd> {
@@ -38,6 +46,17 @@ impl Recipe {
             Some(Part { create, plan }) => {
                 Box::new(Composition { first, second: create(plan), halfway: Scheduled::default() })
             }
+        }
+    }
+
+    /// Refuses function `index` if a middle end would meet a construct that it does not know.
+    #[inline]
+    pub fn accept(&self, index: u32, function: &Bytecode) -> Result<(), Error> {
+        match self.cannot_catch {
+            Some(name) if function.opcodes.contains(Opcode::JumpIfThrown) => Err(Error::Unsupported(format!(
+                "function {index} catches exceptions, and the middle end `{name}` does not declare `catches_exceptions`"
+            ))),
+            _ => Ok(()),
         }
     }
 

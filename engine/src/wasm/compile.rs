@@ -144,6 +144,7 @@ impl Engine {
         for index in queue.take() {
             let translated = meter.phase(Phase::Translate, |_| worker.translator.translate(module, index, inliner));
             let compiled = translated.map_err(Error::from).and_then(|function| {
+                self.recipe().accept(index, function)?;
                 let code = worker.compiler.compile(function, self.target(), &mut meter);
                 Ok((code.map_err(|error| compiler_bug(index, error))?, function.code.len()))
             });
@@ -185,6 +186,7 @@ impl Engine {
         self.with_worker(|worker| {
             let dumps = chosen.map(|index| {
                 let function = worker.translator.translate(&module, index, &inliner)?;
+                self.recipe().accept(index, function)?;
                 let name = &names[index as usize];
                 FunctionDump::new(self, &mut worker.compiler, name, function)
                     .map_err(|error| compiler_bug(index, error))

@@ -48,6 +48,11 @@ fn calls_between_instances() {
 }
 
 #[test]
+fn tail_calls() {
+    passes_everywhere(include_str!("scripts/tail_calls.wast"));
+}
+
+#[test]
 fn every_false_assertion_is_reported_with_its_line() {
     let script = r#"(module (func (export "one") (result i32) i32.const 1) (func (export "stop") unreachable))
         (assert_return (invoke "one") (i32.const 2))

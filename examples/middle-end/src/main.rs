@@ -13,7 +13,8 @@ use shoreline_experiments::CountingAllocator;
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 fn main() -> Result<ExitCode, Error> {
-    extend::register_middle_end(MiddleEndInfo::new("direct", |_plan| Box::new(Direct)))?;
+    let direct: MiddleEndInfo = MiddleEndInfo::new("direct", |_plan| Box::new(Direct));
+    extend::register_middle_end(MiddleEndInfo { catches_exceptions: true, ..direct })?;
     let mut pipeline: Pipeline = Pipeline::named("cfg-noopt")?;
     pipeline.set("ir", "direct")?;
     extend::register_pipeline("direct", pipeline)?;

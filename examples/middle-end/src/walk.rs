@@ -3,7 +3,7 @@
 use std::iter;
 
 use shoreline::extend::ir::bytecode::{Label, LoopId, Variable};
-use shoreline::extend::ir::{BlockId, Bytecode, Effects, Likelihood, Opcode, Operator, Rewriter, Table, Value};
+use shoreline::extend::ir::{BlockId, Bytecode, Effects, Likelihood, Opcode, Operator, Rewriter, Table, Type, Value};
 
 use crate::function::Function;
 
@@ -55,6 +55,7 @@ impl Walk<'_> {
             Opcode::Set => self.variables[op.variable()] = inputs[0],
             Opcode::Jump => self.jump(op.label()),
             Opcode::JumpIf => self.jump_if(op, inputs),
+            Opcode::JumpIfThrown => self.jump_if_thrown(op.label()),
             Opcode::Switch => self.switch(op, inputs),
             Opcode::Loop => self.begin_loop(op.loop_id()),
             Opcode::EndLoop => self.end_loop(op.loop_id()),
@@ -74,15 +75,24 @@ impl Walk<'_> {
         self.is_reachable = false;
     }
 
-    /// The jump gets a block of its own, so that no edge is critical.
     fn jump_if(&mut self, op: Operator, condition: &[Value]) {
         let likelihood: Likelihood = if op.is_negated() { op.likelihood().opposite() } else { op.likelihood() };
         let fork: BlockId = self.function.end_block(Operator::branch(likelihood), condition);
+        self.leave_fork(fork, op.label(), op.is_negated());
+    }
+
+    fn jump_if_thrown(&mut self, label: Label) {
+        let fork: BlockId = self.function.end_block(Operator::new(Opcode::Catch, Type::Void), &[]);
+        self.leave_fork(fork, label, true);
+    }
+
+    /// The jump gets a block of its own, so that no edge is critical.
+    fn leave_fork(&mut self, fork: BlockId, label: Label, jump_is_second: bool) {
         self.function.begin_block([fork]);
-        self.jump(op.label());
+        self.jump(label);
         self.function.begin_block([fork]);
         self.is_reachable = true;
-        if op.is_negated() {
+        if jump_is_second {
             self.function.blocks[fork].successors.reverse();
         }
     }

@@ -148,6 +148,15 @@ impl Assembler<'_> {
         }
     }
 
+    /// Ends the block, whose last operation is a call, with a `Catch`. `target` is as for a switch.
+    pub fn catch<S: Reducer>(&mut self, target: impl Fn(&mut Self, usize) -> Target) {
+        let from: BlockId = self.leave::<S>(Operator::new(Opcode::Catch, Type::Void), &[], 2);
+        for successor in 0..2 {
+            let next: Target = target(self, successor as usize);
+            self.workspace.labels.link(next, from, successor);
+        }
+    }
+
     /// Goes on at `label`, and returns whether any edge leads there. The current block must have ended.
     pub fn bind<S: Reducer>(&mut self, label: Label) -> bool {
         debug_assert!(!self.is_reachable());

@@ -26,8 +26,10 @@ struct Point {
 impl Point {
     const NONE: Point = Point { block: BlockId::NONE, before: OpId::NONE };
 
+    /// A call ends its block together with its `Catch`.
     fn end_of(graph: &Graph, block: BlockId) -> Point {
-        Point { block, before: graph.terminator(block) }
+        let terminator: OpId = graph.terminator(block);
+        Point { block, before: OpId(terminator.0 - u32::from(graph.opcode(terminator) == Opcode::Catch)) }
     }
 
     /// The latest point that dominates both.

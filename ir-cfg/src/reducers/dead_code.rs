@@ -94,6 +94,8 @@ impl Liveness {
 
     fn is_dead_branch(&self, graph: &Graph, block: BlockId) -> bool {
         matches!(*graph.successors(block), [a, b] if self.next_work[a] == self.next_work[b])
+            // A handler that does nothing still stops the exception.
+            && graph.opcode(graph.terminator(block)) != Opcode::Catch
     }
 }
 

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
 use super::{Bytecode, Label, PhiLimit, Variable};
-use crate::{AliasSet, Convention, Effects, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type, Value};
+use crate::{
+    AliasSet, Convention, Effects, Instructions, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type,
+    Value,
+};
 
 /// Writes one function after another, keeping its buffers.
 ///
@@ -207,6 +210,17 @@ impl Builder {
             self.events.push(Event::Edge(label));
             self.is_target[label] = true;
             self.push(Operator::jump_if(label, likelihood).negate_if(!when), &[condition]);
+        }
+    }
+
+    /// Jumps if the call that has just been emitted throws.
+    pub fn jump_if_thrown(&mut self, label: Label) {
+        if self.reachable {
+            let code: &Instructions = &self.function.code;
+            debug_assert!(code.values().next_back().is_some_and(|last| code.opcode(last).may_throw()));
+            self.events.push(Event::Edge(label));
+            self.is_target[label] = true;
+            self.push(Operator::labelled(Opcode::JumpIfThrown, label), &[]);
         }
     }
 

@@ -190,7 +190,7 @@ impl Operator {
         Operator::numbered(Opcode::Set, Type::Void, variable.0)
     }
 
-    /// A `Label` or `Jump`.
+    /// A `Label`, `Jump` or `JumpIfThrown`.
     #[inline]
     pub fn labelled(opcode: Opcode, label: Label) -> Operator {
         expect_format!(opcode, Label);

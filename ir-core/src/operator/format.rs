@@ -7,14 +7,12 @@
 //! |---|---|---|
 //! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | |
 //! | 4 to 6 | The hint of a `JsBinary` | The memory of a linear access |
-//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, or a vector operator relaxed | That a call has an exceptional successor |
+//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, or a vector operator relaxed | |
 //!
 //! A `VirtualObject` keeps its size in all eight. `imm` holds one number, or a field's class and offset.
 //!
 //! A parameter that does not fit, such as a shuffle mask, is in a pool of the [`crate::Unit`] with its index in `imm`,
-//! as a switch table is. Equal entries must share an index, because
-//! operators are compared by their bits. Likewise [`crate::Unit::successors`] is the one place that says how many ways
-//! control leaves an operator, and so where a call would gain its second.
+//! as a switch table is. Equal entries must share an index, because operators are compared by their bits.
 
 use super::Field;
 #[cfg(doc)]

@@ -50,6 +50,29 @@ impl Opcode {
         matches!(self, Opcode::TrapIf | Opcode::DeoptIf | Opcode::JumpIf)
     }
 
+    /// Whether this ends a block with several successors.
+    #[inline]
+    pub fn is_fork(self) -> bool {
+        matches!(self, Opcode::Branch | Opcode::Switch | Opcode::Catch)
+    }
+
+    /// Whether a `Catch` may follow this.
+    #[inline]
+    pub fn may_throw(self) -> bool {
+        matches!(self, Opcode::Call | Opcode::CallIndirect)
+    }
+
+    #[inline]
+    pub fn is_tail_call(self) -> bool {
+        matches!(self, Opcode::TailCall | Opcode::TailCallIndirect)
+    }
+
+    /// Whether this leaves the function for other compiled code, which may read any memory.
+    #[inline]
+    pub fn is_exit_with_memory(self) -> bool {
+        matches!(self, Opcode::Return | Opcode::Throw) || self.is_tail_call()
+    }
+
     /// Whether this only describes a deoptimisation, and so takes no register and emits no code.
     #[inline]
     pub fn is_frame_description(self) -> bool {

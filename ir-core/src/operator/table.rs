@@ -229,8 +229,17 @@ operators! {
         Branch(Branch) [I32] ENDS;
         /// Through a switch table, on an unsigned index.
         Switch(Switch) [I32] ENDS;
+        /// Stands directly after a `Call` or `CallIndirect`. To the first successor if that returned, and to the second
+        /// if it threw, where the call's value means nothing. It is no test: the unwinder goes to the second.
+        Catch [] ENDS;
         /// No value or one.
         Return [Rest] ENDS;
+        /// Hands an exception to the nearest caller whose call has a `Catch`.
+        Throw [Base] ENDS;
+        /// As a `Call` and a `Return` of its value, but a chain of these takes a bounded amount of stack.
+        TailCall(Function) [Rest] ENDS;
+        /// The same for a `CallIndirect`.
+        TailCallIndirect [I64, I64, Rest] ENDS;
         Trap(Trap) [] ENDS | TRAPS;
         Deopt(Reason) [State] ENDS | DEOPTS;
 
@@ -355,6 +364,8 @@ operators! {
         Jump(Label) [] ENDS;
         /// `Bytecode`: goes forward to a label if the condition holds (fails, when negated), else falls through.
         JumpIf(JumpIf) [I32] ORDERED;
+        /// `Bytecode`: goes forward to a label if the call directly before it threw. It becomes a `Catch`.
+        JumpIfThrown(Label) [] ORDERED;
         /// The header of a loop, in `Bytecode` and in the sea.
         Loop(Loop) [Rest] ORDERED;
         /// `Bytecode`: the one back edge of a loop, taken if this point is reachable.
@@ -366,7 +377,7 @@ operators! {
         End [Rest] ORDERED;
         /// Sea: merges control.
         Region [Rest] ORDERED;
-        /// Sea: one successor of a `Branch` or `Switch`.
+        /// Sea: one successor of a `Branch`, `Switch` or `Catch`.
         Proj(Successor) [] ORDERED;
         /// Sea: merges the memory of some alias classes.
         MemoryPhi(Classes) [Rest];

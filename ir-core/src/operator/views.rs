@@ -119,7 +119,7 @@ impl Operator {
         self.imm as usize
     }
 
-    /// The index in its module of the function that a `Call` calls.
+    /// The index in its module of the function that a `Call` or `TailCall` calls.
     #[inline]
     pub fn callee(self) -> u32 {
         expect_format!(self.opcode, Function);
@@ -208,7 +208,7 @@ impl Operator {
         LoopId(self.imm)
     }
 
-    /// Which successor of its `Branch` or `Switch` a `Proj` is.
+    /// Which successor of its fork a `Proj` is.
     #[inline]
     pub fn successor(self) -> u32 {
         expect_format!(self.opcode, Successor);

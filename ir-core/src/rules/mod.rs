@@ -90,7 +90,7 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Opti
         (IsNull | IsType, &[a]) => references::test(r, op, a),
         (AllocateSized, &[size]) => references::allocate(r, op, size),
         (Cast | CallPure, _) => None,
-        _ if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS)) => None,
+        _ if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS).with(Effects::ENDS)) => None,
         (_, &[a]) => unary(r, op, a),
         (_, &[a, b]) => binary(r, op, a, b),
         _ => None,

@@ -3,7 +3,8 @@
 //! - Block 0 is the entry. Every block is reachable, and every edge but a back edge goes to a later block.
 //! - A loop header has two predecessors: the entry, and then the back edge. The blocks of a loop lie between its header
 //!   and its back edge, perhaps among some that only leave it, and these ranges nest.
-//! - No edge is critical: each successor of a `Branch` or `Switch` has that one predecessor.
+//! - No edge is critical: each successor of a `Branch`, `Switch` or `Catch` has that one predecessor.
+//! - Nothing stands between a `Catch` and its call.
 //! - Phis come first in their block, and a terminator last. A `Const`, `Param` or `Context` may stand anywhere that
 //!   dominates its uses, and more than once.
 //! - Operators are of [`crate::Level::Machine`], except on the way from the sea to the CFG in the hybrid pipeline.

@@ -82,6 +82,11 @@ impl Scheduled {
                 }
                 let operators: Vec<Operator> = inputs.iter().map(|&input| self.code.operator(input)).collect();
                 check_inputs(op, &operators).map_err(|error| VerifyError(format!("{value}: {error}")))?;
+                if op.opcode == Opcode::Catch {
+                    let follows_call: bool =
+                        value > self.first(block) && self.code.opcode(Value(value.0 - 1)).may_throw();
+                    require!(follows_call, "{value}: Catch does not follow a call");
+                }
                 if op.opcode == Opcode::Return {
                     require!(operators.first().map_or(Type::Void, |op| op.ty) == unit.result, "{value}: wrong result");
                 }

@@ -63,10 +63,14 @@ impl Function {
             require_at!(operation.line, !is_late, "the phi {operation} must come first in {block}");
         }
         let last: Option<&Operation> = members().next_back();
+        if let Some(catch) = last.filter(|last| last.op.opcode == Opcode::Catch) {
+            let follows_call: bool = members().nth_back(1).is_some_and(|before| before.op.opcode.may_throw());
+            require_at!(catch.line, follows_call, "a `Catch` must directly follow a `Call` or `CallIndirect`");
+        }
         require_at!(
             last.map_or(block.line, |last| last.line),
             last.is_some_and(|last| last.op.has(Effects::ENDS)),
-            "{block} does not end with a `Goto`, `Branch`, `Switch`, `Return`, `Trap` or `Deopt`"
+            "{block} does not end with a `Goto`, `Branch`, `Return` or other terminator"
         );
         Ok(())
     }

@@ -58,8 +58,9 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
         },
         Store | StoreState | StoreField | StoreElement | TrapIf | DeoptIf => (&[], &[Void]),
         FrameState | VirtualObject | VirtualField | Goto | Branch | Switch | Return | Trap | Deopt => (&[], &[Void]),
+        Catch | Throw | TailCall | TailCallIndirect => (&[], &[Void]),
         Start | End | Region | Loop | Proj | MemoryPhi => (&[], &[Void]),
-        Get | Set | Label | Jump | JumpIf | EndLoop | Dead => return None,
+        Get | Set | Label | Jump | JumpIf | JumpIfThrown | EndLoop | Dead => return None,
     };
     Some(Signature { operands, results })
 }

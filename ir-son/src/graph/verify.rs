@@ -61,6 +61,8 @@ impl<S: Storage> Graph<S> {
         } else if !may_wait && node != END {
             let needs_control: bool = !op.is_pure() && op.opcode != Opcode::Start;
             require!(!needs_control || self.control(node) != DEAD, "{node}: {op} has no control");
+            let follows_call: bool = op.opcode != Opcode::Catch || self.opcode(self.control(node)).may_throw();
+            require!(follows_call, "{node}: Catch does not follow a call");
             let needs_memory: bool = op.has(Effects::READS.with(Effects::WRITES)) || op.is_call();
             require!(!needs_memory || self.effect(node) != DEAD, "{node}: {op} has no memory");
             let operators: Vec<Operator> = self.values(node).iter().map(|&value| self.op(value)).collect();

@@ -215,7 +215,7 @@ impl ConstantPropagation {
             Opcode::Region | Opcode::Loop => graph.inputs(node).iter().any(|&input| self.marks[input].is_reachable),
             _ if !self.marks[graph.control(node)].is_reachable => false,
             Opcode::TrapIf | Opcode::DeoptIf => !selector(node).narrow_condition(op.is_negated()).is_empty(),
-            Opcode::Proj => {
+            Opcode::Proj if graph.opcode(graph.control(node)) != Opcode::Catch => {
                 let branch: NodeId = graph.control(node);
                 !selector(branch).is_empty()
                     && self.only_successor(editor, branch).is_none_or(|taken| taken == op.successor())

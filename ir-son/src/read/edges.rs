@@ -46,7 +46,7 @@ fn memory_inputs(op: Operator, is_chained: bool) -> RangeInclusive<usize> {
     match op.opcode {
         Opcode::MemoryPhi => 1..=ANY_NUMBER,
         Opcode::Start | Opcode::End | Opcode::Region | Opcode::Loop | Opcode::Proj => 0..=0,
-        Opcode::Branch | Opcode::Switch => 0..=0,
+        Opcode::Branch | Opcode::Switch | Opcode::Catch => 0..=0,
         _ if op.has(Effects::ENDS) => 0..=slices,
         _ if op.is_call() => 1..=slices,
         _ if op.has(Effects::READS.with(Effects::WRITES)) || (is_chained && op.has(Effects::ORDERED)) => 1..=1,
@@ -108,9 +108,17 @@ fn check_sources(function: &Function, node: &Operation) -> Result<(), Error> {
         require_at!(line, is_complete, "the phi {node} needs one input for each of those of {}", controls[0]);
     } else if op.opcode == Opcode::Proj {
         let fork: &Operation = controls[0];
-        require_at!(line, is_fork(fork), "the control of a `Proj` must be a `Branch` or `Switch`, and is {fork}");
+        require_at!(
+            line,
+            is_fork(fork),
+            "the control of a `Proj` must be a `Branch`, `Switch` or `Catch`, and is {fork}"
+        );
         let number: u32 = op.successor();
         require_at!(line, number < function.unit.successors(fork.op), "{fork} has no successor {number}");
+    } else if op.opcode == Opcode::Catch {
+        let call: &Operation = controls[0];
+        let is_call: bool = call.op.opcode.may_throw();
+        require_at!(line, is_call, "the control of a `Catch` must be a `Call` or `CallIndirect`, and is {call}");
     } else if op.opcode != Opcode::End {
         for source in controls {
             require_at!(line, !is_fork(source), "only a `Proj` can follow {source}");

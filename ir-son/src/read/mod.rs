@@ -48,5 +48,5 @@ fn is_exit(operation: &Operation) -> bool {
 }
 
 fn is_fork(operation: &Operation) -> bool {
-    matches!(operation.op.opcode, Opcode::Branch | Opcode::Switch)
+    operation.op.opcode.is_fork()
 }

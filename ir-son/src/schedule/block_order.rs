@@ -81,12 +81,19 @@ impl BlockOrderer {
             }
             node = self.next_in_block[node];
         }
+        // A call ends its block together with its `Catch`.
+        let catch: Option<NodeId> = terminator.filter(|&last| editor.graph.opcode(last) == Opcode::Catch);
+        let call: Option<NodeId> = catch.map(|catch| editor.graph.control(catch));
+        if let Some(call) = call {
+            members.retain(|&member| member != call);
+        }
         if editor.switches.block_order == BlockOrder::Source && is_in_order(editor, &members) {
             members.iter().for_each(|&member| self.sequence.push(member));
         } else {
             self.sort(editor, &members);
         }
         if let Some(terminator) = terminator {
+            self.sequence.extend(call);
             self.sequence.push(terminator);
         }
         self.members = members;

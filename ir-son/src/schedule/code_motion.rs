@@ -55,6 +55,7 @@ pub struct CodeMotion {
     /// The uses of a node that may be cloned: the preorder number of the block, the block, the user and its input.
     uses: Vec<(u32, Block, NodeId, usize)>,
     passed_uses: usize,
+    has_catches: bool,
 }
 
 const UNPLACED: Place = Place { block: Block::NONE, latest: Block::NONE, overwriters: OverwriterId::NONE };
@@ -69,6 +70,7 @@ impl CodeMotion {
         self.places.reset(editor.graph.len(), UNPLACED);
         self.overwriters.clear();
         self.fixed.clear();
+        self.has_catches = editor.function.opcodes.contains(Opcode::JumpIfThrown);
         for node in editor.graph.ids() {
             let op: Operator = editor.graph.op(node);
             if (editor.graph.is_fixed(op) && node != END) || is_phi(op.opcode) {
@@ -143,7 +145,11 @@ impl CodeMotion {
                     self.stack.push((node, position, earliest));
                     (node, position, earliest) = (input, 0, entry);
                 }
-                Some((_, mut block)) => {
+                Some((input, mut block)) => {
+                    if self.has_catches && position < graph.values(node).len() && is_caught(graph, flow, input, block) {
+                        // Such a call gives its value only on the way on which it has returned.
+                        block = flow.successors(block)[0];
+                    }
                     if hoists && position + 1 == graph.inputs(node).len() && is_safe_load(graph.op(node)) {
                         let preheaders = successors(Some(block), |&inner| flow.outside_loop(inner, earliest));
                         block = preheaders.take(1 + MOST_LOOPS).last().unwrap_or(block);
@@ -276,6 +282,11 @@ impl CodeMotion {
         }
         true
     }
+}
+
+/// Whether `node`, which is in `block`, is a call with a `Catch`.
+fn is_caught<S: Storage>(graph: &Graph<S>, flow: &Flow, node: NodeId, block: Block) -> bool {
+    matches!(*flow.controls(block), [.., call, last] if call == node && graph.opcode(last) == Opcode::Catch)
 }
 
 /// Whether a node's control is only where the source had it, so that it may rise out of loops.

@@ -6,7 +6,7 @@
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler};
-use shoreline_ir_core::compiled::{LazyExit, Relocation, TrapSite};
+use shoreline_ir_core::compiled::{Landing, LazyExit, Relocation, TrapSite};
 use shoreline_ir_core::{CompiledCode, Table, TrapCode, index_type};
 
 use crate::lir::Cond;
@@ -47,6 +47,8 @@ pub enum Mark {
     Trap(TrapCode),
     /// A call returns here, or to the label if the code was invalidated.
     LazyExit(Label),
+    /// A call returns here, or goes on at the label if it throws.
+    Landing(Label),
     /// The instructions end here.
     Data,
 }
@@ -231,6 +233,9 @@ impl Buffer {
                 Mark::Trap(trap) => code.traps.push(TrapSite { offset: here, code: trap }),
                 Mark::LazyExit(label) => {
                     code.lazy_exits.push(LazyExit { return_offset: here, exit_offset: self.labels[label] });
+                }
+                Mark::Landing(label) => {
+                    code.landings.push(Landing { return_offset: here, landing_offset: self.labels[label] });
                 }
                 Mark::Data => code.data_offset = here,
             }

@@ -41,7 +41,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn jump(&mut self, label: Label) {
+    pub(super) fn jump(&mut self, label: Label) {
         if label != self.next {
             self.asm.jump(label);
         }
@@ -124,23 +124,16 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn call(&mut self, position: usize, callee: Callee, flags: CallFlags) {
         let inst = &self.lir.insts[position];
-        match callee {
-            Callee::Function => {
-                self.asm.byte(0xE8);
-                self.asm.field(Mark::Call(inst.callee_index()));
-            }
-            Callee::Indirect { changes_context: false } => self.asm.call(Rm::Reg(CALL_TARGET)),
-            Callee::Indirect { changes_context: true } => {
-                self.asm.load_memory_base();
-                self.asm.call(Rm::Reg(CALL_TARGET));
-                self.asm.mov(true, CONTEXT, Rm::at(RSP, self.frame.context));
-                self.asm.load_memory_base();
-            }
-            Callee::Helper => self.asm.call_helper(inst.callee_index()),
-            Callee::Code => {
-                self.asm.mov(true, RDI, Rm::Reg(CONTEXT));
-                self.asm.call(Rm::Reg(CALL_TARGET));
-            }
+        let changes_context: bool = callee == Callee::Indirect { changes_context: true };
+        if changes_context {
+            self.asm.load_memory_base();
+        }
+        self.call_instruction(inst, callee);
+        if self.lir.insts[position + 1].op == Op::Catch {
+            self.note_landing(position);
+        }
+        if changes_context {
+            self.restore_context();
         }
         if flags != CallFlags::Plain {
             let exit = self.stub(Stub::Exit(position));
@@ -153,5 +146,26 @@ impl<'a> Emitter<'a> {
         if inst.def != Value::NONE && callee.convention() == Convention::Script {
             self.clear_upper_half(inst);
         }
+    }
+
+    #[inline]
+    pub(super) fn call_instruction(&mut self, inst: &Inst, callee: Callee) {
+        match callee {
+            Callee::Function => {
+                self.asm.byte(0xE8);
+                self.asm.field(Mark::Call(inst.callee_index()));
+            }
+            Callee::Indirect { .. } => self.asm.call(Rm::Reg(CALL_TARGET)),
+            Callee::Helper => self.asm.call_helper(inst.callee_index()),
+            Callee::Code => {
+                self.asm.mov(true, RDI, Rm::Reg(CONTEXT));
+                self.asm.call(Rm::Reg(CALL_TARGET));
+            }
+        }
+    }
+
+    pub(super) fn restore_context(&mut self) {
+        self.asm.mov(true, CONTEXT, Rm::at(RSP, self.frame.context));
+        self.asm.load_memory_base();
     }
 }

@@ -11,7 +11,7 @@ use shoreline_ir_core::layout::{
     ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, CURSOR_BYTES, DEOPTIMISE_HELPER, MAX_INLINE_ALLOCATION,
     context_allocation_cursor,
 };
-use shoreline_ir_core::{Convention, Width};
+use shoreline_ir_core::{BlockId, Convention, Width};
 
 use super::Emitter;
 use super::buffer::Label;
@@ -25,9 +25,18 @@ use shoreline_backend_common::lir::{Operand, Site};
 #[derive(Clone, Copy)]
 pub enum Stub {
     Exit(usize),
-    Allocate { position: usize, resume: Label },
-    ToInt32 { out: Reg, input: Reg, resume: Label },
+    Allocate {
+        position: usize,
+        resume: Label,
+    },
+    ToInt32 {
+        out: Reg,
+        input: Reg,
+        resume: Label,
+    },
     StackOverflow,
+    /// For the call that ends this block.
+    Landing(BlockId),
 }
 
 impl Emitter<'_> {
@@ -109,6 +118,7 @@ impl Emitter<'_> {
                     self.truncate_slowly(out, input);
                     self.asm.jump(resume);
                 }
+                Stub::Landing(block) => self.landing(block),
                 Stub::StackOverflow => self.stack_overflow(),
             }
         }

@@ -11,6 +11,7 @@
 //! ```
 
 use dynasmrt::{DynasmApi, dynasm};
+use shoreline_ir_core::compiled::FrameLayout;
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::layout::{CONTEXT_STACK_LIMIT, STACK_OVERFLOW_HELPER};
 use shoreline_ir_core::{Convention, TrapCode, Value, Width};
@@ -55,6 +56,15 @@ impl Frame {
     #[inline]
     pub fn depth(self) -> i32 {
         self.bytes + self.saved.len() as i32 * 8
+    }
+
+    /// For the unwinder, which meets only WebAssembly's frames.
+    pub fn layout(self, lir: &Lir) -> Option<FrameLayout> {
+        (self.convention == Convention::Wasm).then(|| FrameLayout {
+            bytes: self.bytes as u32,
+            saved: self.saved.iter().fold(0, |bits, reg| bits | 1 << reg.0),
+            context: lir.notes.changes_context.then_some(self.context as u32),
+        })
     }
 }
 
@@ -130,6 +140,14 @@ impl Emitter<'_> {
             bytes => self.asm.alu_imm(Alu::Add, Width::U64, Rm::Reg(RSP), bytes),
         }
         self.restore_and_return();
+    }
+
+    /// Leaves the return address on top of the stack, and the arguments of a call in their registers.
+    pub(super) fn drop_frame(&mut self) {
+        if self.frame.bytes > 0 {
+            self.asm.alu_imm(Alu::Add, Width::U64, Rm::Reg(RSP), self.frame.bytes);
+        }
+        self.frame.saved.iter_backwards().for_each(|reg| self.asm.pop(reg));
     }
 
     pub(super) fn return_through_frame_pointer(&mut self) {

@@ -3,12 +3,14 @@
 mod buffer;
 mod control;
 mod encode;
+mod exceptions;
 mod exits;
 mod float;
 mod frame;
 mod glue;
 mod integer;
 mod moves;
+mod tail_calls;
 mod vector;
 
 use std::collections::HashMap;
@@ -110,8 +112,8 @@ impl Emission {
         emitter.stubs();
         emitter.trap_stubs();
         emitter.data();
-        let deopt_exits = emitter.exits;
-        CompiledCode { deopt_exits, ..buffer.finish() }
+        let (frame, deopt_exits) = (emitter.frame.layout(lir), emitter.exits);
+        CompiledCode { deopt_exits, frame, ..buffer.finish() }
     }
 }
 
@@ -201,6 +203,9 @@ impl Emitter<'_> {
             Op::Branch => self.branch(inst),
             Op::Switch => self.switch(inst),
             Op::Return(result) => self.return_(inst, result),
+            Op::Catch => self.catch(position),
+            Op::Throw => self.throw(inst),
+            Op::TailCall(callee) => self.tail_call(inst, callee),
             Op::Trap(code) => self.trap_here(code),
         }
     }

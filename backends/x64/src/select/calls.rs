@@ -7,25 +7,55 @@ use shoreline_ir_core::{CallFlags, Convention, Opcode, Operator, Type, Value};
 
 use super::Selector;
 use crate::lir::{Alu, Callee, Inst, LEFT, Op, RIGHT};
-use crate::registers::{Argument, Arguments, CALL_TARGET, CONTEXT, RegSet};
+use crate::registers::{Argument, Arguments, CALL_TARGET, CONTEXT, RegSet, parameter_words};
 
 impl Selector<'_> {
     pub(super) fn call(&mut self, value: Value, op: Operator) -> Inst {
         let mut inputs = self.code.inputs(value);
-        let (callee, index): (Callee, u32) = match op.opcode {
-            Opcode::Call => (Callee::Function, op.callee()),
-            Opcode::CallIndirect => {
+        let (callee, index): (Callee, u32) = self.callee(value, op);
+        let (mut flags, mut frame_state) = (CallFlags::Plain, Value::NONE);
+        if op.has_frame_state() {
+            (flags, frame_state, inputs) = (op.call_flags(), inputs[inputs.len() - 1], &inputs[..inputs.len() - 1]);
+        }
+        let (site, _) = self.arguments(callee, inputs, frame_state);
+        self.lir.notes.has_calls = true;
+        self.lir.notes.changes_context |= callee == Callee::Indirect { changes_context: true };
+        let def = if self.current.is_needed { value } else { Value::NONE };
+        let mut inst = Inst::call(callee, index, flags, op.ty, def);
+        inst.site = site;
+        inst
+    }
+
+    pub(super) fn tail_call(&mut self, value: Value, op: Operator) -> Inst {
+        let (callee, index): (Callee, u32) = self.callee(value, op);
+        let (site, stack_words): (SiteId, u32) = self.arguments(callee, self.code.inputs(value), Value::NONE);
+        let mut inst: Inst = Inst::tail_call(callee, index, stack_words);
+        inst.site = site;
+        if let Some(words) = inst.relay_words(parameter_words(self.unit)) {
+            (self.lir.notes.has_calls, self.lir.notes.changes_context) = (true, true);
+            self.lir.outgoing_words = self.lir.outgoing_words.max(words);
+        }
+        inst
+    }
+
+    /// The kind of callee, and its index if it has one.
+    #[inline]
+    fn callee(&self, value: Value, op: Operator) -> (Callee, u32) {
+        match op.opcode {
+            Opcode::Call | Opcode::TailCall => (Callee::Function, op.callee()),
+            Opcode::CallIndirect | Opcode::TailCallIndirect => {
                 let changes_context: bool = self.lir.homes[self.input(value, 1)] != Home::Pinned(CONTEXT);
                 (Callee::Indirect { changes_context }, 0)
             }
             Opcode::CallCode => (Callee::Code, 0),
             Opcode::CallHelper | Opcode::CallPure => (Callee::Helper, op.helper()),
             _ => unreachable!("{op} is not a call"),
-        };
-        let (mut flags, mut frame_state) = (CallFlags::Plain, Value::NONE);
-        if op.has_frame_state() {
-            (flags, frame_state, inputs) = (op.call_flags(), inputs[inputs.len() - 1], &inputs[..inputs.len() - 1]);
         }
+    }
+
+    /// Adds the site of a call, and returns it with the words that its arguments take on the stack.
+    #[inline]
+    fn arguments(&mut self, callee: Callee, inputs: &[Value], frame_state: Value) -> (SiteId, u32) {
         let (start, first_place) = (self.lir.operands.len(), self.lir.argument_places.len());
         let mut places = Arguments::new(callee.convention());
         for (position, &input) in inputs.iter().enumerate() {
@@ -37,15 +67,10 @@ impl Selector<'_> {
             self.push_operand(self.facts[input].alias);
             self.lir.argument_places.push(place);
         }
-        self.lir.notes.has_calls = true;
-        self.lir.notes.changes_context |= callee == Callee::Indirect { changes_context: true };
         self.lir.outgoing_words = self.lir.outgoing_words.max(places.stack_words);
-
-        let def = if self.current.is_needed { value } else { Value::NONE };
-        let mut inst = Inst::call(callee, index, flags, op.ty, def);
-        inst.site = self.site(start, frame_state, None);
-        self.lir.sites[inst.site].places = first_place as u32;
-        inst
+        let site: SiteId = self.site(start, frame_state, None);
+        self.lir.sites[site].places = first_place as u32;
+        (site, places.stack_words)
     }
 
     pub(super) fn allocate(&mut self, value: Value, op: Operator) -> Inst {

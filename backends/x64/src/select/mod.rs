@@ -174,6 +174,13 @@ impl Selector<'_> {
             Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe => self.set(value),
             Select => self.select(value, op),
             Call | CallIndirect | CallHelper | CallPure | CallCode => self.call(value, op),
+            TailCall | TailCallIndirect => self.tail_call(value, op),
+            Catch => Inst::new(Op::Catch, Type::Void, Value::NONE),
+            Throw => {
+                let mut inst = Inst::new(Op::Throw, Type::I64, Value::NONE);
+                inst.uses[RIGHT] = self.input(value, 0);
+                inst
+            }
             Allocate | AllocateSized => self.allocate(value, op),
             CheckedAdd | CheckedSub | CheckedMul => self.checked(value, op),
             Branch => self.conditional(Op::Branch, self.input(value, 0), false),

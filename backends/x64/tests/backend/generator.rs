@@ -1,4 +1,4 @@
-//! Random programs that always end: nested branches, switches and counted loops over a set of variables.
+//! Random programs that always end: nested branches, switches, handlers and counted loops over a set of variables.
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -41,6 +41,8 @@ pub struct Generator {
     rng: ChaCha8Rng,
     out: Builder,
     variables: Vec<Value>,
+    /// The blocks that end in a `Catch` of the innermost handler, with the variables there.
+    thrown: Option<Vec<(BlockId, Vec<Value>)>>,
 }
 
 /// A program, and arguments for it.
@@ -49,7 +51,8 @@ pub fn generate(seed: u64, convention: Convention) -> (Program, Vec<u64>) {
     let mut types = TYPES.to_vec();
     types.extend((0..*[0, 3, 12, 40].choose(&mut rng).unwrap()).map(|_| TYPES.choose(&mut rng).unwrap()));
     let parameters = if convention == Convention::Wasm { &types[..types.len().min(24)] } else { &MIX_PARAMETERS };
-    let mut generator = Generator { rng, out: Builder::new(convention, parameters, Type::I64), variables: Vec::new() };
+    let mut generator =
+        Generator { rng, out: Builder::new(convention, parameters, Type::I64), variables: Vec::new(), thrown: None };
     let arguments = parameters.iter().map(|&ty| generator.bits(ty)).collect();
     for (number, &ty) in types.iter().enumerate() {
         let value =
@@ -327,7 +330,34 @@ impl Generator {
             _ => Operator::call_out(CallHelper, Type::I32, MIX_HELPER, CallFlags::Plain),
         };
         let result = self.out.code.push(op, &inputs);
+        if let Some(thrown) = self.thrown.as_mut().filter(|_| op.opcode == Call) {
+            let block = self.out.end(Operator::new(Catch, Type::Void), &[]);
+            thrown.push((block, self.variables.clone()));
+            self.out.begin(&[block]);
+        }
         self.assign(result);
+    }
+
+    /// Statements whose calls may throw, and a handler for them.
+    fn attempt(&mut self, depth: u32) {
+        let outer = self.thrown.replace(Vec::new());
+        for _ in 0..self.rng.random_range(1..4) {
+            self.call();
+            self.statements(depth.saturating_sub(1));
+        }
+        let mut thrown = std::mem::replace(&mut self.thrown, outer).unwrap();
+        if thrown.is_empty() {
+            return;
+        }
+        let returned = (self.out.goto(), self.variables.clone());
+        for (block, _) in &mut thrown {
+            self.out.begin(&[*block]);
+            *block = self.out.goto();
+        }
+        self.merge(&thrown);
+        self.statements(0);
+        let handled = (self.out.goto(), self.variables.clone());
+        self.merge(&[returned, handled]);
     }
 
     fn speculate(&mut self) {
@@ -357,6 +387,7 @@ impl Generator {
                 4 => self.call(),
                 5 => self.store(),
                 6 if self.out.unit.convention == Convention::Script => self.speculate(),
+                6 if depth > 0 => self.attempt(depth - 1),
                 7 => {
                     let (a, b) = (self.rng.random_range(0..self.variables.len()), self.pick(&TYPES));
                     let other = self.expression(b, 0);

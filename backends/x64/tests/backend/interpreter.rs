@@ -5,7 +5,7 @@ use shoreline_ir_core::rules::evaluate;
 use shoreline_ir_core::{BlockId, Id, Operator, Value};
 
 use crate::builder::Program;
-use crate::machine::{MEMORY_BYTES, MEMORY_OFFSET, Outcome, mix};
+use crate::machine::{MEMORY_BYTES, MEMORY_OFFSET, Outcome, mix, throws};
 
 fn address(op: Operator, inputs: &[u64]) -> usize {
     match op.opcode {
@@ -16,7 +16,7 @@ fn address(op: Operator, inputs: &[u64]) -> usize {
 
 pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Outcome {
     let code = &function.code;
-    let mut outcome = Outcome { result: 0, memory: vec![0; MEMORY_BYTES], exit: None, checks: 0 };
+    let mut outcome = Outcome { result: 0, memory: vec![0; MEMORY_BYTES], exit: None, checks: 0, caught: 0 };
     let mut values = vec![0; code.len()];
     let (mut block, mut previous, mut field) = (BlockId(0), BlockId::NONE, 0);
     loop {
@@ -71,6 +71,11 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                             };
                         }
                     }
+                }
+                Catch => {
+                    let throws = throws(values[value.index() - 1]);
+                    outcome.caught += u64::from(throws);
+                    go(throws.into());
                 }
                 Goto => go(0),
                 Branch => go(u32::from(inputs[0] == 0)),

@@ -22,6 +22,8 @@ pub struct Outcome {
     /// The reason and the frame state of a deoptimisation.
     pub exit: Option<(u32, Vec<u64>)>,
     pub checks: u64,
+    /// How many calls threw.
+    pub caught: u64,
 }
 
 #[repr(C)]
@@ -36,6 +38,9 @@ struct Context<'a> {
     cells: [u128; 2],
     code: &'a CompiledCode,
     exit: Option<(u32, Vec<u64>)>,
+    /// The address of the code.
+    start: usize,
+    caught: u64,
 }
 
 const _: () = assert!(context_allocation_cursor(16) == CONTEXT_HEADER_BYTES);
@@ -51,8 +56,22 @@ extern "C" fn mix_helper(_: &Context, a: u32, b: u32, c: u32, d: u64, e: f32, f:
     mix(&[a.into(), b.into(), c.into(), d, e.to_bits().into(), f.to_bits(), g, h.into(), i])
 }
 
-extern "C" fn host(_: &Context, _index: u32, slots: &mut [u64; MIX_PARAMETERS.len()]) {
-    slots[0] = mix(slots);
+/// Whether function 0 throws instead of returning this, where a `Catch` follows.
+pub fn throws(result: u64) -> bool {
+    (result as u32).is_multiple_of(3)
+}
+
+/// It throws by returning to the landing, which restores as much as an unwinder does.
+extern "C" fn host(context: &mut Context, _index: u32, slots: *mut u64) {
+    // SAFETY: the glue's frame has a slot for each argument, then two saved registers, then its return address.
+    let frame = unsafe { std::slice::from_raw_parts_mut(slots, MIX_PARAMETERS.len() + 3) };
+    frame[0] = mix(frame);
+    let return_offset = frame[frame.len() - 1] as usize - context.start;
+    let landing = context.code.landings.iter().find(|landing| landing.return_offset as usize == return_offset);
+    if let Some(landing) = landing.filter(|_| throws(frame[0])) {
+        frame[frame.len() - 1] = (context.start + landing.landing_offset as usize) as u64;
+        context.caught += 1;
+    }
 }
 
 /// Leaves room for one more cell, so that allocations take the slow and the fast path in turn.
@@ -114,9 +133,12 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
         cells: [0; 2],
         code,
         exit: None,
+        start: 0,
+        caught: 0,
     };
     context.memory_base = context.memory.as_mut_ptr();
     let (buffer, entry) = link(unit, code);
+    context.start = buffer.as_ptr() as usize;
     let result = if unit.convention == Convention::Wasm {
         let mut slots = [arguments, &[0]].concat();
         // SAFETY: the entry glue has this signature.
@@ -141,5 +163,11 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
             i,
         )
     };
-    Outcome { result, memory: context.memory.to_vec(), exit: context.exit, checks: context.checks }
+    Outcome {
+        result,
+        memory: context.memory.to_vec(),
+        exit: context.exit,
+        checks: context.checks,
+        caught: context.caught,
+    }
 }

@@ -15,10 +15,10 @@ fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("SHORELINE_PROGRAMS").map_or(300, |count| count.parse().unwrap())
 }
 
-/// Returns how many programs deoptimised.
+/// Returns how many programs deoptimised or caught an exception.
 fn agree_with_the_interpreter(convention: Convention) -> usize {
     let mut backend = Backend::default();
-    let deoptimises = |&seed: &u64| {
+    let is_disturbed = |&seed: &u64| {
         let (program, arguments) = generate(seed, convention);
         let expected = interpret(&program, &arguments);
         // Each allocator meets each level of the processor on every other seed.
@@ -34,14 +34,14 @@ fn agree_with_the_interpreter(convention: Convention) -> usize {
                 disassemble(&code)
             );
         }
-        expected.exit.is_some()
+        expected.exit.is_some() || expected.caught > 0
     };
-    seeds().filter(deoptimises).count()
+    seeds().filter(is_disturbed).count()
 }
 
 #[test]
-fn webassembly_functions_agree_with_the_interpreter() {
-    assert_eq!(agree_with_the_interpreter(Convention::Wasm), 0);
+fn webassembly_functions_agree_with_the_interpreter_even_when_calls_throw() {
+    assert!(agree_with_the_interpreter(Convention::Wasm) > 20);
 }
 
 #[test]

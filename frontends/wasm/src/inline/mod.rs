@@ -12,7 +12,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use shoreline_ir_core::{Bytecode, Opcode, Operator};
 
 use crate::{ParsedModule, Translator};
-pub(crate) use splice::Splicer;
+pub(crate) use splice::{Site, Splicer};
 
 /// Sizes count the operations that become code. This is that of a call, with the moves and spills around it. A function
 /// that is no larger is trivial, and is copied everywhere.
@@ -23,6 +23,9 @@ const SIZE_IN_LOOP: u32 = 40;
 const MAX_BODY_BYTES: usize = 200;
 /// How many trivial functions may be copied one inside another.
 const MAX_NESTING: u32 = 4;
+
+const DIRECT_CALLS: [Opcode; 2] = [Opcode::Call, Opcode::TailCall];
+const OTHER_CALLS: [Opcode; 3] = [Opcode::CallIndirect, Opcode::TailCallIndirect, Opcode::CallHelper];
 
 /// A function that is small enough to be copied somewhere.
 pub struct Candidate {
@@ -44,17 +47,20 @@ impl Candidate {
     pub fn new(translator: &mut Translator, module: &ParsedModule, function: u32) -> Option<Candidate> {
         let code = translator.translate(module, function, &Inliner::default()).ok()?;
         let size = code.code.values().map(|value| size_of(code.code.opcode(value))).sum();
-        let calls =
-            [Opcode::Call, Opcode::CallIndirect, Opcode::CallHelper].iter().any(|&op| code.opcodes.contains(op));
+        let has_any = |opcodes: &[Opcode]| opcodes.iter().any(|&opcode| code.opcodes.contains(opcode));
+        let calls = has_any(&DIRECT_CALLS) || has_any(&OTHER_CALLS);
         let is_small = size <= if calls { 2 * CALL_SIZE } else { SIZE_IN_LOOP };
         // A function that never returns is on a cold path.
-        let is_wanted = is_small && code.opcodes.contains(Opcode::Return);
+        let is_wanted = is_small && has_any(&[Opcode::Return, Opcode::TailCall, Opcode::TailCallIndirect]);
         is_wanted.then(|| Candidate { function, code: code.clone(), size, is_leaf: !calls, nesting: 0 })
     }
 
     fn callees(&self) -> impl Iterator<Item = u32> {
         let code = &self.code.code;
-        code.values().map(|value| code.operator(value)).filter(|op| op.opcode == Opcode::Call).map(Operator::callee)
+        code.values()
+            .map(|value| code.operator(value))
+            .filter(|op| DIRECT_CALLS.contains(&op.opcode))
+            .map(Operator::callee)
     }
 }
 
@@ -62,7 +68,7 @@ fn size_of(opcode: Opcode) -> u32 {
     use Opcode::*;
     match opcode {
         Const | Param | Context | Get | Set | Label | EndLoop | Return | IsNull => 0,
-        Call | CallIndirect | CallHelper | Switch | Loop => CALL_SIZE,
+        Call | CallIndirect | CallHelper | TailCall | TailCallIndirect | Switch | Loop => CALL_SIZE,
         JumpIf | TrapIf => 2,
         _ => 1,
     }
@@ -105,8 +111,7 @@ impl Inliner {
     fn settle(&mut self, place: usize) -> bool {
         let candidate = &self.candidates[place];
         let (mut size, mut nesting) = (candidate.size, 0);
-        let mut is_leaf =
-            ![Opcode::CallIndirect, Opcode::CallHelper].iter().any(|&op| candidate.code.opcodes.contains(op));
+        let mut is_leaf = !OTHER_CALLS.iter().any(|&op| candidate.code.opcodes.contains(op));
         for callee in candidate.callees() {
             match self.place(callee).map(|place| &self.candidates[place]).filter(|callee| callee.size <= CALL_SIZE) {
                 Some(trivial) => {
@@ -129,6 +134,12 @@ impl Inliner {
     /// How many operations may be copied into the loops of a function of this many bytes.
     pub(crate) fn budget(body_bytes: usize) -> u32 {
         2 * SIZE_IN_LOOP + body_bytes as u32 / 64
+    }
+
+    /// As [`Inliner::choose`], for a call that no loop repeats.
+    #[inline]
+    pub(crate) fn choose_trivial(&self, function: u32) -> Option<&Bytecode> {
+        self.choose(function, 0, &mut 0)
     }
 
     /// The code to copy in place of a call to `function`, if any. Its size is taken from `budget`.

@@ -1,9 +1,19 @@
 //! Copies one function's `Bytecode` into another's.
 
 use shoreline_ir_core::bytecode::{Builder, Label, Variable};
-use shoreline_ir_core::{Bytecode, Id, Opcode, Table, Type, Value};
+use shoreline_ir_core::{Bytecode, Id, Opcode, Operator, Table, Type, Value};
 
 use super::Inliner;
+
+/// What kind of call a copy takes the place of.
+#[derive(Clone, Copy)]
+pub(crate) enum Site {
+    /// The callee's returns go on in the caller, and its tail calls become ordinary ones: they have the caller's frame
+    /// above them either way.
+    Inner,
+    /// The callee's ways out are the caller's, so its tail calls stay what they are.
+    Tail,
+}
 
 /// Maps the callee's values and variables to the caller's.
 #[derive(Default)]
@@ -24,6 +34,7 @@ impl Splicer {
         inliner: &Inliner,
         callee: &Bytecode,
         arguments: &[Value],
+        site: Site,
     ) -> Option<Value> {
         let code = &callee.code;
         self.declare_variables(builder, callee);
@@ -63,19 +74,23 @@ impl Splicer {
                     let cases: Vec<Label> = table.cases.iter().copied().map(target).collect();
                     builder.switch(self.inputs[0], &cases, target(table.default));
                 }
-                Opcode::Return => {
+                Opcode::Return | Opcode::TailCall | Opcode::TailCallIndirect if matches!(site, Site::Inner) => {
+                    let returned: Option<Value> = match op.opcode {
+                        Opcode::Return => self.inputs.first().copied(),
+                        _ => self.call(builder, inliner, as_inner_call(op, callee.unit.result), site),
+                    };
                     let is_last = value.index() + 1 == code.len();
                     if is_last && !builder.is_target(exit) {
-                        return self.inputs.first().copied();
+                        return returned;
                     }
-                    result.inspect(|&variable| builder.set(variable, self.inputs[0]));
+                    result.zip(returned).inspect(|&(variable, returned)| builder.set(variable, returned));
                     if !is_last {
                         builder.jump(exit);
                     }
                 }
-                Opcode::Call if let Some(trivial) = inliner.choose(op.callee(), 0, &mut 0) => {
-                    let result = self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs);
-                    self.values[value] = result.unwrap_or(Value::NONE);
+                Opcode::TailCall => _ = self.call(builder, inliner, op, Site::Tail),
+                Opcode::Call | Opcode::CallIndirect => {
+                    self.values[value] = self.call(builder, inliner, op, Site::Inner).unwrap_or(Value::NONE);
                 }
                 _ => {
                     let op = builder.adopt(&callee.unit, op);
@@ -85,6 +100,17 @@ impl Splicer {
         }
         builder.bind(exit);
         result.map(|variable| builder.get(variable))
+    }
+
+    /// Writes a call on `inputs`, or its callee if that is trivial, and returns its result if it has one.
+    fn call(&mut self, builder: &mut Builder, inliner: &Inliner, op: Operator, site: Site) -> Option<Value> {
+        if op.opcode != Opcode::CallIndirect
+            && let Some(trivial) = inliner.choose_trivial(op.callee())
+        {
+            return self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs, site);
+        }
+        let result: Value = builder.emit(op, &self.inputs);
+        (op.ty != Type::Void).then_some(result)
     }
 
     /// The callee's variables start as zero on every call, which in a loop of the caller has to be said.
@@ -97,5 +123,12 @@ impl Splicer {
                 self.variables[op.variable()] = variable;
             }
         }
+    }
+}
+
+fn as_inner_call(tail_call: Operator, result: Type) -> Operator {
+    match tail_call.opcode {
+        Opcode::TailCall => Operator::call(result, tail_call.callee()),
+        _ => Operator::new(Opcode::CallIndirect, result),
     }
 }

@@ -7,6 +7,7 @@ use shoreline_ir_core::{AliasClass, CallFlags, Opcode, Operator, TrapCode, Type,
 use super::Function;
 use super::instance::{TRANSFER, access};
 use crate::FuncType;
+use crate::inline::Site;
 use crate::layout::{
     CONTEXT_FUNCTIONS, CONTEXT_TRANSFER, FUNCTION_BYTES, FUNCTION_CODE, FUNCTION_CONTEXT, FUNCTION_SIGNATURE, Helper,
     slots,
@@ -45,16 +46,22 @@ impl Function<'_> {
         self.emit_call(Operator::new(Opcode::CallIndirect, returned_type(ty)), ty.params().len());
     }
 
+    /// The code and the context of an import.
+    fn imported_function(&mut self, function: u32) -> (Value, Value) {
+        let (records, record) = (self.context_field(I64, CONTEXT_FUNCTIONS), function * FUNCTION_BYTES);
+        let code = self.load_fixed(I64, records, record + FUNCTION_CODE);
+        (code, self.load_fixed(I64, records, record + FUNCTION_CONTEXT))
+    }
+
     pub(super) fn visit_call(&mut self, function: u32) {
         let ty = self.info.function_type(function);
         if function < self.info.imported_functions {
-            let (records, record) = (self.context_field(I64, CONTEXT_FUNCTIONS), function * FUNCTION_BYTES);
-            let code = self.load_fixed(I64, records, record + FUNCTION_CODE);
-            let context = self.load_fixed(I64, records, record + FUNCTION_CONTEXT);
+            let (code, context) = self.imported_function(function);
             self.call_code(code, context, ty);
         } else if let Some(callee) = self.inliner.choose(function, self.loop_depth, &mut self.inline_budget) {
             let first = self.b.stack.len() - ty.params().len();
-            let result = self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, &self.b.stack[first..]);
+            let site: Site = Site::Inner;
+            let result = self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, &self.b.stack[first..], site);
             self.b.stack.truncate(first);
             if !self.b.builder.is_reachable() {
                 return;
@@ -92,12 +99,17 @@ impl Function<'_> {
         }
     }
 
-    pub(super) fn visit_call_indirect(&mut self, type_index: u32, table: u32) {
+    /// Pops an index, checks the function there, and gives its code and context.
+    fn pop_table_function(&mut self, type_index: u32, table: u32) -> (Value, Value) {
         let (record, null) =
             (self.pop_element(table, TrapCode::UndefinedElement), self.b.builder.constant(Type::Ref, 0));
         self.trap_unless(Opcode::Ne, record, null, TrapCode::UninitializedElement);
         self.check_signature(record, type_index);
-        let ((code, context), ty) = (self.record_target(record), self.info.signature(type_index));
+        self.record_target(record)
+    }
+
+    pub(super) fn visit_call_indirect(&mut self, type_index: u32, table: u32) {
+        let ((code, context), ty) = (self.pop_table_function(type_index, table), self.info.signature(type_index));
         self.call_code(code, context, ty);
         self.load_further_results(ty);
     }
@@ -114,9 +126,33 @@ impl Function<'_> {
         self.load_further_results(ty);
     }
 
+    /// The callee leaves its further results where our caller looks for ours.
+    fn tail_call_code(&mut self, (code, context): (Value, Value), ty: &FuncType) {
+        self.b.inputs.extend([code, context]);
+        self.emit_call(Operator::new(Opcode::TailCallIndirect, Void), ty.params().len());
+    }
+
+    pub(super) fn visit_return_call(&mut self, function: u32) {
+        let ty: &FuncType = self.info.function_type(function);
+        if function < self.info.imported_functions {
+            let callee: (Value, Value) = self.imported_function(function);
+            self.tail_call_code(callee, ty);
+        } else if let Some(callee) = self.inliner.choose_trivial(function) {
+            let arguments: &[Value] = &self.b.stack[self.b.stack.len() - ty.params().len()..];
+            self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, arguments, Site::Tail);
+        } else {
+            self.emit_call(Operator::numbered(Opcode::TailCall, Void, function), ty.params().len());
+        }
+    }
+
+    pub(super) fn visit_return_call_indirect(&mut self, type_index: u32, table: u32) {
+        let callee: (Value, Value) = self.pop_table_function(type_index, table);
+        self.tail_call_code(callee, self.info.signature(type_index));
+    }
+
     pub(super) fn visit_return_call_ref(&mut self, type_index: u32) {
-        self.visit_call_ref(type_index);
-        self.visit_return();
+        let callee: (Value, Value) = self.pop_function_reference();
+        self.tail_call_code(callee, self.info.signature(type_index));
     }
 
     pub(super) fn visit_return(&mut self) {

@@ -96,7 +96,7 @@ macro_rules! translate {
     (memory_control $($call:tt)*) => { translate!(@refused MEMORY_CONTROL) };
     (shared_everything_threads $($call:tt)*) => { translate!(@refused SHARED_EVERYTHING_THREADS) };
     (stack_switching $($call:tt)*) => { translate!(@refused STACK_SWITCHING) };
-    (tail_call $($call:tt)*) => { translate!(@refused TAIL_CALL) };
+    (tail_call $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (threads $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (wide_arithmetic $($call:tt)*) => { translate!(@refused WIDE_ARITHMETIC) };
     (@always $function:expr, $($call:tt)*) => { $function.$($call)* };
