@@ -99,3 +99,14 @@ fn a_name_that_is_taken_or_malformed_is_refused_and_leaves_nothing_behind() {
     assert!(Pipeline::switches().iter().all(|switch| switch.name != "refused"));
     assert!(!Pipeline::default().available_passes().contains(&"refused"));
 }
+
+#[test]
+fn a_middle_end_that_does_not_know_exceptional_edges_is_never_given_one() {
+    extend::register_middle_end(MiddleEndInfo::new("unaware", cfg::MIDDLE_END.create)).unwrap();
+    let mut pipeline = Pipeline::named("cfg-noopt").unwrap();
+    pipeline.set("ir", "unaware").unwrap();
+    let engine = Engine::new(pipeline, Options::new()).unwrap();
+    engine.compile(b"(func $f (return_call $f))").unwrap();
+    let error = engine.compile(b"(func $f (block (try_table (catch_all 0) (call $f))))").unwrap_err().to_string();
+    assert!(error.contains("function 0 catches exceptions, and the middle end `unaware`"), "{error}");
+}

@@ -5,10 +5,10 @@ use std::ops::Range;
 use shoreline_backend_x64::{self as backend, FUNCTION_ALIGNMENT};
 use shoreline_frontend_wasm::layout::Helper;
 use shoreline_frontend_wasm::{FuncType, ModuleInfo, Segment, machine_type, returned_type};
-use shoreline_ir_core::compiled::{Relocation, TrapSite};
+use shoreline_ir_core::compiled::{FrameLayout, Landing, Relocation, TrapSite};
 use shoreline_ir_core::{CompiledCode, Type};
 use shoreline_runtime_code::CodeBuffer;
-use shoreline_runtime_wasm::Executable;
+use shoreline_runtime_wasm::{Executable, UnwindTable};
 
 use crate::Error;
 
@@ -21,6 +21,7 @@ pub(super) struct Object {
     bytes: Vec<u8>,
     relocations: Vec<Relocation>,
     traps: Vec<TrapSite>,
+    landings: Vec<Landing>,
     symbols: Vec<Symbol>,
 }
 
@@ -31,6 +32,8 @@ struct Symbol {
     bytes: Range<usize>,
     relocations: Range<usize>,
     traps: Range<usize>,
+    frame: Option<FrameLayout>,
+    landings: Range<usize>,
 }
 
 fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usize> {
@@ -46,6 +49,8 @@ impl Object {
             bytes: append(&mut self.bytes, code.bytes.iter().copied()),
             relocations: append(&mut self.relocations, code.relocations.iter().copied()),
             traps: append(&mut self.traps, code.traps.iter().copied()),
+            frame: code.frame,
+            landings: append(&mut self.landings, code.landings.iter().copied()),
         });
     }
 }
@@ -69,6 +74,17 @@ fn glue(info: &ModuleInfo) -> (Object, Vec<Option<u32>>) {
         }
     }
     (object, entries)
+}
+
+fn unwind_table(symbols: &[(&Object, &Symbol)], starts: &[u32]) -> UnwindTable {
+    let mut landings: Vec<Landing> = Vec::new();
+    for (&(object, symbol), &start) in symbols.iter().zip(starts) {
+        landings.extend(object.landings[symbol.landings.clone()].iter().map(|own| Landing {
+            return_offset: start + own.return_offset,
+            landing_offset: start + own.landing_offset,
+        }));
+    }
+    UnwindTable { starts: starts.to_vec(), frames: symbols.iter().map(|(_, symbol)| symbol.frame).collect(), landings }
 }
 
 /// Returns the executable, and the size of its code without `padding`.
@@ -108,6 +124,7 @@ pub(super) fn link(
         }
         traps.extend(object.traps[symbol.traps.clone()].iter().map(|site| (start + site.offset, site.code)));
     }
+    let unwinding: UnwindTable = unwind_table(&symbols, &offsets);
     let entries = entries.into_iter().map(|entry| entry.map(|symbol| offsets[symbol as usize])).collect();
     offsets.truncate(info.functions.len());
     Ok((
@@ -118,6 +135,7 @@ pub(super) fn link(
             functions: offsets,
             entries,
             traps,
+            unwinding,
             stress_collection: false,
         },
         end - first,

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use shoreline_frontend_wasm::unfold_try;
 use wast::core::{AbstractHeapType, HeapType, NanPattern, V128Const, V128Pattern, WastArgCore, WastRetCore};
 use wast::lexer::Lexer;
 use wast::parser::{self, ParseBuffer};
 use wast::token::Id;
-use wast::{QuoteWat, Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
+use wast::{QuoteWat, QuoteWatTest, Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
 
-use crate::{AnyRef, Engine, Error, Instance, Module, Store, Value};
+use crate::{AnyRef, Engine, Error, Instance, Module, Store, Trap, Value};
 
 /// The module that every script may import from.
 const SPECTEST: &str = r#"(module
@@ -48,7 +49,7 @@ pub struct WastFailure {
 impl Engine {
     /// Runs a `.wast` script to its end. The error is for a script that does not parse.
     pub fn run_wast(&self, script: &str) -> Result<WastReport, Error> {
-        let script: &str = script.trim_start_matches('\u{feff}');
+        let script: &str = &unfold_try(script.trim_start_matches('\u{feff}'));
         let line = |span: wast::token::Span| span.linecol_in(script).0 + 1;
         let syntax = |error: wast::Error| Error::Wast { line: line(error.span()), message: error.message() };
         let mut lexer = Lexer::new(script);
@@ -116,6 +117,10 @@ impl<'a> Runner<'a> {
                 Err(format!("expected {results:?}, got {values:?}"))
             }
             WastDirective::AssertTrap { exec, message, .. } => expect_trap(self.execute(exec), message),
+            WastDirective::AssertException { exec, .. } => {
+                let is_exception = |error: &Error| matches!(error, Error::Trap(Trap::UncaughtException(_)));
+                expect_error(self.execute(exec), "an uncaught exception", is_exception)
+            }
             WastDirective::AssertExhaustion { call, message, .. } => expect_trap(self.invoke(call), message),
             WastDirective::AssertMalformed { module, message, .. }
             | WastDirective::AssertInvalid { module, message, .. } => {
@@ -155,8 +160,10 @@ impl<'a> Runner<'a> {
     }
 
     fn compile(&self, mut module: QuoteWat) -> Result<Module, Error> {
-        let binary = module.encode().map_err(|error| Error::Invalid(error.message()))?;
-        self.engine.compile_binary(&binary)
+        match module.to_test().map_err(|error| Error::Invalid(error.message()))? {
+            QuoteWatTest::Binary(binary) => self.engine.compile_binary(&binary),
+            QuoteWatTest::Text(text) => self.engine.compile(&text),
+        }
     }
 
     fn instantiate(&mut self, module: QuoteWat) -> Result<Instance, Error> {

@@ -4,6 +4,7 @@ mod compiling;
 mod dumps;
 mod embedding;
 mod errors;
+mod exceptions;
 mod javascript;
 mod manual;
 mod passes;

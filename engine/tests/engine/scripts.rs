@@ -48,6 +48,11 @@ fn calls_between_instances() {
 }
 
 #[test]
+fn exceptions() {
+    passes_everywhere(include_str!("scripts/exceptions.wast"));
+}
+
+#[test]
 fn tail_calls() {
     passes_everywhere(include_str!("scripts/tail_calls.wast"));
 }

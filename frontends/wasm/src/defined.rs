@@ -34,14 +34,20 @@ impl FieldType {
             StorageType::I16 => Width::U16,
             StorageType::Val(_) => Width::of(machine_type(content)),
         };
-        FieldType { content, width, mutable: field.mutable, offset: free.next_multiple_of(width.bytes().min(8)) }
+        FieldType { content, width, mutable: field.mutable, offset: aligned(free, width) }
+    }
+
+    /// An immutable field, placed in the same way.
+    pub(crate) fn unpacked(content: ValueType, free: u32) -> FieldType {
+        let width: Width = Width::of(machine_type(content));
+        FieldType { content, width, mutable: false, offset: aligned(free, width) }
     }
 
     pub fn machine_type(&self) -> Type {
         machine_type(self.content)
     }
 
-    fn end(&self) -> u32 {
+    pub(crate) fn end(&self) -> u32 {
         self.offset + self.width.bytes()
     }
 
@@ -50,6 +56,10 @@ impl FieldType {
         let end: u64 = u64::from(self.offset) + u64::from(length) * u64::from(self.width.bytes());
         end.next_multiple_of(allocation::GRANULE.into())
     }
+}
+
+fn aligned(free: u32, width: Width) -> u32 {
+    free.next_multiple_of(width.bytes().min(8))
 }
 
 /// The size of the cell of a struct with these fields.

@@ -18,6 +18,8 @@ pub const CONTEXT_FUNCTIONS: u32 = CONTEXT_MEMORY + 8;
 /// The address of the transfer area, which all instances of a store share. A function leaves its results there, as
 /// [`slots`] lays them out, except the first, which it returns.
 pub const CONTEXT_TRANSFER: u32 = CONTEXT_FUNCTIONS + 8;
+/// So the first word is free, and a handler finds there the exception that a call has thrown.
+pub const TRANSFER_EXCEPTION: u32 = 0;
 const CONTEXT_GLOBALS: u32 = CONTEXT_TRANSFER + 8;
 
 /// How many words these values take one after another. A vector takes two, its low half first.
@@ -55,18 +57,26 @@ pub struct ContextLayout {
     tables: u32,
     signatures: u32,
     memories: u32,
+    tags: u32,
     bytes: u32,
 }
 
 impl ContextLayout {
     #[inline]
-    pub fn new(globals: usize, tables: usize, types: usize, memories: usize) -> ContextLayout {
+    pub fn new(globals: usize, tables: usize, types: usize, memories: usize, tags: usize) -> ContextLayout {
         let end_of = |start: u32, words: usize| start + 8 * words as u32;
         let types: usize = TypeHierarchy::ABSTRACT_DESCRIPTORS as usize + types;
         let signatures: u32 = end_of(CONTEXT_GLOBALS, globals + tables);
         let first_memory: u32 = end_of(signatures, types);
-        let bytes: u32 = end_of(first_memory, 2 * memories);
-        ContextLayout { tables: end_of(CONTEXT_GLOBALS, globals), signatures, memories: first_memory, bytes }
+        let first_tag: u32 = end_of(first_memory, 2 * memories);
+        let bytes: u32 = end_of(first_tag, tags);
+        ContextLayout {
+            tables: end_of(CONTEXT_GLOBALS, globals),
+            signatures,
+            memories: first_memory,
+            tags: first_tag,
+            bytes,
+        }
     }
 
     /// The global's value, or its address if it [is indirect](crate::Global::is_indirect).
@@ -96,6 +106,12 @@ impl ContextLayout {
     #[inline]
     pub fn memory_base(&self, index: u32) -> u32 {
         self.memory(index) + 8
+    }
+
+    /// The tag's identity, which is the address of this word in the instance that defines it.
+    #[inline]
+    pub fn tag(&self, index: u32) -> u32 {
+        self.tags + 8 * index
     }
 
     pub fn bytes(&self) -> u32 {

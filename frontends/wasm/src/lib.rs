@@ -10,8 +10,10 @@ mod inline;
 pub mod layout;
 mod module;
 mod parse;
+mod tags;
 mod translate;
 mod types;
+mod unfold;
 
 pub use constant::{Constant, Step};
 pub use defined::{Composite, FieldType, SubType, struct_bytes};
@@ -19,7 +21,9 @@ pub use error::Error;
 pub use inline::{Candidate, Inliner};
 pub use module::{Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
 pub use parse::{ParsedModule, PendingData, parse, to_binary};
+pub use tags::{Tag, tag_field};
 pub use translate::Translator;
 pub use types::{
     ExternType, FuncType, GlobalType, Limits, MemoryType, TableType, ValueType, machine_type, returned_type,
 };
+pub use unfold::unfold_try;

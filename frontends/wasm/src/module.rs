@@ -7,15 +7,17 @@ use shoreline_ir_core::references::{HeapType, TypeHierarchy};
 use crate::constant::Constant;
 use crate::defined::SubType;
 use crate::layout::ContextLayout;
+use crate::tags::Tag;
 use crate::types::{ExternType, FuncType, GlobalType, MemoryType, TableType, ValueType};
 
-/// One of a module's functions, tables, memories or globals. In each index space the imports come first.
+/// One of a module's functions, tables, memories, globals or tags. In each index space the imports come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entity {
     Function(u32),
     Table(u32),
     Memory(u32),
     Global(u32),
+    Tag(u32),
 }
 
 #[derive(Debug)]
@@ -94,6 +96,7 @@ pub struct ModuleInfo {
     pub tables: Vec<Table>,
     pub memories: Vec<MemoryType>,
     pub globals: Vec<Global>,
+    pub tags: Vec<Tag>,
     pub elements: Vec<Segment<Constant>>,
     pub start: Option<u32>,
 }
@@ -109,6 +112,7 @@ impl ModuleInfo {
             Entity::Table(index) => ExternType::Table(self.tables[index as usize].ty),
             Entity::Memory(index) => self.memories[index as usize].into(),
             Entity::Global(index) => ExternType::Global(self.globals[index as usize].ty),
+            Entity::Tag(index) => ExternType::Tag(self.tag_type(index).clone()),
         }
     }
 
@@ -117,7 +121,13 @@ impl ModuleInfo {
     }
 
     pub fn context_layout(&self) -> ContextLayout {
-        ContextLayout::new(self.globals.len(), self.tables.len(), self.types.len(), self.memories.len())
+        ContextLayout::new(
+            self.globals.len(),
+            self.tables.len(),
+            self.types.len(),
+            self.memories.len(),
+            self.tags.len(),
+        )
     }
 
     /// Whether every `funcref` that an instance can ever hold has that instance's context, so that an indirect call
@@ -132,6 +142,7 @@ impl ModuleInfo {
             Entity::Function(index) => passes_function(self.function_type(index)),
             Entity::Table(index) => may_hold_function(&self.tables[index as usize].ty.element),
             Entity::Global(index) => may_hold_function(&self.globals[index as usize].ty.content),
+            Entity::Tag(index) => passes_function(self.tag_type(index)),
             Entity::Memory(_) => false,
         };
         let mut boundary = self.imports.iter().map(|i| i.entity).chain(self.exports.iter().map(|e| e.entity));

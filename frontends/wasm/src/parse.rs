@@ -12,13 +12,16 @@ use crate::constant::Constant;
 use crate::defined::TypeNumbers;
 use crate::error::Error;
 use crate::module::{Entity, Export, Global, Import, ModuleInfo, Segment, SegmentMode, Table};
-use crate::types;
+use crate::tags::ExceptionTypes;
+use crate::{types, unfold_try};
 
 pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
     .union(WasmFeatures::RELAXED_SIMD)
     .union(WasmFeatures::GC)
     .union(WasmFeatures::FUNCTION_REFERENCES)
     .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::EXCEPTIONS)
+    .union(WasmFeatures::LEGACY_EXCEPTIONS)
     .union(WasmFeatures::TAIL_CALL)
     .union(WasmFeatures::MULTI_MEMORY)
     .union(WasmFeatures::MEMORY64)
@@ -36,6 +39,7 @@ pub struct ParsedModule<'a> {
     /// See [`ModuleInfo::has_only_local_references`].
     pub(crate) local_references: bool,
     pub(crate) type_numbers: TypeNumbers,
+    exception_types: ExceptionTypes,
     names: Option<NameSectionReader<'a>>,
 }
 
@@ -80,7 +84,7 @@ pub fn to_binary(source: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         return Ok(Cow::Borrowed(source));
     }
     let text = str::from_utf8(source).map_err(|_| Error::Invalid("neither the binary nor the text format".into()))?;
-    let text: &str = text.trim_start_matches('\u{feff}');
+    let text: &str = &unfold_try(text.trim_start_matches('\u{feff}'));
     let encode = || wast::parser::parse::<wast::Wat>(&wast::parser::ParseBuffer::new(text)?)?.encode();
     encode().map(Cow::Owned).map_err(|error| {
         let (line, column) = error.span().linecol_in(text);
@@ -110,6 +114,7 @@ pub fn parse(binary: &[u8]) -> Result<(ParsedModule<'_>, PendingData<'_>), Error
         resources: None,
         local_references: false,
         type_numbers: TypeNumbers::new(),
+        exception_types: ExceptionTypes::new(),
         names: None,
     };
     let mut pending = PendingData { validator: Validator::new_with_features(FEATURES), payloads: Vec::new() };
@@ -182,7 +187,7 @@ impl<'a> ParsedModule<'a> {
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
                     let wasmparser::Import { module, name, ty } = import?;
-                    let entity = declare_import(info, ty);
+                    let entity = declare_import(info, ty, &mut self.exception_types);
                     info.imports.push(Import { module: module.into(), name: name.into(), entity });
                 }
             }
@@ -206,6 +211,11 @@ impl<'a> ParsedModule<'a> {
                     info.memories.push(types::memory_type(memory?));
                 }
             }
+            Payload::TagSection(section) => {
+                for tag in section {
+                    info.add_tag(tag?, &mut self.exception_types);
+                }
+            }
             Payload::GlobalSection(section) => {
                 for global in section {
                     let global = global?;
@@ -221,7 +231,8 @@ impl<'a> ParsedModule<'a> {
                         ExternalKind::Table => Entity::Table(index),
                         ExternalKind::Memory => Entity::Memory(index),
                         ExternalKind::Global => Entity::Global(index),
-                        _ => unreachable!("validation refuses {kind:?}"),
+                        ExternalKind::Tag => Entity::Tag(index),
+                        ExternalKind::FuncExact => unreachable!("validation refuses {kind:?}"),
                     };
                     info.exports.push(Export { name: name.into(), entity });
                 }
@@ -243,7 +254,7 @@ impl<'a> ParsedModule<'a> {
     }
 }
 
-fn declare_import(info: &mut ModuleInfo, ty: TypeRef) -> Entity {
+fn declare_import(info: &mut ModuleInfo, ty: TypeRef, exception_types: &mut ExceptionTypes) -> Entity {
     match ty {
         TypeRef::Func(ty) => {
             info.functions.push(ty);
@@ -262,7 +273,8 @@ fn declare_import(info: &mut ModuleInfo, ty: TypeRef) -> Entity {
             info.globals.push(Global { ty: types::global_type(ty), initial: None });
             Entity::Global(info.globals.len() as u32 - 1)
         }
-        _ => unreachable!("validation refuses {ty:?}"),
+        TypeRef::Tag(tag) => Entity::Tag(info.add_tag(tag, exception_types)),
+        TypeRef::FuncExact(_) => unreachable!("validation refuses {ty:?}"),
     }
 }
 

@@ -115,6 +115,8 @@ pub struct GlobalType {
 #[non_exhaustive]
 pub enum ExternType {
     Function(FuncType),
+    /// The parameters are the payload of its exceptions.
+    Tag(FuncType),
     Table(TableType),
     /// An unshared memory with 32-bit addresses.
     Memory(Limits),
@@ -229,6 +231,7 @@ impl fmt::Display for ExternType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             ExternType::Function(ty) => write!(f, "a function {ty}"),
+            ExternType::Tag(ty) => write!(f, "a tag {ty}"),
             ExternType::Table(ty) if ty.is_64 => write!(f, "a 64-bit table of {} {}", ty.limits, ty.element),
             ExternType::Table(ty) => write!(f, "a table of {} {}", ty.limits, ty.element),
             ExternType::Memory(limits) => write!(f, "a memory of {limits} pages"),

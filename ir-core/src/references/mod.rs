@@ -81,7 +81,7 @@ impl RefType {
 pub struct DefinedType {
     /// Equal types have the same number: the lowest index that any of them has in its module.
     pub number: u32,
-    /// `Struct`, `Array` or `Func`.
+    /// `Struct`, `Array` or `Func`; or `Exn`, for the struct that an exception is.
     pub kind: HeapType,
     /// Its declared supertype, or else its kind.
     pub parent: HeapType,

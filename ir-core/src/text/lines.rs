@@ -171,8 +171,12 @@ impl<'a> Draft<'a> {
                 return Err(format!("a type can have only {} supertypes", TypeHierarchy::MOST_SUPERTYPES));
             }
             HeapType::Defined(index) if index < number && !types[index].is_final => {}
-            HeapType::Struct | HeapType::Array | HeapType::Func => {}
-            _ => return Err("a type is under `struct`, `array`, `func`, or an earlier type that is not final".into()),
+            HeapType::Struct | HeapType::Array | HeapType::Func | HeapType::Exn => {}
+            _ => {
+                return Err(
+                    "a type is under `struct`, `array`, `func`, `exn`, or an earlier type that is not final".into()
+                );
+            }
         }
         types.add(number, parent, tokens.eat("final"));
         Ok(())

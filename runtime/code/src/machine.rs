@@ -79,6 +79,69 @@ macro_rules! exit_frame_around {
 }
 pub use exit_frame_around;
 
+/// The general registers of a WebAssembly frame, by their numbers. Only those that calls preserve mean anything.
+#[repr(transparent)]
+pub struct Registers([usize; 16]);
+
+impl Registers {
+    const MEMORY_BASE: usize = 3;
+    const STACK_POINTER: usize = 4;
+    const CONTEXT: usize = 15;
+
+    pub fn set(&mut self, number: u32, word: usize) {
+        self.0[number as usize] = word;
+    }
+
+    pub fn stack_pointer(&mut self) -> &mut usize {
+        &mut self.0[Registers::STACK_POINTER]
+    }
+
+    pub fn context(&mut self) -> &mut usize {
+        &mut self.0[Registers::CONTEXT]
+    }
+
+    pub fn memory_base(&mut self) -> &mut usize {
+        &mut self.0[Registers::MEMORY_BASE]
+    }
+}
+
+/// The address of the routine that a WebAssembly `Throw` calls. It calls `$unwinder`, an
+/// `extern "C" fn(exception, &mut Registers) -> !`, with the stack pointer of those at the return address.
+#[macro_export]
+macro_rules! throw_routine {
+    ($unwinder:path) => {{
+        #[unsafe(naked)]
+        unsafe extern "C" fn routine() {
+            std::arch::naked_asm!(
+                "push r15; push r14; push r13; push r12; push r11; push r10",
+                "lea rax, [rsp + 48]",
+                "sub rsp, 80",
+                "mov [rsp + 32], rax; mov [rsp + 40], rbp",
+                "mov rsi, rsp; and rsp, -16",
+                "call {}",
+                sym $unwinder,
+            )
+        }
+        routine as *const () as usize
+    }};
+}
+
+pub use throw_routine;
+
+/// Goes on at `address` with `registers`.
+///
+/// # Safety
+/// They must be those of a frame further out on this stack, and the frames in between must have nothing to drop.
+#[unsafe(naked)]
+pub unsafe extern "C" fn land(registers: &Registers, address: usize) -> ! {
+    naked_asm!(
+        "mov rbx, [rdi + 24]; mov rbp, [rdi + 40]; mov r10, [rdi + 80]; mov r11, [rdi + 88]",
+        "mov r12, [rdi + 96]; mov r13, [rdi + 104]; mov r14, [rdi + 112]; mov r15, [rdi + 120]",
+        "mov rsp, [rdi + 32]",
+        "jmp rsi",
+    )
+}
+
 /// The number of the general register in which a call leaves its result.
 pub const RESULT_REGISTER: u8 = 0;
 

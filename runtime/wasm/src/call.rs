@@ -66,6 +66,15 @@ pub(crate) unsafe fn enter(
     }
 }
 
+/// Those that the innermost [`enter`] was given.
+///
+/// # Safety
+/// As for [`unwind`], and they must not be used after that call has ended.
+pub(crate) unsafe fn instances<'a>() -> &'a [Rc<InstanceState>] {
+    // SAFETY: generated code is running, so there is an activation.
+    unsafe { (*INNERMOST.get()).instances }
+}
+
 /// Returns from the innermost [`enter`].
 ///
 /// # Safety

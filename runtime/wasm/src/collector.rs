@@ -83,23 +83,12 @@ impl InstanceState {
         self.context.with_cursors(|cursors| heap.try_allocate(cursors, size)).ok_or(Trap::HeapExhausted)
     }
 
-    fn new_cell(&self, descriptor: Descriptor, bytes: u64) -> Result<Cell, Trap> {
-        let cell: Cell = Cell(self.allocate(bytes)?);
-        cell.write(0, 8, descriptor.0 as u128);
-        Ok(cell)
-    }
-
     /// A zeroed object of the module's type `ty`.
     pub fn new_object(&self, ty: u32, bytes: u64) -> Result<Cell, Trap> {
         let descriptor: Descriptor = self.heap.types.borrow().descriptor(self.types[ty as usize]);
-        self.new_cell(descriptor, bytes)
-    }
-
-    /// A zeroed cell for an exception. Its words after the first are the caller's, and are scanned conservatively.
-    #[expect(dead_code)]
-    pub fn allocate_opaque(&self, bytes: u64) -> Result<Cell, Trap> {
-        let [.., descriptor]: [Descriptor; 3] = self.heap.types.borrow().roots;
-        self.new_cell(descriptor, bytes)
+        let cell: Cell = Cell(self.allocate(bytes)?);
+        cell.write(0, 8, descriptor.0 as u128);
+        Ok(cell)
     }
 }
 
@@ -139,15 +128,11 @@ impl<'h> Tracer<'h> for Scan<'_, 'h> {
     #[inline]
     fn scan(&mut self, address: usize) {
         let (cell, types): (Cell, &Types) = (Cell(address), self.types);
-        match cell.descriptor().id().map(|id| &types.shapes[id as usize]) {
-            Some(Shape::Fields(offsets)) => offsets.iter().for_each(|&at| self.reference(cell.word(at as usize))),
-            Some(Shape::Elements) => {
+        match &types.shapes[cell.descriptor().id() as usize] {
+            Shape::Fields(offsets) => offsets.iter().for_each(|&at| self.reference(cell.word(at as usize))),
+            Shape::Elements => {
                 let (first, _) = cell.descriptor().elements();
                 (0..cell.length()).for_each(|index| self.reference(cell.word(first + 8 * index)));
-            }
-            None => {
-                let offsets = (8..self.marking.cell_size(address)).step_by(8);
-                offsets.for_each(|offset| self.marking.guess(cell.word(offset) as usize));
             }
         }
     }

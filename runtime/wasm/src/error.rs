@@ -56,6 +56,9 @@ pub enum Trap {
     WaitOnUnsharedMemory,
     #[error("endless wait: there is no other thread to end this memory.atomic.wait")]
     EndlessWait,
+    /// An exception left the outermost function. The text names its tag and shows its payload.
+    #[error("uncaught exception: {0}")]
+    UncaughtException(String),
     /// The program called WASI's `proc_exit`.
     #[error("exit with status {0}")]
     Exit(i32),

@@ -4,7 +4,7 @@ use shoreline_frontend_wasm::{ModuleInfo, Segment};
 use shoreline_ir_core::TrapCode;
 use shoreline_runtime_code::CodeMemory;
 
-use crate::Trap;
+use crate::{Trap, UnwindTable};
 
 /// Position-independent code that any number of instances share. Offsets count from the start of `code`.
 #[derive(Debug)]
@@ -18,6 +18,7 @@ pub struct Executable {
     pub entries: Vec<Option<u32>>,
     /// The instructions that trap on purpose, in order. Faults in memory 0 are known by the address instead.
     pub traps: Vec<(u32, TrapCode)>,
+    pub unwinding: UnwindTable,
     /// Whether the store is to collect at every allocation, once this code has made one.
     pub stress_collection: bool,
 }

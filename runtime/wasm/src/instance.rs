@@ -16,7 +16,7 @@ use crate::context::{Context, FunctionRecord};
 use crate::memory::Memory;
 use crate::store::{Store, StoreId};
 use crate::table::Table;
-use crate::{Error, Executable, HostFunction, Trap, helpers};
+use crate::{Error, Executable, HostFunction, Trap, helpers, unwinder};
 
 /// Something that can be imported. The type of a table or global names defined types by their ids in the store.
 #[derive(Clone)]
@@ -27,6 +27,12 @@ pub(crate) enum Extern {
     Memory(Rc<RefCell<Memory>>),
     /// The value of a constant scalar, or the address of any other global in the instance that defines it.
     Global(u64, GlobalType),
+    Tag {
+        identity: u64,
+        /// The id of its type in the store.
+        signature: u32,
+        ty: FuncType,
+    },
 }
 
 impl Extern {
@@ -37,6 +43,7 @@ impl Extern {
             Extern::Table(table) => ExternType::Table(table.borrow().ty()),
             Extern::Memory(memory) => memory.borrow().ty().into(),
             Extern::Global(_, ty) => ExternType::Global(*ty),
+            Extern::Tag { ty, .. } => ExternType::Tag(ty.clone()),
         }
     }
 }
@@ -89,6 +96,7 @@ impl InstanceState {
         };
         let mut functions: Vec<_> = executable.functions.iter().zip(&info.functions).map(record).collect();
         let (mut host_functions, mut tables, mut memories, mut globals) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut tags = (0..info.tags.len() as u32).map(|index| context.word(layout.tag(index)));
         for import in imports {
             match import {
                 Extern::Host(function) => host_functions.push(Some(function)),
@@ -102,8 +110,10 @@ impl InstanceState {
                     context.word(layout.global(globals)).set(word);
                     globals += 1;
                 }
+                Extern::Tag { identity, .. } => tags.next().expect("each import has a word").set(identity),
             }
         }
+        tags.for_each(|word| word.set(word.as_ptr() as u64));
         for table in &info.tables[tables.len()..] {
             let mut ty = table.ty;
             ty.element = ty.element.renumber(|index| types[index as usize]);
@@ -137,6 +147,7 @@ impl InstanceState {
     fn fill_context(&self) {
         let (context, layout) = (&self.context, &self.layout);
         context.set_address(layout::CONTEXT_HELPERS, helpers::table());
+        context.set_address(layout::CONTEXT_THROW, unwinder::throw_routine());
         context.set_address(CONTEXT_INSTANCE, std::ptr::from_ref(self) as usize);
         context.set_address(CONTEXT_FUNCTIONS, self.functions.as_ptr() as usize);
         context.set_address(CONTEXT_TRANSFER, self.transfer.as_ptr() as usize);
@@ -225,6 +236,11 @@ impl InstanceState {
             }
             Entity::Table(index) => Extern::Table(Rc::clone(&self.tables[index as usize])),
             Entity::Memory(index) => Extern::Memory(Rc::clone(&self.memories[index as usize])),
+            Entity::Tag(index) => Extern::Tag {
+                identity: self.tag_identity(index),
+                signature: self.types[self.info().tags[index as usize].signature as usize],
+                ty: self.info().tag_type(index).clone(),
+            },
             Entity::Global(index) => {
                 let (global, word) =
                     (&self.info().globals[index as usize], self.context.word(self.layout.global(index)));

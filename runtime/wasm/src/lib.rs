@@ -18,7 +18,9 @@ mod object;
 mod reference;
 mod store;
 mod table;
+mod tags;
 mod types;
+mod unwinder;
 mod value;
 mod wasi;
 
@@ -28,5 +30,6 @@ pub use handles::Object;
 pub use host::HostFunction;
 pub use reference::AnyRef;
 pub use store::{Instance, Store};
+pub use unwinder::UnwindTable;
 pub use value::{Func, Value};
 pub use wasi::{Capture, Wasi};

@@ -32,6 +32,14 @@ impl Cell {
         self.word(ARRAY_LENGTH as usize) as u32 as usize
     }
 
+    /// Reads `bytes`, zero-extended.
+    pub fn read(self, offset: usize, bytes: usize) -> u128 {
+        let mut value: [u8; 16] = [0; 16];
+        // SAFETY: callers read a field or an element of the object.
+        value[..bytes].copy_from_slice(unsafe { slice::from_raw_parts((self.0 + offset) as *const u8, bytes) });
+        u128::from_le_bytes(value)
+    }
+
     /// Writes the low `bytes` of `value`.
     pub fn write(self, offset: usize, bytes: usize, value: u128) {
         // SAFETY: callers write a field or an element of the object.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use shoreline_frontend_wasm::layout::slot_count;
+use shoreline_frontend_wasm::layout::{TRANSFER_EXCEPTION, slot_count};
 use shoreline_frontend_wasm::{Entity, ExternType, Import, Limits, ModuleInfo, ValueType, returned_type};
 use shoreline_ir_core::layout;
 use shoreline_ir_core::references::HeapType;
@@ -132,6 +132,9 @@ impl Store {
                 let ty: HeapType = HeapType::Defined(in_store(info.functions[index as usize]));
                 return is_subtype(Types::heap_type(record.signature), ty);
             }
+            (Extern::Tag { signature, .. }, Entity::Tag(index), _) => {
+                return *signature == in_store(info.tags[index as usize].signature);
+            }
             (Extern::Global(_, own), _, ExternType::Global(ty)) => {
                 let content: ValueType = ty.content.renumber(in_store);
                 let references = own.content.as_reference().zip(content.as_reference());
@@ -168,7 +171,10 @@ impl Store {
         let entry = state.executable.address(entry.expect("exports and the start function have entry glue"));
         // SAFETY: the glue, the function and the slots all have the same type, and the store holds every instance that
         // the function can reach.
-        Ok(unsafe { call::enter(&self.instances, entry, &state.functions[function as usize], slots) }?)
+        let outcome = unsafe { call::enter(&self.instances, entry, &state.functions[function as usize], slots) };
+        // Or the last exception that was caught would stay alive.
+        self.transfer[TRANSFER_EXCEPTION as usize / 8].set(0);
+        Ok(outcome?)
     }
 
     pub fn global(&self, instance: Instance, name: &str) -> Result<Value, Error> {

@@ -36,9 +36,9 @@ impl Descriptor {
         unsafe { (self.0 as *const Facts).add(1).read() }
     }
 
-    /// `None` for a cell whose contents only its maker knows.
-    pub fn id(self) -> Option<u32> {
-        Some(self.facts().id).filter(|&id| id != u32::MAX)
+    /// That of its type in the store.
+    pub fn id(self) -> u32 {
+        self.facts().id
     }
 
     /// Of an array: the offset of its first element, and the size of each.
@@ -85,7 +85,7 @@ pub(crate) struct Types {
     pub hierarchy: TypeHierarchy,
     pub shapes: Vec<Shape>,
     descriptors: Vec<Descriptor>,
-    /// Those of `struct` and `array`, as a context has them, and then that of every other kind.
+    /// Those of `struct` and `array`, as a context has them, and then that of `func`.
     pub roots: [Descriptor; 3],
     chunks: Vec<Chunk>,
 }
@@ -163,6 +163,6 @@ impl Types {
 
     /// The exact type of what has `descriptor`.
     pub fn heap_type(descriptor: Descriptor) -> HeapType {
-        descriptor.id().map_or(HeapType::Exn, HeapType::Defined)
+        HeapType::Defined(descriptor.id())
     }
 }

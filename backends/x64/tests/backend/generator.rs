@@ -366,7 +366,7 @@ impl Generator {
         let (left, right) = (self.expression(Type::I32, 0), self.expression(Type::I32, 0));
         if opcode == Allocate {
             let field = Field { class: AliasClass::nth(1), offset: 8, width: Width::U32 };
-            let cell = self.out.code.push(Operator::numbered(Allocate, Type::Tagged, 16), &[]);
+            let cell = self.out.code.push(Operator::allocate(16), &[]);
             self.out.code.push(Operator::access(StoreField, Type::Void, field), &[cell, left]);
             let value = self.out.code.push(Operator::access(LoadField, Type::I32, field), &[cell]);
             self.assign(value);

@@ -30,6 +30,14 @@
     (return_call $rotate (i32.sub (local.get 0) (i32.const 1)) (local.get 1) (local.get 2) (local.get 3) (local.get 4)
       (local.get 5) (local.get 7) (local.get 8) (local.get 6)))
 
+  ;; The ninth vector is on the stack.
+  (func $narrow (export "vectors") (param $n i32) (param $v v128) (result v128)
+    (if (i32.eqz (local.get $n)) (then (return (local.get $v))))
+    (return_call $broad (local.get $n) (v128.const i64x2 1 2) (local.get $v) (local.get $v) (local.get $v) (local.get $v)
+      (local.get $v) (local.get $v) (local.get $v) (local.get $v)))
+  (func $broad (param i32 v128 v128 v128 v128 v128 v128 v128 v128 v128) (result v128)
+    (return_call $narrow (i32.sub (local.get 0) (i32.const 1)) (i64x2.add (local.get 1) (local.get 9))))
+
   (func $ping (param $n i32) (result i32)
     (if (i32.eqz (local.get $n)) (then (return (i32.load8_u (i32.const 0)))))
     (return_call_indirect (type $step) (i32.sub (local.get $n) (i32.const 1)) (i32.const 1)))
@@ -65,3 +73,4 @@
 (assert_return (invoke $first "across" (i32.const 1000000)) (i32.const 1) (i32.const 1) (i32.const 10))
 (assert_return (invoke $first "across" (i32.const 1000001)) (i32.const 2) (i32.const 1) (i32.const 10))
 (assert_return (invoke $first "inlined" (i32.const 1000001)) (i32.const 102))
+(assert_return (invoke $first "vectors" (i32.const 500000) (v128.const i64x2 5 6)) (v128.const i64x2 500005 1000006))

@@ -42,17 +42,34 @@ fn cost(pipeline: &str, module: &[u8]) -> [u64; 3] {
     [total(&["visits", "effect_edges"]), total(&["working_set"]), REQUESTED.get() - before]
 }
 
+/// Functions with `size` calls that may throw.
+fn handler_shapes(size: u32) -> [(&'static str, Vec<u8>); 2] {
+    let repeat = |text: &str| text.repeat(size as usize);
+    let step = "(local.set 0 (call 0 (local.get 0))) (global.set 0 (local.get 0)) ";
+    let module = |body: String| {
+        let start = r#"(import "m" "f" (func (param i32) (result i32))) (global (mut i32) (i32.const 0))"#;
+        format!("{start} (func (param i32) (result i32) {body} local.get 0)").into_bytes()
+    };
+    [
+        ("one handler", module(format!("try {} catch_all {step} end", repeat(step)))),
+        (
+            "nested handlers",
+            module(repeat(&format!("try {step}")) + &repeat(&format!("catch_all {step} rethrow 0 end "))),
+        ),
+    ]
+}
+
 fn grows_linearly(pipeline: &'static str) {
     // Vectors double, so what is allocated may be up to twice what is used.
     const ALLOWED: [u64; 3] = [15, 15, 20];
     let check = move || {
-        for shape in Shape::ALL {
-            let (small, large) = (cost(pipeline, &shape.module(SMALL)), cost(pipeline, &shape.module(10 * SMALL)));
-            assert!(
-                (0..3).all(|i| large[i] <= ALLOWED[i] * small[i]),
-                "{}: {small:?} grows to {large:?}",
-                shape.name()
-            );
+        let modules = |size: u32| {
+            let shapes = Shape::ALL.map(|shape| (shape.name(), shape.module(size)));
+            shapes.into_iter().chain(handler_shapes(size))
+        };
+        for ((name, small), (_, large)) in modules(SMALL).zip(modules(10 * SMALL)) {
+            let (small, large) = (cost(pipeline, &small), cost(pipeline, &large));
+            assert!((0..3).all(|i| large[i] <= ALLOWED[i] * small[i]), "{name}: {small:?} grows to {large:?}");
         }
     };
     // A pass that recursed on the depth of its input would overflow this stack.

@@ -173,7 +173,7 @@ impl Translator<'_> {
 
     /// A zeroed cell with its header.
     fn allocate(&mut self, bytes: u32, shape: ShapeId, kind: Kind) -> Value {
-        let cell = self.builder.emit(Operator::numbered(Opcode::Allocate, Type::Tagged, bytes), &[]);
+        let cell = self.builder.emit(Operator::allocate(bytes), &[]);
         self.set_shape(cell, shape);
         let kind = self.int(kind as i32);
         self.store(cell, KIND, kind);

@@ -111,15 +111,17 @@ impl Inliner {
     fn settle(&mut self, place: usize) -> bool {
         let candidate = &self.candidates[place];
         let (mut size, mut nesting) = (candidate.size, 0);
+        // A call with a handler of the candidate's own stays a call.
+        let catches: bool = candidate.code.opcodes.contains(Opcode::JumpIfThrown);
         let mut is_leaf = !OTHER_CALLS.iter().any(|&op| candidate.code.opcodes.contains(op));
         for callee in candidate.callees() {
             match self.place(callee).map(|place| &self.candidates[place]).filter(|callee| callee.size <= CALL_SIZE) {
-                Some(trivial) => {
+                Some(trivial) if !catches => {
                     size -= CALL_SIZE - trivial.size;
                     is_leaf &= trivial.is_leaf;
                     nesting = nesting.max(trivial.nesting + 1);
                 }
-                None => is_leaf = false,
+                Some(_) | None => is_leaf = false,
             }
         }
         let candidate = &mut self.candidates[place];

@@ -4,15 +4,22 @@ use shoreline_ir_core::bytecode::{Builder, Label, Variable};
 use shoreline_ir_core::{Bytecode, Id, Opcode, Operator, Table, Type, Value};
 
 use super::Inliner;
+use crate::translate::{Handler, throw};
 
 /// What kind of call a copy takes the place of.
 #[derive(Clone, Copy)]
 pub(crate) enum Site {
     /// The callee's returns go on in the caller, and its tail calls become ordinary ones: they have the caller's frame
-    /// above them either way.
-    Inner,
+    /// above them either way. What it does not catch goes to the caller's handler, if there is one.
+    Inner(Option<Handler>),
     /// The callee's ways out are the caller's, so its tail calls stay what they are.
     Tail,
+}
+
+impl Site {
+    fn handler(self) -> Option<Handler> {
+        if let Site::Inner(handler) = self { handler } else { None }
+    }
 }
 
 /// Maps the callee's values and variables to the caller's.
@@ -74,7 +81,7 @@ impl Splicer {
                     let cases: Vec<Label> = table.cases.iter().copied().map(target).collect();
                     builder.switch(self.inputs[0], &cases, target(table.default));
                 }
-                Opcode::Return | Opcode::TailCall | Opcode::TailCallIndirect if matches!(site, Site::Inner) => {
+                Opcode::Return | Opcode::TailCall | Opcode::TailCallIndirect if matches!(site, Site::Inner(_)) => {
                     let returned: Option<Value> = match op.opcode {
                         Opcode::Return => self.inputs.first().copied(),
                         _ => self.call(builder, inliner, as_inner_call(op, callee.unit.result), site),
@@ -89,9 +96,12 @@ impl Splicer {
                     }
                 }
                 Opcode::TailCall => _ = self.call(builder, inliner, op, Site::Tail),
-                Opcode::Call | Opcode::CallIndirect => {
-                    self.values[value] = self.call(builder, inliner, op, Site::Inner).unwrap_or(Value::NONE);
+                Opcode::Call | Opcode::CallIndirect if code.opcode(Value(value.0 + 1)) != Opcode::JumpIfThrown => {
+                    let result: Option<Value> = self.call(builder, inliner, op, Site::Inner(site.handler()));
+                    self.values[value] = result.unwrap_or(Value::NONE);
                 }
+                Opcode::JumpIfThrown => builder.jump_if_thrown(label(op.label())),
+                Opcode::Throw => throw(builder, site.handler(), self.inputs[0]),
                 _ => {
                     let op = builder.adopt(&callee.unit, op);
                     self.values[value] = builder.emit(op, &self.inputs);
@@ -110,6 +120,7 @@ impl Splicer {
             return self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs, site);
         }
         let result: Value = builder.emit(op, &self.inputs);
+        site.handler().inspect(|handler| builder.jump_if_thrown(handler.landing));
         (op.ty != Type::Void).then_some(result)
     }
 

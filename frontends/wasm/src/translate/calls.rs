@@ -43,7 +43,16 @@ impl Function<'_> {
     /// Calls code that runs in `context`, with the arguments on the stack.
     fn call_code(&mut self, code: Value, context: Value, ty: &FuncType) {
         self.b.inputs.extend([code, context]);
-        self.emit_call(Operator::new(Opcode::CallIndirect, returned_type(ty)), ty.params().len());
+        self.call_function(Operator::new(Opcode::CallIndirect, returned_type(ty)), ty);
+    }
+
+    /// Emits a call that may throw.
+    #[inline]
+    fn call_function(&mut self, op: Operator, ty: &FuncType) {
+        self.emit_call(op, ty.params().len());
+        if let Some(handler) = self.b.tries.handler() {
+            self.b.builder.jump_if_thrown(handler.landing);
+        }
     }
 
     /// The code and the context of an import.
@@ -60,7 +69,7 @@ impl Function<'_> {
             self.call_code(code, context, ty);
         } else if let Some(callee) = self.inliner.choose(function, self.loop_depth, &mut self.inline_budget) {
             let first = self.b.stack.len() - ty.params().len();
-            let site: Site = Site::Inner;
+            let site: Site = Site::Inner(self.b.tries.handler());
             let result = self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, &self.b.stack[first..], site);
             self.b.stack.truncate(first);
             if !self.b.builder.is_reachable() {
@@ -68,7 +77,7 @@ impl Function<'_> {
             }
             self.b.stack.extend(result);
         } else {
-            self.emit_call(Operator::call(returned_type(ty), function), ty.params().len());
+            self.call_function(Operator::call(returned_type(ty), function), ty);
         }
         self.load_further_results(ty);
     }

@@ -10,7 +10,7 @@ use super::Function;
 const INNERMOST_THEN_END: [u8; 2] = [0x00, 0x0B];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Block,
     /// Before its `else`, after which it is a block.
     If {
@@ -19,16 +19,20 @@ enum Kind {
     Loop {
         exit: Label,
     },
+    /// The body of a `try_table` or `try`.
+    Try,
+    /// A `try` after its first `catch` or `catch_all`.
+    Catch,
 }
 
 /// An open block.
 #[derive(Clone, Copy)]
 pub(super) struct Frame {
-    kind: Kind,
+    pub kind: Kind,
     /// Where a branch goes: to the end, or to a loop's back edge.
     target: Label,
     /// The height of the operand stack below the parameters.
-    height: u32,
+    pub height: u32,
     parameters: u32,
     results: u32,
     /// Where its part of [`Carriers::chosen`] starts, once there has been a branch.
@@ -108,6 +112,23 @@ impl Function<'_> {
         }
     }
 
+    /// Returns whether it has opened a frame.
+    pub(super) fn open_try(&mut self, ty: BlockType) -> bool {
+        let is_live: bool = !self.opens_dead();
+        if is_live {
+            self.open(Kind::Try, self.arity(ty));
+        }
+        is_live
+    }
+
+    /// Goes to the end of the innermost block, past what follows within it.
+    pub(super) fn skip_to_end(&mut self) {
+        if self.b.builder.is_reachable() {
+            let end = self.carry_to(0);
+            self.b.builder.jump(end);
+        }
+    }
+
     pub(super) fn visit_loop(&mut self, ty: BlockType) {
         if self.opens_dead() {
             return;
@@ -134,10 +155,7 @@ impl Function<'_> {
         if self.dead_depth > 0 {
             return;
         }
-        if self.b.builder.is_reachable() {
-            let end = self.carry_to(0);
-            self.b.builder.jump(end);
-        }
+        self.skip_to_end();
         let frame = self.b.frames.last_mut().expect("validated");
         let Kind::If { otherwise } = std::mem::replace(&mut frame.kind, Kind::Block) else { unreachable!("validated") };
         self.b.builder.bind(otherwise);
@@ -160,6 +178,14 @@ impl Function<'_> {
             }
             Kind::If { .. } => {
                 self.visit_else();
+                self.end_block(frame.target);
+            }
+            Kind::Try => {
+                self.end_try(0);
+                self.end_block(frame.target);
+            }
+            Kind::Catch => {
+                self.end_catches();
                 self.end_block(frame.target);
             }
             Kind::Block => self.end_block(frame.target),
@@ -214,7 +240,7 @@ impl Function<'_> {
 
     /// Prepares a branch to the frame at `depth`, and returns its label.
     #[inline]
-    fn carry_to(&mut self, depth: u32) -> Label {
+    pub(super) fn carry_to(&mut self, depth: u32) -> Label {
         let index = self.b.frames.len() - 1 - depth as usize;
         if self.b.frames[index].branch_arity() > 0 {
             let mut frame = self.b.frames[index];

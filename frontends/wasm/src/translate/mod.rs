@@ -8,6 +8,7 @@ mod atomics;
 mod bulk;
 mod calls;
 mod control;
+mod exceptions;
 mod instance;
 mod memory;
 mod numeric;
@@ -29,6 +30,8 @@ use crate::parse::FEATURES;
 use crate::types::{machine_type, returned_type, value_type};
 use crate::{Error, FuncType, MemoryType, ModuleInfo, ParsedModule};
 use control::{Carriers, Frame};
+use exceptions::Tries;
+pub(crate) use exceptions::{Handler, throw};
 use visitor::Visitor;
 
 /// A body within its limit of bytes gives fewer operations than this, unless its branches carry hundreds of values.
@@ -48,6 +51,7 @@ struct Buffers {
     stack: Vec<Value>,
     frames: Vec<Frame>,
     carriers: Carriers,
+    tries: Tries,
     /// The parameters of each open `if`, kept for its `else`.
     saved: Vec<Value>,
     inputs: Vec<Value>,
@@ -104,6 +108,7 @@ impl Translator {
         b.stack.clear();
         b.frames.clear();
         b.carriers.clear();
+        b.tries.clear();
         b.saved.clear();
         b.parameters.clear();
         b.parameters.extend(ty.params().iter().copied().map(machine_type));

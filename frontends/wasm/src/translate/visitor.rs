@@ -66,6 +66,7 @@ macro_rules! note_subject {
     (gc ArrayFill $visitor:expr) => { note_subject!(@at 3, $visitor) };
     (gc $op:ident $visitor:expr) => { note_subject!(@at 0, $visitor) };
     (function_references $op:ident $visitor:expr) => { note_subject!(@at 0, $visitor) };
+    (exceptions ThrowRef $visitor:expr) => { note_subject!(@at 0, $visitor) };
     (@at $depth:literal, $visitor:expr) => {
         $visitor.function.subject = $visitor.validator.get_operand_type($depth).flatten()
     };
@@ -89,10 +90,12 @@ macro_rules! translate {
     (reference_types $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (acquire_release_atomics $($call:tt)*) => { translate!(@refused ACQUIRE_RELEASE_ATOMICS) };
     (custom_descriptors $($call:tt)*) => { translate!(@refused CUSTOM_DESCRIPTORS) };
-    (exceptions $($call:tt)*) => { translate!(@refused EXCEPTIONS) };
+    (exceptions TryTable $($call:tt)*) => { translate!(@always $($call)*) };
+    (exceptions $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (function_references $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
     (gc $op:ident $($call:tt)*) => { translate!(@live $($call)*) };
-    (legacy_exceptions $($call:tt)*) => { translate!(@refused LEGACY_EXCEPTIONS) };
+    (legacy_exceptions Rethrow $($call:tt)*) => { translate!(@live $($call)*) };
+    (legacy_exceptions $op:ident $($call:tt)*) => { translate!(@always $($call)*) };
     (memory_control $($call:tt)*) => { translate!(@refused MEMORY_CONTROL) };
     (shared_everything_threads $($call:tt)*) => { translate!(@refused SHARED_EVERYTHING_THREADS) };
     (stack_switching $($call:tt)*) => { translate!(@refused STACK_SWITCHING) };
