@@ -120,7 +120,7 @@ impl<'a> Launcher<'a> {
         if let Some(advice) = &order.task.missing {
             return Ok(Err(Failure::new(Status::Absent, advice)));
         }
-        let is_script: bool = self.programs[order.block.program].language() == Language::Js;
+        let is_script: bool = self.programs[order.block.program].language == Language::Js;
         let replays: bool = is_script && !order.task.groups.iter().all(|group| group.runs_the_program());
         Ok(replays.then(|| self.recording(order)).transpose()?.transpose())
     }
@@ -178,7 +178,7 @@ impl<'a> Launcher<'a> {
         });
         for row in &mut rows {
             row.program.clone_from(&listed.program.name);
-            row.language = listed.language();
+            row.language = listed.language;
             row.role = listed.role;
             row.pipeline.clone_from(&self.pipeline(task).name);
             row.repetition = block.repetition;

@@ -174,7 +174,7 @@ fn demand(config: &Config, programs: &[Listed], tools: &Tools) -> Demand {
             let ways = ways.iter().filter(|way| cached || !matches!(way.group, Group::CompileCache | Group::RunCache));
             for (pipeline, spec) in config.pipelines.iter().enumerate() {
                 let name = if pipeline == twin { &config.baseline } else { &spec.name };
-                if !section.pipelines.contains(name) || (spec.javascript_only && listed.language() != Language::Js) {
+                if !section.pipelines.contains(name) || (spec.javascript_only && listed.language != Language::Js) {
                     continue;
                 }
                 for way in ways.clone().filter(|way| way.group.applies(&listed.program, &spec.recipe)) {

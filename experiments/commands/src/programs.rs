@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use shoreline_corpus::{Cache, Program, sha256};
 use shoreline_report::format::{Language, ProgramInfo, Role};
+use wasmparser::CompositeInnerType::{Array, Struct};
+use wasmparser::{Parser, Payload, SubType};
 
 use crate::config::Config;
 use crate::error::{At, Result};
@@ -18,6 +20,7 @@ pub struct Listed {
     pub program: Program,
     /// The name of the entry that it came from.
     corpus: String,
+    pub language: Language,
     pub role: Role,
     pub bytes: u64,
     /// The positions of the sections that list it.
@@ -27,13 +30,6 @@ pub struct Listed {
 }
 
 impl Listed {
-    pub fn language(&self) -> Language {
-        match self.program.language {
-            shoreline_corpus::Language::Wasm => Language::Wasm,
-            shoreline_corpus::Language::JavaScript => Language::Js,
-        }
-    }
-
     pub fn info(&self) -> ProgramInfo {
         ProgramInfo {
             name: self.program.name.clone(),
@@ -57,7 +53,8 @@ impl Listed {
     pub fn for_worker(&self) -> protocol::Program {
         let Program { files, args, stdin, folder, output_file, expected, iterations, .. } = self.program.clone();
         protocol::Program {
-            language: self.language(),
+            // Workers treat all modules alike, and those of an older build know no other word.
+            language: if self.language == Language::Js { Language::Js } else { Language::Wasm },
             files,
             args,
             stdin,
@@ -98,6 +95,7 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
                 let generated = entry.generate.is_some() || entry.builtin.as_deref() == Some("shapes");
                 listed.push(Listed {
                     corpus: entry.name.clone().or_else(|| entry.builtin.clone()).unwrap_or_default(),
+                    language: language(&program)?,
                     role: match (generated, program.held_out) {
                         (true, _) => Role::Generated,
                         (false, true) => Role::HeldOut,
@@ -121,6 +119,27 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
         }
     }
     Ok(listed)
+}
+
+fn language(program: &Program) -> Result<Language> {
+    Ok(match program.language {
+        shoreline_corpus::Language::JavaScript => Language::Js,
+        shoreline_corpus::Language::Wasm => {
+            let source: Vec<u8> = fs::read(&program.files[0]).at(&program.files[0])?;
+            // What does not parse is reported when it is compiled.
+            let uses_gc: bool = wat::parse_bytes(&source).is_ok_and(|module| declares_objects(&module));
+            if uses_gc { Language::WasmGc } else { Language::Wasm }
+        }
+    })
+}
+
+/// Whether a module has a struct or array type.
+fn declares_objects(module: &[u8]) -> bool {
+    let is_object = |ty: &SubType| matches!(ty.composite_type.inner, Struct(_) | Array(_));
+    Parser::new(0).parse_all(module).map_while(|payload| payload.ok()).any(|payload| match payload {
+        Payload::TypeSection(groups) => groups.into_iter().flatten().any(|group| group.types().any(is_object)),
+        _ => false,
+    })
 }
 
 /// What a program is, is given and must answer, wherever its files lie.

@@ -10,7 +10,20 @@ use crate::program::fingerprint;
 use crate::{Cache, Entry};
 
 /// The names that [`Entry::builtin`] accepts.
-pub const BUILTINS: [&str; 6] = ["kernels", "scripts", "shapes", "real", "real-compile-only", "octane"];
+pub const BUILTINS: [&str; 12] = [
+    "kernels",
+    "kernels-simd",
+    "objects",
+    "scripts",
+    "shapes",
+    "real",
+    "real-compile-only",
+    "real-simd",
+    "large",
+    "kotlin",
+    "dart",
+    "octane",
+];
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Shape;
 
-/// Where programs come from and how they run. Exactly one of `builtin`, `files`, `scripts`, `c`, `go`, `rust` and
-/// `generate` is set. Paths are relative to the config, and `{package}` in one stands for the unpacked `package`.
+/// Where programs come from and how they run. Exactly one of `builtin`, `files`, `scripts`, `c`, `go`, `rust`,
+/// `kotlin` and `generate` is set. Paths are relative to the config, and `{package}` in one stands for the unpacked
+/// `package`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Entry {
@@ -33,6 +34,9 @@ pub struct Entry {
     /// A Cargo package with one binary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rust: Option<RustBuild>,
+    /// Patterns of the source files of one Kotlin program.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kotlin: Vec<String>,
     /// Generated modules: a program for each size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generate: Option<Generate>,
@@ -50,6 +54,9 @@ pub struct Entry {
     /// The arguments after the program's name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
+    /// The folder to run in, in place of that of the program's file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// A file to feed to standard input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stdin: Option<String>,

@@ -48,6 +48,7 @@ enum Source {
     },
     Go(String),
     Rust(RustBuild),
+    Kotlin(Vec<String>),
     Shape(Shape, u32),
 }
 
@@ -95,6 +96,8 @@ impl Resolver<'_> {
             vec![(name()?, Source::Go(source.clone()))]
         } else if let Some(build) = &entry.rust {
             vec![(name()?, Source::Rust(build.clone()))]
+        } else if !entry.kotlin.is_empty() {
+            vec![(name()?, Source::Kotlin(entry.kotlin.clone()))]
         } else if let Some(generate) = &entry.generate {
             let name = entry.name.as_deref().unwrap_or(generate.shape.name());
             generate.sizes.iter().map(|&size| (format!("{name}-{size}"), Source::Shape(generate.shape, size))).collect()
@@ -127,6 +130,7 @@ impl Resolver<'_> {
             Source::C { build, level } => with_toolchain(builder.c(build, level)?),
             Source::Go(source) => with_toolchain(builder.go(source)?),
             Source::Rust(build) => with_toolchain(builder.rust(build)?),
+            Source::Kotlin(sources) => with_toolchain(builder.kotlin(sources)?),
             Source::Shape(shape, size) => (vec![self.store(name, &shape.module(*size))?], None),
         };
         let contents = files.iter().map(|file| fs::read(file).at(file)).collect::<Result<Vec<_>, _>>()?;
@@ -142,12 +146,19 @@ impl Resolver<'_> {
         };
         // A run must not write into the cache.
         let cache = std::path::absolute(self.cache.root()).at(self.cache.root())?;
+        let folder: Option<PathBuf> = match &entry.folder {
+            Some(folder) => Some(roots.path(folder)?),
+            None => main.parent().filter(|folder| !folder.starts_with(cache)).map(Path::to_owned),
+        };
+        if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(problem(entry, format!("`{}` is not a folder", folder.display())));
+        }
         Ok(Program {
             name: name.clone(),
             language: if is_script { Language::JavaScript } else { Language::Wasm },
             args: entry.args.clone(),
             stdin: entry.stdin.as_ref().map(|file| roots.path(file)).transpose()?,
-            folder: main.parent().filter(|folder| !folder.starts_with(cache)).map(Path::to_owned),
+            folder,
             output_file: entry.output_file.clone(),
             expected,
             iterations: entry.iterations,
@@ -180,7 +191,7 @@ fn problem(entry: &Entry, problem: impl Into<String>) -> Error {
 
 /// Refuses an entry of which some key would have no effect.
 fn check(entry: &Entry) -> Result<(), Error> {
-    let Entry { builtin, files, scripts, c, go, rust, generate, .. } = entry;
+    let Entry { builtin, files, scripts, c, go, rust, kotlin, generate, .. } = entry;
     let kinds = [
         builtin.is_some(),
         !files.is_empty(),
@@ -188,12 +199,13 @@ fn check(entry: &Entry) -> Result<(), Error> {
         c.is_some(),
         go.is_some(),
         rust.is_some(),
+        !kotlin.is_empty(),
         generate.is_some(),
     ];
     if kinds.iter().filter(|&&is_set| is_set).count() != 1 {
         return Err(problem(
             entry,
-            "set exactly one of `builtin`, `files`, `scripts`, `c`, `go`, `rust` and `generate`",
+            "set exactly one of `builtin`, `files`, `scripts`, `c`, `go`, `rust`, `kotlin` and `generate`",
         ));
     }
     if entry.expected_output.is_some() && entry.expected_sha256.is_some() {

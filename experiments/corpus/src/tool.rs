@@ -23,6 +23,7 @@ pub(crate) const CARGO_FOR_WASM: Tool =
 /// Found as Cargo finds it.
 pub(crate) const RUSTC: Tool = Tool { name: "rustc", variable: "RUSTC", ..CARGO_FOR_WASM };
 pub(crate) const GO: Tool = Tool { name: "go", variable: "SHORELINE_GO", advice: "needs Go 1.21 or later" };
+pub(crate) const JAVA: Tool = Tool { name: "java", variable: "SHORELINE_JAVA", advice: "needs Java 17 or later" };
 pub(crate) const CLANG: Tool = Tool {
     name: "clang",
     variable: "SHORELINE_CLANG",

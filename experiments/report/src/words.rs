@@ -127,6 +127,7 @@ pub fn capitalised(text: &str) -> String {
 pub fn language(language: Language) -> &'static str {
     match language {
         Language::Wasm => "Wasm",
+        Language::WasmGc => "Wasm GC",
         Language::Js => "JavaScript",
     }
 }

@@ -67,7 +67,7 @@ fn subject(request: &Request) -> Result<Box<dyn Subject + '_>, Failure> {
     Ok(match (request.pipeline.kind, request.program.language) {
         #[cfg(feature = "cranelift")]
         (PipelineKind::Cranelift, _) => Box::new(cranelift::Cranelift::new(request)?),
-        (_, Language::Wasm) => Box::new(wasm::Wasm::new(request)?),
+        (_, Language::Wasm | Language::WasmGc) => Box::new(wasm::Wasm::new(request)?),
         (_, Language::Js) => Box::new(javascript::JavaScript::new(request)),
     })
 }

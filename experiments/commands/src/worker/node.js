@@ -180,4 +180,5 @@ try {
   (orders.compilations ? measureCompilations : orders.language === "wasm" ? runModule : runScripts)();
 } catch (error) {
   reply.error = String(error);
+  if (orders.language === "wasm" && error instanceof WebAssembly.CompileError) reply.refusal = error.message;
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use shoreline_report::format::{Language, PipelineKind, Sample, Status, phase};
 
-use super::surroundings::{Surroundings, at, module_bytes};
+use super::surroundings::{Surroundings, at, module_bytes, refused_by_peer};
 use super::{compilation, execution, javascript, witness};
 use crate::child::{die_with_parent, with_last_words};
 use crate::group::Group;
@@ -29,8 +29,11 @@ const EAGER: [&str; 6] = [
     "--no-wasm-native-module-cache-enabled",
 ];
 
+/// Parts of WebAssembly 3.0 that Node 22 has, but not by default.
+const PROPOSALS: [&str; 2] = ["--experimental-wasm-exnref", "--experimental-wasm-memory64"];
+
 fn flags(kind: PipelineKind) -> Vec<&'static str> {
-    let eager = |choice: &[&'static str]| [&EAGER, choice].concat();
+    let eager = |choice: &[&'static str]| [&EAGER[..], &PROPOSALS, choice].concat();
     match kind {
         PipelineKind::V8Turbofan => eager(&["--no-turboshaft-wasm"]),
         PipelineKind::V8Turboshaft => eager(&["--turboshaft-wasm", "--turboshaft-wasm-instruction-selection-staged"]),
@@ -49,10 +52,15 @@ struct Findings {
     called: usize,
     consulted: Vec<PathBuf>,
     error: Option<String>,
+    /// Why the program's module did not compile.
+    refusal: Option<String>,
 }
 
 pub fn measure(request: &Request, group: Group) -> Result<Vec<Sample>, Failure> {
     let ended = Ended::run(request, group, Surroundings::new(&request.program)?)?;
+    if let Some(cause) = ended.findings.refusal.as_ref() {
+        return Err(refused_by_peer("V8", &module_bytes(&request.program)?, cause));
+    }
     if group == Group::CompileTime { ended.compile_rows() } else { ended.run_rows(request.program.language) }
 }
 
@@ -75,7 +83,7 @@ impl<'a> Ended<'a> {
         };
         let create = |path: &Path| File::create(path).map_err(at(path));
         let files: Vec<PathBuf> = match program.language {
-            Language::Wasm => vec![write("module.wasm", &module_bytes(program)?)?],
+            Language::Wasm | Language::WasmGc => vec![write("module.wasm", &module_bytes(program)?)?],
             Language::Js => program.files.clone(),
         };
         let (reply, printed) = (exchange.join("reply.json"), exchange.join("stdout"));
@@ -113,7 +121,7 @@ impl<'a> Ended<'a> {
         let in_folder = surroundings.watcher();
         for path in &findings.consulted {
             match program.language {
-                Language::Wasm => in_folder(&surroundings.folder.join(path)),
+                Language::Wasm | Language::WasmGc => in_folder(&surroundings.folder.join(path)),
                 Language::Js if path.starts_with(&surroundings.folder) => in_folder(path),
                 Language::Js => witness::consulted(path),
             }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, Cursor, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use shoreline::Wasi;
 use shoreline_corpus::sha256;
 use shoreline_report::format::Status;
+use wasmparser::{Validator, WasmFeatures};
 
 use super::witness;
 use crate::child::with_last_words;
@@ -25,6 +27,14 @@ pub fn module_bytes(program: &Program) -> Result<Vec<u8>, Failure> {
     let path = &program.files[0];
     let bytes = fs::read(path).map_err(at(path))?;
     Ok(wat::parse_bytes(&bytes).map_err(Failure::error)?.into_owned())
+}
+
+/// What it means that `peer` does not compile `module`: unless that is invalid, the peer lacks something that it uses.
+pub fn refused_by_peer(peer: &str, module: &[u8], cause: impl Display) -> Failure {
+    match Validator::new_with_features(WasmFeatures::all()).validate_all(module) {
+        Ok(_) => Failure::new(Status::Absent, format!("{peer} cannot compile this valid module: {cause}")),
+        Err(_) => Failure::error(cause),
+    }
 }
 
 /// One output stream, in memory. It is bounded, so that a program that prints for ever meets only its time limit.

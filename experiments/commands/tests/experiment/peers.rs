@@ -127,3 +127,19 @@ fn v8_s_pipelines_take_turns_or_are_absent_under_an_older_node() {
         assert!(own().count() > 0 && own().all(|row| row.status == Status::Absent));
     }
 }
+
+#[test]
+#[ignore = "needs node"]
+fn a_valid_module_that_a_peer_cannot_compile_is_absent_and_an_invalid_one_fails() {
+    let lab = Lab::with_programs("", &[]);
+    // V8 allows no table to start with as many elements.
+    lab.write("vast.wat", "(module (table i64 0x10000000000 funcref))");
+    lab.configure("pipelines = \"node\"\nrepetitions = 1\nmetrics = \"run\"", "files = [\"*.wat\"]");
+    lab.measure().exits(0);
+    assert_eq!(run_statuses(&lab, "node"), [Status::Absent]);
+    assert!(lab.rows("out")[0].detail.starts_with("V8 cannot compile this valid module"));
+
+    lab.write("wrong.wat", "(module (func i32.add))");
+    lab.measure().exits(1);
+    assert_eq!(run_statuses(&lab, "node"), [Status::Absent, Status::Error]);
+}

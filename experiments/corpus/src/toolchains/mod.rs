@@ -1,8 +1,9 @@
-//! Builds C, Go and Rust to WebAssembly.
+//! Builds C, Go, Rust and Kotlin to WebAssembly.
 
 mod builds;
 mod c;
 mod go;
+mod kotlin;
 mod rust;
 
 use std::path::PathBuf;

@@ -25,6 +25,17 @@ fn is_c_source(entry: &std::io::Result<fs::DirEntry>) -> bool {
 }
 
 #[test]
+fn a_vectorised_kernel_is_another_build_of_its_code_base() {
+    let project = Project::with(&[]);
+    let (plain, vectorised) =
+        (project.entry("builtin = 'kernels'").unwrap(), project.entry("builtin = 'kernels-simd'").unwrap());
+    assert_eq!(vectorised.len(), fs::read_dir("programs/kernels-simd").unwrap().count());
+    for program in vectorised {
+        assert!(plain.iter().any(|other| other.code_base == program.code_base), "{}", program.name);
+    }
+}
+
+#[test]
 fn scripts_are_javascript() {
     let programs = Project::with(&[]).entry("builtin = 'scripts'\niterations = 3").unwrap();
     assert!(names(&programs).contains(&"treap"));
@@ -39,7 +50,15 @@ fn filters_choose_by_name() {
 
 #[test]
 fn fetched_corpora_are_named_without_fetching() {
-    for (builtin, program) in [("real", "sqlite-O2"), ("real-compile-only", "resvg"), ("octane", "splay")] {
+    for (builtin, program) in [
+        ("real", "sqlite-O2"),
+        ("real-compile-only", "resvg"),
+        ("octane", "splay"),
+        ("real-simd", "rapier"),
+        ("large", "yosys"),
+        ("kotlin", "kotlin-ledger"),
+        ("dart", "dart-format-O2"),
+    ] {
         let project = Project::with(&[]);
         let error = project.entry(&format!("builtin = '{builtin}'\nonly = ['absent']")).unwrap_err();
         assert!(error.to_string().contains(program), "{error}");

@@ -22,6 +22,17 @@ fn files_run_in_their_own_folder_with_their_input_and_output() {
 }
 
 #[test]
+fn an_entry_may_name_the_folder_to_run_in() {
+    let project = Project::with(&[("a.wat", "(module)"), ("data/input", "")]);
+    let programs = project.entry("files = ['a.wat']\nfolder = 'data'").unwrap();
+    assert_eq!(programs[0].folder, Some(project.path().join("data")));
+    for (folder, cause) in [("data/input", "is not a folder"), ("absent", "absent: No such file")] {
+        let error = project.entry(&format!("files = ['a.wat']\nfolder = '{folder}'")).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn files_of_one_name_are_told_apart() {
     let project = Project::with(&[("a/x.wat", ""), ("b/x.wat", ""), ("b/x.js", ""), ("b/y.js", "")]);
     let programs = project.entry("files = ['*/*.wat', 'b/*']").unwrap();

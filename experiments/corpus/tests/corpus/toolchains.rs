@@ -39,17 +39,19 @@ fn resolve_with(project: &Project, entry: &str, variables: &[(&str, &str)]) -> V
 #[test]
 fn a_missing_tool_is_named() {
     serve();
-    let project = Project::with(&[("a.c", ""), ("a.go", ""), ("Cargo.toml", ""), ("src/main.rs", "")]);
+    let project = Project::with(&[("a.c", ""), ("a.go", ""), ("a.kt", ""), ("Cargo.toml", ""), ("src/main.rs", "")]);
     let package = format!("package = {{ registry = 'npm', name = 'a', version = '1', sha256 = '{}' }}", "0".repeat(64));
     for (tool, keys) in [
         ("clang", "c.sources = ['a.c']"),
         ("go", "go = 'a.go'"),
         ("cargo", "rust.folder = '.'"),
+        ("npm", "kotlin = ['a.kt']"),
         ("npm", &format!("files = ['{{package}}/a.wasm']\n{package}")),
     ] {
+        let subject = if keys.starts_with("kotlin") { "kotlin-compiler" } else { "a" };
         let variable = format!("SHORELINE_{}", tool.to_uppercase());
         let said = resolve_with(&project, &format!("name = 'a'\n{keys}"), &[("PATH", "/absent"), (&variable, tool)]);
-        assert!(said.last().unwrap().starts_with(&format!("cannot start `{tool}` to make a")), "{said:?}");
+        assert!(said.last().unwrap().starts_with(&format!("cannot start `{tool}` to make {subject}")), "{said:?}");
     }
     assert_eq!(fs::read_dir(project.path().join("cache/.shoreline-drafts")).unwrap().count(), 0);
 }

@@ -1,6 +1,6 @@
 //! Claims about the quality of the generated code.
 
-use super::{BOTH, Case, Claim, Evidence, Judged, Notation, Setting, TWICE, figures};
+use super::{Case, Claim, EVERY_LANGUAGE, Evidence, Judged, Notation, Setting, TWICE, figures};
 use crate::chart::{Axis, Figure};
 use crate::data::{Dataset, Measure, Pair, ProgramId};
 use crate::format::{Language, metric, phase};
@@ -49,7 +49,7 @@ pub(super) const V9: Claim = Claim {
     quantity: "run time of the sea, cloning off / on",
     threshold: Threshold::RatioAtLeast(MARGIN),
     notation: Notation::Times,
-    languages: BOTH,
+    languages: EVERY_LANGUAGE,
     settings: TWICE,
     evidence: |case| {
         let mean = case.compare(without_cloning(case)?, Measure::RUN_TIME, &[SPILLS, Measure::CODE_SIZE])?;

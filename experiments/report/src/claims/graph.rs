@@ -1,6 +1,6 @@
 //! Claims about the shape and the size of the graph. They rest on counters, which repeat exactly.
 
-use super::{BOTH, Case, Claim, Evidence, Judged, Notation, ON_SON, Setting, TWICE, figures};
+use super::{Case, Claim, EVERY_LANGUAGE, Evidence, Judged, Notation, ON_SON, Setting, TWICE, figures};
 use crate::chart::{Axis, Figure, Guide, Mark};
 use crate::data::{Dataset, Measure, PipelineId, ProgramId};
 use crate::format::metric::{self, Unit};
@@ -14,7 +14,7 @@ pub(super) const V5: Claim = Claim {
     quantity: "live nodes that are pinned when optimisation ends",
     threshold: Threshold::AtLeast(0.5),
     notation: Notation::Percent,
-    languages: BOTH,
+    languages: EVERY_LANGUAGE,
     settings: TWICE,
     evidence: |case| {
         let optimising: Vec<&str> = optimising_phases(case.data);
@@ -64,7 +64,7 @@ pub(super) const C3: Claim = Claim {
     quantity: "functions with a working set of at most 512 KiB",
     threshold: Threshold::AtLeast(0.95),
     notation: Notation::Percent,
-    languages: BOTH,
+    languages: EVERY_LANGUAGE,
     settings: ON_SON,
     evidence: |case| {
         let wide: Option<PipelineId> = case.hobbled("layout");
@@ -93,7 +93,7 @@ fn share_within(case: &Case<'_>, pipeline: Option<PipelineId>, bytes: f64) -> Op
 fn working_set_figure(data: &Dataset, judged: &Judged) -> Option<Figure> {
     let guide = Guide { value: L2_BYTES, label: format!("claim: {} below", C3.bound()) };
     let axis: Axis = Axis::logarithmic("working set", Unit::Bytes).with_guide(guide);
-    let series = BOTH.iter().flat_map(|&language| {
+    let series = EVERY_LANGUAGE.iter().flat_map(|&language| {
         let case = Case::new(data, language, Setting::AtBest);
         [(case.sea(), "compact"), (case.hobbled("layout"), "wide")].map(|(pipeline, label)| {
             let functions = pipeline.map(|pipeline| {

@@ -17,14 +17,19 @@ use crate::format::metric::Source;
 use crate::stats::{Estimate, Series, Threshold, Verdict};
 use crate::words;
 
-const BOTH: &[Language] = &[Language::Wasm, Language::Js];
+const EVERY_LANGUAGE: &[Language] = &Language::ALL;
 const TWICE: &[Setting] = &[Setting::AsBuilt, Setting::AtBest];
 const ON_SON: &[Setting] = &[Setting::AtBest];
 
 pub const CLAIMS: [&Claim; 6] = [&speed::V1, &speed::V2, &graph::V5, &code::V7, &code::V9, &graph::C3];
 
 /// A verdict on a mean needs programs from this many source projects.
-pub const FEWEST_CODE_BASES: usize = 15;
+pub fn fewest_code_bases(language: Language) -> usize {
+    match language {
+        Language::Wasm | Language::Js => 15,
+        Language::WasmGc => 8,
+    }
+}
 
 pub struct Claim {
     pub id: &'static str,
@@ -73,20 +78,21 @@ impl Claim {
     fn judge(&'static self, data: &Dataset) -> Judged {
         let judge = |(language, setting): (Language, Setting)| {
             let evidence: Evidence = (self.evidence)(&Case::new(data, language, setting))?;
-            let (verdict, qualification) = self.verdict(&evidence);
+            let (verdict, qualification) = self.verdict(&evidence, language);
             Some(Judgement { language, setting, verdict, qualification, evidence })
         };
         let cases = self.languages.iter().flat_map(|&language| self.settings.iter().map(move |&s| (language, s)));
         Judged { claim: self, judgements: cases.filter_map(judge).collect() }
     }
 
-    fn verdict(&self, evidence: &Evidence) -> (Option<Verdict>, Option<String>) {
+    fn verdict(&self, evidence: &Evidence, language: Language) -> (Option<Verdict>, Option<String>) {
         if let Some(objection) = evidence.objection {
             return (None, Some(objection.to_owned()));
         }
-        if evidence.code_bases < FEWEST_CODE_BASES {
+        let fewest: usize = fewest_code_bases(language);
+        if evidence.code_bases < fewest {
             let found: String = words::count(evidence.code_bases, "code base");
-            return (None, Some(format!("{found}, where the method asks for {FEWEST_CODE_BASES}")));
+            return (None, Some(format!("{found}, where the method asks for {fewest}")));
         }
         let verdict: Verdict = self.threshold.judge(&evidence.estimate);
         let leans: bool = verdict == Verdict::Inconclusive && self.threshold.is_on_claimed_side(&evidence.estimate);

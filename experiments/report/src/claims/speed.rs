@@ -1,6 +1,6 @@
 //! Claims about the time and the cache misses of compilation.
 
-use super::{BOTH, Case, Claim, Evidence, Notation, TWICE, figures};
+use super::{Case, Claim, EVERY_LANGUAGE, Evidence, Notation, TWICE, figures};
 use crate::data::{Dataset, Measure};
 use crate::format::metric;
 use crate::format::phase::{self, Stage};
@@ -13,7 +13,7 @@ pub(super) const V1: Claim = Claim {
     quantity: "total compile time, sea / CFG",
     threshold: Threshold::RatioAtLeast(2.0),
     notation: Notation::Times,
-    languages: BOTH,
+    languages: EVERY_LANGUAGE,
     settings: TWICE,
     evidence: |case| case.compare(case.pair()?, Measure::TOTAL_TIME, &TIMES.map(|(_, measure)| measure)[1..]),
     figure: |data, judged| figures::measures(data, judged, |case| case.pair(), &TIMES),
@@ -32,7 +32,7 @@ pub(super) const V2: Claim = Claim {
     quantity: "middle-end L1 data misses at 32 KiB, sea / CFG",
     threshold: Threshold::RatioAtLeast(3.0),
     notation: Notation::Times,
-    languages: BOTH,
+    languages: EVERY_LANGUAGE,
     settings: TWICE,
     evidence: cache_misses,
     figure: |data, judged| {

@@ -185,7 +185,7 @@ impl Dataset {
 
     pub fn languages(&self) -> Vec<Language> {
         let present = |language: &Language| self.programs.iter().any(|program| program.language == *language);
-        [Language::Wasm, Language::Js].into_iter().filter(present).collect()
+        Language::ALL.into_iter().filter(present).collect()
     }
 
     /// Every program of `language`, generated shapes included.

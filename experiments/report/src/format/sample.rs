@@ -33,7 +33,7 @@ words! {
     Status {
         #[default]
         Ok = "ok",
-        /// The counter could not be read here; `detail` says what to install.
+        /// A counter or tool is missing here, or a peer lacks what the module uses; `detail` says which.
         Absent = "absent",
         /// The hardware counter shared its register with others, so the value is an extrapolation.
         Multiplexed = "multiplexed",
@@ -57,8 +57,14 @@ words! {
     Language {
         #[default]
         Wasm = "wasm",
+        /// A module that declares a struct or array type.
+        WasmGc = "wasm-gc",
         Js = "js",
     }
+}
+
+impl Language {
+    pub const ALL: [Language; 3] = [Language::Wasm, Language::WasmGc, Language::Js];
 }
 
 words! {

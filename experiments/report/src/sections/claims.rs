@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use crate::claims::{CLAIMS, FEWEST_CODE_BASES, Judged, Setting};
+use crate::claims::{CLAIMS, Judged, Setting, fewest_code_bases};
 use crate::data::Dataset;
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
+use crate::format::Language;
 use crate::format::guard;
 use crate::format::metric::Source;
 use crate::summary_file::decimal;
@@ -16,12 +17,16 @@ pub fn section(data: &Dataset, claims: &[Judged]) -> Section {
     if claims.is_empty() {
         return section;
     }
+    let mut fewest: String = words::count(fewest_code_bases(Language::Wasm), "code base");
+    if data.languages().contains(&Language::WasmGc) {
+        fewest += &format!(", or {} on Wasm GC", fewest_code_bases(Language::WasmGc));
+    }
     section.paragraph(format!(
         "V claims are from \"Land ahoy: leaving the Sea of Nodes\" (v8.dev, 2025). Each is judged as V8 built it \
          (son-turbofan against cfg-turboshaft) and at best (son against cfg). C claims are from Cliff Click's reply, \
          and are judged on son. A claim holds when its whole interval meets the threshold. When the whole interval \
          misses it, the effect is smaller than claimed if it lies on the claimed side of 1, and otherwise the claim \
-         does not hold. A verdict needs programs from {FEWEST_CODE_BASES} code bases; with fewer there is only a value."
+         does not hold. A verdict needs programs from {fewest}; with fewer there is only a value."
     ));
     section.table(verdicts(claims));
     let missing = CLAIMS.iter().filter(|claim| !claims.iter().any(|judged| judged.claim.id == claim.id));

@@ -116,9 +116,13 @@ fn predicate(ratio: &Estimate, is_time: bool) -> String {
 fn place(judged: &Judged, among: impl Fn(&Judgement) -> bool, chosen: impl Fn(&Judgement) -> bool) -> Option<String> {
     let cases: Vec<&Judgement> = judged.judgements.iter().filter(|judgement| among(judgement)).collect();
     let first: &Judgement = cases.iter().find(|judgement| chosen(judgement))?;
-    let is_everywhere =
-        judged.claim.languages.iter().all(|&on| cases.iter().any(|case| case.language == on && chosen(case)));
-    let place = if is_everywhere { String::new() } else { format!(" on {}", words::language(first.language)) };
+    let is_chosen = |on: &Language| cases.iter().any(|case| case.language == *on && chosen(case));
+    let (on, elsewhere): (Vec<Language>, Vec<Language>) = judged.claim.languages.iter().copied().partition(is_chosen);
+    // The claims were made of JavaScript and linear memory, so a run without Wasm GC leaves nothing out.
+    let is_left_out = |&on: &Language| on != Language::WasmGc || cases.iter().any(|case| case.language == on);
+    let names: Vec<String> = on.into_iter().map(|on| words::language(on).to_owned()).collect();
+    let place: String =
+        if elsewhere.iter().any(is_left_out) { format!(" on {}", words::list(&names)) } else { String::new() };
     let basis = if first.evidence.source == Source::Simulated { " (simulated)" } else { "" };
     Some(format!("{}{place}{basis}", judged.claim.id))
 }

@@ -20,7 +20,7 @@ pub use provenance::INCOMPLETE;
 use crate::claims::Judged;
 use crate::data::{Dataset, Measure};
 use crate::document::{Section, Table};
-use crate::format::{metric, phase};
+use crate::format::{Language, metric, phase};
 use crate::summary::Summary;
 
 pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
@@ -37,7 +37,8 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
         phases::section(summary),
         ablation::section(summary),
         sweeps::section(data),
-        targets::wasm(data),
+        targets::wasm(data, Language::Wasm),
+        targets::wasm(data, Language::WasmGc),
         targets::javascript(data),
         provenance::method(data),
     ];

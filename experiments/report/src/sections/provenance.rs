@@ -55,6 +55,7 @@ pub fn differing_recordings(data: &Dataset) -> Vec<String> {
 }
 
 pub fn problems(data: &Dataset) -> Section {
+    const MAX_NAMED: usize = 6;
     let mut section = Section::new("missing", "Missing values");
     let caption = "Failed measurements. They have no value, and enter no ratio.";
     let mut failures = Table::new("failures", caption, &["program", "pipeline", "status", "rows", "cause"]);
@@ -76,7 +77,13 @@ pub fn problems(data: &Dataset) -> Section {
     section.table(failures);
     let sentence = |((status, cause), programs): ((Status, &str), BTreeSet<&str>)| {
         let cause = if cause.is_empty() { "no cause was recorded" } else { cause };
-        format!("Some values are {} for {}: {cause}", status.as_str(), words::count(programs.len(), "program"))
+        let count: String = words::count(programs.len(), "program");
+        let names: String = if programs.len() < data.programs.len() {
+            format!(" ({})", words::some_of(programs, MAX_NAMED))
+        } else {
+            String::new()
+        };
+        format!("Some values are {} for {count}{names}: {cause}", status.as_str())
     };
     section.list(unread.into_iter().map(sentence).collect());
     section

@@ -87,10 +87,13 @@ fn over_peer<'a>(
     move |program, pipeline| data.ratio(program, Pair { pipeline, baseline: data.peer(peer)? }, measure)
 }
 
-pub fn wasm(data: &Dataset) -> Section {
-    let caption = "Wasm: geometric means with 95% intervals, or the worst program. A target is met when the whole interval meets it.";
-    let mut targets = Targets::new(data, "targets-wasm", caption);
-    let programs = data.benchmarks(Language::Wasm);
+pub fn wasm(data: &Dataset, language: Language) -> Section {
+    let (name, slug): (&str, &str) = (words::language(language), language.as_str());
+    let caption: String = format!(
+        "{name}: geometric means with 95% intervals, or the worst program. A target is met when the whole interval meets it."
+    );
+    let mut targets = Targets::new(data, &format!("targets-{slug}"), &caption);
+    let programs = data.benchmarks(language);
     let held_out: Vec<_> =
         programs.iter().copied().filter(|&program| data.programs[program].role == Role::HeldOut).collect();
     let cranelift = |measure| over_peer(data, PipelineKind::Cranelift, measure);
@@ -117,8 +120,7 @@ pub fn wasm(data: &Dataset) -> Section {
         let baseline = data.with_switches(&data.pipelines[pipeline].switches, 2)?;
         data.ratio(program, Pair { pipeline, baseline }, Measure::TOTAL_TIME)
     });
-    let shapes: Vec<_> =
-        data.programs_in(Language::Wasm).filter(|&p| data.programs[p].role == Role::Generated).collect();
+    let shapes: Vec<_> = data.programs_in(language).filter(|&p| data.programs[p].role == Role::Generated).collect();
     for (label, measure) in [("compile time", Measure::TOTAL_TIME), ("peak memory", Measure::PEAK_MEMORY)] {
         targets.worst(&format!("{label} at ten times the size, worst shape"), 15.0, &shapes, |program, ours| {
             let tenth = data.series(tenth_of(data, program)?, ours, measure)?;
@@ -128,7 +130,10 @@ pub fn wasm(data: &Dataset) -> Section {
         });
     }
 
-    let mut section = Section::new("performance-wasm", "Wasm beside production compilers");
+    let mut section = match language {
+        Language::WasmGc => Section::new("performance-wasm-gc", "Wasm GC beside production compilers"),
+        _ => Section::new("performance-wasm", "Wasm beside production compilers"),
+    };
     section.table(targets.table);
     section
 }

@@ -115,3 +115,16 @@ fn a_verdict_needs_fifteen_code_bases() {
     two_builds.manifest.programs[..2].iter_mut().for_each(|program| program.code_base = "zlib".to_owned());
     assert_eq!(v1(two_builds), ("no verdict".to_owned(), true));
 }
+
+#[test]
+fn wasm_gc_is_a_workload_of_its_own_with_a_verdict_from_eight_code_bases() {
+    let languages = [[Language::Wasm; 8].as_slice(), &[Language::WasmGc; 8], &[Language::Js; 2]].concat();
+    let programs = languages.iter().enumerate().map(|(n, &language)| (format!("p{n}"), language, Role::Benchmark));
+    let folder = Plan { programs: programs.collect(), ..Plan::wasm(0) }.measure().folder();
+    let closing = shoreline_report::report(folder.path()).unwrap().to_string();
+    let row = only_row(&folder.path().join("claims.csv"), &[("claim", "V1"), ("language", "wasm-gc")]);
+    assert_eq!((&*row["verdict"], &*row["n"]), ("smaller than claimed", "8"));
+    assert!(closing.contains("no verdict for V1 on Wasm and JavaScript"), "{closing}");
+    assert!(text(folder.path(), "tables/numbers.tex").contains("\\shoreWasmGcPrograms}{8}"));
+    assert!(folder.path().join("figures/compile-time-wasm-gc.pdf").exists());
+}
