@@ -90,3 +90,19 @@ fn the_report_charges_each_phase_to_the_stage_that_the_compiler_does() {
         assert_eq!(phase::stage(fixed.name()), Some(expected), "{}", fixed.name());
     }
 }
+
+#[test]
+fn the_embedded_programs_with_gc_are_a_workload_of_their_own() {
+    let lab = Lab::with_programs("", &[("plain", "")]);
+    let entries = "files = [\"*.wat\"]\n[[corpus]]\nbuiltin = \"objects\"";
+    lab.configure(
+        "pipelines = [\"son\", \"cfg\"]\nrepetitions = 1\ntiming = \"sequential\"\nmetrics = \"run\"",
+        entries,
+    );
+    lab.measure().exits(0);
+    let rows = lab.rows("out");
+    assert!(rows.iter().any(|row| row.program == "cloth") && rows.iter().any(|row| row.program == "plain"));
+    for row in rows {
+        assert_eq!(row.language.as_str(), if row.program == "plain" { "wasm" } else { "wasm-gc" });
+    }
+}
