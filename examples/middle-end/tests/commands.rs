@@ -12,6 +12,7 @@ fn run(arguments: &[&str]) -> String {
 fn shore_runs_both_languages_through_it() {
     let shore = |arguments: &[&str]| run(&[&["shore", "run", "--verify", "--pipeline", "direct"], arguments].concat());
     assert_eq!(shore(&["--invoke", "digits", "digits.wat", "90817"]).trim(), "25");
+    assert_eq!(shore(&["--invoke", "countdown", "countdown.wat", "1000000"]).trim(), "42");
     assert_eq!(shore(&["points.js"]).trim(), "19999.5 20000");
     assert!(run(&["shore", "dump", "--pipeline", "direct", "points.js"]).contains("add (line 2): hand-over"));
 }
