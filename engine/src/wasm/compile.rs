@@ -128,7 +128,7 @@ impl Engine {
             candidates.extend(found);
             tally.take_meter(meter);
         }
-        meter.phase(Phase::Inline, |_| Inliner::new(candidates))
+        meter.phase(Phase::Inline, |_| Inliner::new(module, candidates))
     }
 
     fn compile_share(

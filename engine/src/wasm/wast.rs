@@ -222,7 +222,7 @@ fn argument(argument: &WastArg) -> Result<Value, Error> {
         WastArg::Core(WastArgCore::F32(value)) => Some(Value::F32(f32::from_bits(value.bits))),
         WastArg::Core(WastArgCore::F64(value)) => Some(Value::F64(f64::from_bits(value.bits))),
         WastArg::Core(WastArgCore::V128(value)) => Some(Value::V128(u128::from_le_bytes(value.to_le_bytes()))),
-        WastArg::Core(WastArgCore::RefNull(ty)) => null(ty),
+        WastArg::Core(WastArgCore::RefNull(ty)) => null(ty).or(Some(Value::AnyRef(None))),
         WastArg::Core(WastArgCore::RefExtern(value)) => Some(Value::ExternRef(Some(*value))),
         WastArg::Core(WastArgCore::RefHost(value)) => Some(Value::AnyRef(Some(AnyRef::Host(*value)))),
         _ => None,

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use shoreline::{
-    AnyRef, DumpFormat, Engine, Error, FuncType, HeapType, HostFunction, Instance, Options, Pipeline, RefType, Store, Trap,
-    Value, ValueType,
+    AnyRef, DumpFormat, Engine, Error, FuncType, HeapType, HostFunction, Instance, Options, Pipeline, RefType, Store,
+    Trap, Value, ValueType,
 };
 
 use crate::{engine, instantiate};
@@ -18,7 +18,8 @@ fn stressed(pipeline: Pipeline) -> Engine {
 
 #[test]
 fn every_pipeline_and_allocator_keeps_the_order_the_aliases_and_the_roots() {
-    let mut pipelines: Vec<Pipeline> = Pipeline::names().into_iter().map(|name| Pipeline::named(name).unwrap()).collect();
+    let mut pipelines: Vec<Pipeline> =
+        Pipeline::names().into_iter().map(|name| Pipeline::named(name).unwrap()).collect();
     for (switch, value) in [("allocator", "regalloc2"), ("inline_allocation", "false"), ("block_order", "pressure")] {
         pipelines.push_mut(Pipeline::default()).set(switch, value).unwrap();
     }
@@ -45,7 +46,9 @@ fn every_pair_of_tests_agrees_with_the_subtype_relation() {
     ];
     let types: Vec<(String, Vec<i32>)> = heaps
         .iter()
-        .flat_map(|(name, has)| [(format!("(ref {name})"), has.to_vec()), (format!("(ref null {name})"), [has, &[0][..]].concat())])
+        .flat_map(|(name, has)| {
+            [(format!("(ref {name})"), has.to_vec()), (format!("(ref null {name})"), [has, &[0][..]].concat())]
+        })
         .collect();
     let mut text = String::from(
         r#"(type $top (sub (struct))) (type $left (sub $top (struct (field i32)))) (type $array (array i8))
@@ -57,7 +60,10 @@ fn every_pair_of_tests_agrees_with_the_subtype_relation() {
     for (index, (first, _)) in types.iter().enumerate() {
         let bits = |base: usize| -> String {
             let add = |(bit, (second, _)): (usize, &(String, _))| {
-                format!("(if (result i32) (ref.test {second} (local.get 1)) (then i32.const {}) (else i32.const 0)) i32.or ", 1 << bit)
+                format!(
+                    "(if (result i32) (ref.test {second} (local.get 1)) (then i32.const {}) (else i32.const 0)) i32.or ",
+                    1 << bit
+                )
             };
             format!("i32.const {base} {}", types.iter().enumerate().map(add).collect::<String>())
         };
@@ -90,7 +96,9 @@ fn hierarchy(depth: usize) -> String {
 
 #[test]
 fn a_cast_is_the_same_code_at_any_depth() {
-    let test = |depth| format!("(func (export \"is{depth}\") (param anyref) (result i32) (ref.test (ref {depth}) (local.get 0)))");
+    let test = |depth| {
+        format!("(func (export \"is{depth}\") (param anyref) (result i32) (ref.test (ref {depth}) (local.get 0)))")
+    };
     let make = |depth| format!("(func (export \"new{depth}\") (result anyref) (struct.new {depth}))");
     let text = hierarchy(63) + &[0, 1, 62, 63].map(|depth| test(depth) + &make(depth)).concat();
     let mut store = Store::new();
@@ -254,7 +262,10 @@ fn the_text_of_a_function_with_references_reads_back() {
     for pipeline in ["son", "cfg"] {
         let text = engine(pipeline).dump(LIST.as_bytes(), Some("make"), DumpFormat::Ir).unwrap();
         let again = engine(pipeline).optimise_text(&text).unwrap();
-        assert!(["type 1 under struct final", "AllocateSized.ref[type 0]", " initial]"].iter().all(|it| again.contains(it)), "{again}");
+        assert!(
+            ["type 1 under struct final", "AllocateSized.ref[type 0]", " initial]"].iter().all(|it| again.contains(it)),
+            "{again}"
+        );
         for (body, cause) in [("x = IsType[3] r", "no `type 3`"), ("type 0 under 0", "an earlier type")] {
             let error = engine(pipeline).optimise_text(&format!("function (r: ref)\n{body}")).unwrap_err();
             assert!(error.to_string().contains(cause), "{error}");

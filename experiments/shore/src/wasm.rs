@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use shoreline::{Engine, Error, ExternType, Instance, Module, Store, Trap, Value, ValueType, Wasi};
+use shoreline::{Engine, Error, ExternType, HeapType, Instance, Module, RefType, Store, Trap, Value, ValueType, Wasi};
 
 use crate::arguments::{Compile, Dump, Run};
 use crate::stats::milliseconds;
@@ -113,6 +113,12 @@ fn argument(ty: ValueType, word: &str) -> Option<Value> {
         (ValueType::V128, _) => Value::V128(u128::from_str_radix(word.strip_prefix("0x")?, 16).ok()?),
         (ValueType::FuncRef, "null") => Value::FuncRef(None),
         (ValueType::ExternRef, "null") => Value::ExternRef(None),
+        (ValueType::Ref(RefType { nullable: true, heap }), "null") => match heap {
+            HeapType::NoFunc => Value::FuncRef(None),
+            HeapType::NoExtern => Value::ExternRef(None),
+            HeapType::Exn | HeapType::NoExn => Value::ExnRef(None),
+            _ => Value::AnyRef(None),
+        },
         (ValueType::ExternRef, _) => Value::ExternRef(Some(word.parse().ok()?)),
         _ => return None,
     })

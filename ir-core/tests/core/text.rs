@@ -26,6 +26,7 @@ fn operators(random: &mut ChaCha8Rng) -> Vec<(Operator, &'static str)> {
         (Operator::store(width, number), "i, i"),
         (Operator::access(LoadField, Type::I32, field), "t"),
         (Operator::access(StoreElement, Type::Void, field), "t, i, i"),
+        (Operator::access(StoreField, Type::Void, field).initialising_if(yes), "t, i"),
         (Operator::virtual_field(field, yes), "i"),
         (Operator::virtual_object(number / 2, 16 * random.random_range(0..256)), ""),
         (Operator::allocate(16 * random.random_range(0..256)), ""),

@@ -54,7 +54,8 @@ fn overwritten_by<S: Storage>(editor: &mut Editor<'_, S>, store: NodeId) -> Opti
         if access.alias(&Access::of(graph, op, graph.inputs(earlier)), graph) == Alias::Same {
             return Some(earlier);
         }
-        if op.has(Effects::TRAPS) {
+        // A trap shows the stores before it. So neither a store that is removed nor its trap may pass another.
+        if op.has(Effects::TRAPS) || graph.op(store).has(Effects::TRAPS) {
             return None;
         }
         later = earlier;

@@ -92,11 +92,19 @@ pub(crate) fn write_slots(
     slots: &mut [u64],
     instance: &InstanceState,
 ) -> Result<(), String> {
-    let general = |&ty: &ValueType| match ty {
-        ValueType::Ref(ty) => ValueType::reference(RefType::nullable(instance.info().hierarchy.top(ty.heap))),
-        _ => ty,
+    let fits = |(value, &ty): (&Value, &ValueType)| match ty {
+        // The index of a type does not show the embedder which tree it is in, so either null will do.
+        ValueType::Ref(RefType { heap: HeapType::Defined(_), .. })
+            if matches!(value, Value::AnyRef(None) | Value::FuncRef(None)) =>
+        {
+            true
+        }
+        ValueType::Ref(ty) => {
+            value.ty().as_reference() == Some(RefType::nullable(instance.info().hierarchy.top(ty.heap)))
+        }
+        _ => value.ty() == ty,
     };
-    if !values.iter().map(Value::ty).eq(types.iter().map(general)) {
+    if values.len() != types.len() || !values.iter().zip(types).all(fits) {
         return Err(format!("expected {types:?}, got {values:?}"));
     }
     for ((word, ty), value) in layout::slots(types).zip(values) {

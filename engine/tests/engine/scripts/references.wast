@@ -132,3 +132,12 @@
     (i32.add (call_ref $area (local.get $shape) (struct.get $shape 0 (local.get $shape))) (i32.load (i32.const 0)))
     (ref.test (ref $unrelated) (local.get $shape))))
 (assert_return (invoke "area") (i32.const 42) (i32.const 0))
+
+;; Null can be passed for a type that a module defines.
+(module
+  (type $action (func))
+  (type $empty (struct))
+  (func (export "nulls") (param (ref null $action) (ref null $empty)) (result i32)
+    (i32.and (ref.is_null (local.get 0)) (ref.is_null (local.get 1)))))
+(assert_return (invoke "nulls" (ref.null func) (ref.null none)) (i32.const 1))
+(assert_return (invoke "nulls" (ref.null 0) (ref.null 1)) (i32.const 1))

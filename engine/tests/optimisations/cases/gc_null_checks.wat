@@ -1,5 +1,6 @@
 ;; A reference is checked for null once, and not at all under a branch or a cast that shows it is not.
 ;; ! switch branch_elimination
+;; ! without constant_propagation
 ;; ! TrapIf[NullStruct]: 1, off 3
 ;; ! f = 10
 (type $pair (struct (field i32) (field i32)))

@@ -67,7 +67,11 @@ impl Function<'_> {
         if function < self.info.imported_functions {
             let (code, context) = self.imported_function(function);
             self.call_code(code, context, ty);
-        } else if let Some(callee) = self.inliner.choose(function, self.loop_depth, &mut self.inline_budget) {
+        } else if let Some(callee) = self.inliner.choose(
+            function,
+            self.inliner.may_be_hot(self.loop_depth, self.body.len()),
+            &mut self.inline_budget,
+        ) {
             let first = self.b.stack.len() - ty.params().len();
             let site: Site = Site::Inner(self.b.tries.handler());
             let result = self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, &self.b.stack[first..], site);
