@@ -146,3 +146,20 @@ fn a_benchmark_marks_what_to_measure() {
     assert_eq!(*events.borrow(), [BenchEvent::Start, BenchEvent::End]);
     assert!(store.bench_time().is_some());
 }
+
+#[test]
+fn vectors_pass_to_and_from_the_host_in_registers_and_on_the_stack() {
+    let types = [[ValueType::V128; 9].as_slice(), &[ValueType::F64, ValueType::V128, ValueType::I32]].concat();
+    let mut arguments: Vec<_> = (1..=9).map(|number| Value::V128(u128::MAX / number)).collect();
+    arguments.extend([Value::F64(0.5), Value::V128(1 << 127), Value::I32(-3)]);
+    let mut store = Store::new();
+    store.define(HostFunction::new("host", "echo", FuncType::new(&types, &types), |_, values| Ok(values.to_vec())));
+    let list = types.iter().map(ValueType::to_string).collect::<Vec<_>>().join(" ");
+    let gets: String = (0..types.len()).map(|local| format!("local.get {local} ")).collect();
+    let text = format!(
+        r#"(type (func (param {list}) (result {list}))) (import "host" "echo" (func (type 0)))
+           (func (export "f") (type 0) {gets} call 0 call 0)"#
+    );
+    let instance = instantiate(&mut store, &text);
+    assert_eq!(store.invoke(instance, "f", &arguments).unwrap(), arguments);
+}

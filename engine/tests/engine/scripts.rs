@@ -43,6 +43,21 @@ fn atomic_instructions() {
 }
 
 #[test]
+fn vectors() {
+    passes_everywhere(include_str!("scripts/vectors.wast"));
+}
+
+#[test]
+fn a_vector_must_match_in_every_lane() {
+    let script = r#"(module (func (export "v") (result v128) v128.const f32x4 1 nan:0x600000 3 4))
+        (assert_return (invoke "v") (v128.const f32x4 1 nan:arithmetic 3 4))
+        (assert_return (invoke "v") (v128.const f32x4 1 nan:canonical 3 4))
+        (assert_return (invoke "v") (either (v128.const i64x2 0 0) (v128.const f32x4 1 nan:arithmetic 3 5)))"#;
+    let report = engine("cfg").run_wast(script).unwrap();
+    assert_eq!(report.failures.iter().map(|failure| failure.line).collect::<Vec<_>>(), [3, 4]);
+}
+
+#[test]
 fn calls_between_instances() {
     passes_everywhere(include_str!("scripts/instances.wast"));
 }

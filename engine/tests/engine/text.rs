@@ -40,6 +40,12 @@ fn a_malformed_line_is_refused_by_both() {
         ("Call[0] 1", 2, "a constant with its type"),
         ("s = FrameState s", 2, "`s` depends on itself"),
         ("Switch[1] a", 2, "there is no `table 1`"),
+        ("x = VSplat[U8] a", 2, "there is no `VSplat.v128[U8]`"),
+        ("x = VSplat[F32] a", 2, "must be f32"),
+        ("x = VExtract.i32[I32 4] Const.v128[0]", 2, "a lane from 0 to 3"),
+        ("x = VExtract.i64[I32 0] Const.v128[0]", 2, "is not of type i64"),
+        ("x = VAnyTrue Const.v128[1]", 2, "there is no `vector 1`"),
+        ("vector 1 0x5|vector 2 0x05", 3, "the bits of `vector 1`"),
         ("Return w", 2, "must return one i32"),
         ("control = Clz.i32 a", 2, "is a keyword"),
     ] {

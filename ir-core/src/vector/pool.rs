@@ -1,15 +1,15 @@
 //! The 128-bit parameters of a function, for which neither an operator nor a constant has room.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Vector constants and shuffle masks by their index. Equal ones share an index, so operators and constants are still
 /// compared by their bits. Index 0 is the zero vector, so zero bits are zero in every type.
 ///
 /// Rules add entries while a function is borrowed. That is harmless because no entry ever changes, and for the same
-/// reason a clone shares the entries with its original.
-#[derive(Clone, Debug, Default)]
-pub struct Pool(Arc<Mutex<Entries>>);
+/// reason a clone shares the entries with its original. Until it is used or cloned, a pool allocates nothing.
+#[derive(Debug, Default)]
+pub struct Pool(OnceLock<Arc<Mutex<Entries>>>);
 
 #[derive(Debug, Default)]
 struct Entries {
@@ -18,18 +18,21 @@ struct Entries {
     indices: HashMap<u128, u32>,
 }
 
+impl Clone for Pool {
+    fn clone(&self) -> Pool {
+        Pool(Arc::clone(self.0.get_or_init(Arc::default)).into())
+    }
+}
+
 impl Pool {
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.get_or_init(Arc::default).lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Starts afresh, and leaves the entries to any clones.
     #[inline]
     pub fn clear(&mut self) {
-        match Arc::get_mut(&mut self.0).map(Mutex::get_mut) {
-            Some(Ok(entries)) if entries.in_order.is_empty() => {}
-            _ => *self = Pool::default(),
-        }
+        self.0.take();
     }
 
     /// The index of `vector`.

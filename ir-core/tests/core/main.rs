@@ -5,3 +5,4 @@ mod ranges;
 mod rules;
 mod snapshot_table;
 mod text;
+mod vectors;

@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shoreline_ir_core::Opcode::*;
 use shoreline_ir_core::text::{parse, print};
+use shoreline_ir_core::vector::{Lanes, Rounding};
 use shoreline_ir_core::{
     AliasClass, AliasSet, CallFlags, Field, JsOperation, Likelihood, NumberHint, Operator, TrapCode, Type, Value, Width,
 };
@@ -40,15 +41,24 @@ fn operators(random: &mut ChaCha8Rng) -> Vec<(Operator, &'static str)> {
         (Operator::branch(*Likelihood::ALL.choose(random).unwrap()), "i"),
         (Operator::js_binary(operation, hint, random.random(), number & Operator::MAX_JS_REASON), "t, t, context, s"),
         (Operator::projection(number), ""),
+        (Operator::lanewise(VMin, Lanes::F64).relax_if(yes), "v, v"),
+        (Operator::on_lane(VExtract, Lanes::U16, number as usize % 8), "v"),
+        (Operator::convert_lanes(Lanes::F32, Lanes::I32).relax_if(yes), "v"),
+        (Operator::round_lanes(Lanes::F32, *Rounding::ALL.choose(random).unwrap()), "v"),
+        (Operator::shuffle(yes.into()), "v, v"),
+        (Operator::store(Width::U128, number), "i, v"),
         (Operator::memory_phi(AliasSet::from_summary(!number)), ""),
         (Operator::cast(Operator::compare(*[Ne, LtS, LeU].choose(random).unwrap(), Type::I32), yes, also), "i, i"),
     ]
 }
 
 fn read_back(op: Operator, bits: Option<u64>, inputs: &str) -> (Operator, Option<u64>) {
-    let text = format!("function (i: i32, t: tagged)\ns = FrameState\n{} {inputs}", print::label(op, bits));
+    let text = format!(
+        "function (i: i32, t: tagged, v: v128)\nvector 1 0x1f\ns = FrameState\n{} {inputs}",
+        print::label(op, bits)
+    );
     let functions = parse(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
-    (functions[0].operations[Value(3)].op, functions[0].operations[Value(3)].bits)
+    (functions[0].operations[Value(4)].op, functions[0].operations[Value(4)].bits)
 }
 
 #[test]

@@ -7,7 +7,7 @@ use shoreline_ir_core::{BlockId, Id, Operator, Value};
 use crate::builder::Program;
 use crate::machine::{MEMORY_BYTES, MEMORY_OFFSET, Outcome, mix, throws};
 
-fn address(op: Operator, inputs: &[u64]) -> usize {
+pub fn address(op: Operator, inputs: &[u64]) -> usize {
     match op.opcode {
         Load | Store => (inputs[0] + u64::from(op.offset())) as usize,
         _ => (inputs[1] * u64::from(op.width().bytes()) + u64::from(op.offset() - MEMORY_OFFSET)) as usize,

@@ -7,3 +7,5 @@ mod interpreter;
 mod machine;
 mod random_programs;
 mod selection;
+mod vector_generator;
+mod vectors;

@@ -11,7 +11,7 @@ use crate::interpreter::interpret;
 use crate::machine::run;
 
 /// `SHORELINE_PROGRAMS` asks for a longer run.
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("SHORELINE_PROGRAMS").map_or(300, |count| count.parse().unwrap())
 }
 

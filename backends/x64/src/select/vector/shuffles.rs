@@ -1,7 +1,7 @@
 //! Shuffles. The patterns that have an instruction come first, since `pshufb` needs a constant, and one for each input.
 
 use shoreline_ir_core::Value;
-use shoreline_ir_core::vector::{Lanes, Shuffle};
+use shoreline_ir_core::vector::{Lanes, ONES, Shuffle};
 
 use super::Selector;
 use crate::sse::{Sse, Sse::*};
@@ -70,6 +70,10 @@ impl Selector<'_> {
             });
             return self.binary_with(Blendps, a, b, second_lanes(sources));
         }
+        if self.features.avx && stay_in_place(&mask.0) {
+            let second: Value = self.lir.add_vector_constant(mask.apply(0, ONES));
+            return self.ternary_of(Vpblendvb, a, b, second);
+        }
         let [a, b]: [Value; 2] = orders.map(|(mask, input, _)| self.binary_constant(Pshufb, input, first_bytes(mask)));
         self.binary_of(Por, a, b)
     }
@@ -109,7 +113,7 @@ impl Selector<'_> {
             _ if is_wanted(window(zeros)) => self.shift_by(Psrldq, a, zeros.into()),
             _ if is_wanted(window(Shuffle::SECOND - zeros).swapped()) => self.shift_by(Pslldq, a, zeros.into()),
             _ if mask.0.iter().zip(0..).all(|(&byte, place)| byte == place || byte >= Shuffle::SECOND) => {
-                self.binary_constant(Pand, a, mask.apply(u128::MAX, 0))
+                self.binary_constant(Pand, a, mask.apply(ONES, 0))
             }
             _ => self.binary_constant(Pshufb, a, first_bytes(mask)),
         }
