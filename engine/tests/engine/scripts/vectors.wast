@@ -104,3 +104,38 @@
   (invoke "consistent"
     (v128.const f32x4 3e38 3e38 1 -0) (v128.const f32x4 2 2 2 2) (v128.const i32x4 0x80117f02 0xff801090 0x00800080 -1))
   (i32.const 1) (i32.const 1) (i32.const 1) (i32.const 1))
+
+;; Vectors in objects, between narrower fields, and in registers while the heap is refilled.
+(module
+  (type $cell (struct (field i8) (field (mut v128)) (field i32) (field (ref null $cell))))
+  (type $row (array (mut v128)))
+  (data $bytes "\01\00\00\00\00\00\00\00\02\00\00\00\00\00\00\00\03\00\00\00\00\00\00\00\04\00\00\00\00\00\00\00")
+  (global $first (ref $cell) (struct.new $cell (i32.const 1) (v128.const i64x2 5 6) (i32.const 2) (ref.null $cell)))
+  (func (export "list") (param $step v128) (param $n i32) (result v128) (local $list (ref null $cell)) (local $sum v128)
+    (local.set $list (global.get $first))
+    (loop $grow
+      (local.set $sum (i64x2.add (local.get $sum) (local.get $step)))
+      (local.set $list (struct.new $cell (i32.const -1) (local.get $sum) (i32.const -1) (local.get $list)))
+      (br_if $grow (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (loop $walk
+      (local.set $sum (i64x2.add (local.get $sum) (struct.get $cell 1 (local.get $list))))
+      (br_if $walk (i32.eqz (ref.is_null (local.tee $list (struct.get $cell 3 (local.get $list)))))))
+    (local.get $sum))
+  (func (export "local") (param v128 i32) (result v128) (local $cell (ref $cell))
+    (local.set $cell (struct.new_default $cell))
+    (if (local.get 1) (then (struct.set $cell 1 (local.get $cell) (local.get 0))))
+    (struct.get $cell 1 (local.get $cell)))
+  (func (export "row") (param $fill v128) (param $i i32) (result v128) (local $row (ref $row))
+    (local.set $row (array.new $row (local.get $fill) (i32.add (local.get $i) (i32.const 6))))
+    (array.fill $row (local.get $row) (i32.const 1) (v128.const i64x2 7 8) (i32.const 2))
+    (array.copy $row $row
+      (local.get $row) (i32.const 2) (array.new_data $row $bytes (i32.const 0) (i32.const 2)) (i32.const 0) (i32.const 2))
+    (array.set $row (local.get $row) (i32.add (local.get $i) (i32.const 1)) (v128.const i64x2 -1 -1))
+    (i64x2.add (local.get $fill) (array.get $row (local.get $row) (local.get $i)))))
+(assert_return (invoke "list" (v128.const i64x2 1 3) (i32.const 10000)) (v128.const i64x2 50015005 150045006))
+(assert_return (invoke "local" (v128.const i64x2 1 2) (i32.const 0)) (v128.const i64x2 0 0))
+(assert_return (invoke "local" (v128.const i64x2 1 2) (i32.const 1)) (v128.const i64x2 1 2))
+(assert_return (invoke "row" (v128.const i64x2 10 20) (i32.const 0)) (v128.const i64x2 20 40))
+(assert_return (invoke "row" (v128.const i64x2 10 20) (i32.const 1)) (v128.const i64x2 17 28))
+(assert_return (invoke "row" (v128.const i64x2 10 20) (i32.const 3)) (v128.const i64x2 13 24))
+(assert_return (invoke "row" (v128.const i64x2 10 20) (i32.const 4)) (v128.const i64x2 20 40))
