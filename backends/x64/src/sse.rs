@@ -1,7 +1,7 @@
 //! The vector instructions, from SSE2 to FMA, and the form and encoding of each.
 //!
-//! One entry serves for an SSE instruction and its AVX form. Only 128-bit forms are used, which leave the upper halves of
-//! the registers clean, so the two kinds mix without a penalty.
+//! One entry serves for an SSE instruction and its AVX form. Only 128-bit forms are used, which leave the upper
+//! halves of the registers clean, so the two kinds mix without a penalty.
 
 use shoreline_ir_core::Width;
 

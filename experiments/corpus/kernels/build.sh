@@ -21,12 +21,16 @@ build() {
     chmod a-x "$module"
 }
 
-[ $# -gt 0 ] || set -- *.c
+[ $# -gt 0 ] || set -- *.c vectors/*.c
 for source; do
     cc -O1 -ffp-contract=off -o "$native" "$source" -lm
     printf '%s: ' "$source"
     "$native"
     name=${source%.c}
+    case $name in vectors/*)
+        build "$name" -O2 -msimd128
+        continue
+    esac
     build "kernels/$name-O0" -O0
     build "kernels/$name-O2" -O2
     if grep -q "/$name-simd-O2.wasm" ../programs/kernels-simd.toml; then

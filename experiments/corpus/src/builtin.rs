@@ -10,9 +10,10 @@ use crate::program::fingerprint;
 use crate::{Cache, Entry};
 
 /// The names that [`Entry::builtin`] accepts.
-pub const BUILTINS: [&str; 12] = [
+pub const BUILTINS: [&str; 13] = [
     "kernels",
     "kernels-simd",
+    "vectors",
     "objects",
     "scripts",
     "shapes",

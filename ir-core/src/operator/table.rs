@@ -84,7 +84,7 @@ macro_rules! operators {
 
 operators! {
     Machine {
-        /// Each container keeps the 64 bits itself, zero-extended. A vector's are its index in [`crate::Unit::vectors`].
+        /// Each container keeps the 64 bits itself, zero-extended. A vector's are an index into the unit's pool.
         Const [];
         Param(Parameter) [];
         /// The pointer to the instance or script context.
@@ -260,7 +260,8 @@ operators! {
         VAverage(Lanes) [Same, Same] COMMUTES;
         /// The rounded product of fractions of 15 bits. It saturates, or wraps if it is relaxed.
         VMulQ15(Lanes) [Same, Same] COMMUTES;
-        /// Sums the products of neighbours into lanes twice as wide. On `U8` the right input is signed, and sums saturate.
+        /// Sums the products of neighbours into lanes twice as wide. On `U8` the right input is signed, and the
+        /// sums saturate.
         VDot(Lanes) [Same, Same];
         /// Sums neighbours into lanes twice as wide.
         VAddPairs(Lanes) [Same];
@@ -289,8 +290,8 @@ operators! {
         VExtendHigh(Lanes) [Same];
         /// Saturates the signed lanes of both inputs to its own, which are half as wide.
         VNarrow(Lanes) [Same, Same];
-        /// Converts as many lanes as both shapes have; the rest are zero. To integers it saturates, or is as `TruncateRaw`
-        /// if it is relaxed.
+        /// Converts as many lanes as both shapes have; the rest are zero. To integers it saturates, or is as
+        /// `TruncateRaw` if it is relaxed.
         VConvert(LaneConversion) [Same];
         VSplat(Lanes) [Lane];
         VExtract(Lane) [V128];

@@ -19,7 +19,7 @@ macro_rules! vector_opcodes {
 }
 
 impl Opcode {
-    /// The lanes on which this works, in its exact or its relaxed form. Where the sign makes no difference, they are signed.
+    /// The lanes on which its exact or its relaxed form works. Where the sign makes no difference, they are signed.
     pub fn possible_lanes(self, is_relaxed: bool) -> &'static [Lanes] {
         use Lanes::*;
         use Opcode::*;

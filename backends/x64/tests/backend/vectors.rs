@@ -1,4 +1,4 @@
-//! Vectors: random programs against the evaluator that folds constants, and the instructions chosen for small functions.
+//! Vectors: random programs against the evaluator that folds constants, and the code of small functions.
 
 use shoreline_backend_x64::{Backend, Features, disassemble};
 use shoreline_ir_core::Opcode::*;

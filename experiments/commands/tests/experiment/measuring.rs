@@ -106,3 +106,15 @@ fn the_embedded_programs_with_gc_are_a_workload_of_their_own() {
         assert_eq!(row.language.as_str(), if row.program == "plain" { "wasm" } else { "wasm-gc" });
     }
 }
+
+#[test]
+fn the_embedded_programs_with_simd_confirm_their_checksums() {
+    let lab = Lab::with_programs("", &[]);
+    lab.configure(
+        "pipelines = [\"son\", \"cfg\"]\nrepetitions = 1\ntiming = \"sequential\"\nmetrics = \"run\"",
+        "builtin = \"vectors\"",
+    );
+    lab.measure().exits(0);
+    let rows = lab.rows("out");
+    assert!(["video", "network"].iter().all(|&name| rows.iter().any(|row| row.program == name)));
+}

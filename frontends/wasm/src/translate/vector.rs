@@ -1,7 +1,7 @@
 //! SIMD and relaxed SIMD.
 //!
-//! An access to a part of a vector is a scalar access and an operator on lanes, which the backend joins again. Lanes of 32
-//! and 64 bits travel as floats, whose bits are as good as any and which stay in the vectors' registers.
+//! An access to a part of a vector is a scalar access and an operator on lanes, which the backend joins again. Lanes
+//! of 32 and 64 bits travel as floats, whose bits are as good as any and which stay in the vectors' registers.
 
 use shoreline_ir_core::Opcode::{self, *};
 use shoreline_ir_core::Type::{self, V128};
