@@ -5,7 +5,7 @@ use shoreline_backend_x64::{entry_glue, host_call_glue, relocate};
 use shoreline_ir_core::Type::{self, F32, F64, I32, I64};
 use shoreline_ir_core::compiled::{DeoptItem, Location};
 use shoreline_ir_core::layout::value::EXCEPTION;
-use shoreline_ir_core::layout::{CONTEXT_HEADER_BYTES, context_allocation_cursor};
+use shoreline_ir_core::layout::{CONTEXT_HEADER_BYTES, CURSOR_BYTES, context_allocation_cursor};
 use shoreline_ir_core::{CompiledCode, Convention, Unit};
 
 pub const MEMORY_BYTES: usize = 1024;
@@ -42,6 +42,10 @@ struct Context<'a> {
     start: usize,
     caught: u64,
 }
+
+/// WebAssembly's cursors lie before the context. They stay empty, so its allocations all take the slow path.
+#[repr(C)]
+struct AfterCursors<'a>([u8; CURSOR_BYTES as usize], Context<'a>);
 
 const _: () = assert!(context_allocation_cursor(16) == CONTEXT_HEADER_BYTES);
 
@@ -122,7 +126,7 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
     let helpers = [allocate as *const (), stack_overflow as _, deoptimise as _, mix_helper as _, host as _]
         .map(|helper| helper as usize);
     let null = std::ptr::null_mut();
-    let mut context = Context {
+    let context = Context {
         stack_limit,
         helpers: helpers.as_ptr(),
         memory_base: null,
@@ -136,6 +140,8 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
         start: 0,
         caught: 0,
     };
+    let mut whole = AfterCursors([0; CURSOR_BYTES as usize], context);
+    let context = &mut whole.1;
     context.memory_base = context.memory.as_mut_ptr();
     let (buffer, entry) = link(unit, code);
     context.start = buffer.as_ptr() as usize;
@@ -143,7 +149,7 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
         let mut slots = [arguments, &[0]].concat();
         // SAFETY: the entry glue has this signature.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(buffer[entry..].as_ptr()) };
-        entry(&raw mut context, buffer.as_ptr(), slots.as_mut_ptr());
+        entry(&raw mut *context, buffer.as_ptr(), slots.as_mut_ptr());
         slots[0]
     } else {
         // SAFETY: a script function is a System V function of the context and its parameters.
@@ -151,7 +157,7 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
         let [a, b, c, d, e, f, g, h, i] = *arguments.first_chunk().unwrap();
         let junk = 0xbad << 32;
         function(
-            &raw mut context,
+            &raw mut *context,
             a | junk,
             b | junk,
             c | junk,
@@ -166,7 +172,7 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
     Outcome {
         result,
         memory: context.memory.to_vec(),
-        exit: context.exit,
+        exit: context.exit.take(),
         checks: context.checks,
         caught: context.caught,
     }
