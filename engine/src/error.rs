@@ -21,7 +21,7 @@ pub enum Error {
     /// The module is truncated, malformed or ill-typed.
     #[error("invalid module: {0}")]
     Invalid(String),
-    /// The module needs more than WebAssembly 2.0 without SIMD.
+    /// The module needs a proposal that Shoreline lacks.
     #[error("unsupported feature: {0}")]
     Unsupported(String),
     /// The module is past a size limit.
