@@ -92,3 +92,19 @@ fn a_module_depends_on_its_files_and_its_toolchain_but_not_on_the_environment() 
     fs::write(project.path().join("src/stdlib.h"), "#error shadowed").unwrap();
     assert!(run(&[]).concat().contains("shadowed"));
 }
+
+#[test]
+#[ignore = "needs Java, and npm with its registry"]
+fn kotlin_is_built_once_and_its_errors_name_the_file() {
+    let project =
+        Project::with(&[("a.kt", "fun main() = println(listOf(1, 2).sum())"), ("wrong.kt", "fun main() = absent()")]);
+    let program = project.entry("name = 'a'\nkotlin = ['a.kt']").unwrap().remove(0);
+    let module = fs::read(&program.files[0]).unwrap();
+    assert!(module.starts_with(b"\0asm") && module.windows(6).any(|bytes| bytes == b"_start"));
+    let error = project.entry("name = 'wrong'\nkotlin = ['wrong.kt']").unwrap_err().to_string();
+    assert!(error.contains("wrong.kt:1:") && error.contains("absent"), "{error}");
+
+    fs::remove_dir_all(project.path().join("cache/packages")).unwrap();
+    assert_eq!(project.entry("name = 'a'\nkotlin = ['a.kt']").unwrap(), [program]);
+    assert!(!project.path().join("cache/packages").exists());
+}

@@ -133,7 +133,7 @@ impl Function<'_> {
         if self.type_of(value) == I64 { value } else { self.emit(Operator::new(Opcode::ExtendU, I64), &[value]) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn load_from(&mut self, address: Address, ty: Type, width: Width) -> Value {
         let (op, input): (Operator, Value) = match address {
             Address::Guarded { index, offset } => (Operator::load(ty, width, offset), index),
@@ -142,7 +142,7 @@ impl Function<'_> {
         self.emit(op, &[input])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn store_to(&mut self, address: Address, width: Width, value: Value) {
         let (op, input): (Operator, Value) = match address {
             Address::Guarded { index, offset } => (Operator::store(width, offset), index),
