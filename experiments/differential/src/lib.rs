@@ -1,6 +1,6 @@
 //! Differential testing of Shoreline against independent engines. Internal to Shoreline.
 //!
-//! A [`Family`] turns a seed into a module. The interpreter wasmi runs it and leaves a [`Trace`], which Shoreline
+//! A [`Family`] turns a seed into a module. A [`Reference`] engine runs it and leaves a [`Trace`], which Shoreline
 //! must then reproduce under each [`Setting`].
 
 mod generators;
@@ -12,6 +12,7 @@ mod shrink;
 mod trace;
 
 pub use generators::Family;
+pub use reference::Reference;
 pub use setting::Setting;
 pub use shrink::shrink;
 pub use trace::Trace;

@@ -10,6 +10,8 @@ use crate::random::Random;
 
 /// Chooses the processor's features, as if it were a switch.
 const PROCESSOR: &str = "processor";
+/// Likewise makes WebAssembly collect garbage at every allocation, with the value `collect`.
+const STRESS: &str = "stress";
 const PASSES: &str = "passes";
 const ALLOCATOR: &str = "allocator";
 const LONGEST_ORDER: usize = 14;
@@ -83,6 +85,11 @@ impl Setting {
         })
     }
 
+    pub fn collecting(mut self) -> Setting {
+        self.changes.push((STRESS.into(), "collect".into()));
+        self
+    }
+
     /// This setting without the changes and the passes that `still_fails` finds needless.
     pub fn simplified(mut self, mut still_fails: impl FnMut(&Setting) -> bool) -> Setting {
         for index in (0..self.changes.len()).rev() {
@@ -116,6 +123,8 @@ impl Setting {
         for (name, value) in &self.changes {
             if name == PROCESSOR {
                 options = options.processor(value.parse().map_err(|error| anyhow!("{error}"))?);
+            } else if name == STRESS && value == "collect" {
+                options = options.stress_collection(true);
             } else {
                 pipeline.set(name, value)?;
             }

@@ -1,6 +1,7 @@
 //! A seeded slice of the campaign, and proof that the comparison can fail.
 
 use shoreline_corpus::Shape;
+use shoreline_differential::Reference::Wasmi;
 use shoreline_differential::{Family, Setting, Trace, shrink};
 
 use crate::campaign;
@@ -22,7 +23,7 @@ fn csmith_programs_behave_as_on_wasmi() {
 fn many_calls_return_and_some_trap() {
     for family in [Family::Smith, Family::Structured] {
         let traces: Vec<Trace> =
-            (0..60).filter_map(|seed| Trace::record(&family.module(seed).unwrap()).unwrap()).collect();
+            (0..60).filter_map(|seed| Wasmi.record(&family.module(seed).unwrap()).unwrap()).collect();
         let (calls, traps) = traces.iter().fold((0, 0), |(c, t), trace| (c + trace.calls(), t + trace.traps()));
         assert!(calls > 400 && 0 < traps && 4 * traps < 3 * calls, "{family:?}: {traps} traps in {calls} calls");
     }
@@ -39,12 +40,12 @@ fn every_kind_of_difference_is_seen() {
     let setting: Setting = "son".parse().unwrap();
     for (reference, other, message) in [
         ("f32.const 0", "f32.const -0", "it gives Ok([Bits(80000000)])"),
-        ("unreachable", "i32.const -1 f32.load", "it gives Err(MemoryOutOfBounds), not Err(Unreachable)"),
+        ("unreachable", "i32.const -1 f32.load", "it gives Err(MemoryOutOfBounds), not Err([Unreachable])"),
         ("unreachable", "i32.const 1 global.set 0 unreachable", "global \"g\" is Bits(1)"),
-        ("unreachable", "i32.const 9 i32.const 1 i32.store unreachable", "byte 9 of memory"),
-        ("unreachable", "i32.const 1 memory.grow unreachable", "memory has 131072 bytes"),
+        ("unreachable", "i32.const 9 i32.const 1 i32.store unreachable", "byte 9 of \"m\""),
+        ("unreachable", "i32.const 1 memory.grow unreachable", "\"m\" has 131072 bytes"),
     ] {
-        let trace = Trace::record(module(reference).as_bytes()).unwrap().unwrap();
+        let trace = Wasmi.record(module(reference).as_bytes()).unwrap().unwrap();
         let check = |body| trace.check(&setting.compile(module(body).as_bytes(), None).unwrap());
         check(reference).unwrap();
         let difference = format!("{:#}", check(other).unwrap_err());
@@ -55,7 +56,7 @@ fn every_kind_of_difference_is_seen() {
 #[test]
 fn shrinking_keeps_only_what_matters() {
     let text = String::from_utf8(Family::Structured.module(3).unwrap()).unwrap();
-    let small = shrink(text, |text| text.contains("i32.add") && matches!(Trace::record(text.as_bytes()), Ok(Some(_))));
+    let small = shrink(text, |text| text.contains("i32.add") && matches!(Wasmi.record(text.as_bytes()), Ok(Some(_))));
     assert!(small.contains("i32.add") && small.matches('(').count() < 20, "{small}");
 }
 
@@ -64,7 +65,7 @@ fn modules_that_once_failed_pass_on_every_pipeline() {
     for entry in std::fs::read_dir("tests/differential/cases").unwrap() {
         let path = entry.unwrap().path();
         let module = std::fs::read(&path).unwrap();
-        let trace = Trace::record(&module).unwrap().unwrap();
+        let trace = Wasmi.record(&module).unwrap().unwrap();
         for name in shoreline::Pipeline::names() {
             let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
             let result = compiled.and_then(|compiled| trace.check(&compiled));
@@ -78,7 +79,7 @@ fn modules_that_once_failed_pass_on_every_pipeline() {
 fn shapes_past_the_compilers_bounds_behave_as_on_wasmi() {
     for shape in Shape::ALL {
         let module = shape.module(if shape == Shape::FoldedLine { 20_000 } else { 1_600 });
-        let trace = Trace::record(&module).unwrap().unwrap_or_else(|| panic!("{} does not end", shape.name()));
+        let trace = Wasmi.record(&module).unwrap().unwrap_or_else(|| panic!("{} does not end", shape.name()));
         for name in ["son", "cfg", "hybrid"] {
             let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
             let result = compiled.and_then(|compiled| trace.check(&compiled));

@@ -12,9 +12,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use shoreline_differential::js::Trial;
-use shoreline_differential::{Family, Setting, Trace};
+use shoreline_differential::{Family, Reference, Setting, Trace};
 
-/// Compares Shoreline with wasmi on generated modules, under random pipelines and switches.
+/// Compares Shoreline with other engines on generated modules, under random pipelines and switches.
 #[derive(Parser)]
 #[command(name = "campaign", version, args_conflicts_with_subcommands = true)]
 struct Arguments {
@@ -31,12 +31,21 @@ enum Command {
         file: PathBuf,
         /// A pipeline and changes to it, such as `son,hoist=false`
         setting: Setting,
+        /// The engine to compare with
+        #[arg(long, default_value = "wasmi")]
+        reference: Reference,
         /// Make only this many rewrites
         #[arg(long)]
         rewrite_limit: Option<u64>,
     },
     /// Simplify a failing setting, shrink the module if it is text, and find the first bad rewrite
-    Reduce { file: PathBuf, setting: Setting },
+    Reduce {
+        file: PathBuf,
+        setting: Setting,
+        /// The engine to compare with
+        #[arg(long, default_value = "wasmi")]
+        reference: Reference,
+    },
     /// Compare generated JavaScript programs with Node
     Scripts(scripts::Campaign),
     /// Run one JavaScript program as a trial does
@@ -56,7 +65,7 @@ enum Command {
         comparison: scripts::Comparison,
     },
     #[command(hide = true)]
-    Worker { family: Family, first: u64, stride: usize },
+    Worker { family: Family, reference: Reference, first: u64, stride: usize },
 }
 
 /// The exit status when the engines differ. Errors in the command itself give 2.
@@ -66,14 +75,18 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let agreed = match arguments.command {
         None => arguments.campaign.run(),
-        Some(Command::Check { file, setting, rewrite_limit }) => check(&file, &setting, rewrite_limit),
-        Some(Command::Reduce { file, setting }) => reduce::reduce(&file, setting).map(|()| true),
+        Some(Command::Check { file, setting, reference, rewrite_limit }) => {
+            check(&file, &setting, reference, rewrite_limit)
+        }
+        Some(Command::Reduce { file, setting, reference }) => reduce::reduce(&file, setting, reference).map(|()| true),
         Some(Command::Scripts(campaign)) => campaign.run(),
         Some(Command::RunScript { file, trial, rewrite_limit }) => {
             scripts::run_script(&file, &trial, rewrite_limit).map(|()| true)
         }
         Some(Command::ReduceScript { file, trial, comparison }) => comparison.reduce(&file, trial).map(|()| true),
-        Some(Command::Worker { family, first, stride }) => worker::work(family, first, stride).map(|()| true),
+        Some(Command::Worker { family, reference, first, stride }) => {
+            worker::work(family, reference, first, stride).map(|()| true)
+        }
     };
     match agreed {
         Ok(true) => ExitCode::SUCCESS,
@@ -89,10 +102,15 @@ fn read(file: &Path) -> Result<Vec<u8>> {
     fs::read(file).with_context(|| file.display().to_string())
 }
 
-fn check(file: &Path, setting: &Setting, rewrite_limit: Option<u64>) -> Result<bool> {
-    let module = read(file)?;
-    let trace = Trace::record(&module).with_context(|| file.display().to_string())?;
-    let trace = trace.context("wasmi could not finish one call of the module")?;
+/// The module in `file`, and what it does.
+fn record(file: &Path, reference: Reference) -> Result<(Vec<u8>, Trace)> {
+    let module: Vec<u8> = read(file)?;
+    let trace: Option<Trace> = reference.record(&module).with_context(|| file.display().to_string())?;
+    Ok((module, trace.with_context(|| format!("{} could not finish one call of the module", reference.name()))?))
+}
+
+fn check(file: &Path, setting: &Setting, reference: Reference, rewrite_limit: Option<u64>) -> Result<bool> {
+    let (module, trace) = record(file, reference)?;
     let result = setting.compile(&module, rewrite_limit).and_then(|compiled| trace.check(&compiled));
     match &result {
         Ok(()) => println!("the engines agree on {} calls", trace.calls()),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use shoreline_differential::{Setting, Trace, shrink};
+use shoreline_differential::{Reference, Setting, shrink};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
@@ -21,9 +21,9 @@ enum Ending {
     Hung,
 }
 
-pub fn reduce(original: &Path, setting: Setting) -> Result<()> {
-    let module = crate::read(original)?;
-    Trace::record(&module)?.context("wasmi could not finish one call of the module")?;
+pub fn reduce(original: &Path, setting: Setting, reference: Reference) -> Result<()> {
+    let (module, _) = crate::record(original, reference)?;
+    let probe = |file: &Path, setting: &Setting, limit: Option<u64>| probe(file, setting, reference, limit);
     let ending = probe(original, &setting, None)?;
     ensure!(ending != Ending::Agreed, "the engines agree on {}", original.display());
     let fails = |file: &Path, setting: &Setting| probe(file, setting, None).is_ok_and(|other| other == ending);
@@ -33,13 +33,13 @@ pub fn reduce(original: &Path, setting: Setting) -> Result<()> {
     if original.extension().is_some_and(|extension| extension == "wat") {
         file.set_extension("small.wat");
         let small = shrink(String::from_utf8(module)?, |text| {
-            matches!(Trace::record(text.as_bytes()), Ok(Some(_)))
+            matches!(reference.record(text.as_bytes()), Ok(Some(_)))
                 && fs::write(&file, text).is_ok()
                 && fails(&file, &setting)
         });
         fs::write(&file, small).with_context(|| file.display().to_string())?;
     }
-    println!("campaign check {} {setting}", file.display());
+    println!("campaign check {} {setting} --reference {}", file.display(), reference.name());
 
     if probe(&file, &setting, Some(0))? != Ending::Agreed {
         println!("It fails without any rewrite.");
@@ -61,9 +61,9 @@ pub fn reduce(original: &Path, setting: Setting) -> Result<()> {
     Ok(())
 }
 
-fn probe(file: &Path, setting: &Setting, rewrite_limit: Option<u64>) -> Result<Ending> {
+fn probe(file: &Path, setting: &Setting, reference: Reference, rewrite_limit: Option<u64>) -> Result<Ending> {
     let mut command = Command::new(env::current_exe()?);
-    command.arg("check").arg(file).arg(setting.to_string());
+    command.arg("check").arg(file).arg(setting.to_string()).args(["--reference", reference.name()]);
     command.args(rewrite_limit.map(|limit| format!("--rewrite-limit={limit}")));
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let start = Instant::now();

@@ -10,10 +10,13 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use anyhow::{Context, Result, bail};
-use shoreline_differential::Family;
+use anyhow::{Context, Result, bail, ensure};
+use shoreline_differential::{Family, Reference};
 
 use crate::worker::Event;
+
+/// A family is given up once it has this many more modules skipped than compared.
+const SKIPS_FORGIVEN: u64 = 100;
 
 #[derive(clap::Args)]
 pub struct Campaign {
@@ -26,6 +29,18 @@ pub struct Campaign {
     /// Csmith programs to compare; needs csmith and clang
     #[arg(long, default_value_t = 500)]
     csmith: u64,
+    /// Modules of WebAssembly 3.0 to compare from wasm-smith; needs the feature `wasmtime`
+    #[arg(long, default_value_t = 0)]
+    smith3: u64,
+    /// Modules of WebAssembly 3.0 to compare from the generator aimed at the optimisers; needs the feature `wasmtime`
+    #[arg(long, default_value_t = 0)]
+    structured3: u64,
+    /// Modules with legacy exceptions to compare from that generator; needs Node 24 or later
+    #[arg(long, default_value_t = 0)]
+    legacy: u64,
+    /// The engine to compare with [default: each family's own]
+    #[arg(long)]
+    reference: Option<Reference>,
     /// The first seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -59,14 +74,21 @@ impl Campaign {
     pub fn run(&self) -> Result<bool> {
         let jobs = self.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
         let (mut rules, mut agreed) = (BTreeMap::new(), true);
-        let families =
-            [(Family::Csmith, self.csmith), (Family::Structured, self.structured), (Family::Smith, self.smith)];
+        let families = [
+            (Family::Csmith, self.csmith),
+            (Family::Structured, self.structured),
+            (Family::Smith, self.smith),
+            (Family::Structured3, self.structured3),
+            (Family::Smith3, self.smith3),
+            (Family::Legacy, self.legacy),
+        ];
         for (family, wanted) in families.into_iter().filter(|&(_, wanted)| wanted > 0) {
             let score = Mutex::new(Score { rules, ..Score::default() });
             thread::scope(|scope| {
                 let lane = |number: u64| {
                     let share = (wanted + jobs as u64 - 1 - number) / jobs as u64;
-                    let lane = Lane { campaign: self, family, stride: jobs, score: &score };
+                    let reference: Reference = self.reference.unwrap_or(family.reference());
+                    let lane = Lane { campaign: self, family, reference, stride: jobs, score: &score };
                     scope.spawn(move || lane.run(self.seed + number, share))
                 };
                 let lanes: Vec<_> = (0..jobs as u64).map(lane).collect();
@@ -90,6 +112,7 @@ impl Campaign {
 struct Lane<'a> {
     campaign: &'a Campaign,
     family: Family,
+    reference: Reference,
     stride: usize,
     score: &'a Mutex<Score>,
 }
@@ -100,7 +123,7 @@ impl Lane<'_> {
     }
 
     fn run(&self, mut seed: u64, mut remaining: u64) -> Result<()> {
-        let mut worker = Worker::start(self.family, seed, self.stride)?;
+        let mut worker = Worker::start(self.family, self.reference, seed, self.stride)?;
         // The setting on trial, until it has failed.
         let mut trial = None;
         while remaining > 0 && self.score().failures < self.campaign.max_failures {
@@ -111,7 +134,13 @@ impl Lane<'_> {
                 Ok(Event::Rule { name, fired }) => *self.score().rules.entry(name).or_default() |= fired,
                 Ok(Event::Broken { error }) => bail!(error),
                 Ok(Event::Skipped) => {
-                    self.score().skipped += 1;
+                    let mut score = self.score();
+                    score.skipped += 1;
+                    ensure!(
+                        score.skipped < SKIPS_FORGIVEN + score.compared,
+                        "{} finishes no call of most modules",
+                        self.reference.name()
+                    );
                     seed = next_seed;
                 }
                 Ok(Event::Compared { calls, traps }) => {
@@ -133,7 +162,7 @@ impl Lane<'_> {
                         self.report(seed, trial.take(), &ending)?;
                     }
                     (seed, remaining) = (next_seed, remaining - 1);
-                    worker = Worker::start(self.family, seed, self.stride)?;
+                    worker = Worker::start(self.family, self.reference, seed, self.stride)?;
                 }
             }
         }
@@ -151,7 +180,12 @@ impl Lane<'_> {
             .and_then(|()| fs::write(&file, module))
             .with_context(|| file.display().to_string())?;
         self.score().failures += 1;
-        println!("FAILED {} {setting}\n    {}", file.display(), difference.replace('\n', "\n    "));
+        println!(
+            "FAILED {} {setting} --reference {}\n    {}",
+            file.display(),
+            self.reference.name(),
+            difference.replace('\n', "\n    ")
+        );
         Ok(())
     }
 }
@@ -162,9 +196,9 @@ struct Worker {
 }
 
 impl Worker {
-    fn start(family: Family, first: u64, stride: usize) -> Result<Worker> {
+    fn start(family: Family, reference: Reference, first: u64, stride: usize) -> Result<Worker> {
         let mut process = Command::new(env::current_exe()?)
-            .args(["worker", family.name(), &first.to_string(), &stride.to_string()])
+            .args(["worker", family.name(), reference.name(), &first.to_string(), &stride.to_string()])
             .stdout(Stdio::piped())
             .spawn()?;
         let output = BufReader::new(process.stdout.take().expect("it is piped"));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use shoreline_differential::{Family, Setting, Trace};
+use shoreline_differential::{Family, Reference, Setting};
 
 /// What a worker tells its supervisor, one to a line.
 #[derive(Serialize, Deserialize)]
@@ -40,25 +40,28 @@ fn send(event: &Event) -> io::Result<()> {
 }
 
 /// Tests every `stride`th seed from `first`, until the supervisor stops listening.
-pub fn work(family: Family, first: u64, stride: usize) -> Result<()> {
+pub fn work(family: Family, reference: Reference, first: u64, stride: usize) -> Result<()> {
     std::panic::set_hook(Box::new(|panic| drop(send(&Event::Failed { difference: panic.to_string() }))));
     let mut rules = HashMap::new();
     for seed in (first..).step_by(stride) {
         match family.module(seed).and_then(|module| Ok(wat::parse_bytes(&module)?.into_owned())) {
-            Ok(module) => test(&module, seed, &mut rules)?,
+            Ok(module) => test(&module, reference, seed, &mut rules)?,
             Err(error) => return Ok(send(&Event::Broken { error: format!("{error:#}") })?),
         }
     }
     Ok(())
 }
 
-fn test(module: &[u8], seed: u64, rules: &mut HashMap<&'static str, bool>) -> io::Result<()> {
-    let trace = match Trace::record(module) {
+fn test(module: &[u8], reference: Reference, seed: u64, rules: &mut HashMap<&'static str, bool>) -> io::Result<()> {
+    let trace = match reference.record(module) {
         Ok(Some(trace)) => trace,
         Ok(None) => return send(&Event::Skipped),
-        Err(error) => return send(&Event::Broken { error: format!("wasmi refuses seed {seed}: {error:#}") }),
+        Err(error) => {
+            return send(&Event::Broken { error: format!("{} refuses seed {seed}: {error:#}", reference.name()) });
+        }
     };
-    for setting in Setting::pair(seed) {
+    for (side, setting) in (0..).zip(Setting::pair(seed)) {
+        let setting: Setting = if seed % 2 == side { setting.collecting() } else { setting };
         send(&Event::Trying { setting: setting.to_string() })?;
         let compiled = setting.compile(module, None);
         for &(name, firings) in compiled.iter().flat_map(|compiled| &compiled.statistics().rules) {

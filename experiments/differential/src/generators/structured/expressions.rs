@@ -1,7 +1,7 @@
 //! Expressions. None names a label, so any may be written again elsewhere in its function.
 
-use super::Type::{self, F32, F64, I32, I64};
-use super::{Generator, list};
+use super::Generator;
+use super::Type::{self, F32, F64, I32, I64, Reference, V128};
 
 const INTEGER_OPERATORS: &str = "add add add sub sub mul mul and and or or xor xor shl shl shr_s shr_u rotl rotr";
 const INTEGER_COMPARISONS: &str = "eq ne lt_s lt_u le_s le_u gt_s gt_u ge_s ge_u";
@@ -13,18 +13,26 @@ impl Generator {
         if depth == 0 {
             return self.leaf(ty);
         }
+        let only = |holds: bool, weight: usize| if holds { weight } else { 0 };
+        let (number, integer): (bool, bool) = (ty.is_number(), matches!(ty, I32 | I64));
         let production = self.random.weighted::<Production>(&[
             (14, |this, ty, _| this.leaf(ty)),
-            (34, Self::binary),
-            (6, Self::unary),
-            (6, Self::division),
-            (if ty.is_float() { 0 } else { 3 }, Self::shift_idiom),
-            (10, Self::conversion),
-            (if ty == I32 { 8 } else { 0 }, |this, _, depth| this.comparison(depth)),
+            (only(number, 34), Self::binary),
+            (only(number, 6), Self::unary),
+            (only(number, 6), Self::division),
+            (only(integer, 3), Self::shift_idiom),
+            (only(number, 10), Self::conversion),
+            (only(ty == I32, 8), |this, _, depth| this.comparison(depth)),
             (6, Self::choice),
             (2, Self::assignment),
-            (2, Self::call_for_value),
-            (self.memory_weight, Self::load),
+            (2 + self.exception_weight, Self::call_for_value),
+            (only(ty != Reference, self.memory_weight), Self::load),
+            (only(integer, self.atomic_weight), Self::atomic),
+            (only(ty == V128, 70), |this, _, depth| this.vector(depth)),
+            (only(number, self.weight(V128)), Self::lane_or_summary),
+            (only(ty == Reference, 30), |this, _, depth| this.reference(depth)),
+            (12 * self.weight(Reference), Self::field_value),
+            (only(ty == I32, 4 * self.weight(Reference)), |this, _, depth| this.fact_about_reference(depth)),
         ]);
         let text = production(self, ty, depth - 1);
         if text.len() < 160 {
@@ -63,13 +71,21 @@ impl Generator {
     }
 
     pub fn constant(&mut self, ty: Type) -> String {
-        let value = match ty {
+        match ty {
+            V128 => self.vector_constant(),
+            Reference if self.random.percent(40) => "(ref.null eq)".into(),
+            Reference => format!("(ref.i31 {})", self.constant(I32)),
+            _ => format!("({ty}.const {})", self.literal(ty)),
+        }
+    }
+
+    pub fn literal(&mut self, number: Type) -> String {
+        match number {
             F32 => format!("{:e}", self.random.float() as f32).to_lowercase(),
             F64 => format!("{:e}", self.random.float()).to_lowercase(),
             I32 => (self.integer(32) as i32).to_string(),
-            I64 => self.integer(64).to_string(),
-        };
-        format!("({ty}.const {value})")
+            _ => self.integer(64).to_string(),
+        }
     }
 
     /// Many rules need two constants that are equal, adjacent or complementary.
@@ -87,7 +103,7 @@ impl Generator {
     }
 
     /// `first` and a second operand that is often a constant or `first` again, in either order.
-    fn operands(&mut self, ty: Type, first: String, depth: usize) -> String {
+    pub fn operands(&mut self, ty: Type, first: String, depth: usize) -> String {
         let second = match self.random.below(20) {
             0..=9 => self.constant(ty),
             10 if first.len() < 160 => first.clone(),
@@ -118,7 +134,7 @@ impl Generator {
             text = match self.random.word(match ty {
                 I32 => "clz ctz popcnt extend8_s extend16_s negate not eqz eqz",
                 I64 => "clz ctz popcnt extend8_s extend16_s extend32_s negate not",
-                F32 | F64 => "neg neg abs abs sqrt ceil floor trunc nearest copysign",
+                _ => "neg neg abs abs sqrt ceil floor trunc nearest copysign",
             }) {
                 "negate" => format!("({ty}.sub ({ty}.const 0) {text})"),
                 "not" => format!("({ty}.xor {text} ({ty}.const -1))"),
@@ -168,7 +184,7 @@ impl Generator {
     }
 
     fn conversion(&mut self, ty: Type, depth: usize) -> String {
-        let from = self.any_type();
+        let from = self.any_number();
         let (operand, sign) = (self.expression(from, depth), self.random.word("s u"));
         match (ty, from) {
             (I32, I32) => format!("(i32.wrap_i64 (i64.extend_i32_{sign} {operand}))"),
@@ -189,7 +205,7 @@ impl Generator {
     }
 
     fn comparison(&mut self, depth: usize) -> String {
-        let ty = self.any_type();
+        let ty = self.any_number();
         let operator = self.random.word(if ty.is_float() { "eq ne lt le gt ge" } else { INTEGER_COMPARISONS });
         let first = self.expression(ty, depth);
         if !ty.is_float() && self.random.percent(12) {
@@ -201,6 +217,8 @@ impl Generator {
     /// Mostly a test of a plain variable, so that one branch often decides another.
     pub fn condition(&mut self) -> String {
         let text = match self.random.below(10) {
+            0 | 1 if self.is_used(Reference) => self.fact_about_reference(0),
+            2 if self.is_used(V128) => self.lane_or_summary(I32, 0),
             0..=4 => self.comparison(0),
             5 => self.comparison(2),
             6 => format!("(i32.eqz {})", self.condition()),
@@ -218,39 +236,22 @@ impl Generator {
         let condition = self.condition();
         let (yes, no) = match self.random.below(8) {
             0 => (self.constant(ty), self.constant(ty)),
-            1 => (format!("({ty}.const 1)"), format!("({ty}.const 0)")),
+            1 if ty.is_number() => (format!("({ty}.const 1)"), format!("({ty}.const 0)")),
             _ => (self.expression(ty, depth), self.expression(ty, depth)),
         };
+        self.either(&ty.to_string(), &condition, &yes, &no)
+    }
+
+    pub fn either(&mut self, ty: &str, condition: &str, yes: &str, no: &str) -> String {
         match self.random.below(5) {
             0 | 1 => format!("(if (result {ty}) {condition} (then {yes}) (else {no}))"),
             2 => format!("(block (result {ty}) (drop (br_if 0 {yes} {condition})) {no})"),
-            _ => format!("(select {yes} {no} {condition})"),
+            _ => format!("(select (result {ty}) {yes} {no} {condition})"),
         }
     }
 
     fn assignment(&mut self, ty: Type, depth: usize) -> String {
         format!("(local.tee {} {})", self.variable(ty), self.expression(ty, depth))
-    }
-
-    fn call_for_value(&mut self, ty: Type, depth: usize) -> String {
-        match self.functions.iter().rposition(|signature| signature.results == [ty]) {
-            Some(callee) if self.function.loops < 2 => self.call(callee, depth.min(1)),
-            _ => self.leaf(ty),
-        }
-    }
-
-    pub fn call(&mut self, callee: usize, depth: usize) -> String {
-        let signature = self.functions[callee].clone();
-        let arguments = self.values(&signature.parameters, if signature.parameters.len() > 4 { 0 } else { depth });
-        if self.random.percent(70) {
-            return format!("(call $f{callee} {arguments})");
-        }
-        let mut slot = format!("(i32.const {callee})");
-        if self.dares() {
-            slot = format!("(select {slot} (i32.const {}) {})", self.random.below(5), self.condition());
-        }
-        let (parameters, results) = (list(&signature.parameters), list(&signature.results));
-        format!("(call_indirect (param{parameters}) (result{results}) {arguments} {slot})")
     }
 
     /// `value`, with one fixed NaN in place of any other.

@@ -1,11 +1,12 @@
 //! Loads and stores, which mostly fall within the same few bytes, so that they alias in every way.
 
 use super::Generator;
-use super::Type::{self, I32, I64};
+use super::Type::{self, I32, I64, V128};
 
 impl Generator {
     pub fn load(&mut self, ty: Type, depth: usize) -> String {
         let operator = match ty {
+            V128 => return self.load_vector(depth),
             I32 => self.random.word("load load load load8_s load8_u load16_s load16_u"),
             I64 => self.random.word("load load load load8_s load8_u load16_s load16_u load32_s load32_u"),
             _ => "load",
@@ -14,7 +15,10 @@ impl Generator {
     }
 
     pub fn store(&mut self) -> String {
-        let ty = self.any_type();
+        if self.any_type() == V128 {
+            return self.store_vector();
+        }
+        let ty = self.any_number();
         let suffix = match ty {
             I32 => self.random.pick(&["", "", "", "8", "16"]),
             I64 => self.random.pick(&["", "", "", "8", "16", "32"]),
@@ -33,27 +37,86 @@ impl Generator {
         format!("({ty}.store{suffix} {place} {})", self.canonical(ty, value))
     }
 
-    /// An operation on a whole range of memory, or on its size.
-    pub fn bulk(&mut self) -> String {
-        let length = match self.random.percent(60) {
-            true => format!("(i32.const {})", self.random.pick(&[0, 1, 2, 3, 4, 8, 12, 16, 33])),
-            false => format!("(i32.and {} (i32.const 31))", self.leaf(I32)),
-        };
-        match self.random.below(8) {
-            0..=2 => format!("(memory.fill {} {} {length})", self.address(0), self.leaf(I32)),
-            3..=5 => format!("(memory.copy {} {} {length})", self.address(0), self.address(0)),
-            6 => format!("(local.set {} (memory.size))", self.variable(I32)),
-            _ => format!("(local.set {} (memory.grow (i32.const {})))", self.variable(I32), self.random.below(2)),
+    /// A load, a store and a load, or a read-modify-write, at an address that is aligned unless the generator dared.
+    pub fn atomic(&mut self, ty: Type, depth: usize) -> String {
+        let bits: usize = self.random.pick(&[8, 16, 32, ty.bits()]);
+        let (size, sign): (String, &str) =
+            if bits == ty.bits() { (String::new(), "") } else { (bits.to_string(), "_u") };
+        let (memory, mask): (usize, usize) = (self.any_memory(), if self.dares() { 63 } else { 64 - bits / 8 });
+        let address: String = format!("(i32.and {} (i32.const {mask}))", self.address(depth));
+        let place: String =
+            format!("{memory} offset={} {}", self.random.pick(&[0, 0, 8]), self.widened(memory, address));
+        let load: String = format!("({ty}.atomic.load{size}{sign} {place})");
+        match self.random.word("load store add sub and or xor xchg cmpxchg cmpxchg") {
+            "load" => load,
+            "store" => {
+                format!(
+                    "(block (result {ty}) ({ty}.atomic.store{size} {place} {}) (atomic.fence) {load})",
+                    self.leaf(ty)
+                )
+            }
+            "cmpxchg" => {
+                let expected: String = if self.random.percent(50) { load } else { self.leaf(ty) };
+                format!("({ty}.atomic.rmw{size}.cmpxchg{sign} {place} {expected} {})", self.leaf(ty))
+            }
+            operator => format!("({ty}.atomic.rmw{size}.{operator}{sign} {place} {})", self.leaf(ty)),
         }
     }
 
-    /// A static offset and an address.
-    fn place(&mut self, depth: usize) -> String {
-        let offset = match self.dares() {
-            true => self.random.pick(&[65_500, 65_528, 65_533, 0x7FFF_FFFF, 0x8000_0000, u32::MAX]),
+    /// An operation on a whole range of memory, or on its size.
+    pub fn bulk(&mut self) -> String {
+        let length: String = match self.random.percent(60) {
+            true => format!("(i32.const {})", self.random.pick(&[0, 1, 2, 3, 4, 8, 12, 16, 33])),
+            false => format!("(i32.and {} (i32.const 31))", self.leaf(I32)),
+        };
+        let (memory, source): (usize, usize) = (self.any_memory(), self.any_memory());
+        let (ty, to): (Type, String) = (self.memories[memory], self.address_in(memory, 0));
+        match self.random.below(8) {
+            0..=2 => format!("(memory.fill {memory} {to} {} {})", self.leaf(I32), self.widened(memory, length)),
+            3..=5 => {
+                let length: String = self.widened(if ty == I32 { memory } else { source }, length);
+                format!("(memory.copy {memory} {source} {to} {} {length})", self.address_in(source, 0))
+            }
+            6 => format!("(local.set {} (memory.size {memory}))", self.variable(ty)),
+            _ => format!(
+                "(local.set {} (memory.grow {memory} ({ty}.const {})))",
+                self.variable(ty),
+                self.random.below(2)
+            ),
+        }
+    }
+
+    fn any_memory(&mut self) -> usize {
+        self.random.below(self.memories.len())
+    }
+
+    /// An `i32` as the type of the addresses of `memory`.
+    fn widened(&self, memory: usize, value: String) -> String {
+        if self.memories[memory] == I64 { format!("(i64.extend_i32_u {value})") } else { value }
+    }
+
+    /// A memory, a static offset and an address.
+    pub fn place(&mut self, depth: usize) -> String {
+        let (immediates, address): (String, String) = self.immediates_and_address(depth);
+        format!("{immediates} {address}")
+    }
+
+    pub fn immediates_and_address(&mut self, depth: usize) -> (String, String) {
+        let memory: usize = self.any_memory();
+        let offset: u64 = match self.dares() {
+            true if self.memories[memory] == I64 => self.random.pick(&[65_528, 1 << 32, u64::MAX - 3, u64::MAX]),
+            true => self.random.pick(&[65_500, 65_528, 65_533, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF]),
             false => self.random.pick(&[0, 0, 0, 0, 0, 1, 2, 4, 4, 7, 8, 8]),
         };
-        format!("offset={offset} {}", self.address(depth))
+        (format!("{memory} offset={offset}"), self.address_in(memory, depth))
+    }
+
+    fn address_in(&mut self, memory: usize, depth: usize) -> String {
+        if self.memories[memory] == I64 && self.dares() {
+            return self.expression(I64, depth);
+        }
+        let address: String = self.address(depth);
+        self.widened(memory, address)
     }
 
     fn address(&mut self, depth: usize) -> String {

@@ -1,6 +1,6 @@
 //! Assignments and control flow. Every loop counts its trips, so that nearly every call ends soon.
 
-use super::Type::I32;
+use super::Type::{I32, Reference};
 use super::{DEEPEST_LOOP, Generator};
 
 impl Generator {
@@ -22,11 +22,16 @@ impl Generator {
             (2 * nesting, Self::switch),
             (2 * nesting, Self::value_across_statements),
             (9 * looping, Self::counted_loop),
+            (14 * self.weight(Reference), Self::object_statement),
+            (2 * nesting * self.weight(Reference), Self::type_switch),
+            (self.exception_weight * (1 + 2 * self.function.tries.len()) / 2, Self::throw),
+            (3 * nesting * self.exception_weight, Self::try_statement),
+            (self.tail_call_weight, Self::tail_call),
         ]);
         production(self) + "\n"
     }
 
-    fn statements(&mut self) -> String {
+    pub fn statements(&mut self) -> String {
         let count = self.random.pick(&[0, 1, 1, 2, 3, 5]).min(self.function.budget + 1);
         (0..count).map(|_| self.statement()).collect()
     }
@@ -36,7 +41,7 @@ impl Generator {
         let variable = self.variable(ty);
         let value = match self.random.below(10) {
             0 => self.constant(ty),
-            1 | 2 => format!("({ty}.add (local.get {variable}) {})", self.expression(ty, 2)),
+            1 | 2 if ty.is_number() => format!("({ty}.add (local.get {variable}) {})", self.expression(ty, 2)),
             _ => {
                 let depth = self.random.pick(&[1, 2, 2, 3]);
                 self.expression(ty, depth)
@@ -54,7 +59,7 @@ impl Generator {
         format!("(block {reads}{writes})")
     }
 
-    fn set_global(&mut self) -> String {
+    pub fn set_global(&mut self) -> String {
         let ty = self.any_type();
         format!("(global.set {} {})", self.global(ty), self.expression(ty, 2))
     }
@@ -63,18 +68,6 @@ impl Generator {
     fn discard(&mut self) -> String {
         let ty = self.any_type();
         format!("(drop {})", self.expression(ty, 2))
-    }
-
-    fn call_statement(&mut self) -> String {
-        if self.functions.is_empty() || self.function.loops > 1 {
-            return self.set_global();
-        }
-        let callee = self.random.below(self.functions.len());
-        let mut text = self.call(callee, 1);
-        for ty in self.functions[callee].results.clone().into_iter().rev() {
-            text += &format!(" (local.set {})", self.variable(ty));
-        }
-        format!("(block {text})")
     }
 
     fn leave(&mut self) -> String {
@@ -87,7 +80,7 @@ impl Generator {
             }
             return format!("(br $b{label})");
         } else if self.random.percent(40) {
-            format!("(return {})", self.values(&self.function.results.clone(), 1))
+            format!("(return {})", self.values(&self.function.signature.results.clone(), 1))
         } else {
             self.store()
         };
@@ -101,7 +94,7 @@ impl Generator {
     }
 
     /// A block that `body` may leave by a branch.
-    fn labelled(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+    pub fn labelled(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
         let label = self.function.label_count;
         self.function.label_count += 1;
         self.function.labels.push(label);
