@@ -61,6 +61,12 @@ impl Type {
         }
     }
 
+    /// Quicker than comparing [`Type::bits`], and asked for nearly every range and constant.
+    #[inline]
+    pub const fn has_32_bits(self) -> bool {
+        matches!(self, Type::I32 | Type::F32)
+    }
+
     /// How many words of 64 bits it takes on the stack or in an array of slots.
     #[inline]
     pub const fn words(self) -> u32 {
@@ -70,13 +76,13 @@ impl Type {
     /// Every bit of a scalar type. Constants are kept zero-extended, so this is also its `-1`.
     #[inline]
     pub const fn mask(self) -> u64 {
-        if self.bits() == 32 { u32::MAX as u64 } else { u64::MAX }
+        if self.has_32_bits() { u32::MAX as u64 } else { u64::MAX }
     }
 
     /// Reads a constant of this type as a signed number.
     #[inline]
     pub const fn signed(self, bits: u64) -> i64 {
-        if self.bits() == 32 { bits as i32 as i64 } else { bits as i64 }
+        if self.has_32_bits() { bits as i32 as i64 } else { bits as i64 }
     }
 }
 

@@ -142,6 +142,7 @@ fn hash_of_subject(graph: &Graph, test: OpId) -> u32 {
     hash_operation(Operator::new(Opcode::IsNull, Type::I32), [u64::from(graph.input(test, 0).0)])
 }
 
+#[inline(never)]
 fn assume_type(asm: &mut Assembler, test: OpId, item: u32) {
     let (known, scope) = (&mut asm.tables.conditions.known, &asm.workspace.scope);
     let mut filed = 1..;
@@ -152,6 +153,7 @@ fn assume_type(asm: &mut Assembler, test: OpId, item: u32) {
 }
 
 /// Decides a test of a reference from the other tests of it.
+#[inline(never)]
 fn known_type(asm: &Assembler, test: OpId) -> Option<bool> {
     let graph: &Graph = asm.output;
     let mut question: Question = Question::new(&asm.bytecode.unit.types, graph.operator(test));

@@ -6,12 +6,14 @@ use crate::references::{HeapType, RefType, TypeHierarchy};
 use crate::rules::shorthand::Build;
 use crate::{AliasClass, Assembler, Field, Operator, Type, Width};
 
+#[inline(never)]
 pub fn tag_i31<A: Assembler>(asm: &mut A, a: A::Value) -> A::Value {
     let negative: A::Value = asm.apply_immediate(Or, a, I31_TAG);
     let bits: A::Value = asm.convert(ExtendS, Type::I64, negative);
     asm.convert(Bitcast, Type::Ref, bits)
 }
 
+#[inline(never)]
 pub fn untag_i31<A: Assembler>(asm: &mut A, a: A::Value) -> A::Value {
     let bits: A::Value = asm.convert(Bitcast, Type::I64, a);
     let low: A::Value = asm.convert(Wrap, Type::I32, bits);
@@ -19,6 +21,7 @@ pub fn untag_i31<A: Assembler>(asm: &mut A, a: A::Value) -> A::Value {
 }
 
 /// An `IsNull` or `IsType`.
+#[inline(never)]
 pub fn test<A: Assembler>(asm: &mut A, op: Operator, a: A::Value) -> A::Value {
     let RefType { nullable, heap } = op.tested_type();
     let null_test = |asm: &mut A| asm.apply_immediate(if nullable { Eq } else { Ne }, a, 0);

@@ -31,7 +31,7 @@ impl Range {
 
     #[inline]
     pub const fn full(ty: Type) -> Range {
-        if ty.bits() == 32 { Range::new(i32::MIN as i64, i32::MAX as i64) } else { Range::new(i64::MIN, i64::MAX) }
+        if ty.has_32_bits() { Range::new(i32::MIN as i64, i32::MAX as i64) } else { Range::new(i64::MIN, i64::MAX) }
     }
 
     #[inline]

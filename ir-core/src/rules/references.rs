@@ -18,6 +18,7 @@ fn exact_type<R: Rewriter>(r: &R, value: R::Value) -> Option<HeapType> {
 }
 
 /// An `IsNull` or `IsType`.
+#[inline(never)]
 pub fn test<R: Rewriter>(r: &mut R, op: Operator, a: R::Value) -> Outcome<R> {
     if r.bits(a) == Some(0) {
         return to_constant(r, Rule::Evaluate, Type::I32, op.tested_type().nullable.into());
@@ -26,18 +27,21 @@ pub fn test<R: Rewriter>(r: &mut R, op: Operator, a: R::Value) -> Outcome<R> {
     to_constant(r, Rule::KnownType, Type::I32, holds.into())
 }
 
+#[inline(never)]
 pub fn untag<R: Rewriter>(r: &mut R, a: R::Value) -> Outcome<R> {
     let number: R::Value = r.operand(a, TagI31)?;
     to_immediate(r, Rule::KnownType, Operator::new(And, Type::I32), number, reference::I31_MASK)
 }
 
 /// `Eq` or `Ne` on references.
+#[inline(never)]
 pub fn identity<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: R::Value) -> Outcome<R> {
     (a == b || are_distinct_objects(r, a, b)).then_some(())?;
     to_constant(r, Rule::KnownType, Type::I32, u64::from((a == b) == (op.opcode == Eq)))
 }
 
 /// An array whose length has become known may now be small enough for escape analysis.
+#[inline(never)]
 pub fn allocate<R: Rewriter>(r: &mut R, op: Operator, size: R::Value) -> Outcome<R> {
     let bytes: u32 = r.bits(size).filter(|&bytes| bytes <= MAX_INLINE_ALLOCATION.into())? as u32;
     bytes.is_multiple_of(Operator::CELL_UNIT).then_some(())?;

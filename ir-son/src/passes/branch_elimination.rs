@@ -207,6 +207,7 @@ impl Facts {
     }
 
     /// Decides a test of a reference from the other tests of it.
+    #[inline(never)]
     fn type_truth<S: Storage>(
         &mut self,
         graph: &Graph<S>,

@@ -180,7 +180,7 @@ impl ConstantPropagation {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate<S: Storage>(&self, graph: &Graph<S>, node: NodeId, op: Operator) -> Range {
         let (old, values): (Range, &[NodeId]) = (self.ranges[node], graph.values(node));
         match op.opcode {

@@ -26,6 +26,7 @@ impl Selector<'_> {
         inst
     }
 
+    #[inline(never)]
     pub(super) fn tail_call(&mut self, value: Value, op: Operator) -> Inst {
         let (callee, index): (Callee, u32) = self.callee(value, op);
         let (site, stack_words): (SiteId, u32) = self.arguments(callee, self.code.inputs(value), Value::NONE);
@@ -54,7 +55,7 @@ impl Selector<'_> {
     }
 
     /// Adds the site of a call, and returns it with the words that its arguments take on the stack.
-    #[inline]
+    #[inline(always)]
     fn arguments(&mut self, callee: Callee, inputs: &[Value], frame_state: Value) -> (SiteId, u32) {
         let (start, first_place) = (self.lir.operands.len(), self.lir.argument_places.len());
         let mut places = Arguments::new(callee.convention());
