@@ -20,6 +20,20 @@ fn csmith_programs_behave_as_on_wasmi() {
 }
 
 #[test]
+fn generated_modules_of_the_third_edition_pass_the_verifiers() {
+    let mut with_objects = 0;
+    for family in [Family::Smith3, Family::Structured3, Family::Legacy] {
+        for seed in 0..12 {
+            let setting = &Setting::pair(seed)[seed as usize % 2];
+            let compiled = setting.compile(&family.module(seed).unwrap(), None);
+            let compiled = compiled.unwrap_or_else(|error| panic!("{family:?} {seed} on {setting}: {error:#}"));
+            with_objects += usize::from(compiled.uses_gc());
+        }
+    }
+    assert!((10..36).contains(&with_objects), "{with_objects}");
+}
+
+#[test]
 fn many_calls_return_and_some_trap() {
     for family in [Family::Smith, Family::Structured] {
         let traces: Vec<Trace> =
