@@ -84,7 +84,7 @@ fn assert_round_trips(dump: impl Fn(u64, &Engine) -> Vec<String>, count: u64, ex
 fn every_phase_of_a_module_reads_back() {
     let family = |seed: u64| if seed % 4 == 3 { Family::Smith } else { Family::Structured };
     let expected = "Loop MemoryPhi Cast Switch table chained dead loop Load Call f32";
-    assert_round_trips(|seed, engine| dump_module(family(seed), seed, engine), 18, expected);
+    assert_round_trips(|seed, engine| dump_module(family(seed), seed, engine), 27, expected);
 }
 
 #[test]

@@ -20,7 +20,7 @@ impl Generator {
 
     pub fn throw(&mut self) -> String {
         let mut condition: String = self.condition();
-        if self.function.tries.is_empty() {
+        if self.function.tries.is_empty() && !self.function.is_small {
             condition = format!("(i32.and (i32.eqz {condition}) (i32.eqz {}))", self.condition());
         }
         let throw: String = if !self.function.handlers.is_empty() && self.random.percent(50) {

@@ -10,7 +10,7 @@ type Production = fn(&mut Generator, Type, usize) -> String;
 
 impl Generator {
     pub fn expression(&mut self, ty: Type, depth: usize) -> String {
-        if depth == 0 {
+        if depth == 0 || (self.function.is_small && self.random.percent(60)) {
             return self.leaf(ty);
         }
         let only = |holds: bool, weight: usize| if holds { weight } else { 0 };
@@ -217,6 +217,7 @@ impl Generator {
     /// Mostly a test of a plain variable, so that one branch often decides another.
     pub fn condition(&mut self) -> String {
         let text = match self.random.below(10) {
+            _ if self.function.is_small => self.comparison(0),
             0 | 1 if self.is_used(Reference) => self.fact_about_reference(0),
             2 if self.is_used(V128) => self.lane_or_summary(I32, 0),
             0..=4 => self.comparison(0),

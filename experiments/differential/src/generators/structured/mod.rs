@@ -95,6 +95,8 @@ struct Function {
     signature: Signature,
     /// How many variables of each type it has. They are named like `$i32_0`.
     variables: usize,
+    /// Whether it is kept short enough to be inlined.
+    is_small: bool,
     /// Statements still to write.
     budget: usize,
     /// Enclosing blocks without results, by number: `$b0`.
@@ -174,7 +176,8 @@ impl Generator {
         }
         let count: usize = 1 + self.random.below(if self.exception_weight + self.tail_call_weight > 0 { 4 } else { 3 });
         for index in 0..count {
-            text += &self.function(index);
+            let is_small: bool = index + 1 < count && self.random.percent(55);
+            text += &self.function(index, is_small);
             text += &self.export(index);
         }
         if self.edition != Edition::Second {
@@ -185,22 +188,28 @@ impl Generator {
         text + &format!("(table {index} {} funcref)\n(elem ({index}.const 0) func{names}))\n", count + 1)
     }
 
-    fn function(&mut self, index: usize) -> String {
-        let variables: usize = self.random.pick(&[1, 2, 2, 3, 3, 5, 18]);
-        let result_count: usize = self.random.pick(&[0, 1, 1, 1, 1, 2, 4]);
+    fn function(&mut self, index: usize, is_small: bool) -> String {
+        let variables: usize = if is_small { 1 } else { self.random.pick(&[1, 2, 2, 3, 3, 5, 18]) };
+        let result_count: usize = self.random.pick(&[0, 1, 1, 1, 1, 2, if is_small { 1 } else { 4 }]);
         let mut results: Vec<Type> = (0..result_count).map(|_| self.any_type()).collect();
         if self.tail_call_weight > 0 && index > 0 && self.random.percent(70) {
             results = self.random.pick(&self.functions).results;
         }
-        let budget: usize = self.random.pick(&[2, 6, 12, 24]);
+        let budget: usize = self.random.pick(if is_small { &[0, 0, 1] } else { &[2, 6, 12, 24] });
         let signature = Signature { parameters: Vec::new(), results: results.clone() };
-        self.function = Function { signature, variables, budget, ..Function::default() };
+        self.function = Function { signature, variables, is_small, budget, ..Function::default() };
 
         let (mut head, mut locals, mut body): (String, String, String) = Default::default();
         let used: Vec<Type> = TYPES.into_iter().filter(|&ty| self.is_used(ty)).collect();
         for n in 0..variables {
             for &ty in &used {
-                if self.random.percent(if n == 0 { 90 } else { 40 }) {
+                if self.random.percent(if is_small {
+                    100
+                } else if n == 0 {
+                    90
+                } else {
+                    40
+                }) {
                     self.function.signature.parameters.push(ty);
                     head += &format!(" (param ${ty}_{n} {ty})");
                 } else {
@@ -218,11 +227,14 @@ impl Generator {
             (self.exception_weight > 0 && self.edition == Edition::Third).then_some(" (local $exception exnref)"),
         );
         self.object_variables(&mut locals, &mut body);
+        if is_small && self.exception_weight > 0 {
+            body += &self.throw();
+        }
         while self.function.budget > 0 {
             body += &self.statement();
         }
         // Show most variables, which keeps them alive, and let the others die. Showing an object lets it escape.
-        for n in 0..variables {
+        for n in 0..if is_small { 0 } else { variables } {
             for &ty in &used {
                 if self.random.percent(if ty == Reference { 30 } else { 75 }) {
                     body += &self.show(ty, format!("(local.get ${ty}_{n})"), 1024 + 48 * n + 8 * ty as usize);

@@ -15,10 +15,16 @@ impl Generator {
     pub fn object_variables(&mut self, locals: &mut String, body: &mut String) {
         for class in 0..self.classes.len() {
             *locals += &format!(" (local $o{class}_0 (ref null $c{class})) (local $o{class}_1 (ref null $c{class}))");
-            let first: String =
-                if self.random.percent(50) { self.constant_object(class) } else { self.global_object(class) };
-            let second: String =
-                if self.random.percent(40) { format!("(local.get $o{class}_0)") } else { self.global_object(class) };
+            let first: String = if self.random.percent(if self.function.is_small { 10 } else { 50 }) {
+                self.constant_object(class)
+            } else {
+                self.global_object(class)
+            };
+            let second: String = if self.function.is_small || self.random.percent(40) {
+                format!("(local.get $o{class}_0)")
+            } else {
+                self.global_object(class)
+            };
             *body += &format!("(local.set $o{class}_0 {first}) (local.set $o{class}_1 {second})\n");
         }
     }

@@ -13,6 +13,7 @@ impl Generator {
             (4, Self::rotate_variables),
             (5, Self::set_global),
             (2 + self.memory_weight, Self::store),
+            (4, Self::overwritten_store),
             (1, Self::bulk),
             (2, Self::discard),
             (4, Self::call_statement),
@@ -62,6 +63,17 @@ impl Generator {
     pub fn set_global(&mut self) -> String {
         let ty = self.any_type();
         format!("(global.set {} {})", self.global(ty), self.expression(ty, 2))
+    }
+
+    /// The first store is dead, unless it traps, or what comes between reads it, traps or throws.
+    fn overwritten_store(&mut self) -> String {
+        let [store, between]: [String; 2] = [(); 2].map(|()| match self.random.below(5) {
+            0 | 1 if self.is_used(Reference) => self.object_statement(),
+            2 => self.set_global(),
+            _ => self.store(),
+        });
+        let between: String = if self.random.percent(50) { between } else { self.statements() };
+        format!("{store}\n{between}\n{store}")
     }
 
     /// An unused value must still trap.
@@ -160,7 +172,9 @@ impl Generator {
         self.labelled(|this| {
             let exit = this.function.label_count - 1;
             this.function.loops += 1;
-            let body = this.statement() + &this.statements();
+            // Inlining favours the calls in loops.
+            let first: String = if depth == 0 && this.random.percent(40) { this.call_statement() } else { this.statement() };
+            let body = first + &this.statements();
             let body = match this.random.below(4) {
                 0 => format!("(br_if $b{exit} (i32.eqz {goes_on}))\n{body}{advance} (br $again{depth})"),
                 // Two back edges.
