@@ -103,6 +103,8 @@ pub enum Registry {
     Npm,
     Pip,
     Cargo,
+    /// conda-forge, through micromamba.
+    Conda,
 }
 
 /// A C program for clang to build against WASI.

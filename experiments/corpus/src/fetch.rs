@@ -1,4 +1,4 @@
-//! Pinned packages, fetched by the user's own clients. No script of an npm package, a wheel or a crate is run.
+//! Pinned packages, fetched by the user's own clients. No script of a package is run.
 
 use std::borrow::Cow;
 use std::fs;
@@ -9,7 +9,7 @@ use flate2::read::GzDecoder;
 use crate::cache::Draft;
 use crate::error::{At, Error};
 use crate::paths::matches_in;
-use crate::tool::{CARGO, NPM, PIP, PYTHON, Tool, cargo_home};
+use crate::tool::{CARGO, MICROMAMBA, NPM, PIP, PYTHON, Tool, cargo_home};
 use crate::{Cache, Package, Registry, sha256};
 
 /// The folder in which `package` is unpacked whole, its licence files included.
@@ -29,13 +29,16 @@ pub(crate) fn unpacked(package: &Package, cache: &Cache, progress: &dyn Fn(&str)
             Registry::Pip => {
                 PYTHON.run(&subject, |c| c.args(["-m", "zipfile", "-e"]).arg(&archive).arg(folder)).map(drop)
             }
+            Registry::Conda => {
+                MICROMAMBA.run(&subject, |c| c.args(["package", "extract"]).arg(&archive).arg(folder)).map(drop)
+            }
             Registry::Npm | Registry::Cargo => {
                 tar::Archive::new(GzDecoder::new(&bytes[..])).unpack(folder).at(&archive)
             }
         }
     })?;
     match package.registry {
-        Registry::Pip => Ok(folder),
+        Registry::Pip | Registry::Conda => Ok(folder),
         // These archives hold one folder.
         Registry::Npm | Registry::Cargo => Ok(matches_in(&folder, "*")?.remove(0)),
     }
@@ -58,6 +61,23 @@ fn download(package: &Package, subject: &str, scratch: &Path) -> Result<PathBuf,
             let requirement: String = format!("{name}=={version}");
             run(PIP, &["download", "--no-deps", "--only-binary=:all:", "--dest", &destination, "--", &requirement])?;
             matches_in(scratch, "*.whl")?
+        }
+        Registry::Conda => {
+            let requirement: String = format!("conda-forge::{name}=={version}");
+            MICROMAMBA.run(subject, |c| {
+                c.args([
+                    "create",
+                    "--yes",
+                    "--download-only",
+                    "--no-deps",
+                    "--override-channels",
+                    "--channel",
+                    "conda-forge",
+                    "--prefix",
+                ]);
+                c.arg(scratch.join("environment")).arg(requirement).env("CONDA_PKGS_DIRS", scratch)
+            })?;
+            matches_in(scratch, "**/*.conda")?
         }
         Registry::Cargo => {
             // Cargo has no command that only downloads, but describing a crate leaves its archive in Cargo's cache.

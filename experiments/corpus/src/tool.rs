@@ -15,6 +15,8 @@ pub(crate) struct Tool {
 
 pub(crate) const NPM: Tool = Tool { name: "npm", variable: "SHORELINE_NPM", advice: "needs npm and its registry" };
 pub(crate) const PIP: Tool = Tool { name: "pip", variable: "SHORELINE_PIP", advice: "needs pip and its index" };
+pub(crate) const MICROMAMBA: Tool =
+    Tool { name: "micromamba", variable: "SHORELINE_MICROMAMBA", advice: "needs micromamba and conda-forge" };
 pub(crate) const PYTHON: Tool = Tool { name: "python3", variable: "SHORELINE_PYTHON", advice: "needs Python 3" };
 pub(crate) const CARGO: Tool =
     Tool { name: "cargo", variable: "SHORELINE_CARGO", advice: "needs Cargo and its registry" };
