@@ -11,7 +11,7 @@ pub struct CompiledCode {
     pub relocations: Vec<Relocation>,
     /// In ascending order of offset.
     pub traps: Vec<TrapSite>,
-    /// In ascending order of offset. One for each call with a frame state.
+    /// In ascending order of offset. One for each call with a frame state, as are the exits without a reason.
     pub lazy_exits: Vec<LazyExit>,
     pub deopt_exits: Vec<DeoptExit>,
 }

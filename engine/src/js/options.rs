@@ -72,6 +72,12 @@ impl ScriptOptions {
         self
     }
 
+    /// Lets a promise be rejected without a handler. By default that is an error, as in Node.
+    pub fn ignore_unhandled_rejections(mut self, on: bool) -> ScriptOptions {
+        self.machine.ignore_unhandled_rejections = on;
+        self
+    }
+
     /// Reports each compilation and deoptimisation on the scripts' standard error.
     pub fn trace_tiers(mut self, on: bool) -> ScriptOptions {
         self.trace = on;

@@ -34,6 +34,8 @@ pub enum Kind {
     Scope,
     /// The getter and the setter of an accessor property.
     Accessor,
+    /// A few values that the runtime keeps together, such as the handlers of a promise.
+    Record,
     String,
     Symbol,
     Object,
@@ -56,6 +58,7 @@ pub enum Kind {
     WeakSet,
     Iterator,
     Global,
+    Promise,
 }
 
 /// Shapes whose ids are the same in every run.

@@ -7,6 +7,7 @@ use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_runtime_code::machine::stack_pointer;
 
+use crate::call_stack::Site;
 use crate::heap::Tracer;
 use crate::{Value, Vm};
 
@@ -37,6 +38,8 @@ pub enum Error {
     Unsupported { location: Option<SourceLocation>, feature: String },
     #[error("{}the JavaScript heap is out of memory", prefix(location))]
     OutOfMemory { location: Option<SourceLocation> },
+    #[error("{0} never settles: nothing is left to run")]
+    Unsettled(String),
     /// The program called `process.exit`, which is a failure only if the code says so.
     #[error("the program exited with code {0}")]
     Exit(i32),
@@ -76,10 +79,10 @@ pub(crate) struct Unwinding {
     /// Set if the program is being stopped.
     stop: Option<Error>,
     /// The innermost instruction through which the exception has passed.
-    site: Option<(FunctionId, Pc)>,
+    site: Option<Site>,
     /// An object that is thrown again, as after `finally`, keeps its site.
     last_caught: Value,
-    last_site: Option<(FunctionId, Pc)>,
+    last_site: Option<Site>,
 }
 
 impl Unwinding {
@@ -127,7 +130,35 @@ impl Vm {
 
     /// Notes that the exception passes through the instruction `pc` of `function`.
     pub(crate) fn note_throw_site(&mut self, function: FunctionId, pc: Pc) {
-        self.unwinding.site.get_or_insert((function, pc));
+        let site = Site { function, pc };
+        if self.unwinding.site.is_none() && !self.is_in_library(site) {
+            self.unwinding.site = Some(site);
+        }
+    }
+
+    /// Throws again what was first thrown at `origin`.
+    pub(crate) fn throw_from(&mut self, exception: Value, origin: Option<Site>) -> Thrown {
+        let thrown = self.throw(exception);
+        self.unwinding.site = origin;
+        thrown
+    }
+
+    /// Where `exception` was thrown, if it is the last that was caught.
+    pub(crate) fn origin_of(&self, exception: Value) -> Option<Site> {
+        self.unwinding.last_site.filter(|_| exception == self.unwinding.last_caught)
+    }
+
+    /// Takes `exception` for the last that was caught.
+    pub(crate) fn remember_origin(&mut self, exception: Value, origin: Option<Site>) {
+        self.unwinding.last_caught = exception;
+        self.unwinding.last_site = origin;
+    }
+
+    /// A primitive that the program now gives may equal the last that was caught, and yet have nothing to do with it.
+    pub(crate) fn forget_origin_of_primitive(&mut self) {
+        if !self.unwinding.last_caught.is_object() && self.current_site().is_some() {
+            self.unwinding.last_site = None;
+        }
     }
 
     /// Takes the exception for a handler, unless the program is being stopped.
@@ -162,9 +193,9 @@ impl Vm {
 
     /// The error for an exception that has left the last frame.
     pub(crate) fn finish_unwinding(&mut self, thrown: Thrown) -> Error {
-        let site = self.unwinding.site.and_then(|(function, pc)| {
-            let template = &self.code(function).get().script()?.template;
-            Some(SourceLocation { file: template.file.to_string(), line: template.line_at(pc) })
+        let site = self.unwinding.site.map(|site| {
+            let template = self.template_at(site);
+            SourceLocation { file: template.file.to_string(), line: template.line_at(site.pc) }
         });
         let Ok(exception) = self.catch(thrown) else {
             let mut reason = self.unwinding.stop.take().expect("only a stop cannot be caught");

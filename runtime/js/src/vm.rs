@@ -14,6 +14,7 @@ use crate::builtins::{self, Realm, Role};
 use crate::error::{Exception, Unwinding};
 use crate::heap::Tracer;
 use crate::interpreter::Interpreter;
+use crate::jobs::Jobs;
 use crate::objects::{Characters, ObjectModel};
 use crate::tiering::{self, Linkage, Tiering};
 use crate::{Error, JsResult, Value};
@@ -26,6 +27,8 @@ pub struct Options {
     pub stderr: Box<dyn Write>,
     /// The stress mode that finds missing roots.
     pub collect_at_every_allocation: bool,
+    /// A rejected promise that nothing handles is no error, as in the bare language.
+    pub ignore_unhandled_rejections: bool,
 }
 
 impl Default for Options {
@@ -35,6 +38,7 @@ impl Default for Options {
             stdout: Box::new(std::io::stdout()),
             stderr: Box::new(std::io::stderr()),
             collect_at_every_allocation: false,
+            ignore_unhandled_rejections: false,
         }
     }
 }
@@ -92,6 +96,7 @@ pub struct Vm {
     pub(crate) interpreter: Interpreter,
     pub(crate) heap: Heap,
     pub(crate) realm: Realm,
+    pub(crate) jobs: Jobs,
     pub(crate) unwinding: Unwinding,
     pub(crate) tiering: Tiering,
 }
@@ -113,6 +118,7 @@ impl Vm {
             interpreter: Interpreter::new(),
             heap: Heap::reserve().map_err(Error::Reserve)?,
             realm: Realm::new(options.arguments, options.stdout, options.stderr),
+            jobs: Jobs::new(options.ignore_unhandled_rejections),
             unwinding: Unwinding::default(),
             tiering: Tiering::default(),
         });
@@ -125,21 +131,28 @@ impl Vm {
         Ok(vm)
     }
 
-    /// Runs the top level of `source`. `file` names it in errors, and is where its `require` starts from.
+    /// Runs the top level of `source`, and then the event loop. `file` names it in errors, and is where its `require`
+    /// starts from.
     pub fn run_file(&mut self, source: &str, file: &str, role: Role) -> Result<(), Error> {
-        self.run(|vm| builtins::run_file(vm, source, file, role))
+        self.run(|vm| {
+            let result = builtins::run_file(vm, source, file, role);
+            vm.survive(result.map(drop))?;
+            vm.run_event_loop()
+        })
     }
 
     pub fn has_global_function(&mut self, name: &str) -> bool {
         self.global_variable(name).value.get().is_function()
     }
 
-    /// Calls the global function `name` without arguments.
+    /// Calls the global function `name` without arguments, and runs the event loop. If the function returns a
+    /// promise, that must be fulfilled by then.
     pub fn call_global(&mut self, name: &str) -> Result<(), Error> {
         self.run(|vm| {
             let cell = vm.global_variable(name);
             let function = vm.get_global(cell, false)?;
-            vm.call(function, Value::UNDEFINED, &[])
+            let result = vm.call(function, Value::UNDEFINED, &[])?;
+            vm.wait_for(result, &format!("the promise that `{name}` returned"))
         })
     }
 
@@ -148,8 +161,11 @@ impl Vm {
         self.realm.exit_code()
     }
 
-    fn run(&mut self, action: impl FnOnce(&mut Self) -> JsResult) -> Result<(), Error> {
-        let outcome = action(self).map(drop).map_err(|thrown| self.finish_unwinding(thrown));
+    fn run(&mut self, action: impl FnOnce(&mut Self) -> JsResult<()>) -> Result<(), Error> {
+        let outcome = action(self).map_err(|thrown| self.finish_unwinding(thrown));
+        if outcome.is_err() {
+            self.abandon_jobs();
+        }
         outcome.and(self.realm.flush().map_err(Error::Output))
     }
 }

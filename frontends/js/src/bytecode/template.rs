@@ -49,6 +49,9 @@ pub struct Template {
     pub handlers: Vec<Handler>,
     /// Where the source line changes, in order.
     pub lines: Vec<(Pc, u32)>,
+    /// Where the column changes, in order. Columns count bytes, from 1.
+    #[serde(skip)]
+    pub columns: Vec<(Pc, u32)>,
     pub slots: SlotCounts,
 }
 
@@ -70,6 +73,12 @@ impl Template {
     pub fn line_at(&self, pc: Pc) -> u32 {
         let after = self.lines.partition_point(|&(start, _)| start <= pc);
         after.checked_sub(1).map_or(self.line, |entry| self.lines[entry].1)
+    }
+
+    /// The source column of the instruction at `pc`.
+    pub fn column_at(&self, pc: Pc) -> u32 {
+        let after = self.columns.partition_point(|&(start, _)| start <= pc);
+        after.checked_sub(1).map_or(1, |entry| self.columns[entry].1)
     }
 }
 

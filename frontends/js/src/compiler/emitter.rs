@@ -73,6 +73,10 @@ impl<'s> Emitter<'s> {
         if template.lines.last().is_none_or(|&(_, last)| last != line) {
             template.lines.push((pc, line));
         }
+        let column: u32 = self.offset - self.source.line_starts[line as usize - 1] + 1;
+        if template.columns.last().is_none_or(|&(_, last)| last != column) {
+            template.columns.push((pc, column));
+        }
         template.code.push(instruction);
     }
 

@@ -9,7 +9,6 @@ use crate::{JsResult, Value, Vm};
 /// Constructors, with their static methods.
 const CLASSES: &[(&str, &str)] = &[
     ("AbortController", ""),
-    ("AggregateError", ""),
     ("BigInt", "asIntN asUintN"),
     ("BigInt64Array", "from of"),
     ("BigUint64Array", "from of"),
@@ -20,7 +19,6 @@ const CLASSES: &[(&str, &str)] = &[
     ("FinalizationRegistry", ""),
     ("Iterator", "from"),
     ("MessageChannel", ""),
-    ("Promise", "all allSettled any race reject resolve withResolvers"),
     ("Proxy", "revocable"),
     ("RegExp", ""),
     ("SharedArrayBuffer", ""),
@@ -35,7 +33,7 @@ const CLASSES: &[(&str, &str)] = &[
 const MEMBERS: &[(&str, &str, &str)] = &[
     (
         "",
-        "atob btoa clearImmediate clearInterval clearTimeout escape eval fetch queueMicrotask setImmediate setInterval \
+        "atob btoa clearImmediate clearInterval clearTimeout escape eval fetch setImmediate setInterval \
          setTimeout structuredClone unescape",
         "Atomics Intl WebAssembly crypto",
     ),
@@ -54,7 +52,6 @@ const MEMBERS: &[(&str, &str, &str)] = &[
          toUTCString",
         "",
     ),
-    ("Error", "", "stackTraceLimit"),
     ("Function.prototype", "", "arguments caller"),
     ("Map", "groupBy", ""),
     ("Object", "groupBy", ""),

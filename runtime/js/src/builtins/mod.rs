@@ -25,10 +25,13 @@ mod modules;
 mod number;
 mod object;
 mod process;
+mod promise;
+mod promise_combinators;
 mod realm;
 mod reflect;
 mod sequence;
 mod sort;
+mod stack_trace;
 mod string;
 mod symbol;
 mod typed_array;
@@ -36,6 +39,7 @@ mod typed_array_methods;
 
 pub use modules::Role;
 pub(crate) use modules::run_file;
+pub(crate) use promise::adopt_thenable;
 pub(crate) use realm::Realm;
 use shoreline_frontend_js::layout::Kind;
 
@@ -277,6 +281,7 @@ pub(crate) fn install(vm: &mut Vm) {
         collections::install,
         json_stringify::install,
         date::install,
+        promise::install,
         console::install,
         process::install,
         modules::install,

@@ -38,6 +38,11 @@ pub(crate) struct Prototypes {
 pub(crate) struct Intrinsics {
     pub(crate) global: Slot,
     pub(crate) prototypes: Prototypes,
+    pub(crate) promise_constructor: Value,
+    pub(crate) promise_prototype: Value,
+    pub(crate) promise_then: Value,
+    pub(crate) error_constructor: Value,
+    pub(crate) aggregate_error_prototype: Value,
     pub(crate) array_constructor: Value,
     pub(crate) array_values: Value,
     pub(crate) string_values: Value,
@@ -56,6 +61,8 @@ pub(crate) struct Realm {
     /// The code of bound functions that are not, and that are, constructors.
     pub(super) bound: [Option<Stable<Code>>; 2],
     pub(super) modules: Modules,
+    /// The code of the builtins that are made as closures, by their implementation and length.
+    pub(super) anonymous: FxHashMap<(usize, u16), Stable<Code>>,
     /// The arrays being joined, to which a cycle adds nothing.
     pub(super) joining: Vec<Value>,
     pub(super) random: u64,
@@ -74,6 +81,7 @@ impl Realm {
             intrinsics: Intrinsics::default(),
             bound: [None; 2],
             modules: Modules::default(),
+            anonymous: FxHashMap::default(),
             joining: Vec::new(),
             random: 0,
             started: Instant::now(),
@@ -135,6 +143,8 @@ impl Intrinsics {
         let objects =
             classes.into_iter().chain(iterators).chain(typed_arrays).chain(errors).chain([self.global]).flatten();
         tracer.values(objects.map(Gc::value));
+        tracer.values([self.promise_constructor, self.promise_prototype, self.promise_then]);
+        tracer.values([self.error_constructor, self.aggregate_error_prototype]);
         tracer.values([self.array_constructor, self.array_values, self.string_values]);
         tracer.values([self.typed_array_values, self.typed_array_length, self.has_instance]);
         tracer.values(self.iterator_next);

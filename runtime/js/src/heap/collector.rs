@@ -111,6 +111,7 @@ impl Vm {
         self.objects.trace(&mut tracer);
         self.interpreter.trace(&mut tracer);
         self.realm.trace(&mut tracer);
+        self.jobs.trace(&mut tracer);
         self.unwinding.trace(&mut tracer);
         self.tiering.trace(&mut tracer);
         tracer.trace();

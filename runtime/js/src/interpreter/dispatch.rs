@@ -40,6 +40,15 @@ impl Vm {
     /// Runs `frame` from `start` until it returns or an exception leaves it.
     #[inline(never)]
     pub(super) fn interpret(&mut self, frame: Frame, start: Pc) -> JsResult {
+        self.activate(
+            &frame,
+            #[inline(always)]
+            |vm, position| vm.dispatch(frame, start, position),
+        )
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, frame: Frame, start: Pc, position: &Cell<u32>) -> JsResult {
         let script = frame.script;
         let code = &script.template.code[..];
         let mut pc = start.index();
@@ -61,6 +70,7 @@ impl Vm {
                     continue;
                 }};
             }
+            position.set(pc as u32);
             match *entry(code, pc) {
                 Instruction::Move { dst, src } => frame.set(dst, frame.get(src)),
                 Instruction::LoadInt { dst, value } => frame.set(dst, Value::int(value)),

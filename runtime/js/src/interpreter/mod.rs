@@ -3,6 +3,7 @@
 //! Every operation that has an inline cache is a method of the machine that takes the cache, so that compiled code can
 //! use it for its slow paths too.
 
+mod activation;
 mod calls;
 mod dispatch;
 mod elements;
@@ -34,11 +35,17 @@ pub(crate) struct Interpreter {
     stub_cache: StubCache,
     /// The shape that an object is about to take.
     awaited_shape: ShapeId,
+    innermost: Option<std::ptr::NonNull<activation::Activation>>,
 }
 
 impl Interpreter {
     pub(crate) fn new() -> Self {
-        Self { registers: Registers::new(), stub_cache: StubCache::new(), awaited_shape: ShapeId::INTERNAL }
+        Self {
+            registers: Registers::new(),
+            stub_cache: StubCache::new(),
+            awaited_shape: ShapeId::INTERNAL,
+            innermost: None,
+        }
     }
 
     /// Marks the frames, and empties the stub cache, which keeps nothing alive.

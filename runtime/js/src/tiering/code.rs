@@ -33,6 +33,8 @@ pub(super) struct Compiled {
     /// Each return address that has somewhere to go instead, as offsets, in order.
     lazy_exits: Vec<(u32, u32)>,
     pub exits: Vec<DeoptExit>,
+    /// The position among `exits` of each of `lazy_exits`.
+    call_exits: Vec<u32>,
     pub frames: Vec<FrameLayout>,
     discarded: Cell<bool>,
 }
@@ -47,6 +49,15 @@ impl Compiled {
         let offset = self.memory.offset_of(address)? as u32;
         let found = self.lazy_exits.binary_search_by_key(&offset, |&(call, _)| call).ok()?;
         Some(self.address() + self.lazy_exits[found].1 as usize)
+    }
+
+    /// The exit of the call that returns to `address`, which may be that exit already.
+    pub fn exit_of_call(&self, address: usize) -> Option<&DeoptExit> {
+        debug_assert_eq!(self.call_exits.len(), self.lazy_exits.len());
+        let offset = self.memory.offset_of(address)? as u32;
+        let found = self.lazy_exits.binary_search_by_key(&offset, |&(call, _)| call);
+        let found = found.or_else(|_| self.lazy_exits.binary_search_by_key(&offset, |&(_, exit)| exit)).ok()?;
+        Some(&self.exits[self.call_exits[found] as usize])
     }
 
     pub fn script(&self) -> &Script {
@@ -132,6 +143,11 @@ impl Vm {
             header,
             serial: self.tiering.statistics.compilations,
             lazy_exits: code.lazy_exits.iter().map(|exit| (exit.return_offset, exit.exit_offset)).collect(),
+            call_exits: (0..)
+                .zip(&code.deopt_exits)
+                .filter(|(_, exit)| exit.reason.is_none())
+                .map(|(at, _)| at)
+                .collect(),
             exits: code.deopt_exits,
             frames: translation.frames,
             discarded: Cell::new(false),

@@ -13,6 +13,7 @@ use shoreline_ir_core::{Field, Type};
 
 use super::code::Compiled;
 use super::native::{self, ExitState, decode};
+use crate::call_stack::Site;
 use crate::interpreter::Script;
 use crate::objects::ShapeId;
 use crate::{JsResult, Thrown, Value, Vm};
@@ -175,7 +176,10 @@ impl Vm {
         let mut frames = rebuilder.frames;
         self.learn_from_exit(code, &frames, reason, result.is_err());
 
+        let site = |frame: &Rebuilt| Site { function: frame.layout.function, pc: frame.layout.pc };
+        self.tiering.waiting.extend(frames.iter().map(|frame| (machine.registers as usize, site(frame))));
         while let Some(frame) = frames.pop() {
+            self.tiering.waiting.pop();
             let instruction = script_of(self, frame.layout).template.code[frame.layout.pc.index()];
             let resumption = frame.finish(instruction, result, second);
             if frames.is_empty() && code.header.is_some() {

@@ -8,6 +8,7 @@
 mod code;
 mod deoptimise;
 mod execute;
+mod frames;
 mod heap;
 mod helpers;
 mod native;
@@ -85,6 +86,8 @@ pub(crate) struct Tiering {
     pinned_shapes: FxHashSet<ShapeId>,
     /// The objects that a deoptimisation has rebuilt, until they are in frames.
     rebuilt: Vec<Value>,
+    /// The frames that a deoptimisation has rebuilt and that wait for their callees, from the outermost in.
+    waiting: Vec<crate::call_stack::Placed>,
     /// Code that took over a frame at a loop leaves it here, to be continued where it came from.
     handed_back: Option<Resumption>,
     /// How many turns the stress mode has taken.
@@ -202,7 +205,7 @@ pub(crate) fn enter_loop(vm: &mut Vm, frame: &Frame, pc: Pc) -> ControlFlow<JsRe
     }
     // An overflow on the way in would bypass the frame's handlers.
     let Some(entry) = find().filter(|_| vm.has_stack_to_spare()) else { return next };
-    let result = native::take_over(vm, entry, frame);
+    let result = vm.replacing_innermost(|vm| native::take_over(vm, entry, frame));
     let Some(Resumption { registers, pc, thrown }) = vm.tiering.handed_back.take() else {
         return ControlFlow::Break(result);
     };

@@ -129,6 +129,25 @@ pub(super) fn redirect_returns(vm: &Vm, mut innermost: usize, chosen: impl Fn(&C
     }
 }
 
+/// Visits the calls that compiled code is making, from the inside out, while `visit` gives true. It gets the code, the
+/// address of the callee's frame record, and the return address.
+pub(super) fn each_call(vm: &Vm, mut visit: impl FnMut(&Compiled, usize, usize) -> bool) {
+    let mut exit_frame = vm.context.linkage.exit_frame;
+    while !exit_frame.is_null() {
+        let mut record = exit_frame;
+        // SAFETY: as in `redirect_returns`.
+        unsafe {
+            while let Some(code) = vm.tiering.library.containing((*record).return_address) {
+                if !visit(code, record as usize, (*record).return_address) {
+                    return;
+                }
+                record = (*record).caller;
+            }
+            exit_frame = exit_frame.cast::<*mut FrameRecord>().sub(1).read();
+        }
+    }
+}
+
 /// Makes the running helper return straight to the runtime, past the compiled frames that called it. This is for
 /// stopping the program where there is no frame state to leave through.
 pub(super) fn abandon_frames(vm: &Vm) {

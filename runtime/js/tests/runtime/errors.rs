@@ -24,7 +24,6 @@ fn an_uncaught_exception_names_the_line_that_threw_it() {
 fn what_is_outside_the_subset_is_named_and_cannot_be_caught() {
     for (expression, feature) in [
         ("new Proxy({}, {})", "`Proxy`"),
-        ("Promise.resolve()", "`Promise.resolve`"),
         ("new RegExp('a')", "`RegExp`"),
         ("/a/.test('a')", "regular expressions"),
         ("(0, eval)('1')", "`eval`"),

@@ -1,6 +1,7 @@
 mod errors;
 mod growth;
 mod heap;
+mod jobs;
 mod modules;
 mod scripts;
 

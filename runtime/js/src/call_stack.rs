@@ -1,0 +1,43 @@
+//! Which functions are running, and where: the same answer whether they are interpreted, compiled or inlined.
+//!
+//! The interpreter and tiering each list their own frames. All lie on one native stack, so their addresses give the
+//! order.
+
+use shoreline_frontend_js::bytecode::{Pc, Template};
+use shoreline_frontend_js::feedback::FunctionId;
+
+use crate::Vm;
+
+/// An instruction of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Site {
+    pub(crate) function: FunctionId,
+    pub(crate) pc: Pc,
+}
+
+/// A running function's site, and an address in its native frame.
+pub(crate) type Placed = (usize, Site);
+
+impl Vm {
+    /// The `count` innermost frames, from the inside out.
+    pub(crate) fn call_stack(&self, count: usize) -> Vec<Site> {
+        let mut frames: Vec<Placed> = self.interpreted_frames().take(count).collect();
+        frames.extend(self.compiled_frames(count));
+        frames.sort_by_key(|&(address, _)| address);
+        frames.into_iter().take(count).map(|(_, site)| site).collect()
+    }
+
+    /// Where the program is, outside the library.
+    pub(crate) fn current_site(&self) -> Option<Site> {
+        [1, 16].into_iter().find_map(|count| self.call_stack(count).into_iter().find(|&site| !self.is_in_library(site)))
+    }
+
+    pub(crate) fn template_at(&self, site: Site) -> &Template {
+        &self.code(site.function).get().script().expect("only scripts have frames").template
+    }
+
+    /// Whether `site` is in a part of the library that is written in JavaScript.
+    pub(crate) fn is_in_library(&self, site: Site) -> bool {
+        self.template_at(site).file.starts_with("node:")
+    }
+}
