@@ -16,7 +16,9 @@
 mod compile;
 mod options;
 mod realm;
+mod script;
 
 pub use compile::Recording;
 pub use options::ScriptOptions;
 pub use realm::{Realm, ScriptStatistics};
+pub use script::Script;

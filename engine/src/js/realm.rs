@@ -14,7 +14,7 @@ use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_js::{self as runtime, Role, Tier, Tiers, Vm};
 
 use super::compile::{Account, fault};
-use super::{Recording, ScriptOptions};
+use super::{Recording, Script, ScriptOptions};
 use crate::{Engine, Error, Statistics, Trap};
 
 /// A global scope with its heap.
@@ -100,6 +100,11 @@ impl Realm {
     /// A call of `process.exit`, here and below, comes back as [`Trap::Exit`].
     pub fn evaluate(&mut self, source: &str, name: &str) -> Result<(), Error> {
         Ok(self.vm.run_file(source, name, Role::Script)?)
+    }
+
+    /// Runs a script that has been parsed already.
+    pub fn execute(&mut self, script: &Script) -> Result<(), Error> {
+        Ok(self.vm.run_script(&script.0)?)
     }
 
     /// Runs a file as a script.

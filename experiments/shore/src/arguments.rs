@@ -19,6 +19,8 @@ pub enum Command {
     Compile(Compile),
     /// Run scripts of the WebAssembly test suite
     Wast(Wast),
+    /// Run tests of JavaScript's conformance suite
+    Test262(Test262),
     /// Show a function after every phase
     Dump(Dump),
     /// Run passes on the text of an IR, and print the result
@@ -135,6 +137,31 @@ pub struct Wast {
     pub compiler: Compiler,
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Test262 {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    #[command(flatten)]
+    pub scripting: Scripting,
+    /// The tests that are known to fail; it is an error if any other does, or if one of these passes
+    #[arg(long, value_name = "FILE")]
+    pub known: Option<PathBuf>,
+    /// Run only the tests that FILE lists, such as the output of an earlier run
+    #[arg(long, value_name = "FILE")]
+    pub only: Option<PathBuf>,
+    /// Worker processes [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<std::num::NonZero<usize>>,
+    /// Seconds after which a test counts as hung
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    pub time_limit: u32,
+    #[arg(long, hide = true)]
+    pub worker: bool,
+    /// The unpacked suite, or folders and files in it
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
 }
 
 #[derive(Args)]

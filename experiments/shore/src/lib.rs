@@ -4,6 +4,7 @@ mod arguments;
 mod opt;
 mod script;
 mod stats;
+mod test262;
 mod wasm;
 
 use std::ffi::OsString;
@@ -59,6 +60,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Dump(dump) => (dump.file.as_path(), wasm::dump(dump, &dump.compiler.engine(None)?)),
         Command::Opt(opt) => (opt.file.as_path(), opt::optimise(opt, &opt.engine()?)),
         Command::Wast(wast) => return run_scripts(wast),
+        Command::Test262(command) => return test262::run(command),
         Command::Switches(choice) => return list_switches(choice),
     };
     outcome.with_context(|| file.display().to_string())

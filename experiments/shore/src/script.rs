@@ -33,7 +33,7 @@ pub fn execute(command: &Command) -> Option<Result<ExitCode>> {
     }
 }
 
-fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
+pub fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
     thread::scope(|scope| {
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job)?;
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -41,7 +41,7 @@ fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitC
 }
 
 impl Scripting {
-    fn options(&self, compiler: &Compiler, measuring: Option<&Measuring>) -> Result<ScriptOptions> {
+    pub fn options(&self, compiler: &Compiler, measuring: Option<&Measuring>) -> Result<ScriptOptions> {
         let options = ScriptOptions::new()
             .interpret_only(self.interpret)
             .tier_up_after(self.tier_up_after)

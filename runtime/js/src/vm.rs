@@ -5,7 +5,9 @@
 
 use std::io::Write;
 use std::mem::offset_of;
+use std::sync::Arc;
 
+use shoreline_frontend_js::bytecode::Template;
 use shoreline_frontend_js::layout::context;
 use shoreline_ir_core::layout;
 use shoreline_runtime_heap::{Cursors, Heap};
@@ -138,6 +140,15 @@ impl Vm {
             let result = builtins::run_file(vm, source, file, role);
             vm.survive(result.map(drop))?;
             vm.run_event_loop()
+        })
+    }
+
+    /// Runs a compiled script that takes no parameters.
+    pub fn run_script(&mut self, template: &Arc<Template>) -> Result<(), Error> {
+        self.run(|vm| {
+            let code = vm.link(template);
+            let function = vm.new_closure(code, Value::UNDEFINED);
+            vm.call(function.into(), vm.global_object().into(), &[])
         })
     }
 

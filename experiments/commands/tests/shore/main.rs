@@ -1,6 +1,7 @@
 //! The `shore` command, as a user runs it.
 
 mod growth;
+mod test262;
 
 use std::fs;
 use std::process::Command;

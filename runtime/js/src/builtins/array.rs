@@ -5,7 +5,7 @@ use shoreline_frontend_js::layout::Kind;
 use super::sequence::{Output, Sequence, this_object};
 use super::{Class, Methods, Namespace, array_copying, array_mutation, array_reading};
 use crate::heap::Gc;
-use crate::objects::{Array, Call, Variant};
+use crate::objects::{Array, Attributes, Call, Variant};
 use crate::{JsResult, Value, Vm};
 
 const STATICS: Methods = &[
@@ -29,12 +29,26 @@ pub(super) fn install(vm: &mut Vm) {
     {
         class.prototype.methods(vm, methods);
     }
+    install_unscopables(vm, &class.prototype);
     vm.realm.intrinsics.array_values = class.prototype.get(vm, "values");
     class.prototype.iterable_by(vm, vm.realm.intrinsics.array_values);
 
     let arguments = Namespace::new(vm.realm.intrinsics.prototypes.arguments.expect("a primordial"), "arguments");
     arguments.iterable_by(vm, vm.realm.intrinsics.array_values);
     super::missing::values(vm, &arguments, "callee");
+}
+
+/// The methods that are newer than `with`, which must not let them hide a program's variables.
+fn install_unscopables(vm: &mut Vm, prototype: &Namespace) {
+    const NAMES: &str = "at copyWithin entries fill find findIndex findLast findLastIndex flat flatMap includes keys \
+                         toReversed toSorted toSpliced values";
+    let list = vm.object_inheriting(None);
+    vm.make_dictionary(list);
+    for name in NAMES.split(' ') {
+        let key = vm.key(name);
+        vm.add_slot(list, key, Value::TRUE, Attributes::PLAIN);
+    }
+    prototype.define(vm, vm.names().unscopables, list.into(), Attributes::CONFIGURABLE);
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {

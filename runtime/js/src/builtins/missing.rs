@@ -65,7 +65,6 @@ const MEMBERS: &[(&str, &str, &str)] = &[
          small strike sub sup toWellFormed",
         "",
     ),
-    ("Symbol", "", "asyncIterator match matchAll replace search split unscopables"),
     ("console", "clear count countReset dir dirxml group groupCollapsed groupEnd table timeLog trace", ""),
     ("performance", "clearMarks clearMeasures getEntries getEntriesByName mark measure timerify", "timeOrigin"),
     (

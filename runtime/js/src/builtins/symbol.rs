@@ -28,12 +28,19 @@ pub(super) fn install(vm: &mut Vm) {
     let class = Class::with_prototype(vm, "Symbol", 0, new_symbol, vm.realm.intrinsics.prototypes.symbol);
     let names = vm.names();
     let well_known = [
+        ("asyncIterator", names.async_iterator),
         ("hasInstance", names.has_instance),
         ("isConcatSpreadable", names.is_concat_spreadable),
         ("iterator", names.iterator),
+        ("match", names.match_),
+        ("matchAll", names.match_all),
+        ("replace", names.replace),
+        ("search", names.search),
         ("species", names.species),
+        ("split", names.split),
         ("toPrimitive", names.to_primitive),
         ("toStringTag", names.to_string_tag),
+        ("unscopables", names.unscopables),
     ];
     well_known.into_iter().for_each(|(name, symbol)| class.constructor.constant(vm, name, symbol.raw()));
     class.constructor.method(vm, "for", 1, |vm, call| {

@@ -234,12 +234,19 @@ names! {
         writable = "writable",
     }
     symbols {
+        async_iterator = "Symbol.asyncIterator", 0;
         has_instance = "Symbol.hasInstance", 0;
         is_concat_spreadable = "Symbol.isConcatSpreadable", 0;
         iterator = "Symbol.iterator", 0;
+        match_ = "Symbol.match", 0;
+        match_all = "Symbol.matchAll", 0;
+        replace = "Symbol.replace", 0;
+        search = "Symbol.search", 0;
+        split = "Symbol.split", 0;
         species = "Symbol.species", 0;
         to_primitive = "Symbol.toPrimitive", 0;
         to_string_tag = "Symbol.toStringTag", 0;
+        unscopables = "Symbol.unscopables", 0;
         elements = "elements", Symbol::PRIVATE;
     }
 }
