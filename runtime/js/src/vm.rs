@@ -148,7 +148,8 @@ impl Vm {
         self.run(|vm| {
             let code = vm.link(template);
             let function = vm.new_closure(code, Value::UNDEFINED);
-            vm.call(function.into(), vm.global_object().into(), &[])
+            vm.call(function.into(), vm.global_object().into(), &[])?;
+            vm.run_event_loop()
         })
     }
 

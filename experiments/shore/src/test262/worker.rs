@@ -90,7 +90,7 @@ impl Worker<'_> {
     /// A new realm, in which the harness has run.
     fn realm(&mut self, header: &Header, output: &Capture) -> Result<Realm> {
         let options = self.command.scripting.options(&self.command.compiler, None)?;
-        let mut realm = Realm::new(&self.engine, options.stdout(output.clone()))?;
+        let mut realm = Realm::new(&self.engine, options.stdout(output.clone()).ignore_unhandled_rejections(true))?;
         self.command.scripting.load.iter().try_for_each(|script| realm.load(script))?;
         if header.has("raw") {
             return Ok(realm);
