@@ -8,7 +8,8 @@ use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 6] = ["scopes", "control", "classes", "private", "protocols", "speculation"];
+const PROGRAMS: [&str; 8] =
+    ["scopes", "control", "classes", "private", "protocols", "coroutines", "dynamic", "speculation"];
 
 fn path(program: &str, extension: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/javascript").join(program).with_extension(extension)
@@ -109,6 +110,27 @@ fn no_check_fails_for_ever() {
 }
 
 #[test]
+fn hot_coroutines_are_compiled_and_stay_so() {
+    let body = |suspend: &str| {
+        format!(
+            "for (let i = 0; i < 20; i++) for (let j = 0; j < 20; j++) if (j % 5 == 0) {suspend} (Math.sqrt(i + j + 0.5))"
+        )
+    };
+    for source in [
+        format!("function* f() {{ {} }} for (let n = 0; n < 9; n++) for (const x of f());", body("yield")),
+        format!("async function f() {{ {} }} for (let n = 0; n < 9; n++) f()", body("await")),
+        format!("async function* f() {{ {} }} (async () => {{ for await (const x of f()); }})()", body("yield")),
+    ] {
+        for pipeline in ["son", "cfg"] {
+            let realm = evaluate(&engine(pipeline), ScriptOptions::new().tier_up_after(150).record(true), &source);
+            let code = engine(pipeline).dump_recording(&realm.recording(), Some("f"), DumpFormat::Asm).unwrap();
+            assert!(code.contains("sqrtsd"), "{pipeline}: {source}");
+            assert!(realm.statistics().deoptimisations < 8, "{pipeline}: {source}: {:?}", realm.statistics());
+        }
+    }
+}
+
+#[test]
 fn a_recording_compiles_alike_whatever_recorded_it() {
     let source = "function f(x) { return Math.sqrt(x.v) } for (let i = 0; i < 99; i++) f({ v: i + 0.5 })";
     let counting = |name| Engine::new(Pipeline::named(name).unwrap(), Options::new().per_function(true)).unwrap();
@@ -181,13 +203,7 @@ fn errors_give_their_file_and_line() {
     assert!(failure("\n\nf(;").starts_with("test.js:3: SyntaxError"));
     let inlined = "function f(o) {\n  return o.x;\n}\nfor (let i = 0; ; i++) f(i < 99 ? { x: 1 } : null);";
     assert!(failure(inlined).starts_with("test.js:2: Uncaught TypeError"));
-    let refused = [
-        ("/a/.test('')", "regular expression"),
-        ("eval('1')", "eval"),
-        ("(function* () {})()", "generator"),
-        ("(async () => 0)()", "async"),
-        ("1n", "BigInt"),
-    ];
+    let refused = [("/a/.test('')", "regular expression"), ("{ using a = null }", "using"), ("1n", "BigInt")];
     for (code, feature) in refused {
         let message = failure(&format!("for (let i = 0; ; i++) try {{ if (i < 50) throw 0;\n{code} }} catch {{}}"));
         assert!(message.starts_with("test.js:2: ") && message.contains(feature), "{message}");

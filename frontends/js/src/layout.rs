@@ -57,6 +57,8 @@ pub enum Kind {
     WeakMap,
     WeakSet,
     Iterator,
+    Generator,
+    AsyncGenerator,
     Global,
     Promise,
 }
@@ -75,6 +77,16 @@ pub mod shape {
     pub const FUNCTION: u32 = 4;
     /// An `arguments` object that is still laid out as an array. It must not grow.
     pub const ARGUMENTS: u32 = 5;
+    /// As `FUNCTION`, for each kind of [`Coroutine`](crate::bytecode::Coroutine) in turn.
+    pub const COROUTINES: std::ops::Range<u32> = 6..9;
+
+    /// The shape of a new closure.
+    pub const fn closure(coroutine: Option<crate::bytecode::Coroutine>) -> u32 {
+        match coroutine {
+            Some(coroutine) => COROUTINES.start + coroutine as u32,
+            None => FUNCTION,
+        }
+    }
 }
 
 /// Every object.

@@ -9,4 +9,4 @@ pub mod optimise;
 mod portable;
 pub mod snapshot;
 
-pub use compiler::{CompileError, Dialect, TopLevel, compile};
+pub use compiler::{CompileError, Dialect, Dynamic, Environment, TopLevel, compile, compile_dynamic};

@@ -27,17 +27,19 @@ impl Vm {
         frames.into_iter().take(count).map(|(_, site)| site).collect()
     }
 
-    /// Where the program is, outside the library.
+    /// Where the program is, in its own files.
     pub(crate) fn current_site(&self) -> Option<Site> {
-        [1, 16].into_iter().find_map(|count| self.call_stack(count).into_iter().find(|&site| !self.is_in_library(site)))
+        [1, 16].into_iter().find_map(|count| self.call_stack(count).into_iter().find(|&site| self.is_in_program(site)))
     }
 
     pub(crate) fn template_at(&self, site: Site) -> &Template {
         &self.code(site.function).get().script().expect("only scripts have frames").template
     }
 
-    /// Whether `site` is in a part of the library that is written in JavaScript.
-    pub(crate) fn is_in_library(&self, site: Site) -> bool {
-        self.template_at(site).file.starts_with("node:")
+    /// Whether `site` is neither in a part of the library that is written in JavaScript, nor in the text of an `eval`.
+    /// Only such a site may outlive its frame, since the code of a text is collected.
+    pub(crate) fn is_in_program(&self, site: Site) -> bool {
+        let template = self.template_at(site);
+        !template.is_dynamic && !template.file.starts_with("node:")
     }
 }

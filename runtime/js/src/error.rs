@@ -131,7 +131,7 @@ impl Vm {
     /// Notes that the exception passes through the instruction `pc` of `function`.
     pub(crate) fn note_throw_site(&mut self, function: FunctionId, pc: Pc) {
         let site = Site { function, pc };
-        if self.unwinding.site.is_none() && !self.is_in_library(site) {
+        if self.unwinding.site.is_none() && self.is_in_program(site) {
             self.unwinding.site = Some(site);
         }
     }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallSlot, ChildId, ConstantId, ElementSlot, GlobalId, LiteralId, Pc, PropertySlot, Reg, TypeSlot};
+use super::{
+    CallSlot, ChildId, ConstantId, Coroutine, ElementSlot, GlobalId, LiteralId, Operation, Pc, PropertySlot, Reg,
+    TypeSlot,
+};
 
 /// One instruction. Failed assignments and deletions throw if [`super::Template::strict`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +39,7 @@ pub enum Instruction {
     /// Goes to `target` if `(left op right) == expected`. Records both operands.
     JumpIfCompare { op: CompareOp, expected: bool, left: Reg, right: Reg, target: Pc, slot: TypeSlot },
     /// Starts each iteration of a loop that covers the code up to, but without, `end`. The loop is entered only
-    /// here. It counts towards tiering up, and compiled code can take over at it.
+    /// here, but for a coroutine that resumes in it. It counts towards tiering up, and compiled code can take over at it.
     LoopHeader { end: Pc },
     /// Returns `src`; but see [`super::FunctionKind`] for frames entered by `new`.
     Return { src: Reg },
@@ -61,9 +64,11 @@ pub enum Instruction {
     /// Slot `index` of the scope `depth` parents above `scope` = `src`.
     SetScoped { src: Reg, scope: Reg, depth: u16, index: u32 },
 
-    /// Declares a global, at the start of a script. A `Var` becomes `undefined` unless it exists; the others
-    /// are uninitialised. A clash that involves a `Let` or `Const` throws `SyntaxError`.
-    DeclareGlobal { global: GlobalId, kind: GlobalKind },
+    /// Throws if the global cannot be declared. A script checks all of its globals before it declares any.
+    CheckGlobal { global: GlobalId, kind: GlobalKind },
+    /// Declares a global. A `Let` or `Const` is uninitialised; the others become `undefined` unless they exist.
+    /// Those of `eval` are `deletable`.
+    DeclareGlobal { global: GlobalId, kind: GlobalKind, deletable: bool },
     /// Gives a `let`, `const` or `class` global its first value.
     InitializeGlobal { global: GlobalId, src: Reg },
     /// `dst = global`. Throws `ReferenceError` if it is uninitialised, or absent and not `or_undefined` (`typeof`).
@@ -110,8 +115,8 @@ pub enum Instruction {
     NewArray { dst: Reg, first: Reg, count: u16 },
     /// Appends `src`, which may be the hole, to an array that a literal or a spread is building.
     Append { array: Reg, src: Reg },
-    /// `dst` = a closure of `function` over `scope`.
-    NewClosure { dst: Reg, function: ChildId, scope: Reg },
+    /// `dst` = a closure of `function` over `scope`. `coroutine` is that of its template.
+    NewClosure { dst: Reg, function: ChildId, scope: Reg, coroutine: Option<Coroutine> },
     /// As `NewClosure`, for a class constructor: also creates its `prototype` object, and links both to the
     /// superclass `parent`, which is the hole without `extends`, and must otherwise be a constructor or `null`.
     NewClass { dst: Reg, function: ChildId, scope: Reg, parent: Reg },
@@ -131,6 +136,8 @@ pub enum Instruction {
     CoerceThis,
     /// `dst = new.target`. Never in a derived constructor, where register 1 holds it.
     LoadNewTarget { dst: Reg },
+    /// `dst` = what `operation` gives for the `count` registers from `first`.
+    Perform { operation: Operation, dst: Reg, first: Reg, count: u16 },
 
     /// Starts iterating over `src`, in the two registers from `state`. For an array, a typed array or a string they
     /// become `src` and the int32 0; otherwise the iterator, and anything but a number (its `next` method, say).
@@ -232,10 +239,13 @@ pub enum ErrorKind {
     Reference,
 }
 
-/// How a script declares a global. Functions are `Var`; classes are `Let`.
+/// How a script declares a global. Classes are `Let`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GlobalKind {
     Var,
+    Function,
+    /// The `var` that a function in a sloppy block also is. It gives way to a `Let` or `Const`.
+    BlockFunction,
     Let,
     Const,
 }

@@ -17,14 +17,18 @@
 //! registers, so there is no current scope to restore after a jump or an exception. A script's own closure has
 //! `undefined` for its scope. Top-level declarations of a script are global cells.
 
+mod coroutine;
 mod instruction;
 mod operands;
+mod operation;
 mod template;
 
 use serde::{Deserialize, Serialize};
 
+pub use coroutine::{Coroutine, Signal, frame_slot};
 pub use instruction::*;
 pub use operands::Registers;
+pub use operation::Operation;
 pub use template::*;
 
 macro_rules! indices {

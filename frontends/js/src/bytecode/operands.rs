@@ -23,6 +23,7 @@ impl Instruction {
             | LoopHeader { .. }
             | ThrowError { .. }
             | Unsupported { .. }
+            | CheckGlobal { .. }
             | DeclareGlobal { .. }
             | GetGlobal { .. }
             | NewPrivateName { .. }
@@ -71,7 +72,7 @@ impl Instruction {
                 [object, src].into_iter().chain(run(excluded, count.into())).collect()
             }
             NewObject { first, literal, .. } => run(first, template.literals[literal.index()].len()).collect(),
-            NewArray { first, count, .. } => run(first, count.into()).collect(),
+            NewArray { first, count, .. } | Perform { first, count, .. } => run(first, count.into()).collect(),
             Call { base, count, .. } | Construct { base, count, .. } => run(base, usize::from(count) + 2).collect(),
             CallSpread { base, .. } => run(base, 3).collect(),
             IteratorNext { state, .. } | IteratorClose { state, .. } => run(state, 2).collect(),
@@ -113,6 +114,7 @@ impl Instruction {
             | Construct { dst, .. }
             | CallSpread { dst, .. }
             | LoadNewTarget { dst }
+            | Perform { dst, .. }
             | IteratorOpen { state: dst, .. }
             | IteratorNext { dst, .. }
             | EnumerateKeys { dst, .. } => Some(dst),
@@ -137,6 +139,19 @@ impl Instruction {
             | JumpIf { target, .. }
             | JumpIfCompare { target, .. }
             | IteratorNext { done: target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    /// The position that it names: where it may jump, or the end of its loop.
+    pub(crate) fn position_mut(&mut self) -> Option<&mut Pc> {
+        use Instruction::*;
+        match self {
+            Jump { target }
+            | JumpIf { target, .. }
+            | JumpIfCompare { target, .. }
+            | IteratorNext { done: target, .. }
+            | LoopHeader { end: target } => Some(target),
             _ => None,
         }
     }

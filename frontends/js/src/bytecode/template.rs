@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ConstantId, Instruction, Pc, Reg};
+use super::{ConstantId, Coroutine, Instruction, Pc, Reg};
+use crate::Environment;
 
 /// A compiled function or script.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -20,7 +21,15 @@ pub struct Template {
     #[serde(with = "crate::portable::range_alone")]
     pub source: (Arc<str>, std::ops::Range<usize>),
     pub kind: FunctionKind,
+    /// What a call of it starts, if it is a generator or an async function.
+    pub coroutine: Option<Coroutine>,
+    /// It is the body of such a function.
+    pub is_resumed: bool,
     pub strict: bool,
+    /// It is part of a text that was given to `eval` or `Function`.
+    pub is_dynamic: bool,
+    /// Its `arguments.callee` can be read: it is sloppy, and its parameters are plain names.
+    pub shows_callee: bool,
     /// The function's `length`.
     pub length: u16,
     /// How many arguments arrive in registers. A rest parameter is not one of them.
@@ -43,6 +52,9 @@ pub struct Template {
     /// The functions directly inside it.
     #[serde(skip)]
     pub functions: Vec<Arc<Template>>,
+    /// What each of its direct `eval`s sees.
+    #[serde(skip)]
+    pub environments: Vec<Environment>,
     /// The keys of each object literal: distinct strings, none an array index.
     pub literals: Vec<Vec<ConstantId>>,
     /// Inner handlers come before those around them.
@@ -95,7 +107,7 @@ pub enum FunctionKind {
     Normal,
     /// Only callable; it ignores register 1.
     Arrow,
-    /// Only callable: methods, accessors and field initialisers.
+    /// Only callable: methods, accessors, field initialisers, generators and async functions.
     Method,
     /// Only constructible.
     BaseConstructor,
@@ -109,6 +121,16 @@ pub enum Constant {
     Number(#[serde(with = "crate::portable::bits")] f64),
     /// UTF-16 code units.
     String(Box<[u16]>),
+    /// The array that the tag of a template gets.
+    Strings(Box<[TemplatePart]>),
+}
+
+/// The text between two expressions of a tagged template. Both are earlier constants.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TemplatePart {
+    /// `None` if it has a malformed escape.
+    pub cooked: Option<ConstantId>,
+    pub raw: ConstantId,
 }
 
 /// An exception thrown in `start..end` goes to `target`, with the exception in `exception`.

@@ -12,34 +12,65 @@ use super::private;
 use super::resolution::{Mode, Target, Use};
 use super::scopes::*;
 use super::{Dialect, TopLevel};
-use crate::bytecode::FunctionKind;
+use crate::bytecode::{Coroutine, FunctionKind};
 
-pub fn analyse(program: &Program, top: TopLevel) -> Scopes {
-    let mut analysis = Analysis {
-        scopes: Scopes::default(),
-        current: 0,
-        loops: 0,
-        uses: vec![],
-        block_functions: vec![],
-        private_names: vec![],
-    };
+/// The offset and the message of an early error.
+type Complaint = (u32, String);
+
+pub fn analyse(program: &Program, top: TopLevel) -> Result<Scopes, Complaint> {
+    let mut analysis = Analysis::default();
     let facts = FunctionFacts { kind: FunctionKind::Script, ..FunctionFacts::default() };
     analysis.in_function(program.span, ScopeKind::Program, facts, |this| {
         this.scopes.scopes[0].strict = top.dialect == Dialect::Module || program.has_use_strict_directive();
         for name in top.parameters {
             this.declare_hidden(name);
         }
-        this.in_scope(program.span, ScopeKind::Body, |this| this.visit_statements(&program.body));
+        this.in_scope(program.span, ScopeKind::Body, |this| {
+            this.scopes.scopes[this.current].is_global = top.is_global;
+            this.visit_statements(&program.body);
+        });
     });
-    let Analysis { mut scopes, uses, block_functions, .. } = analysis;
-    scopes.resolve_all(uses, &block_functions, top);
-    scopes
+    analysis.hoist_block_functions();
+    if top.is_global {
+        analysis.scopes.make_global(top);
+    }
+    analysis.finish()
+}
+
+/// Analyses the text of an `eval` within `outer`, the last of which is its caller's scope, if it has one. If it
+/// `is_function`, that does not see its own name.
+pub fn analyse_dynamic(program: &Program, outer: Scopes, is_function: bool) -> Result<Scopes, Complaint> {
+    let (top, caller) = (outer.scopes.len(), outer.scopes.len().checked_sub(1));
+    let mut analysis = Analysis { scopes: outer, current: caller.unwrap_or(0), caller, ..Analysis::default() };
+    let kind: FunctionKind = caller.map_or(FunctionKind::Script, |_| FunctionKind::Arrow);
+    let strict: bool = program.has_use_strict_directive();
+    analysis.in_function(program.span, ScopeKind::Program, FunctionFacts { kind, ..Default::default() }, |this| {
+        (this.scopes.scopes[top].strict, this.scopes.scopes[top].injects) = (strict, !strict);
+        this.in_scope(program.span, ScopeKind::Body, |this| {
+            this.scopes.scopes[this.current].injects = !strict;
+            this.visit_statements(&program.body);
+        });
+    });
+    if is_function {
+        analysis.scopes.scopes[top + 2].facts.own_name = None;
+    }
+    analysis.hoist_block_functions();
+    if !strict {
+        let clash = |name: String| (0, format!("Identifier '{name}' has already been declared"));
+        analysis.scopes.inject(top + 1).map_err(clash)?;
+    }
+    analysis.finish()
 }
 
 /// Whether a function's body has a scope of its own, which its parameters' expressions do not see.
 pub fn has_complex_parameters(parameters: &FormalParameters) -> bool {
     parameters.rest.is_some()
         || parameters.items.iter().any(|item| item.initializer.is_some() || !item.pattern.is_binding_identifier())
+}
+
+/// Whether `call` is a direct `eval`, if the name turns out to be the standard function's.
+pub fn may_be_direct_eval(call: &CallExpression) -> bool {
+    call.callee.is_specific_id("eval") && !call.optional
 }
 
 /// The fields of a class, static or not.
@@ -54,6 +85,7 @@ pub fn constructor_kind(class: &Class) -> FunctionKind {
     if class.heritage.is_some() { FunctionKind::DerivedConstructor } else { FunctionKind::BaseConstructor }
 }
 
+#[derive(Default)]
 struct Analysis {
     scopes: Scopes,
     current: ScopeId,
@@ -61,28 +93,58 @@ struct Analysis {
     uses: Vec<Use>,
     /// Sloppy function declarations in blocks, with their offsets.
     block_functions: Vec<(VariableId, u32)>,
-    /// The private members of each enclosing class, innermost last.
-    private_names: Vec<FxHashMap<String, PrivateMember>>,
+    /// The scopes that have a direct `eval`.
+    eval_sites: Vec<ScopeId>,
+    /// For the text of a direct `eval`: the scope of the call.
+    caller: Option<ScopeId>,
+    complaint: Option<Complaint>,
 }
 
 impl Analysis {
+    fn hoist_block_functions(&mut self) {
+        let hoist = |&(function, offset): &(VariableId, u32)| self.scopes.hoist_block_function(function, offset);
+        self.uses.extend(self.block_functions.iter().filter_map(hoist));
+    }
+
+    fn finish(mut self) -> Result<Scopes, Complaint> {
+        self.scopes.resolve_all(&self.uses, &self.eval_sites);
+        self.complaint.map_or(Ok(self.scopes), Err)
+    }
+
+    /// The function whose `this` the current code sees.
+    fn receiver(&self) -> &Scope {
+        &self.scopes.scopes[self.scopes.receiver_function(self.current)]
+    }
+
+    /// Refuses what the parser could not judge, since it depends on where a direct `eval` stands.
+    fn refuse_if(&mut self, span: Span, what: &str, is_misplaced: impl FnOnce(&Scope) -> bool) {
+        if self.caller.is_some() && is_misplaced(self.receiver()) {
+            self.complaint.get_or_insert_with(|| (span.start, format!("'{what}' is not allowed here")));
+        }
+    }
+
+    fn direct_eval(&mut self, span: Span) {
+        self.eval_sites.push(self.current);
+        [THIS, ARGUMENTS].into_iter().for_each(|name| self.read(name, span));
+        if self.receiver().facts.kind != FunctionKind::Script {
+            self.read(NEW_TARGET, span);
+        }
+        self.super_call(span);
+        if !self.scopes.scopes[self.current].strict
+            && let Some(target) = self.scopes.injection_target(self.current)
+        {
+            self.scopes.declare_object(target);
+        }
+    }
+
     fn in_scope(&mut self, span: Span, kind: ScopeKind, visit: impl FnOnce(&mut Self)) {
         let outer = self.current;
         let fresh = self.scopes.scopes.len();
         self.current = *self.scopes.by_node.entry((span, kind)).or_insert(fresh);
         if self.current == fresh {
             let parent = self.scopes.scopes.get(outer);
-            let scope = Scope {
-                kind,
-                parent: parent.map(|_| outer),
-                function: parent.map_or(0, |parent| parent.function),
-                strict: parent.is_some_and(|parent| parent.strict),
-                names: Default::default(),
-                variables: Vec::new(),
-                slots: 0,
-                register: None,
-                facts: FunctionFacts::default(),
-            };
+            let (function, strict) = parent.map_or((0, false), |parent| (parent.function, parent.strict));
+            let scope = Scope::new(kind, parent.map(|_| outer), function, strict);
             self.scopes.scopes.push(scope);
         }
         visit(self);
@@ -169,7 +231,9 @@ impl Analysis {
         });
     }
 
-    fn function(&mut self, function: &Function, facts: FunctionFacts) {
+    fn function(&mut self, function: &Function, mut facts: FunctionFacts) {
+        facts.coroutine = Coroutine::of(function.r#async, function.generator);
+        facts.kind = facts.coroutine.map_or(facts.kind, |_| FunctionKind::Method);
         self.in_function(function.span, ScopeKind::Function, facts, |this| {
             this.scopes.scopes[this.current].strict |= function.has_use_strict_directive();
             this.parameters_and_body(function.span, &function.params, |this| {
@@ -186,8 +250,14 @@ impl Analysis {
             if let Some(rest) = &parameters.rest {
                 self.declare_pattern(&rest.rest.argument, VariableKind::Let, rest.span.end);
             }
+            self.scopes.scopes[self.current].facts.has_parameter_scope = true;
             self.visit_formal_parameters(parameters);
             self.in_scope(span, ScopeKind::Body, body);
+            // A `var` of that name starts as the object.
+            let inner: ScopeId = self.scopes.by_node[&(span, ScopeKind::Body)];
+            if self.scopes.scopes[inner].names.contains_key(ARGUMENTS) {
+                self.read(ARGUMENTS, span);
+            }
         } else {
             let names = parameters.items.iter().filter_map(|item| item.pattern.get_binding_identifier());
             let variables = names.map(|binding| self.declare_hidden(&binding.name)).collect();
@@ -268,7 +338,7 @@ impl Analysis {
     }
 
     fn super_call(&mut self, span: Span) {
-        let facts = &self.scopes.scopes[self.scopes.receiver_function(self.current)].facts;
+        let facts = &self.receiver().facts;
         if facts.kind == FunctionKind::DerivedConstructor {
             if let Some(fields) = facts.fields {
                 self.record(Target::Variable(fields), span, Mode::Read);
@@ -277,10 +347,17 @@ impl Analysis {
         }
     }
 
+    fn identifier(&mut self, name: &str, span: Span, mode: Mode) {
+        if name == ARGUMENTS {
+            self.refuse_if(span, name, |receiver| matches!(receiver.kind, ScopeKind::Fields | ScopeKind::Statics));
+        }
+        self.record(Target::Name(name.to_owned()), span, mode);
+    }
+
     /// Visits `expression`, noting `mode` if it is `arguments`.
     fn visit_as(&mut self, expression: &Expression, mode: Mode) {
         if expression.is_specific_id(ARGUMENTS) {
-            self.record(Target::Name(ARGUMENTS.to_owned()), expression.span(), mode);
+            self.identifier(ARGUMENTS, expression.span(), mode);
         } else {
             self.visit_expression(expression);
         }
@@ -300,13 +377,17 @@ impl Analysis {
 impl<'a> Visit<'a> for Analysis {
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
-            AstKind::IdentifierReference(identifier) => self.read(&identifier.name, identifier.span),
+            AstKind::IdentifierReference(identifier) => self.identifier(&identifier.name, identifier.span, Mode::Read),
             AstKind::ThisExpression(this) => self.read(THIS, this.span),
-            AstKind::NewTarget(target) => self.read(NEW_TARGET, target.span),
+            AstKind::NewTarget(target) => {
+                self.refuse_if(target.span, NEW_TARGET, |receiver| receiver.facts.kind == FunctionKind::Script);
+                self.read(NEW_TARGET, target.span);
+            }
             AstKind::AssignmentTargetPropertyIdentifier(target) => self.write(&target.binding.name, target.span),
             AstKind::Super(keyword) => {
+                self.refuse_if(keyword.span, "super", |receiver| receiver.facts.home.is_none());
                 self.read(THIS, keyword.span);
-                if let Some(home) = self.scopes.scopes[self.scopes.receiver_function(self.current)].facts.home {
+                if let Some(home) = self.receiver().facts.home {
                     self.record(Target::Variable(home), keyword.span, Mode::Read);
                 }
             }
@@ -315,8 +396,9 @@ impl<'a> Visit<'a> for Analysis {
     }
 
     fn visit_private_identifier(&mut self, id: &PrivateIdentifier<'a>) {
-        let declared = self.private_names.iter().rev().find_map(|members| members.get(id.name.as_str()));
-        let Some(&member) = declared else { return };
+        let declared = |scope: ScopeId| self.scopes.scopes[scope].private_names.get(id.name.as_str()).copied();
+        let declared: Option<PrivateMember> = self.scopes.chain(self.current).find_map(declared);
+        let Some(member) = declared else { return self.refuse_if(id.span, &format!("#{}", id.name), |_| true) };
         self.scopes.private_members.insert(id.span.start, member);
         for variable in member.functions().chain([member.key]) {
             self.record(Target::Variable(variable), id.span, Mode::Read);
@@ -353,8 +435,14 @@ impl<'a> Visit<'a> for Analysis {
         let member = call.callee.as_member_expression();
         match member {
             Some(member) => self.visit_exposed(member),
-            None if call.callee.is_super() => self.super_call(call.span),
+            None if call.callee.is_super() => {
+                self.refuse_if(call.span, "super", |receiver| receiver.facts.kind != FunctionKind::DerivedConstructor);
+                self.super_call(call.span);
+            }
             None => self.visit_expression(&call.callee),
+        }
+        if may_be_direct_eval(call) {
+            self.direct_eval(call.span);
         }
         let method = member.and_then(MemberExpression::static_property_name);
         let lent = member.and_then(|member| member.object().as_member_expression()?.static_property_name());
@@ -368,6 +456,34 @@ impl<'a> Visit<'a> for Analysis {
             match argument.as_expression() {
                 Some(expression) => self.visit_as(expression, mode),
                 None => self.visit_argument(argument),
+            }
+        }
+    }
+
+    fn visit_tagged_template_expression(&mut self, tagged: &TaggedTemplateExpression<'a>) {
+        match tagged.tag.as_member_expression() {
+            Some(member) => self.visit_exposed(member),
+            None => self.visit_expression(&tagged.tag),
+        }
+        self.visit_expressions(&tagged.quasi.expressions);
+    }
+
+    fn visit_with_statement(&mut self, with: &WithStatement<'a>) {
+        self.visit_expression(&with.object);
+        self.in_scope(with.span, ScopeKind::With, |this| {
+            this.scopes.declare_object(this.current);
+            this.visit_statement(&with.body);
+        });
+    }
+
+    fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
+        self.visit_expression(&statement.test);
+        for branch in [&statement.consequent].into_iter().chain(&statement.alternate) {
+            match branch {
+                Statement::FunctionDeclaration(function) => {
+                    self.in_scope(function.span, ScopeKind::Block, |this| this.visit_statement(branch));
+                }
+                _ => self.visit_statement(branch),
             }
         }
     }
@@ -404,7 +520,8 @@ impl<'a> Visit<'a> for Analysis {
     }
 
     fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
-        let facts = FunctionFacts { kind: FunctionKind::Arrow, ..FunctionFacts::default() };
+        let coroutine: Option<Coroutine> = Coroutine::of(arrow.r#async, false);
+        let facts = FunctionFacts { kind: FunctionKind::Arrow, coroutine, ..FunctionFacts::default() };
         self.in_function(arrow.span, ScopeKind::Function, facts, |this| {
             this.scopes.scopes[this.current].strict |= arrow.has_use_strict_directive();
             this.parameters_and_body(arrow.span, &arrow.params, |this| this.visit_arrow_function_body(&arrow.body));
@@ -421,10 +538,8 @@ impl<'a> Visit<'a> for Analysis {
                 this.scopes.declare(this.current, &id.name, VariableKind::Const, class.span.end);
             }
             class.heritage.iter().for_each(|heritage| this.visit_expression(&heritage.expression));
-            let members = this.declare_private_members(class);
-            this.private_names.push(members);
+            this.scopes.scopes[this.current].private_names = this.declare_private_members(class);
             this.class_members(class);
-            this.private_names.pop();
         });
     }
 

@@ -1,12 +1,16 @@
-//! Calls, `new` and `super(...)`.
+//! Calls, tagged templates, `new` and `super(...)`.
+
+use std::sync::Arc;
 
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
+use super::Environment;
+use super::analysis::may_be_direct_eval;
 use super::emitter::Emitter;
 use super::literals::Item;
 use super::scopes::{CALLEE, NEW_TARGET, THIS};
-use crate::bytecode::{ErrorKind, Instruction, Oddball, Reg, Test};
+use crate::bytecode::{Constant, ErrorKind, Instruction, Oddball, Operation, Reg, TemplatePart, Test};
 
 impl Emitter<'_> {
     /// Allocates the registers for a callee and its receiver.
@@ -21,28 +25,87 @@ impl Emitter<'_> {
                 this.finish_call(base, base, &call.arguments, true, call.span.start)
             });
         }
-        if call.callee.is_specific_id("eval") && self.lookup("eval").is_none() {
-            return self.unsupported(call.span, "`eval`");
+        let base = self.callee(&call.callee);
+        self.skip_chain_if_nullish(call.optional, base);
+        if may_be_direct_eval(call) {
+            return self.eval_call(dst, base, call);
         }
+        self.finish_call(dst, base, &call.arguments, false, call.callee.span().end);
+    }
+
+    /// Evaluates a function and its receiver, and gives the base of the call.
+    fn callee(&mut self, callee: &Expression) -> Reg {
         let base = self.call_base();
         let method = |this: &mut Self, member: &MemberExpression| {
             let place = this.member_place(member, member.span().end, Some(base.plus(1)));
             this.read_place(base, place);
         };
-        self.with_temporaries(|this| match &call.callee {
+        self.with_temporaries(|this| match callee {
             callee if callee.is_member_expression() => method(this, callee.to_member_expression()),
             Expression::ChainExpression(chain) if chain.expression.is_member_expression() => {
                 this.optional_chain(base, Oddball::Undefined, |this| {
                     method(this, chain.expression.to_member_expression())
                 });
             }
+            Expression::Identifier(id) => this.name_as_callee(base, &id.name, id.span),
             callee => {
                 this.expression(base, callee);
                 this.load_oddball(base.plus(1), Oddball::Undefined);
             }
         });
-        self.skip_chain_if_nullish(call.optional, base);
-        self.finish_call(dst, base, &call.arguments, false, call.callee.span().end);
+        base
+    }
+
+    fn eval_call(&mut self, dst: Reg, base: Reg, call: &CallExpression) {
+        let (ordinary_call, ordinary, end) =
+            (self.arguments(dst, base, &call.arguments, false), self.label(), self.label());
+        let scopes = self.kept_scopes.get_or_insert_with(|| Arc::new(self.scopes.clone())).clone();
+        self.function.template.environments.push(Environment { scopes, scope: self.scope });
+        self.at(call.span);
+        let is_eval = self.performed(Operation::IsEval, &[base]);
+        self.jump_if(Test::Truthy, false, is_eval, ordinary);
+        let text = self.undefined();
+        match ordinary_call {
+            Instruction::Call { count: 0, .. } => {}
+            Instruction::Call { .. } => self.copy(text, base.plus(2)),
+            _ => {
+                let (key, slot) = (self.integer(0), self.element_slot());
+                self.emit(Instruction::GetElement { dst: text, object: base.plus(2), key, slot });
+            }
+        }
+        let index = self.integer(self.function.template.environments.len() as i32 - 1);
+        self.perform(Operation::Eval, dst, &[text, self.scope_register(), index]);
+        self.jump(end);
+        self.bind(ordinary);
+        self.emit(ordinary_call);
+        self.bind(end);
+    }
+
+    pub fn tagged_template(&mut self, dst: Reg, tagged: &TaggedTemplateExpression) {
+        let base = self.callee(&tagged.tag);
+        let part = |quasi: &TemplateElement| TemplatePart {
+            cooked: quasi.value.cooked.as_ref().map(|text| self.string_literal(text, quasi.lone_surrogates)),
+            raw: self.string(&quasi.value.raw.replace("\r\n", "\n").replace('\r', "\n")),
+        };
+        let strings = Constant::Strings(tagged.quasi.quasis.iter().map(part).collect());
+        let strings = self.constant(strings);
+        self.constant_register(strings);
+        tagged.quasi.expressions.iter().for_each(|expression| _ = self.fresh(expression));
+        let (count, slot) = (tagged.quasi.quasis.len() as u16, self.call_slot());
+        self.at(tagged.quasi.span);
+        self.emit(Instruction::Call { dst, base, count, slot });
+    }
+
+    /// `dst = function.call(this, ...arguments)`.
+    pub fn call_with(&mut self, dst: Reg, function: Reg, this: Reg, arguments: &[Reg]) {
+        self.with_temporaries(|emitter| {
+            let (base, slot) = (Reg(emitter.function.next_register), emitter.call_slot());
+            for &src in [function, this].iter().chain(arguments) {
+                let copy = emitter.temporary();
+                emitter.copy(copy, src);
+            }
+            emitter.emit(Instruction::Call { dst, base, count: arguments.len() as u16, slot });
+        });
     }
 
     pub fn construct(&mut self, dst: Reg, new: &NewExpression) {
@@ -54,6 +117,13 @@ impl Emitter<'_> {
 
     /// Evaluates the arguments above `base`, and calls. `offset` is where errors are said to happen.
     fn finish_call(&mut self, dst: Reg, base: Reg, arguments: &[Argument], construct: bool, offset: u32) {
+        let call: Instruction = self.arguments(dst, base, arguments, construct);
+        self.offset = offset;
+        self.emit(call);
+    }
+
+    /// Evaluates the arguments above `base`, and gives the instruction that calls with them.
+    fn arguments(&mut self, dst: Reg, base: Reg, arguments: &[Argument], construct: bool) -> Instruction {
         if arguments.iter().any(Argument::is_spread) {
             let items = arguments.iter().map(|argument| match argument {
                 Argument::SpreadElement(spread) => Item::Spread(&spread.argument),
@@ -61,17 +131,15 @@ impl Emitter<'_> {
             });
             let array = self.temporary();
             self.array_of(array, items.collect());
-            self.offset = offset;
-            return self.emit(Instruction::CallSpread { dst, base, construct });
+            return Instruction::CallSpread { dst, base, construct };
         }
         arguments.iter().for_each(|argument| _ = self.fresh(argument.to_expression()));
         let (count, slot) = (arguments.len() as u16, self.call_slot());
-        self.offset = offset;
-        self.emit(if construct {
+        if construct {
             Instruction::Construct { dst, base, count, slot }
         } else {
             Instruction::Call { dst, base, count, slot }
-        });
+        }
     }
 
     /// `construct` calls the superclass, which is laid out at the register that it is given, into that register.

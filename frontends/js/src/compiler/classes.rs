@@ -29,6 +29,7 @@ impl Emitter<'_> {
             None => self.load_oddball(parent, Oddball::Hole),
         }
         let function = self.constructor(class, name);
+        self.set_source(class.span);
         self.at(class.span);
         self.emit(Instruction::NewClass { dst, function, scope: self.scope_register(), parent });
         key.into_iter().for_each(|key| self.emit(Instruction::NameFunction { function: dst, key }));
@@ -90,12 +91,14 @@ impl Emitter<'_> {
                 let (role, closure) = (private::role(method.kind), self.temporary());
                 if let PropertyKey::PrivateIdentifier(id) = &method.key {
                     let function = self.function_template(&method.value, &format!("{role}#{}", id.name));
+                    self.set_source(self.method_text(method));
                     self.new_closure(closure, function);
                     return self.initialize_hidden(&private::variable_name(role, id), closure);
                 }
                 let key = self.property_key(&method.key);
                 let name: &str = static_name(&method.key).filter(|_| matches!(key, Key::Name(_))).unwrap_or_default();
                 let function = self.function_template(&method.value, &format!("{role}{name}"));
+                self.set_source(self.method_text(method));
                 self.new_closure(closure, function);
                 if let Key::Computed(key) = key {
                     self.emit(Instruction::NameFunction { function: closure, key });
@@ -110,6 +113,15 @@ impl Emitter<'_> {
             ClassElement::PropertyDefinition(_) | ClassElement::StaticBlock(_) => {}
             _ => self.unsupported(element.span(), "`accessor` fields"),
         }
+    }
+
+    /// A method's text starts after `static`.
+    fn method_text(&self, method: &MethodDefinition) -> Span {
+        let mut start: usize = method.span.start as usize + if method.r#static { "static".len() } else { 0 };
+        while let Some(length) = super::nesting::blank_length(&self.source.text.as_bytes()[start..]) {
+            start += length;
+        }
+        Span::new(start as u32, method.span.end)
     }
 
     /// The hidden method that defines the instance fields, or the static ones.

@@ -30,11 +30,11 @@ pub enum Exit {
 }
 
 /// Code that has been generated under a clean-up, and the ways out of it.
-struct Guarded {
-    start: Pc,
-    end: Pc,
-    value: Reg,
-    exits: Vec<(Exit, Label)>,
+pub struct Guarded {
+    pub start: Pc,
+    pub end: Pc,
+    pub value: Reg,
+    pub exits: Vec<(Exit, Label)>,
 }
 
 impl Emitter<'_> {
@@ -104,7 +104,7 @@ impl Emitter<'_> {
         self.emit(Instruction::Return { src });
     }
 
-    fn guard(&mut self, body: impl FnOnce(&mut Self)) -> Guarded {
+    pub fn guard(&mut self, body: impl FnOnce(&mut Self)) -> Guarded {
         let (value, start) = (self.temporary(), self.pc());
         self.function.controls.push(Control::Cleanup { value, exits: Vec::new() });
         body(self);
@@ -113,7 +113,7 @@ impl Emitter<'_> {
     }
 
     /// Sends the exceptions of `start..end` to the next instruction.
-    fn catch_here(&mut self, start: Pc, end: Pc, exception: Reg, closes: Option<Reg>) {
+    pub fn catch_here(&mut self, start: Pc, end: Pc, exception: Reg, closes: Option<Reg>) {
         let target = self.pc();
         self.function.template.handlers.push(Handler { start, end, target, exception, closes });
     }
@@ -155,7 +155,7 @@ impl Emitter<'_> {
             enter(self, value);
         }
         self.bind(start);
-        self.block(finalizer);
+        self.keeping_completion(|this| this.block(finalizer));
         for (exit, value) in [None].into_iter().chain(guarded.exits.iter().map(|&(exit, _)| Some(exit))).zip(1..) {
             let (expected, other) = (self.integer(value), self.label());
             self.jump_if_compare(CompareOp::StrictEqual, false, token, expected, other);
@@ -189,6 +189,7 @@ impl Emitter<'_> {
         let (end, after, exception) = (self.pc(), self.label(), self.temporary());
         self.jump(after);
         self.catch_here(start, end, exception, None);
+        self.clear_completion();
         self.in_scope(clause.span, ScopeKind::Block, |this| {
             clause
                 .param

@@ -6,6 +6,7 @@ use oxc_span::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Control;
+use super::coroutines::Suspensions;
 use super::scopes::{ScopeId, Scopes};
 use super::{CompileError, Source};
 use crate::bytecode::*;
@@ -31,6 +32,10 @@ pub struct FunctionState {
     pub chain_end: Option<Label>,
     /// The names assigned by `this.name = ...`.
     pub own_properties: FxHashSet<ConstantId>,
+    /// In the text of an `eval`: the value of the last statement that had one.
+    pub completion: Option<Reg>,
+    /// If it is the body of a coroutine.
+    pub suspensions: Option<Suspensions>,
     labels: Vec<Pc>,
     strings: FxHashMap<Box<[u16]>, ConstantId>,
     globals: FxHashMap<String, GlobalId>,
@@ -44,6 +49,8 @@ pub struct Emitter<'s> {
     /// The offset of the source that instructions are now attributed to.
     pub offset: u32,
     pub error: Option<CompileError>,
+    /// The copy of `scopes` that direct `eval`s keep, once there is one.
+    pub kept_scopes: Option<Arc<Scopes>>,
 }
 
 /// Leaves room for the callee, `this` and the second register of an iterator above any register.
@@ -51,7 +58,15 @@ const MAX_REGISTERS: u16 = u16::MAX - 8;
 
 impl<'s> Emitter<'s> {
     pub fn new(source: &'s Source, scopes: Scopes) -> Self {
-        Emitter { source, scopes, scope: 0, function: FunctionState::default(), offset: 0, error: None }
+        Emitter {
+            source,
+            scopes,
+            scope: 0,
+            function: FunctionState::default(),
+            offset: 0,
+            error: None,
+            kept_scopes: None,
+        }
     }
 
     /// Fails the file for passing a limit here. Generation goes on, and its code is dropped.
@@ -194,6 +209,30 @@ impl<'s> Emitter<'s> {
         self.emit(Instruction::Unary { op, dst, src, slot });
     }
 
+    pub fn perform(&mut self, operation: Operation, dst: Reg, operands: &[Reg]) {
+        self.with_temporaries(|this| {
+            let first = Reg(this.function.next_register);
+            for &operand in operands {
+                let copy = this.temporary();
+                this.copy(copy, operand);
+            }
+            this.emit(Instruction::Perform { operation, dst, first, count: operands.len() as u16 });
+        });
+    }
+
+    /// As [`Self::perform`], into a new register.
+    pub fn performed(&mut self, operation: Operation, operands: &[Reg]) -> Reg {
+        let dst = self.temporary();
+        self.perform(operation, dst, operands);
+        dst
+    }
+
+    /// A new register that holds `text`.
+    pub fn string_register(&mut self, text: &str) -> Reg {
+        let constant = self.string(text);
+        self.constant_register(constant)
+    }
+
     pub fn throw_error(&mut self, kind: ErrorKind, message: &str) {
         let message = self.string(message);
         self.emit(Instruction::ThrowError { kind, message });
@@ -264,19 +303,12 @@ fn take_next(counter: &mut u32) -> u32 {
 
 impl FunctionState {
     /// Replaces the labels by their positions.
-    pub fn finish(mut self) -> Arc<Template> {
-        for instruction in &mut self.template.code {
-            if let Instruction::Jump { target }
-            | Instruction::JumpIf { target, .. }
-            | Instruction::JumpIfCompare { target, .. }
-            | Instruction::IteratorNext { done: target, .. }
-            | Instruction::LoopHeader { end: target } = instruction
-            {
-                *target = self.labels[target.index()];
-            }
+    pub fn finish(mut self) -> Template {
+        for position in self.template.code.iter_mut().filter_map(Instruction::position_mut) {
+            *position = self.labels[position.index()];
         }
         let assigned = u16::try_from(self.own_properties.len()).unwrap_or(u16::MAX);
         self.template.expected_properties = self.template.expected_properties.saturating_add(assigned);
-        Arc::new(self.template)
+        self.template
     }
 }

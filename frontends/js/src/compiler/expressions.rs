@@ -5,7 +5,7 @@ use oxc_span::{GetSpan, Span};
 
 use super::emitter::{Emitter, Label};
 use super::literals::number_value;
-use super::scopes::{NEW_TARGET, Storage, THIS};
+use super::scopes::{NEW_TARGET, THIS};
 use crate::bytecode::{BinaryOp, CompareOp, Instruction, Oddball, Reg, Test, UnaryOp};
 
 pub fn arithmetic(operator: BinaryOperator) -> Option<BinaryOp> {
@@ -181,8 +181,13 @@ impl Emitter<'_> {
             }
             Expression::RegExpLiteral(_) => self.unsupported(span, "regular expressions"),
             Expression::BigIntLiteral(_) => self.unsupported(span, "BigInt"),
-            Expression::TaggedTemplateExpression(_) => self.unsupported(span, "tagged templates"),
-            Expression::AwaitExpression(_) => self.unsupported(span, "`await`"),
+            Expression::TaggedTemplateExpression(tagged) => self.tagged_template(dst, tagged),
+            Expression::YieldExpression(expression) => self.yield_expression(dst, expression),
+            Expression::AwaitExpression(expression) => {
+                let value = self.operand(&expression.argument);
+                self.at(span);
+                self.await_value(dst, value);
+            }
             Expression::ImportExpression(_) | Expression::ImportMeta(_) => self.unsupported(span, "`import`"),
             _ => match expression.as_member_expression() {
                 Some(member) => self.member(dst, member),
@@ -223,12 +228,7 @@ impl Emitter<'_> {
     /// The operand of `typeof`, which may name a global that does not exist.
     fn typeof_operand(&mut self, expression: &Expression) -> Reg {
         match expression {
-            Expression::Identifier(id) if self.lookup(&id.name).is_none() => {
-                let dst = self.temporary();
-                self.at(id.span);
-                self.load_global(dst, &id.name, true);
-                dst
-            }
+            Expression::Identifier(id) => self.name_or_undefined(&id.name, id.span),
             _ => self.operand(expression),
         }
     }
@@ -260,12 +260,7 @@ impl Emitter<'_> {
 
     fn delete(&mut self, dst: Reg, argument: &Expression) {
         match argument {
-            Expression::Identifier(id) => match self.lookup(&id.name) {
-                Some(variable) if self.scopes.variables[variable].storage != Storage::Pending => {
-                    self.load_boolean(dst, false)
-                }
-                _ => self.unsupported(id.span, "`delete` of an undeclared name"),
-            },
+            Expression::Identifier(id) => self.delete_name(dst, &id.name, id.span),
             Expression::ChainExpression(chain) if chain.expression.is_member_expression() => {
                 self.optional_chain(dst, Oddball::True, |this| {
                     this.delete_member(dst, chain.expression.to_member_expression())
@@ -285,7 +280,11 @@ impl Emitter<'_> {
         let unless_loose = |test| if op == CompareOp::Equal { Test::Nullish } else { test };
         [(&binary.left, &binary.right), (&binary.right, &binary.left)].into_iter().find_map(|pair| match pair {
             (subject, Expression::NullLiteral(_)) => Some((unless_loose(Test::Null), self.operand(subject))),
-            (subject, other) if other.is_specific_id("undefined") && self.lookup("undefined").is_none() => {
+            (subject, other)
+                if other.is_specific_id("undefined")
+                    && self.lookup("undefined").is_none()
+                    && !self.is_sought("undefined") =>
+            {
                 Some((unless_loose(Test::Undefined), self.operand(subject)))
             }
             (Expression::UnaryExpression(unary), Expression::StringLiteral(name)) if unary.operator.is_typeof() => {

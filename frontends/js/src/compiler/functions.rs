@@ -10,13 +10,21 @@ use super::emitter::{Emitter, FunctionState};
 use super::patterns::Binding;
 use super::scopes::*;
 use super::{CompileError, TopLevel};
-use crate::bytecode::{ChildId, CompareOp, FunctionKind, Instruction, Oddball, Reg, Template};
+use crate::bytecode::{ChildId, CompareOp, Coroutine, FunctionKind, Instruction, Oddball, Reg, Template};
 
 /// How a function takes its arguments.
 #[derive(Clone, Copy, Default)]
 pub struct Arity {
     pub parameters: usize,
     pub rest: bool,
+}
+
+/// The function that `statement` declares, perhaps under labels.
+pub fn declared_function<'s, 'a>(mut statement: &'s Statement<'a>) -> Option<&'s Function<'a>> {
+    while let Statement::LabeledStatement(labelled) = statement {
+        statement = &labelled.body;
+    }
+    if let Statement::FunctionDeclaration(function) = statement { Some(function) } else { None }
 }
 
 impl Emitter<'_> {
@@ -35,7 +43,7 @@ impl Emitter<'_> {
     }
 
     /// Generates the function whose scope belongs to the node at `span`.
-    fn template(
+    pub fn template(
         &mut self,
         span: Span,
         kind: ScopeKind,
@@ -52,7 +60,10 @@ impl Emitter<'_> {
             line: self.source.line_of(span.start),
             source: (self.source.text.clone(), span.start as usize..span.end as usize),
             kind: facts.kind,
+            coroutine: facts.coroutine,
             strict: self.scopes.scopes[scope].strict,
+            is_dynamic: self.source.is_dynamic,
+            shows_callee: !self.scopes.scopes[scope].strict && !facts.has_parameter_scope,
             parameters: arity.parameters as u16,
             expected_properties: u16::try_from(facts.field_count).unwrap_or(u16::MAX),
             ..Template::default()
@@ -66,7 +77,7 @@ impl Emitter<'_> {
         self.offset = span.end.saturating_sub(1);
         self.return_now(result);
         (self.scope, self.offset) = (outer.1, outer.2);
-        std::mem::replace(&mut self.function, outer.0).finish()
+        Arc::new(std::mem::replace(&mut self.function, outer.0).finish())
     }
 
     /// Generates a function inside the current one.
@@ -79,14 +90,25 @@ impl Emitter<'_> {
         body: impl FnOnce(&mut Self),
     ) -> ChildId {
         let template = self.template(span, kind, name, arity, body);
+        self.add_child(template)
+    }
+
+    pub fn add_child(&mut self, template: Arc<Template>) -> ChildId {
         self.function.template.functions.push(template);
         ChildId(self.function.template.functions.len() as u32 - 1)
+    }
+
+    /// Makes `span` the text of the function that was generated last, as its `toString` gives it.
+    pub fn set_source(&mut self, span: Span) {
+        if let Some(template) = self.function.template.functions.last_mut().and_then(Arc::get_mut) {
+            template.source.1 = span.start as usize..span.end as usize;
+        }
     }
 
     /// Moves what the caller provides into the variables of the function's scope.
     fn prologue(&mut self, scope: ScopeId, arity: Arity, span: Span) {
         self.scope = scope;
-        let kind = self.function.template.kind;
+        let (kind, is_coroutine) = (self.function.template.kind, self.function.template.coroutine.is_some());
         let incoming: Vec<Reg> = (0..arity.parameters + 2).map(|_| self.temporary()).collect();
         let parameters = self.scopes.scopes[scope].facts.simple_parameters.clone().unwrap_or_default();
         let mut provided: Vec<(VariableId, Reg)> =
@@ -101,7 +123,7 @@ impl Emitter<'_> {
             let register = self.temporary();
             self.function.template.arguments = Some(register);
             self.function.template.arguments_are_only_read =
-                !self.scopes.scopes[scope].facts.arguments_escape && !arity.rest;
+                !self.scopes.scopes[scope].facts.arguments_escape && !arity.rest && !is_coroutine;
             provided.push((arguments, register));
         }
         if arity.rest {
@@ -120,11 +142,13 @@ impl Emitter<'_> {
             }
             provided.push((id, Reg::THIS));
         }
+        // A coroutine's body has a callee of its own.
+        let callee: Reg = if is_coroutine { self.temporary() } else { Reg::CALLEE };
+        self.copy(callee, Reg::CALLEE);
         let is_callee = |&id: &VariableId| {
             self.scopes.variables[id].kind == VariableKind::OwnName || self.scopes.variables[id].name == CALLEE
         };
-        provided
-            .extend(self.scopes.scopes[scope].variables.iter().copied().filter(is_callee).map(|id| (id, Reg::CALLEE)));
+        provided.extend(self.scopes.scopes[scope].variables.iter().copied().filter(is_callee).map(|id| (id, callee)));
 
         if let Some(arguments) = self.function.template.arguments {
             self.alias_parameters(&parameters, arguments);
@@ -194,51 +218,68 @@ impl Emitter<'_> {
         });
     }
 
-    /// `refused` names the kind of function if it is outside the subset.
     fn with_parameters(
         &mut self,
         span: Span,
         name: &str,
         parameters: &FormalParameters,
-        refused: Option<&str>,
-        body: impl FnOnce(&mut Self),
+        body: &dyn Fn(&mut Self),
     ) -> ChildId {
         let arity = Arity { parameters: parameters.items.len(), rest: parameters.rest.is_some() };
         self.child(span, ScopeKind::Function, name, arity, |this| {
             this.function.template.length =
                 parameters.items.iter().take_while(|item| item.initializer.is_none()).count() as u16;
-            if let Some(feature) = refused {
-                return this.unsupported(span, feature);
-            }
-            if !has_complex_parameters(parameters) {
-                return body(this);
-            }
-            for (item, register) in parameters.items.iter().zip(Reg::FIRST_PARAMETER.0..u16::MAX) {
-                if let Some(default) = &item.initializer {
-                    let name = item.pattern.get_binding_identifier().map_or("", |binding| binding.name.as_str());
-                    this.apply_default(Reg(register), default, name);
+            let (rest, coroutine) = (this.function.template.rest, this.function.template.coroutine);
+            let bind = |this: &mut Self| this.bind_parameters(parameters, rest);
+            let run = |this: &mut Self| match has_complex_parameters(parameters) {
+                true => this.in_body_scope(span, body),
+                false => body(this),
+            };
+            match coroutine {
+                // What its parameters throw rejects its promise.
+                Some(Coroutine::Async) => this.coroutine(Coroutine::Async, |this| {
+                    bind(this);
+                    run(this);
+                }),
+                Some(generator) => {
+                    bind(this);
+                    this.coroutine(generator, run);
                 }
-                this.bind_pattern(&item.pattern, Reg(register), Binding::Initialize);
+                None => {
+                    bind(this);
+                    run(this);
+                }
             }
-            if let (Some(rest), Some(register)) = (&parameters.rest, this.function.template.rest) {
-                this.bind_pattern(&rest.rest.argument, register, Binding::Initialize);
-            }
-            this.in_body_scope(span, body);
         })
+    }
+
+    /// Plain names need nothing, since they are the registers in which the arguments arrive.
+    fn bind_parameters(&mut self, parameters: &FormalParameters, rest: Option<Reg>) {
+        if !has_complex_parameters(parameters) {
+            return;
+        }
+        for (item, register) in parameters.items.iter().zip(Reg::FIRST_PARAMETER.0..u16::MAX) {
+            if let Some(default) = &item.initializer {
+                let name = item.pattern.get_binding_identifier().map_or("", |binding| binding.name.as_str());
+                self.apply_default(Reg(register), default, name);
+            }
+            self.bind_pattern(&item.pattern, Reg(register), Binding::Initialize);
+        }
+        if let Some((rest, register)) = parameters.rest.as_ref().zip(rest) {
+            self.bind_pattern(&rest.rest.argument, register, Binding::Initialize);
+        }
     }
 
     /// `name` is used if the function has none of its own.
     pub fn function_template(&mut self, function: &Function, name: &str) -> ChildId {
         let name = function.id.as_ref().map_or(name, |id| id.name.as_str());
-        let refused = function.generator.then_some("generators").or(function.r#async.then_some("async functions"));
-        self.with_parameters(function.span, name, &function.params, refused, |this| {
+        self.with_parameters(function.span, name, &function.params, &|this| {
             function.body.iter().for_each(|body| this.statements(&body.statements));
         })
     }
 
     pub fn arrow_template(&mut self, arrow: &ArrowFunctionExpression, name: &str) -> ChildId {
-        let refused = arrow.r#async.then_some("async functions");
-        self.with_parameters(arrow.span, name, &arrow.params, refused, |this| match &arrow.body {
+        self.with_parameters(arrow.span, name, &arrow.params, &|this| match &arrow.body {
             ArrowFunctionBody::FunctionBody(body) => this.statements(&body.statements),
             body => {
                 let result = this.operand(body.to_expression());
@@ -248,13 +289,14 @@ impl Emitter<'_> {
     }
 
     pub fn new_closure(&mut self, dst: Reg, function: ChildId) {
-        self.emit(Instruction::NewClosure { dst, function, scope: self.scope_register() });
+        let coroutine: Option<Coroutine> = self.function.template.functions[function.index()].coroutine;
+        self.emit(Instruction::NewClosure { dst, function, scope: self.scope_register(), coroutine });
     }
 
     /// Creates the functions that `statements` declare, before any of them runs.
     pub fn hoist_functions(&mut self, statements: &[Statement]) {
         for statement in statements {
-            if let Statement::FunctionDeclaration(function) = statement
+            if let Some(function) = declared_function(statement)
                 && let Some(id) = function.id.as_ref().and_then(|id| self.own_variable(&id.name))
             {
                 let function = self.function_template(function, "");

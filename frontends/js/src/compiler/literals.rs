@@ -137,6 +137,7 @@ impl Emitter<'_> {
                 keys.push(key);
                 let value = this.temporary();
                 this.named(value, &property.value, name);
+                this.note_method(property);
             }
             let gathered = keys.len();
             this.new_object(dst, if gathered == 0 { dst } else { first }, keys);
@@ -145,6 +146,13 @@ impl Emitter<'_> {
                 this.with_temporaries(|this| this.object_member(dst, member));
             }
         });
+    }
+
+    /// After the value of `property`: a method's text starts with its key.
+    fn note_method(&mut self, property: &ObjectProperty) {
+        if property.method || property.kind != PropertyKind::Init {
+            self.set_source(property.span);
+        }
     }
 
     /// Initialises a hidden variable of the current scope.
@@ -172,6 +180,7 @@ impl Emitter<'_> {
             self.expression(src, &property.value);
         } else {
             self.named_by_key(src, &property.value, role, &property.key, key);
+            self.note_method(property);
         }
         match property.kind {
             _ if sets_prototype(property) => self.emit(Instruction::SetPrototype { object, src }),

@@ -34,7 +34,7 @@ struct Bracket {
     is_head: bool,
 }
 
-/// The bytes of stack that compiling `text` needs, or the offset at which it is too deep.
+/// The bytes of stack that the nesting of `text` needs, or the offset at which it is too deep.
 pub fn stack_to_compile(text: &str) -> Result<usize, u32> {
     let text = text.as_bytes();
     let mut brackets: Vec<Bracket> = Vec::new();
@@ -76,7 +76,7 @@ pub fn stack_to_compile(text: &str) -> Result<usize, u32> {
         previous = token;
         at += length + usize::from(opens_template);
     }
-    Ok((16 << 20) + peak * (2 << 10) + peak.min(MAX_TREE_DEPTH) * (16 << 10))
+    Ok(peak * (2 << 10) + peak.min(MAX_TREE_DEPTH) * (16 << 10))
 }
 
 fn is_word(byte: u8) -> bool {
@@ -95,7 +95,7 @@ fn ends_operand(token: &[u8]) -> bool {
 }
 
 /// The length of the white space or comment that starts `text`.
-fn blank_length(text: &[u8]) -> Option<usize> {
+pub fn blank_length(text: &[u8]) -> Option<usize> {
     let through =
         |end: &[u8]| text[2..].windows(end.len()).position(|window| window == end).map(|at| at + 2 + end.len());
     match text {

@@ -156,7 +156,11 @@ impl Emitter<'_> {
                 Target::Assigned(target) => {
                     target.as_simple_assignment_target().map(|it| this.target_place(it, u32::MAX))
                 }
-                _ => None,
+                Target::Shorthand(id) => Some(this.name_place(&id.name, id.span)),
+                Target::Declared(BindingPattern::BindingIdentifier(id), Binding::Assign) => {
+                    Some(this.name_place(&id.name, id.span))
+                }
+                Target::Declared(..) => None,
             };
             let value = this.temporary();
             fetch(this, value);

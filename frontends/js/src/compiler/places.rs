@@ -5,8 +5,9 @@ use oxc_span::{GetSpan, Span};
 
 use super::emitter::Emitter;
 use super::expressions::{arithmetic, short_circuit};
+use super::names::Sought;
 use super::scopes::{PrivateMember, THIS};
-use crate::bytecode::{ConstantId, Instruction, Reg, UnaryOp};
+use crate::bytecode::{ConstantId, ErrorKind, Instruction, Operation, Reg, UnaryOp};
 
 /// The key of a property, once evaluated.
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ pub enum Key {
 /// A reference whose object and key have been evaluated.
 #[derive(Clone, Copy)]
 pub enum Place<'t> {
-    Variable(&'t str, Span),
+    Variable(&'t str, Span, Option<Sought>),
     Property {
         object: Reg,
         key: Key,
@@ -30,13 +31,19 @@ pub enum Place<'t> {
         member: PrivateMember,
         span: Span,
     },
+    /// `super.name`, to be read at once.
     Super {
         this: Reg,
         name: ConstantId,
         span: Span,
     },
-    /// Evaluating it has stopped the program.
-    Unsupported,
+    /// Any other property of `super`. The search for it begins at `start`.
+    Inherited {
+        start: Reg,
+        key: Reg,
+        this: Reg,
+        span: Span,
+    },
 }
 
 /// Whether a string key can be treated as a name. Those that might be numbers take the way of elements.
@@ -106,16 +113,27 @@ impl Emitter<'_> {
         match key {
             _ if !member.object().is_super() => Place::Property { object, key, span },
             Key::Name(name) => Place::Super { this: object, name, span },
-            Key::Computed(_) => {
-                self.unsupported(span, "`super` with a computed key");
-                Place::Unsupported
-            }
+            Key::Computed(key) => self.inherited_place(object, key, span),
         }
+    }
+
+    /// A new register with the home object of the method.
+    fn home_object(&mut self) -> Reg {
+        let facts = &self.scopes.scopes[self.scopes.receiver_function(self.scope)].facts;
+        let (variable, home) = (facts.home.expect("`super` occurs only in methods"), self.temporary());
+        self.load_storage(home, variable);
+        home
+    }
+
+    fn inherited_place(&mut self, this: Reg, key: Reg, span: Span) -> Place<'static> {
+        let start = self.home_object();
+        self.emit(Instruction::GetPrototype { dst: start, object: start });
+        Place::Inherited { start, key, this, span }
     }
 
     pub fn target_place<'t>(&mut self, target: &'t SimpleAssignmentTarget, end: u32) -> Place<'t> {
         match target {
-            SimpleAssignmentTarget::AssignmentTargetIdentifier(id) => Place::Variable(id.name.as_str(), id.span),
+            SimpleAssignmentTarget::AssignmentTargetIdentifier(id) => self.name_place(id.name.as_str(), id.span),
             _ => {
                 let member = target.to_member_expression();
                 let place = self.member_place(member, end, None);
@@ -124,7 +142,9 @@ impl Emitter<'_> {
                 {
                     self.function.own_properties.insert(name);
                 }
-                place
+                let Place::Super { this, name, span } = place else { return place };
+                let key = self.constant_register(name);
+                self.inherited_place(this, key, span)
             }
         }
     }
@@ -141,13 +161,13 @@ impl Emitter<'_> {
                 self.at(span);
                 self.emit(Instruction::Delete { dst, object, key });
             }
-            _ => self.unsupported(member.span(), "`delete` of a `super` property"),
+            _ => self.throw_error(ErrorKind::Reference, "Unsupported reference to 'super'"),
         }
     }
 
     pub fn read_place(&mut self, dst: Reg, place: Place) {
         let (span, instruction) = match place {
-            Place::Variable(name, span) => return self.read_variable(dst, name, span),
+            Place::Variable(name, span, sought) => return self.read_name(dst, name, span, sought),
             Place::Property { object, key: Key::Name(name), span } => {
                 (span, Instruction::GetProperty { dst, object, name, slot: self.property_slot() })
             }
@@ -156,12 +176,13 @@ impl Emitter<'_> {
             }
             Place::Private { object, member, span } => return self.read_private(dst, object, member, span),
             Place::Super { this, name, span } => {
-                let facts = &self.scopes.scopes[self.scopes.receiver_function(self.scope)].facts;
-                let (variable, home) = (facts.home.expect("`super` occurs only in methods"), self.temporary());
-                self.load_storage(home, variable);
+                let home = self.home_object();
                 (span, Instruction::GetSuper { dst, home, this, name, slot: self.property_slot() })
             }
-            Place::Unsupported => return,
+            Place::Inherited { start, key, this, span } => {
+                self.at(span);
+                return self.perform(Operation::GetInherited, dst, &[start, key, this]);
+            }
         };
         self.at(span);
         self.emit(instruction);
@@ -169,7 +190,7 @@ impl Emitter<'_> {
 
     pub fn write_place(&mut self, place: Place, src: Reg) {
         let (span, instruction) = match place {
-            Place::Variable(name, span) => return self.assign_variable(name, span, src),
+            Place::Variable(name, span, sought) => return self.write_name(name, span, sought, src),
             Place::Property { object, key: Key::Name(name), span } => {
                 (span, Instruction::SetProperty { object, name, src, slot: self.property_slot() })
             }
@@ -177,22 +198,27 @@ impl Emitter<'_> {
                 (span, Instruction::SetElement { object, key, src, slot: self.element_slot() })
             }
             Place::Private { object, member, span } => return self.write_private(object, member, src, span),
-            Place::Super { span, .. } => return self.unsupported(span, "assignment to a `super` property"),
-            Place::Unsupported => return,
+            Place::Inherited { start, key, this, span } => {
+                self.at(span);
+                self.performed(Operation::SetInherited, &[start, key, this, src]);
+                return;
+            }
+            Place::Super { .. } => unreachable!("a target is made `Inherited`"),
         };
         self.at(span);
         self.emit(instruction);
     }
 
     /// `name = value`. Gives a register with the value.
-    pub fn assign_name(&mut self, name: &str, span: Span, value: &Expression) -> Reg {
+    pub fn assign_name(&mut self, place: Place, value: &Expression) -> Reg {
+        let Place::Variable(name, span, _) = place else { unreachable!("it is the place of a name") };
         if let Some(variable) = self.writable_register(name, span) {
             self.overwrite(variable, value, name);
             return variable;
         }
         let result = self.temporary();
         self.named(result, value, name);
-        self.assign_variable(name, span, result);
+        self.write_place(place, result);
         result
     }
 
@@ -217,16 +243,16 @@ impl Emitter<'_> {
             let ((test, expected), result, end) = (short_circuit(logical), self.temporary(), self.label());
             self.read_place(result, place);
             self.jump_if(test, expected, result, end);
-            self.named(result, value, if let Place::Variable(name, _) = place { name } else { "" });
+            self.named(result, value, if let Place::Variable(name, ..) = place { name } else { "" });
             self.write_place(place, result);
             self.bind(end);
             return result;
         }
         // A name in parentheses is not passed on to a function.
-        if let Place::Variable(name, span) = place
+        if let Place::Variable(_, span, _) = place
             && (span.start == assignment.span.start || !value.is_anonymous_function_definition())
         {
-            return self.assign_name(name, span, value);
+            return self.assign_name(place, value);
         }
         let result = self.operand(value);
         self.write_place(place, result);
@@ -236,7 +262,9 @@ impl Emitter<'_> {
     /// Reads `place` into a register where it can be updated after the source in `meanwhile` has run.
     fn read_for_update(&mut self, place: Place, meanwhile: Span) -> Reg {
         let own = match place {
-            Place::Variable(name, span) if !self.is_assigned_in(name, meanwhile) => self.writable_register(name, span),
+            Place::Variable(name, span, _) if !self.is_assigned_in(name, meanwhile) => {
+                self.writable_register(name, span)
+            }
             _ => None,
         };
         own.unwrap_or_else(|| {

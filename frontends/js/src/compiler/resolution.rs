@@ -6,6 +6,8 @@ use crate::bytecode::FunctionKind;
 
 /// A function keeps no more variables than this in registers, of which it has 2^16.
 const MAX_REGISTER_VARIABLES: usize = 1 << 14;
+/// The same for a coroutine, which has code to save and restore each at every suspension.
+const MAX_SAVED_VARIABLES: usize = 1 << 7;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -33,15 +35,10 @@ pub struct Use {
 }
 
 impl Scopes {
-    /// `block_functions` are the sloppy function declarations in blocks, with their offsets.
-    pub fn resolve_all(&mut self, mut uses: Vec<Use>, block_functions: &[(VariableId, u32)], top: TopLevel) {
-        uses.extend(
-            block_functions.iter().filter_map(|&(function, offset)| self.hoist_block_function(function, offset)),
-        );
-        if top.is_global {
-            self.make_global(top);
-        }
+    /// Resolves `uses`, and then makes all that the direct `eval`s in `eval_sites` see available to them.
+    pub fn resolve_all(&mut self, uses: &[Use], eval_sites: &[ScopeId]) {
         uses.iter().for_each(|occurrence| self.resolve(occurrence));
+        self.expose(eval_sites);
         self.variables.iter_mut().for_each(|variable| variable.writes.sort_unstable());
         (0..self.scopes.len()).for_each(|scope| self.alias_parameters(scope));
         self.move_surplus_to_heap();
@@ -52,9 +49,11 @@ impl Scopes {
         for id in 0..self.variables.len() {
             let variable = &self.variables[id];
             if variable.storage == Storage::Pending && !variable.is_idle() {
-                let count = &mut counts[self.scopes[variable.scope].function];
-                *count += 1;
-                if *count > MAX_REGISTER_VARIABLES {
+                let function: ScopeId = self.scopes[variable.scope].function;
+                counts[function] += 1;
+                let limit =
+                    self.scopes[function].facts.coroutine.map_or(MAX_REGISTER_VARIABLES, |_| MAX_SAVED_VARIABLES);
+                if counts[function] > limit {
                     self.move_to_heap(id);
                 }
             }
@@ -62,7 +61,7 @@ impl Scopes {
     }
 
     /// Shares the top level's declarations, but for a CommonJS file's own `module` and the like.
-    fn make_global(&mut self, top: TopLevel) {
+    pub fn make_global(&mut self, top: TopLevel) {
         self.lexical_globals = top.dialect == Dialect::Module;
         for &id in &self.scopes[1].variables {
             let variable = &mut self.variables[id];
@@ -73,17 +72,23 @@ impl Scopes {
     }
 
     /// In sloppy code, a function declared in a block is also a `var`, unless that would clash.
-    fn hoist_block_function(&mut self, function: VariableId, offset: u32) -> Option<Use> {
+    pub fn hoist_block_function(&mut self, function: VariableId, offset: u32) -> Option<Use> {
         let (name, block) = (self.variables[function].name.clone(), self.variables[function].scope);
         let outer = self.var_scope(block);
         let between = self.chain(block).skip(1).take_while(|&scope| scope != outer).chain([outer]);
         let mut namesakes = between.filter_map(|scope| self.scopes[scope].names.get(&name));
         let parameters = self.scopes[outer].facts.simple_parameters.as_deref().unwrap_or_default();
-        if namesakes.any(|id| self.variables[*id].is_lexical() || parameters.contains(id)) {
+        let function_scope = &self.scopes[self.scopes[outer].function];
+        if namesakes.any(|id| self.blocks_var(*id) || parameters.contains(id))
+            || function_scope.facts.has_parameter_scope && function_scope.names.contains_key(&name)
+            || self.scopes[outer].injects && self.blocks_injection(outer, &name)
+        {
             return None;
         }
         drop(namesakes);
+        let is_new: bool = !self.scopes[outer].names.contains_key(&name);
         let variable = self.declare(outer, &name, VariableKind::Var, 0);
+        self.variables[variable].is_hoisted |= is_new;
         self.block_functions.insert(offset, variable);
         Some(Use { target: Target::Variable(variable), scope: block, offset, mode: Mode::Write { in_loop: true } })
     }
@@ -94,9 +99,9 @@ impl Scopes {
         let (scope, kind) = self.chain(from).find_map(|id| {
             let scope = &self.scopes[id];
             let is_own = scope.function == id && scope.facts.kind != FunctionKind::Arrow && implicit;
-            if is_own && !(name == ARGUMENTS && id == 0) {
+            if is_own && !(name == ARGUMENTS && scope.kind == ScopeKind::Program) {
                 Some((id, VariableKind::Initialized))
-            } else if scope.names.contains_key(name) {
+            } else if self.visible(id, name).is_some() {
                 Some((id, VariableKind::Var))
             } else {
                 (scope.facts.own_name.as_deref() == Some(name)).then_some((id, VariableKind::OwnName))
@@ -110,6 +115,15 @@ impl Scopes {
             Target::Variable(id) => Some(*id),
             Target::Name(name) => self.find(occurrence.scope, name),
         };
+        let mut mode: Mode = occurrence.mode;
+        if let Target::Name(name) = &occurrence.target {
+            for scope in self.objects_before(occurrence.scope, name) {
+                let target = Target::Variable(self.scopes[scope].object.expect("it was chosen for its object"));
+                self.resolve(&Use { target, mode: Mode::Read, ..*occurrence });
+                // It is not certain to be the `arguments` object.
+                mode = if mode == Mode::Inspect { Mode::Read } else { mode };
+            }
+        }
         let Some(id) = id else { return };
         let checked = self.may_be_uninitialized(id, occurrence.scope, occurrence.offset);
         let Scopes { scopes, variables, .. } = self;
@@ -118,13 +132,13 @@ impl Scopes {
         let scope = &mut scopes[variable.scope];
         variable.used = true;
         variable.checked |= checked;
-        if let Mode::Write { in_loop } = occurrence.mode {
+        if let Mode::Write { in_loop } = mode {
             variable.writes.push(occurrence.offset);
             variable.repeatedly_written |= in_loop || captured;
         }
         if variable.name == ARGUMENTS {
-            scope.facts.arguments_escape |= captured || occurrence.mode != Mode::Inspect;
-            scope.facts.arguments_change |= !matches!(occurrence.mode, Mode::Inspect | Mode::Copy);
+            scope.facts.arguments_escape |= captured || mode != Mode::Inspect;
+            scope.facts.arguments_change |= !matches!(mode, Mode::Inspect | Mode::Copy);
         }
         if captured {
             self.move_to_heap(id);

@@ -6,7 +6,7 @@
 use oxc_span::Span;
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{FunctionKind, Reg};
+use crate::bytecode::{Coroutine, FunctionKind, Reg};
 
 pub const THIS: &str = "this";
 pub const NEW_TARGET: &str = "new.target";
@@ -23,6 +23,14 @@ pub const FIELDS: &str = "%fields";
 pub const BRAND: &str = "%brand";
 /// The same for the class itself, if it has static ones.
 pub const STATIC_BRAND: &str = "%static brand";
+
+/// The object of a `with`, or the one that holds the `var`s that `eval` adds to a function.
+pub const OBJECT: &str = "%object";
+
+/// Whether `name` is one that no identifier can have.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with('%') || name == THIS || name == NEW_TARGET
+}
 
 /// The most variables that one heap scope holds. Compiled code can address this many.
 pub const MAX_SLOTS: u32 = 1 << 22;
@@ -52,9 +60,10 @@ pub enum ScopeKind {
     Switch,
     /// The name and hidden variables of a class or an object literal.
     Home,
+    With,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scope {
     pub kind: ScopeKind,
     pub parent: Option<ScopeId>,
@@ -69,11 +78,42 @@ pub struct Scope {
     pub register: Option<Reg>,
     /// Meaningful in a function's outermost scope.
     pub facts: FunctionFacts,
+    /// Its [`OBJECT`], whose properties are variables too.
+    pub object: Option<VariableId>,
+    /// The private members of its class.
+    pub private_names: FxHashMap<String, PrivateMember>,
+    /// Its `var`s are properties of the global object.
+    pub is_global: bool,
+    /// It is the top level of a sloppy `eval`, whose `var`s go to the caller.
+    pub injects: bool,
 }
 
-#[derive(Debug, Default)]
+impl Scope {
+    pub fn new(kind: ScopeKind, parent: Option<ScopeId>, function: ScopeId, strict: bool) -> Scope {
+        Scope {
+            kind,
+            parent,
+            function,
+            strict,
+            names: FxHashMap::default(),
+            variables: Vec::new(),
+            slots: 0,
+            register: None,
+            facts: FunctionFacts::default(),
+            object: None,
+            private_names: FxHashMap::default(),
+            is_global: false,
+            injects: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct FunctionFacts {
     pub kind: FunctionKind,
+    pub coroutine: Option<Coroutine>,
+    /// Its parameters are not all plain names, so its body has a scope of its own.
+    pub has_parameter_scope: bool,
     /// A declaration, which can run before the code above it.
     pub hoisted: bool,
     /// The name by which a function expression sees itself.
@@ -110,9 +150,11 @@ pub enum Storage {
     Register(Reg),
     Slot(u32),
     Global,
+    /// A sloppy `eval` declares it for its caller. No use finds it here.
+    Injected,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Variable {
     pub name: String,
     pub kind: VariableKind,
@@ -128,6 +170,8 @@ pub struct Variable {
     pub repeatedly_written: bool,
     /// It is this element of the object that its storage holds: a sloppy parameter that `arguments` aliases.
     pub alias: Option<i32>,
+    /// It is a `var` only because a block declares a function of its name.
+    pub is_hoisted: bool,
     pub storage: Storage,
 }
 
@@ -166,9 +210,15 @@ impl PrivateMember {
     pub fn functions(self) -> impl Iterator<Item = VariableId> {
         [self.method, self.getter, self.setter].into_iter().flatten()
     }
+
+    /// The same member, with each variable replaced.
+    pub fn map(self, replace: impl Fn(VariableId) -> VariableId) -> PrivateMember {
+        let [method, getter, setter] = [self.method, self.getter, self.setter].map(|variable| variable.map(&replace));
+        PrivateMember { key: replace(self.key), method, getter, setter }
+    }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Scopes {
     pub scopes: Vec<Scope>,
     pub variables: Vec<Variable>,
@@ -179,6 +229,8 @@ pub struct Scopes {
     pub lexical_globals: bool,
     /// What each `#name` stands for, by its offset.
     pub private_members: FxHashMap<u32, PrivateMember>,
+    /// Some scope has an [`OBJECT`].
+    pub has_objects: bool,
 }
 
 impl Scopes {
@@ -206,6 +258,7 @@ impl Scopes {
             writes: Vec::new(),
             repeatedly_written: false,
             alias: None,
+            is_hoisted: false,
             storage: Storage::Pending,
         });
         self.scopes[scope].names.insert(name.to_owned(), id);
@@ -223,8 +276,26 @@ impl Scopes {
         }
     }
 
+    /// The variable that a use of `name` finds in `scope` itself.
+    pub fn visible(&self, scope: ScopeId, name: &str) -> Option<VariableId> {
+        self.scopes[scope].names.get(name).copied().filter(|&id| self.variables[id].storage != Storage::Injected)
+    }
+
     pub fn lookup(&self, scope: ScopeId, name: &str) -> Option<VariableId> {
-        self.chain(scope).find_map(|scope| self.scopes[scope].names.get(name).copied())
+        self.chain(scope).find_map(|scope| self.visible(scope, name))
+    }
+
+    /// Whether a `var` of the same name may not be hoisted past `variable`.
+    pub fn blocks_var(&self, variable: VariableId) -> bool {
+        let variable = &self.variables[variable];
+        let in_block: bool = matches!(self.scopes[variable.scope].kind, ScopeKind::Block | ScopeKind::Switch);
+        variable.is_lexical() || in_block && variable.kind == VariableKind::Initialized
+    }
+
+    /// Gives `scope` its [`OBJECT`].
+    pub fn declare_object(&mut self, scope: ScopeId) {
+        self.scopes[scope].object = Some(self.declare(scope, OBJECT, VariableKind::Initialized, 0));
+        self.has_objects = true;
     }
 
     /// The scope that holds the `var`s of code in `scope`.

@@ -5,6 +5,7 @@ use oxc_span::{GetSpan, Span};
 
 use super::control::{Exit, JumpKind};
 use super::emitter::{Emitter, Label};
+use super::functions::declared_function;
 use super::patterns::Binding;
 use super::scopes::ScopeKind;
 use crate::bytecode::{CompareOp, Instruction, Oddball, Reg, Test};
@@ -20,18 +21,24 @@ impl Emitter<'_> {
     }
 
     fn list_item(&mut self, statement: &Statement) {
-        let Statement::FunctionDeclaration(function) = statement else { return self.statement(statement) };
+        let Some(function) = declared_function(statement) else { return self.statement(statement) };
         if let (Some(&outer), Some(id)) = (self.scopes.block_functions.get(&function.span.start), &function.id) {
-            self.initialize_with(outer, |this, dst| this.read_variable(dst, &id.name, id.span));
+            self.initialize_with(outer, |this, dst| this.read_declared(dst, &id.name, id.span));
         }
     }
 
-    fn statement(&mut self, statement: &Statement) {
+    pub fn statement(&mut self, statement: &Statement) {
         self.with_temporaries(|this| this.labelled(statement, Vec::new()));
     }
 
     fn labelled(&mut self, statement: &Statement, mut labels: Vec<String>) {
+        use Statement::{IfStatement, SwitchStatement, TryStatement, WithStatement};
         self.at(statement.span());
+        if statement.is_iteration_statement()
+            || matches!(statement, IfStatement(_) | SwitchStatement(_) | TryStatement(_) | WithStatement(_))
+        {
+            self.clear_completion();
+        }
         match statement {
             Statement::LabeledStatement(labelled) => {
                 labels.push(labelled.label.name.to_string());
@@ -52,7 +59,10 @@ impl Emitter<'_> {
         match statement {
             Statement::EmptyStatement(_) | Statement::DebuggerStatement(_) => {}
             Statement::BlockStatement(block) => self.block(block),
-            Statement::ExpressionStatement(statement) => self.effect(&statement.expression),
+            Statement::ExpressionStatement(statement) => match self.function.completion {
+                Some(completion) => self.overwrite(completion, &statement.expression, ""),
+                None => self.effect(&statement.expression),
+            },
             Statement::VariableDeclaration(declaration) => self.declaration(declaration),
             Statement::ClassDeclaration(class) => {
                 let dst = self.temporary();
@@ -80,7 +90,7 @@ impl Emitter<'_> {
             }
             Statement::ReturnStatement(statement) => {
                 let result = match &statement.argument {
-                    Some(argument) => self.operand(argument),
+                    Some(argument) => self.returned(argument),
                     None => self.undefined(),
                 };
                 self.exit(Exit::Return(result));
@@ -91,9 +101,10 @@ impl Emitter<'_> {
                 self.emit(Instruction::Throw { src });
             }
             Statement::TryStatement(statement) => self.try_statement(statement),
-            Statement::WithStatement(_) => self.unsupported(statement.span(), "`with` statements"),
-            Statement::FunctionDeclaration(_) => {
-                self.unsupported(statement.span(), "function declarations outside a block")
+            Statement::WithStatement(with) => self.with_statement(with),
+            // The branch of an `if`, which is as if in a block.
+            Statement::FunctionDeclaration(function) => {
+                self.in_scope(function.span, ScopeKind::Block, |this| this.statements(std::slice::from_ref(statement)));
             }
             _ => self.unsupported(statement.span(), "`import` and `export`"),
         }
@@ -115,7 +126,8 @@ impl Emitter<'_> {
             self.with_temporaries(|this| match (&declarator.id, &declarator.init, binding) {
                 (_, None, Binding::Assign) => {}
                 (BindingPattern::BindingIdentifier(id), Some(value), Binding::Assign) => {
-                    this.assign_name(&id.name, id.span, value);
+                    let place = this.name_place(&id.name, id.span);
+                    this.assign_name(place, value);
                 }
                 (BindingPattern::BindingIdentifier(id), Some(value), Binding::Initialize) => {
                     let variable = this.own_variable(&id.name).expect("a lexical declaration is in its own scope");
@@ -160,7 +172,13 @@ impl Emitter<'_> {
                     });
                 });
             }
-            _ => self.unsupported(statement.span(), "`for await`"),
+            Statement::ForOfStatement(statement) => {
+                let source = self.iterated(statement.span, &statement.right);
+                self.for_await(source, end, |this, value| {
+                    this.for_each_body(statement.span, &statement.left, value, &statement.body, labels);
+                });
+            }
+            _ => unreachable!("it is a loop"),
         }
     }
 
@@ -188,6 +206,12 @@ impl Emitter<'_> {
     }
 
     fn for_in(&mut self, statement: &ForInStatement, labels: &[String], end: Label) {
+        if let ForStatementLeft::VariableDeclaration(declaration) = &statement.left
+            && declaration.kind.is_var()
+        {
+            // Sloppy code may give the name a first value.
+            self.declaration(declaration);
+        }
         let (object, key) = (self.iterated(statement.span, &statement.right), self.temporary());
         let (state, _, present) = (self.temporary(), self.temporary(), self.temporary());
         self.emit(Instruction::EnumerateKeys { dst: state, src: object });
@@ -219,10 +243,10 @@ impl Emitter<'_> {
         self.in_scope(span, ScopeKind::Block, |this| {
             match left {
                 ForStatementLeft::VariableDeclaration(declaration) => match &declaration.declarations[..] {
-                    [only] if only.init.is_none() && !declaration.kind.is_using() => {
+                    [only] if !declaration.kind.is_using() => {
                         this.bind_pattern(&only.id, value, Binding::of(declaration));
                     }
-                    _ => this.unsupported(declaration.span, "initialisers and `using` in the head of a loop"),
+                    _ => this.unsupported(declaration.span, "`using` declarations"),
                 },
                 _ => this.assign_target(left.to_assignment_target(), value),
             }

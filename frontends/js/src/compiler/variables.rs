@@ -30,22 +30,15 @@ impl Emitter<'_> {
             self.emit(Instruction::NewScope { dst, parent, slots });
         }
         self.scopes.scopes[scope].register = Some(dst);
+        if self.scopes.scopes[scope].kind == ScopeKind::Body {
+            self.declare_outside();
+        }
         for id in self.scopes.scopes[scope].variables.clone() {
             let variable = &self.scopes.variables[id];
-            let (kind, checked, name) = (variable.kind, variable.checked, variable.name.clone());
+            let (kind, checked) = (variable.kind, variable.checked);
             match variable.storage {
-                Storage::Global => {
-                    let kind = match kind {
-                        VariableKind::Const => GlobalKind::Const,
-                        _ if kind == VariableKind::Let || self.scopes.lexical_globals => GlobalKind::Let,
-                        _ => GlobalKind::Var,
-                    };
-                    let global = self.global(&name);
-                    self.emit(Instruction::DeclareGlobal { global, kind });
-                    if !self.scopes.lexical_globals {
-                        continue;
-                    }
-                }
+                Storage::Global if !self.scopes.lexical_globals => continue,
+                Storage::Injected => continue,
                 Storage::Pending if variable.is_idle() => continue,
                 Storage::Pending => self.scopes.variables[id].storage = Storage::Register(self.temporary()),
                 _ => {}
@@ -55,6 +48,11 @@ impl Emitter<'_> {
             } else if let (true, Storage::Register(register)) = (checked, self.scopes.variables[id].storage) {
                 self.load_oddball(register, Oddball::Hole);
             }
+        }
+        if let Some(object) =
+            self.scopes.scopes[scope].object.filter(|_| self.scopes.scopes[scope].kind != ScopeKind::With)
+        {
+            self.initialize_with(object, |this, dst| this.perform(Operation::NewBindings, dst, &[]));
         }
     }
 
@@ -86,7 +84,7 @@ impl Emitter<'_> {
         let variable = &self.scopes.variables[id];
         let is_plain = variable.alias.is_none() && !self.scopes.may_be_uninitialized(id, self.scope, span.start);
         match variable.storage {
-            Storage::Register(register) if is_plain => Some(register),
+            Storage::Register(register) if is_plain && !self.is_sought(name) => Some(register),
             _ => None,
         }
     }
@@ -124,7 +122,7 @@ impl Emitter<'_> {
                 self.emit(Instruction::GetScoped { dst, scope, depth, index, immutable });
             }
             Storage::Global => self.load_global(dst, &variable.name.clone(), false),
-            Storage::Pending => unreachable!("a variable that is used has storage"),
+            Storage::Pending | Storage::Injected => unreachable!("a variable that is used has storage"),
         }
     }
 
@@ -142,6 +140,8 @@ impl Emitter<'_> {
                 let (scope, depth) = self.path_to(variable.scope);
                 self.emit(Instruction::SetScoped { src, scope, depth, index });
             }
+            Storage::Injected => self.assign_outside(id, src),
+            Storage::Global if variable.is_hoisted => self.assign_outside(id, src),
             Storage::Global => {
                 let is_lexical = variable.is_lexical() || self.scopes.lexical_globals;
                 let global = self.global(&variable.name.clone());
@@ -169,14 +169,22 @@ impl Emitter<'_> {
 
     /// Gives the variable of a function declaration its function. It may be a parameter that `arguments` aliases.
     pub fn initialize_function(&mut self, id: VariableId, function: ChildId) {
-        self.with_temporaries(|this| match this.aliased_element(id) {
-            Some((object, key, slot)) => {
-                let src = this.temporary();
-                this.new_closure(src, function);
-                this.emit(Instruction::SetElement { object, key, src, slot });
-            }
-            None => this.initialize_with(id, |this, dst| this.new_closure(dst, function)),
+        if self.scopes.variables[id].alias.is_none() {
+            return self.initialize_with(id, |this, dst| this.new_closure(dst, function));
+        }
+        self.with_temporaries(|this| {
+            let src = this.temporary();
+            this.new_closure(src, function);
+            this.store(id, src);
         });
+    }
+
+    /// Writes a variable, or the element that it is, without any check.
+    pub fn store(&mut self, id: VariableId, src: Reg) {
+        match self.aliased_element(id) {
+            Some((object, key, slot)) => self.emit(Instruction::SetElement { object, key, src, slot }),
+            None => self.initialize(id, src),
+        }
     }
 
     /// The element that an aliased parameter is: its holder and its index.
@@ -199,7 +207,8 @@ impl Emitter<'_> {
         Some(src)
     }
 
-    pub fn read_variable(&mut self, dst: Reg, name: &str, span: Span) {
+    /// Reads the variable that `name` is where no object has it.
+    pub fn read_declared(&mut self, dst: Reg, name: &str, span: Span) {
         self.at(span);
         self.with_temporaries(|this| match this.lookup(name) {
             None => match name {
@@ -229,23 +238,21 @@ impl Emitter<'_> {
         })
     }
 
-    pub fn assign_variable(&mut self, name: &str, span: Span, src: Reg) {
+    /// Assigns to the variable that `name` is where no object has it.
+    pub fn assign_declared(&mut self, name: &str, span: Span, src: Reg) {
         self.at(span);
         let Some(id) = self.lookup(name).filter(|&id| self.scopes.variables[id].storage != Storage::Global) else {
             let global = self.global(name);
             return self.emit(Instruction::SetGlobal { global, src });
         };
         self.with_temporaries(|this| {
-            if let Some((object, key, slot)) = this.aliased_element(id) {
-                return this.emit(Instruction::SetElement { object, key, src, slot });
-            }
             this.check_initialized(id, span);
             match this.scopes.variables[id].kind {
                 VariableKind::OwnName if !this.scopes.scopes[this.scope].strict => {}
                 VariableKind::Const | VariableKind::OwnName => {
                     this.throw_error(ErrorKind::Type, "Assignment to constant variable.");
                 }
-                _ => this.initialize(id, src),
+                _ => this.store(id, src),
             }
         });
     }

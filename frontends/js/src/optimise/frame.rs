@@ -98,6 +98,11 @@ impl Frame {
         self.registers[register.index()] = Register { content, stored: false };
     }
 
+    /// The positions that earlier jumps go to, and that are still to come.
+    pub fn pending_targets(&self) -> impl Iterator<Item = Pc> {
+        self.targets.keys().copied()
+    }
+
     /// Whether all control that is still inside the function passes through the position.
     pub fn is_last_path(&self) -> bool {
         self.targets.is_empty() && self.loops.is_empty() && self.returns.is_none()

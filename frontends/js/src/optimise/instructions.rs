@@ -29,6 +29,7 @@ impl Translator<'_> {
                 let condition = self.comparison(op, left, right, feedback.types[slot.index()]);
                 self.branch(condition, expected, target);
             }
+            Instruction::LoopHeader { end } if self.resumes_before(end) => {}
             Instruction::LoopHeader { end } => self.loop_header(end),
             Instruction::Return { src } => self.leave(src),
             Instruction::Throw { src } => {
@@ -286,9 +287,9 @@ impl Translator<'_> {
 
     fn literal(&mut self, instruction: Instruction, feedback: &FunctionFeedback) -> Option<Value> {
         match instruction {
-            Instruction::NewClosure { function, scope, .. } => {
+            Instruction::NewClosure { function, scope, coroutine, .. } => {
                 let (code, scope) = (self.heap.code(feedback.functions[function.index()])?, self.read(scope));
-                Some(self.new_closure(code, scope))
+                Some(self.new_closure(code, scope, crate::layout::shape::closure(coroutine)))
             }
             Instruction::NewArray { first, count, .. } => {
                 let values = self.read_run(first, count);

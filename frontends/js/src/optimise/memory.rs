@@ -232,8 +232,8 @@ impl Translator<'_> {
         Some(scope)
     }
 
-    pub(super) fn new_closure(&mut self, code: u64, scope: Value) -> Value {
-        let (closure, code) = (self.allocate(function::SIZE, shape::FUNCTION, Kind::Function), self.word(code));
+    pub(super) fn new_closure(&mut self, code: u64, scope: Value, shape: ShapeId) -> Value {
+        let (closure, code) = (self.allocate(function::SIZE, shape, Kind::Function), self.word(code));
         self.store(closure, CODE, code);
         self.store(closure, CLOSURE_SCOPE, scope);
         closure

@@ -11,6 +11,7 @@ mod builtins;
 mod calls;
 mod conditions;
 mod contract;
+mod coroutines;
 mod elements;
 mod entry;
 mod frame;
@@ -32,7 +33,7 @@ use shoreline_ir_core::bytecode::{Builder, Label};
 use shoreline_ir_core::{Switches, Value};
 
 use self::frame::Frame;
-use self::liveness::Liveness;
+pub(crate) use self::liveness::Liveness;
 use self::memory::Named;
 use crate::bytecode::{Instruction, Pc, Template};
 use crate::feedback::{FunctionId, ShapeId};

@@ -32,10 +32,6 @@ pub(super) fn install(vm: &mut Vm) {
     install_unscopables(vm, &class.prototype);
     vm.realm.intrinsics.array_values = class.prototype.get(vm, "values");
     class.prototype.iterable_by(vm, vm.realm.intrinsics.array_values);
-
-    let arguments = Namespace::new(vm.realm.intrinsics.prototypes.arguments.expect("a primordial"), "arguments");
-    arguments.iterable_by(vm, vm.realm.intrinsics.array_values);
-    super::missing::values(vm, &arguments, "callee");
 }
 
 /// The methods that are newer than `with`, which must not let them hide a program's variables.

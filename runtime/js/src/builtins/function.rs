@@ -1,8 +1,10 @@
 //! `Function`.
 
-use super::{Class, Methods};
+use shoreline_frontend_js::bytecode::FunctionKind;
+
+use super::{Class, Methods, Namespace};
 use crate::heap::Gc;
-use crate::objects::{Array, Attributes, Call, ShapeId};
+use crate::objects::{Array, Attributes, Call};
 use crate::{JsResult, Value, Vm};
 
 const METHODS: Methods = &[
@@ -13,15 +15,42 @@ const METHODS: Methods = &[
 ];
 
 pub(super) fn install(vm: &mut Vm) {
-    let construct = |vm: &mut Vm, _: &Call| Err(vm.unsupported("the `Function` constructor"));
+    let construct = |vm: &mut Vm, call: &Call| super::dynamic::construct(vm, call, None);
     let class = Class::with_prototype(vm, "Function", 1, construct, vm.realm.intrinsics.prototypes.function);
     class.prototype.methods(vm, METHODS);
+    install_forbidden(vm, &class.prototype);
     let has_instance = |vm: &mut Vm, call: &Call| Ok(vm.ordinary_has_instance(call.this, call.argument(0))?.into());
     vm.realm.intrinsics.has_instance =
         class.prototype.function(vm, "[Symbol.hasInstance]", 1, has_instance, false).into();
     class.prototype.define(vm, vm.names().has_instance, vm.realm.intrinsics.has_instance, Attributes::NONE);
     vm.realm.bound =
         [false, true].map(|constructs| Some(class.constructor.function(vm, "bound", 0, call_bound, constructs).code()));
+}
+
+/// `caller`, `arguments` and a strict `callee` all have one function for their getter and their setter.
+fn install_forbidden(vm: &mut Vm, prototype: &Namespace) {
+    let function = Namespace::new(prototype.function(vm, "", 0, forbid, false).object(), "");
+    function.constant(vm, "length", Value::int(0));
+    function.constant(vm, "name", vm.names().empty.raw());
+    vm.prevent_extensions(function.object);
+    let accessor: Value = vm.new_accessor(function.object.into(), function.object.into());
+    vm.realm.intrinsics.forbidden_accessor = accessor;
+    for name in ["arguments", "caller"] {
+        let key = vm.key(name);
+        prototype.define(vm, key, accessor, Attributes::CONFIGURABLE.with(Attributes::ACCESSOR, true));
+    }
+}
+
+/// Old programs look at the `caller` of sloppy functions, and are told of none.
+fn forbid(vm: &mut Vm, call: &Call) -> JsResult {
+    let script = call.this.as_function().and_then(|function| function.code().get().script());
+    if script.is_some_and(|script| script.template.kind == FunctionKind::Normal && !script.template.strict) {
+        return Ok(Value::UNDEFINED);
+    }
+    Err(vm.type_error(
+        "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments \
+         objects for calls to them",
+    ))
 }
 
 fn apply(vm: &mut Vm, call: &Call) -> JsResult {
@@ -41,7 +70,7 @@ const BOUND_ARGUMENTS: usize = 4;
 fn bind(vm: &mut Vm, call: &Call) -> JsResult {
     let target = call.this.as_function().ok_or_else(|| vm.type_error("Bind must be called on a function"))?;
     let prototype = vm.prototype_of(target.object());
-    let (length, name) = if target.shape() == ShapeId::FUNCTION && vm.bound_target(call.this).is_none() {
+    let (length, name) = if target.shape().is_new_closure() && vm.bound_target(call.this).is_none() {
         (Value::int(target.code().length().into()), Value::HOLE)
     } else {
         let length = vm

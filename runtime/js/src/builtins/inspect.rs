@@ -186,7 +186,9 @@ impl Inspector<'_> {
         let is_class =
             function.value().as_function().is_some_and(|it| it.code().script().is_some_and(|it| it.is_class()));
         if !is_class {
-            return if name.is_empty() { "[Function (anonymous)]".into() } else { format!("[Function: {name}]") };
+            let coroutine = function.value().as_function().and_then(|it| it.code().script()?.template.coroutine);
+            let kind: String = coroutine.map_or("Function".into(), |coroutine| format!("{coroutine:?}Function"));
+            return if name.is_empty() { format!("[{kind} (anonymous)]") } else { format!("[{kind}: {name}]") };
         }
         let parent = self.vm.prototype_of(function).map_or(String::new(), |parent| self.vm.function_name(parent));
         let name = if name.is_empty() { "(anonymous)" } else { &name };

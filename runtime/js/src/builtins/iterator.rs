@@ -34,6 +34,5 @@ fn next(vm: &mut Vm, call: &Call) -> JsResult {
     let iterator =
         call.receiver(vm, iterator.filter(|iterator| Value::int(iterator.iterated() as i32) == call.data()))?;
     let next = vm.step_builtin(iterator)?;
-    let result = [(vm.names().value, next.unwrap_or(Value::UNDEFINED)), (vm.names().done, next.is_none().into())];
-    Ok(vm.object_with(&result).into())
+    Ok(vm.iterator_result(next.unwrap_or(Value::UNDEFINED), next.is_none()))
 }

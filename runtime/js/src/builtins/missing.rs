@@ -33,7 +33,7 @@ const CLASSES: &[(&str, &str)] = &[
 const MEMBERS: &[(&str, &str, &str)] = &[
     (
         "",
-        "atob btoa clearImmediate clearInterval clearTimeout escape eval fetch setImmediate setInterval \
+        "atob btoa clearImmediate clearInterval clearTimeout escape fetch setImmediate setInterval \
          setTimeout structuredClone unescape",
         "Atomics Intl WebAssembly crypto",
     ),
@@ -52,7 +52,6 @@ const MEMBERS: &[(&str, &str, &str)] = &[
          toUTCString",
         "",
     ),
-    ("Function.prototype", "", "arguments caller"),
     ("Map", "groupBy", ""),
     ("Object", "groupBy", ""),
     ("Object.prototype", "__lookupGetter__ __lookupSetter__", ""),

@@ -7,12 +7,15 @@ mod array;
 mod array_copying;
 mod array_mutation;
 mod array_reading;
+mod async_from_sync;
 mod buffer;
 mod collections;
 mod console;
 mod date;
+mod dynamic;
 mod error;
 mod function;
+mod generator;
 mod global;
 mod inspect;
 mod inspect_layout;
@@ -271,6 +274,8 @@ pub(crate) fn install(vm: &mut Vm) {
         symbol::install,
         reflect::install,
         iterator::install,
+        generator::install,
+        dynamic::install,
         array::install,
         string::install,
         global::install,

@@ -81,13 +81,7 @@ fn own_of_this(vm: &mut Vm, call: &Call) -> JsResult<Option<Own>> {
 
 pub(super) fn prototype_of(vm: &mut Vm, value: Value) -> JsResult {
     let object = vm.to_object(value)?;
-    // `arguments` finds its iterator on a prototype that programs are not shown.
     let prototype = vm.prototype_of(object);
-    let prototype = if prototype == vm.realm.intrinsics.prototypes.arguments {
-        vm.realm.intrinsics.prototypes.object
-    } else {
-        prototype
-    };
     Ok(prototype.map_or(Value::NULL, Gc::value))
 }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use shoreline_frontend_js::layout::Kind;
 
 use super::Namespace;
+use super::generator::CoroutineIntrinsics;
 use super::modules::Modules;
 use crate::heap::{Gc, Stable, Tracer};
 use crate::objects::{Array, Code, Object, ShapeId};
@@ -19,7 +20,6 @@ pub(crate) struct Prototypes {
     pub(crate) object: Slot,
     pub(crate) function: Slot,
     pub(crate) array: Slot,
-    pub(crate) arguments: Slot,
     pub(crate) string: Slot,
     pub(crate) symbol: Slot,
     pub(crate) number: Slot,
@@ -53,6 +53,10 @@ pub(crate) struct Intrinsics {
     pub(crate) has_instance: Value,
     /// The getter of a typed array's `length`.
     pub(crate) typed_array_length: Value,
+    pub(crate) coroutines: CoroutineIntrinsics,
+    pub(crate) eval: Value,
+    /// The `callee` of a strict `arguments`, which throws.
+    pub(crate) forbidden_accessor: Value,
 }
 
 /// The library's part of the machine.
@@ -129,7 +133,6 @@ impl Intrinsics {
             object,
             function,
             array,
-            arguments,
             string,
             symbol,
             number,
@@ -139,7 +142,7 @@ impl Intrinsics {
             typed_arrays,
             errors,
         } = self.prototypes;
-        let classes = [object, function, array, arguments, string, symbol, number, boolean, array_buffer];
+        let classes = [object, function, array, string, symbol, number, boolean, array_buffer];
         let objects =
             classes.into_iter().chain(iterators).chain(typed_arrays).chain(errors).chain([self.global]).flatten();
         tracer.values(objects.map(Gc::value));
@@ -148,6 +151,8 @@ impl Intrinsics {
         tracer.values([self.array_constructor, self.array_values, self.string_values]);
         tracer.values([self.typed_array_values, self.typed_array_length, self.has_instance]);
         tracer.values(self.iterator_next);
+        tracer.values([self.eval, self.forbidden_accessor]);
+        self.coroutines.trace(tracer);
     }
 }
 
@@ -158,8 +163,8 @@ pub(super) fn create_primordials(vm: &mut Vm) {
     let nothing =
         Namespace::new(vm.new_object(), "Function.prototype").function(vm, "", 0, |_, _| Ok(Value::UNDEFINED), false);
     vm.change_prototype(nothing.object(), object);
-    let shapes = [ShapeId::FUNCTION, ShapeId::ARRAY, ShapeId::ARGUMENTS, ShapeId::STRING, ShapeId::SYMBOL];
-    let [function, array, arguments, string, symbol] = shapes.map(|shape| {
+    let shapes = [ShapeId::FUNCTION, ShapeId::ARRAY, ShapeId::STRING, ShapeId::SYMBOL];
+    let [function, array, string, symbol] = shapes.map(|shape| {
         let prototype: Gc<Object> = match shape {
             ShapeId::FUNCTION => nothing.object(),
             ShapeId::ARRAY => vm.special_object::<Array>(object, Kind::Array).object(),
@@ -169,7 +174,7 @@ pub(super) fn create_primordials(vm: &mut Vm) {
         vm.complete_shape(shape, prototype);
         Some(prototype)
     });
-    vm.realm.intrinsics.prototypes =
-        Prototypes { object, function, array, arguments, string, symbol, ..Prototypes::default() };
+    vm.realm.intrinsics.prototypes = Prototypes { object, function, array, string, symbol, ..Prototypes::default() };
+    vm.complete_shape(ShapeId::ARGUMENTS, object.expect("just made"));
     vm.realm.intrinsics.global = Some(vm.special_object(object, Kind::Global));
 }

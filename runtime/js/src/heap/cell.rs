@@ -162,7 +162,7 @@ macro_rules! shared_pointer {
 #[repr(transparent)]
 pub struct Gc<T>(NonNull<T>);
 
-/// A pointer to something that the machine owns, never moves and keeps until it is dropped itself.
+/// A pointer to something that the machine owns, never moves, and keeps for as long as anything can reach it.
 #[repr(transparent)]
 pub struct Stable<T>(NonNull<T>);
 
@@ -170,7 +170,7 @@ shared_pointer!(Gc);
 shared_pointer!(Stable);
 
 impl<T> Stable<T> {
-    /// Hands `value` to `owner`, a list of the machine that only ever grows.
+    /// Hands `value` to `owner`, a list of the machine.
     pub(crate) fn new(value: T, owner: &mut Vec<std::rc::Rc<T>>) -> Self {
         let value = std::rc::Rc::new(value);
         let pointer = NonNull::from(&*value);

@@ -3,8 +3,8 @@
 use shoreline_frontend_js::layout::{Kind, string};
 use shoreline_runtime_heap::{self as collector, Marking, Tracer as _};
 
-use super::Gc;
-use crate::objects::{Array, INLINE_CHARACTERS, ShapeId, Shapes, Table};
+use super::{Gc, Stable};
+use crate::objects::{Array, Code, Function, INLINE_CHARACTERS, Life, ShapeId, Shapes, Table};
 use crate::{Value, Vm};
 
 /// Marks what roots refer to.
@@ -13,6 +13,8 @@ pub struct Tracer<'h, 's> {
     shapes: &'s Shapes,
     live_shapes: Vec<bool>,
     weak_tables: Vec<Gc<Table>>,
+    /// The code that is marked and yet to be traced, while some is being traced.
+    pending_code: Option<Vec<Stable<Code>>>,
 }
 
 impl Tracer<'_, '_> {
@@ -35,6 +37,26 @@ impl Tracer<'_, '_> {
         if !self.live_shapes[shape.index()] {
             self.new_shape(shape);
         }
+    }
+
+    #[inline(always)]
+    pub fn code(&mut self, code: Stable<Code>) {
+        if code.life.get() == Life::Unmarked {
+            self.new_code(code);
+        }
+    }
+
+    #[cold]
+    fn new_code(&mut self, code: Stable<Code>) {
+        code.life.set(Life::Marked);
+        if let Some(pending) = &mut self.pending_code {
+            return pending.push(code);
+        }
+        self.pending_code = Some(vec![code]);
+        while let Some(code) = self.pending_code.as_mut().and_then(Vec::pop) {
+            code.trace(self);
+        }
+        self.pending_code = None;
     }
 
     #[cold]
@@ -80,7 +102,12 @@ impl<'h> collector::Tracer<'h> for Tracer<'h, '_> {
                 self.marking.guess(word(2).bits() as usize);
             }
             Kind::Array | Kind::SlowArray => self.values([word(1), word(2)]),
-            Kind::Function => self.values([word(1), word(3)]),
+            Kind::Function => {
+                self.values([word(1), word(3)]);
+                if let Some(code) = cell.downcast::<Function>().and_then(|function| function.code_if_set()) {
+                    self.code(code);
+                }
+            }
             Kind::TypedArray | Kind::DataView => self.values([word(1), word(4)]),
             kind => {
                 if matches!(kind, Kind::WeakMap | Kind::WeakSet) {
@@ -103,6 +130,7 @@ impl Vm {
             shapes: self.objects.shapes(),
             live_shapes: vec![false; self.objects.shapes().capacity()],
             weak_tables: Vec::new(),
+            pending_code: None,
         };
         // Compiled frames are scanned like the runtime's own, since they keep values in the registers that those save.
         tracer.marking.guess_from_stack();

@@ -74,6 +74,8 @@ impl CallCache {
 
     pub(super) fn trace(&self, tracer: &mut Tracer) {
         tracer.values(self.functions());
+        let targets = self.targets.iter().chain([&self.forwarded]);
+        targets.filter_map(|target| target.get().code).for_each(|code| tracer.code(code));
     }
 
     pub(super) fn feedback(&self) -> CallFeedback {

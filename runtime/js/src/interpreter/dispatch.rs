@@ -165,7 +165,7 @@ impl Vm {
                     attempt!(self.set_element(cache, frame.get(object), frame.get(key), frame.get(src), strict));
                 }
 
-                Instruction::NewClosure { dst, function, scope } => {
+                Instruction::NewClosure { dst, function, scope, .. } => {
                     frame.set(dst, self.new_closure(*entry(&script.children, function.index()), frame.get(scope)));
                 }
                 Instruction::Call { dst, base, count, slot } => {

@@ -143,7 +143,7 @@ impl Vm {
                 frame.set(Reg::FIRST_PARAMETER.plus(index), argument);
             }
             if let Some(register) = template.arguments {
-                frame.set(register, vm.new_arguments(arguments));
+                frame.set(register, vm.new_arguments(arguments, callee.into()));
             }
             if let Some(register) = template.rest {
                 frame.set(register, vm.new_array(arguments.get(template.parameters.into()..).unwrap_or_default()));

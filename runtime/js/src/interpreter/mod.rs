@@ -4,17 +4,22 @@
 //! use it for its slow paths too.
 
 mod activation;
+mod async_generators;
 mod calls;
+mod coroutines;
 mod dispatch;
 mod elements;
+mod eval;
 mod frame;
 mod operators;
+mod perform;
 mod properties;
 mod rare;
 mod resolve;
 mod script;
 mod snapshot;
 
+pub(crate) use coroutines::Step;
 pub(crate) use dispatch::variable;
 pub use frame::Frame;
 use frame::Registers;

@@ -34,7 +34,10 @@ impl Vm {
             Instruction::Unsupported { feature } => return Err(self.unsupported(frame.name(feature))),
 
             Instruction::CloneScope { dst, src, slots } => frame.set(dst, self.clone_scope(frame.get(src), slots)),
-            Instruction::DeclareGlobal { global, kind } => self.declare_global(script.globals[global.index()], kind)?,
+            Instruction::CheckGlobal { global, kind } => self.check_global(script.globals[global.index()], kind)?,
+            Instruction::DeclareGlobal { global, kind, deletable } => {
+                self.declare_global(script.globals[global.index()], kind, deletable);
+            }
             Instruction::InitializeGlobal { global, src } => {
                 self.initialize_global(script.globals[global.index()], frame.get(src));
             }
@@ -122,6 +125,9 @@ impl Vm {
                 frame.set(dst, result?);
             }
             Instruction::LoadNewTarget { dst } => frame.set(dst, frame.new_target),
+            Instruction::Perform { operation, dst, first, count } => {
+                frame.set(dst, self.perform(script, operation, frame.run(first, count))?);
+            }
 
             Instruction::IteratorOpen { state, src, slot } => {
                 let [source, next] = self.open_recording(&script.elements[slot.index()], frame.get(src))?;

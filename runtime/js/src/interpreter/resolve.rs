@@ -71,6 +71,9 @@ impl Vm {
         match kind {
             Kind::Array if intent == Intent::Read && key == self.names().length => return Some(Access::ArrayLength),
             Kind::String if intent == Intent::Read && key == self.names().length => return Some(Access::StringLength),
+            Kind::Array if intent == Intent::Read && shape == ShapeId::ARGUMENTS && key == self.names().iterator => {
+                return Some(Access::Constant(self.intrinsics().array_values.bits()));
+            }
             _ => {}
         }
         let found = self.search(shape, key, intent, assume).ok()?;
@@ -104,7 +107,7 @@ impl Vm {
     }
 
     fn resolve_addition(&mut self, from: ShapeId, key: Key) -> Option<Access> {
-        if self.shape(from).kind < Kind::Object || matches!(from, ShapeId::FUNCTION | ShapeId::ARGUMENTS) {
+        if self.shape(from).kind < Kind::Object || from.is_new_closure() || from == ShapeId::ARGUMENTS {
             return None;
         }
         let shape = self.transition(from, key, Attributes::PLAIN)?;

@@ -3,14 +3,14 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use shoreline_frontend_js::bytecode::{Constant, FunctionKind, Template};
+use shoreline_frontend_js::bytecode::{Constant, ConstantId, FunctionKind, Template, TemplatePart};
 use shoreline_frontend_js::feedback::Seen;
 
 use super::calls::CallCache;
 use super::elements::ElementCache;
 use super::properties::PropertyCache;
-use crate::heap::{Stable, Tracer};
-use crate::objects::{Body, Code, GlobalCell, ShapeId, Text};
+use crate::heap::{Gc, Stable, Tracer};
+use crate::objects::{Attributes, Body, Code, GlobalCell, Key, Object, Own, ShapeId, Text};
 use crate::tiering::FunctionState;
 use crate::{Value, Vm};
 
@@ -50,6 +50,7 @@ impl Script {
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.values(self.constants.iter().map(Cell::get));
         tracer.value(self.first_key.get());
+        self.children.iter().for_each(|&child| tracer.code(child));
         if self.invocations.get() != 0 {
             self.literals.iter().filter_map(Cell::get).for_each(|shape| tracer.shape(shape));
             self.properties.iter().for_each(|cache| cache.trace(tracer));
@@ -73,7 +74,12 @@ impl Vm {
             tier: FunctionState::default(),
             first_key: Cell::new(Value::HOLE),
             constants: defaults(template.constants.len()),
-            globals: template.globals.iter().map(|name| self.global_variable(name)).collect(),
+            globals: template
+                .globals
+                .iter()
+                .map(|name| self.global_variable(name))
+                .inspect(|cell| cell.add_user())
+                .collect(),
             children: template.functions.iter().map(|child| self.link(child)).collect(),
             literals: defaults(template.literals.len()),
             types: defaults(template.slots.types as usize),
@@ -83,12 +89,40 @@ impl Vm {
         };
         let code = self.add_code(Body::Script(script));
         // Only now is the script a root.
-        for (cell, constant) in code.script().expect("just made").constants.iter().zip(&template.constants) {
+        let constants = &code.script().expect("just made").constants;
+        for (cell, constant) in constants.iter().zip(&template.constants) {
             cell.set(match constant {
                 Constant::Number(number) => Value::number(*number),
                 Constant::String(units) => self.intern_chars(units.iter().copied().collect::<Text>().chars()).into(),
+                Constant::Strings(parts) => self.tagged_strings(parts, constants),
             });
         }
         code
+    }
+
+    /// The frozen array that the tag of a template gets.
+    fn tagged_strings(&mut self, parts: &[TemplatePart], constants: &[Cell<Value>]) -> Value {
+        let text = |id: Option<ConstantId>| id.map_or(Value::UNDEFINED, |id| constants[id.index()].get());
+        let raw = self.frozen_array(parts.iter().map(|part| text(Some(part.raw))).collect(), None);
+        self.frozen_array(parts.iter().map(|part| text(part.cooked)).collect(), Some(raw)).into()
+    }
+
+    /// `strings` are alive elsewhere.
+    fn frozen_array(&mut self, strings: Vec<Value>, raw: Option<Gc<Object>>) -> Gc<Object> {
+        let (array, length) = (self.new_array(&strings).object(), Value::from(strings.len()));
+        let fix = |vm: &mut Self, key: Key, value: Value, attributes: Attributes| {
+            vm.write_own(array, key, Own { value, attributes }).expect("the array has room for its own elements");
+        };
+        strings
+            .into_iter()
+            .zip(0..)
+            .for_each(|(value, index)| fix(self, Key::from_index(index), value, Attributes::ENUMERABLE));
+        fix(self, self.names().length, length, Attributes::NONE);
+        if let Some(raw) = raw {
+            let key: Key = self.key("raw");
+            fix(self, key, raw.into(), Attributes::NONE);
+        }
+        self.prevent_extensions(array);
+        array
     }
 }

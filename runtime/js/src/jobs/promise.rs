@@ -119,7 +119,6 @@ impl Vm {
     }
 
     /// Resolves with what was returned, or rejects with what was thrown.
-    #[allow(dead_code)]
     pub(crate) fn settle_promise(&mut self, promise: Gc<Promise>, result: JsResult) -> JsResult<()> {
         match result {
             Ok(value) => self.resolve_promise(promise, value),
@@ -179,7 +178,6 @@ impl Vm {
     }
 
     /// `Await`. What this throws is thrown at the `await`.
-    #[allow(dead_code)]
     pub(crate) fn await_value(&mut self, value: Value, run: Continuation, data: Value) -> JsResult<()> {
         if value.is_object() {
             let promise = self.promise_resolve(value)?;

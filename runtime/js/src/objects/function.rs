@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use shoreline_frontend_js::bytecode::FunctionKind;
+use shoreline_frontend_js::bytecode::{Coroutine, FunctionKind};
 use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_frontend_js::layout::{Kind, function as layout, scope};
 
-use super::{Attributes, Object, Own, ShapeId, Symbol, Text};
+use super::{Attributes, Life, Object, Own, ShapeId, Symbol, Text};
 use crate::heap::{Gc, Header, Stable, Tracer, cell_type};
 use crate::interpreter::Script;
 use crate::{JsResult, Value, Vm, tiering};
@@ -50,12 +50,14 @@ pub enum Body {
     Script(Script),
 }
 
-/// What all closures of one function share. It lasts as long as the machine.
+/// What all closures of one function share. `codes` tells how long it lasts.
 #[repr(C)]
 pub struct Code {
     /// What compiled code calls.
     pub(crate) entries: tiering::Entries,
     pub id: FunctionId,
+    pub(crate) life: Cell<Life>,
+    pub(super) closure_shape: ShapeId,
     pub body: Body,
 }
 
@@ -115,6 +117,12 @@ const _: () = assert!(std::mem::offset_of!(Function, code) == layout::CODE as us
 const _: () = assert!(std::mem::offset_of!(Function, scope) == layout::SCOPE as usize);
 
 impl Function {
+    /// `None` while compiled code is still filling the cell.
+    #[inline(always)]
+    pub(crate) fn code_if_set(&self) -> Option<Stable<Code>> {
+        self.code.get()
+    }
+
     #[inline(always)]
     pub fn code(&self) -> Stable<Code> {
         // SAFETY: a function gets its code as it is allocated.
@@ -150,18 +158,9 @@ impl Value {
 }
 
 impl Vm {
-    pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
-        let code = Code { entries: tiering::Entries::new(), id: self.objects.codes.len() as FunctionId, body };
-        Stable::new(code, &mut self.objects.codes)
-    }
-
-    pub(crate) fn code(&self, id: FunctionId) -> Stable<Code> {
-        Stable::to(&self.objects.codes[id as usize])
-    }
-
     #[inline]
     pub(crate) fn new_closure(&mut self, code: Stable<Code>, scope: Value) -> Gc<Function> {
-        let function: Gc<Function> = self.allocate(ShapeId::FUNCTION, Kind::Function);
+        let function: Gc<Function> = self.allocate(code.closure_shape, Kind::Function);
         function.code.set(Some(code));
         function.scope.set(scope);
         function
@@ -179,7 +178,9 @@ impl Vm {
     #[inline]
     pub(crate) fn materialize(&mut self, object: Gc<Object>) {
         match object.shape() {
-            ShapeId::FUNCTION => self.materialize_function(object.downcast().expect("the shape is a function's")),
+            shape if shape.is_new_closure() => {
+                self.materialize_function(object.downcast().expect("the shape is a function's"))
+            }
             ShapeId::ARGUMENTS => self.detach_arguments(object),
             _ => {}
         }
@@ -197,6 +198,13 @@ impl Vm {
             let prototype = self.new_object();
             self.link_prototype(function, prototype, Attributes::WRITABLE);
         }
+        let inherited: Value = match code.script().and_then(|script| script.template.coroutine) {
+            Some(Coroutine::Generator) => self.intrinsics().coroutines.generator_prototype,
+            Some(Coroutine::AsyncGenerator) => self.intrinsics().coroutines.async_generator_prototype,
+            Some(Coroutine::Async) | None => return,
+        };
+        let prototype = self.object_inheriting(inherited.as_object());
+        self.add_slot(object, self.names().prototype, prototype.into(), Attributes::WRITABLE);
     }
 
     /// The `name` of a closure of `code` that has not been given its properties.
@@ -225,7 +233,7 @@ impl Vm {
     /// Names a new function by a computed key. That is nearly always the same one, which costs a closure nothing.
     pub(crate) fn name_function(&mut self, function: Gc<Function>, key: Value) -> JsResult<()> {
         let code = function.code();
-        if let Some(script) = code.script().filter(|_| function.shape() == ShapeId::FUNCTION)
+        if let Some(script) = code.script().filter(|_| function.shape().is_new_closure())
             && [Value::HOLE, key].contains(&script.first_key.get())
         {
             script.first_key.set(key);

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shoreline_frontend_js::bytecode::GlobalKind;
 use shoreline_frontend_js::feedback::{Assumption, GlobalFeedback};
 
@@ -27,9 +27,15 @@ pub struct GlobalCell {
     assigned: Cell<bool>,
     /// That the feedback last given for it still describes it.
     assumption: Cell<Option<Assumption>>,
+    /// How many functions name it.
+    users: Cell<u32>,
 }
 
 impl GlobalCell {
+    pub(crate) fn add_user(&self) {
+        self.users.set(self.users.get() + 1);
+    }
+
     fn own(&self) -> Option<Own> {
         let attributes = self.attributes.get();
         let value = if attributes.has(Attributes::ACCESSOR) { self.accessor.get() } else { self.value.get() };
@@ -42,6 +48,8 @@ pub(crate) struct Globals {
     cells: Vec<Rc<GlobalCell>>,
     variables: FxHashMap<Key, Stable<GlobalCell>>,
     properties: IndexMap<Key, Stable<GlobalCell>, FxBuildHasher>,
+    /// The cells that have just lost their last user, and hold nothing.
+    abandoned: FxHashSet<Stable<GlobalCell>>,
 }
 
 impl Globals {
@@ -55,6 +63,7 @@ impl Globals {
             lexical: Cell::default(),
             assigned: Cell::default(),
             assumption: Cell::default(),
+            users: Cell::default(),
         };
         let cell = Stable::new(cell, &mut self.cells);
         self.properties.insert(key, cell);
@@ -75,6 +84,23 @@ impl Globals {
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
         self.properties.values().filter(|cell| cell.own().is_some()).map(|cell| cell.key)
+    }
+
+    pub(super) fn remove_user(&mut self, cell: Stable<GlobalCell>) {
+        cell.users.set(cell.users.get() - 1);
+        if cell.users.get() == 0 && !cell.lexical.get() && cell.own().is_none() {
+            self.abandoned.insert(cell);
+        }
+    }
+
+    /// Frees the cells that only collected code named.
+    pub(super) fn sweep(&mut self) {
+        let abandoned = std::mem::take(&mut self.abandoned);
+        if !abandoned.is_empty() {
+            self.variables.retain(|_, cell| !abandoned.contains(cell));
+            self.properties.retain(|_, cell| !abandoned.contains(cell));
+            self.cells.retain(|cell| !abandoned.contains(&Stable::to(cell)));
+        }
     }
 
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
@@ -116,19 +142,45 @@ impl Vm {
         self.write_cell(&cell, value, attributes);
     }
 
-    pub(crate) fn declare_global(&mut self, cell: Stable<GlobalCell>, kind: GlobalKind) -> JsResult<()> {
-        let existing = cell.own();
-        let is_var = existing.is_some_and(|own| !own.attributes.has(Attributes::CONFIGURABLE));
-        if cell.lexical.get() || kind != GlobalKind::Var && is_var {
-            let message = format!("Identifier '{}' has already been declared", cell.key);
-            return Err(self.throw_error(ErrorType::Syntax, message));
-        }
-        if kind == GlobalKind::Var {
-            // A script may define for itself what the subset lacks, whose placeholders are accessors.
-            if cell.value.get().is_hole() {
-                self.write_cell(&cell, Value::UNDEFINED, Attributes::PLAIN.with(Attributes::CONFIGURABLE, false));
+    fn can_add_global(&self) -> bool {
+        self.shape(self.global_object().shape()).extensible
+    }
+
+    /// Throws if the global cannot be declared as `kind`.
+    pub(crate) fn check_global(&mut self, cell: Stable<GlobalCell>, kind: GlobalKind) -> JsResult<()> {
+        let (existing, key) = (cell.own(), cell.key);
+        let fixed: Option<Own> = existing.filter(|own| !own.is(Attributes::CONFIGURABLE));
+        let is_variable = |own: Own| own.is(Attributes::WRITABLE) && own.is(Attributes::ENUMERABLE);
+        match kind {
+            GlobalKind::BlockFunction => Ok(()),
+            _ if cell.lexical.get() || matches!(kind, GlobalKind::Let | GlobalKind::Const) && fixed.is_some() => {
+                Err(self.throw_error(ErrorType::Syntax, format_args!("Identifier '{key}' has already been declared")))
             }
-            return Ok(());
+            GlobalKind::Var | GlobalKind::Function if existing.is_none() && !self.can_add_global() => {
+                Err(self.type_error(format_args!("Cannot add property {key}, object is not extensible")))
+            }
+            GlobalKind::Function if !fixed.is_none_or(is_variable) => {
+                Err(self.type_error(format_args!("Cannot redefine property: {key}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Declares a global that has been checked.
+    pub(crate) fn declare_global(&mut self, cell: Stable<GlobalCell>, kind: GlobalKind, deletable: bool) {
+        let existing = cell.own();
+        if !matches!(kind, GlobalKind::Let | GlobalKind::Const) {
+            let attributes = Attributes::PLAIN.with(Attributes::CONFIGURABLE, deletable);
+            let is_new: bool = match existing {
+                None => !cell.lexical.get() && self.can_add_global(),
+                Some(own) => {
+                    kind == GlobalKind::Function && own.is(Attributes::CONFIGURABLE) && own.attributes != attributes
+                }
+            };
+            if is_new {
+                self.write_cell(&cell, Value::UNDEFINED, attributes);
+            }
+            return;
         }
         // The variable hides the property of the same name, which moves to a cell of its own.
         let property = self.objects.globals.new_cell(cell.key);
@@ -137,7 +189,20 @@ impl Vm {
         }
         cell.lexical.set(true);
         self.write_cell(&cell, Value::HOLE, Attributes::NONE.with(Attributes::WRITABLE, kind == GlobalKind::Let));
-        Ok(())
+    }
+
+    fn is_lexical_global(&self, key: Key) -> bool {
+        self.objects.globals.variables.get(&key).is_some_and(|cell| cell.lexical.get())
+    }
+
+    /// Assigns to the `var` of a function, unless a `let` or the like has the name.
+    pub(crate) fn assign_global_var(&mut self, key: Key, value: Value) -> JsResult<()> {
+        if self.is_lexical_global(key) { Ok(()) } else { self.set(self.global_object().into(), key, value, false) }
+    }
+
+    /// `delete name`.
+    pub(crate) fn delete_global(&mut self, key: Key) -> JsResult<bool> {
+        Ok(!self.is_lexical_global(key) && self.delete(self.global_object().into(), key.raw(), false)?)
     }
 
     /// Whether a script has declared or created the global `name`.

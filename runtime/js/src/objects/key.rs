@@ -197,6 +197,7 @@ macro_rules! names {
 names! {
     strings {
         boolean = "boolean",
+        callee = "callee",
         cause = "cause",
         configurable = "configurable",
         constructor = "constructor",
@@ -225,6 +226,7 @@ names! {
         string = "string",
         symbol = "symbol",
         then = "then",
+        throw = "throw",
         to_json = "toJSON",
         to_string = "toString",
         true_ = "true",

@@ -3,6 +3,7 @@
 mod arguments;
 mod array;
 mod atoms;
+mod codes;
 mod enumeration;
 mod function;
 mod globals;
@@ -19,6 +20,7 @@ mod typed_array;
 mod watchpoints;
 
 pub use array::{Array, Vector};
+pub(crate) use codes::Life;
 pub use function::{Body, Call, Code, Function, Native, NativeFunction, Scope};
 pub(crate) use globals::GlobalCell;
 pub use key::{Key, Symbol};

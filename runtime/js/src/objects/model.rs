@@ -1,10 +1,10 @@
 //! The object model's part of the machine, and what the other parts may ask of it.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
+use shoreline_frontend_js::layout::shape;
 
 use super::atoms::Atoms;
+use super::codes::Codes;
 use super::globals::Globals;
 use super::key::Names;
 use super::shape::{Shape, Shapes};
@@ -22,8 +22,7 @@ pub(crate) struct ObjectModel {
     pub(super) names: Names,
     pub(super) globals: Globals,
     pub(super) loans: Loans,
-    /// By the number of each function.
-    pub(super) codes: Vec<Rc<Code>>,
+    pub(crate) codes: Codes,
     /// The symbols of `Symbol.for`, by interned description.
     pub(super) symbols: FxHashMap<Value, Key>,
 }
@@ -37,7 +36,7 @@ impl ObjectModel {
             names: Names::default(),
             globals: Globals::default(),
             loans: Loans::default(),
-            codes: Vec::new(),
+            codes: Codes::default(),
             symbols: FxHashMap::default(),
         }
     }
@@ -48,19 +47,20 @@ impl ObjectModel {
     }
 
     pub(crate) fn codes(&self) -> impl Iterator<Item = &Code> {
-        self.codes.iter().map(Rc::as_ref)
+        self.codes.all()
     }
 
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         self.names.trace(tracer);
         self.globals.trace(tracer);
-        self.codes().for_each(|code| code.trace(tracer));
+        self.codes.trace(tracer);
         tracer.values(self.symbols.values().map(|symbol| symbol.raw()));
-        (0..=ShapeId::ARGUMENTS.0).for_each(|fixed| tracer.shape(ShapeId(fixed)));
+        (0..shape::COROUTINES.end).for_each(|fixed| tracer.shape(ShapeId(fixed)));
     }
 
-    /// Drops the shapes, interned strings and loans that a collection has not reached.
+    /// Drops the code, shapes, interned strings and loans that a collection has not reached.
     pub(crate) fn retain(&mut self, live_shapes: &[bool], is_live: impl Fn(Value) -> bool) {
+        self.codes.sweep(&mut self.globals);
         self.shapes.retain(live_shapes, |key| is_live(key.raw()));
         self.atoms.retain(|atom| is_live(atom.into()));
         self.loans.retain(is_live);

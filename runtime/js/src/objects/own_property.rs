@@ -49,8 +49,9 @@ impl Vm {
     pub(crate) fn is_exotic(&self, shape: ShapeId, key: Key) -> bool {
         let names = self.names();
         match self.objects.shapes[shape].kind {
+            Kind::Array if shape == ShapeId::ARGUMENTS => [names.length, names.callee, names.iterator].contains(&key),
             Kind::Array | Kind::SlowArray | Kind::String | Kind::Wrapper => key == names.length,
-            Kind::Function => shape == ShapeId::FUNCTION && [names.prototype, names.name, names.length].contains(&key),
+            Kind::Function => shape.is_new_closure() && [names.prototype, names.name, names.length].contains(&key),
             Kind::TypedArray => key.is_numeric(),
             kind => kind == Kind::Global,
         }
@@ -74,6 +75,9 @@ impl Vm {
     fn exotic_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
         let string = self.wrapped_string(object);
         let Some(index) = key.index().map(|index| index as usize) else {
+            if object.shape() == ShapeId::ARGUMENTS && key != self.names().length {
+                return self.arguments_properties(object).into_iter().find(|&(own, _)| own == key).map(|(_, own)| own);
+            }
             if let Some(array) = object.downcast::<Array>() {
                 let attributes = Attributes::NONE
                     .with(Attributes::WRITABLE, !array.has_flag(Array::FIXED_LENGTH))
@@ -214,6 +218,9 @@ impl Vm {
         }
         if string.is_some() || object.downcast::<Array>().is_some() {
             keys.push(self.names().length);
+        }
+        if object.shape() == ShapeId::ARGUMENTS {
+            keys.extend([self.names().callee, self.names().iterator]);
         }
         if object.kind() == Kind::Global {
             keys.extend(self.objects.globals.keys());

@@ -188,7 +188,7 @@ impl Vm {
             && !is_typed_element(object, key)
     }
 
-    fn refusal_error(&mut self, refusal: Refusal, receiver: Value, key: Key) -> Thrown {
+    pub(crate) fn refusal_error(&mut self, refusal: Refusal, receiver: Value, key: Key) -> Thrown {
         let (kind, target) = (Key::from_constant(self.type_of(receiver)), self.describe(receiver));
         let target = if receiver.is_object() { &target } else { target.trim_matches('"') };
         self.type_error(match refusal {

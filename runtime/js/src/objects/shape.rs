@@ -10,6 +10,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use shoreline_frontend_js::bytecode::Coroutine;
 use shoreline_frontend_js::feedback::{Assumption, Location};
 use shoreline_frontend_js::layout::typed_array::Element;
 use shoreline_frontend_js::layout::{Kind, object, shape};
@@ -33,6 +34,17 @@ impl ShapeId {
     pub const FUNCTION: Self = Self(shape::FUNCTION);
     /// An `arguments` object that still behaves like an array.
     pub const ARGUMENTS: Self = Self(shape::ARGUMENTS);
+
+    /// The shape of a new closure.
+    pub(crate) const fn closure(coroutine: Option<Coroutine>) -> Self {
+        Self(shape::closure(coroutine))
+    }
+
+    /// Whether it is that of a function that has not been given its properties.
+    #[inline(always)]
+    pub(crate) fn is_new_closure(self) -> bool {
+        self == Self::FUNCTION || shape::COROUTINES.contains(&self.0)
+    }
 
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
@@ -327,12 +339,18 @@ impl Shapes {
         for kind in [Kind::Vector, Kind::String, Kind::Symbol, Kind::Array, Kind::Function, Kind::Array] {
             shapes.add_empty(None, kind, Variant::InlineSlots(0));
         }
+        for fixed in shape::COROUTINES {
+            assert_eq!(shapes.add_empty(None, Kind::Function, Variant::InlineSlots(0)).0, fixed);
+        }
         shapes
     }
 
     pub(crate) fn complete(&mut self, id: ShapeId, prototype: Gc<Object>) {
         self[id].prototype = Some(prototype);
-        self.empty.insert((Some(prototype), self[id].kind, Variant::InlineSlots(0)), id);
+        // An array that is given the same prototype does not become an `arguments` object.
+        if id != ShapeId::ARGUMENTS {
+            self.empty.insert((Some(prototype), self[id].kind, Variant::InlineSlots(0)), id);
+        }
     }
 
     pub(crate) fn capacity(&self) -> usize {

@@ -1,8 +1,11 @@
 //! The iteration protocol. Unless a program has replaced them, builtin iterators step without making result objects.
 
+use shoreline_frontend_js::bytecode::Signal;
+use shoreline_frontend_js::feedback::Location;
 use shoreline_frontend_js::layout::Kind;
 
 use crate::heap::{Gc, cell_type};
+use crate::interpreter::Step;
 use crate::objects::{Object, STANDARD_ITERATORS, Table};
 use crate::{JsResult, Value, Vm};
 
@@ -131,6 +134,29 @@ impl Vm {
         if self.iterates_by_index(source.kind(), method) {
             return Ok([source, Value::int(0)]);
         }
+        let iterator = self.iterator_from(source, method)?;
+        let next = self.get_keyed(iterator, self.names().next)?;
+        // A number would be taken for an index, and is no more callable than this.
+        Ok([iterator, if next.is_number() { Value::NULL } else { next }])
+    }
+
+    /// The iterator of `source` as an object, even where an index would do.
+    pub(crate) fn get_iterator(&mut self, source: Value) -> JsResult {
+        let method = if source.is_nullish() { source } else { self.get_keyed(source, self.names().iterator)? };
+        self.iterator_from(source, method)
+    }
+
+    /// `{ value, done }`.
+    pub(crate) fn iterator_result(&mut self, value: Value, done: bool) -> Value {
+        let shape = self.intrinsics().coroutines.sample_result.shape().expect("the library is installed");
+        let result = self.object_of_shape(shape);
+        result.slot(Location::Inline(0)).set(value);
+        result.slot(Location::Inline(1)).set(done.into());
+        result.into()
+    }
+
+    /// What `method` gives for `source`, which must be an object.
+    pub(crate) fn iterator_from(&mut self, source: Value, method: Value) -> JsResult {
         if !method.is_function() {
             let source = if source.is_object() { "object".into() } else { self.describe(source) };
             return Err(self.type_error(format_args!("{source} is not iterable")));
@@ -139,9 +165,7 @@ impl Vm {
         if !iterator.is_object() {
             return Err(self.type_error("Result of the Symbol.iterator method is not an object"));
         }
-        let next = self.get_keyed(iterator, self.names().next)?;
-        // A number would be taken for an index, and is no more callable than this.
-        Ok([iterator, if next.is_number() { Value::NULL } else { next }])
+        Ok(iterator)
     }
 
     /// The next value, if there is one. Only the second half of `state` changes.
@@ -160,7 +184,16 @@ impl Vm {
         {
             return self.step_builtin(iterator);
         }
-        let result = self.call(next, source, &[])?;
+        let is_standard: bool =
+            source.kind() == Some(Kind::Generator) && next == self.intrinsics().coroutines.generator_next;
+        let result = match source.downcast().filter(|_| is_standard) {
+            None => self.call(next, source, &[])?,
+            Some(generator) => match self.resume_generator(generator, Signal::Next, Value::UNDEFINED)? {
+                Step::Yields(value) => return Ok(Some(value)),
+                Step::Returns(_) => return Ok(None),
+                Step::Delegates(result) => result,
+            },
+        };
         if !result.is_object() {
             let result = self.describe(result);
             return Err(self.type_error(format_args!("Iterator result {result} is not an object")));

@@ -125,7 +125,11 @@ impl Rebuilder<'_, '_> {
                 Source::Constant(bits) => native::value(bits),
                 Source::Arguments => *list.get_or_insert_with(|| {
                     let is_rest = template.rest.is_some();
-                    let list = if is_rest { self.vm.new_array(&arguments) } else { self.vm.new_arguments(&arguments) };
+                    let list = if is_rest {
+                        self.vm.new_array(&arguments)
+                    } else {
+                        self.vm.new_arguments(&arguments, registers[0])
+                    };
                     self.vm.tiering.rebuilt.push(list.into());
                     list.into()
                 }),

@@ -53,6 +53,7 @@ impl Vm {
             Instruction::SetElement { slot, .. } => {
                 self.set_element(&script.elements[slot.index()], first, second, third, strict).map(nothing)
             }
+            Instruction::Perform { operation, count: ..=3, .. } => self.perform(script, operation, &operands),
             Instruction::CoerceThis => self.coerce_this(first),
             Instruction::IteratorNext { slot, .. } => {
                 let mut state = [first, second];

@@ -231,9 +231,9 @@ extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {
     vm.flatten(text).chars().get(index as usize).unwrap_or_default().into()
 }
 
-extern "C" fn arguments(vm: &mut Vm, _: Value, _: Value, count: u32, first: Value, second: Value) -> u64 {
+extern "C" fn arguments(vm: &mut Vm, callee: Value, _: Value, count: u32, first: Value, second: Value) -> u64 {
     let values = vm.incoming(count, [first, second]);
-    vm.new_arguments(&values).value().bits()
+    vm.new_arguments(&values, callee).value().bits()
 }
 
 extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, first: Value, second: Value) -> u64 {

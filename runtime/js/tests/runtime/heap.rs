@@ -34,3 +34,34 @@ fn deep_structures_survive() {
         console.log(count, rope.length, rope.indexOf('x'));";
     assert_eq!(output_of(source), "200000 200030 100000\n");
 }
+
+#[test]
+fn the_code_of_texts_is_reclaimed_unless_it_is_in_use() {
+    let source = "
+        const kept = [], ballast = ' '.repeat(10000);
+        for (let i = 0; i < 1500; i++) {
+            const made = i % 2 ? eval(`typeof absent${i}, () => () => ${i} ${ballast}`) : Function(`return () => ${i} ${ballast}`);
+            if (i % 499 === 0) kept.push(made);
+        }
+        console.log(kept.map((made) => made()()).join());";
+    let (added, output) = with_machine(false, |vm| {
+        let before = vm.function_count();
+        vm.run_file(source, "test.js", Role::Script).unwrap();
+        vm.function_count() - before
+    });
+    assert!(added < 1000, "{added} of 4500 functions are left");
+    assert_eq!(output, "0,499,998,1497\n");
+}
+
+#[test]
+fn awaiting_keeps_nothing() {
+    let source = "
+        async function* numbers() { for (let i = 0; i < 100000; i++) yield (async () => i)(); }
+        (async () => { let sum = 0; for await (const i of numbers()) sum += await Promise.resolve(i); console.log(sum); })();";
+    let (statistics, output) = with_machine(false, |vm| {
+        vm.run_file(source, "test.js", Role::Script).unwrap();
+        vm.heap_statistics()
+    });
+    assert!(statistics.collections >= 4 && statistics.peak_bytes < 8 << 20, "{statistics:?}");
+    assert_eq!(output, "4999950000\n");
+}

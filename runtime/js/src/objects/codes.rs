@@ -1,0 +1,105 @@
+//! The table of all functions' code, and the collection of that which came from `eval` and `Function`.
+//!
+//! Such code lives while a closure of it does, or the function around it, or a call's feedback. Once the optimiser has
+//! seen it, it is kept for good, as is all other code.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use shoreline_frontend_js::Dynamic;
+use shoreline_frontend_js::feedback::FunctionId;
+
+use super::globals::Globals;
+use super::{Body, Code, ShapeId};
+use crate::heap::{Stable, Tracer};
+use crate::{Vm, tiering};
+
+/// Roughly what a function costs outside the heap, and each of its instructions with its feedback.
+const FUNCTION_FOOTPRINT: usize = 1024;
+const INSTRUCTION_FOOTPRINT: usize = 64;
+
+/// What the collector knows of a function's code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Life {
+    Kept,
+    Unmarked,
+    Marked,
+}
+
+#[derive(Default)]
+pub(crate) struct Codes {
+    /// By the number of each function.
+    table: Vec<Option<Rc<Code>>>,
+    free: Vec<FunctionId>,
+    /// The code that each text has been compiled to. This keeps none alive.
+    pub(crate) evaluated: FxHashMap<(Dynamic, String), Stable<Code>>,
+}
+
+impl Codes {
+    pub(super) fn all(&self) -> impl Iterator<Item = &Code> {
+        self.table.iter().flatten().map(Rc::as_ref)
+    }
+
+    pub(super) fn trace(&self, tracer: &mut Tracer) {
+        self.all().filter(|code| code.life.get() == Life::Kept).for_each(|code| code.trace(tracer));
+    }
+
+    /// Frees the code that a collection has not reached, and the cells of the absent globals that only it named.
+    pub(super) fn sweep(&mut self, globals: &mut Globals) {
+        self.evaluated.retain(|_, code| code.life.get() != Life::Unmarked);
+        for entry in &mut self.table {
+            if let Some(code) = entry.take_if(|code| code.life.get() == Life::Unmarked) {
+                self.free.push(code.id);
+                code.script().iter().flat_map(|script| &script.globals).for_each(|&cell| globals.remove_user(cell));
+            } else if let Some(code) = entry.as_ref().filter(|code| code.life.get() == Life::Marked) {
+                code.life.set(Life::Unmarked);
+            }
+        }
+        globals.sweep();
+    }
+}
+
+impl Code {
+    /// Makes it last as long as the machine.
+    pub(crate) fn keep(&self) {
+        self.life.set(Life::Kept);
+    }
+}
+
+impl Vm {
+    /// New code is kept until it is released.
+    pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
+        let codes = &mut self.objects.codes;
+        let id: FunctionId = codes.free.pop().unwrap_or_else(|| {
+            codes.table.push(None);
+            codes.table.len() as FunctionId - 1
+        });
+        let coroutine = if let Body::Script(script) = &body { script.template.coroutine } else { None };
+        let (entries, life) = (tiering::Entries::new(), Life::Kept.into());
+        let code = Code { entries, id, life, closure_shape: ShapeId::closure(coroutine), body };
+        Stable::to(codes.table[id as usize].insert(Rc::new(code)))
+    }
+
+    #[inline]
+    pub(crate) fn code(&self, id: FunctionId) -> Stable<Code> {
+        Stable::to(self.objects.codes.table[id as usize].as_ref().expect("a function whose number is held is alive"))
+    }
+
+    /// Leaves `code` and the functions within it to the collector. They hold `extra` bytes besides their own.
+    pub(crate) fn release(&mut self, code: Stable<Code>, extra: usize) {
+        self.heap.charge(extra);
+        let mut pending: Vec<Stable<Code>> = vec![code];
+        while let Some(code) = pending.pop() {
+            code.life.set(Life::Unmarked);
+            if let Some(script) = code.script() {
+                self.heap.charge(FUNCTION_FOOTPRINT + INSTRUCTION_FOOTPRINT * script.template.code.len());
+                pending.extend(&script.children);
+            }
+        }
+    }
+
+    /// How many functions' code there is, builtins included.
+    pub fn function_count(&self) -> usize {
+        self.objects.codes.all().count()
+    }
+}
