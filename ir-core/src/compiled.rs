@@ -14,6 +14,8 @@ pub struct CompiledCode {
     /// In ascending order of offset. One for each call with a frame state, as are the exits without a reason.
     pub lazy_exits: Vec<LazyExit>,
     pub deopt_exits: Vec<DeoptExit>,
+    /// The subtrees that [`DeoptItem::Shared`] stands for, each in preorder.
+    pub shared_states: Vec<Vec<DeoptItem>>,
 }
 
 /// A direct call, whose 32-bit displacement at `offset` the linker fills in, relative to `offset + 4`.
@@ -57,6 +59,13 @@ pub enum DeoptItem {
         id: u32,
         inputs: u32,
     },
+    /// A `StateValues` with the frontend's number. The subtrees of its inputs follow.
+    Values {
+        id: u32,
+        inputs: u32,
+    },
+    /// The subtree at this index of [`CompiledCode::shared_states`].
+    Shared(u32),
     /// A `VirtualObject`. Its fields follow. Objects with one identity are the same object.
     Object {
         identity: u32,

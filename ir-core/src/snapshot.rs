@@ -17,7 +17,7 @@ impl EdgeKind {
     pub fn of_definition(opcode: Opcode) -> EdgeKind {
         match opcode {
             Opcode::Context => EdgeKind::Context,
-            Opcode::FrameState => EdgeKind::FrameState,
+            Opcode::FrameState | Opcode::StateValues => EdgeKind::FrameState,
             _ => EdgeKind::Value,
         }
     }

@@ -78,6 +78,7 @@ impl<T: Target> Backend<T> {
         meter.phase(Phase::Select, |_| {
             flow.analyse(scheduled);
             lir.reset(scheduled);
+            lir.shares_states = options.allocator == switches::Allocator::LinearScan;
             target.select(Function { scheduled, unit, flow }, options.features, lir);
         });
         let function = Function { scheduled, unit, flow };

@@ -161,6 +161,8 @@ pub struct Site {
     pub places: u32,
     /// The values of the frame state that are not constants, in preorder. They outlive the instruction.
     pub state: Span,
+    /// The `StateValues` that the frame state names, if they are shared.
+    pub shared: Span,
     pub frame_state: Value,
     pub reason: Option<u32>,
     /// From allocation: what an out-of-line call must save.
@@ -172,6 +174,24 @@ impl Site {
     #[inline]
     pub fn operands(self) -> Span {
         Span { start: self.arguments.start, end: self.state.end }
+    }
+}
+
+/// A `StateValues` that sites share. See [`crate::frame_state`].
+#[derive(Clone, Copy, Debug)]
+pub struct SharedState {
+    pub value: Value,
+    pub block: BlockId,
+    /// Its kept values that are not constants, in order.
+    pub kept: Span,
+    /// The `StateValues` that it names.
+    pub shared: Span,
+}
+
+impl SharedState {
+    #[inline]
+    pub fn operands(self) -> Span {
+        Span { start: self.kept.start, end: self.shared.end }
     }
 }
 
@@ -198,6 +218,10 @@ pub struct Lir<T: Target> {
     pub blocks: Table<BlockId, Block>,
     pub operands: Vec<Operand>,
     pub sites: Table<SiteId, Site>,
+    /// Whether the allocator can keep values. If not, each site lists all of its tree.
+    pub shares_states: bool,
+    /// From the last to the first.
+    pub shared_states: Vec<SharedState>,
     pub argument_places: Vec<Argument>,
     pub homes: Table<Value, Home>,
     /// The words at the bottom of the frame in which calls pass arguments.
@@ -212,6 +236,8 @@ impl<T: Target> Default for Lir<T> {
             blocks: Table::default(),
             operands: Vec::new(),
             sites: Table::default(),
+            shares_states: false,
+            shared_states: Vec::new(),
             argument_places: Vec::new(),
             homes: Table::default(),
             outgoing_words: 0,
@@ -226,6 +252,7 @@ impl<T: Target> Lir<T> {
         self.blocks.reset(function.block_count(), Block::default());
         self.operands.clear();
         self.sites.clear();
+        self.shared_states.clear();
         self.argument_places.clear();
         self.homes.reset(function.code.len(), Home::Slot);
         self.outgoing_words = 0;
@@ -249,6 +276,12 @@ impl<T: Target> Lir<T> {
     #[inline]
     pub fn site(&self, inst: &Operands) -> Option<Site> {
         self.sites.get(inst.site.index()).copied()
+    }
+
+    /// The place of `value` in [`Lir::shared_states`], if it is one.
+    #[inline]
+    pub fn shared_index(&self, value: Value) -> Option<usize> {
+        self.shared_states.binary_search_by(|state| value.cmp(&state.value)).ok()
     }
 
     /// The arguments of a call, each with its place.

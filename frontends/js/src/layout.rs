@@ -217,5 +217,5 @@ pub mod context {
     pub const NEW_TARGET: i32 = STRESS_COUNTDOWN + 8;
     /// Tagged: the arguments of the call being made, by position; the first few are passed directly instead.
     pub const ARGUMENTS: i32 = NEW_TARGET + 8;
-    pub const MAX_ARGUMENTS: usize = 256;
+    pub const MAX_ARGUMENTS: usize = 4096;
 }

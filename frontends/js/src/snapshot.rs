@@ -10,7 +10,7 @@ use shoreline_ir_core::bytecode::Builder;
 
 use crate::bytecode::{Pc, Template};
 use crate::feedback::{Allocation, Assumption, Bits, FunctionFeedback, FunctionId, PropertyCase, ShapeId};
-use crate::optimise::{Translation, Translator};
+use crate::optimise::{Obstacle, Translation, Translator, limits};
 
 /// Where compiled code starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -179,17 +179,14 @@ pub struct Snapshot {
 impl Snapshot {
     /// Translates once with every optimisation on, noting the answers. So a snapshot does not depend on the pipeline;
     /// a question that another setting raises, and this did not, is answered with "unknown".
-    ///
-    /// `None` if the function cannot be compiled.
-    pub fn capture(request: Request, heap: &mut dyn Heap, builder: &mut Builder) -> Option<Snapshot> {
+    pub fn capture(request: Request, heap: &mut dyn Heap, builder: &mut Builder) -> Result<Snapshot, Obstacle> {
         let mut recorder = Recorder { heap, answers: Answers::default() };
-        let template = recorder.profile(request.function)?.feedback.template.clone();
-        if !Translator::accepts(&template, &request.entry) {
-            return None;
-        }
+        let template = recorder.profile(request.function).expect("only scripts get hot").feedback.template.clone();
+        limits::check_source(&template, &request.entry)?;
         let everything = Switches::default();
         Translator::run(&request, &mut recorder, &everything, builder);
-        Some(Snapshot { request, template, answers: recorder.answers })
+        limits::check_translation(&template, builder)?;
+        Ok(Snapshot { request, template, answers: recorder.answers })
     }
 
     /// The snapshots as text, from which [`Snapshot::decode`] of the same build makes ones that translate alike.

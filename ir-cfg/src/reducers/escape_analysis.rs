@@ -121,7 +121,7 @@ impl Escapes {
         if op.opcode == Opcode::Allocate {
             self.allocations.push(user);
         }
-        if op.opcode.is_frame_description() {
+        if op.opcode.accepts_virtual_objects() {
             return;
         }
         for (position, &object) in graph.inputs(user).iter().enumerate() {

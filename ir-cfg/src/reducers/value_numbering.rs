@@ -36,7 +36,9 @@ impl<N: Reducer> Reducer for ValueNumbering<N> {
 
     #[inline]
     fn reduce<S: Reducer>(asm: &mut Assembler, op: Operator, inputs: &[OpId]) -> OpId {
-        if op.has(Effects::REQUIRED.with(Effects::READS)) || op.opcode == Opcode::FrameState {
+        if op.has(Effects::REQUIRED.with(Effects::READS))
+            || matches!(op.opcode, Opcode::FrameState | Opcode::StateValues)
+        {
             return N::reduce::<S>(asm, op, inputs);
         }
         number(asm, op, inputs, None, |asm| N::reduce::<S>(asm, op, inputs))

@@ -183,7 +183,7 @@ impl LoopTracker {
             is_simple &= !op.has(Effects::CALLS) && op.opcode != Opcode::Switch;
             repeats_load |= op.opcode == Opcode::Load && same_inputs && code.constant(code.inputs(value)[0]).is_none();
             let is_free: bool = matches!(op.opcode, Opcode::Get | Opcode::Set | Opcode::Const | Opcode::Context)
-                || matches!(op.opcode, Opcode::Label | Opcode::Jump | Opcode::FrameState);
+                || matches!(op.opcode, Opcode::Label | Opcode::Jump | Opcode::FrameState | Opcode::StateValues);
             size += u32::from(!is_free);
             if size > LARGEST_COPIED_LOOP {
                 return None;

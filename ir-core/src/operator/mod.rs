@@ -52,7 +52,13 @@ impl Opcode {
     /// Whether this only describes a deoptimisation, and so takes no register and emits no code.
     #[inline]
     pub fn is_frame_description(self) -> bool {
-        matches!(self, Opcode::FrameState | Opcode::VirtualObject | Opcode::VirtualField)
+        matches!(self, Opcode::FrameState | Opcode::StateValues | Opcode::VirtualObject | Opcode::VirtualField)
+    }
+
+    /// Whether this is a frame description that can do with a `VirtualObject` in place of an object.
+    #[inline]
+    pub fn accepts_virtual_objects(self) -> bool {
+        self.is_frame_description() && self != Opcode::StateValues
     }
 }
 

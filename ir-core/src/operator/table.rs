@@ -206,8 +206,11 @@ operators! {
         CheckedSub(Reason) [I32, I32, State] DEOPTS | ORDERED;
         CheckedMul(Reason) [I32, I32, State] DEOPTS | ORDERED;
         /// The values of an interpreter frame, which only the frontend understands. An input is `Tagged`, an `I32` or
-        /// `F64` that stands for a number, a `VirtualObject`, or the `FrameState` of the caller.
+        /// `F64` that stands for a number, a `VirtualObject`, a `StateValues`, or the `FrameState` of the caller.
         FrameState(Frame) [Rest];
+        /// Values that many frame states share, and further `StateValues`. Its cost does not grow with its users: each
+        /// value has one place for all of them, and an object that it names escapes.
+        StateValues(Frame) [Rest];
         /// A removed allocation, to be rebuilt on deoptimisation from its `VirtualField` inputs.
         VirtualObject(VirtualObject) [Rest];
         /// The value of a field. If the field is tagged, an `I32` or `F64` stands for a number.

@@ -119,7 +119,7 @@ impl Operator {
         self.imm
     }
 
-    /// Which interpreter frame a `FrameState` describes, in the frontend's numbers.
+    /// Which interpreter frame a `FrameState` describes, or which part of one a `StateValues`, in the frontend's numbers.
     #[inline]
     pub fn frame(self) -> u32 {
         expect_format!(self.opcode, Frame);

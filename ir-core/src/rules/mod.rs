@@ -79,7 +79,7 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Opti
         (Load, &[index]) => statement::load(r, op, index),
         (Store | StoreElement, _) => statement::store(r, op, inputs),
         (TrapIf | DeoptIf, _) => statement::guard(r, op, inputs),
-        (FrameState | VirtualField, _) => tagging::frame_state(r, op, inputs),
+        (FrameState | StateValues | VirtualField, _) => tagging::frame_state(r, op, inputs),
         (CheckInt32 | CheckNumber | CheckExactInt32, &[value, state]) => tagging::check(r, op, value, state),
         (CheckedAdd | CheckedSub | CheckedMul, &[a, b, _]) => tagging::checked_arithmetic(r, op, a, b),
         (Select, &[condition, a, b]) => comparison::select(r, op, condition, a, b),

@@ -44,6 +44,7 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
         FResize => (FLOATS, FLOATS),
         Bitcast => (VALUES, VALUES),
         Store | StoreState | StoreField | StoreElement | TrapIf | DeoptIf => (&[], &[Void]),
+        StateValues => (&[], &[Void]),
         FrameState | VirtualObject | VirtualField | Goto | Branch | Switch | Return | Trap | Deopt => (&[], &[Void]),
         Start | End | Region | Loop | Proj | MemoryPhi => (&[], &[Void]),
         Get | Set | Label | Jump | JumpIf | EndLoop | Dead => return None,
@@ -133,6 +134,12 @@ impl Function {
                 require_at!(line, !has(Opcode::VirtualField), "only a `VirtualObject` can use a `VirtualField`");
                 let holds_frame: bool = op.opcode == Opcode::VirtualField && has(Opcode::FrameState);
                 require_at!(line, !holds_frame, "a field cannot hold a `FrameState`");
+                let holds_values: bool = op.opcode == Opcode::VirtualField && has(Opcode::StateValues);
+                require_at!(line, !holds_values, "a field cannot hold a `StateValues`");
+            }
+            Opcode::StateValues => {
+                let is_plain: bool = !inputs.iter().any(|input| input.opcode.accepts_virtual_objects());
+                require_at!(line, is_plain, "each input of a `StateValues` must be a value or a `StateValues`");
             }
             _ => {
                 let stored: Option<Type> = types.last().copied().filter(|_| op.has(Effects::WRITES));

@@ -15,9 +15,6 @@ use crate::editor::Editor;
 use crate::graph::{DEAD, Graph, NodeId, Storage, is_control, is_merge, value_phi};
 use crate::{Outcome, Pass, Run, Survey};
 
-/// The most frame descriptions that one object may appear in.
-const STATE_LIMIT: usize = 4096;
-
 /// A field of the object, and the type of the values that are stored in it.
 #[derive(Clone, Copy)]
 struct Slot {
@@ -103,7 +100,7 @@ impl EscapeAnalysis {
         let mut states: SmallVec<[NodeId; 16]> = SmallVec::new();
         for user in users {
             editor.meter.visit(|| graph.address(user));
-            if graph.opcode(user).is_frame_description() {
+            if graph.opcode(user).accepts_virtual_objects() {
                 states.push(user);
             } else {
                 self.add_access(graph, object, user)?;
@@ -118,7 +115,7 @@ impl EscapeAnalysis {
         }
         self.exits.sort_unstable();
         self.exits.dedup();
-        (self.states.len() <= STATE_LIMIT).then_some(())
+        Some(())
     }
 
     fn add_access<S: Storage>(&mut self, graph: &Graph<S>, object: NodeId, node: NodeId) -> Option<()> {

@@ -10,7 +10,7 @@ use shoreline_ir_core::{BlockId, Convention, Id, Value, VerifyError, require};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Allocation, Move, Place};
-use crate::lir::{Home, LEFT, Lir, Operand, Output};
+use crate::lir::{Home, LEFT, Lir, Operand, Output, Span};
 use crate::registers::{Reg, RegSet};
 use crate::{Allocated, Instruction, Role, Target};
 
@@ -134,6 +134,17 @@ impl<T: Target> Checker<'_, T> {
         self.expect(value, self.allocation.place(self.lir, value, reg))
     }
 
+    /// Every value below the shared states of the list must be in its slot.
+    fn expect_kept(&self, shared: Span) -> Result<(), VerifyError> {
+        for index in self.lir.list(shared).iter().filter_map(|state| self.lir.shared_index(state.value)) {
+            let state = self.lir.shared_states[index];
+            let mut kept = self.lir.list(state.kept).iter().filter(|kept| self.lir.homes[kept.value] == Home::Slot);
+            kept.try_for_each(|kept| self.expect_operand(kept.value, Reg::NONE))?;
+            self.expect_kept(state.shared)?;
+        }
+        Ok(())
+    }
+
     fn destroy(&mut self, regs: RegSet) {
         regs.iter().for_each(|reg| drop(self.state.0.remove(&Place::Reg(reg))));
     }
@@ -178,6 +189,7 @@ impl<T: Target> Checker<'_, T> {
         for operand in site.iter().flat_map(|site| self.lir.list(site.state)) {
             self.expect_operand(operand.value, operand.reg)?;
         }
+        site.into_iter().try_for_each(|site| self.expect_kept(site.shared))?;
         if inst.def != Value::NONE {
             require!(self.allocatable.contains(inst.out), "the result has no register");
             require!(self.allocation.written.contains(inst.out), "the result's register is not saved");

@@ -6,8 +6,10 @@
 
 use shoreline_ir_core::{BlockId, Id, Table, Value};
 
+use super::kept::KeptSets;
 use super::liveness::Interval;
-use crate::Function;
+use crate::lir::Lir;
+use crate::{Function, Target};
 
 const MAX_WORDS: usize = 32;
 pub const NO_BIT: u16 = u16::MAX;
@@ -24,6 +26,7 @@ pub struct LiveSets {
     /// The values that are used outside their block, in order of definition.
     pub crossing: Vec<Value>,
     pub exposed: Vec<Exposed>,
+    pub kept: KeptSets,
     /// Whether each word of a set is for floats.
     pub float_words: Vec<bool>,
     /// The value that has each bit in the block that a forward walk has reached. The walk keeps it up.
@@ -99,7 +102,7 @@ impl LiveSets {
     }
 
     /// In SSA form one backward pass and one over the loops suffice: what is live at a header is live in all its loop.
-    pub fn compute(&mut self, function: Function<'_>, values: &mut Table<Value, Interval>) {
+    pub fn compute<T: Target>(&mut self, function: Function<'_>, lir: &Lir<T>, values: &mut Table<Value, Interval>) {
         let scheduled = function.scheduled;
         self.assign_bits(scheduled.block_count(), values);
         let words = self.words();
@@ -107,6 +110,7 @@ impl LiveSets {
         self.sets.resize(scheduled.block_count() * words, 0);
         self.owners.resize(words * 64, Value::NONE);
         self.idle_until.resize(words * 64, 0);
+        self.kept.compute(lir, values, &self.exposed, words);
         if words == 0 {
             return;
         }
@@ -115,6 +119,7 @@ impl LiveSets {
         }
         let mut defined = self.crossing.iter().rev().map(|&value| &values[value]).peekable();
         for block in scheduled.blocks().rev() {
+            self.kept.add_to(&mut self.sets[block.index() * words..][..words], block);
             for &successor in scheduled.successors(block).iter().filter(|&&successor| successor > block) {
                 include(&mut self.sets, words, block, successor);
             }

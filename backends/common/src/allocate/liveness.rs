@@ -4,6 +4,7 @@
 
 use shoreline_ir_core::{BlockId, Id, Table, Value};
 
+use super::kept;
 use super::live_sets::{self, Exposed, LiveSets, NO_BIT};
 use crate::lir::{Home, IF_FALSE, LEFT, Lir, Output, SlotSet, Span};
 use crate::registers::{Argument, Reg};
@@ -41,6 +42,8 @@ pub struct Interval {
     pub web_hint: Reg,
     pub is_float: bool,
     pub crosses_call: bool,
+    /// A shared state names it, and looks for it in its slot.
+    pub is_kept: bool,
     pub is_spilled: bool,
     pub is_stored_at_definition: bool,
 }
@@ -64,6 +67,7 @@ const UNSEEN: Interval = Interval {
     web_hint: Reg::NONE,
     is_float: false,
     crosses_call: false,
+    is_kept: false,
     is_spilled: false,
     is_stored_at_definition: false,
 };
@@ -133,6 +137,7 @@ impl Liveness {
             Interval { web: value, follows: value, home, reg, is_float: code.ty(value).is_float(), ..UNSEEN }
         }));
         self.find_intervals(function, lir);
+        kept::prolong(lir, &mut self.values);
 
         let mut total = 0;
         self.sets.crossing.clear();
@@ -145,7 +150,7 @@ impl Liveness {
             }
         }
         self.uses.resize(total as usize, Use::default());
-        self.sets.compute(function, &mut self.values);
+        self.sets.compute(function, lir, &mut self.values);
 
         self.demands.reset(lir.blocks.len(), Demand::default());
         self.live_across_call.clear();
@@ -161,6 +166,10 @@ impl Liveness {
         self.defined.clear();
         self.open_loops.clear();
         self.sets.exposed.clear();
+        for state in &lir.shared_states {
+            (self.values[state.value].block, self.values[state.value].last_block) = (state.block, state.block);
+        }
+        let mut shared_states = lir.shared_states.iter().rev().peekable();
         for block in function.scheduled.blocks() {
             while self.open_loops.pop_if(|open| open.latch < block).is_some() {}
             self.open_loops.extend(function.scheduled.back_edge(block).map(|latch| Loop { header: block, latch }));
@@ -168,9 +177,17 @@ impl Liveness {
             lir.list(body.incoming).iter().for_each(|phi| self.start(phi.value, block, body.insts.start));
             for (position, inst) in (body.insts.start..).zip(&lir.insts[body.insts.range()]) {
                 lir.for_each_use(inst, |value| self.extend(lir, value, block, position));
+                if let Some(site) = lir.site(inst) {
+                    lir.list(site.shared).iter().for_each(|state| self.extend(lir, state.value, block, position));
+                }
                 if inst.def != Value::NONE {
                     self.start(inst.def, block, position);
                 }
+            }
+            while let Some(state) = shared_states.next_if(|state| state.block == block) {
+                lir.list(state.operands())
+                    .iter()
+                    .for_each(|input| self.extend(lir, input.value, block, body.insts.start));
             }
             lir.list(body.outgoing).iter().for_each(|input| self.extend(lir, input.value, block, body.insts.end - 1));
         }

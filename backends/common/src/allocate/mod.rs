@@ -3,6 +3,7 @@
 mod backtracking;
 mod check;
 mod count;
+mod kept;
 mod linear_scan;
 mod live_sets;
 mod liveness;

@@ -4,11 +4,11 @@
 //! exit names into an array of words, indexed by [`Reg`] (`rax` is 0), and calls the runtime.
 
 use dynasmrt::{DynasmApi, dynasm};
-use shoreline_ir_core::Width;
 use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location};
 use shoreline_ir_core::layout::{
     ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, DEOPTIMISE_HELPER, context_allocation_cursor,
 };
+use shoreline_ir_core::{Value, Width};
 
 use super::Emitter;
 use super::buffer::Label;
@@ -16,7 +16,7 @@ use super::encode::Rm;
 use crate::lir::{Alu, Cond, Inst, LEFT, Op};
 use crate::registers::{self, CONTEXT, R8, RAX, RCX, RDX, RSI, RSP, Reg, RegSet, SCRATCH};
 use shoreline_backend_common::frame_state;
-use shoreline_backend_common::lir::{Operand, Site};
+use shoreline_backend_common::lir::{Operand, Span};
 
 /// Code that is emitted after all blocks. A number is the position of an instruction.
 #[derive(Clone, Copy)]
@@ -107,18 +107,29 @@ impl Emitter<'_> {
             Err(_) => dynasm!(self.asm.ops; .arch x64; push DWORD self.exits.len() as i32),
         }
         let site = self.lir.sites[inst.site];
-        let state = self.describe(site);
+        let state = self.describe(site.frame_state, site.state);
         self.exits.push(DeoptExit { reason: site.reason, state });
         self.lir.list(site.state).iter().fold(RegSet::EMPTY, |named, operand| named | RegSet::only(operand.reg))
     }
 
-    fn describe(&mut self, site: Site) -> Vec<DeoptItem> {
+    /// The tables of the shared states.
+    pub(super) fn shared_states(&mut self) -> Vec<Vec<DeoptItem>> {
+        self.lir.shared_states.iter().map(|state| self.describe(state.value, state.kept)).collect()
+    }
+
+    fn describe(&mut self, root: Value, operands: Span) -> Vec<DeoptItem> {
         let locate = |operand: Operand| match operand.reg {
             Reg::NONE => Location::Frame(self.allocation.slots[operand.value] as i32 * 8 - self.frame.depth()),
             reg => Location::Register(reg.0),
         };
-        let state: &[Operand] = self.lir.list(site.state);
-        frame_state::describe(&self.function.scheduled.code, site.frame_state, state, self.stack, locate)
+        frame_state::describe(
+            &self.function.scheduled.code,
+            self.lir,
+            root,
+            self.lir.list(operands),
+            self.stack,
+            locate,
+        )
     }
 
     fn deoptimise(&mut self, tail: Label, named: RegSet) {

@@ -107,8 +107,8 @@ impl Emission {
         emitter.stubs();
         emitter.trap_stubs();
         emitter.data();
-        let deopt_exits = emitter.exits;
-        CompiledCode { deopt_exits, ..buffer.finish() }
+        let (shared_states, deopt_exits) = (emitter.shared_states(), emitter.exits);
+        CompiledCode { deopt_exits, shared_states, ..buffer.finish() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Calls, allocation, and the instructions that may deoptimise.
 
 use shoreline_backend_common::frame_state;
-use shoreline_backend_common::lir::{Home, Output, Site, SiteId, Span};
+use shoreline_backend_common::lir::{Home, Output, SharedState, Site, SiteId, Span};
 use shoreline_ir_core::{CallFlags, Convention, Opcode, Operator, Value};
 
 use super::Selector;
@@ -92,15 +92,34 @@ impl Selector<'_> {
 
     /// Adds a site whose arguments are the operands from `start` on.
     fn site(&mut self, start: usize, frame_state: Value, reason: Option<u32>) -> SiteId {
-        let middle = self.lir.operands.len();
-        if frame_state != Value::NONE {
+        let arguments: Span = Span::new(start, self.lir.operands.len());
+        let (state, shared): (Span, Span) = self.state_operands(frame_state);
+        self.lir.sites.add(Site { arguments, places: 0, state, shared, frame_state, reason, live: RegSet::EMPTY })
+    }
+
+    /// Only a shared one is ever needed.
+    pub(super) fn state_values(&mut self, value: Value) {
+        let (kept, shared): (Span, Span) = self.state_operands(value);
+        self.lir.shared_states.push(SharedState { value, block: self.current.block, kept, shared });
+    }
+
+    /// Lists the values of the tree at `root`, if any, and then the shared states in it.
+    fn state_operands(&mut self, root: Value) -> (Span, Span) {
+        let start: usize = self.lir.operands.len();
+        let mut shared: Vec<Value> = Vec::new();
+        if root != Value::NONE {
             let (code, mut stack) = (self.code, std::mem::take(self.stack));
-            frame_state::for_each_operand(code, frame_state, &mut stack, |value| {
-                self.push_operand(self.facts[value].alias)
+            frame_state::for_each_operand(code, root, self.lir.shares_states, &mut stack, |value| {
+                if code.opcode(value) == Opcode::StateValues {
+                    shared.push(value);
+                } else {
+                    self.push_operand(self.facts[value].alias);
+                }
             });
             *self.stack = stack;
         }
-        let (arguments, state) = (Span::new(start, middle), Span::new(middle, self.lir.operands.len()));
-        self.lir.sites.add(Site { arguments, places: 0, state, frame_state, reason, live: RegSet::EMPTY })
+        let middle: usize = self.lir.operands.len();
+        shared.into_iter().for_each(|state| self.push_operand(state));
+        (Span::new(start, middle), Span::new(middle, self.lir.operands.len()))
     }
 }

@@ -163,6 +163,7 @@ impl Selector<'_> {
         use Opcode::*;
         let inst = match op.opcode {
             Const | Param | Context | Phi => return,
+            StateValues => return self.state_values(value),
             Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => self.load(value, op),
             Store | StoreState | StoreField | StoreElement => self.store(value, op),
             Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe => self.set(value),

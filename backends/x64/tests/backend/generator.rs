@@ -41,6 +41,8 @@ pub struct Generator {
     rng: ChaCha8Rng,
     out: Builder,
     variables: Vec<Value>,
+    /// A `StateValues` that dominates the position.
+    shared: Option<Value>,
 }
 
 /// A program, and arguments for it.
@@ -49,7 +51,8 @@ pub fn generate(seed: u64, convention: Convention) -> (Program, Vec<u64>) {
     let mut types = TYPES.to_vec();
     types.extend((0..*[0, 3, 12, 40].choose(&mut rng).unwrap()).map(|_| TYPES.choose(&mut rng).unwrap()));
     let parameters = if convention == Convention::Wasm { &types[..types.len().min(24)] } else { &MIX_PARAMETERS };
-    let mut generator = Generator { rng, out: Builder::new(convention, parameters, Type::I64), variables: Vec::new() };
+    let mut generator =
+        Generator { rng, out: Builder::new(convention, parameters, Type::I64), variables: Vec::new(), shared: None };
     let arguments = parameters.iter().map(|&ty| generator.bits(ty)).collect();
     for (number, &ty) in types.iter().enumerate() {
         let value =
@@ -310,9 +313,15 @@ impl Generator {
         self.variables[index] = value;
     }
 
+    /// The shared state and the integer variables. With a shared state, only some of those.
+    fn state_inputs(&mut self) -> Vec<Value> {
+        let is_named =
+            |value: &Value| self.out.code.ty(*value).is_integer() && (self.shared.is_none() || self.rng.random());
+        self.shared.into_iter().chain(self.variables.iter().copied().filter(is_named)).collect()
+    }
+
     fn frame_state(&mut self) -> Value {
-        let values: Vec<Value> =
-            self.variables.iter().copied().filter(|&value| self.out.code.ty(value).is_integer()).collect();
+        let values = self.state_inputs();
         self.out.op(FrameState, Type::Void, &values)
     }
 
@@ -350,6 +359,7 @@ impl Generator {
     }
 
     fn statements(&mut self, depth: u32) {
+        let outer = self.shared;
         for _ in 0..self.rng.random_range(0..6) {
             match self.rng.random_range(0..14) {
                 0 | 1 if depth > 0 => self.choice(depth - 1, None),
@@ -357,6 +367,10 @@ impl Generator {
                 4 => self.call(),
                 5 => self.store(),
                 6 if self.out.unit.convention == Convention::Script => self.speculate(),
+                8 if self.out.unit.convention == Convention::Script => {
+                    let values = self.state_inputs();
+                    self.shared = Some(self.out.op(StateValues, Type::Void, &values));
+                }
                 7 => {
                     let (a, b) = (self.rng.random_range(0..self.variables.len()), self.pick(&TYPES));
                     let other = self.expression(b, 0);
@@ -370,6 +384,7 @@ impl Generator {
                 }
             }
         }
+        self.shared = outer;
     }
 
     fn branch(&mut self, condition: Value) -> BlockId {

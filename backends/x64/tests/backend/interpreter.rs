@@ -35,7 +35,7 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                     let edge = function.predecessors(block).iter().position(|&block| block == previous).unwrap();
                     result = before[code.inputs(value)[edge].index()];
                 }
-                Context | FrameState | Allocate => {}
+                Context | FrameState | StateValues | Allocate => {}
                 Select => result = inputs[if inputs[0] != 0 { 1 } else { 2 }],
                 Load | LoadElement => {
                     let word = u64::from_le_bytes(*outcome.memory[address(op, &inputs)..].first_chunk().unwrap());
@@ -66,7 +66,7 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                         Some(exact) => result = exact as u64,
                         None => {
                             return Outcome {
-                                exit: Some((op.reason(), read(*code.inputs(value).last().unwrap()))),
+                                exit: Some((op.reason(), leaves(code, &values, *code.inputs(value).last().unwrap()))),
                                 ..outcome
                             };
                         }
@@ -80,5 +80,13 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
             }
             values[value.index()] = result & op.ty.mask();
         }
+    }
+}
+
+/// The values of a frame state, in preorder.
+fn leaves(code: &shoreline_ir_core::Instructions, values: &[u64], root: Value) -> Vec<u64> {
+    match code.opcode(root) {
+        FrameState | StateValues => code.inputs(root).iter().flat_map(|&input| leaves(code, values, input)).collect(),
+        _ => vec![values[root.index()]],
     }
 }

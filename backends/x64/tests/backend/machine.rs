@@ -66,9 +66,17 @@ extern "C" fn stack_overflow(_: &Context) -> u64 {
     EXCEPTION
 }
 
+fn expand(code: &CompiledCode, items: &[DeoptItem]) -> Vec<DeoptItem> {
+    let expanded = items.iter().flat_map(|&item| match item {
+        DeoptItem::Shared(index) => expand(code, &code.shared_states[index as usize]),
+        item => vec![item],
+    });
+    expanded.collect()
+}
+
 extern "C" fn deoptimise(context: &mut Context, exit: u32, frame: *const u64, registers: &[u64; 32]) -> u64 {
     let exit = &context.code.deopt_exits[exit as usize];
-    let values = exit.state.iter().filter_map(|item| match *item {
+    let values = expand(context.code, &exit.state).into_iter().filter_map(|item| match item {
         DeoptItem::Value { location: Location::Constant(bits), .. } => Some(bits),
         DeoptItem::Value { location: Location::Register(index), .. } => Some(registers[usize::from(index)]),
         DeoptItem::Value { location: Location::Frame(offset), .. } => {

@@ -12,7 +12,7 @@ const SMALL: u32 = 300;
 struct Counting;
 
 thread_local! {
-    static REQUESTED: Cell<u64> = const { Cell::new(0) };
+    pub static REQUESTED: Cell<u64> = const { Cell::new(0) };
 }
 
 // SAFETY: every request goes to the system's allocator unchanged.

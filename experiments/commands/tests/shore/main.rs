@@ -1,6 +1,7 @@
 //! The `shore` command, as a user runs it.
 
 mod growth;
+mod large_functions;
 mod test262;
 
 use std::fs;

@@ -57,7 +57,7 @@ pub struct Template {
     pub environments: Vec<Environment>,
     /// The keys of each object literal: distinct strings, none an array index.
     pub literals: Vec<Vec<ConstantId>>,
-    /// Inner handlers come before those around them.
+    /// In the order of their targets, so inner handlers come before those around them.
     pub handlers: Vec<Handler>,
     /// Where the source line changes, in order.
     pub lines: Vec<(Pc, u32)>,
@@ -70,13 +70,10 @@ pub struct Template {
 impl Template {
     /// The handler for an exception that the instruction at `pc` throws.
     pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
-        let steps = |iterator: Reg| matches!(self.code[pc.index()], Instruction::IteratorNext { state, .. } if state == iterator);
-        self.handlers
-            .iter()
-            .find(|handler| (handler.start..handler.end).contains(&pc) && !handler.closes.is_some_and(steps))
+        self.handlers.iter().find(|handler| handler.covers(self, pc))
     }
 
-    /// Whether it looks at `new.target` although it may be called without `new`. Compiled calls do not pass it then.
+    /// Whether it looks at `new.target` although it may be called without `new`. Only the runtime can pass it then.
     pub fn reads_optional_new_target(&self) -> bool {
         self.kind != FunctionKind::BaseConstructor && matches!(self.code[0], Instruction::LoadNewTarget { .. })
     }
@@ -142,6 +139,14 @@ pub struct Handler {
     pub exception: Reg,
     /// The iterator that it is there to close. One that throws is not closed, so its own steps pass the handler by.
     pub closes: Option<Reg>,
+}
+
+impl Handler {
+    /// Whether it takes the exceptions of the instruction at `pc` that no inner handler does.
+    pub fn covers(&self, template: &Template, pc: Pc) -> bool {
+        let steps = |iterator: Reg| matches!(template.code[pc.index()], Instruction::IteratorNext { state, .. } if state == iterator);
+        (self.start..self.end).contains(&pc) && !self.closes.is_some_and(steps)
+    }
 }
 
 /// How many feedback slots of each kind a function has.

@@ -127,15 +127,15 @@ pub enum Source {
     Arguments,
 }
 
-/// The meaning of a `FrameState`. Its inputs are the caller's state if it is inlined, then those of `registers`, then
-/// `arguments`.
+/// The meaning of a `FrameState`. Its inputs are the caller's state if it is inlined, then a `StateValues` if it shares
+/// registers, then those of `registers`, then `arguments`.
 #[derive(Clone, Debug)]
 pub struct FrameLayout {
     pub function: FunctionId,
     pub pc: Pc,
     pub resume: Resume,
     pub is_inlined: bool,
-    /// Only those that are live.
+    /// Only those that are live. They override the shared ones.
     pub registers: Vec<(Reg, Source)>,
     /// How many inputs make up [`Source::Arguments`].
     pub arguments: usize,
@@ -146,6 +146,8 @@ pub struct FrameLayout {
 pub struct Translation {
     /// Indexed by the number of a `FrameState`.
     pub frames: Vec<FrameLayout>,
+    /// The registers of each `StateValues`, by its number. One that has none has others as its inputs.
+    pub shared: Vec<Vec<(Reg, Source)>>,
     /// The code is valid while all of these hold.
     pub assumptions: Vec<Assumption>,
     /// The cells and shapes that it mentions, which must outlive it.

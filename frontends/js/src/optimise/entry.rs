@@ -1,5 +1,6 @@
 //! The start of compiled code: taking the arguments of a call, or the registers of an interpreter frame.
 
+use rustc_hash::FxHashSet;
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Convention, Likelihood, Opcode, Type, Value};
 
@@ -42,7 +43,7 @@ impl Translator<'_> {
             };
             self.write(Reg::FIRST_PARAMETER.plus(index), argument);
         }
-        if template.kind == FunctionKind::BaseConstructor {
+        if template.kind == FunctionKind::BaseConstructor || template.reads_optional_new_target() {
             self.frame_mut().new_target = Some(self.load_state(context, NEW_TARGET));
         }
         for (register, helper) in [(template.arguments, Helper::Arguments), (template.rest, Helper::Rest)] {
@@ -56,6 +57,7 @@ impl Translator<'_> {
             self.instruction(template.code[0], &profile);
             self.move_to(Pc(1));
         }
+        self.limit_loose_registers();
         self.specialise_callee();
         if self.request.counts_towards_next_tier {
             let is_hot = self.count_down();
@@ -90,6 +92,7 @@ impl Translator<'_> {
             let value = self.load_state(base, Slot::new(Class::Runtime, 0, Type::Tagged).nth(register.index()));
             self.write(register, value);
         }
+        self.limit_loose_registers();
         self.specialise_callee();
         if profile.history.entries_vary {
             return;
@@ -101,7 +104,7 @@ impl Translator<'_> {
             Instruction::LoopHeader { end } if header < end => Some((Pc(start), end)),
             _ => None,
         });
-        let assigned: Vec<Reg> =
+        let assigned: FxHashSet<Reg> =
             outermost.into_iter().flat_map(|(start, end)| assigned_in(template, start, end)).collect();
         for register in live.into_iter().filter(|&register| register != Reg::CALLEE) {
             let (bits, actual) = (registers[register.index()], self.read(register));

@@ -1,4 +1,4 @@
-//! The registers of a function being translated, the edges between its instructions, and its frame states.
+//! The registers of a function being translated, and the edges between its instructions.
 //!
 //! A register's value is tracked as it is, and goes into a `Bytecode` variable only on an edge at whose end it is live.
 //! So temporaries cost nothing, and constants stay visible across merges and calls.
@@ -8,38 +8,35 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::bytecode::{Label, Variable};
-use shoreline_ir_core::layout::value;
-use shoreline_ir_core::{Opcode, Operator, Type, Value};
+use shoreline_ir_core::{Type, Value};
 
 use super::liveness::Liveness;
-use super::{FrameLayout, Reason, Resume, Source, Translator};
-use crate::bytecode::{Instruction, Pc, Reg, Template};
-use crate::feedback::{Bits, FunctionId};
+pub use super::registers::Content;
+use super::registers::{Loose, Registers};
+use super::{Reason, Translator};
+use crate::bytecode::{Handler, Instruction, Pc, Reg, Template};
+use crate::feedback::FunctionId;
 use crate::snapshot::Profile;
 
-/// What a register holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
-    /// Whatever its variable does.
-    Variable,
-    Constant(Bits),
-    /// A value whose definition dominates the position.
-    Value(Value),
-    /// The frame's `arguments` or rest parameter, which has not been created.
-    Arguments,
-}
-
-#[derive(Clone, Copy)]
-struct Register {
-    content: Content,
-    /// Its variable holds the content too.
-    stored: bool,
-}
+/// A frame shares its registers once more than this many are loose and live.
+const MOST_LOOSE: usize = 64;
+/// The same, for a frame that has shared some before.
+const MOST_LOOSE_IF_LARGE: usize = 32;
 
 /// An instruction that earlier jumps go to.
 struct Target {
     label: Label,
-    registers: Vec<Register>,
+    registers: Registers,
+    /// The first value of the earliest loop that one of the jumps leaves.
+    leaves: Option<Value>,
+}
+
+#[derive(Clone, Copy)]
+struct OpenLoop {
+    header: Pc,
+    end: Pc,
+    /// The first value inside it.
+    first: Value,
 }
 
 pub struct Frame {
@@ -47,11 +44,10 @@ pub struct Frame {
     pub profile: Arc<Profile>,
     pub liveness: Rc<Liveness>,
     pub pc: Pc,
-    registers: Vec<Register>,
+    pub registers: Registers,
     variables: Vec<Option<Variable>>,
     targets: FxHashMap<Pc, Target>,
-    /// The header of each open loop, and the first value inside it.
-    loops: Vec<(Pc, Value)>,
+    loops: Vec<OpenLoop>,
     /// The state of the caller, if this is inlined.
     pub caller: Option<Value>,
     /// What [`Content::Arguments`] stands for.
@@ -67,14 +63,15 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(function: FunctionId, profile: Arc<Profile>, liveness: Rc<Liveness>) -> Frame {
-        let count = usize::from(profile.feedback.template.registers);
+        let count: u16 = profile.feedback.template.registers;
+        let registers = Registers::new(count, liveness.live_before(Pc(0)));
         Frame {
             function,
             profile,
             liveness,
             pc: Pc(0),
-            registers: vec![Register { content: Content::Constant(value::UNDEFINED), stored: false }; count],
-            variables: vec![None; count],
+            registers,
+            variables: vec![None; count.into()],
             targets: FxHashMap::default(),
             loops: Vec::new(),
             caller: None,
@@ -91,11 +88,16 @@ impl Frame {
     }
 
     pub fn content(&self, register: Reg) -> Content {
-        self.registers[register.index()].content
+        self.registers.content(register)
     }
 
     pub fn bind(&mut self, register: Reg, content: Content) {
-        self.registers[register.index()] = Register { content, stored: false };
+        self.registers.bind(register, content);
+    }
+
+    /// The handler for an exception at the position.
+    pub fn handler(&self) -> Option<Handler> {
+        self.liveness.handler_at(self.template(), self.pc).copied()
     }
 
     /// The positions that earlier jumps go to, and that are still to come.
@@ -123,11 +125,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn read(&mut self, register: Reg) -> Value {
-        self.read_at(self.frames.len() - 1, register)
+        self.value_of(self.frames.len() - 1, register, self.frame().content(register))
     }
 
-    fn read_at(&mut self, depth: usize, register: Reg) -> Value {
-        match self.frames[depth].content(register) {
+    /// The value of a register of the frame at `depth`, given its content.
+    pub(super) fn value_of(&mut self, depth: usize, register: Reg, content: Content) -> Value {
+        match content {
             Content::Value(value) => value,
             Content::Constant(bits) => self.tagged(bits),
             Content::Variable => {
@@ -147,169 +150,154 @@ impl Translator<'_> {
         self.frame_mut().bind(register, content);
     }
 
-    /// Stores the registers that are live at `target` in their variables, and gives the registers as they then are.
-    fn stored_for(&mut self, depth: usize, target: Pc) -> Vec<Register> {
-        let mut registers = self.frames[depth].registers.clone();
-        for register in self.frames[depth].liveness.clone().live_before(target) {
-            let Register { content, stored } = &mut registers[register.index()];
-            if !std::mem::replace(stored, true) && *content != Content::Arguments {
-                let (variable, value) = (self.variable(depth, register), self.read_at(depth, register));
-                self.builder.set(variable, value);
-            }
+    /// Stores the register in its variable, unless it is there.
+    fn store_register(&mut self, depth: usize, Loose { register, content, stored }: Loose) {
+        if !stored && content != Content::Arguments {
+            let (variable, value) = (self.variable(depth, register), self.value_of(depth, register, content));
+            self.builder.set(variable, value);
         }
-        registers
     }
 
-    fn arrive(&mut self, depth: usize, target: Pc, registers: Vec<Register>) -> Label {
-        let Frame { targets, liveness, .. } = &mut self.frames[depth];
-        let Some(earlier) = targets.get_mut(&target) else {
-            let label = self.builder.label();
-            targets.insert(target, Target { label, registers });
-            return label;
-        };
-        for index in liveness.live_before(target).map(Reg::index) {
-            if earlier.registers[index].content != registers[index].content {
-                earlier.registers[index].content = Content::Variable;
+    /// Stores the innermost frame's registers that are live at `target`. The position must dominate the next instruction.
+    fn store_for(&mut self, target: Pc) {
+        let depth: usize = self.frames.len() - 1;
+        for index in 0..self.frames[depth].registers.loose.len() {
+            let Frame { registers, liveness, .. } = &mut self.frames[depth];
+            let loose: Loose = registers.loose[index];
+            if !loose.stored && liveness.is_live_before(target, loose.register) {
+                registers.loose[index].stored = true;
+                self.store_register(depth, loose);
             }
         }
+    }
+
+    /// Notes a jump to `target`, for which `registers` have been stored.
+    fn arrive(&mut self, depth: usize, target: Pc, registers: Registers) -> Label {
+        let Frame { targets, loops, .. } = &mut self.frames[depth];
+        let leaves: Option<Value> = loops.get(loops.partition_point(|open| open.end > target)).map(|open| open.first);
+        let Some(earlier) = targets.get_mut(&target) else {
+            let label: Label = self.builder.label();
+            targets.insert(target, Target { label, registers, leaves });
+            return label;
+        };
+        earlier.registers.merge(&registers);
+        earlier.leaves = earlier.leaves.into_iter().chain(leaves).min();
         earlier.label
     }
 
     /// Prepares a forward jump to `target`, which the caller then emits. The position must dominate the next instruction.
     pub(super) fn edge(&mut self, target: Pc) -> Label {
-        let depth = self.frames.len() - 1;
         if !self.builder.is_reachable() {
             return self.builder.label();
         }
-        let registers = self.stored_for(depth, target);
-        self.frame_mut().registers.clone_from(&registers);
-        self.arrive(depth, target, registers)
+        self.store_for(target);
+        let Frame { registers, liveness, .. } = self.frame();
+        let registers: Registers = registers.copy_of(|register| liveness.is_live_before(target, register));
+        self.arrive(self.frames.len() - 1, target, registers)
     }
 
     /// The innermost frame with a handler for the position, if exceptions have reached it before.
     pub(super) fn catching_frame(&self) -> Option<usize> {
-        let depth = self.frames.iter().rposition(|frame| frame.template().handler_at(frame.pc).is_some())?;
+        let depth = self.frames.iter().rposition(|frame| frame.handler().is_some())?;
         self.frames[depth].profile.history.catches.then_some(depth)
     }
 
     /// Jumps to the handler of the frame at `depth`. This may be a side path: no register changes.
     pub(super) fn jump_to_handler(&mut self, depth: usize, exception: Value) {
-        let frame = &mut self.frames[depth];
-        let Some(&handler) = frame.template().handler_at(frame.pc).filter(|_| self.builder.is_reachable()) else {
-            return;
-        };
-        let saved = frame.registers[handler.exception.index()];
-        frame.bind(handler.exception, Content::Value(exception));
-        let mut registers = self.stored_for(depth, handler.target);
-        registers[handler.exception.index()].content = Content::Variable;
-        self.frames[depth].registers[handler.exception.index()] = saved;
-        let label = self.arrive(depth, handler.target, registers);
+        let frame: &Frame = &self.frames[depth];
+        let Some(handler) = frame.handler().filter(|_| self.builder.is_reachable()) else { return };
+        let is_live = |register: Reg| frame.liveness.is_live_before(handler.target, register);
+        let mut registers: Registers = frame.registers.copy_of(is_live);
+        if is_live(handler.exception) {
+            registers.bind(handler.exception, Content::Value(exception));
+        }
+        for loose in &mut registers.loose {
+            self.store_register(depth, *loose);
+            loose.stored = true;
+            if loose.register == handler.exception {
+                loose.content = Content::Variable;
+            }
+        }
+        let label: Label = self.arrive(depth, handler.target, registers);
         self.builder.jump(label);
     }
 
     /// Moves to `pc`, merging the jumps that go there with any control that falls in.
     pub(super) fn move_to(&mut self, pc: Pc) {
-        if self.frame().targets.contains_key(&pc) {
-            self.edge(pc);
-            let target = self.frame_mut().targets.remove(&pc).expect("it was just there");
-            self.frame_mut().registers = target.registers;
-            self.builder.bind(target.label);
-            self.shape_hints.clear();
-        }
         self.frame_mut().pc = pc;
         self.checkpoint = None;
+        if self.frame().targets.contains_key(&pc) {
+            self.edge(pc);
+            let Target { label, mut registers, leaves } =
+                self.frame_mut().targets.remove(&pc).expect("it was just there");
+            // Values leave a loop only through variables, so that it can be peeled and unrolled.
+            leaves.into_iter().for_each(|first| registers.forget_values_from(first));
+            self.frame_mut().registers = registers;
+            self.builder.bind(label);
+            self.shape_hints.clear();
+            self.describe_shared();
+        }
+        self.limit_loose_registers();
+    }
+
+    /// Between instructions: shares the loose registers if there are too many for each frame state to list.
+    #[inline]
+    pub(super) fn limit_loose_registers(&mut self) {
+        let Frame { registers, liveness, pc, .. } = self.frame_mut();
+        let most: usize = if registers.shared.is_some() { MOST_LOOSE_IF_LARGE } else { MOST_LOOSE };
+        if registers.loose.len() > most {
+            registers.loose.retain(|loose| liveness.is_live_before(*pc, loose.register));
+            if registers.loose.len() > most {
+                self.share_registers();
+            }
+        }
+    }
+
+    /// Inlined functions are too short to need this.
+    fn share_registers(&mut self) {
+        if self.frames.len() == 1 && self.builder.is_reachable() {
+            self.store_for(self.frame().pc);
+            let Frame { registers, liveness, pc, .. } = self.frame_mut();
+            registers.loose.retain(|loose| liveness.is_live_before(*pc, loose.register));
+            registers.share();
+            self.describe_shared();
+        }
     }
 
     pub(super) fn open_loop(&mut self, end: Pc) {
-        let (depth, header) = (self.frames.len() - 1, self.frame().pc);
-        let mut registers = self.stored_for(depth, header);
-        for register in assigned_in(self.frame().template(), header, end) {
-            registers[register.index()].content = Content::Variable;
+        let header: Pc = self.frame().pc;
+        // That leaves the room for loose registers to the loop's own.
+        if self.frame().registers.shared.is_some() {
+            self.share_registers();
         }
-        let first = self.builder.function().code.next_value();
-        let frame = self.frame_mut();
-        frame.registers = registers;
-        frame.loops.push((header, first));
+        self.store_for(header);
+        let first: Value = self.builder.function().code.next_value();
+        let Frame { registers, liveness, profile, loops, .. } = self.frame_mut();
+        let assigned = assigned_in(&profile.feedback.template, header, end);
+        registers.forget(assigned.filter(|&register| liveness.is_live_before(header, register)));
+        loops.push(OpenLoop { header, end, first });
         self.builder.begin_loop();
         self.shape_hints.clear();
+        self.limit_loose_registers();
     }
 
     /// At the jump back to `header`, reachable or not. False if that loop is not open.
     pub(super) fn close_loop(&mut self, header: Pc) -> bool {
-        let Some((_, first)) = self.frame_mut().loops.pop_if(|(open, _)| *open == header) else { return false };
+        if self.frame_mut().loops.pop_if(|open| open.header == header).is_none() {
+            return false;
+        }
         if self.builder.is_reachable() {
-            self.stored_for(self.frames.len() - 1, header);
+            self.store_for(header);
         }
         self.builder.end_loop();
-        // Values leave a loop only through variables, so that it can be peeled and unrolled.
-        for register in self.frame_mut().targets.values_mut().flat_map(|target| &mut target.registers) {
-            if matches!(register.content, Content::Value(value) if value.0 >= first.0) {
-                register.content = Content::Variable;
-            }
-        }
         true
-    }
-
-    /// The state from which the interpreter runs the current instruction again.
-    pub(super) fn state_before(&mut self) -> Value {
-        if let Some(state) = self.checkpoint {
-            return state;
-        }
-        let live = self.frame().liveness.live_before(self.frame().pc).collect();
-        let state = self.frame_state(Resume::Before, live, None);
-        self.checkpoint = self.is_on_main_path().then_some(state);
-        if self.request.stress {
-            self.stress_check(state);
-        }
-        state
-    }
-
-    /// The state from which the interpreter finishes the current instruction. `receiver` is that of a constructor.
-    pub(super) fn state_after(&mut self, receiver: Option<Value>) -> Value {
-        let frame = self.frame();
-        let live = frame.liveness.live_after(frame.template(), frame.pc);
-        self.frame_state(if receiver.is_some() { Resume::AfterConstructor } else { Resume::After }, live, receiver)
-    }
-
-    fn frame_state(&mut self, resume: Resume, live: Vec<Reg>, receiver: Option<Value>) -> Value {
-        if !self.builder.is_reachable() {
-            return Value::NONE;
-        }
-        let mut inputs: Vec<Value> = self.frame().caller.into_iter().collect();
-        let mut source = |register: Reg| match self.frame().content(register) {
-            Content::Constant(bits) => Source::Constant(bits),
-            Content::Arguments => Source::Arguments,
-            _ => {
-                inputs.push(self.read(register));
-                Source::Input
-            }
-        };
-        let registers: Vec<(Reg, Source)> = live.into_iter().map(|register| (register, source(register))).collect();
-        let frame = self.frames.last().expect("there is a function to translate");
-        let has_arguments = registers.iter().any(|&(_, source)| source == Source::Arguments);
-        let arguments = if has_arguments { &frame.arguments[..] } else { &[] };
-        inputs.extend(arguments.iter().copied().chain(receiver));
-        let (function, pc, is_inlined) = (frame.function, frame.pc, frame.caller.is_some());
-        let id = self.output.frames.len() as u32;
-        self.output.frames.push(FrameLayout {
-            function,
-            pc,
-            resume,
-            is_inlined,
-            registers,
-            arguments: arguments.len(),
-        });
-        self.builder.emit(Operator::numbered(Opcode::FrameState, Type::Void, id), &inputs)
     }
 }
 
 /// The registers that the code in `start..end` writes, with repeats.
 pub fn assigned_in(template: &Template, start: Pc, end: Pc) -> impl Iterator<Item = Reg> {
     let written = |instruction: &Instruction| [instruction.destination(), instruction.second_destination()];
-    let caught = template.handlers.iter().filter(move |handler| (start..end).contains(&handler.target));
-    template.code[start.index()..end.index()]
-        .iter()
-        .flat_map(written)
-        .flatten()
-        .chain(caught.map(|handler| handler.exception))
+    let before = |pc: Pc| -> usize { template.handlers.partition_point(|handler| handler.target < pc) };
+    let caught = template.handlers[before(start)..before(end)].iter().map(|handler| handler.exception);
+    template.code[start.index()..end.index()].iter().flat_map(written).flatten().chain(caught)
 }

@@ -1,38 +1,45 @@
-//! Which registers are live before each instruction, so that frame states and merges leave out the others.
+//! Which registers are live around each instruction, so that frame states and merges leave out the others.
 
-use crate::bytecode::{Instruction, Pc, Reg, Template};
+use super::register_sets::{RegisterSets, Set};
+use crate::bytecode::{Handler, Instruction, Pc, Reg, Template};
+
+const NO_HANDLER: u32 = u32::MAX;
 
 pub struct Liveness {
-    /// The length of each instruction's bit set.
-    words: usize,
-    bits: Vec<u64>,
+    sets: RegisterSets,
+    before: Vec<Set>,
+    after: Vec<Set>,
+    /// The number of each instruction's handler. Empty if the function has none.
+    handlers: Vec<u32>,
 }
 
-fn insert(set: &mut [u64], register: Reg) {
-    set[register.index() / 64] |= 1 << (register.index() % 64);
-}
-
-fn members(set: &[u64]) -> impl Iterator<Item = Reg> {
-    set.iter().zip((0..).step_by(64)).flat_map(|(&word, base): (_, u32)| {
-        let remaining = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-        remaining.take_while(|&rest| rest != 0).map(move |rest| Reg((base + rest.trailing_zeros()) as u16))
-    })
+fn innermost_handlers(template: &Template) -> Vec<u32> {
+    let mut numbers: Vec<u32> = vec![NO_HANDLER; if template.handlers.is_empty() { 0 } else { template.code.len() }];
+    for (number, handler) in template.handlers.iter().enumerate().rev() {
+        for pc in (handler.start.0..handler.end.0).map(Pc).filter(|&pc| handler.covers(template, pc)) {
+            numbers[pc.index()] = number as u32;
+        }
+    }
+    numbers
 }
 
 impl Liveness {
     /// Walks backwards until nothing changes: once, and once more for each level of loops.
     pub fn new(template: &Template) -> Liveness {
-        let words = usize::from(template.registers).div_ceil(64);
-        let mut liveness = Liveness { words, bits: vec![0; words * (template.code.len() + 1)] };
-        let mut set = vec![0; words];
+        let mut liveness = Liveness {
+            sets: RegisterSets::new(template.registers),
+            before: vec![Set::EMPTY; template.code.len() + 1],
+            after: vec![Set::EMPTY; template.code.len()],
+            handlers: innermost_handlers(template),
+        };
         loop {
-            let mut again = false;
+            let mut again: bool = false;
             for (position, &instruction) in template.code.iter().enumerate().rev() {
-                liveness.gather_after(template, Pc(position as u32), &mut set);
-                instruction.reads(template).into_iter().for_each(|register| insert(&mut set, register));
-                let before = &mut liveness.bits[position * words..][..words];
-                again |= matches!(instruction, Instruction::LoopHeader { .. }) && *before != *set;
-                before.copy_from_slice(&set);
+                let after: Set = liveness.gather_after(template, Pc(position as u32));
+                let read = instruction.reads(template).into_iter();
+                let before: Set = read.fold(after, |set, register| liveness.sets.put(set, register, true));
+                again |= matches!(instruction, Instruction::LoopHeader { .. }) && liveness.before[position] != before;
+                (liveness.before[position], liveness.after[position]) = (before, after);
             }
             if !again {
                 return liveness;
@@ -40,38 +47,43 @@ impl Liveness {
         }
     }
 
-    fn before(&self, pc: Pc) -> &[u64] {
-        &self.bits[pc.index() * self.words..][..self.words]
-    }
-
-    fn gather_after(&self, template: &Template, pc: Pc, set: &mut [u64]) {
-        let instruction = template.code[pc.index()];
-        set.fill(0);
-        let successors = [
+    fn gather_after(&mut self, template: &Template, pc: Pc) -> Set {
+        let instruction: Instruction = template.code[pc.index()];
+        let successors: [Option<(Pc, [Option<Reg>; 2])>; 3] = [
             instruction
                 .falls_through()
                 .then(|| (Pc(pc.0 + 1), [instruction.destination(), instruction.second_destination()])),
             instruction.target().map(|target| (target, [None, instruction.second_destination()])),
-            template.handler_at(pc).map(|handler| (handler.target, [Some(handler.exception), None])),
+            self.handler_at(template, pc).map(|handler| (handler.target, [Some(handler.exception), None])),
         ];
+        let mut sum: Set = Set::EMPTY;
         for (successor, written) in successors.into_iter().flatten() {
-            for (word, (sum, &live)) in set.iter_mut().zip(self.before(successor)).enumerate() {
-                let here = written.iter().flatten().filter(|register| register.index() / 64 == word);
-                *sum |= here.fold(live, |live, register| live & !(1 << (register.index() % 64)));
-            }
+            let needed: Set = (written.into_iter().flatten())
+                .fold(self.before[successor.index()], |set, register| self.sets.put(set, register, false));
+            sum = self.sets.union(sum, needed);
         }
         // The interpreter may look at the callee at any time.
-        insert(set, Reg::CALLEE);
+        self.sets.put(sum, Reg::CALLEE, true)
     }
 
-    pub fn live_before(&self, pc: Pc) -> impl Iterator<Item = Reg> {
-        members(self.before(pc))
+    /// As [`Template::handler_at`], without a search.
+    pub fn handler_at<'t>(&self, template: &'t Template, pc: Pc) -> Option<&'t Handler> {
+        template.handlers.get(*self.handlers.get(pc.index())? as usize)
     }
 
-    /// The registers whose present values are needed once the instruction at `pc` has finished or thrown.
-    pub fn live_after(&self, template: &Template, pc: Pc) -> Vec<Reg> {
-        let mut set = vec![0; self.words];
-        self.gather_after(template, pc, &mut set);
-        members(&set).collect()
+    /// In ascending order.
+    pub fn live_before(&self, pc: Pc) -> impl Iterator<Item = Reg> + use<> {
+        self.sets.members(self.before[pc.index()]).into_iter()
+    }
+
+    #[inline]
+    pub fn is_live_before(&self, pc: Pc, register: Reg) -> bool {
+        self.sets.contains(self.before[pc.index()], register)
+    }
+
+    /// Whether the present value of `register` is needed once the instruction at `pc` has finished or thrown.
+    #[inline]
+    pub fn is_live_after(&self, pc: Pc, register: Reg) -> bool {
+        self.sets.contains(self.after[pc.index()], register)
     }
 }

@@ -17,17 +17,22 @@ mod entry;
 mod frame;
 mod inlining;
 mod instructions;
+pub(crate) mod limits;
 mod liveness;
 mod machine;
 mod memory;
 mod properties;
+mod register_sets;
+mod registers;
 mod runtime;
+mod states;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 pub use builtins::builtin_names;
 pub use contract::{DIRECT_OPERANDS, FrameLayout, Helper, Reason, Resume, Source, Translation};
+pub use limits::Obstacle;
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::bytecode::{Builder, Label};
 use shoreline_ir_core::{Switches, Value};
@@ -35,16 +40,10 @@ use shoreline_ir_core::{Switches, Value};
 use self::frame::Frame;
 pub(crate) use self::liveness::Liveness;
 use self::memory::Named;
-use crate::bytecode::{Instruction, Pc, Template};
+use crate::bytecode::Pc;
 use crate::feedback::{FunctionId, ShapeId};
-use crate::layout::context::MAX_ARGUMENTS;
-use crate::snapshot::{Entry, Failures, Heap, Profile, Request};
+use crate::snapshot::{Failures, Heap, Profile, Request};
 
-/// Larger functions stay in the interpreter. The bound is on instructions times registers, as the work is,
-/// counting no function as having fewer registers than `MIN_REGISTERS`.
-const MAX_FUNCTION_SIZE: usize = 1 << 22;
-const MIN_REGISTERS: usize = 64;
-const MAX_HANDLERS: usize = 1 << 10;
 /// After this many failures, an instruction's feedback is not believed any more.
 const MAX_FAILURES: u8 = 6;
 
@@ -70,24 +69,6 @@ pub(crate) struct Translator<'t> {
 }
 
 impl<'t> Translator<'t> {
-    /// Whether a function can be compiled from `entry`.
-    pub(crate) fn accepts(template: &Template, entry: &Entry) -> bool {
-        let needs_new_target = matches!(entry, Entry::Call) && template.reads_optional_new_target();
-        // Entering at a loop repeats the loops around it.
-        let repeated = template.code.iter().zip(0..).map(|(instruction, start)| match (instruction, entry) {
-            (&Instruction::LoopHeader { end }, Entry::Loop { header, .. }) if (Pc(start)..end).contains(header) => {
-                end.index() - start as usize
-            }
-            _ => 0,
-        });
-        (template.code.len() + repeated.sum::<usize>()) * usize::from(template.registers).max(MIN_REGISTERS)
-            <= MAX_FUNCTION_SIZE
-            && template.handlers.len() <= MAX_HANDLERS
-            && usize::from(template.parameters) <= MAX_ARGUMENTS
-            && template.code.iter().all(|instruction| instruction.reads(template).len() <= MAX_ARGUMENTS)
-            && !needs_new_target
-    }
-
     pub(crate) fn run(
         request: &'t Request,
         heap: &'t mut dyn Heap,

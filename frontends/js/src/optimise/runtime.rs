@@ -114,7 +114,7 @@ impl Translator<'_> {
     pub(super) fn throw(&mut self, exception: Value) {
         if let Some(depth) = self.catching_frame() {
             self.jump_to_handler(depth, exception);
-        } else if self.frames.iter().any(|frame| frame.template().handler_at(frame.pc).is_some()) {
+        } else if self.frames.iter().any(|frame| frame.handler().is_some()) {
             self.deoptimise(Reason::Throw);
         } else {
             let inputs = [self.position(), exception];

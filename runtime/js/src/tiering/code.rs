@@ -7,12 +7,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use shoreline_frontend_js::bytecode::Pc;
+use shoreline_frontend_js::bytecode::{Pc, Reg};
 use shoreline_frontend_js::feedback::Assumption;
-use shoreline_frontend_js::optimise::FrameLayout;
+use shoreline_frontend_js::optimise::{FrameLayout, Source};
 use shoreline_frontend_js::snapshot::{Entry, Request, Snapshot};
 use shoreline_ir_core::bytecode::Builder;
-use shoreline_ir_core::compiled::DeoptExit;
+use shoreline_ir_core::compiled::{DeoptExit, DeoptItem};
 use shoreline_runtime_code::CodeMemory;
 
 use super::heap::LiveHeap;
@@ -36,6 +36,8 @@ pub(super) struct Compiled {
     /// The position among `exits` of each of `lazy_exits`.
     call_exits: Vec<u32>,
     pub frames: Vec<FrameLayout>,
+    pub shared_states: Vec<Vec<DeoptItem>>,
+    pub shared_layouts: Vec<Vec<(Reg, Source)>>,
     discarded: Cell<bool>,
 }
 
@@ -124,7 +126,8 @@ impl Vm {
         let mut builder = std::mem::take(&mut self.tiering.library.builder);
         let snapshot = Snapshot::capture(request, &mut LiveHeap(self), &mut builder);
         self.tiering.library.builder = builder;
-        let (Some(snapshot), Some(tiers)) = (snapshot, &mut self.tiering.tiers) else {
+        script.tier.obstacle.set(snapshot.as_ref().err().copied());
+        let (Ok(snapshot), Some(tiers)) = (snapshot, &mut self.tiering.tiers) else {
             // Asking again costs time too, so it gets ever rarer.
             script.tier.discards.set(script.tier.discards.get() + 1);
             script.budget.set(if script.tier.entry.get() == 0 {
@@ -150,6 +153,8 @@ impl Vm {
                 .collect(),
             exits: code.deopt_exits,
             frames: translation.frames,
+            shared_states: code.shared_states,
+            shared_layouts: translation.shared,
             discarded: Cell::new(false),
         });
         self.tiering.statistics.compilations += 1;
@@ -179,7 +184,8 @@ impl Vm {
             Some(header) => script.tier.loops.borrow_mut().push((header, code.clone())),
             None => {
                 script.tier.entry.set(code.address());
-                code.function.entries.point_to(code.address(), script.is_class());
+                let needs_runtime: bool = script.is_class() || script.template.reads_optional_new_target();
+                code.function.entries.point_to(code.address(), needs_runtime);
             }
         }
     }

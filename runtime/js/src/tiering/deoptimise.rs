@@ -45,20 +45,23 @@ struct Rebuilt<'c> {
 /// A subtree of an exit's table.
 enum Node {
     Frame { id: u32, inputs: Vec<Node> },
+    Values { id: u32, inputs: Vec<Node> },
     Object { identity: u32, bytes: u32, fields: Vec<Node> },
     Field { field: Field, tagged: bool, value: Box<Node> },
     Value { ty: Type, bits: u64 },
 }
 
 impl Node {
-    fn parse(items: &mut std::slice::Iter<DeoptItem>, machine: ExitState) -> Node {
+    fn parse(items: &mut std::slice::Iter<DeoptItem>, code: &Compiled, machine: ExitState) -> Node {
         let item = *items.next().expect("the table is a whole tree");
-        let mut children = |count: u32| (0..count).map(|_| Node::parse(items, machine)).collect();
+        let mut children = |count: u32| (0..count).map(|_| Node::parse(items, code, machine)).collect();
         match item {
             DeoptItem::Frame { id, inputs } => Node::Frame { id, inputs: children(inputs) },
+            DeoptItem::Values { id, inputs } => Node::Values { id, inputs: children(inputs) },
+            DeoptItem::Shared(index) => Node::parse(&mut code.shared_states[index as usize].iter(), code, machine),
             DeoptItem::Object { identity, bytes, fields } => Node::Object { identity, bytes, fields: children(fields) },
             DeoptItem::Field { field, tagged } => {
-                Node::Field { field, tagged, value: Box::new(Node::parse(items, machine)) }
+                Node::Field { field, tagged, value: Box::new(Node::parse(items, code, machine)) }
             }
             DeoptItem::Value { ty, location } => Node::Value { ty, bits: machine.read(location, ty) },
         }
@@ -108,17 +111,33 @@ impl Rebuilder<'_, '_> {
         object
     }
 
+    /// Fills in the registers that a `StateValues` has.
+    fn shared(&mut self, node: &Node, registers: &mut [Value]) {
+        let Node::Values { id, inputs } = node else { unreachable!("shared registers are a tree of `StateValues`") };
+        let mut inputs = inputs.iter();
+        for &(register, source) in &self.code.shared_layouts[*id as usize] {
+            registers[register.index()] = match source {
+                Source::Input => self.value(inputs.next().expect("the state has an input for each")),
+                Source::Constant(bits) => native::value(bits),
+                Source::Arguments => unreachable!("only inlined frames do without their arguments"),
+            };
+        }
+        inputs.for_each(|subtree| self.shared(subtree, registers));
+    }
+
     fn frame(&mut self, node: &Node) {
         let Node::Frame { id, inputs } = node else { unreachable!("an exit and a caller are frame states") };
         let layout = &self.code.frames[*id as usize];
         let (caller, inputs) = inputs.split_at(layout.is_inlined.into());
         caller.iter().for_each(|caller| self.frame(caller));
+        let (shared, inputs) = inputs.split_at(matches!(inputs, [Node::Values { .. }, ..]).into());
         let mut values: Vec<Value> = inputs.iter().map(|input| self.value(input)).collect();
         let receiver = values.pop_if(|_| layout.resume == Resume::AfterConstructor);
         let arguments = values.split_off(values.len() - layout.arguments);
         let template = &script_of(self.vm, layout).template;
         let (mut registers, mut values, mut list) =
             (vec![Value::UNDEFINED; template.registers.into()], values.into_iter(), None);
+        shared.iter().for_each(|shared| self.shared(shared, &mut registers));
         for &(register, source) in &layout.registers {
             registers[register.index()] = match source {
                 Source::Input => values.next().expect("the state has an input for each"),
@@ -176,7 +195,7 @@ impl Vm {
             if reason.is_some() { Ok(Value::UNDEFINED) } else { decode(machine.read(ExitState::RESULT, Type::Tagged)) };
         let (second, roots) = (self.context.linkage.new_target, self.tiering.rebuilt.len());
         let mut rebuilder = Rebuilder { vm: self, code, objects: FxHashMap::default(), frames: Vec::new() };
-        rebuilder.frame(&Node::parse(&mut exit.state.iter(), machine));
+        rebuilder.frame(&Node::parse(&mut exit.state.iter(), code, machine));
         let mut frames = rebuilder.frames;
         self.learn_from_exit(code, &frames, reason, result.is_err());
 

@@ -44,10 +44,10 @@ impl Entries {
         self.body.set(through_exit_frame!(run_body));
     }
 
-    /// A class that is called without `new` still goes to the runtime, to be refused.
-    pub(super) fn point_to(&self, code: usize, is_class: bool) {
+    /// If it `needs_runtime`, a call without `new` still goes there: to be refused, or to be given its `new.target`.
+    pub(super) fn point_to(&self, code: usize, needs_runtime: bool) {
         self.body.set(code);
-        if !is_class {
+        if !needs_runtime {
             self.entry.set(code);
         }
     }

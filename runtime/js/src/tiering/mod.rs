@@ -20,7 +20,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::layout::context::MAX_ARGUMENTS;
-use shoreline_frontend_js::optimise::Translation;
+use shoreline_frontend_js::optimise::{Obstacle, Translation};
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_code::machine::stack_pointer;
@@ -126,6 +126,8 @@ pub(crate) struct FunctionState {
     /// It has outgrown the mid tier.
     promoted: Cell<bool>,
     discards: Cell<u32>,
+    /// Why the last attempt to compile it came to nothing.
+    obstacle: Cell<Option<Obstacle>>,
     /// The iterations interpreted since its budget ran out or it was last entered.
     overdraft: Cell<i32>,
     /// The address of its code for calls, or zero.

@@ -233,13 +233,14 @@ impl<T: Target> Scan<'_, T> {
     #[inline]
     pub fn define(&mut self, value: Value, reg: Reg) {
         let interval = &mut self.liveness.values[value];
-        let (bit, web, is_untracked) = (interval.bit, interval.web, interval.is_untracked());
+        let (bit, web, needs_slot) = (interval.bit, interval.web, interval.is_untracked() || interval.is_kept);
         self.liveness.sets.set_owner(bit, value);
         // A value without a bit in the live sets leaves its block in its slot, so it is always stored at once.
-        if is_untracked {
+        // So is a kept one.
+        if needs_slot {
             self.note_spill(value, f32::INFINITY);
         }
-        self.occupy(reg, value, !is_untracked);
+        self.occupy(reg, value, !needs_slot);
         // The first member of a web to be defined outside cold code chooses the register for the rest.
         let web_hint = &mut self.liveness.values[web].web_hint;
         if !web_hint.is_some() && !self.is_cold {

@@ -119,9 +119,20 @@ impl Slots {
             }
             let (values, body) = (&liveness.values, lir.blocks[block]);
             liveness.sets.live_out(function, block, &mut live);
+            liveness.sets.kept.add_to(&mut live, block);
             live.iter_mut().zip(&self.sharing).for_each(|(word, sharing)| *word &= sharing);
             liveness.sets.members(&live).for_each(|value| self.occupy(values, block, value));
             lir.list(body.outgoing).iter().for_each(|input| self.occupy(values, block, input.value));
+            if !lir.shared_states.is_empty() {
+                // A kept value of this block may have no bit. It too counts as live to the end.
+                let defined = lir
+                    .list(body.incoming)
+                    .iter()
+                    .map(|phi| phi.value)
+                    .chain(lir.body(block).iter().map(|inst| inst.def));
+                let is_kept = |value: &Value| values.get(value.0 as usize).is_some_and(|interval| interval.is_kept);
+                defined.filter(is_kept).for_each(|value| self.occupy(values, block, value));
+            }
             for inst in lir.insts[body.insts.range()].iter().rev() {
                 if inst.def != Value::NONE {
                     self.occupy(values, block, inst.def);
