@@ -22,3 +22,4 @@ pub use compile::Recording;
 pub use options::ScriptOptions;
 pub use realm::{Realm, ScriptStatistics};
 pub use script::Script;
+pub use shoreline_runtime_js::{InterpretedFunction, Profile};

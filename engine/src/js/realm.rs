@@ -14,7 +14,7 @@ use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_js::{self as runtime, Role, Tier, Tiers, Vm};
 
 use super::compile::{Account, fault};
-use super::{Recording, Script, ScriptOptions};
+use super::{Profile, Recording, Script, ScriptOptions};
 use crate::{Engine, Error, Statistics, Trap};
 
 /// A global scope with its heap.
@@ -164,6 +164,22 @@ impl Realm {
     /// The compilations so far. Empty without [`ScriptOptions::record`].
     pub fn recording(&self) -> Recording {
         self.log.borrow().recording.clone().unwrap_or_default()
+    }
+
+    /// Starts sampling what this thread does, every 2 ms and by the signal `SIGPROF`. If that is under way, forgets the
+    /// samples so far.
+    pub fn start_profile(&mut self) -> Result<(), Error> {
+        self.vm.start_profile().map_err(|cause| Error::System { action: "start a timer".into(), cause })
+    }
+
+    /// Takes no more samples. Unlike [`Realm::finish_profile`], this costs next to nothing.
+    pub fn pause_profile(&mut self) {
+        self.vm.pause_profile();
+    }
+
+    /// Stops sampling, and sorts the latest `share` of the samples, from 0 to 1. Only two minutes of them are kept.
+    pub fn finish_profile(&mut self, share: f64) -> Profile {
+        self.vm.finish_profile(share)
     }
 
     /// The addresses of all the code compiled so far, by which a profiler tells it from the runtime.

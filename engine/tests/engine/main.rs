@@ -7,6 +7,7 @@ mod errors;
 mod javascript;
 mod manual;
 mod passes;
+mod profile;
 mod scripts;
 mod text;
 mod turbolizer;

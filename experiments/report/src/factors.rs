@@ -113,7 +113,9 @@ impl<'a> Analysis<'a> {
     pub fn new(design: &'a Design<'a>, measure: Measure<'a>, language: Language) -> Option<Self> {
         let mut analysis = Self { design, measure, language, programs: Vec::new() };
         let everything = [design.unassigned(), over(design.cfg, design.turboshaft)].concat();
-        let complete = |&program: &ProgramId| analysis.series(program, &everything).is_some();
+        let complete = |&program: &ProgramId| {
+            design.data.is_telling(program, measure) && analysis.series(program, &everything).is_some()
+        };
         analysis.programs = design.data.benchmarks(language).into_iter().filter(complete).collect();
         (!analysis.programs.is_empty()).then_some(analysis)
     }

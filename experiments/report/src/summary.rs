@@ -65,7 +65,7 @@ impl<'a> Family<'a> {
             [pair.pipeline, pair.baseline].iter().all(|&pipeline| data.series(program, pipeline, measure).is_some())
         };
         let (mut ids, mut ratios, mut without_ratio) = (Vec::new(), Vec::new(), Vec::new());
-        for program in data.programs_in(language).filter(measured) {
+        for program in data.programs_in(language).filter(measured).filter(|&it| data.compares(it, pair, measure)) {
             match data.ratio(program, pair, measure) {
                 Some(ratio) => {
                     ids.push(program);

@@ -9,14 +9,16 @@ use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
-use shoreline::js::{Realm, Recording, ScriptOptions};
+use shoreline::js::{Profile, Realm, Recording, ScriptOptions};
 use shoreline::{Engine, Error, Pipeline, Trap};
 
 use crate::arguments::{Command, Compile, Compiler, Dump, Measuring, Run, Scripting, Stress};
-use crate::stats::milliseconds;
+use crate::stats::{interpreted_functions, milliseconds, steady_state};
 
 /// Address space only: a program touches what its recursion needs.
 const STACK_BYTES: usize = 128 << 20;
+/// The steady state is the second half of the run.
+const STEADY_SHARE: f64 = 0.5;
 
 fn is_script(file: &Path) -> bool {
     file.extension()
@@ -82,15 +84,21 @@ fn run(command: &Run) -> Result<ExitCode> {
     let arguments = command.program.iter().map(|argument| argument.to_string_lossy());
     let mut realm = Realm::new(&engine, scripting.options(&command.compiler, Some(measuring))?.args(arguments))?;
 
+    if measuring.stats.is_some() {
+        realm.start_profile()?;
+    }
     let started = Instant::now();
     let status = scripting.run(&mut realm, Path::new(&command.program[0]), command.invoke.as_deref());
     let (run_time, counts) = (started.elapsed(), realm.statistics());
+    let profile: Profile = realm.finish_profile(STEADY_SHARE);
     let mut fields = vec![
         ("run_ms", milliseconds(run_time)),
         ("compilations", counts.compilations.into()),
         ("deoptimisations", counts.deoptimisations.into()),
         ("invalidations", counts.invalidations.into()),
         ("collections", counts.collections.into()),
+        ("steady_state", steady_state(&profile)),
+        ("interpreted_functions", interpreted_functions(&profile)),
     ];
     fields.extend(counts.checks_executed.map(|checks| ("checks_executed", checks.into())));
     measuring.write(&engine, &realm.compile_statistics(), &fields)?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
+use shoreline::js::Profile;
 use shoreline::{Engine, Statistics};
 
 use crate::arguments::Measuring;
@@ -15,6 +16,27 @@ pub fn milliseconds(time: Duration) -> Value {
 
 fn counts(counts: &[(&str, u64)]) -> Value {
     counts.iter().copied().collect()
+}
+
+/// The shares are null if the run was too short for a sample.
+pub fn steady_state(profile: &Profile) -> Value {
+    json!({
+        "samples": profile.samples(),
+        "optimised": profile.share(profile.optimised),
+        "runtime": profile.share(profile.runtime),
+        "interpreter": profile.share(profile.interpreter),
+        "collector": profile.share(profile.collector),
+        "compiler": profile.share(profile.compiler),
+        "other": profile.share(profile.other),
+    })
+}
+
+pub fn interpreted_functions(profile: &Profile) -> Value {
+    let functions = profile.interpreted.iter().map(|function| {
+        let share: Option<f64> = profile.share(function.samples);
+        json!({ "name": function.name, "file": function.file, "line": function.line, "share": share, "reason": function.reason })
+    });
+    functions.collect()
 }
 
 impl Measuring {

@@ -6,6 +6,7 @@ cfg_select! {
         mod code;
         pub mod machine;
         mod mapping;
+        pub mod sampler;
         pub mod stack;
 
         pub use code::{CodeBuffer, CodeMemory};

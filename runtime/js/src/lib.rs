@@ -29,6 +29,6 @@ mod vm;
 pub use builtins::Role;
 pub use error::{Error, JsResult, SourceLocation, Thrown};
 pub use heap::HeapStatistics;
-pub use tiering::{Compiler, Tier, TieringStatistics, Tiers};
+pub use tiering::{Compiler, InterpretedFunction, Profile, Tier, TieringStatistics, Tiers};
 pub use value::Value;
 pub use vm::{Options, Vm};

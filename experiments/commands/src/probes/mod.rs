@@ -5,7 +5,6 @@ pub mod allocator;
 pub mod callgrind;
 pub mod clock;
 pub mod events;
-pub mod sampler;
 pub mod window;
 
 use std::sync::{Arc, Mutex, MutexGuard};

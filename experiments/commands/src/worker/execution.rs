@@ -1,9 +1,11 @@
 //! Measuring the generated code.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+use shoreline::js::Profile;
 use shoreline_report::format::{Language, Sample, metric, phase};
 
 use super::subject::{Extra, Subject, Tiering};
@@ -50,7 +52,7 @@ pub fn time_rows(readings: &Readings<Reading>, language: Language) -> Vec<Sample
 pub fn times(subject: &mut dyn Subject, request: &Request) -> Result<Vec<Sample>, Failure> {
     let (stopwatch, language) = (request.stopwatch(), request.program.language);
     let has_started: Cell<bool> = Cell::new(false);
-    let (readings, tiering) = read_at_marks(subject, Extra::HelperShare, move |mark| {
+    let (readings, tiering) = read_at_marks(subject, Extra::Profile, move |mark| {
         let is_first_of_module: bool = mark == Mark::Start && language == Language::Wasm && !has_started.replace(true);
         if matches!(mark, Mark::Enter | Mark::Steady) || is_first_of_module {
             pause(stopwatch);
@@ -62,13 +64,41 @@ pub fn times(subject: &mut dyn Subject, request: &Request) -> Result<Vec<Sample>
         reading
     })?;
     let mut rows = time_rows(&readings, language);
-    if let Some(Tiering { compilations, deoptimisations, helper_share, .. }) = tiering {
+    if let Some(Tiering { compilations, deoptimisations, profile, .. }) = tiering {
         rows.push(row(metric::COMPILATIONS, phase::RUN, compilations as f64));
         rows.push(row(metric::DEOPTIMISATIONS, phase::RUN, deoptimisations as f64));
-        let helper_time = helper_share.map(|share| (share * total(readings.split(language).1)).round());
-        rows.extend(helper_time.map(|time| row(metric::HELPER_TIME, phase::RUN, time)));
+        rows.extend(profile_rows(&profile, total(readings.split(language).1)));
     }
     Ok(rows)
+}
+
+/// The parts of the `run_time`, and a row for each hot function that ran in the interpreter.
+fn profile_rows(profile: &Profile, run_time: f64) -> Vec<Sample> {
+    let time = |samples: u64| profile.share(samples).map(|share| (share * run_time).round());
+    let parts: [(&str, u64); 5] = [
+        (metric::HELPER_TIME, profile.samples() - profile.optimised),
+        (metric::OPTIMISED_TIME, profile.optimised),
+        (metric::CALLED_RUNTIME_TIME, profile.runtime),
+        (metric::INTERPRETER_TIME, profile.interpreter),
+        (metric::COLLECTOR_TIME, profile.collector),
+    ];
+    // Minified code has many functions of one name on one line.
+    let mut functions: BTreeMap<String, (u64, &str)> = BTreeMap::new();
+    for function in &profile.interpreted {
+        let name: &str = if function.name.is_empty() { "<anonymous>" } else { &function.name };
+        let file: &str = function.file.rsplit('/').next().unwrap_or_default();
+        functions.entry(format!("{name} ({file}:{})", function.line)).or_insert((0, &function.reason)).0 +=
+            function.samples;
+    }
+    let functions = functions.into_iter().map(|(function, (samples, reason))| {
+        let row: Sample = row(metric::INTERPRETER_TIME, phase::RUN, time(samples).unwrap_or_default());
+        Sample { function, detail: reason.to_owned(), ..row }
+    });
+    parts
+        .into_iter()
+        .filter_map(|(metric, samples)| Some(row(metric, phase::RUN, time(samples)?)))
+        .chain(functions)
+        .collect()
 }
 
 pub fn checks(subject: &mut dyn Subject) -> Result<Vec<Sample>, Failure> {

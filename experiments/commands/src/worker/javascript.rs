@@ -3,7 +3,7 @@
 //! Runs tier up live. Compilation is measured apart from them, by replaying a recorded list of compilations, so that
 //! every pipeline compiles the same functions with the same feedback.
 
-use shoreline::js::{Realm, Recording, ScriptOptions};
+use shoreline::js::{Profile, Realm, Recording, ScriptOptions};
 use shoreline::{Engine, Error, Pipeline, Trap};
 use shoreline_corpus::sha256;
 use shoreline_report::format::{PipelineKind, RecordingInfo, Status};
@@ -11,7 +11,6 @@ use shoreline_report::format::{PipelineKind, RecordingInfo, Status};
 use super::subject::{self, Compilation, Extra, OnMark, Subject, Tiering, Watch};
 use super::surroundings::{Surroundings, at};
 use super::witness;
-use crate::probes::sampler::Sampler;
 use crate::probes::window::{Mark, warm_up_length};
 use crate::protocol::{self, Failure, Request};
 
@@ -26,20 +25,20 @@ pub struct JavaScript<'a> {
 
 /// The instruments that cover only the part of a run that counts.
 struct Steady {
-    sampler: Option<Sampler>,
+    is_sampled: bool,
     checks_before: u64,
 }
 
 impl Steady {
-    fn restart(&mut self, realm: &Realm) {
+    fn restart(&mut self, realm: &mut Realm) -> Result<(), Error> {
         self.checks_before = checks(realm);
-        self.sampler.iter().for_each(Sampler::forget_samples);
+        if self.is_sampled { realm.start_profile() } else { Ok(()) }
     }
 
-    fn end(self, realm: &Realm) -> Tiering {
+    fn end(self, realm: &mut Realm) -> Tiering {
         let statistics = realm.statistics();
         Tiering {
-            helper_share: self.sampler.and_then(Sampler::share_outside_generated_code),
+            profile: if self.is_sampled { realm.finish_profile(1.0) } else { Profile::default() },
             compilations: statistics.compilations,
             deoptimisations: statistics.deoptimisations,
             checks: checks(realm) - self.checks_before,
@@ -88,8 +87,11 @@ impl<'a> JavaScript<'a> {
         let mut realm =
             Realm::new(engine, options.stdout(surroundings.stdout.clone()).stderr(surroundings.stderr.clone()))?;
         let (main, libraries) = program.files.split_last().expect("a program has a file");
+        let mut steady = Steady { is_sampled: extra == Extra::Profile, checks_before: 0 };
+        // The sampler is set up off the clock, and then forgets the pause at the mark.
+        steady.restart(&mut realm)?;
         on_mark(Mark::Enter);
-        let mut steady = Steady { sampler: (extra == Extra::HelperShare).then(Sampler::start), checks_before: 0 };
+        steady.restart(&mut realm)?;
         let libraries_loaded = libraries.iter().try_for_each(|file| realm.load(file));
         let has_reached_main: bool = libraries_loaded.is_ok();
         let mut ended: Result<(), Error> = libraries_loaded.and_then(|()| realm.load_main(main));
@@ -98,7 +100,7 @@ impl<'a> JavaScript<'a> {
         while ended.is_ok() && called < calls {
             if called == warm_up_length(program.language, calls) {
                 on_mark(Mark::Steady);
-                steady.restart(&realm);
+                steady.restart(&mut realm)?;
             }
             on_mark(Mark::Start);
             ended = realm.call("benchmark");
@@ -106,9 +108,9 @@ impl<'a> JavaScript<'a> {
             called += usize::from(ended.is_ok());
         }
         // The process may pause at a mark, and the sampler would then see only that.
-        steady.sampler.iter().for_each(Sampler::stop);
+        realm.pause_profile();
         on_mark(Mark::Leave);
-        let tiering: Tiering = steady.end(&realm);
+        let tiering: Tiering = steady.end(&mut realm);
         if calls > 0 && ended.is_ok() && realm.has_function("finish") {
             ended = realm.call("finish");
         }

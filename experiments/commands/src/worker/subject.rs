@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use shoreline::js::Profile;
 use shoreline::{Engine, FunctionStatistics, Observer, Options, PhaseStatistics, Statistics};
 
 use crate::probes::window::Mark;
@@ -37,21 +38,20 @@ impl From<&Statistics> for Compilation {
 }
 
 /// What tiering did in a run of JavaScript.
-#[derive(Clone, Copy)]
 pub struct Tiering {
     pub compilations: u64,
     pub deoptimisations: u64,
     /// In the part of the run that counts; zero unless they were asked for.
     pub checks: u64,
-    /// Of the part of the run that counts; `None` unless it was asked for.
-    pub helper_share: Option<f64>,
+    /// Of the part of the run that counts; without samples unless it was asked for.
+    pub profile: Profile,
 }
 
 /// What a run of JavaScript finds out besides its marks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extra {
     Nothing,
-    HelperShare,
+    Profile,
     Checks,
 }
 

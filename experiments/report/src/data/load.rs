@@ -6,8 +6,8 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::gaps::Attendance;
-use super::{Cell, Dataset, Measure, Measures, Names, Problem, Program};
-use crate::format::metric::Source;
+use super::{Cell, Dataset, Interpreted, Measure, Measures, Names, Problem, Program, Stay};
+use crate::format::metric::{self, Source};
 use crate::format::{self, Clock, Language, MANIFEST_FILE, Manifest, PipelineInfo, ProgramInfo, Role, Sample, Status};
 use crate::stats::{Series, of_iterations};
 use crate::{Error, Result};
@@ -37,6 +37,7 @@ struct Loader {
     measures: Measures,
     functions: Names,
     problems: BTreeMap<Problem, usize>,
+    interpreted: BTreeMap<Interpreted, Stay>,
     rows: Vec<Row>,
     row_count: usize,
     attendance: Attendance,
@@ -71,7 +72,16 @@ impl Loader {
             self.traits.push((sample.language, sample.role));
         }
         let pipeline = self.pipelines.add(&sample.pipeline);
-        if let (Status::Ok, Some(value)) = (sample.status, sample.value) {
+        if let Some(time) =
+            sample.value.filter(|_| sample.metric == metric::INTERPRETER_TIME && !sample.function.is_empty())
+        {
+            let key = Interpreted { program: sample.program.clone(), function: sample.function.clone() };
+            let (stay, longest) =
+                (Stay { time, reason: sample.detail.clone() }, self.interpreted.entry(key).or_default());
+            if stay > *longest {
+                *longest = stay;
+            }
+        } else if let (Status::Ok, Some(value)) = (sample.status, sample.value) {
             let measure = Measure { metric: &sample.metric, phase: &sample.phase, cache: &sample.cache };
             let series = SeriesKey {
                 program,
@@ -121,16 +131,19 @@ impl Loader {
             let unlisted = || PipelineInfo { name: self.pipelines.names[number].clone(), ..PipelineInfo::default() };
             listed.map_or_else(unlisted, |index| manifest.pipelines[index].clone())
         });
-        Dataset {
+        let data = Dataset {
             programs: programs.collect(),
             pipelines: pipelines.collect(),
             manifest,
             problems: self.problems,
             gaps: Vec::new(),
             rows: self.row_count,
+            barely_optimised: Default::default(),
+            interpreted: self.interpreted,
             measures: self.measures,
             cells,
-        }
+        };
+        Dataset { barely_optimised: data.find_barely_optimised(), ..data }
     }
 }
 

@@ -4,6 +4,7 @@ mod gaps;
 mod load;
 mod measure;
 mod recognise;
+mod tiers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub use measure::Measure;
 pub use recognise::{CFG, Pair, SON, TURBOFAN, TURBOSHAFT};
+pub use tiers::{Interpreted, LEAST_OPTIMISED_SHARE, Stay};
 
 use crate::format::{Language, Manifest, PipelineInfo, ProgramInfo, Role, Status, metric, phase};
 use crate::stats::{Bootstrap, Estimate, Series};
@@ -91,6 +93,9 @@ pub struct Dataset {
     /// What the folder lacks of its run, in sentences; nothing if it is whole.
     pub gaps: Vec<String>,
     pub rows: usize,
+    /// The programs that spend too little of their time in optimised code.
+    pub barely_optimised: BTreeSet<ProgramId>,
+    pub interpreted: BTreeMap<Interpreted, Stay>,
     measures: Measures,
     cells: FxHashMap<(ProgramId, PipelineId), Cell>,
 }
@@ -198,8 +203,12 @@ impl Dataset {
         self.programs_in(language).filter(|&program| self.programs[program].role != Role::Generated).collect()
     }
 
-    /// The paired ratio of `measure` for one program.
+    /// The paired ratio of `measure` for one program, unless the comparison leaves that out.
     pub fn ratio(&self, program: ProgramId, pair: Pair, measure: Measure<'_>) -> Option<Series> {
+        self.compares(program, pair, measure).then(|| self.bare_ratio(program, pair, measure))?
+    }
+
+    pub fn bare_ratio(&self, program: ProgramId, pair: Pair, measure: Measure<'_>) -> Option<Series> {
         self.series(program, pair.pipeline, measure)?.over(self.series(program, pair.baseline, measure)?)
     }
 

@@ -60,6 +60,12 @@ metrics! {
     WARMUP_TIME = "warmup_time", "warm-up time", Nanoseconds, Measured, Never;
     /// The part of the run time spent in runtime helpers.
     HELPER_TIME = "helper_time", "time in runtime helpers", Nanoseconds, Measured, Never;
+    /// The parts of the run time: in generated code; in what that calls; in the interpreter and what that calls; and in
+    /// the collector.
+    OPTIMISED_TIME = "optimised_time", "time in optimised code", Nanoseconds, Measured, Never;
+    CALLED_RUNTIME_TIME = "called_runtime_time", "time in what optimised code calls", Nanoseconds, Measured, Never;
+    INTERPRETER_TIME = "interpreter_time", "time in the interpreter", Nanoseconds, Measured, Never;
+    COLLECTOR_TIME = "collector_time", "time in the collector", Nanoseconds, Measured, Never;
     COMPILATIONS = "compilations", "compilations", Count, Counted, Never;
     DEOPTIMISATIONS = "deoptimisations", "deoptimisations", Count, Counted, Never;
     CHECKS_EXECUTED = "checks_executed", "checks executed", Count, Counted, Never;

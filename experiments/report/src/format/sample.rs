@@ -118,7 +118,7 @@ pub struct Sample {
     pub cache: String,
     pub value: Option<f64>,
     pub status: Status,
-    /// The cause of a status other than `Ok`.
+    /// The cause of a status other than `Ok`, or why the row's function ran in the interpreter.
     pub detail: String,
     /// Given in the rows of timed processes. Format 1 has none, and knew only the wall clock.
     pub clock: Option<Clock>,

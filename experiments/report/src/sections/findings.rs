@@ -32,6 +32,7 @@ pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
             .push("No two pipelines have the same times or sizes measured, so there is no headline ratio.".to_owned());
     }
     sentences.extend(provenance::differing_recordings(data));
+    sentences.extend(super::tiers::finding(data));
     sentences.extend(factors::findings(data));
     sentences.extend([Setting::AsBuilt, Setting::AtBest].into_iter().filter_map(|setting| tally(claims, 'V', setting)));
     sentences.extend(tally(claims, 'C', Setting::AtBest));

@@ -11,6 +11,7 @@ mod provenance;
 mod resolution;
 mod sweeps;
 mod targets;
+mod tiers;
 
 pub use claims::{macros as claim_macros, write_csv as write_claims};
 pub use findings::sentences as findings;
@@ -34,6 +35,7 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
         claims::section(data, claims),
         factors::section(data),
         programs::section(summary),
+        tiers::section(summary),
         phases::section(summary),
         ablation::section(summary),
         sweeps::section(data),

@@ -5,4 +5,5 @@ mod output;
 mod released;
 mod statistics;
 mod synthetic;
+mod tiers;
 mod wording;

@@ -125,6 +125,7 @@ impl Vm {
     /// Collects garbage. `shape` is that of the cell about to be allocated, to which nothing refers yet.
     #[inline(never)]
     pub(super) fn collect_keeping(&mut self, shape: ShapeId) {
+        let activity = self.turn_to(crate::tiering::Activity::COLLECTING);
         let mut tracer = Tracer {
             marking: Marking::begin(&mut self.heap),
             shapes: self.objects.shapes(),
@@ -152,5 +153,6 @@ impl Vm {
         if self.heap.is_exhausted() {
             self.request_memory_check();
         }
+        self.turn_to(activity);
     }
 }

@@ -7,6 +7,7 @@ use shoreline_frontend_js::bytecode::{ConstantId, Pc, Reg};
 use super::Script;
 use crate::heap::{Gc, Tracer};
 use crate::objects::{Function, Key};
+use crate::tiering::Activity;
 use crate::{JsResult, Thrown, Value, Vm, tiering};
 
 pub(crate) const STACK_REGISTERS: usize = 1 << 21;
@@ -148,7 +149,7 @@ impl Vm {
             if let Some(register) = template.rest {
                 frame.set(register, vm.new_array(arguments.get(template.parameters.into()..).unwrap_or_default()));
             }
-            vm.interpret(frame, Pc(0))
+            vm.doing(Activity::interpreting(script), |vm| vm.interpret(frame, Pc(0)))
         })
     }
 
@@ -171,7 +172,7 @@ impl Vm {
             fresh[..registers.len()].copy_from_slice(registers);
             let frame = Frame { script, registers: Cell::from_mut(fresh).as_slice_of_cells(), new_target };
             let pc = thrown.map_or(Ok(pc), |thrown| vm.handle(&frame, pc, thrown))?;
-            vm.interpret(frame, pc)
+            vm.doing(Activity::interpreting(script), |vm| vm.interpret(frame, pc))
         })
     }
 

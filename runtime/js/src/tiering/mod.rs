@@ -12,10 +12,12 @@ mod frames;
 mod heap;
 mod helpers;
 mod native;
+mod profile;
 
 use std::cell::{Cell, RefCell};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
+use std::sync::atomic::AtomicUsize;
 
 use rustc_hash::FxHashSet;
 use shoreline_frontend_js::bytecode::Pc;
@@ -24,16 +26,22 @@ use shoreline_frontend_js::optimise::{Obstacle, Translation};
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_code::machine::stack_pointer;
+use shoreline_runtime_code::sampler::Sampler;
 
 pub(crate) use self::code::invalidate;
 use self::code::{Compiled, Library};
 use self::deoptimise::{Lessons, Resumption};
 pub(crate) use self::helpers::{Entries, helper_table};
 pub(crate) use self::native::Linkage;
+pub(crate) use self::profile::Activity;
+pub use self::profile::{InterpretedFunction, Profile};
 use crate::heap::{Gc, Tracer};
 use crate::interpreter::{Frame, Script};
 use crate::objects::{Function, ShapeId};
 use crate::{JsResult, Value, Vm};
+
+/// After this many discards, the wait for the next compilation doubles each time.
+const PATIENT_DISCARDS: u32 = 8;
 
 /// Which compiler a function goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +100,9 @@ pub(crate) struct Tiering {
     handed_back: Option<Resumption>,
     /// How many turns the stress mode has taken.
     stress_turns: u32,
+    sampler: Option<Sampler>,
+    /// The present [`Activity`].
+    activity: AtomicUsize,
 }
 
 impl Tiering {
@@ -114,7 +125,7 @@ impl Tiering {
     fn budget(&self, discards: u32) -> i32 {
         let Some(tiers) = &self.tiers else { return i32::MAX };
         let first = if tiers.has_mid_tier { tiers.threshold / 5 } else { tiers.threshold };
-        i32::try_from(u64::from(first.max(1)) << discards.saturating_sub(8).min(31)).unwrap_or(i32::MAX)
+        i32::try_from(u64::from(first.max(1)) << discards.saturating_sub(PATIENT_DISCARDS).min(31)).unwrap_or(i32::MAX)
     }
 }
 
@@ -181,7 +192,7 @@ pub(crate) fn enter(
         if !vm.is_hot(script) {
             return None;
         }
-        if let Err(thrown) = vm.compile(function, Entry::Call) {
+        if let Err(thrown) = vm.doing(Activity::COMPILING, |vm| vm.compile(function, Entry::Call)) {
             return Some(Err(thrown));
         }
     }
@@ -201,7 +212,8 @@ pub(crate) fn enter_loop(vm: &mut Vm, frame: &Frame, pc: Pc) -> ControlFlow<JsRe
         }
         state.overdraft.set(0);
         let registers = frame.registers.iter().map(|register| register.get().bits()).collect();
-        if let Err(thrown) = vm.compile(frame.callee(), Entry::Loop { header: pc, registers }) {
+        let entry = Entry::Loop { header: pc, registers };
+        if let Err(thrown) = vm.doing(Activity::COMPILING, |vm| vm.compile(frame.callee(), entry)) {
             return ControlFlow::Break(Err(thrown));
         }
     }

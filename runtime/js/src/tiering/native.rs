@@ -13,6 +13,7 @@ use shoreline_ir_core::compiled::Location;
 use shoreline_ir_core::layout::value::EXCEPTION;
 use shoreline_runtime_code::machine::{self, FrameRecord};
 
+use super::Activity;
 use super::code::Compiled;
 use crate::heap::{Gc, Tracer};
 use crate::interpreter::Frame;
@@ -62,7 +63,12 @@ pub(super) use through_exit_frame;
 #[inline(always)]
 unsafe fn enter(vm: *mut Vm, a: u64, b: u64, c: u64, d: u64, e: u64, code: usize) -> u64 {
     // SAFETY: the caller's promise.
-    unsafe { machine::call_with_frame(vm.cast(), a, b, c, d, e, code) }
+    unsafe {
+        let before: Activity = (*vm).turn_to(Activity::RUNNING_CODE);
+        let result: u64 = machine::call_with_frame(vm.cast(), a, b, c, d, e, code);
+        (*vm).turn_to(before);
+        result
+    }
 }
 
 /// The value with these bits, which compiled code or a snapshot had from the machine.
