@@ -32,6 +32,13 @@ fn time_is_charged_to_the_tier_that_spends_it() {
 }
 
 #[test]
+fn the_last_of_many_hot_loops_waits_no_longer_than_the_first() {
+    let mut realm = Realm::new(&engine("cfg-maglev"), ScriptOptions::new().tier_up_after(10)).unwrap();
+    realm.evaluate(&"for (let i = 0; i < 40; i++) ;".repeat(20), "test.js").unwrap();
+    assert_eq!(realm.statistics().loop_entries, 20);
+}
+
+#[test]
 fn a_hot_function_that_is_not_compiled_is_named_with_the_reason() {
     let source = format!(
         "function cold() {{ return Math.max({0}) }}\nfunction wide() {{ return Math.max({0}) }}\n\

@@ -4,7 +4,7 @@
 //! removed. All of them are rebuilt first. Then the frames run from the innermost out, each finishing the call that
 //! it was making with the result of the one before.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shoreline_frontend_js::bytecode::{Instruction, Pc};
 use shoreline_frontend_js::optimise::{FrameLayout, Reason, Resume, Source};
 use shoreline_frontend_js::snapshot::History;
@@ -26,6 +26,8 @@ pub(super) struct Lessons {
     known_from: FxHashMap<Pc, u64>,
     /// The first compilation that knew that its handlers are used.
     catches_from: Option<u64>,
+    /// The loops whose code has once been discarded only because the loop ended.
+    finished_loops: FxHashSet<Pc>,
 }
 
 /// An interpreter frame, ready to go on at `pc`, or to handle what the instruction there has thrown.
@@ -162,6 +164,19 @@ fn script_of<'s>(vm: &Vm, layout: &FrameLayout) -> &'s Script {
     vm.code(layout.function).get().script().expect("only scripts have frames")
 }
 
+/// A function that runs one hot loop after another finds new code after each. That must not lengthen the wait for the
+/// next, so it is not counted, once for each loop. `exit` is where `code` was left.
+fn forgive_finished_loop(code: &Compiled, exit: Pc) {
+    let Script { template, tier, .. } = code.script();
+    if let Some(header) = code.header
+        && let Instruction::LoopHeader { end } = template.code[header.index()]
+        && !(header..end).contains(&exit)
+        && tier.lessons.borrow_mut().finished_loops.insert(header)
+    {
+        tier.discards.set(tier.discards.get() - 1);
+    }
+}
+
 impl Rebuilt<'_> {
     /// Finishes the frame's instruction with the `result` of its call. `second` is that of an iterator's state.
     fn finish(self, instruction: Instruction, result: JsResult, second: Value) -> Resumption {
@@ -257,7 +272,9 @@ impl Vm {
                 }
             }
         }
-        self.discard(code);
+        if self.discard(code) && reason == Some(Reason::Unreached) {
+            forgive_finished_loop(code, frames[0].layout.pc);
+        }
     }
 
     /// A scrambled count, so that the stress mode does not fall into step with a loop.
