@@ -8,8 +8,8 @@ use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 8] =
-    ["scopes", "control", "classes", "private", "protocols", "coroutines", "dynamic", "speculation"];
+const PROGRAMS: [&str; 9] =
+    ["library", "scopes", "control", "classes", "private", "protocols", "coroutines", "dynamic", "speculation"];
 
 fn path(program: &str, extension: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/javascript").join(program).with_extension(extension)
@@ -127,6 +127,23 @@ fn hot_coroutines_are_compiled_and_stay_so() {
             assert!(code.contains("sqrtsd"), "{pipeline}: {source}");
             assert!(realm.statistics().deoptimisations < 8, "{pipeline}: {source}: {:?}", realm.statistics());
         }
+    }
+}
+
+#[test]
+fn code_with_regular_expressions_bigints_and_proxies_stays_compiled() {
+    let source =
+        "const proxy = new Proxy(function () {}, { get: () => 1, apply: () => 2 }), words = new BigUint64Array(2);
+        function f(i) {
+            words[i & 1] = BigInt(i) * 3n;
+            const n = words[0]++ === 0n || !words[1] ? 0 : proxy.x + proxy() + proxy[i];
+            return /a(b)/.exec('ab')[1].length + n + (proxy instanceof Object);
+        }
+        for (let i = 0; i < 2000; i++) f(i)";
+    for pipeline in ["son", "cfg"] {
+        let realm = evaluate(&engine(pipeline), eager().record(true), source);
+        assert!(engine(pipeline).dump_recording(&realm.recording(), Some("f"), DumpFormat::Asm).is_ok());
+        assert!(realm.statistics().deoptimisations < 4, "{:?}", realm.statistics());
     }
 }
 

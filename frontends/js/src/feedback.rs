@@ -27,6 +27,8 @@ impl Seen {
     /// Functions and arrays too.
     pub const OBJECT: Seen = Seen(32);
     pub const SYMBOL: Seen = Seen(64);
+    /// Like a string, it is compared by its contents; but no site that has seen one may take it for a string.
+    pub const BIGINT: Seen = Seen(Seen::STRING.0 | Seen::SYMBOL.0);
     /// Not a kind: int32 operands gave a number that is no int32 (too large, a fraction, NaN or negative zero).
     pub const OVERFLOW: Seen = Seen(128);
 

@@ -36,6 +36,9 @@ pub enum Kind {
     Accessor,
     /// A few values that the runtime keeps together, such as the handlers of a promise.
     Record,
+    /// It lies before `String`, and has its number of digits where that has its length. So one comparison finds the values
+    /// that are equal by their contents, and false if that length is zero.
+    BigInt,
     String,
     Symbol,
     Object,
@@ -49,9 +52,15 @@ pub enum Kind {
     DataView,
     Arguments,
     Error,
-    /// A number, string, boolean or symbol in an object.
+    /// A primitive in an object.
     Wrapper,
     Date,
+    RegExp,
+    RegExpIterator,
+    /// A proxy that is not callable. The others are functions, whose shape has this kind.
+    Proxy,
+    WeakRef,
+    FinalizationRegistry,
     Map,
     Set,
     WeakMap,
@@ -144,6 +153,8 @@ pub mod typed_array {
         Uint32,
         Float32,
         Float64,
+        BigInt64,
+        BigUint64,
     }
 
     impl Element {
@@ -153,8 +164,14 @@ pub mod typed_array {
                 Self::Int8 | Self::Uint8 | Self::Uint8Clamped => 0,
                 Self::Int16 | Self::Uint16 => 1,
                 Self::Int32 | Self::Uint32 | Self::Float32 => 2,
-                Self::Float64 => 3,
+                Self::Float64 | Self::BigInt64 | Self::BigUint64 => 3,
             }
+        }
+
+        /// Whether its elements are BigInts, which compiled code leaves to the runtime.
+        #[inline(always)]
+        pub const fn is_big(self) -> bool {
+            matches!(self, Self::BigInt64 | Self::BigUint64)
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod layout;
 pub mod numerals;
 pub mod optimise;
 mod portable;
+pub mod regexp;
 pub mod snapshot;
 
 pub use compiler::{CompileError, Dialect, Dynamic, Environment, TopLevel, compile, compile_dynamic};

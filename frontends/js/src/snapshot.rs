@@ -92,6 +92,7 @@ pub enum KnownKind {
         data: u64,
         length: u32,
     },
+    BigInt,
     String,
     Symbol,
     Object,

@@ -4,7 +4,7 @@ use shoreline_frontend_js::layout::Kind;
 use shoreline_ir_core::layout::value::{self as encoding, DOUBLE_OFFSET, INT32_TAG, NOT_CELL_MASK};
 
 use crate::heap::{CellType, Gc, Header};
-use crate::objects::{JsString, Object, ShapeId};
+use crate::objects::{JsBigInt, JsString, Object, ShapeId};
 
 /// Any JavaScript value, or the hole that marks an absent element or an uninitialised variable.
 ///
@@ -144,7 +144,9 @@ impl Value {
         if let Some(boolean) = self.as_bool() {
             boolean
         } else if let Some(cell) = self.as_cell() {
-            cell.downcast::<JsString>().is_none_or(|string| !string.is_empty())
+            cell.kind() > Kind::String
+                || cell.downcast::<JsString>().is_some_and(|string| !string.is_empty())
+                || cell.downcast::<JsBigInt>().is_some_and(|bigint| !bigint.is_zero())
         } else {
             self.as_number().is_some_and(|number| number != 0.0 && !number.is_nan())
         }

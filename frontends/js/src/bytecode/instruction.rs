@@ -113,6 +113,8 @@ pub enum Instruction {
     NewObject { dst: Reg, first: Reg, literal: LiteralId },
     /// `dst` = an array of the `count` registers from `first`, some of which may be the hole.
     NewArray { dst: Reg, first: Reg, count: u16 },
+    /// `dst` = a new regular expression of the string `source`, with the bits of [`crate::regexp::Flags`].
+    NewRegExp { dst: Reg, source: ConstantId, flags: u8 },
     /// Appends `src`, which may be the hole, to an array that a literal or a spread is building.
     Append { array: Reg, src: Reg },
     /// `dst` = a closure of `function` over `scope`. `coroutine` is that of its template.
@@ -189,11 +191,13 @@ pub enum BinaryOp {
 pub enum UnaryOp {
     Negate,
     BitNot,
-    /// `ToNumber(src) + 1`.
+    /// `ToNumeric(src) + 1`.
     Increment,
-    /// `ToNumber(src) - 1`.
+    /// `ToNumeric(src) - 1`.
     Decrement,
     ToNumber,
+    /// As `ToNumber`, but a BigInt stays one.
+    ToNumeric,
     /// As in a template string.
     ToString,
     /// Converts an object to a string or symbol, once, for a key that is used twice; leaves primitives alone.
@@ -226,6 +230,8 @@ pub enum Test {
     Boolean,
     Number,
     String,
+    /// A value that is equal to another cell with the same contents.
+    StringOrBigInt,
     /// Anything callable.
     Function,
     /// Any object, functions and arrays included; not `null`.

@@ -25,6 +25,7 @@ impl Instruction {
             | Unsupported { .. }
             | CheckGlobal { .. }
             | DeclareGlobal { .. }
+            | NewRegExp { .. }
             | GetGlobal { .. }
             | NewPrivateName { .. }
             | LoadNewTarget { .. } => smallvec![],
@@ -108,6 +109,7 @@ impl Instruction {
             | GetPrototype { dst, .. }
             | NewObject { dst, .. }
             | NewArray { dst, .. }
+            | NewRegExp { dst, .. }
             | NewClosure { dst, .. }
             | NewClass { dst, .. }
             | Call { dst, .. }

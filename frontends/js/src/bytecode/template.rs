@@ -116,6 +116,8 @@ pub enum FunctionKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Constant {
     Number(#[serde(with = "crate::portable::bits")] f64),
+    /// Decimal digits.
+    BigInt(Box<str>),
     /// UTF-16 code units.
     String(Box<[u16]>),
     /// The array that the tag of a template gets.

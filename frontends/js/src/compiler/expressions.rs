@@ -179,8 +179,8 @@ impl Emitter<'_> {
                     member => this.member(dst, member.to_member_expression()),
                 })
             }
-            Expression::RegExpLiteral(_) => self.unsupported(span, "regular expressions"),
-            Expression::BigIntLiteral(_) => self.unsupported(span, "BigInt"),
+            Expression::RegExpLiteral(literal) => self.regexp(dst, literal),
+            Expression::BigIntLiteral(literal) => self.bigint(dst, literal),
             Expression::TaggedTemplateExpression(tagged) => self.tagged_template(dst, tagged),
             Expression::YieldExpression(expression) => self.yield_expression(dst, expression),
             Expression::AwaitExpression(expression) => {

@@ -8,6 +8,7 @@ use super::places::{Key, is_name};
 use super::scopes::{HOME, ScopeKind};
 use crate::bytecode::{self, BinaryOp, ConstantId, Instruction, LiteralId, Oddball, Reg, UnaryOp};
 use crate::numerals::digits_value;
+use crate::regexp;
 
 /// How many values a literal gathers in registers; it adds the others one at a time.
 const MAX_GATHERED: usize = 24;
@@ -116,6 +117,21 @@ impl Emitter<'_> {
             this.emit(Instruction::Append { array, src });
         });
         self.bind(done);
+    }
+
+    pub fn regexp(&mut self, dst: Reg, literal: &RegExpLiteral) {
+        self.at(literal.span);
+        let flags = regexp::Flags::parse(&literal.regex.flags.to_string()).expect("the parser has checked them");
+        if let Err(message) = regexp::translate(&literal.regex.pattern.text, flags) {
+            self.refuse(message);
+        }
+        let source = self.string(&literal.regex.pattern.text);
+        self.emit(Instruction::NewRegExp { dst, source, flags: flags.0 });
+    }
+
+    pub fn bigint(&mut self, dst: Reg, literal: &BigIntLiteral) {
+        let constant = self.constant(bytecode::Constant::BigInt(literal.value.as_str().into()));
+        self.emit(Instruction::LoadConstant { dst, constant });
     }
 
     pub fn new_object(&mut self, dst: Reg, first: Reg, keys: Vec<ConstantId>) {

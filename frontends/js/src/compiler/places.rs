@@ -282,7 +282,7 @@ impl Emitter<'_> {
         let result = if prefix { current } else { self.temporary() };
         self.at(update.span);
         if !prefix {
-            self.unary(UnaryOp::ToNumber, result, current);
+            self.unary(UnaryOp::ToNumeric, result, current);
         }
         self.unary(op, current, result);
         self.write_place(place, current);

@@ -100,12 +100,12 @@ impl Translator<'_> {
                 return Some(operand);
             }
             _ if seen == Seen::NOTHING => return Some(self.deoptimise(Reason::Unreached)),
-            UnaryOp::ToNumber if number_hint(seen)? == NumberHint::Number => {
+            UnaryOp::ToNumber | UnaryOp::ToNumeric if number_hint(seen)? == NumberHint::Number => {
                 let number = self.numeric(operand, seen);
                 let double = self.check_number(number);
                 return Some(self.tag_double(double));
             }
-            UnaryOp::ToNumber => {
+            UnaryOp::ToNumber | UnaryOp::ToNumeric => {
                 let int = self.check_int(operand);
                 return Some(self.tag_int(int));
             }

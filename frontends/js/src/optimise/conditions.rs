@@ -16,6 +16,10 @@ use crate::snapshot::KnownKind;
 
 const ANYTHING: Seen = Seen(!Seen::OVERFLOW.0);
 
+fn has_contents(kind: &KnownKind) -> bool {
+    matches!(kind, KnownKind::String | KnownKind::BigInt)
+}
+
 impl Translator<'_> {
     /// Whether `value` is one of two oddballs that differ in one bit.
     fn is_either(&mut self, value: Value, first: u64, second: u64) -> Value {
@@ -34,21 +38,31 @@ impl Translator<'_> {
     /// Whether a cell is what `test` asks for.
     fn has_kind(&mut self, cell: Value, test: Test) -> Value {
         let known = self.known_kind(cell).map(|kind| match kind {
+            KnownKind::BigInt => Kind::BigInt,
             KnownKind::String => Kind::String,
             KnownKind::Symbol => Kind::Symbol,
             KnownKind::Closure { .. } | KnownKind::Builtin(_) => Kind::Function,
             _ => Kind::Object,
         });
         let wanted = match test {
-            Test::String => Kind::String,
+            Test::String | Test::StringOrBigInt => Kind::String,
             Test::Function => Kind::Function,
             _ => Kind::Object,
         };
         if let Some(kind) = known {
-            return self.int((kind == wanted || (wanted == Kind::Object && kind > wanted)).into());
+            let matches: bool = match test {
+                Test::Object => kind >= wanted,
+                Test::StringOrBigInt => kind <= wanted,
+                _ => kind == wanted,
+            };
+            return self.int(matches.into());
         }
         let (kind, wanted) = (self.load(cell, KIND), self.int(wanted as i32));
-        self.compare(if test == Test::Object { Opcode::LeU } else { Opcode::Eq }, Type::I32, wanted, kind)
+        match test {
+            Test::Object => self.compare(Opcode::LeU, Type::I32, wanted, kind),
+            Test::StringOrBigInt => self.compare(Opcode::LeU, Type::I32, kind, wanted),
+            _ => self.compare(Opcode::Eq, Type::I32, wanted, kind),
+        }
     }
 
     pub(super) fn require_kind(&mut self, value: Value, test: Test, reason: Reason) {
@@ -75,7 +89,7 @@ impl Translator<'_> {
             Test::Boolean => self.is_either(value, value::FALSE, value::TRUE),
             Test::Number => self.op(Opcode::IsNumber, Type::I32, &[value]),
             Test::Truthy => self.simple_truth(value, seen)?,
-            Test::String | Test::Function | Test::Object => {
+            Test::String | Test::StringOrBigInt | Test::Function | Test::Object => {
                 let is_cell = self.is_cell(value);
                 if self.bits(is_cell)? == 0 { is_cell } else { self.has_kind(value, test) }
             }
@@ -89,7 +103,7 @@ impl Translator<'_> {
         if let Some(bits) = self.bits(value) {
             let truth = match value::as_number(bits) {
                 Some(number) => number != 0.0 && !number.is_nan(),
-                None if is_cell(bits) => (self.known_kind(value)? != KnownKind::String).then_some(true)?,
+                None if is_cell(bits) => (!has_contents(&self.known_kind(value)?)).then_some(true)?,
                 None => bits == value::TRUE,
             };
             return Some(self.int(truth.into()));
@@ -126,7 +140,7 @@ impl Translator<'_> {
                 let holds = this.has_kind(value, test);
                 return decide(this, holds);
             }
-            let is_string = this.has_kind(value, Test::String);
+            let is_string = this.has_kind(value, Test::StringOrBigInt);
             if !seen.any(Seen::STRING) {
                 this.require(is_string, false, Reason::Type);
                 return this.builder.jump(labels[1]);
@@ -212,7 +226,7 @@ impl Translator<'_> {
     fn is_only_itself(&mut self, value: Value) -> bool {
         self.bits(value).is_some_and(|bits| {
             value::as_number(bits).is_none()
-                && (!is_cell(bits) || self.known_kind(value).is_some_and(|kind| kind != KnownKind::String))
+                && (!is_cell(bits) || self.known_kind(value).is_some_and(|kind| !has_contents(&kind)))
         })
     }
 
@@ -267,7 +281,7 @@ impl Translator<'_> {
         Some(self.op(Opcode::Or, Type::I32, &[same, both_nullish]))
     }
 
-    /// Bits decide unless both sides are numbers or both are strings.
+    /// Bits decide unless both sides are numbers, or both are strings or BigInts.
     fn strictly_equal(&mut self, left: Value, right: Value, seen: Seen) -> Value {
         if seen == Seen::STRING {
             [left, right].into_iter().for_each(|side| self.require_string(side));
@@ -284,9 +298,9 @@ impl Translator<'_> {
             let hint = if seen.any(Seen::DOUBLE) { NumberHint::Number } else { NumberHint::Int32 };
             this.compare_numbers(JsOperation::Equal, hint, left, right, NUMBERS)
         });
-        let left_is_string = self.test(Test::String, left, seen);
+        let left_is_string = self.test(Test::StringOrBigInt, left, seen);
         if seen.any(Seen::STRING) {
-            let right_is_string = self.test(Test::String, right, seen);
+            let right_is_string = self.test(Test::StringOrBigInt, right, seen);
             let both_strings = self.op(Opcode::And, Type::I32, &[left_is_string, right_is_string]);
             self.arm(merge, both_strings, true, Likelihood::Unknown, |this| this.strings_equal(left, right));
         } else {

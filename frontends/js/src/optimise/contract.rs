@@ -53,7 +53,7 @@ listed! {
         Random,
         /// `(left, right)`: `+` on any values.
         Add,
-        /// `(left, right)`: `===` on two strings, as 0 or 1.
+        /// `(left, right)`: `===` on two strings or BigInts, as 0 or 1.
         StringsEqual,
         /// `(value, prototype)`: whether that is in the chain of an object, as 0 or 1.
         Inherits,

@@ -35,6 +35,7 @@ fn typed_slot(kind: Element) -> Slot {
         Element::Float32 => of(Type::F32),
         Element::Float64 => of(Type::F64),
         Element::Int32 | Element::Uint32 => of(Type::I32),
+        Element::BigInt64 | Element::BigUint64 => unreachable!("a site that has seen BigInts is generic"),
     }
 }
 

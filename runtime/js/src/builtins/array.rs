@@ -10,7 +10,7 @@ use crate::{JsResult, Value, Vm};
 
 const STATICS: Methods = &[
     ("from", 1, from),
-    ("isArray", 1, |vm, call| Ok(vm.is_array(call.argument(0)).into())),
+    ("isArray", 1, |vm, call| Ok(vm.is_array_or_proxy(call.argument(0))?.into())),
     ("of", 0, |vm, call| {
         let output = instance_of_this(vm, call, Some(call.arguments.len()))?;
         call.arguments.iter().enumerate().try_for_each(|(index, &element)| output.define(vm, index, element))?;

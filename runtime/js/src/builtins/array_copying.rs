@@ -94,7 +94,7 @@ fn concat(vm: &mut Vm, call: &Call) -> JsResult {
     let mut count: usize = 0;
     for &item in std::iter::once(&first).chain(call.arguments) {
         let marker = if item.is_object() { vm.get_keyed(item, vm.names().is_concat_spreadable)? } else { Value::FALSE };
-        if if marker.is_undefined() { vm.is_array(item) } else { marker.is_truthy() } {
+        if if marker.is_undefined() { vm.is_array_or_proxy(item)? } else { marker.is_truthy() } {
             let items = Sequence::new(vm, item)?;
             check_length(vm, count + items.length)?;
             items.copy_to(vm, 0..items.length, output, count)?;
@@ -119,7 +119,7 @@ fn to_spliced(vm: &mut Vm, call: &Call) -> JsResult {
 /// Appends `value` to an output of `count` elements; or, if it is an array and there is `depth` left, its elements.
 #[inline]
 fn append_flattened(vm: &mut Vm, output: Output, count: &mut usize, value: Value, depth: f64) -> JsResult<()> {
-    if depth > 0.0 && vm.is_array(value) {
+    if depth > 0.0 && vm.is_array_or_proxy(value)? {
         let source = Sequence::new(vm, value)?;
         return append_elements(vm, output, count, source, depth - 1.0);
     }

@@ -125,7 +125,7 @@ fn copy_within(vm: &mut Vm, call: &Call) -> JsResult {
 fn fill(vm: &mut Vm, call: &Call) -> JsResult {
     let (target, value) = (Sequence::of(vm, call)?, call.argument(0));
     if let Some(view) = target.value.as_typed_array().filter(|_| typed_array::is_their_method(call)) {
-        let number: f64 = vm.to_number(value)?;
+        let number: f64 = vm.to_element(view.element(), value)?;
         view.fill(vm.to_range(call.argument(1), call.argument(2), target.length)?, number);
         return Ok(target.value);
     }

@@ -25,12 +25,17 @@ pub(super) const METHODS: Methods = &[
     }),
     ("includes", 1, includes),
     ("indexOf", 1, |vm, call| index_of(vm, call, false)),
-    ("join", 1, join),
+    ("join", 1, |vm, call| {
+        let (source, given) = (Sequence::of(vm, call)?, call.argument(0));
+        let separator: Chars = if given.is_undefined() { COMMA } else { vm.to_flat(given)?.chars() };
+        join(vm, source, separator, None)
+    }),
     ("keys", 0, |vm, call| iterator(vm, call, Yields::Keys)),
     ("lastIndexOf", 1, |vm, call| index_of(vm, call, true)),
     ("reduce", 1, |vm, call| reduce(vm, call, false)),
     ("reduceRight", 1, |vm, call| reduce(vm, call, true)),
     ("some", 1, |vm, call| Ok(any(vm, call, true)?.into())),
+    ("toLocaleString", 0, |vm, call| Sequence::of(vm, call).and_then(|source| join(vm, source, COMMA, Some(call)))),
     ("values", 0, |vm, call| iterator(vm, call, Yields::Values)),
 ];
 
@@ -120,20 +125,20 @@ fn reduce(vm: &mut Vm, call: &Call, backwards: bool) -> JsResult {
     total.ok_or_else(|| vm.type_error("Reduce of empty array with no initial value"))
 }
 
-fn join(vm: &mut Vm, call: &Call) -> JsResult {
-    let source = Sequence::of(vm, call)?;
-    let separator =
-        if call.argument(0).is_undefined() { Chars::Latin1(b",") } else { vm.to_flat(call.argument(0))?.chars() };
+const COMMA: Chars = Chars::Latin1(b",");
+
+/// For `toLocaleString`, `localised` is its call, whose arguments go to that method of each element.
+fn join(vm: &mut Vm, source: Sequence, separator: Chars, localised: Option<&Call>) -> JsResult {
     if vm.realm.joining.contains(&source.value) {
         return Ok(vm.names().empty.raw());
     }
     vm.realm.joining.push(source.value);
-    let text = join_elements(vm, source, separator);
+    let text = join_elements(vm, source, separator, localised);
     vm.realm.joining.pop();
     vm.finish_text(&text?)
 }
 
-fn join_elements(vm: &mut Vm, source: Sequence, separator: Chars) -> JsResult<Text> {
+fn join_elements(vm: &mut Vm, source: Sequence, separator: Chars, localised: Option<&Call>) -> JsResult<Text> {
     let mut text = Text::default();
     let mut rest: Range<usize> = 0..source.length;
     while let Some(index) = rest.next() {
@@ -141,7 +146,15 @@ fn join_elements(vm: &mut Vm, source: Sequence, separator: Chars) -> JsResult<Te
             text.push_chars(separator);
         }
         let element = source.get(vm, index)?;
-        let part = if element.is_nullish() { Chars::Latin1(b"") } else { vm.to_flat(element)?.chars() };
+        let part: Chars = match localised {
+            _ if element.is_nullish() => Chars::Latin1(b""),
+            None => vm.to_flat(element)?.chars(),
+            Some(call) => {
+                let method = vm.key("toLocaleString");
+                let text: Value = vm.call_method(element, method, &[call.argument(0), call.argument(1)])?;
+                vm.to_flat(text)?.chars()
+            }
+        };
         // The separators still to come count already, so that a hopeless join fails at once.
         vm.check_string_length(rest.len().saturating_mul(separator.len()).saturating_add(text.len() + part.len()))?;
         text.push_chars(part);

@@ -129,12 +129,12 @@ fn get(vm: &mut Vm, call: &Call) -> JsResult {
         .iter_mut()
         .zip(accessed(vm, call, position, call.argument(1))?)
         .for_each(|(byte, source)| *byte = source.get());
-    Ok(View::decode(element_of(call), bytes))
+    Ok(vm.decode_element(element_of(call), bytes))
 }
 
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let position = position(vm, call)?;
-    let bytes = View::encode(element_of(call), vm.to_number(call.argument(1))?);
+    let bytes = View::encode(element_of(call), vm.to_element(element_of(call), call.argument(1))?);
     accessed(vm, call, position, call.argument(2))?.zip(bytes).for_each(|(target, byte)| target.set(byte));
     Ok(Value::UNDEFINED)
 }

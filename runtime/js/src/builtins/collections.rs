@@ -60,6 +60,9 @@ pub(super) fn install(vm: &mut Vm) {
         for &(name, length, run) in tables.into_iter().flatten() {
             class.prototype.method(vm, name, length, run).scope.set(data);
         }
+        if kind == Kind::Map {
+            class.constructor.method(vm, "groupBy", 2, group_by).scope.set(class.prototype.object.into());
+        }
         if !is_weak(kind) {
             class.constructor.species(vm);
             install_iteration(vm, &class.prototype, kind, data);
@@ -107,12 +110,37 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(table)
 }
 
+/// Whether a program can lose every way to name `value`.
+pub(super) fn can_be_held_weakly(value: Value) -> bool {
+    value.is_object() || value.downcast::<Symbol>().is_some_and(|symbol| !symbol.has_flag(Symbol::REGISTERED))
+}
+
+/// `GroupBy`: a table of arrays, by what `to_key` makes of the callback's results.
+pub(super) fn group(vm: &mut Vm, call: &Call, to_key: fn(&mut Vm, Value) -> JsResult) -> JsResult<Gc<Table>> {
+    let (callback, groups) = (call.function(vm, 1)?, vm.special_object(None, Kind::Map));
+    let mut count: usize = 0;
+    vm.iterate(call.argument(0), |vm, item| {
+        let key: Value = vm.call(callback, Value::UNDEFINED, &[item, count.into()]).and_then(|key| to_key(vm, key))?;
+        count += 1;
+        if let Some(members) = vm.table_get(groups, key).and_then(Value::as_dense) {
+            return vm.push(members, item);
+        }
+        let members = vm.new_array(&[item]);
+        vm.table_set(groups, key, Some(members.into()))
+    })?;
+    Ok(groups)
+}
+
+/// `Map.groupBy`, which remembers the prototype of maps.
+fn group_by(vm: &mut Vm, call: &Call) -> JsResult {
+    let groups: Gc<Table> = group(vm, call, |_, key| Ok(key))?;
+    vm.change_prototype(groups.object(), call.data().as_object());
+    Ok(groups.into())
+}
+
 fn insert(vm: &mut Vm, call: &Call, value: Option<Value>) -> JsResult {
     let (table, key) = (this(vm, call)?, call.argument(0));
-    if is_weak(table.kind())
-        && !key.is_object()
-        && key.downcast::<Symbol>().is_none_or(|symbol| symbol.has_flag(Symbol::REGISTERED))
-    {
+    if is_weak(table.kind()) && !can_be_held_weakly(key) {
         let place = if value.is_some() { "as weak map key" } else { "in weak set" };
         return Err(vm.type_error(format_args!("Invalid value used {place}")));
     }

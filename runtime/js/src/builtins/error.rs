@@ -40,7 +40,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = call.instance_prototype(vm)?;
     let message = if call.argument(0).is_undefined() { None } else { Some(vm.to_string(call.argument(0))?.into()) };
     let error = vm.error_object(prototype, message, call.new_target);
-    if call.argument(1).as_object().is_some_and(|options| vm.has_property(options, vm.names().cause)) {
+    if call.argument(1).is_object() && vm.contains(call.argument(1), vm.names().cause.raw())? {
         let cause = vm.get(call.argument(1), vm.names().cause)?;
         vm.add_slot(error, vm.names().cause, cause, Attributes::HIDDEN);
     }

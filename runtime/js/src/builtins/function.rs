@@ -69,13 +69,12 @@ const BOUND_ARGUMENTS: usize = 4;
 
 fn bind(vm: &mut Vm, call: &Call) -> JsResult {
     let target = call.this.as_function().ok_or_else(|| vm.type_error("Bind must be called on a function"))?;
-    let prototype = vm.prototype_of(target.object());
+    let prototype = vm.get_prototype(target.object())?;
     let (length, name) = if target.shape().is_new_closure() && vm.bound_target(call.this).is_none() {
         (Value::int(target.code().length().into()), Value::HOLE)
     } else {
-        let length = vm
-            .own_property(target.object(), vm.names().length)
-            .map_or(Ok(Value::NAN), |own| vm.read(own, call.this))?;
+        let has_length: bool = vm.get_own_property(target.object(), vm.names().length)?.is_some();
+        let length: Value = if has_length { vm.get(call.this, vm.names().length)? } else { Value::NAN };
         (length, vm.get_keyed(call.this, vm.names().name)?)
     };
     let length: f64 = (length.as_number().unwrap_or(0.0).trunc() - call.rest(1).len() as f64).max(0.0) + 0.0;

@@ -4,7 +4,7 @@ use shoreline_ir_core::layout::value::to_int32;
 
 use super::{Methods, Namespace};
 use crate::error::ErrorType;
-use crate::objects::{Call, Text};
+use crate::objects::{Call, Chars, Text};
 use crate::operations::{decimal_prefix, digits_value, is_whitespace};
 use crate::{JsResult, Value, Vm};
 
@@ -16,10 +16,12 @@ const METHODS: Methods = &[
     ("decodeURIComponent", 1, |vm, call| decode(vm, call, "")),
     ("encodeURI", 1, |vm, call| encode(vm, call, URI_RESERVED)),
     ("encodeURIComponent", 1, |vm, call| encode(vm, call, "")),
+    ("escape", 1, escape),
     ("isFinite", 1, |vm, call| Ok(vm.to_number(call.argument(0))?.is_finite().into())),
     ("isNaN", 1, |vm, call| Ok(vm.to_number(call.argument(0))?.is_nan().into())),
     ("parseFloat", 1, |vm, call| parse_float(vm, call.argument(0))),
     ("parseInt", 2, |vm, call| parse_int(vm, call.argument(0), call.argument(1))),
+    ("unescape", 1, unescape),
 ];
 
 pub(super) fn install(vm: &mut Vm) {
@@ -75,19 +77,56 @@ fn encode(vm: &mut Vm, call: &Call, kept: &str) -> JsResult {
     vm.finish_text(&text)
 }
 
+/// The number that `digits` hexadecimal digits spell after `prefix`, at `index`.
+fn escape_at(chars: Chars, index: usize, prefix: &[u8], digits: usize) -> Option<u16> {
+    let digit = |offset: usize| char::from_u32(chars.get(index + prefix.len() + offset)?.into())?.to_digit(16);
+    chars.matches_at(index, Chars::Latin1(prefix)).then_some(())?;
+    (0..digits).try_fold(0, |high: u16, offset| Some(high << 4 | digit(offset)? as u16))
+}
+
+/// The character whose UTF-8 is escaped at `index`.
+fn escaped_character(chars: Chars, index: usize) -> Option<char> {
+    let byte = |position: usize| Some(escape_at(chars, index + 3 * position, b"%", 2)? as u8);
+    let bytes: Vec<u8> = (0..byte(0)?.leading_ones().max(1) as usize).map(byte).collect::<Option<_>>()?;
+    str::from_utf8(&bytes).ok()?.chars().next()
+}
+
 fn decode(vm: &mut Vm, call: &Call, kept: &str) -> JsResult {
-    let source = vm.to_text(call.argument(0))?;
-    let mut pieces = source.split('%');
-    let start = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    let bytes = pieces.try_fold(start, |mut bytes, piece| {
-        match digits_value(piece.get(..2)?, 16)? as u8 {
-            byte if kept.contains(char::from(byte)) => bytes.extend(b"%".iter().chain(piece.as_bytes())),
-            byte => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
+    let (source, mut text, mut copied) = (vm.to_flat(call.argument(0))?.chars(), Text::default(), 0);
+    while let Some(index) = source.find(Chars::Latin1(b"%"), copied) {
+        let character: char =
+            escaped_character(source, index).ok_or_else(|| vm.throw_error(ErrorType::Uri, "URI malformed"))?;
+        text.push_chars(source.slice(copied..index));
+        copied = index + 3 * character.len_utf8();
+        if kept.contains(character) {
+            text.push_chars(source.slice(index..copied));
+        } else {
+            text.push_str(character.encode_utf8(&mut [0; 4]));
         }
-        Some(bytes)
-    });
-    match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
-        Some(text) => Ok(vm.new_string(&text)),
-        None => Err(vm.throw_error(ErrorType::Uri, "URI malformed")),
     }
+    text.push_chars(source.slice(copied..source.len()));
+    vm.finish_text(&text)
+}
+
+fn escape(vm: &mut Vm, call: &Call) -> JsResult {
+    let mut text = Text::default();
+    for unit in vm.to_flat(call.argument(0))?.chars().units() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() || b"@*_+-./".contains(&byte) => text.push(unit),
+            Ok(byte) => text.push_str(&format!("%{byte:02X}")),
+            Err(_) => text.push_str(&format!("%u{unit:04X}")),
+        }
+    }
+    vm.finish_text(&text)
+}
+
+fn unescape(vm: &mut Vm, call: &Call) -> JsResult {
+    let (source, mut text, mut index) = (vm.to_flat(call.argument(0))?.chars(), Text::default(), 0);
+    while let Some(plain) = source.get(index) {
+        let long: Option<(u16, usize)> = escape_at(source, index, b"%u", 4).map(|unit| (unit, 6));
+        let (unit, length) = long.or_else(|| Some((escape_at(source, index, b"%", 2)?, 3))).unwrap_or((plain, 1));
+        text.push(unit);
+        index += length;
+    }
+    vm.finish_text(&text)
 }

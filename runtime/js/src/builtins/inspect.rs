@@ -4,6 +4,7 @@ use shoreline_frontend_js::layout::Kind;
 
 use super::inspect_layout::{Listing, MAX_ITEMS, quote, quote_lines};
 use super::object::builtin_tag;
+use super::{date, regexp};
 use crate::heap::Gc;
 use crate::objects::{ArrayBuffer, Attributes, Key, Object, Own, Table, View, Wrapper};
 use crate::operations::{BuiltinIterator, Yields};
@@ -63,7 +64,14 @@ impl Inspector<'_> {
         2 * self.open.len()
     }
 
-    fn value(&mut self, value: Value) -> JsResult<String> {
+    fn value(&mut self, mut value: Value) -> JsResult<String> {
+        // A proxy is shown as its target, and its traps are not asked.
+        while let Some(proxy) = value.as_proxy() {
+            value = proxy.target.get();
+            if value == Value::NULL {
+                return Ok("<Revoked Proxy>".into());
+            }
+        }
         if let Some(string) = value.as_string() {
             return Ok(quote_lines(self.vm.flatten(string).chars(), self.indentation()));
         }
@@ -138,8 +146,11 @@ impl Inspector<'_> {
             listing.base = format!("<ref *{number}> {}", listing.base).trim_end().into();
         }
         if listing.closing == "]" {
-            let is_number =
-                |index| self.vm.own_property(object, Key::from_index(index)).is_some_and(|own| own.value.is_number());
+            let is_number = |index| {
+                self.vm
+                    .own_property(object, Key::from_index(index))
+                    .is_some_and(|own| own.value.is_number() || own.value.as_bigint().is_some())
+            };
             listing.numeric = (0..listing.items.len() as u32).all(is_number);
         }
         Ok(listing.arrange(self.indentation(), self.latest_depth - depth))
@@ -166,9 +177,13 @@ impl Inspector<'_> {
             Kind::Wrapper => {
                 let primitive =
                     object.downcast::<Wrapper>().map_or(Value::UNDEFINED, |wrapper| wrapper.primitive.get());
-                based(format!("[{}: {}]", if kind == "Object" { "Symbol" } else { kind }, self.value(primitive)?))
+                let other: &str = if primitive.as_bigint().is_some() { "BigInt" } else { "Symbol" };
+                based(format!("[{}: {}]", if kind == "Object" { other } else { kind }, self.value(primitive)?))
             }
-            Kind::Date => return Err(self.vm.unsupported("showing a `Date`")),
+            Kind::Date | Kind::RegExp => {
+                let prefix: String = if title.is(kind) { String::new() } else { title.prefix(kind, "") };
+                based(prefix + &regexp::literal(object).unwrap_or_else(|| date::shown(object.into())))
+            }
             Kind::Iterator => match table_iterator(object) {
                 Some(iterator) if iterator.yields() == Yields::Entries => {
                     braced(title.tag.replace("Iterator", "Entries"))

@@ -9,7 +9,6 @@ pub(super) fn install(vm: &mut Vm) {
     let base = Namespace::new(vm.new_object(), "Iterator.prototype");
     let itself = base.function(vm, "[Symbol.iterator]", 0, |_, call| Ok(call.this), false);
     base.iterable_by(vm, itself.into());
-    super::missing::methods(vm, &base, "drop every filter find flatMap forEach map reduce some take toArray");
 
     for iterated in Iterated::ALL {
         let name: String = format!("{iterated:?} Iterator");

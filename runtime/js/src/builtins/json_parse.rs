@@ -1,7 +1,7 @@
 //! `JSON.parse`, straight from code units to the heap.
 
 use crate::error::ErrorType;
-use crate::objects::{Call, Chars, Key, Text};
+use crate::objects::{Attributes, Call, Chars, Key, Own, Text};
 use crate::operations::digits_value;
 use crate::{JsResult, Thrown, Value, Vm};
 
@@ -31,12 +31,12 @@ fn revive(vm: &mut Vm, holder: Value, key: Key, reviver: Value) -> JsResult {
             if revived.is_undefined() {
                 return vm.delete(value, key.raw(), false).map(drop);
             }
-            vm.create_property(object, key, revived).or_else(|thrown| vm.catch(thrown).map(drop))
+            vm.define_own(object, key, &Own { value: revived, attributes: Attributes::PLAIN }.into()).map(drop)
         };
-        if vm.is_array(value) {
+        if vm.is_array_or_proxy(value)? {
             (0..vm.length_of(value)?).try_for_each(|index| revise(vm, Key::from_index(index as u32)))?;
         } else {
-            vm.enumerable_names(object).try_for_each(|key| revise(vm, key))?;
+            vm.enumerable_names(object)?.try_for_each(|key| revise(vm, key))?;
         }
     }
     let key = vm.key_value(key);

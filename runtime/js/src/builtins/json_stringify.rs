@@ -19,7 +19,11 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 pub(super) fn stringify(vm: &mut Vm, value: Value, replacer: Value, space: Value) -> JsResult {
-    let allowed = if vm.is_array(replacer) { Some(allowed_keys(vm, replacer)?) } else { None };
+    let allowed = if !replacer.is_function() && vm.is_array_or_proxy(replacer)? {
+        Some(allowed_keys(vm, replacer)?)
+    } else {
+        None
+    };
     let space = unwrap(vm, space)?;
     let gap = match space.as_string() {
         Some(gap) => vm.flatten(gap).chars().units().take(10).collect(),
@@ -52,12 +56,12 @@ fn primitive_in(value: Value) -> Option<Value> {
     value.downcast::<Wrapper>().filter(|wrapper| wrapper.kind() == Kind::Wrapper).map(|wrapper| wrapper.primitive.get())
 }
 
-/// The number, string or boolean in a wrapper; any other value as it is.
+/// The primitive, unless it is a symbol, in a wrapper; any other value as it is.
 fn unwrap(vm: &mut Vm, value: Value) -> JsResult {
     Ok(match primitive_in(value) {
         Some(primitive) if primitive.is_number() => vm.to_number(value)?.into(),
         Some(primitive) if primitive.as_string().is_some() => vm.to_string(value)?.into(),
-        Some(primitive) if primitive.as_bool().is_some() => primitive,
+        Some(primitive) if primitive.as_bool().is_some() || primitive.as_bigint().is_some() => primitive,
         _ => value,
     })
 }
@@ -75,7 +79,8 @@ impl Writer {
     /// What to write for a property, if anything.
     fn prepare(&mut self, vm: &mut Vm, holder: Gc<Object>, key: Key) -> JsResult<Option<Value>> {
         let mut value = vm.get_keyed(holder.into(), key)?;
-        let convert = if value.is_object() { vm.get_keyed(value, vm.names().to_json)? } else { Value::UNDEFINED };
+        let has_methods: bool = value.is_object() || value.as_bigint().is_some();
+        let convert = if has_methods { vm.get_keyed(value, vm.names().to_json)? } else { Value::UNDEFINED };
         if convert.is_function() {
             let key = vm.key_value(key);
             value = vm.call(convert, value, &[key])?;
@@ -95,6 +100,7 @@ impl Writer {
                 format_number(number, |text| self.text.push_chars(Chars::Latin1(text)))
             }
             (_, Some(_)) => self.text.push_str("null"),
+            _ if value.as_bigint().is_some() => return Err(vm.type_error("Do not know how to serialize a BigInt")),
             _ => match vm.to_flat(value)? {
                 string if value.as_string().is_some() => self.quote(string.chars()),
                 keyword => self.text.push_chars(keyword.chars()),
@@ -108,7 +114,7 @@ impl Writer {
         if !self.open.insert(object) {
             return Err(vm.type_error("Converting circular structure to JSON"));
         }
-        let is_array = vm.is_array(object.into());
+        let is_array = vm.is_array_or_proxy(object.into())?;
         self.text.push_str(if is_array { "[" } else { "{" });
         let start = self.text.len();
         if is_array {
@@ -123,7 +129,7 @@ impl Writer {
         } else if let Some(allowed) = self.allowed {
             allowed.values().try_for_each(|key| self.member(vm, object, Key::from_constant(key), start))?;
         } else {
-            vm.enumerable_names(object).try_for_each(|key| self.member(vm, object, key, start))?;
+            vm.enumerable_names(object)?.try_for_each(|key| self.member(vm, object, key, start))?;
         }
         self.open.remove(&object);
         if self.text.len() > start {

@@ -9,60 +9,24 @@ use crate::{JsResult, Value, Vm};
 /// Constructors, with their static methods.
 const CLASSES: &[(&str, &str)] = &[
     ("AbortController", ""),
-    ("BigInt", "asIntN asUintN"),
-    ("BigInt64Array", "from of"),
-    ("BigUint64Array", "from of"),
     ("Blob", ""),
     ("Buffer", "alloc allocUnsafe byteLength compare concat from isBuffer"),
     ("Event", ""),
     ("EventTarget", ""),
-    ("FinalizationRegistry", ""),
-    ("Iterator", "from"),
     ("MessageChannel", ""),
-    ("Proxy", "revocable"),
-    ("RegExp", ""),
-    ("SharedArrayBuffer", ""),
     ("TextDecoder", ""),
     ("TextEncoder", ""),
     ("URL", ""),
     ("URLSearchParams", ""),
-    ("WeakRef", ""),
 ];
 
 /// An object's path, the methods that it lacks, and the other properties that it lacks.
 const MEMBERS: &[(&str, &str, &str)] = &[
     (
         "",
-        "atob btoa clearImmediate clearInterval clearTimeout escape fetch setImmediate setInterval \
-         setTimeout structuredClone unescape",
-        "Atomics Intl WebAssembly crypto",
-    ),
-    ("Array", "fromAsync", ""),
-    ("Array.prototype", "toLocaleString", ""),
-    ("ArrayBuffer.prototype", "resize transfer transferToFixedLength", "detached maxByteLength resizable"),
-    ("DataView.prototype", "getBigInt64 getBigUint64 setBigInt64 setBigUint64", ""),
-    ("Date", "UTC parse", ""),
-    (
-        "Date.prototype",
-        "getDate getDay getFullYear getHours getMilliseconds getMinutes getMonth getSeconds getTimezoneOffset \
-         getUTCDate getUTCDay getUTCFullYear getUTCHours getUTCMilliseconds getUTCMinutes getUTCMonth getUTCSeconds \
-         getYear setDate setFullYear setHours setMilliseconds setMinutes setMonth setSeconds setTime setUTCDate \
-         setUTCFullYear setUTCHours setUTCMilliseconds setUTCMinutes setUTCMonth setUTCSeconds setYear toDateString \
-         toGMTString toISOString toJSON toLocaleDateString toLocaleString toLocaleTimeString toString toTimeString \
-         toUTCString",
-        "",
-    ),
-    ("Map", "groupBy", ""),
-    ("Object", "groupBy", ""),
-    ("Object.prototype", "__lookupGetter__ __lookupSetter__", ""),
-    ("Reflect", "defineProperty isExtensible preventExtensions setPrototypeOf", ""),
-    ("Set.prototype", "difference intersection isDisjointFrom isSubsetOf isSupersetOf symmetricDifference union", ""),
-    ("String", "raw", ""),
-    (
-        "String.prototype",
-        "anchor big blink bold fixed fontcolor fontsize isWellFormed italics link match matchAll normalize search \
-         small strike sub sup toWellFormed",
-        "",
+        "atob btoa clearImmediate clearInterval clearTimeout fetch setImmediate setInterval \
+         setTimeout structuredClone",
+        "crypto",
     ),
     ("console", "clear count countReset dir dirxml group groupCollapsed groupEnd table timeLog trace", ""),
     ("performance", "clearMarks clearMeasures getEntries getEntriesByName mark measure timerify", "timeOrigin"),

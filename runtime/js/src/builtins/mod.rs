@@ -8,6 +8,7 @@ mod array_copying;
 mod array_mutation;
 mod array_reading;
 mod async_from_sync;
+mod bigint;
 mod buffer;
 mod collections;
 mod console;
@@ -22,6 +23,7 @@ mod inspect_layout;
 mod iterator;
 mod json_parse;
 mod json_stringify;
+mod later;
 mod math;
 mod missing;
 mod modules;
@@ -32,13 +34,17 @@ mod promise;
 mod promise_combinators;
 mod realm;
 mod reflect;
+mod regexp;
 mod sequence;
 mod sort;
 mod stack_trace;
 mod string;
+mod string_patterns;
+mod string_unicode;
 mod symbol;
 mod typed_array;
 mod typed_array_methods;
+mod weak;
 
 pub use modules::Role;
 pub(crate) use modules::run_file;
@@ -280,10 +286,13 @@ pub(crate) fn install(vm: &mut Vm) {
         string::install,
         global::install,
         number::install,
+        bigint::install,
+        regexp::install,
         math::install,
         buffer::install,
         typed_array::install,
         collections::install,
+        weak::install,
         json_stringify::install,
         date::install,
         promise::install,

@@ -1,5 +1,8 @@
 //! `Number`, and its ways of formatting.
 
+use num_traits::ToPrimitive;
+
+use super::string_unicode::require_default_locale;
 use super::{Class, Methods, Namespace};
 use crate::objects::Call;
 use crate::{JsResult, Value, Vm};
@@ -42,8 +45,9 @@ const METHODS: Methods = &[
 
 pub(super) fn install(vm: &mut Vm) {
     let class = Class::of_primitives(vm, "Number", Value::int(0), |vm, call| {
-        let number = call.arguments.first().map_or(Ok(0.0), |&value| vm.to_number(value))?;
-        call.wrap_if_new(vm, number.into())
+        let numeric: Value = call.arguments.first().map_or(Ok(Value::int(0)), |&value| vm.to_numeric(value))?;
+        let rounded: Option<f64> = numeric.as_bigint().and_then(|bigint| bigint.to_big().to_f64());
+        call.wrap_if_new(vm, rounded.map_or(numeric, Value::number))
     });
     vm.realm.intrinsics.prototypes.number = Some(class.prototype.object);
     class.constructor.methods(vm, STATICS);
@@ -190,18 +194,23 @@ fn in_radix(magnitude: f64, radix: u32) -> String {
     with_point(&text, digits.len())
 }
 
+/// With a comma between the thousands.
+pub(super) fn grouped(digits: &str) -> String {
+    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
+}
+
 /// As in the locale `en-US`.
 fn to_locale_string(vm: &mut Vm, call: &Call) -> JsResult {
     let number = this(vm, call)?;
-    if !call.arguments.is_empty() || !(0.0..MAX_SAFE_INTEGER).contains(&number.abs()) {
-        return Err(vm.unsupported("`toLocaleString` with a locale or on a huge number"));
+    require_default_locale(vm, call, call.arguments)?;
+    if !number.is_finite() {
+        return Ok(vm.new_string(&number.to_string().replace("inf", "∞")));
     }
     // Unlike `toFixed`, it rounds the shortest decimal form.
     let shortest = number.abs().to_string();
     let (whole, fraction) = shortest.split_once('.').unwrap_or((&shortest, ""));
     let digits = drop_digits(&format!("{whole}{fraction:0<4}"), fraction.len().max(4) - 3);
     let (whole, fraction) = digits.split_at(digits.len() - 3);
-    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    let text = format!("{}{}.{fraction}", if number.is_sign_negative() { "-" } else { "" }, groups.join(","));
+    let text = format!("{}{}.{fraction}", if number.is_sign_negative() { "-" } else { "" }, grouped(whole));
     Ok(vm.new_string(text.trim_end_matches('0').trim_end_matches('.')))
 }

@@ -22,14 +22,21 @@ const STATICS: Methods = &[
     ("getOwnPropertyNames", 1, |vm, call| own_keys(vm, call, Key::is_string)),
     ("getOwnPropertySymbols", 1, |vm, call| own_keys(vm, call, |key| key.symbol().is_some())),
     ("getPrototypeOf", 1, |vm, call| prototype_of(vm, call.argument(0))),
+    ("groupBy", 2, |vm, call| {
+        let groups = vm.object_inheriting(None);
+        for (key, members) in super::collections::group(vm, call, |vm, key| Ok(vm.to_key(key)?.raw()))?.entries() {
+            vm.create_property(groups, Key::from_constant(key), members)?;
+        }
+        Ok(groups.into())
+    }),
     ("hasOwn", 2, |vm, call| Ok(own(vm, call.argument(0), call.argument(1))?.is_some().into())),
     ("is", 2, |vm, call| Ok(vm.same_value(call.argument(0), call.argument(1)).into())),
-    ("isExtensible", 1, |vm, call| Ok(is_extensible(vm, call.argument(0)).into())),
-    ("isFrozen", 1, |vm, call| Ok(lacks(vm, call, Attributes::HIDDEN).into())),
-    ("isSealed", 1, |vm, call| Ok(lacks(vm, call, Attributes::CONFIGURABLE).into())),
+    ("isExtensible", 1, |vm, call| Ok(is_extensible(vm, call.argument(0))?.into())),
+    ("isFrozen", 1, |vm, call| Ok(lacks(vm, call, Attributes::HIDDEN)?.into())),
+    ("isSealed", 1, |vm, call| Ok(lacks(vm, call, Attributes::CONFIGURABLE)?.into())),
     ("keys", 1, |vm, call| enumerate(vm, call, Yields::Keys)),
     ("preventExtensions", 1, |vm, call| {
-        call.argument(0).as_object().into_iter().for_each(|object| vm.prevent_extensions(object));
+        call.argument(0).as_object().into_iter().try_for_each(|object| prevent_extensions(vm, object))?;
         Ok(call.argument(0))
     }),
     ("seal", 1, |vm, call| restrict(vm, call, false)),
@@ -41,7 +48,8 @@ const METHODS: Methods = &[
     ("hasOwnProperty", 1, |vm, call| Ok(own_of_this(vm, call)?.is_some().into())),
     ("isPrototypeOf", 1, |vm, call| {
         let Some(object) = call.argument(0).as_object() else { return Ok(Value::FALSE) };
-        call.coercible_this(vm).map(|this| vm.inherits_from(object, this).into())
+        let this: Value = call.coercible_this(vm)?;
+        Ok(vm.has_in_chain(object, this)?.into())
     }),
     ("propertyIsEnumerable", 1, |vm, call| {
         Ok(own_of_this(vm, call)?.is_some_and(|own| own.is(Attributes::ENUMERABLE)).into())
@@ -51,6 +59,8 @@ const METHODS: Methods = &[
     ("valueOf", 0, |vm, call| Ok(vm.to_object(call.this)?.into())),
     ("__defineGetter__", 2, |vm, call| define_half(vm, call, PropertyKind::Getter)),
     ("__defineSetter__", 2, |vm, call| define_half(vm, call, PropertyKind::Setter)),
+    ("__lookupGetter__", 1, |vm, call| Ok(inherited(vm, call)?.getter.unwrap_or(Value::UNDEFINED))),
+    ("__lookupSetter__", 1, |vm, call| Ok(inherited(vm, call)?.setter.unwrap_or(Value::UNDEFINED))),
 ];
 
 pub(super) fn install(vm: &mut Vm) {
@@ -70,22 +80,33 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn own(vm: &mut Vm, target: Value, key: Value) -> JsResult<Option<Own>> {
     let (object, key) = (vm.to_object(target)?, vm.to_key(key)?);
-    Ok(vm.own_property(object, key))
+    vm.get_own_property(object, key)
 }
 
 /// Unlike the static functions, the methods convert the key first.
 fn own_of_this(vm: &mut Vm, call: &Call) -> JsResult<Option<Own>> {
     let (key, object) = (vm.to_key(call.argument(0))?, vm.to_object(call.this)?);
-    Ok(vm.own_property(object, key))
+    vm.get_own_property(object, key)
 }
 
 pub(super) fn prototype_of(vm: &mut Vm, value: Value) -> JsResult {
     let object = vm.to_object(value)?;
-    let prototype = vm.prototype_of(object);
-    Ok(prototype.map_or(Value::NULL, Gc::value))
+    Ok(vm.get_prototype(object)?.map_or(Value::NULL, Gc::value))
 }
 
-fn to_prototype(vm: &mut Vm, value: Value) -> JsResult<Option<Gc<Object>>> {
+/// The nearest property of `this` that the argument names.
+fn inherited(vm: &mut Vm, call: &Call) -> JsResult<Descriptor> {
+    let (mut next, key, mut proxies) = (Some(vm.to_object(call.this)?), vm.to_key(call.argument(0))?, 0);
+    while let Some(object) = next {
+        if let Some(own) = vm.get_own_property(object, key)? {
+            return Ok(own.into());
+        }
+        next = vm.next_in_chain(object, &mut proxies)?;
+    }
+    Ok(Descriptor::default())
+}
+
+pub(super) fn to_prototype(vm: &mut Vm, value: Value) -> JsResult<Option<Gc<Object>>> {
     if value.is_object() || value == Value::NULL {
         return Ok(value.as_object());
     }
@@ -93,7 +114,7 @@ fn to_prototype(vm: &mut Vm, value: Value) -> JsResult<Option<Gc<Object>>> {
     Err(vm.type_error(format_args!("Object prototype may only be an Object or null: {value}")))
 }
 
-pub(super) fn set_prototype_of(vm: &mut Vm, call: &Call) -> JsResult {
+fn set_prototype_of(vm: &mut Vm, call: &Call) -> JsResult {
     let (object, prototype) = (vm.to_object(call.argument(0))?, to_prototype(vm, call.argument(1))?);
     vm.set_prototype(object, prototype)?;
     Ok(call.argument(0))
@@ -145,7 +166,7 @@ fn enumerate(vm: &mut Vm, call: &Call, yields: Yields) -> JsResult {
 
 pub(super) fn own_keys(vm: &mut Vm, call: &Call, wanted: fn(Key) -> bool) -> JsResult {
     let (object, list) = (vm.to_object(call.argument(0))?, vm.new_array(&[]));
-    for key in vm.key_list(object, wanted) {
+    for key in vm.key_list(object, wanted)? {
         let key = vm.key_value(key);
         vm.push(list, key)?;
     }
@@ -171,63 +192,25 @@ fn from_entries(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(object.into())
 }
 
-fn to_descriptor(vm: &mut Vm, value: Value) -> JsResult<Descriptor> {
-    let Some(object) = value.as_object() else {
-        let value = vm.describe(value);
-        return Err(vm.type_error(format_args!("Property description must be an object: {value}")));
-    };
-    let names = vm.names();
-    let keys = [names.enumerable, names.configurable, names.value, names.writable, names.get, names.set];
-    let mut fields: [Option<Value>; 6] = [None; 6];
-    for (field, key) in fields.iter_mut().zip(keys) {
-        *field = vm.has_property(object, key).then(|| vm.get(value, key)).transpose()?;
-        if let Some(function) = field.filter(|function| !function.is_function() && !function.is_undefined())
-            && [vm.names().get, vm.names().set].contains(&key)
-        {
-            let (role, function) = (if key == vm.names().get { "Getter" } else { "Setter" }, vm.describe(function));
-            return Err(vm.type_error(format_args!("{role} must be a function: {function}")));
-        }
-    }
-    let [enumerable, configurable, value, writable, getter, setter] = fields;
-    let [enumerable, configurable, writable] = [enumerable, configurable, writable].map(|it| it.map(Value::is_truthy));
-    let descriptor = Descriptor { value, getter, setter, writable, enumerable, configurable };
-    if descriptor.is_accessor() && descriptor.is_data() {
-        let problem = "Cannot both specify accessors and a value or writable attribute";
-        return Err(vm.type_error(format_args!("Invalid property descriptor. {problem}")));
-    }
-    Ok(descriptor)
-}
-
-fn from_descriptor(vm: &mut Vm, own: Own) -> Value {
-    let names = vm.names();
-    let [first, second] = match own.accessor() {
-        Some(accessor) => [(names.get, accessor.getter.get()), (names.set, accessor.setter.get())],
-        None => [(names.value, own.value), (names.writable, own.is(Attributes::WRITABLE).into())],
-    };
-    let enumerable = (names.enumerable, own.is(Attributes::ENUMERABLE).into());
-    let configurable = (names.configurable, own.is(Attributes::CONFIGURABLE).into());
-    vm.object_with(&[first, second, enumerable, configurable]).into()
-}
-
 pub(super) fn own_descriptor(vm: &mut Vm, call: &Call) -> JsResult {
-    Ok(own(vm, call.argument(0), call.argument(1))?.map_or(Value::UNDEFINED, |own| from_descriptor(vm, own)))
+    Ok(own(vm, call.argument(0), call.argument(1))?.map_or(Value::UNDEFINED, |own| vm.descriptor_object(&own.into())))
 }
 
 fn own_descriptors(vm: &mut Vm, call: &Call) -> JsResult {
     let (object, descriptors) = (vm.to_object(call.argument(0))?, vm.new_object());
-    for key in vm.key_list(object, Key::is_public) {
-        if let Some(own) = vm.own_property(object, key) {
-            let descriptor = from_descriptor(vm, own);
+    for key in vm.key_list(object, Key::is_public)? {
+        if let Some(own) = vm.get_own_property(object, key)? {
+            let descriptor = vm.descriptor_object(&own.into());
             vm.create_property(descriptors, key, descriptor)?;
         }
     }
     Ok(descriptors.into())
 }
 
-pub(super) fn define_property(vm: &mut Vm, call: &Call) -> JsResult {
+fn define_property(vm: &mut Vm, call: &Call) -> JsResult {
     let object =
         call.argument(0).as_object().ok_or_else(|| vm.type_error("Object.defineProperty called on non-object"))?;
-    let (key, descriptor) = (vm.to_key(call.argument(1))?, to_descriptor(vm, call.argument(2))?);
+    let (key, descriptor) = (vm.to_key(call.argument(1))?, vm.to_descriptor(call.argument(2))?);
     vm.define_property(object, key, &descriptor)?;
     Ok(object.into())
 }
@@ -239,7 +222,7 @@ fn define_properties(vm: &mut Vm, target: Value, descriptors: Value) -> JsResult
     let (mut list, roots): (Vec<(Key, Descriptor)>, _) = (Vec::new(), vm.new_array(&[]));
     vm.each_enumerable(descriptors, Key::is_public, |vm, key| {
         let descriptor = vm.get(descriptors.into(), key)?;
-        let descriptor = to_descriptor(vm, descriptor)?;
+        let descriptor = vm.to_descriptor(descriptor)?;
         let mentioned =
             [Some(key.raw()), descriptor.value, descriptor.getter, descriptor.setter].map(Option::unwrap_or_default);
         let mentioned = vm.new_array(&mentioned);
@@ -263,24 +246,39 @@ fn restrict(vm: &mut Vm, call: &Call, freeze: bool) -> JsResult {
         let verb = if freeze { "freeze" } else { "seal" };
         return Err(vm.type_error(format_args!("Cannot {verb} array buffer views with elements")));
     }
-    vm.prevent_extensions(object);
-    for key in vm.key_list(object, Key::is_public) {
-        let is_data = vm.own_property(object, key).is_some_and(|own| own.accessor().is_none());
-        let writable = (freeze && is_data).then_some(false);
+    prevent_extensions(vm, object)?;
+    for key in vm.key_list(object, Key::is_public)? {
+        let mut writable: Option<bool> = None;
+        if freeze {
+            let Some(own) = vm.get_own_property(object, key)? else { continue };
+            writable = own.accessor().is_none().then_some(false);
+        }
         vm.define_property(object, key, &Descriptor { configurable: Some(false), writable, ..Descriptor::default() })?;
     }
     Ok(object.into())
 }
 
-fn is_extensible(vm: &Vm, value: Value) -> bool {
-    value.as_object().is_some_and(|object| vm.shape(object.shape()).extensible)
+fn prevent_extensions(vm: &mut Vm, object: Gc<Object>) -> JsResult<()> {
+    let is_done: bool = vm.try_prevent_extensions(object)?;
+    if is_done { Ok(()) } else { Err(vm.type_error("'preventExtensions' on proxy: trap returned falsish")) }
+}
+
+fn is_extensible(vm: &mut Vm, value: Value) -> JsResult<bool> {
+    value.as_object().map_or(Ok(false), |object| vm.is_extensible(object))
 }
 
 /// Whether the argument is not extensible and has no property with any of `attributes`.
-fn lacks(vm: &mut Vm, call: &Call, attributes: Attributes) -> bool {
-    let Some(object) = call.argument(0).as_object() else { return true };
-    !is_extensible(vm, object.into())
-        && vm.own_keys(object).into_iter().all(|key| vm.own_property(object, key).is_none_or(|own| !own.is(attributes)))
+fn lacks(vm: &mut Vm, call: &Call, attributes: Attributes) -> JsResult<bool> {
+    let Some(object) = call.argument(0).as_object() else { return Ok(true) };
+    if vm.is_extensible(object)? {
+        return Ok(false);
+    }
+    for key in vm.key_list(object, Key::is_public)? {
+        if vm.get_own_property(object, key)?.is_some_and(|own| own.is(attributes)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// The name of the kind of `object`, where it has no `Symbol.toStringTag`.
@@ -293,6 +291,7 @@ pub(super) fn builtin_tag(object: Gc<Object>) -> &'static str {
         Kind::Function => "Function",
         Kind::Error => "Error",
         Kind::Date => "Date",
+        Kind::RegExp => "RegExp",
         _ if primitive.is_number() => "Number",
         _ if primitive.as_bool().is_some() => "Boolean",
         _ if primitive.as_string().is_some() => "String",
@@ -306,8 +305,9 @@ pub(super) fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
         Value::NULL => "Null".into(),
         this => {
             let object = vm.to_object(this)?;
-            let tag = vm.get(object.into(), vm.names().to_string_tag)?;
-            if tag.as_string().is_some() { vm.to_text(tag)? } else { builtin_tag(object).into() }
+            let builtin: &str = if vm.is_array_or_proxy(object.into())? { "Array" } else { builtin_tag(object) };
+            let tag = vm.get_keyed(object.into(), vm.names().to_string_tag)?;
+            if tag.as_string().is_some() { vm.to_text(tag)? } else { builtin.into() }
         }
     };
     Ok(vm.new_string(&format!("[object {tag}]")))

@@ -9,8 +9,9 @@ use shoreline_frontend_js::layout::Kind;
 use super::Namespace;
 use super::generator::CoroutineIntrinsics;
 use super::modules::Modules;
+use super::regexp::RegExps;
 use crate::heap::{Gc, Stable, Tracer};
-use crate::objects::{Array, Code, Object, ShapeId};
+use crate::objects::{Array, Code, Object, ShapeId, Table};
 use crate::{Value, Vm};
 
 type Slot = Option<Gc<Object>>;
@@ -28,7 +29,7 @@ pub(crate) struct Prototypes {
     /// By [`Iterated`](crate::operations::Iterated).
     pub(crate) iterators: [Slot; 4],
     /// By the type of their elements.
-    pub(crate) typed_arrays: [Slot; 9],
+    pub(crate) typed_arrays: [Slot; 11],
     /// By [`ErrorType`](crate::error::ErrorType).
     pub(crate) errors: [Slot; 7],
 }
@@ -43,6 +44,8 @@ pub(crate) struct Intrinsics {
     pub(crate) promise_then: Value,
     pub(crate) error_constructor: Value,
     pub(crate) aggregate_error_prototype: Value,
+    /// That of every BigInt.
+    pub(crate) bigint_shape: ShapeId,
     pub(crate) array_constructor: Value,
     pub(crate) array_values: Value,
     pub(crate) string_values: Value,
@@ -64,6 +67,11 @@ pub(crate) struct Realm {
     pub(super) intrinsics: Intrinsics,
     /// The code of bound functions that are not, and that are, constructors.
     pub(super) bound: [Option<Stable<Code>>; 2],
+    /// The same for proxies.
+    pub(super) proxies: [Option<Stable<Code>>; 2],
+    pub(super) regexps: RegExps,
+    /// The targets of the weak references that the current task has used.
+    pub(super) kept: Option<Gc<Table>>,
     pub(super) modules: Modules,
     /// The code of the builtins that are made as closures, by their implementation and length.
     pub(super) anonymous: FxHashMap<(usize, u16), Stable<Code>>,
@@ -84,6 +92,9 @@ impl Realm {
         Self {
             intrinsics: Intrinsics::default(),
             bound: [None; 2],
+            proxies: [None; 2],
+            regexps: RegExps::default(),
+            kept: None,
             modules: Modules::default(),
             anonymous: FxHashMap::default(),
             joining: Vec::new(),
@@ -109,8 +120,15 @@ impl Realm {
         self.stdout.flush().and(self.stderr.flush())
     }
 
+    /// Frees what the library keeps outside the heap for cells that a collection has not reached.
+    pub(crate) fn retain(&mut self, is_live: impl Fn(Value) -> bool) {
+        self.regexps.retain(&is_live);
+    }
+
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         self.intrinsics.trace(tracer);
+        self.regexps.trace(tracer);
+        tracer.values(self.kept.map(Gc::value));
         self.modules.trace(tracer);
     }
 }
@@ -153,6 +171,7 @@ impl Intrinsics {
         tracer.values(self.iterator_next);
         tracer.values([self.eval, self.forbidden_accessor]);
         self.coroutines.trace(tracer);
+        tracer.shape(self.bigint_shape);
     }
 }
 

@@ -70,7 +70,7 @@ impl Sequence {
     pub(super) fn present(self, vm: &mut Vm, index: usize) -> JsResult<Option<Value>> {
         match self.value.as_dense().map_or(Value::HOLE, |array| array.at(index)) {
             Value::HOLE if vm.fast_array(self.value).is_some() => Ok(None),
-            Value::HOLE if let Some(view) = self.value.as_typed_array() => Ok(view.at(index)),
+            Value::HOLE if let Some(view) = self.value.as_typed_array() => Ok(vm.element_at(view, index)),
             Value::HOLE => vm.contains(self.value, index.into())?.then(|| self.get(vm, index)).transpose(),
             element => Ok(Some(element)),
         }
@@ -140,7 +140,7 @@ impl Sequence {
     #[inline]
     pub(super) fn derive(self, vm: &mut Vm, length: usize) -> JsResult<Output> {
         let is_standard: bool = self.value.shape() == Some(ShapeId::ARRAY) && vm.holds(STANDARD_SPECIES);
-        let species = if is_standard || !vm.is_array(self.value) { None } else { vm.species_of(self.value)? };
+        let species = if is_standard || !vm.is_array_or_proxy(self.value)? { None } else { vm.species_of(self.value)? };
         match species {
             Some(species) => vm.construct(species, &[length.into()], species).map(Output),
             None => Output::array(vm, length),

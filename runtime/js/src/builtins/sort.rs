@@ -4,6 +4,8 @@
 
 use std::cell::Cell;
 
+use shoreline_frontend_js::layout::typed_array::Element;
+
 use super::sequence::Sequence;
 use super::typed_array;
 use crate::heap::Gc;
@@ -36,8 +38,14 @@ pub(super) fn sort_view(vm: &mut Vm, view: Gc<View>, comparator: Value) -> JsRes
     if !comparator.is_undefined() {
         return sort_sequence(vm, Sequence { value: view.into(), length: view.len() }, comparator);
     }
-    let mut numbers: Vec<f64> = (0..view.len()).filter_map(|index| view.at(index)?.as_number()).collect();
-    numbers.sort_unstable_by(f64::total_cmp);
+    let mut numbers: Vec<f64> = (0..view.len()).map(|index| view.load(index)).collect();
+    let rank = |number: &f64| match view.element() {
+        Element::BigUint64 => number.to_bits(),
+        Element::BigInt64 => number.to_bits() ^ 1 << 63,
+        _ if number.is_sign_negative() => !number.to_bits(),
+        _ => number.to_bits() | 1 << 63,
+    };
+    numbers.sort_unstable_by_key(rank);
     numbers.into_iter().enumerate().for_each(|(index, number)| view.store(index, number));
     Ok(view.into())
 }

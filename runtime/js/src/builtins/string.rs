@@ -1,10 +1,10 @@
-//! `String`. Patterns are strings: regular expressions are outside the subset.
+//! `String`, and the methods that go by code units.
 
 use shoreline_frontend_js::layout::Kind;
 use shoreline_ir_core::layout::value::to_int32;
 
 use super::sequence::relative_index;
-use super::{Class, Methods};
+use super::{Class, Methods, regexp, string_patterns, string_unicode};
 use crate::objects::{Call, Chars, Flat, Text};
 use crate::operations::{Iterated, Yields, is_whitespace};
 use crate::{JsResult, Value, Vm};
@@ -19,6 +19,7 @@ const STATICS: Methods = &[
         vm.finish_text(&text)
     }),
     ("fromCodePoint", 1, from_code_point),
+    ("raw", 1, raw),
 ];
 
 const METHODS: Methods = &[
@@ -45,26 +46,29 @@ const METHODS: Methods = &[
         let (string, suffix, end) = search_arguments(vm, call, usize::MAX)?;
         Ok(end.checked_sub(suffix.len()).is_some_and(|start| string.matches_at(start, suffix)).into())
     }),
-    ("includes", 1, |vm, call| Ok(index_of(vm, call)?.is_some().into())),
-    ("indexOf", 1, |vm, call| Ok(index_of(vm, call)?.map_or(Value::int(-1), Value::from))),
+    ("includes", 1, |vm, call| {
+        let (string, needle, start) = search_arguments(vm, call, 0)?;
+        Ok(string.find(needle, start).is_some().into())
+    }),
+    ("indexOf", 1, |vm, call| {
+        let (string, needle) = (this(vm, call)?, vm.to_flat(call.argument(0))?);
+        let start = clamped(vm, call.argument(1), 0, string.len())?;
+        Ok(string.chars().find(needle.chars(), start).map_or(Value::int(-1), Value::from))
+    }),
     ("lastIndexOf", 1, |vm, call| {
         let (string, needle) = (this(vm, call)?.chars(), vm.to_flat(call.argument(0))?.chars());
         // `min` passes over NaN, which here stands for the end.
         let last = vm.to_number(call.argument(1))?.min(string.len() as f64) as usize;
         Ok((0..=last).rfind(|&index| string.matches_at(index, needle)).map_or(Value::int(-1), Value::from))
     }),
-    ("localeCompare", 1, locale_compare),
     ("padEnd", 1, |vm, call| pad(vm, call, false)),
     ("padStart", 1, |vm, call| pad(vm, call, true)),
     ("repeat", 1, repeat),
-    ("replace", 2, |vm, call| replace(vm, call, 1)),
-    ("replaceAll", 2, |vm, call| replace(vm, call, usize::MAX)),
     ("slice", 2, |vm, call| {
         let string = this(vm, call)?;
         let range = vm.to_range(call.argument(0), call.argument(1), string.len())?;
         Ok(vm.substring(string, range).into())
     }),
-    ("split", 2, split),
     ("startsWith", 1, |vm, call| {
         let (string, prefix, start) = search_arguments(vm, call, 0)?;
         Ok(string.matches_at(start, prefix).into())
@@ -81,11 +85,7 @@ const METHODS: Methods = &[
         let to = clamped(vm, call.argument(1), usize::MAX, string.len())?;
         Ok(vm.substring(string, from.min(to)..from.max(to)).into())
     }),
-    ("toLocaleLowerCase", 0, |vm, call| change_case(vm, call, str::to_lowercase)),
-    ("toLocaleUpperCase", 0, |vm, call| change_case(vm, call, str::to_uppercase)),
-    ("toLowerCase", 0, |vm, call| change_case(vm, call, str::to_lowercase)),
     ("toString", 0, primitive),
-    ("toUpperCase", 0, |vm, call| change_case(vm, call, str::to_uppercase)),
     ("trim", 0, |vm, call| trim(vm, call, true, true)),
     ("trimEnd", 0, |vm, call| trim(vm, call, false, true)),
     ("trimStart", 0, |vm, call| trim(vm, call, true, false)),
@@ -95,7 +95,12 @@ const METHODS: Methods = &[
 pub(super) fn install(vm: &mut Vm) {
     let class = Class::with_prototype(vm, "String", 1, construct, vm.realm.intrinsics.prototypes.string);
     class.constructor.methods(vm, STATICS);
-    class.prototype.methods(vm, METHODS);
+    for methods in [METHODS, string_patterns::METHODS, string_unicode::METHODS] {
+        class.prototype.methods(vm, methods);
+    }
+    for (index, (name, _, attribute)) in MARKUP.into_iter().enumerate() {
+        class.prototype.method(vm, name, (!attribute.is_empty()).into(), mark_up).scope.set(index.into());
+    }
     for (alias, name) in [("trimLeft", "trimStart"), ("trimRight", "trimEnd")] {
         let method = class.prototype.get(vm, name);
         class.prototype.value(vm, alias, method);
@@ -124,7 +129,7 @@ fn primitive(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 #[inline]
-fn this(vm: &mut Vm, call: &Call) -> JsResult<Flat> {
+pub(super) fn this(vm: &mut Vm, call: &Call) -> JsResult<Flat> {
     call.coercible_this(vm).and_then(|this| vm.to_flat(this))
 }
 
@@ -141,13 +146,13 @@ fn clamped(vm: &mut Vm, value: Value, default: usize, limit: usize) -> JsResult<
 
 /// The string, what to look for in it, and the position.
 fn search_arguments<'a>(vm: &mut Vm, call: &Call, default: usize) -> JsResult<(Chars<'a>, Chars<'a>, usize)> {
-    let (string, needle) = (this(vm, call)?, vm.to_flat(call.argument(0))?);
+    let string: Flat = this(vm, call)?;
+    if regexp::is_regexp(vm, call.argument(0))? {
+        return Err(vm.type_error(format_args!("First argument to {} must not be a regular expression", call.path())));
+    }
+    let needle: Flat = vm.to_flat(call.argument(0))?;
     let position = clamped(vm, call.argument(1), default, string.len())?;
     Ok((string.chars(), needle.chars(), position))
-}
-
-fn index_of(vm: &mut Vm, call: &Call) -> JsResult<Option<usize>> {
-    search_arguments(vm, call, 0).map(|(string, needle, start)| string.find(needle, start))
 }
 
 fn from_code_point(vm: &mut Vm, call: &Call) -> JsResult {
@@ -163,21 +168,6 @@ fn from_code_point(vm: &mut Vm, call: &Call) -> JsResult {
             None => text.push(number as u16),
         }
     }
-    vm.finish_text(&text)
-}
-
-fn change_case(vm: &mut Vm, call: &Call, change: fn(&str) -> String) -> JsResult {
-    let (mut text, mut run) = (Text::default(), String::new());
-    for decoded in char::decode_utf16(this(vm, call)?.chars().units()) {
-        match decoded {
-            Ok(character) => run.push(character),
-            Err(lone) => {
-                text.push_str(&change(&std::mem::take(&mut run)));
-                text.push(lone.unpaired_surrogate());
-            }
-        }
-    }
-    text.push_str(&change(&run));
     vm.finish_text(&text)
 }
 
@@ -218,70 +208,51 @@ fn repeat(vm: &mut Vm, call: &Call) -> JsResult {
     vm.finish_text(&text)
 }
 
-fn split(vm: &mut Vm, call: &Call) -> JsResult {
-    let (string, parts) = (this(vm, call)?, vm.new_array(&[]));
-    let limit =
-        if call.argument(1).is_undefined() { u32::MAX } else { to_int32(vm.to_number(call.argument(1))?) as u32 };
-    let separator = if call.argument(0).is_undefined() { None } else { Some(vm.to_flat(call.argument(0))?) };
-    let mut start = 0;
-    while parts.len() < limit as usize {
-        let end = match separator {
-            Some(empty) if empty.is_empty() && start == string.len() => break,
-            Some(empty) if empty.is_empty() => Some(start + 1),
-            _ => separator.and_then(|separator| string.chars().find(separator.chars(), start)),
-        };
-        let part = vm.substring(string, start..end.unwrap_or(string.len()));
-        vm.push(parts, part.into())?;
-        let Some(end) = end else { break };
-        start = end + separator.map_or(0, |separator| separator.len());
-    }
-    Ok(parts.into())
-}
-
-fn replace(vm: &mut Vm, call: &Call, limit: usize) -> JsResult {
-    let (string, pattern, replacer) = (this(vm, call)?, vm.to_flat(call.argument(0))?, call.argument(1));
-    let template = if replacer.is_function() { None } else { Some(vm.to_flat(replacer)?) };
-    let (mut text, mut copied, mut next) = (Text::default(), 0, 0);
-    for _ in 0..limit {
-        let Some(start) = string.chars().find(pattern.chars(), next) else { break };
-        text.push_chars(string.chars().slice(copied..start));
-        (copied, next) = (start + pattern.len(), start + pattern.len().max(1));
-        if let Some(template) = template {
-            substitute(&mut text, template.chars(), string.chars(), start..copied);
-        } else {
-            let replacement = vm.call(replacer, Value::UNDEFINED, &[pattern.into(), start.into(), string.into()])?;
-            text.push_chars(vm.to_flat(replacement)?.chars());
+/// `String.raw`.
+fn raw(vm: &mut Vm, call: &Call) -> JsResult {
+    let (template, key) = (vm.to_object(call.argument(0))?, vm.key("raw"));
+    let pieces: Value = vm.get(template.into(), key).and_then(|pieces| vm.to_object(pieces))?.into();
+    let mut text = Text::default();
+    for index in 0..vm.length_of(pieces)? {
+        if let Some(&substitution) = call.arguments.get(index).filter(|_| index != 0) {
+            text.push_chars(vm.to_flat(substitution)?.chars());
         }
+        let piece: Value = vm.get_index(pieces, index)?;
+        text.push_chars(vm.to_flat(piece)?.chars());
         vm.check_string_length(text.len())?;
     }
-    text.push_chars(string.chars().slice(copied..string.len()));
     vm.finish_text(&text)
 }
 
-/// Appends `template` with its `$` patterns filled in for a match at `found`.
-fn substitute(text: &mut Text, template: Chars, string: Chars, found: std::ops::Range<usize>) {
-    let mut units = template.units().peekable();
-    while let Some(unit) = units.next() {
-        let is_code = |code: &u16| unit == u16::from(b'$') && b"&`'$".iter().any(|&known| u16::from(known) == *code);
-        match units.next_if(is_code).map(|code| code as u8) {
-            Some(b'&') => text.push_chars(string.slice(found.clone())),
-            Some(b'`') => text.push_chars(string.slice(0..found.start)),
-            Some(b'\'') => text.push_chars(string.slice(found.end..string.len())),
-            _ => text.push(unit),
-        }
-    }
-}
+/// The methods that wrap a string in HTML: the name, the tag, and the attribute that takes the argument.
+const MARKUP: [(&str, &str, &str); 13] = [
+    ("anchor", "a", "name"),
+    ("big", "big", ""),
+    ("blink", "blink", ""),
+    ("bold", "b", ""),
+    ("fixed", "tt", ""),
+    ("fontcolor", "font", "color"),
+    ("fontsize", "font", "size"),
+    ("italics", "i", ""),
+    ("link", "a", "href"),
+    ("small", "small", ""),
+    ("strike", "strike", ""),
+    ("sub", "sub", ""),
+    ("sup", "sup", ""),
+];
 
-/// Unicode's default collation, for printable ASCII: by letter first, and then lower case before upper.
-fn locale_compare(vm: &mut Vm, call: &Call) -> JsResult {
-    const ORDER: &str = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
-    let key = |string: Flat| {
-        let text = string.to_string();
-        let primary = text.chars().map(|c| ORDER.find(c.to_ascii_lowercase())).collect::<Option<Vec<_>>>()?;
-        Some((primary, text.chars().map(|c| c.is_ascii_uppercase()).collect::<Vec<_>>()))
-    };
-    match (key(this(vm, call)?), key(vm.to_flat(call.argument(0))?)) {
-        (Some(left), Some(right)) if call.arguments.len() < 2 => Ok(Value::int(left.cmp(&right) as i32)),
-        _ => Err(vm.unsupported("`localeCompare` with a locale or beyond ASCII")),
+fn mark_up(vm: &mut Vm, call: &Call) -> JsResult {
+    let (string, (_, tag, attribute)) = (this(vm, call)?, MARKUP[call.data().as_int().unwrap_or_default() as usize]);
+    let mut text = Text::from(format!("<{tag}").as_str());
+    if !attribute.is_empty() {
+        text.push_str(&format!(" {attribute}=\""));
+        for unit in vm.to_flat(call.argument(0))?.chars().units() {
+            if unit == u16::from(b'"') { text.push_str("&quot;") } else { text.push(unit) }
+        }
+        text.push_str("\"");
     }
+    text.push_str(">");
+    text.push_chars(string.chars());
+    text.push_str(&format!("</{tag}>"));
+    vm.finish_text(&text)
 }

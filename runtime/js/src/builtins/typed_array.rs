@@ -17,7 +17,7 @@ const STATICS: Methods = &[
     ("of", 0, |vm, call| {
         let view = create(vm, call.this, call.arguments.len())?;
         for (index, &element) in call.arguments.iter().enumerate() {
-            view.store(index, vm.to_number(element)?);
+            view.store(index, vm.to_element(view.element(), element)?);
         }
         Ok(view.into())
     }),
@@ -63,7 +63,6 @@ fn install_prototype(vm: &mut Vm, prototype: &Namespace) {
         Ok(call.this.as_typed_array().map_or(Value::UNDEFINED, |view| vm.new_string(&element_name(view.element()))))
     };
     prototype.keyed_accessor(vm, vm.names().to_string_tag, "[Symbol.toStringTag]", tag, None);
-    super::missing::methods(vm, prototype, "toLocaleString");
 }
 
 /// Whether a method whose code arrays share was called as the typed arrays' copy of it.
@@ -166,7 +165,7 @@ fn from(vm: &mut Vm, call: &Call) -> JsResult {
     let view = create(vm, call.this, source.length)?;
     for index in 0..source.length {
         let element = source.get(vm, index).and_then(|element| array::mapped(vm, call, index, element))?;
-        view.store(index, vm.to_number(element)?);
+        view.store(index, vm.to_element(view.element(), element)?);
     }
     Ok(view.into())
 }

@@ -24,7 +24,7 @@ pub(super) const METHODS: Methods = &[
         let (view, callback) = (this(vm, call)?, callback(vm, call)?);
         let output = derive(vm, view, view.len())?;
         sequence(view).each(vm, callback, |vm, index, _, result| {
-            vm.to_number(result).map(|number| output.store(index, number))
+            vm.to_element(output.element(), result).map(|number| output.store(index, number))
         })?;
         Ok(output.into())
     }),
@@ -34,7 +34,7 @@ pub(super) const METHODS: Methods = &[
     ("toReversed", 0, |vm, call| {
         let view = this(vm, call)?;
         let output = allocate(vm, standard_prototype(vm, view), view.element(), view.len())?;
-        (0..view.len()).for_each(|index| output.store(index, number_at(view, view.len() - 1 - index)));
+        (0..view.len()).for_each(|index| output.store(index, view.load(view.len() - 1 - index)));
         Ok(output.into())
     }),
     ("toSorted", 1, |vm, call| {
@@ -43,7 +43,8 @@ pub(super) const METHODS: Methods = &[
     }),
     ("with", 2, |vm, call| {
         let view = this(vm, call)?;
-        let (index, number) = (relative_index(vm, call.argument(0), view.len())?, vm.to_number(call.argument(1))?);
+        let (index, number) =
+            (relative_index(vm, call.argument(0), view.len())?, vm.to_element(view.element(), call.argument(1))?);
         let (index, output) = (index.ok_or_else(|| invalid_index(vm, call))?, duplicate(vm, view)?);
         output.store(index, number);
         Ok(output.into())
@@ -52,10 +53,6 @@ pub(super) const METHODS: Methods = &[
 
 fn sequence(view: Gc<View>) -> Sequence {
     Sequence { value: view.into(), length: view.len() }
-}
-
-fn number_at(view: Gc<View>, index: usize) -> f64 {
-    view.at(index).and_then(Value::as_number).unwrap_or(f64::NAN)
 }
 
 fn standard_prototype(vm: &Vm, view: Gc<View>) -> Option<Gc<Object>> {
@@ -77,10 +74,18 @@ fn species(vm: &mut Vm, view: Gc<View>) -> JsResult<Option<Value>> {
     if is_standard { Ok(None) } else { vm.species_of(view.into()) }
 }
 
+/// `other`, if like `view` it holds BigInts, or like it numbers.
+fn require_like(vm: &mut Vm, view: Gc<View>, other: Gc<View>) -> JsResult<Gc<View>> {
+    if view.element().is_big() == other.element().is_big() {
+        return Ok(other);
+    }
+    Err(vm.type_error("Cannot mix BigInt and other types, use explicit conversions"))
+}
+
 /// `TypedArraySpeciesCreate`.
 fn derive(vm: &mut Vm, view: Gc<View>, length: usize) -> JsResult<Gc<View>> {
     match species(vm, view)? {
-        Some(constructor) => create(vm, constructor, length),
+        Some(constructor) => create(vm, constructor, length).and_then(|made| require_like(vm, view, made)),
         None => allocate(vm, standard_prototype(vm, view), view.element(), length),
     }
 }
@@ -92,13 +97,14 @@ pub(super) fn copy_into(vm: &mut Vm, target: Gc<View>, offset: usize, mut source
             target.copy_bytes(offset << view.element().shift(), view.bytes());
             return Ok(());
         }
+        require_like(vm, target, view)?;
         if view.buffer == target.buffer {
             source.value = tabulate(vm, source.length, |vm, index| source.get(vm, index))?;
         }
     }
     for index in 0..source.length {
         let value = source.get(vm, index)?;
-        target.store(offset + index, vm.to_number(value)?);
+        target.store(offset + index, vm.to_element(target.element(), value)?);
     }
     Ok(())
 }
@@ -127,7 +133,7 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
         output.copy_bytes(0, &view.bytes()[range.start << shift..range.end << shift]);
     } else {
         // Even where a program's constructor has made the two overlap, the copy goes upwards.
-        range.enumerate().for_each(|(to, from)| output.store(to, number_at(view, from)));
+        range.enumerate().for_each(|(to, from)| output.store(to, view.load(from)));
     }
     Ok(output.into())
 }
@@ -138,7 +144,7 @@ fn subarray(vm: &mut Vm, call: &Call) -> JsResult {
     let start: usize = view.offset.get() as usize + (range.start << shift);
     if let Some(constructor) = species(vm, view)? {
         let made = vm.construct(constructor, &[view.buffer.get(), start.into(), range.len().into()], constructor)?;
-        return Ok(validate(vm, made)?.into());
+        return Ok(validate(vm, made).and_then(|made| require_like(vm, view, made))?.into());
     }
     let buffer = view.buffer.get().downcast().expect("a view has a buffer");
     Ok(vm

@@ -92,7 +92,7 @@ impl<'h> collector::Tracer<'h> for Tracer<'h, '_> {
         // SAFETY: each arm below names only the tagged words of its kind's layout.
         let word = |index: usize| unsafe { cell.word(8 * index) }.get();
         match cell.kind() {
-            Kind::Bytes => {}
+            Kind::Bytes | Kind::BigInt => {}
             Kind::Vector if cell.has_flag(Table::WEAK_ENTRIES) => {}
             Kind::String if cell.has_flag(string::ROPE) => self.values([word(2), word(3)]),
             Kind::String if cell.has_flag(INLINE_CHARACTERS) => {}
@@ -149,6 +149,7 @@ impl Vm {
         let is_live = |value: Value| value.as_cell().is_none_or(|cell| marking.is_marked(cell.address()));
         weak_tables.iter().for_each(|table| table.retain(is_live));
         self.objects.retain(&live_shapes, is_live);
+        self.realm.retain(is_live);
         marking.finish(&mut self.context.cursors);
         if self.heap.is_exhausted() {
             self.request_memory_check();

@@ -37,7 +37,8 @@ impl ElementCache {
     }
 
     fn record_receiver(&self, object: Value) {
-        let is_indexed = matches!(object.kind(), Some(Kind::Array | Kind::TypedArray | Kind::String));
+        let is_indexed = matches!(object.kind(), Some(Kind::Array | Kind::String))
+            || object.as_typed_array().is_some_and(|view| !view.element().is_big());
         let place =
             self.shapes.iter().find(|seen| seen.get() == ShapeId::INTERNAL || Some(seen.get()) == object.shape());
         match place.zip(object.shape()) {
@@ -70,7 +71,7 @@ fn present_element(object: Value, key: Value) -> Value {
     let Some(index) = key.as_int().map(|index| index as usize) else { return Value::HOLE };
     match object.as_dense() {
         Some(array) => array.at(index),
-        None => object.as_typed_array().and_then(|view| view.at(index)).unwrap_or(Value::HOLE),
+        None => object.as_typed_array().and_then(|view| view.number_at(index)).unwrap_or(Value::HOLE),
     }
 }
 
@@ -81,7 +82,10 @@ fn replace_element(object: Value, key: Value, value: Value) -> Option<()> {
     if let Some(array) = object.as_dense() {
         return array.items().get(index).filter(|item| !item.get().is_hole()).map(|item| item.set(value));
     }
-    object.as_typed_array().filter(|view| index < view.len())?.store(index, value.as_number()?);
+    object
+        .as_typed_array()
+        .filter(|view| index < view.len() && !view.element().is_big())?
+        .store(index, value.as_number()?);
     Some(())
 }
 
@@ -107,7 +111,9 @@ impl Vm {
     /// `object[key]`, recording nothing.
     pub(crate) fn get_computed(&mut self, object: Value, key: Value) -> JsResult {
         match present_element(object, key) {
-            Value::HOLE if object.as_typed_array().is_some() && key.is_int() => Ok(Value::UNDEFINED),
+            Value::HOLE if let Some((view, index)) = object.as_typed_array().zip(key.as_int()) => {
+                Ok(self.element_at(view, index as usize).unwrap_or(Value::UNDEFINED))
+            }
             Value::HOLE => {
                 let key = self.key_for(object, key)?;
                 self.get_keyed(object, key)
@@ -156,7 +162,7 @@ impl Vm {
         }
         if let Some((view, index)) = object.as_typed_array().zip(key.as_number()) {
             // No number, not even a negative one or a fraction, names an ordinary property of a typed array.
-            let number = self.to_number(value)?;
+            let number = self.to_element(view.element(), value)?;
             if index >= 0.0 && index.fract() == 0.0 {
                 view.store(index as usize, number);
             }

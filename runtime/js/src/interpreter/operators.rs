@@ -19,6 +19,7 @@ pub(super) fn record(seen: &Cell<Seen>, value: Value) -> Value {
     let kind = match value.kind() {
         Some(Kind::String) => Seen::STRING,
         Some(Kind::Symbol) => Seen::SYMBOL,
+        Some(Kind::BigInt) => Seen::BIGINT,
         Some(_) => Seen::OBJECT,
         None if value.is_int() => Seen::INT32,
         None if value.is_number() => Seen::DOUBLE,
@@ -63,7 +64,7 @@ impl Vm {
         let result = value.as_int().and_then(|int| match op {
             UnaryOp::Increment => int.checked_add(1),
             UnaryOp::Decrement => int.checked_sub(1),
-            UnaryOp::ToNumber | UnaryOp::ToKey => Some(int),
+            UnaryOp::ToNumber | UnaryOp::ToNumeric | UnaryOp::ToKey => Some(int),
             _ => None,
         });
         let Some(result) = result else { return self.unary_slowly(op, value, seen) };

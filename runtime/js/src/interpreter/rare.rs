@@ -1,6 +1,7 @@
 //! The instructions that are rare or slow anyway. Keeping them apart keeps the loop's native frame small.
 
 use shoreline_frontend_js::bytecode::{ErrorKind, Instruction, LiteralId, Reg};
+use shoreline_frontend_js::regexp::Flags;
 
 use super::dispatch::variable;
 use super::{Frame, Script};
@@ -102,6 +103,9 @@ impl Vm {
                 frame.set(dst, self.new_literal(script, literal, values));
             }
             Instruction::NewArray { dst, first, count } => frame.set(dst, self.new_array(frame.run(first, count))),
+            Instruction::NewRegExp { dst, source, flags } => {
+                frame.set(dst, self.new_regexp(frame.constant(source), Flags(flags)));
+            }
             Instruction::Append { array, src } => {
                 self.push(frame.get(array).as_dense().expect("the array is being built"), frame.get(src))?;
             }
@@ -187,7 +191,10 @@ impl Vm {
             _ => None,
         });
         match name.flatten() {
-            Some(name) => self.type_error(format_args!("{name} is not a {what}")),
+            Some(name) => {
+                let remark: &str = self.remark_on_absence(frame.get(base.plus(1)), &name);
+                self.type_error(format_args!("{name} is not a {what}{remark}"))
+            }
             None => self.not_a(frame.get(base), what),
         }
     }

@@ -93,6 +93,7 @@ impl Vm {
         for (cell, constant) in constants.iter().zip(&template.constants) {
             cell.set(match constant {
                 Constant::Number(number) => Value::number(*number),
+                Constant::BigInt(digits) => self.store_bigint(&digits.parse().expect("they are decimal digits")),
                 Constant::String(units) => self.intern_chars(units.iter().copied().collect::<Text>().chars()).into(),
                 Constant::Strings(parts) => self.tagged_strings(parts, constants),
             });

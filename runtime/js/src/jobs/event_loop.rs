@@ -9,6 +9,7 @@ impl Vm {
     pub(crate) fn run_event_loop(&mut self) -> JsResult<()> {
         loop {
             self.drain_queues()?;
+            self.clear_kept_objects();
             let Some(next_task) = self.jobs.next_task else { return Ok(()) };
             match self.call(next_task, Value::UNDEFINED, &[]) {
                 Ok(Value::FALSE) => return Ok(()),

@@ -184,6 +184,14 @@ impl Vm {
     }
 
     /// `Array.isArray`.
+    #[inline]
+    pub(crate) fn is_array_or_proxy(&mut self, mut value: Value) -> JsResult<bool> {
+        while let Some(proxy) = value.as_proxy() {
+            value = self.proxy_parts(proxy, "IsArray")?.0.into();
+        }
+        Ok(self.is_array(value))
+    }
+
     pub(crate) fn is_array(&self, value: Value) -> bool {
         value.downcast::<Array>().is_some_and(|array| array.shape() != ShapeId::ARGUMENTS)
     }

@@ -2,7 +2,7 @@
 
 use shoreline_frontend_js::layout::Kind;
 
-use super::{Array, Attributes, Key, Object, Own};
+use super::{Array, Attributes, Key, Object, Own, Table};
 use crate::heap::Gc;
 use crate::{JsResult, Value, Vm};
 
@@ -32,9 +32,9 @@ impl Vm {
         mut visit: impl FnMut(&mut Self, Key) -> JsResult<()>,
     ) -> JsResult<()> {
         let (shape, names) = (object.shape(), self.shared_names(object));
-        let keys = names.unwrap_or_else(|| self.key_array(object, wanted));
+        let keys = names.map_or_else(|| self.key_array(object, wanted), Ok)?;
         for key in keys.values().map(Key::from_constant) {
-            if names.is_some() && object.shape() == shape || self.is_enumerable(object, key) {
+            if names.is_some() && object.shape() == shape || self.ask_enumerable(object, key)? {
                 visit(self, key)?;
             }
         }
@@ -42,13 +42,16 @@ impl Vm {
     }
 
     /// The keys of `Object.keys`.
-    pub(crate) fn enumerable_names(&mut self, object: Gc<Object>) -> impl Iterator<Item = Key> + use<> {
-        let names = self.shared_names(object).unwrap_or_else(|| {
-            let mut keys: Vec<Key> = self.own_keys(object);
-            keys.retain(|&key| key.is_string() && self.is_enumerable(object, key));
-            self.array_from(keys.into_iter().map(Key::raw))
-        });
-        names.values().map(Key::from_constant)
+    pub(crate) fn enumerable_names(&mut self, object: Gc<Object>) -> JsResult<impl Iterator<Item = Key> + use<>> {
+        let names: Gc<Array> = match self.shared_names(object) {
+            Some(names) => names,
+            None => {
+                let names = self.new_array(&[]);
+                self.each_enumerable(object, Key::is_string, |vm, key| vm.push(names, key.raw()))?;
+                names
+            }
+        };
+        Ok(names.values().map(Key::from_constant))
     }
 
     /// `{ ...source }`, without the `excluded` keys.
@@ -60,13 +63,25 @@ impl Vm {
         for item in skipped.items() {
             item.set(self.to_key(item.get())?.raw());
         }
-        self.each_enumerable(source, Key::is_public, |vm, key| {
-            if skipped.values().any(|skipped| skipped == key.raw()) {
-                return Ok(());
-            }
+        let is_kept = |key: &Key| !skipped.values().any(|skipped| skipped == key.raw());
+        let copy = |vm: &mut Self, key: Key| {
             let value = vm.get_keyed(source.into(), key)?;
             vm.create_property(target, key, value)
-        })
+        };
+        if source.as_proxy().is_none() {
+            return self.each_enumerable(
+                source,
+                Key::is_public,
+                |vm, key| if is_kept(&key) { copy(vm, key) } else { Ok(()) },
+            );
+        }
+        // A proxy is not even asked whether an excluded key is enumerable.
+        for key in self.key_list(source, Key::is_public)?.filter(is_kept) {
+            if self.ask_enumerable(source, key)? {
+                copy(self, key)?;
+            }
+        }
+        Ok(())
     }
 
     /// The keys that `for (key in value)` visits, as strings. The array may be shared, and must not be changed.
@@ -79,6 +94,10 @@ impl Vm {
         let inherits_keys = prototypes.any(|prototype| self.objects.shapes[prototype.shape()].may_enumerate());
         if !inherits_keys && let Some(names) = self.shared_names(start) {
             return Ok(names);
+        }
+        let last = std::iter::successors(Some(start), |&object| self.prototype_of(object)).last();
+        if last.is_some_and(|last| last.as_proxy().is_some()) {
+            return self.enumerate_through_proxies(start);
         }
         let (names, mut next) = (self.new_array(&[]), Some(start));
         while let Some(holder) = next {
@@ -96,11 +115,36 @@ impl Vm {
         Ok(names)
     }
 
+    /// As [`Self::enumerate_keys`], asking each object of the chain for its keys once.
+    fn enumerate_through_proxies(&mut self, start: Gc<Object>) -> JsResult<Gc<Array>> {
+        let (names, seen): (Gc<Array>, Gc<Table>) = (self.new_array(&[]), self.special_object(None, Kind::Set));
+        let (mut next, mut proxies) = (Some(start), 0);
+        while let Some(holder) = next {
+            for key in self.key_list(holder, Key::is_string)? {
+                if self.table_get(seen, key.raw()).is_none()
+                    && let Some(own) = self.get_own_property(holder, key)?
+                {
+                    self.table_set(seen, key.raw(), None)?;
+                    if own.is(Attributes::ENUMERABLE) {
+                        let name = self.key_value(key);
+                        self.push(names, name)?;
+                    }
+                }
+            }
+            next = self.next_in_chain(holder, &mut proxies)?;
+        }
+        Ok(names)
+    }
+
     /// The own keys that pass `wanted`, in an array that keeps them alive while a program runs.
-    fn key_array(&mut self, object: Gc<Object>, wanted: fn(Key) -> bool) -> Gc<Array> {
-        let mut keys = self.own_keys(object);
+    pub(super) fn key_array(&mut self, object: Gc<Object>, wanted: fn(Key) -> bool) -> JsResult<Gc<Array>> {
+        let listed: Option<Gc<Array>> = object.as_proxy().map(|proxy| self.proxy_keys(proxy)).transpose()?;
+        let mut keys: Vec<Key> =
+            listed.map_or_else(|| self.own_keys(object), |keys| keys.values().map(Key::from_constant).collect());
         keys.retain(|&key| wanted(key));
-        self.array_from(keys.into_iter().map(Key::raw))
+        let keys: Gc<Array> = self.array_from(keys.into_iter().map(Key::raw));
+        std::hint::black_box(listed);
+        Ok(keys)
     }
 
     /// The own keys that pass `wanted`, enumerable or not.
@@ -108,8 +152,13 @@ impl Vm {
         &mut self,
         object: Gc<Object>,
         wanted: fn(Key) -> bool,
-    ) -> impl Iterator<Item = Key> + use<> {
-        self.key_array(object, wanted).values().map(Key::from_constant)
+    ) -> JsResult<impl Iterator<Item = Key> + use<>> {
+        Ok(self.key_array(object, wanted)?.values().map(Key::from_constant))
+    }
+
+    /// As [`Self::is_enumerable`], but a proxy is asked.
+    fn ask_enumerable(&mut self, object: Gc<Object>, key: Key) -> JsResult<bool> {
+        Ok(self.get_own_property(object, key)?.is_some_and(|own| own.is(Attributes::ENUMERABLE)))
     }
 
     pub(crate) fn is_enumerable(&mut self, object: Gc<Object>, key: Key) -> bool {

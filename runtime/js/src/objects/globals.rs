@@ -223,7 +223,7 @@ impl Vm {
             return Err(self.uninitialized_error(cell.key));
         }
         let global = self.global_object();
-        if or_undefined || self.has_property(global, cell.key) {
+        if or_undefined || self.has_property(global, cell.key)? {
             return self.get(global.into(), cell.key);
         }
         Err(self.undefined_error(cell.key))
@@ -232,7 +232,7 @@ impl Vm {
     pub(crate) fn set_global(&mut self, cell: Stable<GlobalCell>, value: Value, strict: bool) -> JsResult<()> {
         let global = self.global_object();
         if !cell.lexical.get() {
-            if strict && !self.has_property(global, cell.key) {
+            if strict && !self.has_property(global, cell.key)? {
                 return Err(self.undefined_error(cell.key));
             }
             return self.set(global.into(), cell.key, value, strict);
@@ -248,7 +248,8 @@ impl Vm {
     }
 
     fn undefined_error(&mut self, key: Key) -> crate::Thrown {
-        self.throw_error(ErrorType::Reference, format_args!("{key} is not defined"))
+        let remark: &str = self.remark_on_absence(self.global_object().into(), &key.to_string());
+        self.throw_error(ErrorType::Reference, format_args!("{key} is not defined{remark}"))
     }
 
     pub(crate) fn global_feedback(&mut self, cell: &GlobalCell) -> GlobalFeedback {

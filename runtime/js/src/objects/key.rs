@@ -196,6 +196,7 @@ macro_rules! names {
 
 names! {
     strings {
+        bigint = "bigint",
         boolean = "boolean",
         callee = "callee",
         cause = "cause",
@@ -205,11 +206,17 @@ names! {
         done = "done",
         empty = "",
         enumerable = "enumerable",
+        exec = "exec",
         exports = "exports",
         false_ = "false",
+        flags = "flags",
         function = "function",
         get = "get",
+        groups = "groups",
+        index = "index",
+        input = "input",
         join = "join",
+        last_index = "lastIndex",
         length = "length",
         message = "message",
         name = "name",
@@ -221,6 +228,7 @@ names! {
         resolve = "resolve",
         return_ = "return",
         set = "set",
+        source = "source",
         stack = "stack",
         stack_trace_limit = "stackTraceLimit",
         string = "string",

@@ -264,7 +264,7 @@ impl Vm {
         let shape = self.make_dictionary(object);
         self.objects.shapes[shape].dictionary().expect("just made").is_prototype = true;
         let has_indices: bool = self.objects.shapes[shape].indices().is_some() || self.fixed_elements(object) != 0;
-        if has_indices || matches!(object.kind(), Kind::TypedArray | Kind::Global) {
+        if has_indices || matches!(self.objects.shapes[shape].kind, Kind::TypedArray | Kind::Global | Kind::Proxy) {
             self.break_assumption(NO_INHERITED_ELEMENTS);
         }
     }

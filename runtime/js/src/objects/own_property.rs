@@ -1,4 +1,4 @@
-//! Own properties of every kind of object, wherever each kind keeps them.
+//! Own properties of every kind of object, wherever each kind keeps them. A proxy keeps only private names.
 
 use std::cell::Cell;
 
@@ -53,6 +53,7 @@ impl Vm {
             Kind::Array | Kind::SlowArray | Kind::String | Kind::Wrapper => key == names.length,
             Kind::Function => shape.is_new_closure() && [names.prototype, names.name, names.length].contains(&key),
             Kind::TypedArray => key.is_numeric(),
+            Kind::Proxy => !key.is_private(),
             kind => kind == Kind::Global,
         }
     }
@@ -91,7 +92,7 @@ impl Vm {
             return Some(Own { value: self.character(unit).into(), attributes: Attributes::ENUMERABLE });
         }
         let value = match object.value().as_typed_array() {
-            Some(view) => view.at(index)?,
+            Some(view) => self.element_at(view, index)?,
             None => self.dense_elements(object)?.at(index),
         };
         (!value.is_hole()).then_some(Own { value, attributes: Attributes::PLAIN })
@@ -133,7 +134,7 @@ impl Vm {
     fn write_element(&mut self, object: Gc<Object>, index: u32, own: Own) -> JsResult<()> {
         let position = index as usize;
         if let Some(view) = object.value().as_typed_array() {
-            view.store(position, self.to_number(own.value)?);
+            view.store(position, self.to_element(view.element(), own.value)?);
             return Ok(());
         }
         if own.attributes != Attributes::PLAIN {

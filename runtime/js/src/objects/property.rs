@@ -3,30 +3,10 @@
 use shoreline_frontend_js::bytecode::PropertyKind;
 use shoreline_frontend_js::layout::Kind;
 
-use super::{Array, Attributes, Key, Object, Own};
+use super::proxy::Proxy;
+use super::{Array, Attributes, Descriptor, Key, Object, Own};
 use crate::heap::Gc;
 use crate::{JsResult, Thrown, Value, Vm};
-
-/// A property descriptor, of which any part may be absent.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Descriptor {
-    pub(crate) value: Option<Value>,
-    pub(crate) getter: Option<Value>,
-    pub(crate) setter: Option<Value>,
-    pub(crate) writable: Option<bool>,
-    pub(crate) enumerable: Option<bool>,
-    pub(crate) configurable: Option<bool>,
-}
-
-impl Descriptor {
-    pub(crate) fn is_accessor(&self) -> bool {
-        self.getter.is_some() || self.setter.is_some()
-    }
-
-    pub(crate) fn is_data(&self) -> bool {
-        self.value.is_some() || self.writable.is_some()
-    }
-}
 
 /// Why an assignment had no effect, which only strict code is told.
 #[derive(Clone, Copy)]
@@ -35,11 +15,18 @@ pub(crate) enum Refusal {
     NoSetter,
     NotExtensible,
     Primitive,
+    Proxy,
 }
 
 /// Whether `key` stands for an element of a typed array, though perhaps for none that it has.
 fn is_typed_element(object: Gc<Object>, key: Key) -> bool {
     object.kind() == Kind::TypedArray && key.is_numeric()
+}
+
+/// The proxy that answers for `key` of `object`. Private names are a proxy's own.
+#[inline(always)]
+fn proxy_for(object: Gc<Object>, key: Key) -> Option<Gc<Proxy>> {
+    object.as_proxy().filter(|_| key.is_public())
 }
 
 impl Vm {
@@ -62,7 +49,7 @@ impl Vm {
     }
 
     /// The object at which the search for `key` ends, and its property. Private names are not inherited, and neither is
-    /// anything like a number through a typed array.
+    /// anything like a number through a typed array. The chain ends at a proxy, whose shape has no prototype.
     #[inline]
     fn search_chain(&mut self, mut object: Gc<Object>, key: Key) -> (Gc<Object>, Option<Own>) {
         loop {
@@ -75,8 +62,18 @@ impl Vm {
         }
     }
 
-    pub(crate) fn has_property(&mut self, object: Gc<Object>, key: Key) -> bool {
-        self.lookup(object, key).is_some()
+    pub(crate) fn has_property(&mut self, object: Gc<Object>, key: Key) -> JsResult<bool> {
+        let (holder, own) = self.search_chain(object, key);
+        proxy_for(holder, key).map_or(Ok(own.is_some()), |proxy| self.proxy_has(proxy, key))
+    }
+
+    /// `[[GetOwnProperty]]`.
+    #[inline]
+    pub(crate) fn get_own_property(&mut self, object: Gc<Object>, key: Key) -> JsResult<Option<Own>> {
+        match proxy_for(object, key) {
+            Some(proxy) => self.proxy_own_property(proxy, key),
+            None => Ok(self.own_property(object, key)),
+        }
     }
 
     /// `value[key]`.
@@ -101,10 +98,10 @@ impl Vm {
     /// Looks from `start`, and calls a getter on `receiver`.
     #[inline]
     pub(crate) fn get_from(&mut self, start: Gc<Object>, key: Key, receiver: Value) -> JsResult {
-        match self.lookup(start, key) {
-            Some((_, own)) => self.read(own, receiver),
-            None if key.is_private() => Err(self.missing_private_error("read", key, "from")),
-            None => Ok(Value::UNDEFINED),
+        match self.search_chain(start, key) {
+            (_, Some(own)) => self.read(own, receiver),
+            _ if key.is_private() => Err(self.missing_private_error("read", key, "from")),
+            (last, None) => last.as_proxy().map_or(Ok(Value::UNDEFINED), |proxy| self.proxy_get(proxy, key, receiver)),
         }
     }
 
@@ -147,9 +144,16 @@ impl Vm {
         receiver: Value,
     ) -> JsResult<Option<Refusal>> {
         let (holder, own) = self.search_chain(start, key);
-        if own.is_none() && is_typed_element(holder, key) {
+        if let Some(proxy) = proxy_for(holder, key) {
+            return self.proxy_set(proxy, key, value, receiver);
+        }
+        if let Some(view) = holder.value().as_typed_array().filter(|_| own.is_none() && key.is_numeric()) {
             // There is no such element to write, but the value is still converted.
-            return if receiver == holder.into() { self.to_number(value).map(|_| None) } else { Ok(None) };
+            return if receiver == holder.into() {
+                self.to_element(view.element(), value).map(|_| None)
+            } else {
+                Ok(None)
+            };
         }
         let found = own.map(|own| (holder, own));
         match found.map(|(_, own)| (own, own.accessor().map(|accessor| accessor.setter.get()))) {
@@ -165,6 +169,9 @@ impl Vm {
                 receiver.as_string().is_some_and(|string| key == self.names().length || is_character(string));
             return Ok(Some(if read_only { Refusal::ReadOnly } else { Refusal::Primitive }));
         };
+        if proxy_for(object, key).is_some() {
+            return self.assign_to_proxy(object, key, value);
+        }
         let existing = match found {
             Some((holder, own)) if holder == object => Some(own),
             _ if start != object => self.own_property(object, key),
@@ -177,6 +184,16 @@ impl Vm {
             None => Attributes::PLAIN,
         };
         Ok((!self.write_own(object, key, Own { value, attributes })?).then_some(Refusal::ReadOnly))
+    }
+
+    /// The end of an assignment whose receiver is a proxy, when the search has found nothing that prevents it.
+    fn assign_to_proxy(&mut self, receiver: Gc<Object>, key: Key, value: Value) -> JsResult<Option<Refusal>> {
+        let descriptor: Descriptor = match self.get_own_property(receiver, key)? {
+            Some(own) if !own.is(Attributes::WRITABLE) => return Ok(Some(Refusal::ReadOnly)),
+            Some(_) => Descriptor { value: Some(value), ..Descriptor::default() },
+            None => Own { value, attributes: Attributes::PLAIN }.into(),
+        };
+        Ok((!self.define_own(receiver, key, &descriptor)?).then_some(Refusal::Proxy))
     }
 
     fn can_add(&self, object: Gc<Object>, key: Key) -> bool {
@@ -196,57 +213,46 @@ impl Vm {
             Refusal::NoSetter => format!("Cannot set property {key} of {target} which has only a getter"),
             Refusal::NotExtensible => format!("Cannot add property {key}, object is not extensible"),
             Refusal::Primitive => format!("Cannot create property '{key}' on {kind} '{target}'"),
+            Refusal::Proxy => format!("'set' on proxy: trap returned falsish for property '{key}'"),
         })
     }
 
     /// `Object.defineProperty`.
     pub(crate) fn define_property(&mut self, object: Gc<Object>, key: Key, descriptor: &Descriptor) -> JsResult<()> {
+        if self.define_own(object, key, descriptor)? {
+            return Ok(());
+        }
+        let message: String = match self.own_property(object, key) {
+            Some(_) => format!("Cannot redefine property: {key}"),
+            None if object.as_proxy().is_none() => format!("Cannot define property {key}, object is not extensible"),
+            None => format!("'defineProperty' on proxy: trap returned falsish for property '{key}'"),
+        };
+        Err(self.type_error(message))
+    }
+
+    /// `[[DefineOwnProperty]]`.
+    pub(crate) fn define_own(&mut self, object: Gc<Object>, key: Key, descriptor: &Descriptor) -> JsResult<bool> {
+        if let Some(proxy) = proxy_for(object, key) {
+            return self.proxy_define(proxy, key, descriptor);
+        }
         let mut descriptor: Descriptor = *descriptor;
         if let Some(length) = descriptor.value.filter(|_| key == self.names().length && self.is_array(object.into())) {
             descriptor.value = Some(self.to_array_length(length)?.into());
         }
         let current = self.own_property(object, key);
-        let old = match current {
-            None if !self.can_add(object, key) => {
-                return Err(self.type_error(format_args!("Cannot define property {key}, object is not extensible")));
-            }
-            None => Own { value: Value::UNDEFINED, attributes: Attributes::NONE },
-            Some(own) => own,
+        let (own, is_change) = self.apply_descriptor(current, &descriptor);
+        let allowed: bool = match current {
+            None => self.can_add(object, key),
+            Some(_) if !is_change => return Ok(true),
+            Some(_) if is_typed_element(object, key) => own.attributes == Attributes::PLAIN,
+            Some(old) => old.may_become(own),
         };
-        let is_accessor = descriptor.is_accessor() || old.is(Attributes::ACCESSOR) && !descriptor.is_data();
-        let flag = |given: Option<bool>, attribute| given.unwrap_or(old.is(attribute));
-        let attributes = Attributes::NONE
-            .with(Attributes::ACCESSOR, is_accessor)
-            .with(Attributes::WRITABLE, !is_accessor && flag(descriptor.writable, Attributes::WRITABLE))
-            .with(Attributes::ENUMERABLE, flag(descriptor.enumerable, Attributes::ENUMERABLE))
-            .with(Attributes::CONFIGURABLE, flag(descriptor.configurable, Attributes::CONFIGURABLE));
-        let old_pair = old.accessor().map(|accessor| (accessor.getter.get(), accessor.setter.get()));
-        let (value, unchanged) = if is_accessor {
-            let (getter, setter) = old_pair.unwrap_or((Value::UNDEFINED, Value::UNDEFINED));
-            let pair = (descriptor.getter.unwrap_or(getter), descriptor.setter.unwrap_or(setter));
-            (self.new_accessor(pair.0, pair.1), old_pair == Some(pair))
-        } else {
-            let value = descriptor.value.unwrap_or(if old_pair.is_some() { Value::UNDEFINED } else { old.value });
-            (value, self.same_value(value, old.value))
-        };
-        if current.is_some() && unchanged && attributes == old.attributes {
-            return Ok(());
-        }
-        let only_loses_writable = attributes.with(Attributes::WRITABLE, true) == old.attributes;
-        let allowed = match current {
-            _ if object.kind() == Kind::TypedArray && key.index().is_some() => attributes == Attributes::PLAIN,
-            None => true,
-            Some(own) => own.is(Attributes::CONFIGURABLE) || only_loses_writable,
-        };
-        if allowed && self.write_own(object, key, Own { value, attributes })? {
-            return Ok(());
-        }
-        Err(self.type_error(format_args!("Cannot redefine property: {key}")))
+        Ok(allowed && self.write_own(object, key, own)?)
     }
 
     /// `CreateDataProperty`: defines a plain property, whatever the prototypes have.
     pub(crate) fn create_property(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
-        if self.can_add(object, key) && self.own_property(object, key).is_none() {
+        if proxy_for(object, key).is_none() && self.can_add(object, key) && self.own_property(object, key).is_none() {
             return self.write_own(object, key, Own { value, attributes: Attributes::PLAIN }).map(drop);
         }
         if key.is_private() {
@@ -278,7 +284,10 @@ impl Vm {
     pub(crate) fn delete(&mut self, target: Value, key: Value, strict: bool) -> JsResult<bool> {
         let object = self.to_object(target)?;
         let key = self.to_key(key)?;
-        let deleted = self.delete_own(object, key);
+        let deleted: bool = match object.as_proxy() {
+            Some(proxy) => self.proxy_delete(proxy, key)?,
+            None => self.delete_own(object, key),
+        };
         if strict && !deleted {
             let target = self.describe(target);
             return Err(self.type_error(format_args!("Cannot delete property '{key}' of {target}")));
@@ -294,28 +303,64 @@ impl Vm {
             return Err(self.type_error(format_args!("Cannot use 'in' operator to search for '{key}' in {target}")));
         };
         let key = self.to_key(key)?;
-        Ok(self.has_property(object, key))
+        self.has_property(object, key)
+    }
+
+    /// `[[GetPrototypeOf]]`.
+    pub(crate) fn get_prototype(&mut self, object: Gc<Object>) -> JsResult<Option<Gc<Object>>> {
+        object.as_proxy().map_or(Ok(self.prototype_of(object)), |proxy| self.proxy_prototype(proxy))
+    }
+
+    /// The next object of a walk along prototypes, which proxies can make endless. It counts those in `proxies`.
+    pub(crate) fn next_in_chain(&mut self, object: Gc<Object>, proxies: &mut u32) -> JsResult<Option<Gc<Object>>> {
+        /// As in Node.
+        const MAX_PROXIES: u32 = 100 << 10;
+        *proxies += u32::from(object.as_proxy().is_some());
+        if *proxies > MAX_PROXIES { Err(self.stack_overflow()) } else { self.get_prototype(object) }
     }
 
     /// `Object.setPrototypeOf`.
     pub(crate) fn set_prototype(&mut self, object: Gc<Object>, prototype: Option<Gc<Object>>) -> JsResult<()> {
-        if prototype == self.prototype_of(object) {
-            return Ok(());
+        self.try_set_prototype(object, prototype)?.map_err(|reason| self.type_error(reason))
+    }
+
+    /// `[[SetPrototypeOf]]`, with the reason for a refusal.
+    pub(crate) fn try_set_prototype(
+        &mut self,
+        object: Gc<Object>,
+        prototype: Option<Gc<Object>>,
+    ) -> JsResult<Result<(), String>> {
+        if let Some(proxy) = object.as_proxy() {
+            return self.proxy_set_prototype(proxy, prototype);
+        }
+        if prototype == self.get_prototype(object)? {
+            return Ok(Ok(()));
         }
         if Some(object) == self.intrinsics().prototypes.object {
-            return Err(
-                self.type_error("Immutable prototype object 'Object.prototype' cannot have their prototype set")
-            );
+            return Ok(Err("Immutable prototype object 'Object.prototype' cannot have their prototype set".into()));
         }
         if !self.objects.shapes[object.shape()].extensible {
-            let object = self.describe(object.into());
-            return Err(self.type_error(format_args!("{object} is not extensible")));
+            return Ok(Err(format!("{} is not extensible", self.describe(object.into()))));
         }
         if std::iter::successors(prototype, |&ancestor| self.prototype_of(ancestor)).any(|ancestor| ancestor == object)
         {
-            return Err(self.type_error("Cyclic __proto__ value"));
+            return Ok(Err("Cyclic __proto__ value".into()));
         }
         self.change_prototype(object, prototype);
-        Ok(())
+        Ok(Ok(()))
+    }
+
+    /// `[[IsExtensible]]`.
+    pub(crate) fn is_extensible(&mut self, object: Gc<Object>) -> JsResult<bool> {
+        object.as_proxy().map_or(Ok(self.shape(object.shape()).extensible), |proxy| self.proxy_is_extensible(proxy))
+    }
+
+    /// `[[PreventExtensions]]`.
+    pub(crate) fn try_prevent_extensions(&mut self, object: Gc<Object>) -> JsResult<bool> {
+        if let Some(proxy) = object.as_proxy() {
+            return self.proxy_prevent_extensions(proxy);
+        }
+        self.prevent_extensions(object);
+        Ok(true)
     }
 }

@@ -186,6 +186,8 @@ pub(crate) enum Variant {
     /// Made by `new`, and sized by what the first few needed.
     Instance,
     Typed(Element),
+    /// A proxy that is a function.
+    Callable,
 }
 
 pub(crate) struct Shape {
@@ -371,6 +373,7 @@ impl Shapes {
             Variant::InlineSlots(slots) => (slots, 0, None),
             Variant::Instance => (object::MAX_INLINE_SLOTS, TRIAL_CONSTRUCTIONS, None),
             Variant::Typed(element) => (0, 0, Some(element)),
+            Variant::Callable => (0, 0, None),
         };
         let layout = Layout::Shared(Shared::default());
         self.add(Shape { prototype, kind, element, inline_slots, extensible: true, names: None, trials, layout })

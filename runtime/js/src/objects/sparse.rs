@@ -186,7 +186,7 @@ impl Vm {
         while let Some(holder) = next {
             let stored: usize =
                 self.dense_elements(holder).map_or_else(|| self.fixed_elements(holder), |dense| dense.len());
-            if index < stored || holder.kind() == Kind::Global {
+            if index < stored || holder.kind() == Kind::Global || holder.as_proxy().is_some() {
                 return 0;
             }
             let nearest: Option<&u32> = self.objects.shapes[holder.shape()].indices().and_then(|indices| {

@@ -40,7 +40,10 @@ fn serial(field: &Cell<Value>) -> f64 {
 
 /// `key` is normalised.
 fn hash(key: Value) -> usize {
-    let bits = key.as_string().and_then(Gc::as_flat).map_or(key.bits(), |string| string.hash().into());
+    let bits: u64 = match key.as_string().and_then(Gc::as_flat) {
+        Some(string) => string.hash().into(),
+        None => key.as_bigint().map_or(key.bits(), |bigint| bigint.hash()),
+    };
     ((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
 }
 
@@ -48,6 +51,7 @@ fn same_key(left: Value, right: Value) -> bool {
     let flat = |key: Value| key.as_string()?.as_flat();
     left == right
         || flat(right).zip(flat(left)).is_some_and(|(a, b)| a.hash() == b.hash() && a.chars().equals(b.chars()))
+        || right.as_bigint().zip(left.as_bigint()).is_some_and(|(a, b)| a.equals(b))
 }
 
 /// The first position from `start` that holds no removed entry. The removed ones that it visits learn the way there.

@@ -1,4 +1,6 @@
 //! Buffers, and the typed arrays and data views that look into them.
+//!
+//! An element on its way into memory is an `f64`: the number itself, or for an array of BigInts, the 64 bits to store.
 
 use std::cell::Cell;
 
@@ -11,9 +13,9 @@ use crate::heap::{Gc, Header, cell_type};
 use crate::{JsResult, Value, Vm};
 
 /// Every element type, in the order of its discriminant.
-pub(crate) const ELEMENTS: [Element; 9] = {
+pub(crate) const ELEMENTS: [Element; 11] = {
     use Element::*;
-    [Int8, Uint8, Uint8Clamped, Int16, Uint16, Int32, Uint32, Float32, Float64]
+    [Int8, Uint8, Uint8Clamped, Int16, Uint16, Int32, Uint32, Float32, Float64, BigInt64, BigUint64]
 };
 
 pub(crate) fn element_name(element: Element) -> String {
@@ -85,10 +87,17 @@ impl View {
         unsafe { std::ptr::copy(source.as_ptr(), target.as_ptr().cast_mut(), source.len()) }
     }
 
+    /// The hole if the element is a BigInt, which [`Vm::element_at`] makes.
     #[inline(always)]
-    pub(crate) fn at(&self, index: usize) -> Option<Value> {
+    pub(crate) fn number_at(&self, index: usize) -> Option<Value> {
         // SAFETY: the index is within the view.
         (index < self.len()).then(|| unsafe { read(self.element(), self.data.get(), index) })
+    }
+
+    /// The element at `index`, which is within the view, as [`Self::store`] takes it.
+    pub(crate) fn load(&self, index: usize) -> f64 {
+        let bits = || f64::from_ne_bytes(std::array::from_fn(|byte| self.bytes()[8 * index + byte].get()));
+        self.number_at(index).and_then(Value::as_number).unwrap_or_else(bits)
     }
 
     /// Does nothing beyond the end.
@@ -112,12 +121,6 @@ impl View {
             self.copy_bytes(start + (filled << shift), &self.bytes()[start..start + (more << shift)]);
             filled += more;
         }
-    }
-
-    /// The number that the first bytes of `bytes` encode.
-    pub(crate) fn decode(element: Element, bytes: [u8; 8]) -> Value {
-        // SAFETY: no element is larger than eight bytes.
-        unsafe { read(element, bytes.as_ptr() as usize, 0) }
     }
 
     pub(crate) fn encode(element: Element, number: f64) -> [u8; 8] {
@@ -147,6 +150,7 @@ unsafe fn read(element: Element, data: usize, index: usize) -> Value {
         Element::Uint32 => read!(u32).into(),
         Element::Float32 => Value::double(read!(f32).into()),
         Element::Float64 => Value::double(read!(f64)),
+        Element::BigInt64 | Element::BigUint64 => Value::HOLE,
     }
 }
 
@@ -167,7 +171,7 @@ unsafe fn write(element: Element, data: usize, index: usize, number: f64) {
         Element::Int16 | Element::Uint16 => write!(u16, to_int32(number)),
         Element::Int32 | Element::Uint32 => write!(u32, to_int32(number)),
         Element::Float32 => write!(f32, number),
-        Element::Float64 => write!(f64, number),
+        Element::Float64 | Element::BigInt64 | Element::BigUint64 => write!(f64, number),
     }
 }
 
@@ -179,6 +183,30 @@ impl Value {
 }
 
 impl Vm {
+    /// The value that the first bytes of `bytes` encode.
+    pub(crate) fn decode_element(&mut self, element: Element, bytes: [u8; 8]) -> Value {
+        match element {
+            Element::BigInt64 => self.small_bigint(i64::from_ne_bytes(bytes).into()),
+            Element::BigUint64 => self.small_bigint(u64::from_ne_bytes(bytes).into()),
+            // SAFETY: no element is larger than eight bytes.
+            _ => unsafe { read(element, bytes.as_ptr() as usize, 0) },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn element_at(&mut self, view: Gc<View>, index: usize) -> Option<Value> {
+        Some(match view.number_at(index)? {
+            Value::HOLE => self.decode_element(view.element(), view.load(index).to_ne_bytes()),
+            number => number,
+        })
+    }
+
+    /// Converts `value` for [`View::store`].
+    #[inline]
+    pub(crate) fn to_element(&mut self, element: Element, value: Value) -> JsResult<f64> {
+        if element.is_big() { Ok(f64::from_bits(self.to_bigint(value)?.low_bits())) } else { self.to_number(value) }
+    }
+
     pub(super) fn new_bytes(&mut self, length: usize) -> Gc<Bytes> {
         self.allocate_sized(size_of::<Header>() + length, ShapeId::INTERNAL, Kind::Bytes)
     }

@@ -13,6 +13,12 @@ pub const STANDARD_ITERATORS: Assumption = 1;
 /// The `constructor` of arrays and typed arrays, and its `Symbol.species`, are the standard ones.
 pub const STANDARD_SPECIES: Assumption = 2;
 
+/// What the methods of regular expressions look up on `RegExp` and its prototype is the standard one.
+pub const STANDARD_REGEXPS: Assumption = 3;
+
+/// No proxy has been made, so following a chain of prototypes runs no JavaScript.
+pub const NO_PROXIES: Assumption = 4;
+
 pub(crate) struct Watchpoints {
     holds: Vec<bool>,
     epoch: u32,
@@ -20,7 +26,7 @@ pub(crate) struct Watchpoints {
 
 impl Watchpoints {
     pub(crate) fn new() -> Self {
-        Self { holds: vec![true; STANDARD_SPECIES as usize + 1], epoch: 1 }
+        Self { holds: vec![true; NO_PROXIES as usize + 1], epoch: 1 }
     }
 
     pub(crate) fn create(&mut self) -> Assumption {

@@ -64,8 +64,16 @@ impl Vm {
         if op == BinaryOp::Add && !(left.is_number() && right.is_number()) {
             return self.add(left, right);
         }
-        let (left, right) = (self.to_number(left)?, self.to_number(right)?);
-        Ok(binary_on_numbers(op, left, right).into())
+        self.binary_on_numerics(op, left, right)
+    }
+
+    #[inline]
+    fn binary_on_numerics(&mut self, op: BinaryOp, left: Value, right: Value) -> JsResult {
+        let (left, right) = (self.to_numeric(left)?, self.to_numeric(right)?);
+        match left.as_number().zip(right.as_number()) {
+            Some((left, right)) => Ok(binary_on_numbers(op, left, right).into()),
+            None => self.binary_on_bigints(op, left, right),
+        }
     }
 
     fn add(&mut self, left: Value, right: Value) -> JsResult {
@@ -87,19 +95,26 @@ impl Vm {
             let (left, right) = (self.to_string(left)?, self.to_string(right)?);
             return self.concatenate(left, right);
         }
-        Ok((self.to_number(left)? + self.to_number(right)?).into())
+        self.binary_on_numerics(BinaryOp::Add, left, right)
     }
 
     pub(crate) fn unary(&mut self, op: UnaryOp, value: Value) -> JsResult {
         Ok(match op {
-            UnaryOp::Negate => (-self.to_number(value)?).into(),
-            UnaryOp::BitNot => Value::int(!to_int32(self.to_number(value)?)),
-            UnaryOp::Increment => (self.to_number(value)? + 1.0).into(),
-            UnaryOp::Decrement => (self.to_number(value)? - 1.0).into(),
+            UnaryOp::Negate => self.unary_on_numeric(op, value, |number| -number)?,
+            UnaryOp::BitNot => self.unary_on_numeric(op, value, |number| f64::from(!to_int32(number)))?,
+            UnaryOp::Increment => self.unary_on_numeric(op, value, |number| number + 1.0)?,
+            UnaryOp::Decrement => self.unary_on_numeric(op, value, |number| number - 1.0)?,
+            UnaryOp::ToNumeric => self.unary_on_numeric(op, value, |number| number)?,
             UnaryOp::ToNumber => self.to_number(value)?.into(),
             UnaryOp::ToString => self.to_string(value)?.into(),
             UnaryOp::ToKey => self.to_primitive(value, Hint::String)?,
             UnaryOp::TypeOf => self.type_of(value),
         })
+    }
+
+    #[inline(always)]
+    fn unary_on_numeric(&mut self, op: UnaryOp, value: Value, on_number: fn(f64) -> f64) -> JsResult {
+        let numeric: Value = self.to_numeric(value)?;
+        numeric.as_number().map_or_else(|| self.unary_on_bigint(op, numeric), |number| Ok(on_number(number).into()))
     }
 }

@@ -135,6 +135,16 @@ impl Vm {
         }
     }
 
+    /// `GetMethod`: a function, unless the property is `null` or `undefined`.
+    #[inline]
+    pub(crate) fn get_method(&mut self, value: Value, name: crate::objects::Key) -> JsResult<Option<Value>> {
+        match self.get_keyed(value, name)? {
+            method if method.is_nullish() => Ok(None),
+            method if method.is_function() => Ok(Some(method)),
+            method => Err(self.not_a(method, "function")),
+        }
+    }
+
     /// `receiver[name](...arguments)`.
     pub(crate) fn call_method(&mut self, receiver: Value, name: crate::objects::Key, arguments: &[Value]) -> JsResult {
         let method = self.get_keyed(receiver, name)?;

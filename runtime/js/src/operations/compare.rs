@@ -6,6 +6,8 @@ use shoreline_frontend_js::bytecode::{CompareOp, Test};
 use shoreline_frontend_js::layout::Kind;
 
 use super::Hint;
+use crate::heap::Gc;
+use crate::objects::Object;
 use crate::{JsResult, Value, Vm};
 
 #[inline(always)]
@@ -31,6 +33,7 @@ impl Value {
             Test::Boolean => self.as_bool().is_some(),
             Test::Number => self.is_number(),
             Test::String => self.as_string().is_some(),
+            Test::StringOrBigInt => matches!(self.kind(), Some(Kind::String | Kind::BigInt)),
             Test::Function => self.is_function(),
             Test::Object => self.is_object(),
         }
@@ -53,7 +56,17 @@ impl Vm {
             let (left, right) = (self.flatten(left), self.flatten(right));
             return Ok(compare_ordered(op, left.chars().compare(right.chars()), Ordering::Equal));
         }
-        Ok(compare_ordered(op, self.to_number(left)?, self.to_number(right)?))
+        self.compare_numerically(op, left, right)
+    }
+
+    /// Compares two primitives that are not both strings.
+    fn compare_numerically(&mut self, op: CompareOp, left: Value, right: Value) -> JsResult<bool> {
+        let order: Option<Ordering> = match (left.as_bigint(), right.as_bigint()) {
+            (Some(bigint), _) => self.compare_bigint(bigint, right)?,
+            (_, Some(bigint)) => self.compare_bigint(bigint, left)?.map(Ordering::reverse),
+            _ => self.to_number(left)?.partial_cmp(&self.to_number(right)?),
+        };
+        Ok(order.is_some_and(|order| compare_ordered(op, order, Ordering::Equal)))
     }
 
     #[inline]
@@ -61,7 +74,19 @@ impl Vm {
         if let Some(left) = left.as_number() {
             return Some(left) == right.as_number();
         }
-        left == right || left.as_string().zip(right.as_string()).is_some_and(|(a, b)| self.strings_equal(a, b))
+        left == right || self.contents_equal(left, right)
+    }
+
+    /// Whether two values are equal strings or equal BigInts.
+    #[inline]
+    pub(crate) fn contents_equal(&mut self, left: Value, right: Value) -> bool {
+        match left.kind() {
+            Some(Kind::String) => {
+                left.as_string().zip(right.as_string()).is_some_and(|(a, b)| self.strings_equal(a, b))
+            }
+            Some(Kind::BigInt) => left.as_bigint().zip(right.as_bigint()).is_some_and(|(a, b)| a.equals(b)),
+            _ => false,
+        }
     }
 
     fn loosely_equal(&mut self, left: Value, right: Value) -> JsResult<bool> {
@@ -73,10 +98,10 @@ impl Vm {
         }
         let (left, right) = (self.to_primitive(left, Hint::Default)?, self.to_primitive(right, Hint::Default)?);
         let has_no_number = |value: Value| value.is_nullish() || value.kind() == Some(Kind::Symbol);
-        if left.kind().is_some() && right.kind().is_some() || has_no_number(left) || has_no_number(right) {
+        if left.kind().is_some() && left.kind() == right.kind() || has_no_number(left) || has_no_number(right) {
             return Ok(self.strictly_equal(left, right));
         }
-        Ok(self.to_number(left)? == self.to_number(right)?)
+        self.compare_numerically(CompareOp::Equal, left, right)
     }
 
     /// `Object.is`.
@@ -92,6 +117,7 @@ impl Vm {
         let name = match value.kind() {
             Some(Kind::String) => names.string,
             Some(Kind::Symbol) => names.symbol,
+            Some(Kind::BigInt) => names.bigint,
             Some(Kind::Function) => names.function,
             None if value.is_number() => names.number,
             None if value.as_bool().is_some() => names.boolean,
@@ -130,10 +156,22 @@ impl Vm {
                 self.type_error(format_args!("Function has non-object prototype '{prototype}' in instanceof check"))
             );
         }
-        Ok(self.inherits_from(object, prototype))
+        self.has_in_chain(object, prototype)
     }
 
-    pub(crate) fn inherits_from(&self, object: crate::heap::Gc<crate::objects::Object>, prototype: Value) -> bool {
+    /// As [`Self::inherits_from`], but proxies are asked.
+    pub(crate) fn has_in_chain(&mut self, mut object: Gc<Object>, prototype: Value) -> JsResult<bool> {
+        let mut proxies: u32 = 0;
+        while let Some(ancestor) = self.next_in_chain(object, &mut proxies)? {
+            if ancestor.value() == prototype {
+                return Ok(true);
+            }
+            object = ancestor;
+        }
+        Ok(false)
+    }
+
+    pub(crate) fn inherits_from(&self, object: Gc<Object>, prototype: Value) -> bool {
         std::iter::successors(self.prototype_of(object), |&ancestor| self.prototype_of(ancestor))
             .any(|ancestor| ancestor.value() == prototype)
     }

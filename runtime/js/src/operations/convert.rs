@@ -7,6 +7,8 @@ use crate::heap::Gc;
 use crate::objects::{Chars, Flat, JsString, Key, Object, Wrapper};
 use crate::{JsResult, Value, Vm};
 
+const NO_PRIMITIVE: &str = "Cannot convert object to primitive value";
+
 /// Which kind of primitive an object is asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Hint {
@@ -23,25 +25,25 @@ impl Vm {
 
     #[inline(never)]
     fn object_to_primitive(&mut self, object: Value, hint: Hint) -> JsResult {
-        let custom = self.get_keyed(object, self.names().to_primitive)?;
-        if custom.is_nullish() {
-            let prefers_string = hint == Hint::String || hint == Hint::Default && object.kind() == Some(Kind::Date);
-            let (value_of, to_string) = (self.names().value_of, self.names().to_string);
-            for name in if prefers_string { [to_string, value_of] } else { [value_of, to_string] } {
-                let method = self.get_keyed(object, name)?;
-                let result = if method.is_function() { self.call(method, object, &[])? } else { object };
-                if !result.is_object() {
-                    return Ok(result);
-                }
-            }
-        } else {
-            let hint = [self.names().default, self.names().number, self.names().string][hint as usize];
-            let result = self.call(custom, object, &[hint.raw()])?;
+        let Some(custom) = self.get_method(object, self.names().to_primitive)? else {
+            return self.ordinary_to_primitive(object, hint);
+        };
+        let hint = [self.names().default, self.names().number, self.names().string][hint as usize];
+        let result = self.call(custom, object, &[hint.raw()])?;
+        if result.is_object() { Err(self.type_error(NO_PRIMITIVE)) } else { Ok(result) }
+    }
+
+    /// `OrdinaryToPrimitive`.
+    pub(crate) fn ordinary_to_primitive(&mut self, object: Value, hint: Hint) -> JsResult {
+        let (value_of, to_string) = (self.names().value_of, self.names().to_string);
+        for name in if hint == Hint::String { [to_string, value_of] } else { [value_of, to_string] } {
+            let method = self.get_keyed(object, name)?;
+            let result = if method.is_function() { self.call(method, object, &[])? } else { object };
             if !result.is_object() {
                 return Ok(result);
             }
         }
-        Err(self.type_error("Cannot convert object to primitive value"))
+        Err(self.type_error(NO_PRIMITIVE))
     }
 
     #[inline(always)]
@@ -57,6 +59,7 @@ impl Vm {
         match value {
             Value::NULL | Value::FALSE => Ok(0.0),
             Value::TRUE => Ok(1.0),
+            _ if value.as_bigint().is_some() => Err(self.type_error("Cannot convert a BigInt value to a number")),
             _ if value.kind().is_some() => Err(self.type_error("Cannot convert a Symbol value to a number")),
             _ => Ok(value.as_number().unwrap_or(f64::NAN)),
         }
@@ -108,6 +111,7 @@ impl Vm {
             Value::NULL => names.null.raw(),
             Value::TRUE => names.true_.raw(),
             Value::FALSE => names.false_.raw(),
+            _ if let Some(bigint) = value.as_bigint() => self.new_string(&bigint.to_big().to_string()),
             _ => value,
         };
         string.as_string().ok_or_else(|| self.type_error("Cannot convert a Symbol value to a string"))
@@ -156,6 +160,7 @@ impl Vm {
             None => self.to_text(value).unwrap_or_default(),
             Some(Kind::String) => format!("\"{}\"", self.to_text(value).unwrap_or_default()),
             Some(Kind::Symbol) => Key::from_constant(value).to_string(),
+            Some(Kind::BigInt) => self.to_text(value).unwrap_or_default() + "n",
             Some(Kind::Array | Kind::SlowArray) => "[object Array]".into(),
             Some(_) => {
                 let name = value.as_object().and_then(|object| self.constructor_name(object));

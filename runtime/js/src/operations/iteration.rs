@@ -267,10 +267,6 @@ impl Vm {
 
     /// The `Symbol.iterator` of `source`, unless it has none.
     pub(crate) fn iterator_method(&mut self, source: Value) -> JsResult<Option<Value>> {
-        match self.get_keyed(source, self.names().iterator)? {
-            method if method.is_nullish() => Ok(None),
-            method if method.is_function() => Ok(Some(method)),
-            method => Err(self.not_a(method, "function")),
-        }
+        self.get_method(source, self.names().iterator)
     }
 }

@@ -1,6 +1,7 @@
 //! The language's operators, conversions, calls and iteration, in full generality.
 
 mod arithmetic;
+mod bigint;
 mod call;
 mod compare;
 mod convert;

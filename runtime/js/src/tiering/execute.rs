@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use shoreline_frontend_js::bytecode::{ConstantId, Instruction, Pc};
 use shoreline_frontend_js::optimise::DIRECT_OPERANDS;
+use shoreline_frontend_js::regexp::Flags;
 
 use crate::interpreter::{Frame, Script};
 use crate::objects::Key;
@@ -54,6 +55,7 @@ impl Vm {
                 self.set_element(&script.elements[slot.index()], first, second, third, strict).map(nothing)
             }
             Instruction::Perform { operation, count: ..=3, .. } => self.perform(script, operation, &operands),
+            Instruction::NewRegExp { source, flags, .. } => Ok(self.new_regexp(key(source).raw(), Flags(flags)).into()),
             Instruction::CoerceThis => self.coerce_this(first),
             Instruction::IteratorNext { slot, .. } => {
                 let mut state = [first, second];

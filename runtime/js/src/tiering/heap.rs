@@ -40,6 +40,7 @@ impl Heap for LiveHeap<'_> {
             KnownKind::TypedArray { data: array.bytes().as_ptr() as u64, length: array.len() as u32 }
         } else {
             match cell.kind()? {
+                Kind::BigInt => KnownKind::BigInt,
                 Kind::String => KnownKind::String,
                 Kind::Symbol => KnownKind::Symbol,
                 _ => KnownKind::Object,

@@ -219,8 +219,8 @@ extern "C" fn add(vm: &mut Vm, left: Value, right: Value) -> u64 {
     vm.finish_call(result)
 }
 
-extern "C" fn strings_equal(vm: &mut Vm, left: Gc<JsString>, right: Gc<JsString>) -> u32 {
-    vm.strings_equal(left, right).into()
+extern "C" fn strings_equal(vm: &mut Vm, left: Value, right: Value) -> u32 {
+    vm.contents_equal(left, right).into()
 }
 
 extern "C" fn inherits(vm: &mut Vm, value: Value, prototype: Value) -> u32 {

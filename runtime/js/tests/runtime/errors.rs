@@ -26,11 +26,7 @@ fn an_uncaught_exception_names_the_line_that_threw_it() {
 #[test]
 fn what_is_outside_the_subset_is_named_and_cannot_be_caught() {
     for (expression, feature) in [
-        ("new Proxy({}, {})", "`Proxy`"),
-        ("new RegExp('a')", "`RegExp`"),
-        ("/a/.test('a')", "regular expressions"),
-        ("'a'.match('a')", "`String.prototype.match`"),
-        ("new Date().getFullYear()", "`Date.prototype.getFullYear`"),
+        ("(1).toLocaleString('de')", "`Number.prototype.toLocaleString` with options"),
         ("process.platform", "`process.platform`"),
         ("Array.from([1], () => setTimeout())", "`setTimeout`"),
         ("require('fs')", "`require('fs')`"),

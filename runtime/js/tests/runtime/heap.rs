@@ -9,6 +9,7 @@ fn garbage_of_every_kind_is_reclaimed() {
     // Each makes at least 24 MB of it.
     for (count, garbage) in [
         (3_000, "new Array(1000).fill(i)"),
+        (3_000, "BigInt(i + 1) << 64000n"),
         (100, "new Float64Array(100000)"),
         (3_000, "({})['key'.repeat(3000) + i] = 1"),
         (3_000, "Object.create({ ballast: new Array(1000) })"),

@@ -2,6 +2,7 @@ mod errors;
 mod growth;
 mod heap;
 mod jobs;
+mod library;
 mod modules;
 mod scripts;
 

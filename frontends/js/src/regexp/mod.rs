@@ -1,0 +1,108 @@
+//! The patterns of regular expressions. oxc parses one, and it is written out again in a plain form for the matcher.
+//!
+//! The matcher, `regress`, has no sticky mode, tries every position of UTF-16 text, joins escaped surrogates even without
+//! the `u` flag, and folds the case of classes by Unicode's rules whatever the flags. The plain form leaves it none of
+//! these choices, and [`Starts`] says where it need not try.
+
+mod case;
+mod starts;
+mod writer;
+
+use oxc_allocator::Allocator;
+use oxc_regular_expression::{LiteralParser, Options, ast};
+
+pub use self::starts::Starts;
+use self::writer::Writer;
+
+/// How deeply groups and classes may nest. The parsers recurse, and `regress` stops at 256.
+const MAX_NESTING: usize = 200;
+
+/// A set of the letters that may follow a pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flags(pub u8);
+
+impl Flags {
+    /// In the order of their bits.
+    pub const LETTERS: &str = "dgimsuvy";
+    pub const INDICES: Self = Self(1);
+    pub const GLOBAL: Self = Self(2);
+    pub const IGNORE_CASE: Self = Self(4);
+    pub const MULTILINE: Self = Self(8);
+    pub const DOT_ALL: Self = Self(16);
+    /// Either `u` or `v`.
+    pub const UNICODE: Self = Self(32 | 64);
+    pub const UNICODE_SETS: Self = Self(64);
+    pub const STICKY: Self = Self(128);
+
+    pub fn parse(letters: &str) -> Option<Self> {
+        let bits: u8 = letters.chars().try_fold(0, |bits: u8, letter| {
+            let bit: u8 = 1 << Self::LETTERS.find(letter)?;
+            (bits & bit == 0).then_some(bits | bit)
+        })?;
+        (bits & Self::UNICODE.0 != Self::UNICODE.0).then_some(Self(bits))
+    }
+
+    #[inline]
+    pub fn has(self, any: Self) -> bool {
+        self.0 & any.0 != 0
+    }
+}
+
+impl std::fmt::Display for Flags {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let letters = Self::LETTERS.char_indices().filter(|(bit, _)| self.0 >> bit & 1 != 0);
+        formatter.write_str(&letters.map(|(_, letter)| letter).collect::<String>())
+    }
+}
+
+/// A pattern, ready for the matcher.
+pub struct Plain {
+    /// Its code points. Without `u` or `v`, case is folded in them already.
+    pub text: Vec<u32>,
+    /// The name of each group, if it has one.
+    pub groups: Vec<Option<String>>,
+    pub starts: Starts,
+    /// It is sticky or starts with `^`, so one position is tried. The text then has a last alternative, an empty group,
+    /// which matches there if the pattern does not, and so keeps the matcher from moving on.
+    pub is_anchored: bool,
+}
+
+/// How deeply the groups and classes of `pattern` nest.
+pub fn nesting(pattern: &str, flags: Flags) -> usize {
+    let (mut groups, mut classes, mut deepest): (usize, usize, usize) = (0, 0, 0);
+    let mut bytes = pattern.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'[' if classes == 0 || flags.has(Flags::UNICODE_SETS) => classes += 1,
+            b']' => classes = classes.saturating_sub(1),
+            b'(' if classes == 0 => groups += 1,
+            b')' if classes == 0 => groups = groups.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(groups + classes);
+    }
+    deepest.min(MAX_NESTING + 1)
+}
+
+/// The message of the `SyntaxError` for a pattern.
+pub fn invalid(pattern: &str, flags: Flags, problem: impl std::fmt::Display) -> String {
+    let shown: String = pattern.chars().take(1000).collect();
+    format!("Invalid regular expression: /{shown}/{flags}: {problem}")
+}
+
+/// Gives the message of a `SyntaxError` if the pattern is not valid.
+pub fn translate(pattern: &str, flags: Flags) -> Result<Plain, String> {
+    if nesting(pattern, flags) > MAX_NESTING {
+        return Err(invalid(pattern, flags, format_args!("It is nested more than {MAX_NESTING} deep")));
+    }
+    let (allocator, letters) = (Allocator::default(), flags.to_string());
+    let parsed = LiteralParser::new(&allocator, pattern, Some(&letters), Options::default()).parse();
+    let parsed: ast::Pattern = parsed
+        .map_err(|error| invalid(pattern, flags, error.message.trim_start_matches("Invalid regular expression: ")))?;
+    let starts = Starts::of(&parsed.body, flags);
+    let is_anchored: bool = flags.has(Flags::STICKY) || starts.only_at_zero;
+    let (text, groups) =
+        Writer::write(pattern, &parsed, flags, is_anchored).map_err(|problem| invalid(pattern, flags, problem))?;
+    Ok(Plain { text, groups, starts, is_anchored })
+}
