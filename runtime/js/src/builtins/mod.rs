@@ -84,7 +84,7 @@ impl Namespace {
     }
 
     fn path_of(&self, name: &str) -> String {
-        if self.path.is_empty() { name.into() } else { format!("{}.{name}", self.path) }
+        if self.path.is_empty() { name.into() } else { [&self.path, ".", name].concat() }
     }
 
     fn define(&self, vm: &mut Vm, key: Key, value: Value, attributes: Attributes) {
@@ -110,7 +110,7 @@ impl Namespace {
         is_constructor: bool,
     ) -> Gc<Function> {
         // An accessor's name starts with its role, which is no part of its path.
-        let path: String = self.path_of(name.rsplit(' ').next().unwrap_or(name));
+        let path: String = self.path_of(name.strip_prefix("get ").or(name.strip_prefix("set ")).unwrap_or(name));
         let native = Native { run, path, name: name.into(), length, is_constructor };
         let code = vm.add_code(Body::Native(native));
         vm.new_closure(code, Value::UNDEFINED)

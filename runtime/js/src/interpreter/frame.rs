@@ -1,6 +1,7 @@
 //! Interpreter frames: runs of registers on a stack of their own, all of which the collector takes for roots.
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 
 use shoreline_frontend_js::bytecode::{ConstantId, Pc, Reg};
 
@@ -12,28 +13,37 @@ use crate::{JsResult, Thrown, Value, Vm, tiering};
 
 pub(crate) const STACK_REGISTERS: usize = 1 << 21;
 
-/// Frames are not cleared. Instead each collection clears what lies above the top, so that whatever a new frame finds
-/// in its registers is at worst a value that has been kept alive for too long.
+/// Frames are not cleared. Instead each collection gives up what lies above the top, and that is cleared when it is used
+/// again. So whatever a new frame finds in its registers is at worst a value that has been kept alive for too long.
 pub(crate) struct Registers {
-    /// Value bits; as plain zeroes, their pages are not touched until they are used.
-    stack: Vec<u64>,
+    /// Its pages are not touched until they are used.
+    stack: Box<[MaybeUninit<Value>]>,
     top: usize,
-    /// Everything from here on is zero.
+    /// Everything below this is a value that was alive at the last collection or has been made since, or the hole.
     high_water: usize,
 }
 
 impl Registers {
     pub(crate) fn new() -> Self {
-        Self { stack: vec![0; STACK_REGISTERS], top: 0, high_water: 0 }
+        Self { stack: Box::new_uninit_slice(STACK_REGISTERS), top: 0, high_water: 0 }
+    }
+
+    /// Raises the high-water mark to `top`, unless that is beyond the stack.
+    #[cold]
+    fn reach(&mut self, top: usize) -> bool {
+        if top > STACK_REGISTERS {
+            return false;
+        }
+        // SAFETY: the range is within the stack, nothing refers to the part above the top, and zeroes are holes.
+        unsafe { self.stack.as_mut_ptr().add(self.high_water).write_bytes(0, top - self.high_water) };
+        self.high_water = top;
+        true
     }
 
     pub(crate) fn trace(&mut self, tracer: &mut Tracer) {
         let base = self.stack.as_mut_ptr().cast::<Value>();
-        // SAFETY: both ranges are within the stack, and nothing refers to the part above the top.
-        unsafe {
-            tracer.values((0..self.top).map(|index| base.add(index).read()));
-            base.add(self.top).write_bytes(0, self.high_water - self.top);
-        }
+        // SAFETY: the top is not above the high-water mark.
+        tracer.values((0..self.top).map(|index| unsafe { base.add(index).read() }));
         self.high_water = self.top;
     }
 }
@@ -98,11 +108,8 @@ impl Vm {
         action: impl FnOnce(&mut Self, &mut [Value]) -> JsResult,
     ) -> JsResult {
         let (base, top) = (self.interpreter.registers.top, self.interpreter.registers.top + count);
-        if top > self.interpreter.registers.high_water {
-            if top > STACK_REGISTERS {
-                return Err(self.stack_overflow());
-            }
-            self.interpreter.registers.high_water = top;
+        if top > self.interpreter.registers.high_water && !self.interpreter.registers.reach(top) {
+            return Err(self.stack_overflow());
         }
         self.interpreter.registers.top = top;
         // SAFETY: the range is within the stack, which never moves, and is handed to no one else until it is popped.

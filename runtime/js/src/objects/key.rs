@@ -108,6 +108,9 @@ fn parse_index(chars: Chars) -> Option<u32> {
 
 impl Vm {
     pub(crate) fn key(&mut self, name: &str) -> Key {
+        if name.is_ascii() {
+            return self.key_of_chars(Chars::Latin1(name.as_bytes()));
+        }
         self.key_of_chars(Text::from(name).chars())
     }
 
