@@ -56,6 +56,13 @@ impl Trial {
         Ok(trials)
     }
 
+    /// One of [`Trial::all`] that compiles. Collecting at every allocation takes as long as dozens of the others, so it is rare.
+    pub fn one(seed: u64) -> Result<Trial> {
+        let position: usize =
+            Random::new(seed.rotate_left(32)).weighted(&[(15, 1), (15, 2), (24, 3), (10, 4), (35, 5), (1, 6)]);
+        Ok(Trial::all(seed)?.swap_remove(position))
+    }
+
     /// Runs `source` with the verifiers on, making at most `rewrite_limit` rewrites.
     pub fn run(
         &self,

@@ -1,6 +1,7 @@
 //! `campaign`: long differential tests, and the tools to take a failure apart.
 
 mod reduce;
+mod runner;
 mod scripts;
 mod supervisor;
 mod worker;
@@ -39,6 +40,8 @@ enum Command {
     Reduce { file: PathBuf, setting: Setting },
     /// Compare generated JavaScript programs with Node
     Scripts(scripts::Campaign),
+    #[command(hide = true)]
+    ScriptWorker,
     /// Run one JavaScript program as a trial does
     RunScript {
         file: PathBuf,
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
         Some(Command::Check { file, setting, rewrite_limit }) => check(&file, &setting, rewrite_limit),
         Some(Command::Reduce { file, setting }) => reduce::reduce(&file, setting).map(|()| true),
         Some(Command::Scripts(campaign)) => campaign.run(),
+        Some(Command::ScriptWorker) => runner::serve().map(|()| true),
         Some(Command::RunScript { file, trial, rewrite_limit }) => {
             scripts::run_script(&file, &trial, rewrite_limit).map(|()| true)
         }

@@ -1,15 +1,16 @@
-//! The JavaScript campaign. Each trial is a process of its own, so a crash or a hang ends only that.
+//! The JavaScript campaign. Scripts run in other processes, so a crash or a hang ends only one trial.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, bail};
 use shoreline_differential::js::{self, Trial};
+
+use crate::runner::{self, HUNG, Outcome, Runner};
 
 /// What a program's output is compared with.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -36,6 +37,12 @@ pub struct Campaign {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Give each program one of its seven trials, drawn by its seed
+    #[arg(long)]
+    one_trial: bool,
+    /// Programs to run at a time [default: one for each core]
+    #[arg(long)]
+    jobs: Option<NonZero<usize>>,
     /// Stop after this many failures
     #[arg(long, default_value_t = 20)]
     max_failures: u64,
@@ -46,83 +53,46 @@ pub struct Campaign {
     comparison: Comparison,
 }
 
-const HUNG: &str = "it hung";
-
-/// How a process ended.
-struct Outcome {
-    stdout: String,
-    stderr: String,
-    failure: Option<String>,
+#[derive(Default)]
+struct Score {
+    started: u64,
+    programs: u64,
+    skipped: u64,
+    runs: u64,
+    failures: u64,
+    totals: BTreeMap<String, u64>,
 }
 
-impl Outcome {
-    /// How this differs from the `expected` output, if it does.
-    fn difference(&self, expected: &str) -> Option<String> {
-        if let Some(failure) = &self.failure {
-            return Some(format!("{failure}: {}", self.stderr.trim()));
-        }
-        let same = self.stdout.lines().zip(expected.lines()).take_while(|(line, wanted)| line == wanted).count();
-        let line = |text: &str| text.lines().nth(same).unwrap_or_default().to_owned();
-        (self.stdout != expected).then(|| format!("it prints `{}`, not `{}`", line(&self.stdout), line(expected)))
-    }
-}
-
-fn read_all(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<String> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        pipe.read_to_end(&mut bytes).ok()?;
-        sender.send(String::from_utf8_lossy(&bytes).into_owned()).ok()
-    });
-    receiver
+fn locked(score: &Mutex<Score>) -> MutexGuard<'_, Score> {
+    score.lock().expect("a lane does not panic")
 }
 
 impl Comparison {
-    fn execute(&self, command: &mut Command) -> Result<Outcome> {
-        let program = command.get_program().to_string_lossy().into_owned();
-        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = child.with_context(|| format!("cannot run {program}"))?;
-        let stdout = read_all(child.stdout.take().expect("it is piped"));
-        let stderr = read_all(child.stderr.take().expect("it is piped"));
-        let stdout = stdout.recv_timeout(Duration::from_secs(self.time_limit)).ok();
-        if stdout.is_none() {
-            child.kill()?;
-        }
-        let failure = match child.wait()? {
-            _ if stdout.is_none() => Some(HUNG.into()),
-            status => (!status.success()).then(|| format!("it failed ({status})")),
+    /// The reference, and Shoreline.
+    fn runners(&self) -> Result<(Runner, Runner)> {
+        let time_limit = Duration::from_secs(self.time_limit);
+        let reference: Runner = match self.reference {
+            Reference::Node => Runner::node(time_limit),
+            Reference::Interpreter => Runner::shoreline(time_limit)?,
         };
-        Ok(Outcome { stdout: stdout.unwrap_or_default(), stderr: stderr.recv().unwrap_or_default(), failure })
-    }
-
-    fn run_trial(&self, file: &Path, trial: &Trial) -> Result<Outcome> {
-        self.execute(Command::new(env::current_exe()?).arg("run-script").arg(file).arg(trial.to_string()))
-    }
-
-    fn run_reference(&self, file: &Path) -> Result<Outcome> {
-        match self.reference {
-            // Node's own optimisers are not what is being tested.
-            Reference::Node => self.execute(Command::new("node").arg("--jitless").arg(file)),
-            Reference::Interpreter => self.run_trial(file, &Trial::interpreter()?),
-        }
+        Ok((reference, Runner::shoreline(time_limit)?))
     }
 
     /// Prints the simplest setting and the smallest program that still fail.
     pub fn reduce(&self, file: &Path, mut trial: Trial) -> Result<()> {
         let text = fs::read_to_string(file).with_context(|| file.display().to_string())?;
-        let scratch = tempfile::Builder::new().suffix(".js").tempfile()?;
-        let difference = |text: &str, trial: &Trial| -> Result<Option<String>> {
-            fs::write(&scratch, text)?;
-            let reference = self.run_reference(scratch.path())?;
-            if reference.failure.is_some() {
+        let (mut reference, mut ours) = self.runners()?;
+        let mut difference = |text: &str, trial: &Trial| -> Result<Option<String>> {
+            let expected: Outcome = reference.run(text, &Trial::interpreter()?)?;
+            if expected.failure.is_some() {
                 return Ok(None);
             }
-            Ok(self.run_trial(scratch.path(), trial)?.difference(&reference.stdout))
+            Ok(ours.run(text, trial)?.difference(&expected.stdout))
         };
-        let fails = |text: &str, trial: &Trial| matches!(difference(text, trial), Ok(Some(_)));
         if difference(&text, &trial)?.is_none() {
             bail!("{} does not fail under {trial}", file.display());
         }
+        let mut fails = |text: &str, trial: &Trial| matches!(difference(text, trial), Ok(Some(_)));
         let mode = trial.mode;
         trial.setting = trial.setting.simplified(|setting| fails(&text, &Trial { mode, setting: setting.clone() }));
         let text = js::shrink(text, |text| fails(text, &trial));
@@ -135,41 +105,13 @@ impl Comparison {
 impl Campaign {
     /// Returns whether every trial printed what the reference did.
     pub fn run(&self) -> Result<bool> {
-        let scratch = tempfile::Builder::new().suffix(".js").tempfile()?;
-        let (mut programs, mut skipped, mut runs, mut failures) = (0, 0, 0, 0);
-        let mut totals = BTreeMap::<String, u64>::new();
-        for seed in (self.seed..).take(self.count as usize) {
-            let program = js::program(seed);
-            fs::write(&scratch, &program)?;
-            let reference = self.comparison.run_reference(scratch.path())?;
-            // A rare program gives an array billions of holes, and then goes over them.
-            if reference.failure.as_deref() == Some(HUNG) {
-                skipped += 1;
-                continue;
-            }
-            if let Some(failure) = reference.failure {
-                bail!("the reference cannot run seed {seed}: {failure}: {}", reference.stderr.trim());
-            }
-            for trial in Trial::all(seed)? {
-                let outcome = self.comparison.run_trial(scratch.path(), &trial)?;
-                runs += 1;
-                if let Some(difference) = outcome.difference(&reference.stdout) {
-                    let file = self.output.join(format!("script-{seed}.js"));
-                    let saved = fs::create_dir_all(&self.output).and_then(|()| fs::write(&file, &program));
-                    saved.with_context(|| file.display().to_string())?;
-                    println!("FAILED {} {trial}\n    {}", file.display(), difference.replace('\n', "\n    "));
-                    failures += 1;
-                }
-                for (name, count) in serde_json::from_str::<BTreeMap<String, u64>>(&outcome.stderr).unwrap_or_default()
-                {
-                    *totals.entry(name).or_default() += count;
-                }
-            }
-            programs += 1;
-            if failures >= self.max_failures {
-                break;
-            }
-        }
+        let jobs: usize = self.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
+        let score: Mutex<Score> = Mutex::default();
+        thread::scope(|scope| {
+            let lanes: Vec<_> = (0..jobs).map(|_| scope.spawn(|| self.lane(&score))).collect();
+            lanes.into_iter().try_for_each(|lane| lane.join().expect("a lane does not panic"))
+        })?;
+        let Score { programs, skipped, runs, failures, totals, .. } = score.into_inner()?;
         let totals: Vec<_> = totals.iter().map(|(name, count)| format!("{count} {name}")).collect();
         println!(
             "scripts: {programs} programs compared in {runs} runs and {skipped} skipped; {}; {failures} failures",
@@ -177,18 +119,60 @@ impl Campaign {
         );
         Ok(failures == 0)
     }
+
+    /// A program that is skipped does not count.
+    fn next_seed(&self, score: &mut Score) -> Option<u64> {
+        let goes_on: bool = score.started - score.skipped < self.count && score.skipped <= self.count;
+        (goes_on && score.failures < self.max_failures).then(|| {
+            score.started += 1;
+            self.seed + score.started - 1
+        })
+    }
+
+    fn lane(&self, score: &Mutex<Score>) -> Result<()> {
+        let (mut reference, mut ours) = self.comparison.runners()?;
+        for seed in std::iter::from_fn(|| self.next_seed(&mut locked(score))) {
+            let program: String = js::program(seed);
+            let expected: Outcome = reference.run(&program, &Trial::interpreter()?)?;
+            match expected.failure.as_deref() {
+                // A rare program gives an array billions of holes and goes over them, or squares a `BigInt` for ever.
+                Some(HUNG) => {
+                    locked(score).skipped += 1;
+                    continue;
+                }
+                Some(failure) => bail!("the reference cannot run {}: {failure}", self.save(seed, &program)?.display()),
+                None => {}
+            }
+            for trial in if self.one_trial { vec![Trial::one(seed)?] } else { Trial::all(seed)? } {
+                let outcome: Outcome = ours.run(&program, &trial)?;
+                let mut score: MutexGuard<'_, Score> = locked(score);
+                score.runs += 1;
+                if let Some(difference) = outcome.difference(&expected.stdout) {
+                    let file: PathBuf = self.save(seed, &program)?;
+                    println!("FAILED {} {trial}\n    {}", file.display(), difference.replace('\n', "\n    "));
+                    score.failures += 1;
+                    // The program's other trials would mostly say the same.
+                    break;
+                }
+                outcome.counts.into_iter().for_each(|(name, count)| *score.totals.entry(name).or_default() += count);
+            }
+            locked(score).programs += 1;
+        }
+        Ok(())
+    }
+
+    fn save(&self, seed: u64, program: &str) -> Result<PathBuf> {
+        let file: PathBuf = self.output.join(format!("script-{seed}.js"));
+        let saved = fs::create_dir_all(&self.output).and_then(|()| fs::write(&file, program));
+        saved.with_context(|| file.display().to_string())?;
+        Ok(file)
+    }
 }
 
 /// Runs one program, and says on standard error how much the tiers did.
 pub fn run_script(file: &Path, trial: &Trial, rewrite_limit: Option<u64>) -> Result<()> {
     let source = fs::read_to_string(file).with_context(|| file.display().to_string())?;
     let statistics = trial.run(&source, rewrite_limit, std::io::stdout())?;
-    let counts = [
-        ("compilations", statistics.compilations),
-        ("deoptimisations", statistics.deoptimisations),
-        ("invalidations", statistics.invalidations),
-        ("loop entries", statistics.loop_entries),
-    ];
-    eprintln!("{}", serde_json::to_string(&BTreeMap::from(counts))?);
+    eprintln!("{}", serde_json::to_string(&runner::counts(statistics))?);
     Ok(())
 }
