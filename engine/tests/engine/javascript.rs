@@ -148,6 +148,14 @@ fn code_with_regular_expressions_bigints_and_proxies_stays_compiled() {
 }
 
 #[test]
+fn ever_new_texts_are_not_compiled_for_ever() {
+    let source = "const loop = (n) => Function(`for (let i = 0; i < 12; i++); return ${n}`)();
+        for (let n = 0; n < 1000; n++) if (loop(n) !== n) throw n";
+    let statistics = evaluate(&engine("cfg-noopt"), ScriptOptions::new().tier_up_after(3), source).statistics();
+    assert!((64..300).contains(&statistics.compilations), "{statistics:?}");
+}
+
+#[test]
 fn a_recording_compiles_alike_whatever_recorded_it() {
     let source = "function f(x) { return Math.sqrt(x.v) } for (let i = 0; i < 99; i++) f({ v: i + 0.5 })";
     let counting = |name| Engine::new(Pipeline::named(name).unwrap(), Options::new().per_function(true)).unwrap();

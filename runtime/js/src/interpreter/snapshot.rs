@@ -17,7 +17,7 @@ impl Vm {
     /// The feedback of a function that is not a builtin. All that it mentions is kept alive from now on.
     pub(crate) fn feedback_of(&mut self, function: FunctionId) -> FunctionFeedback {
         let code = self.code(function);
-        code.keep();
+        self.keep(code);
         let script = code.script().expect("builtins have no feedback");
         let mut properties = vec![PropertyFeedback::default(); script.properties.len()];
         for instruction in &script.template.code {

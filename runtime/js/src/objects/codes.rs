@@ -1,11 +1,12 @@
 //! The table of all functions' code, and the collection of that which came from `eval` and `Function`.
 //!
 //! Such code lives while a closure of it does, or the function around it, or a call's feedback. Once the optimiser has
-//! seen it, it is kept for good, as is all other code.
+//! seen it, it is kept for good, as is all other code. So that a program that makes ever new texts cannot fill memory
+//! that way, a text takes longer to get hot the more of them have been kept.
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shoreline_frontend_js::Dynamic;
 use shoreline_frontend_js::feedback::FunctionId;
 
@@ -17,6 +18,8 @@ use crate::{Vm, tiering};
 /// Roughly what a function costs outside the heap, and each of its instructions with its feedback.
 const FUNCTION_FOOTPRINT: usize = 1024;
 const INSTRUCTION_FOOTPRINT: usize = 64;
+/// Each time that this many texts have been kept, new ones must run twice as long before they are compiled.
+const TEXTS_PER_DOUBLING: usize = 64;
 
 /// What the collector knows of a function's code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +36,8 @@ pub(crate) struct Codes {
     free: Vec<FunctionId>,
     /// The code that each text has been compiled to. This keeps none alive.
     pub(crate) evaluated: FxHashMap<(Dynamic, String), Stable<Code>>,
+    /// The addresses of the texts of which some function is kept.
+    kept_texts: FxHashSet<usize>,
 }
 
 impl Codes {
@@ -59,14 +64,14 @@ impl Codes {
     }
 }
 
-impl Code {
-    /// Makes it last as long as the machine.
-    pub(crate) fn keep(&self) {
-        self.life.set(Life::Kept);
-    }
-}
-
 impl Vm {
+    /// Makes `code` last as long as the machine.
+    pub(crate) fn keep(&mut self, code: Stable<Code>) {
+        if code.life.replace(Life::Kept) != Life::Kept {
+            self.objects.codes.kept_texts.extend(code.script().map(|script| script.template.source.0.as_ptr().addr()));
+        }
+    }
+
     /// New code is kept until it is released.
     pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
         let codes = &mut self.objects.codes;
@@ -88,11 +93,13 @@ impl Vm {
     /// Leaves `code` and the functions within it to the collector. They hold `extra` bytes besides their own.
     pub(crate) fn release(&mut self, code: Stable<Code>, extra: usize) {
         self.heap.charge(extra);
+        let doublings: usize = self.objects.codes.kept_texts.len() / TEXTS_PER_DOUBLING;
         let mut pending: Vec<Stable<Code>> = vec![code];
         while let Some(code) = pending.pop() {
             code.life.set(Life::Unmarked);
             if let Some(script) = code.script() {
                 self.heap.charge(FUNCTION_FOOTPRINT + INSTRUCTION_FOOTPRINT * script.template.code.len());
+                self.postpone_compilation(script, doublings.min(31) as u32);
                 pending.extend(&script.children);
             }
         }

@@ -167,6 +167,12 @@ impl Vm {
         stack_pointer() >= self.context.stack_limit() + (512 << 10)
     }
 
+    /// Gives a function that has never run its first budget, doubled so many times.
+    pub(crate) fn postpone_compilation(&self, script: &Script, doublings: u32) {
+        script.tier.started.set(true);
+        script.budget.set(i32::try_from(i64::from(self.tiering.budget(0)) << doublings).unwrap_or(i32::MAX));
+    }
+
     /// Whether a function whose budget is spent is hot, as opposed to new or never to be compiled.
     fn is_hot(&self, script: &Script) -> bool {
         let is_hot = script.tier.started.replace(true) && self.tiering.tiers.is_some();
