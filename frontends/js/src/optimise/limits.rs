@@ -22,7 +22,7 @@ const FREE_INSTRUCTIONS: usize = 1 << 16;
 pub enum Obstacle {
     Arguments,
     Phis,
-    /// Only for the code that would start at one loop.
+    /// Only for the code that would start at one loop, or resume a coroutine in one.
     DeepLoop,
 }
 
@@ -45,9 +45,12 @@ pub fn check_source(template: &Template, entry: &Entry) -> Result<(), Obstacle> 
     if !has_room && (usize::from(template.parameters) > MAX_ARGUMENTS || template.code.iter().any(is_too_long)) {
         return Err(Obstacle::Arguments);
     }
-    let Entry::Loop { header, .. } = entry else { return Ok(()) };
+    let is_repeated = |start: Pc, end: Pc| match entry {
+        Entry::Loop { header, .. } => (start..end).contains(header),
+        Entry::Call => template.is_resumed,
+    };
     let repeated = template.code.iter().zip(0..).map(|(instruction, start)| match *instruction {
-        Instruction::LoopHeader { end } if (Pc(start)..end).contains(header) => end.index() - start as usize,
+        Instruction::LoopHeader { end } if is_repeated(Pc(start), end) => end.index() - start as usize,
         _ => 0,
     });
     let fits: bool = repeated.sum::<usize>() <= MOST_REPEATS * template.code.len() + FREE_INSTRUCTIONS;

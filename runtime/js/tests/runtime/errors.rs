@@ -16,7 +16,10 @@ fn an_uncaught_exception_names_the_line_that_threw_it() {
         ("var o = {};\n\no.absent();", "3: Uncaught TypeError: absent is not a function"),
         ("\neval('\\n\\nthrow 1');", "2: Uncaught 1"),
         ("function* g() {\n  yield;\n  throw 2;\n}\n[...g()];", "3: Uncaught 2"),
-        ("async function f() {\n  await 0;\n  throw [3];\n}\n(async () => await f())();", "3: Uncaught (in promise) [ 3 ]"),
+        (
+            "async function f() {\n  await 0;\n  throw [3];\n}\n(async () => await f())();",
+            "3: Uncaught (in promise) [ 3 ]",
+        ),
         ("\nJSON.parse('{');", "2: Uncaught SyntaxError: Unexpected end of JSON input"),
     ] {
         assert_eq!(failure_of(source).0.to_string(), format!("test.js:{message}"));
