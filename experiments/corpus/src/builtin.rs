@@ -10,7 +10,7 @@ use crate::program::fingerprint;
 use crate::{Cache, Entry};
 
 /// The names that [`Entry::builtin`] accepts.
-pub const BUILTINS: [&str; 6] = ["kernels", "scripts", "shapes", "real", "real-compile-only", "octane"];
+pub const BUILTINS: [&str; 7] = ["kernels", "scripts", "shapes", "real", "real-compile-only", "octane", "libraries"];
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 

@@ -39,6 +39,9 @@ pub struct Entry {
     /// A package to fetch, whose files the other keys reach through `{package}`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<Package>,
+    /// Packages that `scripts` load by name. The scripts run from copies, in a folder that has these installed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub node_modules: Vec<Package>,
 
     /// Patterns of program names to keep; all are kept when there is none.
     #[serde(skip_serializing_if = "Vec::is_empty")]

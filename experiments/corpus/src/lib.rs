@@ -13,6 +13,7 @@ mod error;
 mod fetch;
 mod paths;
 mod program;
+mod project;
 mod resolver;
 mod shapes;
 mod tool;

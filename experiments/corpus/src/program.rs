@@ -31,7 +31,7 @@ pub struct Program {
     pub code_base: String,
     /// The producer's optimisation level (`O0`, `O2`), where it is known.
     pub level: Option<String>,
-    /// Of the contents of `files`, one after another.
+    /// Of the contents of `files`, one after another, and of the pins of the packages that they load.
     pub sha256: String,
     pub licence: Option<String>,
     /// The version of the compiler that built it from the entry's sources.

@@ -123,13 +123,17 @@ impl Resolver<'_> {
         let with_toolchain = |Built { module, toolchain }: Built| (vec![module], Some(toolchain));
         let (files, toolchain): (Vec<PathBuf>, Option<String>) = match source {
             Source::File(file) => (vec![file.clone()], None),
+            Source::Listed(files) if !entry.node_modules.is_empty() => {
+                (self.install(plan, &roots.files(files)?)?, None)
+            }
             Source::Listed(files) => (roots.files(files)?, None),
             Source::C { build, level } => with_toolchain(builder.c(build, level)?),
             Source::Go(source) => with_toolchain(builder.go(source)?),
             Source::Rust(build) => with_toolchain(builder.rust(build)?),
             Source::Shape(shape, size) => (vec![self.store(name, &shape.module(*size))?], None),
         };
-        let contents = files.iter().map(|file| fs::read(file).at(file)).collect::<Result<Vec<_>, _>>()?;
+        let mut contents = files.iter().map(|file| fs::read(file).at(file)).collect::<Result<Vec<_>, _>>()?;
+        contents.extend(entry.node_modules.iter().map(|package| package.sha256.clone().into_bytes()));
         let main = files.last().expect("every source gives a file");
         let is_script = !entry.scripts.is_empty() || is_named_as_script(main);
         let expected = match &entry.expected_output {
@@ -140,14 +144,17 @@ impl Resolver<'_> {
             Source::Shape(shape, _) => (shape.name(), None),
             _ => split_level(name),
         };
-        // A run must not write into the cache.
+        // A run must not write into the cache. A script only reads.
         let cache = std::path::absolute(self.cache.root()).at(self.cache.root())?;
         Ok(Program {
             name: name.clone(),
             language: if is_script { Language::JavaScript } else { Language::Wasm },
             args: entry.args.clone(),
             stdin: entry.stdin.as_ref().map(|file| roots.path(file)).transpose()?,
-            folder: main.parent().filter(|folder| !folder.starts_with(cache)).map(Path::to_owned),
+            folder: main
+                .parent()
+                .filter(|folder| !folder.starts_with(cache) || !entry.node_modules.is_empty())
+                .map(Path::to_owned),
             output_file: entry.output_file.clone(),
             expected,
             iterations: entry.iterations,
@@ -160,6 +167,16 @@ impl Resolver<'_> {
             toolchain,
             files,
         })
+    }
+
+    fn install(&self, Plan { name, entry, .. }: &Plan, scripts: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        if let Some(package) = entry.node_modules.iter().find(|package| !crate::project::is_installable(package)) {
+            return Err(problem(entry, format!("`{}` is not the name of a package", package.name)));
+        }
+        if scripts.iter().any(|one| scripts.iter().any(|other| one != other && one.file_name() == other.file_name())) {
+            return Err(problem(entry, "with `node_modules`, no two scripts may have the same name"));
+        }
+        crate::project::install(name, scripts, &entry.node_modules, self.cache, self.progress)
     }
 
     fn store(&self, name: &str, module: &[u8]) -> Result<PathBuf, Error> {
@@ -199,7 +216,11 @@ fn check(entry: &Entry) -> Result<(), Error> {
     if entry.expected_output.is_some() && entry.expected_sha256.is_some() {
         return Err(problem(entry, "set only one of `expected_output` and `expected_sha256`"));
     }
-    let mut hashes = entry.expected_sha256.iter().chain(entry.package.iter().map(|package| &package.sha256));
+    if !entry.node_modules.is_empty() && scripts.is_empty() {
+        return Err(problem(entry, "`node_modules` goes with `scripts`"));
+    }
+    let packages = entry.package.iter().chain(&entry.node_modules);
+    let mut hashes = entry.expected_sha256.iter().chain(packages.map(|package| &package.sha256));
     if let Some(hash) = hashes.find(|hash| hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit())) {
         return Err(problem(entry, format!("`{hash}` is not a SHA-256, which has 64 hexadecimal digits")));
     }

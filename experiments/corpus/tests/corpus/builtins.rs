@@ -39,7 +39,9 @@ fn filters_choose_by_name() {
 
 #[test]
 fn fetched_corpora_are_named_without_fetching() {
-    for (builtin, program) in [("real", "sqlite-O2"), ("real-compile-only", "resvg"), ("octane", "splay")] {
+    for (builtin, program) in
+        [("real", "sqlite-O2"), ("real-compile-only", "resvg"), ("octane", "splay"), ("libraries", "acorn")]
+    {
         let project = Project::with(&[]);
         let error = project.entry(&format!("builtin = '{builtin}'\nonly = ['absent']")).unwrap_err();
         assert!(error.to_string().contains(program), "{error}");
