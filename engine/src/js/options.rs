@@ -1,6 +1,7 @@
 //! How a realm runs its scripts.
 
-use std::io::Write;
+use std::io::{Read, Write};
+use std::path::PathBuf;
 
 use shoreline_runtime_js as runtime;
 
@@ -99,6 +100,29 @@ impl ScriptOptions {
     /// `process.argv` from its second element: the main file, and then the program's own arguments.
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> ScriptOptions {
         self.machine.arguments = args.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Adds a variable to `process.env`, which inherits none.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> ScriptOptions {
+        self.machine.environment.push((name.into(), value.into()));
+        self
+    }
+
+    /// Lets the scripts read under the folder `host`, which they also know as `guest`.
+    pub fn dir(mut self, host: impl Into<PathBuf>, guest: impl Into<PathBuf>) -> ScriptOptions {
+        self.machine.folders.push(runtime::Grant { host: host.into(), guest: guest.into() });
+        self
+    }
+
+    /// The absolute path of `process.cwd()`, where the scripts' relative paths start. It grants nothing.
+    pub fn working_dir(mut self, folder: impl Into<PathBuf>) -> ScriptOptions {
+        self.machine.working_folder = Some(folder.into());
+        self
+    }
+
+    pub fn stdin(mut self, input: impl Read + 'static) -> ScriptOptions {
+        self.machine.stdin = Box::new(input);
         self
     }
 

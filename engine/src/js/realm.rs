@@ -97,7 +97,7 @@ impl Realm {
     /// Runs `source` as a script: its declarations are global, and it has no `module` or `exports`. `name` is its file,
     /// for errors and for `require`.
     ///
-    /// A call of `process.exit`, here and below, comes back as [`Trap::Exit`].
+    /// Here and below, the event loop runs until it is empty, and a call of `process.exit` comes back as [`Trap::Exit`].
     pub fn evaluate(&mut self, source: &str, name: &str) -> Result<(), Error> {
         Ok(self.vm.run_file(source, name, Role::Script)?)
     }
@@ -123,7 +123,8 @@ impl Realm {
         Ok(self.vm.run_file(&read(path)?, &path.to_string_lossy(), Role::MainScript)?)
     }
 
-    /// Every path that `require` has read or looked for, found or not, in order. All are absolute; some may be folders.
+    /// Every path that the scripts and their modules have read or looked for, found or not, in order. All are absolute;
+    /// some may be folders, and one that was listed ends in a slash.
     pub fn paths_consulted(&self) -> Vec<PathBuf> {
         self.vm.paths_consulted()
     }
@@ -132,9 +133,14 @@ impl Realm {
         self.vm.has_global_function(name)
     }
 
-    /// Calls a global function without arguments.
+    /// Calls a global function without arguments. If it returns a promise, that must be fulfilled.
     pub fn call(&mut self, name: &str) -> Result<(), Error> {
         Ok(self.vm.call_global(name)?)
+    }
+
+    /// Emits `beforeExit` and `exit` on `process`. [`Realm::run`] does so by itself.
+    pub fn end(&mut self) -> Result<(), Error> {
+        Ok(self.vm.end()?)
     }
 
     /// What the scripts have left in `process.exitCode`.
@@ -194,6 +200,9 @@ impl From<runtime::Error> for Error {
             runtime::Error::Exit(status) => Error::Trap(Trap::Exit(status)),
             runtime::Error::Compiler(fault) => Error::Verifier(fault),
             runtime::Error::Output(cause) => Error::System { action: "write the script's output".into(), cause },
+            runtime::Error::Folder(path, cause) => {
+                Error::System { action: format!("open the folder {}", path.display()), cause }
+            }
             runtime::Error::Reserve(cause) => Error::System { action: "reserve memory for JavaScript".into(), cause },
             error => Error::Script(error.to_string()),
         }

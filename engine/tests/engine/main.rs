@@ -6,6 +6,7 @@ mod embedding;
 mod errors;
 mod javascript;
 mod manual;
+mod node;
 mod passes;
 mod profile;
 mod scripts;

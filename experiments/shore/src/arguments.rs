@@ -105,7 +105,7 @@ pub struct Run {
     pub scripting: Scripting,
     #[command(flatten)]
     pub measuring: Measuring,
-    /// Let the program read and write under DIR (repeatable); HOST::GUEST gives the folder another name
+    /// Let the program read under DIR, and a module write there too (repeatable); HOST::GUEST gives the folder another name
     #[arg(long, value_name = "DIR")]
     pub dir: Vec<String>,
     /// Give the program an environment variable (repeatable); it inherits none

@@ -60,7 +60,7 @@ impl Scripting {
     /// Gives the exit status. With a function to invoke, the declarations of `main` are global.
     fn run(&self, realm: &mut Realm, main: &Path, invoke: Option<&str>) -> Result<i32, Error> {
         let outcome = self.load.iter().try_for_each(|script| realm.load(script)).and_then(|()| match invoke {
-            Some(name) => realm.load_main(main).and_then(|()| realm.call(name)),
+            Some(name) => realm.load_main(main).and_then(|()| realm.call(name)).and_then(|()| realm.end()),
             None => realm.run(main),
         });
         match outcome {
@@ -82,7 +82,13 @@ fn run(command: &Run) -> Result<ExitCode> {
     let (measuring, scripting) = (&command.measuring, &command.scripting);
     let engine = command.compiler.engine(Some(measuring))?;
     let arguments = command.program.iter().map(|argument| argument.to_string_lossy());
-    let mut realm = Realm::new(&engine, scripting.options(&command.compiler, Some(measuring))?.args(arguments))?;
+    let mut options: ScriptOptions = scripting.options(&command.compiler, Some(measuring))?.args(arguments);
+    for dir in &command.dir {
+        let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
+        options = options.dir(host, guest);
+    }
+    let options = command.env.iter().fold(options, |options, (name, value)| options.env(name, value));
+    let mut realm = Realm::new(&engine, options)?;
 
     if measuring.stats.is_some() {
         realm.start_profile()?;

@@ -10,4 +10,4 @@ mod portable;
 pub mod regexp;
 pub mod snapshot;
 
-pub use compiler::{CompileError, Dialect, Dynamic, Environment, TopLevel, compile, compile_dynamic};
+pub use compiler::{CompileError, Dialect, Dynamic, Environment, TopLevel, compile, compile_dynamic, modules};

@@ -45,6 +45,8 @@ pub enum Error {
     Exit(i32),
     #[error("internal compiler error: {0}")]
     Compiler(String),
+    #[error("cannot open the folder {}: {}", .0.display(), .1)]
+    Folder(std::path::PathBuf, std::io::Error),
     #[error("cannot write the program's output: {0}")]
     Output(std::io::Error),
     #[error("cannot reserve address space for the JavaScript heap: {0}")]
@@ -83,11 +85,14 @@ pub(crate) struct Unwinding {
     /// An object that is thrown again, as after `finally`, keeps its site.
     last_caught: Value,
     last_site: Option<Site>,
+    /// An exception that is about a line which never ran, such as one with a syntax error.
+    blamed: Option<(Value, SourceLocation)>,
 }
 
 impl Unwinding {
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.value(self.last_caught);
+        tracer.values(self.blamed.as_ref().map(|&(exception, _)| exception));
     }
 }
 
@@ -134,6 +139,15 @@ impl Vm {
         if self.unwinding.site.is_none() && self.is_in_program(site) {
             self.unwinding.site = Some(site);
         }
+    }
+
+    /// Has the exception reported at `location` if nothing catches it, unless it has a place already.
+    pub(crate) fn blame(&mut self, thrown: Thrown, location: SourceLocation) -> Thrown {
+        let exception: Value = self.context.exception.0;
+        if self.unwinding.blamed.as_ref().is_none_or(|&(known, _)| known != exception) {
+            self.unwinding.blamed = Some((exception, location));
+        }
+        thrown
     }
 
     /// Throws again what was first thrown at `origin`.
@@ -197,10 +211,12 @@ impl Vm {
             let template = self.template_at(site);
             SourceLocation { file: template.file.to_string(), line: template.line_at(site.pc) }
         });
+        let blamed = self.unwinding.blamed.take().filter(|&(exception, _)| exception == self.context.exception.0);
+        let site = blamed.map(|(_, location)| location).or(site);
         let Ok(exception) = self.catch(thrown) else {
             let mut reason = self.unwinding.stop.take().expect("only a stop cannot be caught");
             if let Error::Unsupported { location, .. } | Error::OutOfMemory { location } = &mut reason {
-                *location = site;
+                *location = location.take().or(site);
             }
             return reason;
         };

@@ -26,7 +26,7 @@ mod tiering;
 mod value;
 mod vm;
 
-pub use builtins::Role;
+pub use builtins::{Grant, Role};
 pub use error::{Error, JsResult, SourceLocation, Thrown};
 pub use heap::HeapStatistics;
 pub use tiering::{Compiler, InterpretedFunction, Profile, Tier, TieringStatistics, Tiers};

@@ -3,8 +3,9 @@
 //! Nearly every operation can allocate, throw or call JavaScript, and so takes the whole [`Vm`]. But each part's fields
 //! are private to the module that owns it, and the others have only the methods that it gives them.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::mem::offset_of;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use shoreline_frontend_js::bytecode::Template;
@@ -12,7 +13,7 @@ use shoreline_frontend_js::layout::context;
 use shoreline_ir_core::layout;
 use shoreline_runtime_heap::{Cursors, Heap};
 
-use crate::builtins::{self, Realm, Role};
+use crate::builtins::{self, Grant, Realm, Role};
 use crate::error::{Exception, Unwinding};
 use crate::heap::Tracer;
 use crate::interpreter::Interpreter;
@@ -25,6 +26,12 @@ use crate::{Error, JsResult, Value};
 pub struct Options {
     /// `process.argv` after its first element: the main file, then the program's arguments.
     pub arguments: Vec<String>,
+    /// `process.env`.
+    pub environment: Vec<(String, String)>,
+    /// Where the program's relative paths start, if not in the process's own working folder.
+    pub working_folder: Option<PathBuf>,
+    pub folders: Vec<Grant>,
+    pub stdin: Box<dyn Read>,
     pub stdout: Box<dyn Write>,
     pub stderr: Box<dyn Write>,
     /// The stress mode that finds missing roots.
@@ -37,6 +44,10 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             arguments: Vec::new(),
+            environment: Vec::new(),
+            working_folder: None,
+            folders: Vec::new(),
+            stdin: Box::new(std::io::stdin()),
             stdout: Box::new(std::io::stdout()),
             stderr: Box::new(std::io::stderr()),
             collect_at_every_allocation: false,
@@ -105,6 +116,7 @@ pub struct Vm {
 
 impl Vm {
     pub fn new(options: Options) -> Result<Box<Self>, Error> {
+        let Options { collect_at_every_allocation, ignore_unhandled_rejections, .. } = options;
         let mut vm = Box::new(Self {
             context: Context {
                 stack_limit: shoreline_runtime_code::stack::limit(),
@@ -119,14 +131,14 @@ impl Vm {
             objects: ObjectModel::new(),
             interpreter: Interpreter::new(),
             heap: Heap::reserve().map_err(Error::Reserve)?,
-            realm: Realm::new(options.arguments, options.stdout, options.stderr),
-            jobs: Jobs::new(options.ignore_unhandled_rejections),
+            realm: Realm::new(options)?,
+            jobs: Jobs::new(ignore_unhandled_rejections),
             unwinding: Unwinding::default(),
             tiering: Tiering::default(),
         });
         vm.create_fixed_strings();
         builtins::install(&mut vm);
-        if options.collect_at_every_allocation {
+        if collect_at_every_allocation {
             vm.heap.collect_at_every_allocation();
             vm.collect_garbage();
         }
@@ -139,8 +151,14 @@ impl Vm {
         self.run(|vm| {
             let result = builtins::run_file(vm, source, file, role);
             vm.survive(result.map(drop))?;
-            vm.run_event_loop()
+            vm.wait_for(result.unwrap_or(Value::UNDEFINED), &format!("{file}: a top-level `await`"))?;
+            if role == Role::Main { vm.end_program() } else { Ok(()) }
         })
+    }
+
+    /// Tells the program's listeners that it ends, as running a file with [`Role::Main`] does by itself.
+    pub fn end(&mut self) -> Result<(), Error> {
+        self.run(Self::end_program)
     }
 
     /// Runs a compiled script that takes no parameters.

@@ -10,7 +10,6 @@ use shoreline_report::format::{PipelineKind, RecordingInfo, Status};
 
 use super::subject::{self, Compilation, Extra, OnMark, Subject, Tiering, Watch};
 use super::surroundings::{Surroundings, at};
-use super::witness;
 use crate::probes::window::{Mark, warm_up_length};
 use crate::protocol::{self, Failure, Request};
 
@@ -83,9 +82,7 @@ impl<'a> JavaScript<'a> {
     ) -> Result<(Realm, Tiering), Failure> {
         let program = &self.request.program;
         let surroundings = Surroundings::new(program)?;
-        let options = options.args(surroundings.arguments()).count_checks(extra == Extra::Checks);
-        let mut realm =
-            Realm::new(engine, options.stdout(surroundings.stdout.clone()).stderr(surroundings.stderr.clone()))?;
+        let mut realm = Realm::new(engine, surroundings.for_scripts(options)?.count_checks(extra == Extra::Checks))?;
         let (main, libraries) = program.files.split_last().expect("a program has a file");
         let mut steady = Steady { is_sampled: extra == Extra::Profile, checks_before: 0 };
         // The sampler is set up off the clock, and then forgets the pause at the mark.
@@ -114,7 +111,8 @@ impl<'a> JavaScript<'a> {
         if calls > 0 && ended.is_ok() && realm.has_function("finish") {
             ended = realm.call("finish");
         }
-        realm.paths_consulted().iter().for_each(|path| witness::consulted(path));
+        ended = ended.and_then(|()| realm.end());
+        surroundings.note_consulted(&realm.paths_consulted());
         let status: i32 = match ended {
             Ok(()) => realm.exit_code(),
             Err(Error::Trap(Trap::Exit(status))) => status,

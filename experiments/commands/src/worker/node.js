@@ -133,7 +133,22 @@ function watchFiles() {
   }
 }
 
-function runScripts() {
+// Waits until the event loop is empty, as our own pipelines do after each file and each call.
+function idle() {
+  setImmediate(() => {});
+  return new Promise((resolve) => process.once("beforeExit", resolve));
+}
+
+// Gives the exports of an ECMAScript module. Only through them can its `benchmark` be reached.
+async function importModule(file, source) {
+  const exported = await import(require("node:url").pathToFileURL(file));
+  for (const [, name] of source.matchAll(/^(?:async +)?(?:function|const|let|var) +(benchmark|finish)\b/gm)) {
+    if (!(name in exported)) throw new Error(`to run in Node, ${path.basename(file)} must export \`${name}\``);
+  }
+  return exported;
+}
+
+async function runScripts() {
   const vm = require("node:vm");
   const Module = require("node:module");
   process.argv = [process.argv[0], ...orders.arguments];
@@ -150,7 +165,8 @@ function runScripts() {
     return source;
   });
   ["module", "exports", "require", "__filename", "__dirname"].forEach((name) => expose(name, scopes));
-  const find = (name) => vm.runInThisContext(`typeof ${name} === "function" ? ${name} : null`);
+  const exported = {};
+  const find = (name) => exported[name] ?? vm.runInThisContext(`typeof ${name} === "function" ? ${name} : null`);
   atExit = () => {
     mark("Leave");
     reply.calls = find("benchmark") ? orders.calls : 0;
@@ -158,26 +174,38 @@ function runScripts() {
   };
   watchFiles();
   mark("Enter");
-  files.forEach((filename, index) => {
+  for (const [index, filename] of files.entries()) {
     reply.has_reached_main = index === files.length - 1;
-    vm.runInThisContext(sources[index], { filename });
-  });
+    let script = null;
+    try {
+      script = new vm.Script(sources[index], { filename, importModuleDynamically: vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER });
+    } catch {
+      delete require.cache[filename];
+    }
+    if (script) script.runInThisContext();
+    else Object.assign(exported, await importModule(filename, sources[index]));
+    await idle();
+  }
   const benchmark = find("benchmark");
   if (!benchmark) return;
   for (; reply.called < orders.calls; reply.called++) {
     mark("Start");
-    benchmark();
+    await benchmark();
+    await idle();
     mark("End");
   }
-  find("finish")?.();
+  await find("finish")?.();
 }
 
 process.on("exit", () => {
   atExit();
   fs.writeSync(replyChannel, JSON.stringify({ ...reply, consulted: [...consulted] }));
 });
-try {
-  (orders.compilations ? measureCompilations : orders.language === "wasm" ? runModule : runScripts)();
-} catch (error) {
-  reply.error = String(error);
+async function measure() {
+  return (orders.compilations ? measureCompilations : orders.language === "wasm" ? runModule : runScripts)();
 }
+
+measure().catch((error) => {
+  reply.error = String(error);
+  process.exit();
+});

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use shoreline_report::format::{Language, PipelineKind, Sample, Status, phase};
 
 use super::surroundings::{Surroundings, at, module_bytes};
-use super::{compilation, execution, javascript, witness};
+use super::{compilation, execution, javascript};
 use crate::child::{die_with_parent, with_last_words};
 use crate::group::Group;
 use crate::probes::clock::Reading;
@@ -110,14 +110,8 @@ impl<'a> Ended<'a> {
         surroundings.stdout.clone().write_all(&stdout).map_err(Failure::error)?;
         surroundings.stderr.clone().write_all(&output.stderr).map_err(Failure::error)?;
         let findings: Findings = serde_json::from_slice(&fs::read(&reply).map_err(at(&reply))?).unwrap_or_default();
-        let in_folder = surroundings.watcher();
-        for path in &findings.consulted {
-            match program.language {
-                Language::Wasm => in_folder(&surroundings.folder.join(path)),
-                Language::Js if path.starts_with(&surroundings.folder) => in_folder(path),
-                Language::Js => witness::consulted(path),
-            }
-        }
+        let consulted: Vec<PathBuf> = findings.consulted.iter().map(|path| surroundings.folder.join(path)).collect();
+        surroundings.note_consulted(&consulted);
         Ok(Self { surroundings, output, findings })
     }
 

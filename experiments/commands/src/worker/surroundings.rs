@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use shoreline::Wasi;
+use shoreline::js::ScriptOptions;
 use shoreline_corpus::sha256;
 use shoreline_report::format::Status;
 
@@ -79,9 +80,26 @@ impl<'a> Surroundings<'a> {
         [name].into_iter().chain(self.program.args.iter().cloned()).collect()
     }
 
-    pub fn wasi(&self) -> Result<Wasi, Failure> {
+    fn input(&self) -> Result<Cursor<Vec<u8>>, Failure> {
         let input = self.program.stdin.as_ref().map(|path| fs::read(path).map_err(at(path))).transpose()?;
-        let wasi = Wasi::new().args(self.arguments()).stdin(Cursor::new(input.unwrap_or_default()));
+        Ok(Cursor::new(input.unwrap_or_default()))
+    }
+
+    pub fn for_scripts(&self, options: ScriptOptions) -> Result<ScriptOptions, Failure> {
+        let options = options.args(self.arguments()).working_dir(&self.folder).dir(&self.folder, ".");
+        Ok(options.stdin(self.input()?).stdout(self.stdout.clone()).stderr(self.stderr.clone()))
+    }
+
+    /// Notes the absolute `paths` that scripts have consulted. Their modules may lie outside the folder.
+    pub fn note_consulted(&self, paths: &[PathBuf]) {
+        let in_folder = self.watcher();
+        for path in paths {
+            if path.starts_with(&self.folder) { in_folder(path) } else { witness::consulted(path) }
+        }
+    }
+
+    pub fn wasi(&self) -> Result<Wasi, Failure> {
+        let wasi = Wasi::new().args(self.arguments()).stdin(self.input()?);
         let wasi = wasi.stdout(self.stdout.clone()).stderr(self.stderr.clone());
         let wasi: Wasi = wasi.watch_paths(self.watcher());
         Ok(if self.writable { wasi.dir(&self.folder, ".") } else { wasi.read_only_dir(&self.folder, ".") })

@@ -74,6 +74,23 @@ fn node_does_the_same_work_on_scripts() {
 
 #[test]
 #[ignore = "needs node"]
+fn a_module_s_async_benchmark_is_waited_for_alike() {
+    let lab = Lab::with_programs("", &[]);
+    let script = "import { readFile } from 'node:fs/promises';
+        export async function benchmark() { console.log(await readFile('data.txt', 'utf8')); }
+        export const finish = () => console.log('end');";
+    lab.write("script.mjs", script);
+    lab.write("data.txt", "read");
+    lab.write("script.out", "read\nread\nend\n");
+    lab.configure(
+        "pipelines = [\"cfg\", \"node\"]\nrepetitions = 1\nmetrics = \"run\"",
+        "files = [\"script.mjs\"]\niterations = 2\nexpected_output = \"script.out\"",
+    );
+    lab.measure().exits(0);
+}
+
+#[test]
+#[ignore = "needs node"]
 fn an_output_that_differs_is_a_failure_without_an_expected_one() {
     let lab = Lab::with_programs("", &[]);
     lab.write("script.js", "console.log(Object.keys(process).length);");
@@ -106,8 +123,8 @@ fn under_node_no_program_changes_the_user_s_folder() {
         "pipelines = [\"cfg\", \"node\"]\nrepetitions = 1\nmetrics = \"run\"",
         "files = [\"programs/*.wat\", \"programs/*.js\"]",
     );
-    // Our own pipelines have no `fs`.
-    lab.measure().exits(1).says("require('fs')");
+    // Our own pipelines stop there.
+    lab.measure().exits(1).says("`fs.unlinkSync`");
     assert_eq!((run_statuses(&lab, "node"), &*lab.read("programs/data.txt")), (vec![Status::Ok; 2], "years of work"));
 }
 

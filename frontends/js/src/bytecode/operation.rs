@@ -36,6 +36,11 @@ pub enum Operation {
     /// `(name)`: `delete name`.
     DeleteGlobal,
 
+    /// `(specifier, options)`: `import()`.
+    Import,
+    /// `()`: `import.meta`.
+    ImportMeta,
+
     /// `(callee)`: whether it is the standard `eval`.
     IsEval,
     /// `(text, scope, index)`: a direct `eval`, in that one of [`super::Template::environments`].

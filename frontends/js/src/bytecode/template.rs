@@ -64,6 +64,9 @@ pub struct Template {
     /// Where the column changes, in order. Columns count bytes, from 1.
     #[serde(skip)]
     pub columns: Vec<(Pc, u32)>,
+    /// If it is the top level of an ECMAScript module.
+    #[serde(skip)]
+    pub interface: Option<Box<crate::modules::Interface>>,
     pub slots: SlotCounts,
 }
 

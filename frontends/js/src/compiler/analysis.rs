@@ -8,6 +8,7 @@ use oxc_syntax::scope::ScopeFlags;
 
 use rustc_hash::FxHashMap;
 
+use super::modules::{DEFAULT, default_variable};
 use super::private;
 use super::resolution::{Mode, Target, Use};
 use super::scopes::*;
@@ -109,6 +110,12 @@ impl Analysis {
     fn finish(mut self) -> Result<Scopes, Complaint> {
         self.scopes.resolve_all(&self.uses, &self.eval_sites);
         self.complaint.map_or(Ok(self.scopes), Err)
+    }
+
+    /// A module becomes async by using `await` at its top level. Any other function that may use it is so already.
+    fn note_await(&mut self) {
+        let function: ScopeId = self.scopes.scopes[self.current].function;
+        self.scopes.scopes[function].facts.coroutine.get_or_insert(Coroutine::Async);
     }
 
     /// The function whose `this` the current code sees.
@@ -378,6 +385,15 @@ impl<'a> Visit<'a> for Analysis {
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
             AstKind::IdentifierReference(identifier) => self.identifier(&identifier.name, identifier.span, Mode::Read),
+            AstKind::AwaitExpression(_) => self.note_await(),
+            AstKind::ImportDeclaration(import) => {
+                for specifier in import.specifiers.iter().flatten() {
+                    self.scopes.declare(self.current, &specifier.local().name, VariableKind::Const, 0);
+                }
+            }
+            AstKind::ExportDefaultDeclaration(export) if default_variable(export) == DEFAULT => {
+                self.scopes.declare(self.current, DEFAULT, VariableKind::Let, export.span.end);
+            }
             AstKind::ThisExpression(this) => self.read(THIS, this.span),
             AstKind::NewTarget(target) => {
                 self.refuse_if(target.span, NEW_TARGET, |receiver| receiver.facts.kind == FunctionKind::Script);
@@ -599,6 +615,9 @@ impl<'a> Visit<'a> for Analysis {
     }
 
     fn visit_for_of_statement(&mut self, statement: &ForOfStatement<'a>) {
+        if statement.r#await {
+            self.note_await();
+        }
         self.for_each(statement.span, &statement.left, &statement.right, &statement.body);
     }
 }

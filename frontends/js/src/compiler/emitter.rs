@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Control;
 use super::coroutines::Suspensions;
+use super::modules::{TOP, qualified_name};
 use super::scopes::{ScopeId, Scopes};
 use super::{CompileError, Source};
 use crate::bytecode::*;
@@ -273,9 +274,10 @@ impl<'s> Emitter<'s> {
     }
 
     pub fn global(&mut self, name: &str) -> GlobalId {
+        let module = self.scopes.module.as_ref().filter(|_| self.scopes.scopes[TOP].names.contains_key(name));
         let names = &mut self.function.template.globals;
         *self.function.globals.entry(name.to_owned()).or_insert_with(|| {
-            names.push(name.to_owned());
+            names.push(module.map_or_else(|| name.to_owned(), |module| qualified_name(module, name)));
             GlobalId(names.len() as u32 - 1)
         })
     }

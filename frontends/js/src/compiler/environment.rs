@@ -44,7 +44,7 @@ impl Environment {
 
     /// These scopes alone, from the outermost in, with their variables.
     pub(super) fn import(&self) -> Scopes {
-        let mut new = Scopes { lexical_globals: self.scopes.lexical_globals, ..Scopes::default() };
+        let mut new = Scopes { module: self.scopes.module.clone(), ..Scopes::default() };
         let mut moved: FxHashMap<VariableId, VariableId> = FxHashMap::default();
         let chain: Vec<ScopeId> = self.scopes.chain(self.scope).collect();
         for (id, &old_id) in chain.iter().rev().enumerate() {

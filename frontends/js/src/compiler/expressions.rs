@@ -188,7 +188,8 @@ impl Emitter<'_> {
                 self.at(span);
                 self.await_value(dst, value);
             }
-            Expression::ImportExpression(_) | Expression::ImportMeta(_) => self.unsupported(span, "`import`"),
+            Expression::ImportExpression(import) => self.import_call(dst, import),
+            Expression::ImportMeta(_) => self.perform(crate::bytecode::Operation::ImportMeta, dst, &[]),
             _ => match expression.as_member_expression() {
                 Some(member) => self.member(dst, member),
                 None => self.unsupported(span, "extensions of the language"),

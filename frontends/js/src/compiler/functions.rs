@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use oxc_ast::ast::*;
-use oxc_span::{GetSpan, Span};
+use oxc_span::Span;
 
 use super::analysis::has_complex_parameters;
 use super::emitter::{Emitter, FunctionState};
 use super::patterns::Binding;
 use super::scopes::*;
-use super::{CompileError, TopLevel};
+use super::{CompileError, Dialect, TopLevel};
 use crate::bytecode::{ChildId, CompareOp, Coroutine, FunctionKind, Instruction, Oddball, Reg, Template};
 
 /// How a function takes its arguments.
@@ -30,14 +30,14 @@ pub fn declared_function<'s, 'a>(mut statement: &'s Statement<'a>) -> Option<&'s
 impl Emitter<'_> {
     pub fn program(mut self, program: &Program, top: TopLevel) -> Result<Arc<Template>, CompileError> {
         let names = top.parameters;
+        self.scopes.module = (top.dialect == Dialect::Module).then(|| self.source.file.clone());
         self.scopes.scopes[0].facts.simple_parameters = names.iter().map(|name| self.own_variable(name)).collect();
         let arity = Arity { parameters: names.len(), rest: false };
         let template = self.template(program.span, ScopeKind::Program, "", arity, |this| {
-            // Both take effect before the first statement runs.
-            if let Some(declaration) = program.body.iter().find(|statement| statement.is_module_declaration()) {
-                return this.unsupported(declaration.span(), "`import` and `export`");
-            }
-            this.in_body_scope(program.span, |this| this.statements(&program.body));
+            this.in_body_scope(program.span, |this| match top.dialect {
+                Dialect::Module => this.module(&program.body),
+                Dialect::Script | Dialect::CommonJs => this.statements(&program.body),
+            });
         });
         self.error.map_or(Ok(template), Err)
     }

@@ -31,7 +31,7 @@ impl Emitter<'_> {
     fn global_kind(&self, variable: &Variable) -> GlobalKind {
         match variable.kind {
             VariableKind::Const => GlobalKind::Const,
-            _ if variable.is_lexical() || self.scopes.lexical_globals => GlobalKind::Let,
+            _ if variable.is_lexical() => GlobalKind::Let,
             _ if variable.is_hoisted => GlobalKind::BlockFunction,
             VariableKind::Var => GlobalKind::Var,
             _ => GlobalKind::Function,

@@ -12,6 +12,7 @@ mod expressions;
 mod functions;
 mod globals;
 mod literals;
+pub mod modules;
 mod names;
 mod nesting;
 mod patterns;

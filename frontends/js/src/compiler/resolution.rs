@@ -62,7 +62,6 @@ impl Scopes {
 
     /// Shares the top level's declarations, but for a CommonJS file's own `module` and the like.
     pub fn make_global(&mut self, top: TopLevel) {
-        self.lexical_globals = top.dialect == Dialect::Module;
         for &id in &self.scopes[1].variables {
             let variable = &mut self.variables[id];
             if top.dialect != Dialect::CommonJs || !top.parameters.contains(&variable.name.as_str()) {

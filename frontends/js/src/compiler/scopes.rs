@@ -225,8 +225,8 @@ pub struct Scopes {
     pub by_node: FxHashMap<(Span, ScopeKind), ScopeId>,
     /// For a sloppy function declaration in a block, by its offset: the `var` that it also assigns.
     pub block_functions: FxHashMap<u32, VariableId>,
-    /// The file's global `var`s and functions are declared like `let`, apart from the global object.
-    pub lexical_globals: bool,
+    /// The name of the ECMAScript module that these are in. The runtime declares the variables of its top level.
+    pub module: Option<std::sync::Arc<str>>,
     /// What each `#name` stands for, by its offset.
     pub private_members: FxHashMap<u32, PrivateMember>,
     /// Some scope has an [`OBJECT`].

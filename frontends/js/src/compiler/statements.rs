@@ -106,7 +106,7 @@ impl Emitter<'_> {
             Statement::FunctionDeclaration(function) => {
                 self.in_scope(function.span, ScopeKind::Block, |this| this.statements(std::slice::from_ref(statement)));
             }
-            _ => self.unsupported(statement.span(), "`import` and `export`"),
+            _ => self.refuse("Cannot use import or export outside a module".into()),
         }
     }
 
@@ -117,7 +117,7 @@ impl Emitter<'_> {
         dst
     }
 
-    fn declaration(&mut self, declaration: &VariableDeclaration) {
+    pub fn declaration(&mut self, declaration: &VariableDeclaration) {
         if declaration.kind.is_using() {
             return self.unsupported(declaration.span, "`using` declarations");
         }

@@ -30,15 +30,14 @@ impl Emitter<'_> {
             self.emit(Instruction::NewScope { dst, parent, slots });
         }
         self.scopes.scopes[scope].register = Some(dst);
-        if self.scopes.scopes[scope].kind == ScopeKind::Body {
+        if self.scopes.scopes[scope].kind == ScopeKind::Body && self.scopes.module.is_none() {
             self.declare_outside();
         }
         for id in self.scopes.scopes[scope].variables.clone() {
             let variable = &self.scopes.variables[id];
             let (kind, checked) = (variable.kind, variable.checked);
             match variable.storage {
-                Storage::Global if !self.scopes.lexical_globals => continue,
-                Storage::Injected => continue,
+                Storage::Global | Storage::Injected => continue,
                 Storage::Pending if variable.is_idle() => continue,
                 Storage::Pending => self.scopes.variables[id].storage = Storage::Register(self.temporary()),
                 _ => {}
@@ -143,7 +142,7 @@ impl Emitter<'_> {
             Storage::Injected => self.assign_outside(id, src),
             Storage::Global if variable.is_hoisted => self.assign_outside(id, src),
             Storage::Global => {
-                let is_lexical = variable.is_lexical() || self.scopes.lexical_globals;
+                let is_lexical = variable.is_lexical() || self.scopes.module.is_some();
                 let global = self.global(&variable.name.clone());
                 self.emit(if is_lexical {
                     Instruction::InitializeGlobal { global, src }
@@ -242,6 +241,12 @@ impl Emitter<'_> {
     pub fn assign_declared(&mut self, name: &str, span: Span, src: Reg) {
         self.at(span);
         let Some(id) = self.lookup(name).filter(|&id| self.scopes.variables[id].storage != Storage::Global) else {
+            // The cell of an import may well be writable, but not from here.
+            let is_constant = |id: VariableId| self.scopes.variables[id].kind == VariableKind::Const;
+            if self.scopes.module.is_some() && self.lookup(name).is_some_and(is_constant) {
+                self.with_temporaries(|this| this.variable_operand(name, span));
+                return self.throw_error(ErrorKind::Type, "Assignment to constant variable.");
+            }
             let global = self.global(name);
             return self.emit(Instruction::SetGlobal { global, src });
         };

@@ -1,7 +1,5 @@
 //! `console`.
 
-use std::time::Instant;
-
 use super::inspect::{inspect, inspect_to_depth};
 use super::{Methods, Namespace};
 use crate::objects::Call;
@@ -15,27 +13,11 @@ pub(super) enum Stream {
 
 const METHODS: Methods = &[
     ("assert", 0, assert),
-    ("debug", 0, |vm, call| log(vm, call, Stream::Stdout)),
-    ("error", 0, |vm, call| log(vm, call, Stream::Stderr)),
-    ("info", 0, |vm, call| log(vm, call, Stream::Stdout)),
-    ("log", 0, |vm, call| log(vm, call, Stream::Stdout)),
-    ("time", 0, |vm, call| {
-        let label = label(vm, call)?;
-        vm.realm.timers.entry(label).or_insert_with(Instant::now);
-        Ok(Value::UNDEFINED)
-    }),
-    ("timeEnd", 0, |vm, call| {
-        let label = label(vm, call)?;
-        match vm.realm.timers.remove(&label).map(|start| start.elapsed()) {
-            Some(elapsed) => write(vm, Stream::Stdout, format!("{label}: {elapsed:.3?}\n").as_bytes()),
-            None => write(
-                vm,
-                Stream::Stderr,
-                format!("Warning: No such label '{label}' for console.timeEnd()\n").as_bytes(),
-            ),
-        }
-    }),
-    ("warn", 0, |vm, call| log(vm, call, Stream::Stderr)),
+    ("debug", 0, |vm, call| log(vm, call.arguments, Stream::Stdout)),
+    ("error", 0, |vm, call| log(vm, call.arguments, Stream::Stderr)),
+    ("info", 0, |vm, call| log(vm, call.arguments, Stream::Stdout)),
+    ("log", 0, |vm, call| log(vm, call.arguments, Stream::Stdout)),
+    ("warn", 0, |vm, call| log(vm, call.arguments, Stream::Stderr)),
 ];
 
 pub(super) fn install(vm: &mut Vm) {
@@ -50,9 +32,13 @@ pub(super) fn write(vm: &mut Vm, stream: Stream, bytes: &[u8]) -> JsResult {
     written.map(|()| Value::UNDEFINED).map_err(|error| vm.stop(Error::Output(error)))
 }
 
-fn log(vm: &mut Vm, call: &Call, stream: Stream) -> JsResult {
-    let line = format(vm, call.arguments)? + "\n";
-    write(vm, stream, line.as_bytes())
+pub(super) fn log(vm: &mut Vm, values: &[Value], stream: Stream) -> JsResult {
+    let mut text: String = format(vm, values)?;
+    if vm.realm.console_depth > 0 {
+        let margin: String = "  ".repeat(vm.realm.console_depth);
+        text = format!("{margin}{}", text.replace('\n', &format!("\n{margin}")));
+    }
+    write(vm, stream, (text + "\n").as_bytes())
 }
 
 fn assert(vm: &mut Vm, call: &Call) -> JsResult {
@@ -67,12 +53,8 @@ fn assert(vm: &mut Vm, call: &Call) -> JsResult {
     )
 }
 
-fn label(vm: &mut Vm, call: &Call) -> JsResult<String> {
-    vm.to_text(call.arguments.first().copied().unwrap_or(vm.names().default.raw()))
-}
-
 /// Node's `util.format`.
-fn format(vm: &mut Vm, arguments: &[Value]) -> JsResult<String> {
+pub(super) fn format(vm: &mut Vm, arguments: &[Value]) -> JsResult<String> {
     let mut rest = arguments.iter().copied();
     let mut parts = Vec::new();
     if let [template, _, ..] = *arguments
@@ -105,8 +87,7 @@ fn convert(vm: &mut Vm, code: char, value: Value) -> JsResult<String> {
     let number = match code {
         'c' => return Ok(String::new()),
         'O' => return inspect(vm, value),
-        'o' if value.is_object() => return Err(vm.unsupported("`%o` of an object")),
-        'o' => return inspect(vm, value),
+        'o' => return inspect_to_depth(vm, value, 4),
         'j' => {
             let json = super::json_stringify::stringify(vm, value, Value::UNDEFINED, Value::UNDEFINED)?;
             return vm.to_text(json);

@@ -40,6 +40,9 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = call.instance_prototype(vm)?;
     let message = if call.argument(0).is_undefined() { None } else { Some(vm.to_string(call.argument(0))?.into()) };
     let error = vm.error_object(prototype, message, call.new_target);
+    if let Some(stack) = vm.prepared_stack(error.into(), call.new_target)? {
+        vm.set(error.into(), vm.names().stack, stack, false)?;
+    }
     if call.argument(1).is_object() && vm.contains(call.argument(1), vm.names().cause.raw())? {
         let cause = vm.get(call.argument(1), vm.names().cause)?;
         vm.add_slot(error, vm.names().cause, cause, Attributes::HIDDEN);

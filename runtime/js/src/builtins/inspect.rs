@@ -2,7 +2,7 @@
 
 use shoreline_frontend_js::layout::Kind;
 
-use super::inspect_layout::{Listing, MAX_ITEMS, quote, quote_lines};
+use super::inspect_layout::{Listing, Style, quote, quote_lines};
 use super::object::builtin_tag;
 use super::{date, regexp};
 use crate::heap::Gc;
@@ -11,16 +11,44 @@ use crate::operations::{BuiltinIterator, Yields};
 use crate::{JsResult, Value, Vm};
 
 pub(super) fn inspect(vm: &mut Vm, value: Value) -> JsResult<String> {
-    inspect_to_depth(vm, value, 2)
+    show(vm, value, Style::DEFAULT)
 }
 
-pub(super) fn inspect_to_depth(vm: &mut Vm, value: Value, max_depth: usize) -> JsResult<String> {
-    Inspector { vm, max_depth, open: Vec::new(), cycles: Vec::new(), latest_depth: 0 }.value(value)
+pub(super) fn inspect_to_depth(vm: &mut Vm, value: Value, depth: isize) -> JsResult<String> {
+    show(vm, value, Style { depth, ..Style::DEFAULT })
+}
+
+/// `options` are those of `util.inspect`, or `undefined`.
+pub(super) fn inspect_with(vm: &mut Vm, value: Value, options: Value) -> JsResult<String> {
+    let mut option = |name: &str, default: usize| -> JsResult<f64> {
+        let key: Key = vm.key(name);
+        match if options.is_object() { vm.get(options, key)? } else { Value::UNDEFINED } {
+            Value::UNDEFINED => Ok(default as f64),
+            Value::NULL => Ok(f64::INFINITY),
+            Value::TRUE if name == "compact" => Ok(f64::INFINITY),
+            given => vm.to_number(given),
+        }
+    };
+    let default = Style::DEFAULT;
+    let style = Style {
+        depth: option("depth", default.depth as usize)? as isize,
+        line_width: option("breakLength", default.line_width)? as usize,
+        max_items: option("maxArrayLength", default.max_items)? as usize,
+        max_string: option("maxStringLength", default.max_string)? as usize,
+        compact: option("compact", default.compact)? as u32 as usize,
+        is_sorted: option("sorted", 0)? != 0.0,
+        is_custom: option("customInspect", 1)? != 0.0,
+    };
+    show(vm, value, style)
+}
+
+fn show(vm: &mut Vm, value: Value, style: Style) -> JsResult<String> {
+    Inspector { vm, style, open: Vec::new(), cycles: Vec::new(), latest_depth: 0 }.value(value)
 }
 
 struct Inspector<'a> {
     vm: &'a mut Vm,
-    max_depth: usize,
+    style: Style,
     /// The objects being shown, outermost first.
     open: Vec<Gc<Object>>,
     /// The objects that were found within themselves.
@@ -73,7 +101,7 @@ impl Inspector<'_> {
             }
         }
         if let Some(string) = value.as_string() {
-            return Ok(quote_lines(self.vm.flatten(string).chars(), self.indentation()));
+            return Ok(quote_lines(self.vm.flatten(string).chars(), &self.style, self.indentation()));
         }
         match value.as_object() {
             None if value == Value::double(-0.0) => Ok("-0".into()),
@@ -84,7 +112,23 @@ impl Inspector<'_> {
                 }
                 Ok(format!("[Circular *{}]", self.cycle_number(object).unwrap_or_default()))
             }
-            Some(object) => self.object(object),
+            Some(object) => self.custom(object)?.map_or_else(|| self.object(object), Ok),
+        }
+    }
+
+    /// What `object` makes of itself, if it has a method for that.
+    fn custom(&mut self, object: Gc<Object>) -> JsResult<Option<String>> {
+        self.vm.check_stack()?;
+        let name = self.vm.string_of(crate::objects::Chars::Latin1(b"nodejs.util.inspect.custom"));
+        let key: Key = self.vm.registered_symbol(name);
+        if !self.style.is_custom || self.vm.lookup(object, key).is_none() {
+            return Ok(None);
+        }
+        let depth: f64 = (self.style.depth - self.open.len() as isize) as f64;
+        match self.vm.call_library("internal/support", "showCustom", &[object.into(), depth.into()])? {
+            shown if shown == object.into() => Ok(None),
+            shown if shown.is_object() => self.value(shown).map(Some),
+            shown => Ok(Some(self.vm.to_text(shown)?.replace('\n', &format!("\n{}", " ".repeat(self.indentation()))))),
         }
     }
 
@@ -124,7 +168,7 @@ impl Inspector<'_> {
             return Ok(if listing.base.is_empty() { listing.opening + listing.closing } else { listing.base });
         }
         let depth = self.open.len();
-        if depth > self.max_depth {
+        if depth as isize > self.style.depth {
             let name = title.prefix(builtin_tag(object), "");
             return Ok(if title.constructor.is_some() {
                 format!("[{}]", name.trim_end())
@@ -142,6 +186,9 @@ impl Inspector<'_> {
             }
         }
         self.open.pop();
+        if self.style.is_sorted && listing.closing != "]" {
+            listing.items.sort();
+        }
         if let Some(number) = self.cycle_number(object) {
             listing.base = format!("<ref *{number}> {}", listing.base).trim_end().into();
         }
@@ -153,7 +200,7 @@ impl Inspector<'_> {
             };
             listing.numeric = (0..listing.items.len() as u32).all(is_number);
         }
-        Ok(listing.arrange(self.indentation(), self.latest_depth - depth))
+        Ok(listing.arrange(&self.style, self.indentation(), self.latest_depth - depth))
     }
 
     /// What comes before and around an object's items.
@@ -191,6 +238,7 @@ impl Inspector<'_> {
                 Some(_) => braced(title.tag.clone()),
                 None => braced(title.prefix(kind, "")),
             },
+            _ if self.vm.update_namespace(object) => braced("[Module: null prototype] ".into()),
             _ if title.is("Object") => braced(String::new()),
             _ => braced(title.prefix(kind, "")),
         })
@@ -226,8 +274,10 @@ impl Inspector<'_> {
                 keys.retain(|&shown| shown != key);
             }
         }
-        if vm.own_property(error, vm.names().cause).is_some() && !keys.contains(&vm.names().cause) {
-            keys.push(vm.names().cause);
+        for key in [vm.names().cause, vm.key("errors")] {
+            if vm.own_property(error, key).is_some() && !keys.contains(&key) {
+                keys.push(key);
+            }
         }
         let stack = if stack.contains("\n    at ") { stack } else { format!("[{stack}]") };
         Ok(stack.replace('\n', &format!("\n{}", " ".repeat(self.indentation()))))
@@ -241,6 +291,7 @@ impl Inspector<'_> {
             Kind::TypedArray => object.downcast::<View>().is_some_and(|view| view.len() != 0),
             Kind::Map | Kind::Set => object.downcast::<Table>().is_some_and(|table| table.len() != 0),
             Kind::Iterator => table_iterator(object).is_some(),
+            Kind::Promise => true,
             kind => matches!(kind, Kind::WeakMap | Kind::WeakSet | Kind::ArrayBuffer | Kind::DataView),
         }
     }
@@ -250,11 +301,18 @@ impl Inspector<'_> {
         if !self.has_contents(object) {
             return Ok(Vec::new());
         }
+        if let Some(promise) = object.downcast::<crate::jobs::Promise>() {
+            return Ok(vec![match promise.outcome() {
+                None => "<pending>".into(),
+                Some(Ok(value)) => self.value(value)?,
+                Some(Err(reason)) => format!("<rejected> {}", self.value(reason)?),
+            }]);
+        }
         if let Some(buffer) = object.downcast::<ArrayBuffer>() {
             let mut bytes: Vec<_> =
-                buffer.bytes().iter().take(MAX_ITEMS).map(|byte| format!("{:02x}", byte.get())).collect();
-            if buffer.len() > MAX_ITEMS {
-                bytes.push(format!("... {}", plural(buffer.len() - MAX_ITEMS, "more byte")));
+                buffer.bytes().iter().take(self.style.max_items).map(|byte| format!("{:02x}", byte.get())).collect();
+            if buffer.len() > self.style.max_items {
+                bytes.push(format!("... {}", plural(buffer.len() - self.style.max_items, "more byte")));
             }
             return Ok(vec![
                 format!("[Uint8Contents]: <{}>", bytes.join(" ")),
@@ -278,12 +336,12 @@ impl Inspector<'_> {
         let indices = self.vm.own_keys(array).into_iter().map_while(Key::index).map(|index| index as usize);
         let (mut items, mut shown) = (Vec::new(), 0);
         for index in indices.chain([length]) {
-            if index > shown && items.len() < MAX_ITEMS {
+            if index > shown && items.len() < self.style.max_items {
                 items.push(format!("<{}>", plural(index - shown, "empty item")));
                 shown = index;
             }
             let own = self.vm.own_property(array, Key::from_index(index as u32));
-            let Some(own) = own.filter(|_| index < length && items.len() < MAX_ITEMS) else { break };
+            let Some(own) = own.filter(|_| index < length && items.len() < self.style.max_items) else { break };
             items.push(self.property(own)?);
             shown += 1;
         }
@@ -298,7 +356,7 @@ impl Inspector<'_> {
         let mut cursor = iterator.and_then(|iterator| iterator.position.get().as_number()).unwrap_or(0.0);
         let mut entries = std::iter::from_fn(|| source.downcast::<Table>()?.advance(&mut cursor));
         let mut items = Vec::new();
-        for (key, value) in entries.by_ref().take(MAX_ITEMS) {
+        for (key, value) in entries.by_ref().take(self.style.max_items) {
             items.push(match iterator.map(|iterator| iterator.yields()) {
                 None if object.kind() == Kind::Map => format!("{} => {}", self.value(key)?, self.value(value)?),
                 None | Some(Yields::Keys) => self.value(key)?,

@@ -2,10 +2,33 @@
 
 use crate::objects::Chars;
 
-const LINE_WIDTH: usize = 80;
-/// How many elements or entries are shown.
-pub(super) const MAX_ITEMS: usize = 100;
-const MAX_STRING: usize = 10_000;
+/// The options of `util.inspect`.
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    /// Objects that are nested deeper than this are only named.
+    pub(super) depth: isize,
+    pub(super) line_width: usize,
+    /// How many elements or entries are shown.
+    pub(super) max_items: usize,
+    pub(super) max_string: usize,
+    /// How many levels of objects may share a line.
+    pub(super) compact: usize,
+    pub(super) is_sorted: bool,
+    /// Whether an object may show itself, by `util.inspect.custom`.
+    pub(super) is_custom: bool,
+}
+
+impl Style {
+    pub(super) const DEFAULT: Self = Self {
+        depth: 2,
+        line_width: 80,
+        max_items: 100,
+        max_string: 10_000,
+        compact: 3,
+        is_sorted: false,
+        is_custom: true,
+    };
+}
 
 fn width(text: &str) -> usize {
     text.encode_utf16().count()
@@ -36,9 +59,10 @@ pub(super) fn quote(chars: Chars) -> String {
 }
 
 /// As [`quote`], but a string too long for the line is split after each line feed.
-pub(super) fn quote_lines(chars: Chars, indentation: usize) -> String {
-    let (cut, chars) = (chars.len().saturating_sub(MAX_STRING), chars.slice(0..chars.len().min(MAX_STRING)));
-    let splits = chars.len() > 16 && chars.len() + indentation + 4 > LINE_WIDTH;
+pub(super) fn quote_lines(chars: Chars, style: &Style, indentation: usize) -> String {
+    let (cut, chars) =
+        (chars.len().saturating_sub(style.max_string), chars.slice(0..chars.len().min(style.max_string)));
+    let splits = chars.len() > 16 && chars.len() + indentation + 4 > style.line_width;
     let (mut lines, mut start) = (Vec::new(), 0);
     while let Some(end) = chars.find(Chars::Latin1(b"\n"), start).filter(|end| splits && end + 1 < chars.len()) {
         lines.push(quote(chars.slice(start..end + 1)));
@@ -66,13 +90,19 @@ impl Listing {
     }
 
     /// `nesting` is how many levels of objects the last item that had any contains.
-    pub(super) fn arrange(&self, indentation: usize, nesting: usize) -> String {
+    pub(super) fn arrange(&self, style: &Style, indentation: usize, nesting: usize) -> String {
         let Self { base, opening, closing, items, .. } = self;
-        let rows = (*closing == "]" && items.len() > 6).then(|| self.columns(indentation)).flatten();
+        let rows = (*closing == "]" && items.len() > 6 && style.compact > 0)
+            .then(|| self.columns(style, indentation))
+            .flatten();
         let head = if base.is_empty() { opening.clone() } else { format!("{base} {opening}") };
         let contents = items.iter().map(|item| width(item) + 2).sum::<usize>();
-        let fits = contents + indentation + width(opening) + width(base) + 10 <= LINE_WIDTH;
-        if rows.is_none() && nesting < 3 && fits && !items.iter().chain([base]).any(|item| item.contains('\n')) {
+        let fits = contents + indentation + width(opening) + width(base) + 10 <= style.line_width;
+        if rows.is_none()
+            && nesting < style.compact
+            && fits
+            && !items.iter().chain([base]).any(|item| item.contains('\n'))
+        {
             return format!("{head} {} {closing}", items.join(", "));
         }
         let margin = format!("\n{}", " ".repeat(indentation));
@@ -80,18 +110,18 @@ impl Listing {
     }
 
     /// The rows of a roughly square table of the items, if they are short and alike enough for one.
-    fn columns(&self, indentation: usize) -> Option<Vec<String>> {
-        let (cells, remark) = self.items.split_at(self.items.len() - usize::from(self.items.len() > MAX_ITEMS));
+    fn columns(&self, style: &Style, indentation: usize) -> Option<Vec<String>> {
+        let (cells, remark) = self.items.split_at(self.items.len() - usize::from(self.items.len() > style.max_items));
         let widths: Vec<_> = cells.iter().map(|cell| width(cell) + 2).collect();
         let (total, widest) = (widths.iter().sum::<usize>() as f64, *widths.iter().max()?);
-        if 3 * widest + indentation >= LINE_WIDTH || total / widest as f64 <= 5.0 && widest > 8 {
+        if 3 * widest + indentation >= style.line_width || total / widest as f64 <= 5.0 && widest > 8 {
             return None;
         }
         let spread = (widest as f64 - total / self.items.len() as f64).sqrt();
         let typical = (widest as f64 - 3.0 - spread).max(1.0);
         // A character is about two and a half times as high as it is wide.
         let square = ((2.5 * typical * cells.len() as f64).sqrt() / typical).round() as usize;
-        let count = square.min((LINE_WIDTH - indentation) / widest).min(12);
+        let count = square.min((style.line_width - indentation) / widest).min(4 * style.compact).min(15);
         if count <= 1 {
             return None;
         }

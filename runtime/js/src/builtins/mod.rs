@@ -27,6 +27,7 @@ mod later;
 mod math;
 mod missing;
 mod modules;
+mod node;
 mod number;
 mod object;
 mod process;
@@ -48,6 +49,7 @@ mod weak;
 
 pub use modules::Role;
 pub(crate) use modules::run_file;
+pub use node::Grant;
 pub(crate) use promise::adopt_thenable;
 pub(crate) use realm::Realm;
 use shoreline_frontend_js::layout::Kind;
@@ -298,7 +300,7 @@ pub(crate) fn install(vm: &mut Vm) {
         promise::install,
         console::install,
         process::install,
-        modules::install,
+        node::install,
         missing::install,
     ];
     installers.iter().for_each(|install| install(vm));

@@ -1,6 +1,6 @@
 //! The objects that the runtime itself needs to find, and the state of the library.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -9,10 +9,11 @@ use shoreline_frontend_js::layout::Kind;
 use super::Namespace;
 use super::generator::CoroutineIntrinsics;
 use super::modules::Modules;
+use super::node::{Files, Library};
 use super::regexp::RegExps;
 use crate::heap::{Gc, Stable, Tracer};
 use crate::objects::{Array, Code, Object, ShapeId, Table};
-use crate::{Value, Vm};
+use crate::{Error, Options, Value, Vm};
 
 type Slot = Option<Gc<Object>>;
 
@@ -79,17 +80,24 @@ pub(crate) struct Realm {
     pub(super) joining: Vec<Value>,
     pub(super) random: u64,
     pub(super) started: Instant,
-    pub(super) timers: FxHashMap<String, Instant>,
+    pub(super) library: Library,
+    pub(super) files: Files,
+    pub(super) is_preparing_stack: bool,
+    /// How many groups of `console` are open.
+    pub(super) console_depth: usize,
     pub(super) exit_code: i32,
     pub(super) arguments: Vec<String>,
+    pub(super) environment: Vec<(String, String)>,
+    pub(super) stdin: Box<dyn Read>,
     pub(super) stdout: Box<dyn Write>,
     pub(super) stderr: Box<dyn Write>,
 }
 
 impl Realm {
     /// It is empty until the library is installed.
-    pub(crate) fn new(arguments: Vec<String>, stdout: Box<dyn Write>, stderr: Box<dyn Write>) -> Self {
-        Self {
+    pub(crate) fn new(options: Options) -> Result<Self, Error> {
+        let Options { arguments, environment, working_folder, folders, stdin, stdout, stderr, .. } = options;
+        Ok(Self {
             intrinsics: Intrinsics::default(),
             bound: [None; 2],
             proxies: [None; 2],
@@ -100,12 +108,17 @@ impl Realm {
             joining: Vec::new(),
             random: 0,
             started: Instant::now(),
-            timers: FxHashMap::default(),
+            library: Library::default(),
+            files: Files::new(working_folder, folders)?,
+            is_preparing_stack: false,
+            console_depth: 0,
             exit_code: 0,
             arguments,
+            environment,
+            stdin,
             stdout,
             stderr,
-        }
+        })
     }
 
     pub(crate) fn exit_code(&self) -> i32 {
@@ -130,6 +143,7 @@ impl Realm {
         self.regexps.trace(tracer);
         tracer.values(self.kept.map(Gc::value));
         self.modules.trace(tracer);
+        self.library.trace(tracer);
     }
 }
 

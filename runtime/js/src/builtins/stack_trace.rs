@@ -1,4 +1,4 @@
-//! The `stack` of errors: `Error.captureStackTrace` and `stackTraceLimit`.
+//! The `stack` of errors: `Error.captureStackTrace`, `stackTraceLimit` and `prepareStackTrace`.
 
 use std::fmt::Write;
 
@@ -20,8 +20,13 @@ pub(super) fn install(vm: &mut Vm, constructor: &Namespace) {
 
 fn capture(vm: &mut Vm, call: &Call) -> JsResult {
     let object = call.argument(0).as_object().ok_or_else(|| vm.type_error("Invalid argument"))?;
-    let summary = super::error::summary(vm, object.into())?;
-    let stack = vm.stack_text(summary, call.argument(1));
+    let stack: Value = match vm.prepared_stack(object.into(), call.argument(1))? {
+        Some(stack) => stack,
+        None => {
+            let summary = super::error::summary(vm, object.into())?;
+            vm.stack_text(summary, call.argument(1))
+        }
+    };
     let (yes, no) = (Some(true), Some(false));
     let hidden =
         Descriptor { value: Some(stack), writable: yes, enumerable: no, configurable: yes, ..Default::default() };
@@ -51,7 +56,7 @@ impl Vm {
     pub(super) fn stack_text(&mut self, mut summary: String, start: Value) -> Value {
         for site in self.shown_frames(start) {
             let template = self.template_at(site);
-            let (name, file) = (&template.name, &template.file);
+            let (name, file) = (&template.name, self.location_of(&template.file));
             let (line, column) = (template.line_at(site.pc), template.column_at(site.pc));
             _ = match template.kind {
                 FunctionKind::BaseConstructor | FunctionKind::DerivedConstructor => {
@@ -62,5 +67,27 @@ impl Vm {
             };
         }
         self.new_string(&summary)
+    }
+
+    /// What the program's `Error.prepareStackTrace` makes of the frames, if it has one.
+    pub(super) fn prepared_stack(&mut self, error: Value, start: Value) -> JsResult<Option<Value>> {
+        let prepare = self.stack_setting(self.names().prepare_stack_trace);
+        let Some(prepare) = prepare.filter(|prepare| prepare.is_function() && !self.realm.is_preparing_stack) else {
+            return Ok(None);
+        };
+        let frames = self.new_array(&[]);
+        for site in self.shown_frames(start) {
+            let template = self.code(site.function).get().script().map(|script| &script.template);
+            let template = template.expect("only scripts have frames");
+            let file: String = self.location_of(&template.file).into();
+            let (line, column) = (template.line_at(site.pc), template.column_at(site.pc));
+            let parts = [self.new_string(&template.name), self.new_string(&file), line.into(), column.into()];
+            let frame = self.new_array(&parts);
+            self.push(frames, frame.into())?;
+        }
+        self.realm.is_preparing_stack = true;
+        let stack = self.call_library("internal/call_sites", "prepare", &[prepare, error, frames.into()]);
+        self.realm.is_preparing_stack = false;
+        stack.map(Some)
     }
 }

@@ -50,6 +50,9 @@ impl Vm {
             Operation::AssignGlobalVar => self.assign_global_var(Key::from_constant(first), second).map(nothing),
             Operation::DeleteGlobal => self.delete_global(Key::from_constant(first)).map(Value::from),
 
+            Operation::Import => self.import(&script.template, first, second),
+            Operation::ImportMeta => self.import_meta(&script.template),
+
             Operation::IsEval => Ok((first == self.intrinsics().eval).into()),
             Operation::Eval => {
                 let environment = &script.template.environments[third.as_int().unwrap_or_default() as usize];

@@ -2,7 +2,7 @@
 //!
 //! Inline caches, the stub cache and feedback snapshots all get their answers here.
 
-use shoreline_frontend_js::feedback::{Access, Assumption, Location};
+use shoreline_frontend_js::feedback::{Access, Assumption, GlobalFeedback, Location};
 use shoreline_frontend_js::layout::Kind;
 
 use crate::objects::{Accessor, Attributes, Key, ShapeId};
@@ -71,6 +71,14 @@ impl Vm {
         match kind {
             Kind::Array if intent == Intent::Read && key == self.names().length => return Some(Access::ArrayLength),
             Kind::String if intent == Intent::Read && key == self.names().length => return Some(Access::StringLength),
+            Kind::Proxy if intent == Intent::Read && key.is_public() => {
+                let variable = self.exported_variable(self.shape(shape).owner()?.into(), key)?;
+                let GlobalFeedback::Constant { value, assumption } = self.global_feedback(&variable) else {
+                    return None;
+                };
+                assume(assumption);
+                return Some(Access::Constant(value));
+            }
             Kind::Array if intent == Intent::Read && shape == ShapeId::ARGUMENTS && key == self.names().iterator => {
                 return Some(Access::Constant(self.intrinsics().array_values.bits()));
             }

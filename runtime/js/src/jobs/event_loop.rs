@@ -7,15 +7,50 @@ use crate::{Error, JsResult, Value, Vm};
 impl Vm {
     /// Runs until nothing is left to do.
     pub(crate) fn run_event_loop(&mut self) -> JsResult<()> {
-        loop {
-            self.drain_queues()?;
-            self.clear_kept_objects();
-            let Some(next_task) = self.jobs.next_task else { return Ok(()) };
-            match self.call(next_task, Value::UNDEFINED, &[]) {
-                Ok(Value::FALSE) => return Ok(()),
-                result => self.survive(result.map(drop))?,
-            }
+        self.drain_queues()?;
+        while self.run_task()? {}
+        Ok(())
+    }
+
+    /// Runs one task and its jobs, if there is one.
+    fn run_task(&mut self) -> JsResult<bool> {
+        self.clear_kept_objects();
+        let result: JsResult<()> = match (self.jobs.loads.pop_front(), self.jobs.next_task) {
+            (Some(job), _) => self.run_job(job),
+            (None, None) => return Ok(false),
+            (None, Some(next_task)) => match self.call(next_task, Value::UNDEFINED, &[]) {
+                Ok(Value::FALSE) => return Ok(false),
+                result => result.map(drop),
+            },
+        };
+        self.survive(result)?;
+        self.drain_queues().map(|()| true)
+    }
+
+    fn run_job(&mut self, Job { run, data, outcome, origin }: Job) -> JsResult<()> {
+        if let (Ok(value) | Err(value), true) = (outcome, outcome.is_err() || origin.is_some()) {
+            self.remember_origin(value, origin);
         }
+        run(self, data, outcome)
+    }
+
+    /// Emits `beforeExit`, for as long as that gives the loop more to do, and then `exit`.
+    pub(crate) fn end_program(&mut self) -> JsResult<()> {
+        loop {
+            self.emit("beforeExit", [Value::int(self.exit_code()), Value::UNDEFINED])?;
+            self.drain_queues()?;
+            if !self.run_task()? {
+                return self.emit_exit();
+            }
+            self.run_event_loop()?;
+        }
+    }
+
+    /// Nothing is emitted after this, even if a listener calls `process.exit`.
+    pub(crate) fn emit_exit(&mut self) -> JsResult<()> {
+        let Some(emit) = self.jobs.emit.take() else { return Ok(()) };
+        let arguments: [Value; 2] = [self.new_string("exit"), Value::int(self.exit_code())];
+        self.call(emit, Value::UNDEFINED, &arguments).map(drop)
     }
 
     fn drain_queues(&mut self) -> JsResult<()> {
@@ -36,12 +71,9 @@ impl Vm {
         }
     }
 
-    pub(crate) fn run_microtasks(&mut self) -> JsResult<()> {
-        while let Some(Job { run, data, outcome, origin }) = self.jobs.microtasks.pop_front() {
-            if let Err(reason) = outcome {
-                self.remember_origin(reason, origin);
-            }
-            let result = run(self, data, outcome);
+    fn run_microtasks(&mut self) -> JsResult<()> {
+        while let Some(job) = self.jobs.microtasks.pop_front() {
+            let result = self.run_job(job);
             self.survive(result)?;
             self.check_memory()?;
         }
@@ -88,6 +120,8 @@ impl Vm {
             outcome.map(drop).map_err(|reason| vm.throw_from(reason, vm.origin_of(reason)))
         };
         self.when_settled(promise, rethrow, Value::UNDEFINED);
+        // In Node such code runs within a microtask, so the others come before its ticks.
+        self.run_microtasks()?;
         self.run_event_loop()?;
         match promise.outcome() {
             None => Err(self.stop(Error::Unsettled(what.into()))),
@@ -99,6 +133,7 @@ impl Vm {
     pub(crate) fn abandon_jobs(&mut self) {
         self.jobs.microtasks.clear();
         self.jobs.ticks.clear();
+        self.jobs.loads.clear();
         self.jobs.rejected.clear();
         self.jobs.next_task = None;
     }

@@ -34,6 +34,8 @@ pub(crate) struct Jobs {
     microtasks: VecDeque<Job>,
     /// Those of `process.nextTick`: arrays of a function and its arguments.
     ticks: VecDeque<Value>,
+    /// Those of `import()`. Each is a task of its own, since Node reads files in the background.
+    loads: VecDeque<Job>,
     /// Promises that had no handler when they were rejected.
     rejected: VecDeque<Gc<Promise>>,
     ignores_rejections: bool,
@@ -51,7 +53,7 @@ impl Jobs {
     }
 
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
-        for job in &self.microtasks {
+        for job in self.microtasks.iter().chain(&self.loads) {
             let (Ok(value) | Err(value)) = job.outcome;
             tracer.values([job.data, value]);
         }
@@ -63,18 +65,20 @@ impl Jobs {
         self.microtasks.push_back(Job { run, data, outcome: Ok(value), origin: None });
     }
 
+    /// The job may ask for the origin of `request`, which is `site`.
+    pub(crate) fn enqueue_load(&mut self, run: Continuation, data: Value, request: Value, site: Option<Site>) {
+        self.loads.push_back(Job { run, data, outcome: Ok(request), origin: site });
+    }
+
     /// `call` is an array of a function and its arguments.
-    #[allow(dead_code)]
     pub(crate) fn enqueue_tick(&mut self, call: Value) {
         self.ticks.push_back(call);
     }
 
-    #[allow(dead_code)]
     pub(crate) fn take_tasks_from(&mut self, next_task: Value) {
         self.next_task = Some(next_task);
     }
 
-    #[allow(dead_code)]
     pub(crate) fn emit_through(&mut self, emit: Value) {
         self.emit = Some(emit);
     }

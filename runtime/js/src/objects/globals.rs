@@ -1,5 +1,5 @@
 //! Global variables. Each name has a cell at a fixed address, which is also a property of the global object unless
-//! the name was declared by `let`, `const` or `class`.
+//! the name was declared by `let`, `const` or `class`. The top-level variables of ECMAScript modules are cells too.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -48,12 +48,20 @@ pub(crate) struct Globals {
     cells: Vec<Rc<GlobalCell>>,
     variables: FxHashMap<Key, Stable<GlobalCell>>,
     properties: IndexMap<Key, Stable<GlobalCell>, FxBuildHasher>,
+    /// The variables of modules, by the names that their code uses.
+    of_modules: FxHashMap<String, Stable<GlobalCell>>,
     /// The cells that have just lost their last user, and hold nothing.
     abandoned: FxHashSet<Stable<GlobalCell>>,
 }
 
 impl Globals {
     fn new_cell(&mut self, key: Key) -> Stable<GlobalCell> {
+        let cell = self.private_cell(key);
+        self.properties.insert(key, cell);
+        cell
+    }
+
+    fn private_cell(&mut self, key: Key) -> Stable<GlobalCell> {
         let cell = GlobalCell {
             key,
             value: Cell::default(),
@@ -65,9 +73,7 @@ impl Globals {
             assumption: Cell::default(),
             users: Cell::default(),
         };
-        let cell = Stable::new(cell, &mut self.cells);
-        self.properties.insert(key, cell);
-        cell
+        Stable::new(cell, &mut self.cells)
     }
 
     pub(crate) fn variable(&mut self, key: Key) -> Stable<GlobalCell> {
@@ -113,8 +119,25 @@ impl Globals {
 impl Vm {
     /// The cell of the global `name`, whether or not anything has declared it.
     pub(crate) fn global_variable(&mut self, name: &str) -> Stable<GlobalCell> {
+        if let Some(&cell) = self.objects.globals.of_modules.get(name) {
+            return cell;
+        }
         let key = self.key(name);
         self.objects.globals.variable(key)
+    }
+
+    /// A new, uninitialised variable that is no global, and that errors call `name`.
+    pub(crate) fn module_variable(&mut self, name: &str, kind: GlobalKind) -> Stable<GlobalCell> {
+        let key = self.key(name);
+        let cell = self.objects.globals.private_cell(key);
+        cell.lexical.set(true);
+        cell.attributes.set(Attributes::NONE.with(Attributes::WRITABLE, kind == GlobalKind::Let));
+        cell
+    }
+
+    /// Makes `cell` what code that is linked from now on means by the `qualified` name.
+    pub(crate) fn name_module_variable(&mut self, qualified: String, cell: Stable<GlobalCell>) {
+        self.objects.globals.of_modules.insert(qualified, cell);
     }
 
     /// Gives a cell a value, or with the hole none, and attributes.

@@ -227,6 +227,7 @@ names! {
         null = "null",
         number = "number",
         object = "object",
+        prepare_stack_trace = "prepareStackTrace",
         prototype = "prototype",
         resolve = "resolve",
         return_ = "return",

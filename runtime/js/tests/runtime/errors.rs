@@ -30,9 +30,10 @@ fn an_uncaught_exception_names_the_line_that_threw_it() {
 fn what_is_outside_the_subset_is_named_and_cannot_be_caught() {
     for (expression, feature) in [
         ("(1).toLocaleString('de')", "`Number.prototype.toLocaleString` with options"),
-        ("process.platform", "`process.platform`"),
-        ("Array.from([1], () => setTimeout())", "`setTimeout`"),
-        ("require('fs')", "`require('fs')`"),
+        ("process.chdir('/')", "`process.chdir`"),
+        ("Array.from([1], () => fetch())", "`fetch`"),
+        ("require('fs').mkdirSync('a')", "`fs.mkdirSync`"),
+        ("new (class extends require('stream').Readable {})()", "`node:stream.Readable`"),
     ] {
         let source = format!("try {{\n{expression};\n}} catch (e) {{ console.log(e); }} finally {{ console.log(1); }}");
         let (error, output) = failure_of(&source);

@@ -43,3 +43,21 @@ fn the_promise_of_an_invoked_function_is_waited_for() {
     assert_eq!(bad.unwrap_err().to_string(), "test.js:2: Uncaught Error: late");
     assert!(matches!(never, Err(Error::Unsettled(what)) if what.contains("`never`")));
 }
+
+#[test]
+fn memory_stays_flat_however_many_promises_are_awaited() {
+    let source = "(async () => {
+        let sum = 0;
+        for (let i = 0; i < 60000; i++) {
+            sum += await new Promise((resolve) => queueMicrotask(() => resolve(1))).then(async (one) => one);
+            await Promise.reject(i).catch(() => {});
+        }
+        console.log(sum);
+    })()";
+    let (heap, output) = with_machine(false, |vm| {
+        vm.run_file(source, "test.js", Role::Script).unwrap();
+        vm.heap_statistics()
+    });
+    assert_eq!(output, "60000\n");
+    assert!(heap.collections >= 8 && heap.live_bytes < 1 << 20, "{heap:?}");
+}

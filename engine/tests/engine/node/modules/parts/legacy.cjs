@@ -1,0 +1,2 @@
+exports.named = 'named';
+console.log('legacy runs');

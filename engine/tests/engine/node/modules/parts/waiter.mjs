@@ -1,0 +1,3 @@
+import './slow.mjs';
+
+console.log('waiter runs');
