@@ -75,7 +75,10 @@ fn a_module_that_fails_is_named_with_its_line() {
         ("throws.mjs", "await 0;\n\nthrow new Error('late');"),
     ]);
     for (source, expected) in [
-        ("\nimport { a } from './empty.mjs';", "main.mjs:2: Uncaught SyntaxError: The requested module './empty.mjs' does not"),
+        (
+            "\nimport { a } from './empty.mjs';",
+            "main.mjs:2: Uncaught SyntaxError: The requested module './empty.mjs' does not",
+        ),
         ("\nimport { b } from './old.cjs';", "main.mjs:2: Uncaught SyntaxError: The requested module"),
         ("\nimport './absent.mjs';", "main.mjs:2: Uncaught Error: Cannot find module './absent.mjs'"),
         ("\nimport('./absent.mjs');", "main.mjs:2: Uncaught (in promise) Error: Cannot find module"),
@@ -101,7 +104,12 @@ fn only_what_is_under_a_granted_folder_is_read() {
         console.log(names.map(read).join(), fs.existsSync('secret'), fs.statSync('data/inside').size, read(0), process.env.A);
         fs.promises.readdir('data').then((names) => console.log(names.join()));";
     let (_folder, root) = folder(&[("main.js", main), ("data/a.txt", "é"), ("secret", "!"), ("database", "!")]);
-    for (link, target) in [("inside", "a.txt".into()), ("outside", "../secret".into()), ("up", "..".into()), ("absolute", root.join("secret"))] {
+    for (link, target) in [
+        ("inside", "a.txt".into()),
+        ("outside", "../secret".into()),
+        ("up", "..".into()),
+        ("absolute", root.join("secret")),
+    ] {
         symlink::<PathBuf, _>(target, root.join("data").join(link)).unwrap();
     }
     let options = ScriptOptions::new().working_dir(&root).dir(root.join("data"), "/alias").env("A", "b");
@@ -114,11 +122,17 @@ fn only_what_is_under_a_granted_folder_is_read() {
 
 #[test]
 fn every_file_that_resolution_depends_on_is_consulted() {
-    let files = [("src/main.js", "console.log(require('p'))"), ("node_modules/p/package.json", "{}"), ("node_modules/p/index.json", "7")];
+    let files = [
+        ("src/main.js", "console.log(require('p'))"),
+        ("node_modules/p/package.json", "{}"),
+        ("node_modules/p/index.json", "7"),
+    ];
     let (_folder, root) = folder(&files);
     let (printed, realm) = run("cfg", ScriptOptions::new(), &root.join("src/main.js"));
     assert_eq!(printed, "7\n");
-    for name in ["src/package.json", "src/node_modules", "node_modules/p/package.json", "node_modules/p/index.js", files[2].0] {
+    for name in
+        ["src/package.json", "src/node_modules", "node_modules/p/package.json", "node_modules/p/index.js", files[2].0]
+    {
         assert!(realm.paths_consulted().contains(&root.join(name)), "{name}");
     }
 }

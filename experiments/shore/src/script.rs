@@ -2,6 +2,7 @@
 //!
 //! What is compiled depends on what the program does, so `compile` and `dump` run it too, without its output.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -81,7 +82,10 @@ impl Scripting {
 fn run(command: &Run) -> Result<ExitCode> {
     let (measuring, scripting) = (&command.measuring, &command.scripting);
     let engine = command.compiler.engine(Some(measuring))?;
-    let arguments = command.program.iter().map(|argument| argument.to_string_lossy());
+    let mut arguments: Vec<OsString> = command.program.clone();
+    // As in Node, where a module compares this with its own path to learn whether it is the main one.
+    arguments[0] = std::path::absolute(&arguments[0])?.into();
+    let arguments = arguments.iter().map(|argument| argument.to_string_lossy());
     let mut options: ScriptOptions = scripting.options(&command.compiler, Some(measuring))?.args(arguments);
     for dir in &command.dir {
         let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));

@@ -55,7 +55,7 @@ console.log(`${address}`, address.searchParams, url.fileURLToPath(url.pathToFile
 
 class Money { [util.inspect.custom]() { return '$1'; } }
 console.log([new Money()], Promise.resolve(1), new Promise(() => {}), util.format('%s:%d', 'a', 2n), util.types.isPromise({}));
-console.log(util.inspect({ b: [[[[1]]]], a: 'x'.repeat(90) }, { depth: null, sorted: true, breakLength: Infinity }));
+console.log(util.inspect([[[[[1]]]]], false, null), util.inspect({ b: [[1]], a: 'x'.repeat(90) }, { depth: null, sorted: true, breakLength: Infinity }));
 util.promisify((n, done) => done(null, 2 * n))(4).then(console.log);
 console.log(structuredClone(cycle({ map: new Map([[1, new Date(0)]]), list: [/a/y, , 2n] })), attempt(() => structuredClone(() => {})));
 const controller = new AbortController();

@@ -8,7 +8,7 @@ process.once('unhandledRejection', (reason) => console.log('unhandled', reason))
 
 setTimeout(() => {
   console.log('first timer');
-  setTimeout(log('timer from a timer'), 0);
+  setTimeout(later, 0);
   setImmediate(log('immediate from a timer'));
   Promise.reject('lost');
   queueMicrotask(log('microtask from a timer'));
@@ -22,12 +22,13 @@ Promise.resolve().then(() => process.nextTick(log('tick from a microtask'))).the
 process.nextTick((n) => console.log('tick', n), 1);
 console.log('script');
 
-(async () => {
+async function later() {
+  console.log('timer from a timer');
   const start = performance.now();
   await sleep(50);
   console.log('waited', performance.now() - start > 45);
-  for (const delay of [30, 10, 40, 20]) setTimeout(log(`after ${delay}`), delay);
-  await sleep(60);
+  for (const delay of [90, 30, 60]) setTimeout(log(`after ${delay}`), delay);
+  await sleep(120);
   let turns = 0;
   await new Promise((resolve) => {
     const interval = setInterval(() => ++turns === 3 && resolve(clearInterval(interval)), 1);
@@ -37,4 +38,4 @@ console.log('script');
   while (!isDue) await new Promise(setImmediate);
   console.log(turns, isDue);
   setImmediate(() => { throw new Error('caught by the listener'); });
-})();
+}

@@ -36,3 +36,7 @@ function orders(count) {
     lines: Array.from({ length: 1 + next(5) }, () => ({ item: goods[next(goods.length)], count: 1 + next(9), cents: 50 * next(400) })),
   }));
 }
+
+// Noble blinds its arithmetic with random bytes, where there are any. These give every engine the same work.
+const nextByte = numbers(1);
+Object.defineProperty(globalThis, 'crypto', { value: { getRandomValues: (bytes) => (bytes.set(bytes.map(() => nextByte(256))), bytes) } });

@@ -1,5 +1,7 @@
 //! `console`.
 
+use shoreline_frontend_js::layout::Kind;
+
 use super::inspect::{inspect, inspect_to_depth};
 use super::{Methods, Namespace};
 use crate::objects::Call;
@@ -99,6 +101,8 @@ fn convert(vm: &mut Vm, code: char, value: Value) -> JsResult<String> {
                 || value.is_object() && converts_itself(vm.get(value, vm.names().to_string)?);
             return if is_text { vm.to_text(value) } else { inspect_to_depth(vm, value, 0) };
         }
+        'd' | 'i' if value.as_bigint().is_some() => value,
+        'd' | 'i' | 'f' if value.kind() == Some(Kind::Symbol) => Value::NAN,
         'd' => vm.to_number(value)?.into(),
         'i' => super::global::parse_int(vm, value, Value::UNDEFINED)?,
         _ => super::global::parse_float(vm, value)?,

@@ -1,11 +1,11 @@
-//! What Node has of the standards that are left out: `Intl`, shared memory, WebAssembly, and editions after 2023.
+//! What Node has of the standards that are left out: `Intl`, shared memory, WebAssembly, `crypto`, and editions after 2023.
 //!
 //! Libraries test for these and have another way ready, so they are really absent. The error of a program that uses one
 //! anyway says why.
 
 use crate::{Value, Vm};
 
-const GLOBALS: &str = "Atomics Intl Iterator SharedArrayBuffer WebAssembly";
+const GLOBALS: &str = "Atomics Intl Iterator SharedArrayBuffer WebAssembly crypto";
 
 /// A class, and the methods that it or its instances lack.
 const METHODS: [(&str, &str); 4] = [

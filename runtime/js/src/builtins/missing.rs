@@ -3,26 +3,22 @@
 //! A missing function is still a function, so a program that only tests for one takes the path that it takes in Node.
 
 use super::{Class, Namespace};
-use crate::objects::{Attributes, Call, Own};
-use crate::{JsResult, Value, Vm};
+use crate::objects::Call;
+use crate::{JsResult, Vm};
 
 const CLASSES: &str = "Blob MessageChannel ReadableStream TransformStream WritableStream";
 
-/// An object's path, the methods that it lacks, and the other properties that it lacks.
-const MEMBERS: &[(&str, &str, &str)] = &[
-    ("", "fetch", "crypto"),
-    ("performance", "timerify", ""),
-    ("process", "abort chdir kill resourceUsage umask", ""),
-];
+/// An object's path, and the methods that it lacks.
+const METHODS: &[(&str, &str)] =
+    &[("", "fetch"), ("performance", "timerify"), ("process", "abort chdir kill resourceUsage umask")];
 
 pub(super) fn install(vm: &mut Vm) {
     for name in CLASSES.split_whitespace() {
         Class::define(vm, name, 0, refuse);
     }
-    for &(path, functions, others) in MEMBERS {
+    for &(path, functions) in METHODS {
         let namespace = namespace_at(vm, path);
         methods(vm, &namespace, functions);
-        values(vm, &namespace, others);
     }
 }
 
@@ -40,19 +36,6 @@ pub(super) fn methods(vm: &mut Vm, namespace: &Namespace, names: &str) {
     }
 }
 
-pub(super) fn values(vm: &mut Vm, namespace: &Namespace, names: &str) {
-    for name in names.split_whitespace() {
-        namespace.accessor(vm, name, refuse, Some(take_over));
-    }
-}
-
 fn refuse(vm: &mut Vm, call: &Call) -> JsResult {
     Err(vm.unsupported(format_args!("`{}`", call.path())))
-}
-
-/// A program may use the name for a value of its own.
-pub(super) fn take_over(vm: &mut Vm, call: &Call) -> JsResult {
-    let (object, key) = (vm.to_object(call.this)?, vm.key(call.callee.code().name().trim_start_matches("set ")));
-    vm.write_own(object, key, Own { value: call.argument(0), attributes: Attributes::PLAIN })?;
-    Ok(Value::UNDEFINED)
 }

@@ -33,7 +33,7 @@ pub(crate) use model::{Characters, ObjectModel};
 pub use object::Object;
 pub(crate) use object::{Accessor, Wrapper};
 pub(crate) use own_property::Own;
-pub(crate) use proxy::call_proxy;
+pub(crate) use proxy::{Proxy, call_proxy};
 pub use shape::ShapeId;
 pub(crate) use shape::{Attributes, Shapes, Variant};
 pub use string::JsString;

@@ -73,7 +73,7 @@ fn only_the_main_file_has_a_module() {
         });
         assert_eq!(output, "true true undefined undefined 7 false\n");
         let expected = ["lib/guarded.js", "lib/data", "lib/data.js", "lib/data.json", "lib/guarded"].map(path);
- assert!(expected.iter().all(|path| consulted.contains(path)), "{consulted:?}");
+        assert!(expected.iter().all(|path| consulted.contains(path)), "{consulted:?}");
     }
 }
 

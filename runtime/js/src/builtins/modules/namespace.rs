@@ -5,12 +5,13 @@
 
 use rustc_hash::FxHashMap;
 use shoreline_frontend_js::bytecode::GlobalKind;
+use shoreline_frontend_js::layout::Kind;
 
 use super::linking::Resolution;
 use super::loading::ModuleId;
 use crate::builtins::{Methods, Namespace};
 use crate::heap::{Gc, Stable};
-use crate::objects::{Attributes, Call, Descriptor, GlobalCell, Key, Object, Own};
+use crate::objects::{Attributes, Call, Descriptor, GlobalCell, Key, Object, Own, Proxy};
 use crate::{JsResult, Value, Vm};
 
 type Entries = Vec<(String, Stable<GlobalCell>)>;
@@ -93,9 +94,12 @@ impl Vm {
             let (key, trap) = (self.key(name), self.anonymous_builtin(length, run, Value::UNDEFINED));
             self.create_property(handler, key, trap)?;
         }
-        let namespace: Value = self.new_proxy(target.object, handler, None);
-        self.make_dictionary(namespace.as_object().expect("a proxy is an object"));
-        Ok(namespace)
+        // It has no prototype whoever asks, so compiled code may go on assuming that there are no proxies.
+        let namespace: Gc<Proxy> = self.special_object(None, Kind::Proxy);
+        namespace.target.set(target.object.into());
+        namespace.handler.set(handler.into());
+        self.make_dictionary(namespace.object());
+        Ok(namespace.into())
     }
 
     fn exports_behind(&self, object: Value) -> Option<&FxHashMap<Key, Stable<GlobalCell>>> {

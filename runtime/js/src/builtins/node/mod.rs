@@ -95,7 +95,7 @@ pub(super) fn install(vm: &mut Vm) {
         }
         let data: Value = vm.new_record([module, namespace.object.into(), Value::UNDEFINED]);
         for name in others.split_whitespace() {
-            namespace.accessor(vm, name, load_member, Some(missing::take_over)).scope.set(data);
+            namespace.accessor(vm, name, load_member, Some(take_over)).scope.set(data);
         }
     }
 }
@@ -118,6 +118,13 @@ fn load_member(vm: &mut Vm, call: &Call) -> JsResult {
         vm.write_own(holder, key, Own { value, attributes: Attributes::HIDDEN })?;
     }
     Ok(value)
+}
+
+/// A program may use the name for a value of its own.
+fn take_over(vm: &mut Vm, call: &Call) -> JsResult {
+    let (object, key) = (vm.to_object(call.this)?, vm.key(call.callee.code().name().trim_start_matches("set ")));
+    vm.write_own(object, key, Own { value: call.argument(0), attributes: Attributes::PLAIN })?;
+    Ok(Value::UNDEFINED)
 }
 
 /// The names of the modules that a program may load.

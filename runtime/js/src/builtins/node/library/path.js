@@ -1,6 +1,6 @@
 // `path`, for POSIX.
 'use strict';
-const { expect, placeholder } = require('internal/support');
+const { expect, lacks } = require('internal/support');
 
 const checked = (path) => expect('string', 'path', path);
 
@@ -85,4 +85,5 @@ function format({ root, dir, base, name, ext }) {
 
 module.exports = { resolve, normalize, isAbsolute, join, relative, dirname, basename, extname, format, parse };
 Object.assign(module.exports, { sep: '/', delimiter: ':', posix: module.exports, toNamespacedPath: (path) => path });
-module.exports.win32 = Object.assign(placeholder('path.win32'), { sep: '\\', delimiter: ';' });
+module.exports.win32 = { sep: '\\', delimiter: ';' };
+lacks(module.exports.win32, 'path.win32', 'basename dirname extname format isAbsolute join normalize parse relative resolve');

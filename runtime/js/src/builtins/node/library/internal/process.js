@@ -1,7 +1,7 @@
 // What `process` and its streams have of `EventEmitter`, and their rarer members.
 'use strict';
 const EventEmitter = require('events');
-const { placeholder } = require('internal/support');
+const { lacks } = require('internal/support');
 
 Object.assign(exports, EventEmitter.prototype);
 binding.emitThrough((event, first, second) =>
@@ -51,6 +51,6 @@ class Input extends EventEmitter {
     yield* this.#chunks();
   }
 }
-for (const name of ['pause', 'pipe', 'read']) Input.prototype[name] = placeholder(`process.stdin.${name}`);
+lacks(Input.prototype, 'process.stdin', 'pause pipe read');
 
 exports.stdin = new Input();

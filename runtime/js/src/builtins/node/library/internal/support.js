@@ -29,11 +29,14 @@ function outOfRange(name, wanted, value) {
   return coded(RangeError, 'ERR_OUT_OF_RANGE', message);
 }
 
-// It can be loaded, extended and passed around, and so can its members. Calling any of them stops the program.
+// It can be extended and passed around. Calling it stops the program.
+const refusal = (path) => function () { binding.unsupported(`\`${path}\``); };
+
+// A refusal whose members are placeholders.
 function placeholder(path) {
   const members = new Map();
   const isMember = (key) => typeof key === 'string' && key !== 'then' && key !== 'default' && !key.startsWith('_');
-  return new Proxy(function () { binding.unsupported(`\`${path}\``); }, {
+  return new Proxy(refusal(path), {
     has: (target, key) => key in target || isMember(key),
     get(target, key) {
       if (key in target || !isMember(key)) return target[key];
@@ -44,7 +47,7 @@ function placeholder(path) {
 }
 
 function lacks(object, path, names) {
-  for (const name of names.split(/\s+/)) object[name] = placeholder(`${path}.${name}`);
+  for (const name of names.split(/\s+/)) object[name] = refusal(`${path}.${name}`);
 }
 
 // Defines a member that is made when it is first read.
