@@ -26,10 +26,10 @@ for (const [a, b] of [
 ]) console.log(attempt(() => assert.deepEqual(a, b)), util.isDeepStrictEqual(a, b));
 console.log(attempt(() => assert.throws(() => null.x, RangeError)), attempt(() => assert.strict.equal(1, '1')));
 assert.throws(() => assert.strictEqual(1, 2), { message: 'Expected values to be strictly equal:\n\n1 !== 2\n', actual: 1 });
-assert.rejects(async () => assert(false, 'no'), /no/).then(() => console.log('rejects'));
+const later = [assert.rejects(async () => assert(false, 'no'), /no/)];
 
 const emitter = new EventEmitter().on('a', (n) => console.log('on', n)).prependOnceListener('a', (n) => console.log('once', n));
-once(emitter, 'a').then(console.log);
+later.push(once(emitter, 'a'));
 console.log(emitter.emit('a', 1), emitter.emit('a', 2), emitter.emit('b'), emitter.eventNames(), attempt(() => emitter.emit('error', 1)));
 
 const bytes = Buffer.from('añ€😀');
@@ -56,7 +56,7 @@ console.log(`${address}`, address.searchParams, url.fileURLToPath(url.pathToFile
 class Money { [util.inspect.custom]() { return '$1'; } }
 console.log([new Money()], Promise.resolve(1), new Promise(() => {}), util.format('%s:%d', 'a', 2n), util.types.isPromise({}));
 console.log(util.inspect([[[[[1]]]]], false, null), util.inspect({ b: [[1]], a: 'x'.repeat(90) }, { depth: null, sorted: true, breakLength: Infinity }));
-util.promisify((n, done) => done(null, 2 * n))(4).then(console.log);
+Promise.all([...later, util.promisify((n, done) => done(null, 2 * n))(4)]).then(console.log);
 console.log(structuredClone(cycle({ map: new Map([[1, new Date(0)]]), list: [/a/y, , 2n] })), attempt(() => structuredClone(() => {})));
 const controller = new AbortController();
 controller.signal.addEventListener('abort', (event) => console.log(event.type, controller.signal.reason.name));
