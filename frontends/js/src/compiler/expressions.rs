@@ -324,7 +324,9 @@ impl Emitter<'_> {
         let (left, right) = self.operands(binary);
         match arithmetic(binary.operator) {
             Some(op) => self.binary(op, dst, left, right),
-            None if binary.operator.is_in() => self.emit(Instruction::In { dst, key: left, object: right }),
+            None if binary.operator.is_in() => {
+                self.emit(Instruction::In { dst, key: left, object: right, asks_proxies: true })
+            }
             None => {
                 let slot = self.call_slot();
                 self.emit(Instruction::InstanceOf { dst, value: left, constructor: right, slot });

@@ -6,6 +6,7 @@
 
 mod case;
 mod starts;
+pub mod steps;
 mod writer;
 
 use oxc_allocator::Allocator;
@@ -65,6 +66,8 @@ pub struct Plain {
     /// It is sticky or starts with `^`, so one position is tried. The text then has a last alternative, an empty group,
     /// which matches there if the pattern does not, and so keeps the matcher from moving on.
     pub is_anchored: bool,
+    /// What to run in place of the text, if `regress` would get that wrong.
+    pub steps: Option<steps::Steps>,
 }
 
 /// How deeply the groups and classes of `pattern` nest.
@@ -85,6 +88,35 @@ pub fn nesting(pattern: &str, flags: Flags) -> usize {
     deepest.min(MAX_NESTING + 1)
 }
 
+/// Spells in hexadecimal the escapes of Annex B that oxc misreads: octal ones that start with a zero, and `\c` before
+/// anything but a letter. With `u` or `v` they are errors.
+fn respell_old_escapes(pattern: &str, flags: Flags) -> Option<String> {
+    let (mut text, mut in_class): (String, bool) = (String::new(), false);
+    let mut characters = pattern.chars().peekable();
+    while let Some(character) = characters.next() {
+        if character != '\\' {
+            in_class = character == '[' || in_class && character != ']';
+            text.push(character);
+            continue;
+        }
+        let (escaped, next): (char, char) = (characters.next()?, characters.peek().copied().unwrap_or(' '));
+        let is_old: bool = escaped == '0' && next.is_ascii_digit() || escaped == 'c' && !next.is_ascii_alphabetic();
+        match escaped {
+            _ if !is_old => text.extend(['\\', escaped]),
+            _ if flags.has(Flags::UNICODE) => return None,
+            '0' => {
+                let digits = (0..2).map_while(|_| characters.next_if(|digit| digit.is_digit(8))?.to_digit(8));
+                text += &format!("\\x{:02X}", digits.fold(0, |high, digit| 8 * high + digit));
+            }
+            _ if in_class && (next.is_ascii_digit() || next == '_') => {
+                text += &format!("\\x{:02X}", u32::from(characters.next()?) % 32);
+            }
+            _ => text += "\\x5Cc",
+        }
+    }
+    Some(text)
+}
+
 /// The message of the `SyntaxError` for a pattern.
 pub fn invalid(pattern: &str, flags: Flags, problem: impl std::fmt::Display) -> String {
     let shown: String = pattern.chars().take(1000).collect();
@@ -96,13 +128,15 @@ pub fn translate(pattern: &str, flags: Flags) -> Result<Plain, String> {
     if nesting(pattern, flags) > MAX_NESTING {
         return Err(invalid(pattern, flags, format_args!("It is nested more than {MAX_NESTING} deep")));
     }
+    let respelt: String =
+        respell_old_escapes(pattern, flags).ok_or_else(|| invalid(pattern, flags, "Invalid escape"))?;
     let (allocator, letters) = (Allocator::default(), flags.to_string());
-    let parsed = LiteralParser::new(&allocator, pattern, Some(&letters), Options::default()).parse();
+    let parsed = LiteralParser::new(&allocator, &respelt, Some(&letters), Options::default()).parse();
     let parsed: ast::Pattern = parsed
         .map_err(|error| invalid(pattern, flags, error.message.trim_start_matches("Invalid regular expression: ")))?;
     let starts = Starts::of(&parsed.body, flags);
     let is_anchored: bool = flags.has(Flags::STICKY) || starts.only_at_zero;
-    let (text, groups) =
-        Writer::write(pattern, &parsed, flags, is_anchored).map_err(|problem| invalid(pattern, flags, problem))?;
-    Ok(Plain { text, groups, starts, is_anchored })
+    let (text, groups, steps) =
+        Writer::write(&respelt, &parsed, flags, is_anchored).map_err(|problem| invalid(pattern, flags, problem))?;
+    Ok(Plain { text, groups, starts, is_anchored, steps })
 }

@@ -37,6 +37,11 @@ impl Starts {
     }
 }
 
+/// False only if every match of `term` takes a character.
+pub(super) fn may_be_empty(term: &Term) -> bool {
+    add_term(&mut [false; 257], term, Flags(0))
+}
+
 fn starts_with_caret(disjunction: &Disjunction) -> bool {
     disjunction.body.iter().all(|alternative| match alternative.body.first() {
         Some(Term::BoundaryAssertion(assertion)) => assertion.kind == BoundaryAssertionKind::Start,

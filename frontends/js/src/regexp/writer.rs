@@ -9,6 +9,7 @@ use oxc_regular_expression::ast::{
 use oxc_regular_expression::visit::{Visit, walk};
 use oxc_span::Span;
 
+use super::steps::{self, Steps};
 use super::{Flags, case};
 
 /// The matcher recurses once for each alternative of a list, so longer lists become trees.
@@ -61,7 +62,7 @@ impl Writer<'_> {
         pattern: &Pattern,
         flags: Flags,
         is_anchored: bool,
-    ) -> Result<(Vec<u32>, Groups), &'static str> {
+    ) -> Result<(Vec<u32>, Groups, Option<Steps>), &'static str> {
         let mut names = Names(Vec::new());
         names.visit_pattern(pattern);
         let mut sorted: Vec<&String> = names.0.iter().flatten().collect();
@@ -74,7 +75,19 @@ impl Writer<'_> {
         if is_anchored {
             writer.push("|()");
         }
-        writer.problem.map_or(Ok((writer.text, writer.groups)), Err)
+        let steps: Option<Steps> = steps::of(&pattern.body, &mut writer);
+        writer.problem.map_or(Ok((writer.text, writer.groups, steps)), Err)
+    }
+
+    pub fn text_of(&mut self, term: &Term) -> Vec<u32> {
+        let start: usize = self.text.len();
+        self.term(term);
+        self.text.split_off(start)
+    }
+
+    pub fn group_named(&self, name: &str) -> Option<usize> {
+        let name: Option<String> = Some(unescaped(name));
+        Some(self.groups.iter().position(|group| *group == name)? + 1)
     }
 
     fn push(&mut self, text: &str) {
@@ -156,13 +169,10 @@ impl Writer<'_> {
             Term::IgnoreGroup(group) if group.modifiers.is_some() => self.problem = Some("Invalid group"),
             Term::IgnoreGroup(group) => self.group("(?:", &group.body),
             Term::IndexedReference(reference) => self.reference(reference.index as usize),
-            Term::NamedReference(reference) => {
-                let name: Option<String> = Some(unescaped(&reference.name));
-                match self.groups.iter().position(|group| *group == name) {
-                    Some(index) => self.reference(index + 1),
-                    None => self.problem = Some("Invalid named capture referenced"),
-                }
-            }
+            Term::NamedReference(reference) => match self.group_named(&reference.name) {
+                Some(number) => self.reference(number),
+                None => self.problem = Some("Invalid named capture referenced"),
+            },
         }
     }
 
@@ -181,12 +191,6 @@ impl Writer<'_> {
         self.push(if class.negative { "[^" } else { "[" });
         for item in &class.body {
             match item {
-                // oxc takes the backslash of `[\c]` for itself even with the `u` flag.
-                CharacterClassContents::Character(it)
-                    if self.flags.has(Flags::UNICODE) && it.span.source_text(self.source) == "\\" =>
-                {
-                    self.problem = Some("Invalid class escape");
-                }
                 CharacterClassContents::Character(it) => self.range(it.value..=it.value),
                 CharacterClassContents::CharacterClassRange(it) => self.range(it.min.value..=it.max.value),
                 CharacterClassContents::CharacterClassEscape(escape)

@@ -144,9 +144,10 @@ fn reverse(vm: &mut Vm, call: &Call) -> JsResult {
     while let Some(low) = lower_half.next() {
         let high: usize = target.length - 1 - low;
         let (first, second) = (target.present(vm, low)?, target.present(vm, high)?);
-        target.put(vm, low, second)?;
-        target.put(vm, high, first)?;
-        if first.or(second).is_none() {
+        if first.or(second).is_some() {
+            target.put(vm, low, second)?;
+            target.put(vm, high, first)?;
+        } else {
             skip(&mut lower_half, target.holes_after(vm, low, false).min(target.holes_after(vm, high, true)), false);
         }
     }

@@ -103,7 +103,12 @@ fn call_bound(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
     let code = call.receiver(vm, call.this.as_function())?.code();
-    let name = if vm.bound_target(call.this).is_some() { "" } else { code.name() };
+    // The text must parse, which it would not with a name such as `get $&`.
+    let name = if vm.bound_target(call.this).is_some() || code.name().ends_with(['&', '+', '`', '\'']) {
+        ""
+    } else {
+        code.name()
+    };
     Ok(match code.script().map(|script| &script.template.source) {
         Some((text, range)) => vm.new_string(&text[range.clone()]),
         None => vm.new_string(&format!("function {name}() {{ [native code] }}")),

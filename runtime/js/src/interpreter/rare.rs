@@ -25,7 +25,10 @@ impl Vm {
                 script.calls[slot.index()].record(frame.get(constructor));
                 frame.set(dst, self.instance_of(frame.get(value), frame.get(constructor))?);
             }
-            Instruction::In { dst, key, object } => frame.set(dst, self.contains(frame.get(object), frame.get(key))?),
+            Instruction::In { dst, key, object, asks_proxies } => {
+                let test = if asks_proxies { Self::contains } else { Self::still_has };
+                frame.set(dst, test(self, frame.get(object), frame.get(key))?);
+            }
 
             Instruction::Throw { src } => return Err(self.throw(frame.get(src))),
             Instruction::ThrowError { kind, message } => {

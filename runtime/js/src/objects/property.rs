@@ -306,6 +306,13 @@ impl Vm {
         self.has_property(object, key)
     }
 
+    /// Whether `for`-`in` is still to visit `key`. A proxy that has listed it need not have a `has` trap to match.
+    pub(crate) fn still_has(&mut self, target: Value, key: Value) -> JsResult<bool> {
+        let (object, key) = (self.to_object(target)?, self.to_key(key)?);
+        let (holder, own) = self.search_chain(object, key);
+        Ok(own.is_some() || holder.as_proxy().is_some())
+    }
+
     /// `[[GetPrototypeOf]]`.
     pub(crate) fn get_prototype(&mut self, object: Gc<Object>) -> JsResult<Option<Gc<Object>>> {
         object.as_proxy().map_or(Ok(self.prototype_of(object)), |proxy| self.proxy_prototype(proxy))

@@ -26,7 +26,8 @@ impl Vm {
                 self.compare_recording(op, first, second, &script.types[slot.index()]).map(Value::from)
             }
             Instruction::InstanceOf { .. } => self.instance_of(first, second).map(Value::from),
-            Instruction::In { .. } => self.contains(second, first).map(Value::from),
+            Instruction::In { asks_proxies: true, .. } => self.contains(second, first).map(Value::from),
+            Instruction::In { .. } => self.still_has(second, first).map(Value::from),
             Instruction::CallSpread { construct: false, .. } => {
                 self.spreading(&[], third, |vm, arguments| vm.call(first, second, arguments))
             }

@@ -29,6 +29,8 @@ trace('prototype', {}, (proxy) => { Object.setPrototypeOf(proxy, null); delete p
 
 const keys = [];
 for (const key in Object.create(new Proxy({ a: 1, b: 2 }, {}), { a: { value: 0, enumerable: true } })) keys.push(key);
+const virtual = { ownKeys: () => ['v'], getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }) };
+for (const key in new Proxy({}, virtual)) keys.push(key);
 log(keys, new Proxy([1, { a: 2 }], {}), Array.isArray(new Proxy(new Proxy([], {}), {})), typeof new Proxy(log, {}));
 log(Object.prototype.toString.call(new Proxy([], {})), attempt(() => new (new Proxy(log, {}))()), attempt(() => new Proxy({}, {})()));
 

@@ -32,6 +32,13 @@ log(/\p{Lu}\P{L}/u.exec('aB1')[0], /[\p{L}--[a-z]]/v.exec('abC')[0], /a\u1234*/.
 log(/\8\07\c/.test('8\x07\\c'), /a{,2}]/.test('a{,2}]'), /[\d-x]/.test('-'), /(?=a)*b/.test('b'), /\k/.test('k'));
 log(/[^]/.test('\n'), /[]/.test(''), /a/.compile('b', 'gi'));
 
+log(/(a)\01/.test('a\x01'), /(a)\08/.test('a\x008'), /[\c1\c_]{2}/.test('\x11\x1f'), /[\c-e]/.test('d'), attempt(() => RegExp('[\\c]', 'u')));
+
+// A loop within a loop has its own count again when matching backtracks into it.
+log(/^(?:(a|ab)+c?)*d$/.test('abd'), /(?:(\s*)?,)*x/.test(' ,'), /^(?:(?:a|ab)?b?c?){1,2}$/.test('ababcab'));
+log([/^(?:(a|ab){2}(x)?)*?c/, /(?<=^(?:(a|ba)+-?)*)c/, /(?:(?<n>a|AB)+\k<n>?)+\b/iu, /(?:(?=(a*)*)(?:\w|-)+?)+$/m]
+  .map((regexp) => regexp.exec('abaaabc aba-abc')?.join()));
+
 // Replacing and splitting.
 log('abc'.replace(/(b)/, "[$1|$01|$2|$10|$&|$`|$'|$$|$<x>|$]"), 'abc'.replace(/(?<x>b)/, '[$<x>|$<y>|$<x]'));
 log('a-b'.replace(/(?<letter>\w)(x)?/g, (...parts) => JSON.stringify(parts)), 'aaa'.replace(/a*?/g, '-'));

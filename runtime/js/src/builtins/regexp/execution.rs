@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use regress::Match;
 use shoreline_frontend_js::feedback::Location;
 use shoreline_frontend_js::regexp::Flags;
 
-use super::matcher::{self, Matcher};
+use super::matcher::{self, Match, Matcher};
 use super::{LAST_INDEX, RegExp};
 use crate::heap::Gc;
 use crate::objects::{Array, Chars, Flat, Key, STANDARD_REGEXPS};

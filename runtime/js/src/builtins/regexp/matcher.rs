@@ -1,12 +1,14 @@
 //! Compiled patterns, and running one over a string.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use regress::Match;
 use rustc_hash::FxHashMap;
 use shoreline_frontend_js::regexp::{self, Flags, Plain, Starts};
 use shoreline_runtime_code::machine::stack_pointer;
 
+use super::execution::next_index;
+use super::stepper::Stepper;
 use crate::error::ErrorType;
 use crate::objects::{Chars, Flat};
 use crate::{JsResult, Value, Vm};
@@ -18,8 +20,39 @@ const KEPT_COPIES: usize = 8;
 /// More stack than the parsers and the compiler of patterns use for each level of nesting.
 const STACK_PER_LEVEL: usize = 16 << 10;
 
+#[derive(Clone)]
+pub(super) struct Match {
+    pub(super) range: Range<usize>,
+    /// The groups from 1.
+    pub(super) captures: Vec<Option<Range<usize>>>,
+}
+
+impl Match {
+    pub(super) fn start(&self) -> usize {
+        self.range.start
+    }
+
+    pub(super) fn end(&self) -> usize {
+        self.range.end
+    }
+
+    /// Group 0 is the whole match.
+    pub(super) fn group(&self, number: usize) -> Option<Range<usize>> {
+        number.checked_sub(1).map_or(Some(self.range.clone()), |index| self.captures.get(index)?.clone())
+    }
+
+    pub(super) fn groups(&self) -> impl Iterator<Item = Option<Range<usize>>> {
+        (0..self.captures.len() + 1).map(|number| self.group(number))
+    }
+}
+
+enum Engine {
+    Regress(Box<regress::Regex>),
+    Stepper(Stepper),
+}
+
 pub(super) struct Matcher {
-    regex: regress::Regex,
+    engine: Engine,
     starts: Starts,
     is_anchored: bool,
     pub(super) flags: Flags,
@@ -77,7 +110,7 @@ fn compile(vm: &mut Vm, source: Flat, flags: Flags) -> JsResult<Rc<Matcher>> {
     if stack_pointer() < vm.context.stack_limit() + STACK_PER_LEVEL * regexp::nesting(&pattern, flags) {
         return Err(vm.stack_overflow());
     }
-    let Plain { text, groups, starts, is_anchored } =
+    let Plain { text, groups, starts, is_anchored, steps } =
         regexp::translate(&pattern, flags).map_err(|message| vm.throw_error(ErrorType::Syntax, message))?;
     let options = regress::Flags {
         icase: flags.has(Flags::IGNORE_CASE) && flags.has(Flags::UNICODE),
@@ -87,12 +120,19 @@ fn compile(vm: &mut Vm, source: Flat, flags: Flags) -> JsResult<Rc<Matcher>> {
         unicode: flags.has(Flags::UNICODE),
         unicode_sets: flags.has(Flags::UNICODE_SETS),
     };
-    let regex = regress::Regex::from_unicode(text.iter().copied(), options)
-        .map_err(|error| vm.throw_error(ErrorType::Syntax, regexp::invalid(&pattern, flags, error)))?;
+    let engine = match steps {
+        None => regress::Regex::from_unicode(text.iter().copied(), options).map(Box::new).map(Engine::Regress),
+        Some(steps) => Stepper::new(steps, groups.len(), flags, options).map(Engine::Stepper),
+    };
+    let engine: Engine =
+        engine.map_err(|error| vm.throw_error(ErrorType::Syntax, regexp::invalid(&pattern, flags, error)))?;
+    if let Engine::Stepper(stepper) = &engine {
+        vm.heap.charge(stepper.footprint());
+    }
     // An estimate: an instruction for each character, and a table of ranges for each Unicode property.
     vm.heap.charge(size_of::<Matcher>() + 32 * text.len() + 4096 * pattern.matches("p{").count());
     let names = groups.into_iter().zip(1..).filter_map(|(name, number)| Some((name?, number))).collect();
-    let matcher = Rc::new(Matcher { regex, starts, is_anchored, flags, names });
+    let matcher = Rc::new(Matcher { engine, starts, is_anchored, flags, names });
     vm.realm.regexps.matchers.compiled.insert((source.into(), flags), matcher.clone());
     Ok(matcher)
 }
@@ -140,12 +180,20 @@ impl Matcher {
         let (chars, is_unicode) = (subject.chars(), self.flags.has(Flags::UNICODE));
         let splits_pair: bool = is_unicode && start > 0 && matches!(chars.code_point(start - 1), Some((_, 2)));
         let start: usize = self.candidate(chars, start - usize::from(splits_pair))?;
+        let regex: &regress::Regex = match &self.engine {
+            Engine::Regress(regex) => regex,
+            Engine::Stepper(stepper) if self.is_anchored => return stepper.find(chars, start, &|_| None),
+            Engine::Stepper(stepper) => {
+                return stepper
+                    .find(chars, start, &|failed| self.candidate(chars, next_index(chars, failed, is_unicode)));
+            }
+        };
         let units: &[u16] = units_of(vm, subject);
-        let mut found: Match = match is_unicode {
-            true => self.regex.find_from_utf16(units, start).next(),
-            false => self.regex.find_from_ucs2(units, start).next(),
+        let regress::Match { range, mut captures, .. } = match is_unicode {
+            true => regex.find_from_utf16(units, start).next(),
+            false => regex.find_from_ucs2(units, start).next(),
         }?;
-        let has_failed: bool = self.is_anchored && found.captures.pop().flatten().is_some();
-        (!has_failed).then_some(found)
+        let has_failed: bool = self.is_anchored && captures.pop().flatten().is_some();
+        (!has_failed).then_some(Match { range, captures })
     }
 }

@@ -4,13 +4,14 @@ mod execution;
 mod legacy;
 mod matcher;
 mod replace;
+mod stepper;
 mod symbols;
 
 use shoreline_frontend_js::feedback::Location;
 use shoreline_frontend_js::layout::Kind;
 use shoreline_frontend_js::regexp::Flags;
 
-use self::matcher::Matchers;
+use self::matcher::{Match, Matchers};
 pub(super) use self::replace::Occurrence;
 use super::{Class, Methods};
 use crate::error::ErrorType;
@@ -50,7 +51,7 @@ pub(super) struct RegExps {
     /// That of what `exec` returns.
     result_shape: ShapeId,
     /// The subject of the last successful match, and that match.
-    last: Option<(Flat, regress::Match)>,
+    last: Option<(Flat, Match)>,
     /// `RegExp.input`, unless that is still empty.
     input: Option<Flat>,
     matchers: Matchers,

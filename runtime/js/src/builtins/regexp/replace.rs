@@ -1,13 +1,12 @@
 //! `RegExp.prototype[Symbol.replace]`, and the `$` patterns that it shares with the replacement of plain strings.
 
-use regress::Match;
 use shoreline_frontend_js::regexp::Flags;
 use smallvec::SmallVec;
 
 use super::execution::{
     Mode, advance, capture, each_match, exec, matcher_of, named_groups, remember, set_last_index, unmodified,
 };
-use super::matcher::Matcher;
+use super::matcher::{Match, Matcher};
 use super::{RegExp, get_flat, this_object};
 use crate::heap::Gc;
 use crate::objects::{Array, Call, Chars, Flat, Text};

@@ -53,7 +53,7 @@ fn match_(vm: &mut Vm, call: &Call) -> JsResult {
         Some(regexp) => {
             let list: Gc<Array> = vm.new_array(&[]);
             each_match(vm, regexp, subject, &mut |vm, found| {
-                let matched: Flat = vm.substring(subject, found.range());
+                let matched: Flat = vm.substring(subject, found.range.clone());
                 vm.push(list, matched.into())
             })?;
             list
