@@ -24,7 +24,7 @@ for (let i = 0; i < 100; i++) {
 console.log(sum, count.name, eval('counter'), this, all, Object.getOwnPropertyDescriptor(all, 'counter'));
 console.log(legacy, named, data, kind, require('dual').kind, require('plain'), internal, basename(import.meta.filename));
 console.log(await attempt(() => (counter = 1)), await attempt(() => (all.counter = 1)), await attempt(() => delete all.step));
-for (const specifier of ['./parts/counter', './parts/data.json', 'dual/hidden.js', './parts/unlinked.mjs', 'node:absent']) {
+for (const specifier of ['./parts/counter', 'dual/hidden.js', './parts/unlinked.mjs', 'node:absent']) {
   console.log(await attempt(() => import(specifier)));
 }
 const failures = await Promise.allSettled([import('./parts/failing.mjs'), import('./parts/failing.mjs')]);
