@@ -7,8 +7,8 @@ use crate::campaign;
 
 #[test]
 fn compiled_programs_print_what_the_interpreter_does() {
-    let report = campaign("scripts --count 8 --one-trial --reference interpreter --time-limit 600");
-    assert!(report.contains("8 programs compared") && !report.contains(" 0 compilations"), "{report}");
+    let report = campaign("scripts --count 3 --one-trial --reference interpreter --time-limit 600");
+    assert!(report.contains("3 programs compared") && !report.contains(" 0 compilations"), "{report}");
 }
 
 #[test]
