@@ -11,9 +11,11 @@ pub struct CompiledCode {
     pub relocations: Vec<Relocation>,
     /// In ascending order of offset.
     pub traps: Vec<TrapSite>,
-    /// In ascending order of offset. One for each call with a frame state.
+    /// In ascending order of offset. One for each call with a frame state, as are the exits without a reason.
     pub lazy_exits: Vec<LazyExit>,
     pub deopt_exits: Vec<DeoptExit>,
+    /// The subtrees that [`DeoptItem::Shared`] stands for, each in preorder.
+    pub shared_states: Vec<Vec<DeoptItem>>,
     /// `None` for glue, which no exception passes.
     pub frame: Option<FrameLayout>,
     /// In ascending order of offset. One for each call with a `Catch`.
@@ -80,6 +82,13 @@ pub enum DeoptItem {
         id: u32,
         inputs: u32,
     },
+    /// A `StateValues` with the frontend's number. The subtrees of its inputs follow.
+    Values {
+        id: u32,
+        inputs: u32,
+    },
+    /// The subtree at this index of [`CompiledCode::shared_states`].
+    Shared(u32),
     /// A `VirtualObject`. Its fields follow. Objects with one identity are the same object.
     Object {
         identity: u32,

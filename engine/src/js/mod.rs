@@ -16,7 +16,10 @@
 mod compile;
 mod options;
 mod realm;
+mod script;
 
 pub use compile::Recording;
 pub use options::ScriptOptions;
 pub use realm::{Realm, ScriptStatistics};
+pub use script::Script;
+pub use shoreline_runtime_js::{InterpretedFunction, Profile};

@@ -14,7 +14,7 @@ use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_js::{self as runtime, Role, Tier, Tiers, Vm};
 
 use super::compile::{Account, fault};
-use super::{Recording, ScriptOptions};
+use super::{Profile, Recording, Script, ScriptOptions};
 use crate::{Engine, Error, Statistics, Trap};
 
 /// A global scope with its heap.
@@ -97,9 +97,14 @@ impl Realm {
     /// Runs `source` as a script: its declarations are global, and it has no `module` or `exports`. `name` is its file,
     /// for errors and for `require`.
     ///
-    /// A call of `process.exit`, here and below, comes back as [`Trap::Exit`].
+    /// Here and below, the event loop runs until it is empty, and a call of `process.exit` comes back as [`Trap::Exit`].
     pub fn evaluate(&mut self, source: &str, name: &str) -> Result<(), Error> {
         Ok(self.vm.run_file(source, name, Role::Script)?)
+    }
+
+    /// Runs a script that has been parsed already.
+    pub fn execute(&mut self, script: &Script) -> Result<(), Error> {
+        Ok(self.vm.run_script(&script.0)?)
     }
 
     /// Runs a file as a script.
@@ -118,7 +123,8 @@ impl Realm {
         Ok(self.vm.run_file(&read(path)?, &path.to_string_lossy(), Role::MainScript)?)
     }
 
-    /// Every path that `require` has read or looked for, found or not, in order. All are absolute; some may be folders.
+    /// Every path that the scripts and their modules have read or looked for, found or not, in order. All are absolute;
+    /// some may be folders, and one that was listed ends in a slash.
     pub fn paths_consulted(&self) -> Vec<PathBuf> {
         self.vm.paths_consulted()
     }
@@ -127,9 +133,14 @@ impl Realm {
         self.vm.has_global_function(name)
     }
 
-    /// Calls a global function without arguments.
+    /// Calls a global function without arguments. If it returns a promise, that must be fulfilled.
     pub fn call(&mut self, name: &str) -> Result<(), Error> {
         Ok(self.vm.call_global(name)?)
+    }
+
+    /// Emits `beforeExit` and `exit` on `process`. [`Realm::run`] does so by itself.
+    pub fn end(&mut self) -> Result<(), Error> {
+        Ok(self.vm.end()?)
     }
 
     /// What the scripts have left in `process.exitCode`.
@@ -161,6 +172,22 @@ impl Realm {
         self.log.borrow().recording.clone().unwrap_or_default()
     }
 
+    /// Starts sampling what this thread does, every 2 ms and by the signal `SIGPROF`. If that is under way, forgets the
+    /// samples so far.
+    pub fn start_profile(&mut self) -> Result<(), Error> {
+        self.vm.start_profile().map_err(|cause| Error::System { action: "start a timer".into(), cause })
+    }
+
+    /// Takes no more samples. Unlike [`Realm::finish_profile`], this costs next to nothing.
+    pub fn pause_profile(&mut self) {
+        self.vm.pause_profile();
+    }
+
+    /// Stops sampling, and sorts the latest `share` of the samples, from 0 to 1. Only two minutes of them are kept.
+    pub fn finish_profile(&mut self, share: f64) -> Profile {
+        self.vm.finish_profile(share)
+    }
+
     /// The addresses of all the code compiled so far, by which a profiler tells it from the runtime.
     pub fn code_ranges(&self) -> Vec<Range<usize>> {
         self.vm.code_ranges()
@@ -173,6 +200,9 @@ impl From<runtime::Error> for Error {
             runtime::Error::Exit(status) => Error::Trap(Trap::Exit(status)),
             runtime::Error::Compiler(fault) => Error::Verifier(fault),
             runtime::Error::Output(cause) => Error::System { action: "write the script's output".into(), cause },
+            runtime::Error::Folder(path, cause) => {
+                Error::System { action: format!("open the folder {}", path.display()), cause }
+            }
             runtime::Error::Reserve(cause) => Error::System { action: "reserve memory for JavaScript".into(), cause },
             error => Error::Script(error.to_string()),
         }

@@ -10,7 +10,7 @@ use crate::program::fingerprint;
 use crate::{Cache, Entry};
 
 /// The names that [`Entry::builtin`] accepts.
-pub const BUILTINS: [&str; 13] = [
+pub const BUILTINS: [&str; 14] = [
     "kernels",
     "kernels-simd",
     "vectors",
@@ -24,6 +24,7 @@ pub const BUILTINS: [&str; 13] = [
     "kotlin",
     "dart",
     "octane",
+    "libraries",
 ];
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/programs.rs"));

@@ -2,6 +2,7 @@
 //!
 //! What is compiled depends on what the program does, so `compile` and `dump` run it too, without its output.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,14 +10,16 @@ use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
-use shoreline::js::{Realm, Recording, ScriptOptions};
+use shoreline::js::{Profile, Realm, Recording, ScriptOptions};
 use shoreline::{Engine, Error, Pipeline, Trap};
 
 use crate::arguments::{Command, Compile, Compiler, Dump, Measuring, Run, Scripting, Stress};
-use crate::stats::milliseconds;
+use crate::stats::{interpreted_functions, milliseconds, steady_state};
 
 /// Address space only: a program touches what its recursion needs.
 const STACK_BYTES: usize = 128 << 20;
+/// The steady state is the second half of the run.
+const STEADY_SHARE: f64 = 0.5;
 
 fn is_script(file: &Path) -> bool {
     file.extension()
@@ -33,7 +36,7 @@ pub fn execute(command: &Command) -> Option<Result<ExitCode>> {
     }
 }
 
-fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
+pub fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
     thread::scope(|scope| {
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job)?;
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -41,7 +44,7 @@ fn on_large_stack(job: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitC
 }
 
 impl Scripting {
-    fn options(&self, compiler: &Compiler, measuring: Option<&Measuring>) -> Result<ScriptOptions> {
+    pub fn options(&self, compiler: &Compiler, measuring: Option<&Measuring>) -> Result<ScriptOptions> {
         let options = ScriptOptions::new()
             .interpret_only(self.interpret)
             .tier_up_after(self.tier_up_after)
@@ -58,7 +61,7 @@ impl Scripting {
     /// Gives the exit status. With a function to invoke, the declarations of `main` are global.
     fn run(&self, realm: &mut Realm, main: &Path, invoke: Option<&str>) -> Result<i32, Error> {
         let outcome = self.load.iter().try_for_each(|script| realm.load(script)).and_then(|()| match invoke {
-            Some(name) => realm.load_main(main).and_then(|()| realm.call(name)),
+            Some(name) => realm.load_main(main).and_then(|()| realm.call(name)).and_then(|()| realm.end()),
             None => realm.run(main),
         });
         match outcome {
@@ -79,18 +82,33 @@ impl Scripting {
 fn run(command: &Run) -> Result<ExitCode> {
     let (measuring, scripting) = (&command.measuring, &command.scripting);
     let engine = command.compiler.engine(Some(measuring))?;
-    let arguments = command.program.iter().map(|argument| argument.to_string_lossy());
-    let mut realm = Realm::new(&engine, scripting.options(&command.compiler, Some(measuring))?.args(arguments))?;
+    let mut arguments: Vec<OsString> = command.program.clone();
+    // As in Node, where a module compares this with its own path to learn whether it is the main one.
+    arguments[0] = std::path::absolute(&arguments[0])?.into();
+    let arguments = arguments.iter().map(|argument| argument.to_string_lossy());
+    let mut options: ScriptOptions = scripting.options(&command.compiler, Some(measuring))?.args(arguments);
+    for dir in &command.dir {
+        let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
+        options = options.dir(host, guest);
+    }
+    let options = command.env.iter().fold(options, |options, (name, value)| options.env(name, value));
+    let mut realm = Realm::new(&engine, options)?;
 
+    if measuring.stats.is_some() {
+        realm.start_profile()?;
+    }
     let started = Instant::now();
     let status = scripting.run(&mut realm, Path::new(&command.program[0]), command.invoke.as_deref());
     let (run_time, counts) = (started.elapsed(), realm.statistics());
+    let profile: Profile = realm.finish_profile(STEADY_SHARE);
     let mut fields = vec![
         ("run_ms", milliseconds(run_time)),
         ("compilations", counts.compilations.into()),
         ("deoptimisations", counts.deoptimisations.into()),
         ("invalidations", counts.invalidations.into()),
         ("collections", counts.collections.into()),
+        ("steady_state", steady_state(&profile)),
+        ("interpreted_functions", interpreted_functions(&profile)),
     ];
     fields.extend(counts.checks_executed.map(|checks| ("checks_executed", checks.into())));
     measuring.write(&engine, &realm.compile_statistics(), &fields)?;

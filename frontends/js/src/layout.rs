@@ -34,6 +34,11 @@ pub enum Kind {
     Scope,
     /// The getter and the setter of an accessor property.
     Accessor,
+    /// A few values that the runtime keeps together, such as the handlers of a promise.
+    Record,
+    /// It lies before `String`, and has its number of digits where that has its length. So one comparison finds the values
+    /// that are equal by their contents, and false if that length is zero.
+    BigInt,
     String,
     Symbol,
     Object,
@@ -47,15 +52,24 @@ pub enum Kind {
     DataView,
     Arguments,
     Error,
-    /// A number, string, boolean or symbol in an object.
+    /// A primitive in an object.
     Wrapper,
     Date,
+    RegExp,
+    RegExpIterator,
+    /// A proxy that is not callable. The others are functions, whose shape has this kind.
+    Proxy,
+    WeakRef,
+    FinalizationRegistry,
     Map,
     Set,
     WeakMap,
     WeakSet,
     Iterator,
+    Generator,
+    AsyncGenerator,
     Global,
+    Promise,
 }
 
 /// Shapes whose ids are the same in every run.
@@ -72,6 +86,16 @@ pub mod shape {
     pub const FUNCTION: u32 = 4;
     /// An `arguments` object that is still laid out as an array. It must not grow.
     pub const ARGUMENTS: u32 = 5;
+    /// As `FUNCTION`, for each kind of [`Coroutine`](crate::bytecode::Coroutine) in turn.
+    pub const COROUTINES: std::ops::Range<u32> = 6..9;
+
+    /// The shape of a new closure.
+    pub const fn closure(coroutine: Option<crate::bytecode::Coroutine>) -> u32 {
+        match coroutine {
+            Some(coroutine) => COROUTINES.start + coroutine as u32,
+            None => FUNCTION,
+        }
+    }
 }
 
 /// Every object.
@@ -129,6 +153,8 @@ pub mod typed_array {
         Uint32,
         Float32,
         Float64,
+        BigInt64,
+        BigUint64,
     }
 
     impl Element {
@@ -138,8 +164,14 @@ pub mod typed_array {
                 Self::Int8 | Self::Uint8 | Self::Uint8Clamped => 0,
                 Self::Int16 | Self::Uint16 => 1,
                 Self::Int32 | Self::Uint32 | Self::Float32 => 2,
-                Self::Float64 => 3,
+                Self::Float64 | Self::BigInt64 | Self::BigUint64 => 3,
             }
+        }
+
+        /// Whether its elements are BigInts, which compiled code leaves to the runtime.
+        #[inline(always)]
+        pub const fn is_big(self) -> bool {
+            matches!(self, Self::BigInt64 | Self::BigUint64)
         }
     }
 }
@@ -202,5 +234,5 @@ pub mod context {
     pub const NEW_TARGET: i32 = STRESS_COUNTDOWN + 8;
     /// Tagged: the arguments of the call being made, by position; the first few are passed directly instead.
     pub const ARGUMENTS: i32 = NEW_TARGET + 8;
-    pub const MAX_ARGUMENTS: usize = 256;
+    pub const MAX_ARGUMENTS: usize = 4096;
 }

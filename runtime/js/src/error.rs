@@ -7,6 +7,7 @@ use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_runtime_code::machine::stack_pointer;
 
+use crate::call_stack::Site;
 use crate::heap::Tracer;
 use crate::{Value, Vm};
 
@@ -37,11 +38,15 @@ pub enum Error {
     Unsupported { location: Option<SourceLocation>, feature: String },
     #[error("{}the JavaScript heap is out of memory", prefix(location))]
     OutOfMemory { location: Option<SourceLocation> },
+    #[error("{0} never settles: nothing is left to run")]
+    Unsettled(String),
     /// The program called `process.exit`, which is a failure only if the code says so.
     #[error("the program exited with code {0}")]
     Exit(i32),
     #[error("internal compiler error: {0}")]
     Compiler(String),
+    #[error("cannot open the folder {}: {}", .0.display(), .1)]
+    Folder(std::path::PathBuf, std::io::Error),
     #[error("cannot write the program's output: {0}")]
     Output(std::io::Error),
     #[error("cannot reserve address space for the JavaScript heap: {0}")]
@@ -76,15 +81,18 @@ pub(crate) struct Unwinding {
     /// Set if the program is being stopped.
     stop: Option<Error>,
     /// The innermost instruction through which the exception has passed.
-    site: Option<(FunctionId, Pc)>,
+    site: Option<Site>,
     /// An object that is thrown again, as after `finally`, keeps its site.
     last_caught: Value,
-    last_site: Option<(FunctionId, Pc)>,
+    last_site: Option<Site>,
+    /// An exception that is about a line which never ran, such as one with a syntax error.
+    blamed: Option<(Value, SourceLocation)>,
 }
 
 impl Unwinding {
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
         tracer.value(self.last_caught);
+        tracer.values(self.blamed.as_ref().map(|&(exception, _)| exception));
     }
 }
 
@@ -127,7 +135,44 @@ impl Vm {
 
     /// Notes that the exception passes through the instruction `pc` of `function`.
     pub(crate) fn note_throw_site(&mut self, function: FunctionId, pc: Pc) {
-        self.unwinding.site.get_or_insert((function, pc));
+        let site = Site { function, pc };
+        if self.unwinding.site.is_none() && self.is_in_program(site) {
+            self.unwinding.site = Some(site);
+        }
+    }
+
+    /// Has the exception reported at `location` if nothing catches it, unless it has a place already.
+    pub(crate) fn blame(&mut self, thrown: Thrown, location: SourceLocation) -> Thrown {
+        let exception: Value = self.context.exception.0;
+        if self.unwinding.blamed.as_ref().is_none_or(|&(known, _)| known != exception) {
+            self.unwinding.blamed = Some((exception, location));
+        }
+        thrown
+    }
+
+    /// Throws again what was first thrown at `origin`.
+    pub(crate) fn throw_from(&mut self, exception: Value, origin: Option<Site>) -> Thrown {
+        let thrown = self.throw(exception);
+        self.unwinding.site = origin;
+        thrown
+    }
+
+    /// Where `exception` was thrown, if it is the last that was caught.
+    pub(crate) fn origin_of(&self, exception: Value) -> Option<Site> {
+        self.unwinding.last_site.filter(|_| exception == self.unwinding.last_caught)
+    }
+
+    /// Takes `exception` for the last that was caught.
+    pub(crate) fn remember_origin(&mut self, exception: Value, origin: Option<Site>) {
+        self.unwinding.last_caught = exception;
+        self.unwinding.last_site = origin;
+    }
+
+    /// A primitive that the program now gives may equal the last that was caught, and yet have nothing to do with it.
+    pub(crate) fn forget_origin_of_primitive(&mut self) {
+        if !self.unwinding.last_caught.is_object() && self.current_site().is_some() {
+            self.unwinding.last_site = None;
+        }
     }
 
     /// Takes the exception for a handler, unless the program is being stopped.
@@ -162,14 +207,16 @@ impl Vm {
 
     /// The error for an exception that has left the last frame.
     pub(crate) fn finish_unwinding(&mut self, thrown: Thrown) -> Error {
-        let site = self.unwinding.site.and_then(|(function, pc)| {
-            let template = &self.code(function).get().script()?.template;
-            Some(SourceLocation { file: template.file.to_string(), line: template.line_at(pc) })
+        let site = self.unwinding.site.map(|site| {
+            let template = self.template_at(site);
+            SourceLocation { file: template.file.to_string(), line: template.line_at(site.pc) }
         });
+        let blamed = self.unwinding.blamed.take().filter(|&(exception, _)| exception == self.context.exception.0);
+        let site = blamed.map(|(_, location)| location).or(site);
         let Ok(exception) = self.catch(thrown) else {
             let mut reason = self.unwinding.stop.take().expect("only a stop cannot be caught");
             if let Error::Unsupported { location, .. } | Error::OutOfMemory { location } = &mut reason {
-                *location = site;
+                *location = location.take().or(site);
             }
             return reason;
         };

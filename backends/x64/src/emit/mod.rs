@@ -112,8 +112,8 @@ impl Emission {
         emitter.stubs();
         emitter.trap_stubs();
         emitter.data();
-        let (frame, deopt_exits) = (emitter.frame.layout(lir), emitter.exits);
-        CompiledCode { deopt_exits, frame, ..buffer.finish() }
+        let (frame, shared_states, deopt_exits) = (emitter.frame.layout(lir), emitter.shared_states(), emitter.exits);
+        CompiledCode { deopt_exits, shared_states, frame, ..buffer.finish() }
     }
 }
 

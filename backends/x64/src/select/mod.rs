@@ -169,6 +169,7 @@ impl Selector<'_> {
             // A new object is zeroed.
             StoreField | StoreElement if op.initialises() && self.stores_zero(value) => return,
             LoadLength => self.load(value, op),
+            StateValues => return self.state_values(value),
             Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => self.load(value, op),
             Store | StoreState | StoreField | StoreElement => self.store(value, op),
             Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe => self.set(value),

@@ -43,6 +43,8 @@ pub struct Generator {
     variables: Vec<Value>,
     /// The blocks that end in a `Catch` of the innermost handler, with the variables there.
     thrown: Option<Vec<(BlockId, Vec<Value>)>>,
+    /// A `StateValues` that dominates the position.
+    shared: Option<Value>,
 }
 
 /// A program, and arguments for it.
@@ -51,8 +53,13 @@ pub fn generate(seed: u64, convention: Convention) -> (Program, Vec<u64>) {
     let mut types = TYPES.to_vec();
     types.extend((0..*[0, 3, 12, 40].choose(&mut rng).unwrap()).map(|_| TYPES.choose(&mut rng).unwrap()));
     let parameters = if convention == Convention::Wasm { &types[..types.len().min(24)] } else { &MIX_PARAMETERS };
-    let mut generator =
-        Generator { rng, out: Builder::new(convention, parameters, Type::I64), variables: Vec::new(), thrown: None };
+    let mut generator = Generator {
+        rng,
+        out: Builder::new(convention, parameters, Type::I64),
+        variables: Vec::new(),
+        thrown: None,
+        shared: None,
+    };
     let arguments = parameters.iter().map(|&ty| generator.bits(ty)).collect();
     for (number, &ty) in types.iter().enumerate() {
         let value =
@@ -313,9 +320,15 @@ impl Generator {
         self.variables[index] = value;
     }
 
+    /// The shared state and the integer variables. With a shared state, only some of those.
+    fn state_inputs(&mut self) -> Vec<Value> {
+        let is_named =
+            |value: &Value| self.out.code.ty(*value).is_integer() && (self.shared.is_none() || self.rng.random());
+        self.shared.into_iter().chain(self.variables.iter().copied().filter(is_named)).collect()
+    }
+
     fn frame_state(&mut self) -> Value {
-        let values: Vec<Value> =
-            self.variables.iter().copied().filter(|&value| self.out.code.ty(value).is_integer()).collect();
+        let values = self.state_inputs();
         self.out.op(FrameState, Type::Void, &values)
     }
 
@@ -380,6 +393,7 @@ impl Generator {
     }
 
     fn statements(&mut self, depth: u32) {
+        let outer = self.shared;
         for _ in 0..self.rng.random_range(0..6) {
             match self.rng.random_range(0..14) {
                 0 | 1 if depth > 0 => self.choice(depth - 1, None),
@@ -388,6 +402,10 @@ impl Generator {
                 5 => self.store(),
                 6 if self.out.unit.convention == Convention::Script => self.speculate(),
                 6 if depth > 0 => self.attempt(depth - 1),
+                8 if self.out.unit.convention == Convention::Script => {
+                    let values = self.state_inputs();
+                    self.shared = Some(self.out.op(StateValues, Type::Void, &values));
+                }
                 7 => {
                     let (a, b) = (self.rng.random_range(0..self.variables.len()), self.pick(&TYPES));
                     let other = self.expression(b, 0);
@@ -401,6 +419,7 @@ impl Generator {
                 }
             }
         }
+        self.shared = outer;
     }
 
     fn branch(&mut self, condition: Value) -> BlockId {

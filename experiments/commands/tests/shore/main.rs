@@ -1,6 +1,8 @@
 //! The `shore` command, as a user runs it.
 
 mod growth;
+mod large_functions;
+mod test262;
 
 use std::fs;
 use std::process::Command;

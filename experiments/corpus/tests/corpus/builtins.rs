@@ -54,6 +54,7 @@ fn fetched_corpora_are_named_without_fetching() {
         ("real", "sqlite-O2"),
         ("real-compile-only", "resvg"),
         ("octane", "splay"),
+        ("libraries", "acorn"),
         ("real-simd", "rapier"),
         ("large", "yosys"),
         ("kotlin", "kotlin-ledger"),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ConstantId, Instruction, Pc, Reg};
+use super::{ConstantId, Coroutine, Instruction, Pc, Reg};
+use crate::Environment;
 
 /// A compiled function or script.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -20,7 +21,15 @@ pub struct Template {
     #[serde(with = "crate::portable::range_alone")]
     pub source: (Arc<str>, std::ops::Range<usize>),
     pub kind: FunctionKind,
+    /// What a call of it starts, if it is a generator or an async function.
+    pub coroutine: Option<Coroutine>,
+    /// It is the body of such a function.
+    pub is_resumed: bool,
     pub strict: bool,
+    /// It is part of a text that was given to `eval` or `Function`.
+    pub is_dynamic: bool,
+    /// Its `arguments.callee` can be read: it is sloppy, and its parameters are plain names.
+    pub shows_callee: bool,
     /// The function's `length`.
     pub length: u16,
     /// How many arguments arrive in registers. A rest parameter is not one of them.
@@ -43,25 +52,31 @@ pub struct Template {
     /// The functions directly inside it.
     #[serde(skip)]
     pub functions: Vec<Arc<Template>>,
+    /// What each of its direct `eval`s sees.
+    #[serde(skip)]
+    pub environments: Vec<Environment>,
     /// The keys of each object literal: distinct strings, none an array index.
     pub literals: Vec<Vec<ConstantId>>,
-    /// Inner handlers come before those around them.
+    /// In the order of their targets, so inner handlers come before those around them.
     pub handlers: Vec<Handler>,
     /// Where the source line changes, in order.
     pub lines: Vec<(Pc, u32)>,
+    /// Where the column changes, in order. Columns count bytes, from 1.
+    #[serde(skip)]
+    pub columns: Vec<(Pc, u32)>,
+    /// If it is the top level of an ECMAScript module.
+    #[serde(skip)]
+    pub interface: Option<Box<crate::modules::Interface>>,
     pub slots: SlotCounts,
 }
 
 impl Template {
     /// The handler for an exception that the instruction at `pc` throws.
     pub fn handler_at(&self, pc: Pc) -> Option<&Handler> {
-        let steps = |iterator: Reg| matches!(self.code[pc.index()], Instruction::IteratorNext { state, .. } if state == iterator);
-        self.handlers
-            .iter()
-            .find(|handler| (handler.start..handler.end).contains(&pc) && !handler.closes.is_some_and(steps))
+        self.handlers.iter().find(|handler| handler.covers(self, pc))
     }
 
-    /// Whether it looks at `new.target` although it may be called without `new`. Compiled calls do not pass it then.
+    /// Whether it looks at `new.target` although it may be called without `new`. Only the runtime can pass it then.
     pub fn reads_optional_new_target(&self) -> bool {
         self.kind != FunctionKind::BaseConstructor && matches!(self.code[0], Instruction::LoadNewTarget { .. })
     }
@@ -70,6 +85,12 @@ impl Template {
     pub fn line_at(&self, pc: Pc) -> u32 {
         let after = self.lines.partition_point(|&(start, _)| start <= pc);
         after.checked_sub(1).map_or(self.line, |entry| self.lines[entry].1)
+    }
+
+    /// The source column of the instruction at `pc`.
+    pub fn column_at(&self, pc: Pc) -> u32 {
+        let after = self.columns.partition_point(|&(start, _)| start <= pc);
+        after.checked_sub(1).map_or(1, |entry| self.columns[entry].1)
     }
 }
 
@@ -86,7 +107,7 @@ pub enum FunctionKind {
     Normal,
     /// Only callable; it ignores register 1.
     Arrow,
-    /// Only callable: methods, accessors and field initialisers.
+    /// Only callable: methods, accessors, field initialisers, generators and async functions.
     Method,
     /// Only constructible.
     BaseConstructor,
@@ -98,8 +119,20 @@ pub enum FunctionKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Constant {
     Number(#[serde(with = "crate::portable::bits")] f64),
+    /// Decimal digits.
+    BigInt(Box<str>),
     /// UTF-16 code units.
     String(Box<[u16]>),
+    /// The array that the tag of a template gets.
+    Strings(Box<[TemplatePart]>),
+}
+
+/// The text between two expressions of a tagged template. Both are earlier constants.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TemplatePart {
+    /// `None` if it has a malformed escape.
+    pub cooked: Option<ConstantId>,
+    pub raw: ConstantId,
 }
 
 /// An exception thrown in `start..end` goes to `target`, with the exception in `exception`.
@@ -111,6 +144,14 @@ pub struct Handler {
     pub exception: Reg,
     /// The iterator that it is there to close. One that throws is not closed, so its own steps pass the handler by.
     pub closes: Option<Reg>,
+}
+
+impl Handler {
+    /// Whether it takes the exceptions of the instruction at `pc` that no inner handler does.
+    pub fn covers(&self, template: &Template, pc: Pc) -> bool {
+        let steps = |iterator: Reg| matches!(template.code[pc.index()], Instruction::IteratorNext { state, .. } if state == iterator);
+        (self.start..self.end).contains(&pc) && !self.closes.is_some_and(steps)
+    }
 }
 
 /// How many feedback slots of each kind a function has.

@@ -8,6 +8,7 @@ use super::places::{Key, is_name};
 use super::scopes::{HOME, ScopeKind};
 use crate::bytecode::{self, BinaryOp, ConstantId, Instruction, LiteralId, Oddball, Reg, UnaryOp};
 use crate::numerals::digits_value;
+use crate::regexp;
 
 /// How many values a literal gathers in registers; it adds the others one at a time.
 const MAX_GATHERED: usize = 24;
@@ -118,6 +119,21 @@ impl Emitter<'_> {
         self.bind(done);
     }
 
+    pub fn regexp(&mut self, dst: Reg, literal: &RegExpLiteral) {
+        self.at(literal.span);
+        let flags = regexp::Flags::parse(&literal.regex.flags.to_string()).expect("the parser has checked them");
+        if let Err(message) = regexp::translate(&literal.regex.pattern.text, flags) {
+            self.refuse(message);
+        }
+        let source = self.string(&literal.regex.pattern.text);
+        self.emit(Instruction::NewRegExp { dst, source, flags: flags.0 });
+    }
+
+    pub fn bigint(&mut self, dst: Reg, literal: &BigIntLiteral) {
+        let constant = self.constant(bytecode::Constant::BigInt(literal.value.as_str().into()));
+        self.emit(Instruction::LoadConstant { dst, constant });
+    }
+
     pub fn new_object(&mut self, dst: Reg, first: Reg, keys: Vec<ConstantId>) {
         let literal = LiteralId(self.function.template.literals.len() as u32);
         self.function.template.literals.push(keys);
@@ -137,6 +153,7 @@ impl Emitter<'_> {
                 keys.push(key);
                 let value = this.temporary();
                 this.named(value, &property.value, name);
+                this.note_method(property);
             }
             let gathered = keys.len();
             this.new_object(dst, if gathered == 0 { dst } else { first }, keys);
@@ -145,6 +162,13 @@ impl Emitter<'_> {
                 this.with_temporaries(|this| this.object_member(dst, member));
             }
         });
+    }
+
+    /// After the value of `property`: a method's text starts with its key.
+    fn note_method(&mut self, property: &ObjectProperty) {
+        if property.method || property.kind != PropertyKind::Init {
+            self.set_source(property.span);
+        }
     }
 
     /// Initialises a hidden variable of the current scope.
@@ -172,6 +196,7 @@ impl Emitter<'_> {
             self.expression(src, &property.value);
         } else {
             self.named_by_key(src, &property.value, role, &property.key, key);
+            self.note_method(property);
         }
         match property.kind {
             _ if sets_prototype(property) => self.emit(Instruction::SetPrototype { object, src }),

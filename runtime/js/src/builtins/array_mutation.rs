@@ -125,7 +125,7 @@ fn copy_within(vm: &mut Vm, call: &Call) -> JsResult {
 fn fill(vm: &mut Vm, call: &Call) -> JsResult {
     let (target, value) = (Sequence::of(vm, call)?, call.argument(0));
     if let Some(view) = target.value.as_typed_array().filter(|_| typed_array::is_their_method(call)) {
-        let number: f64 = vm.to_number(value)?;
+        let number: f64 = vm.to_element(view.element(), value)?;
         view.fill(vm.to_range(call.argument(1), call.argument(2), target.length)?, number);
         return Ok(target.value);
     }
@@ -144,9 +144,10 @@ fn reverse(vm: &mut Vm, call: &Call) -> JsResult {
     while let Some(low) = lower_half.next() {
         let high: usize = target.length - 1 - low;
         let (first, second) = (target.present(vm, low)?, target.present(vm, high)?);
-        target.put(vm, low, second)?;
-        target.put(vm, high, first)?;
-        if first.or(second).is_none() {
+        if first.or(second).is_some() {
+            target.put(vm, low, second)?;
+            target.put(vm, high, first)?;
+        } else {
             skip(&mut lower_half, target.holes_after(vm, low, false).min(target.holes_after(vm, high, true)), false);
         }
     }

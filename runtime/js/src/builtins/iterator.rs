@@ -9,7 +9,6 @@ pub(super) fn install(vm: &mut Vm) {
     let base = Namespace::new(vm.new_object(), "Iterator.prototype");
     let itself = base.function(vm, "[Symbol.iterator]", 0, |_, call| Ok(call.this), false);
     base.iterable_by(vm, itself.into());
-    super::missing::methods(vm, &base, "drop every filter find flatMap forEach map reduce some take toArray");
 
     for iterated in Iterated::ALL {
         let name: String = format!("{iterated:?} Iterator");
@@ -34,6 +33,5 @@ fn next(vm: &mut Vm, call: &Call) -> JsResult {
     let iterator =
         call.receiver(vm, iterator.filter(|iterator| Value::int(iterator.iterated() as i32) == call.data()))?;
     let next = vm.step_builtin(iterator)?;
-    let result = [(vm.names().value, next.unwrap_or(Value::UNDEFINED)), (vm.names().done, next.is_none().into())];
-    Ok(vm.object_with(&result).into())
+    Ok(vm.iterator_result(next.unwrap_or(Value::UNDEFINED), next.is_none()))
 }

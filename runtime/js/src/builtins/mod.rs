@@ -7,35 +7,50 @@ mod array;
 mod array_copying;
 mod array_mutation;
 mod array_reading;
+mod async_from_sync;
+mod bigint;
 mod buffer;
 mod collections;
 mod console;
 mod date;
+mod dynamic;
 mod error;
 mod function;
+mod generator;
 mod global;
 mod inspect;
 mod inspect_layout;
 mod iterator;
 mod json_parse;
 mod json_stringify;
+mod later;
 mod math;
 mod missing;
 mod modules;
+mod node;
 mod number;
 mod object;
 mod process;
+mod promise;
+mod promise_combinators;
 mod realm;
 mod reflect;
+mod regexp;
 mod sequence;
 mod sort;
+mod stack_trace;
 mod string;
+mod string_patterns;
+mod string_unicode;
 mod symbol;
 mod typed_array;
 mod typed_array_methods;
+mod weak;
 
 pub use modules::Role;
 pub(crate) use modules::run_file;
+pub use node::Grant;
+pub(crate) use promise::adopt_thenable;
 pub(crate) use realm::Realm;
 use shoreline_frontend_js::layout::Kind;
 
@@ -71,7 +86,7 @@ impl Namespace {
     }
 
     fn path_of(&self, name: &str) -> String {
-        if self.path.is_empty() { name.into() } else { format!("{}.{name}", self.path) }
+        if self.path.is_empty() { name.into() } else { [&self.path, ".", name].concat() }
     }
 
     fn define(&self, vm: &mut Vm, key: Key, value: Value, attributes: Attributes) {
@@ -97,7 +112,7 @@ impl Namespace {
         is_constructor: bool,
     ) -> Gc<Function> {
         // An accessor's name starts with its role, which is no part of its path.
-        let path: String = self.path_of(name.rsplit(' ').next().unwrap_or(name));
+        let path: String = self.path_of(name.strip_prefix("get ").or(name.strip_prefix("set ")).unwrap_or(name));
         let native = Native { run, path, name: name.into(), length, is_constructor };
         let code = vm.add_code(Body::Native(native));
         vm.new_closure(code, Value::UNDEFINED)
@@ -267,19 +282,25 @@ pub(crate) fn install(vm: &mut Vm) {
         symbol::install,
         reflect::install,
         iterator::install,
+        generator::install,
+        dynamic::install,
         array::install,
         string::install,
         global::install,
         number::install,
+        bigint::install,
+        regexp::install,
         math::install,
         buffer::install,
         typed_array::install,
         collections::install,
+        weak::install,
         json_stringify::install,
         date::install,
+        promise::install,
         console::install,
         process::install,
-        modules::install,
+        node::install,
         missing::install,
     ];
     installers.iter().for_each(|install| install(vm));

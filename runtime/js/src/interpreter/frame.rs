@@ -1,38 +1,49 @@
 //! Interpreter frames: runs of registers on a stack of their own, all of which the collector takes for roots.
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 
 use shoreline_frontend_js::bytecode::{ConstantId, Pc, Reg};
 
 use super::Script;
 use crate::heap::{Gc, Tracer};
 use crate::objects::{Function, Key};
+use crate::tiering::Activity;
 use crate::{JsResult, Thrown, Value, Vm, tiering};
 
 pub(crate) const STACK_REGISTERS: usize = 1 << 21;
 
-/// Frames are not cleared. Instead each collection clears what lies above the top, so that whatever a new frame finds
-/// in its registers is at worst a value that has been kept alive for too long.
+/// Frames are not cleared. Instead each collection gives up what lies above the top, and that is cleared when it is used
+/// again. So whatever a new frame finds in its registers is at worst a value that has been kept alive for too long.
 pub(crate) struct Registers {
-    /// Value bits; as plain zeroes, their pages are not touched until they are used.
-    stack: Vec<u64>,
+    /// Its pages are not touched until they are used.
+    stack: Box<[MaybeUninit<Value>]>,
     top: usize,
-    /// Everything from here on is zero.
+    /// Everything below this is a value that was alive at the last collection or has been made since, or the hole.
     high_water: usize,
 }
 
 impl Registers {
     pub(crate) fn new() -> Self {
-        Self { stack: vec![0; STACK_REGISTERS], top: 0, high_water: 0 }
+        Self { stack: Box::new_uninit_slice(STACK_REGISTERS), top: 0, high_water: 0 }
+    }
+
+    /// Raises the high-water mark to `top`, unless that is beyond the stack.
+    #[cold]
+    fn reach(&mut self, top: usize) -> bool {
+        if top > STACK_REGISTERS {
+            return false;
+        }
+        // SAFETY: the range is within the stack, nothing refers to the part above the top, and zeroes are holes.
+        unsafe { self.stack.as_mut_ptr().add(self.high_water).write_bytes(0, top - self.high_water) };
+        self.high_water = top;
+        true
     }
 
     pub(crate) fn trace(&mut self, tracer: &mut Tracer) {
         let base = self.stack.as_mut_ptr().cast::<Value>();
-        // SAFETY: both ranges are within the stack, and nothing refers to the part above the top.
-        unsafe {
-            tracer.values((0..self.top).map(|index| base.add(index).read()));
-            base.add(self.top).write_bytes(0, self.high_water - self.top);
-        }
+        // SAFETY: the top is not above the high-water mark.
+        tracer.values((0..self.top).map(|index| unsafe { base.add(index).read() }));
         self.high_water = self.top;
     }
 }
@@ -97,11 +108,8 @@ impl Vm {
         action: impl FnOnce(&mut Self, &mut [Value]) -> JsResult,
     ) -> JsResult {
         let (base, top) = (self.interpreter.registers.top, self.interpreter.registers.top + count);
-        if top > self.interpreter.registers.high_water {
-            if top > STACK_REGISTERS {
-                return Err(self.stack_overflow());
-            }
-            self.interpreter.registers.high_water = top;
+        if top > self.interpreter.registers.high_water && !self.interpreter.registers.reach(top) {
+            return Err(self.stack_overflow());
         }
         self.interpreter.registers.top = top;
         // SAFETY: the range is within the stack, which never moves, and is handed to no one else until it is popped.
@@ -143,12 +151,12 @@ impl Vm {
                 frame.set(Reg::FIRST_PARAMETER.plus(index), argument);
             }
             if let Some(register) = template.arguments {
-                frame.set(register, vm.new_arguments(arguments));
+                frame.set(register, vm.new_arguments(arguments, callee.into()));
             }
             if let Some(register) = template.rest {
                 frame.set(register, vm.new_array(arguments.get(template.parameters.into()..).unwrap_or_default()));
             }
-            vm.interpret(frame, Pc(0))
+            vm.doing(Activity::interpreting(script), |vm| vm.interpret(frame, Pc(0)))
         })
     }
 
@@ -171,7 +179,7 @@ impl Vm {
             fresh[..registers.len()].copy_from_slice(registers);
             let frame = Frame { script, registers: Cell::from_mut(fresh).as_slice_of_cells(), new_target };
             let pc = thrown.map_or(Ok(pc), |thrown| vm.handle(&frame, pc, thrown))?;
-            vm.interpret(frame, pc)
+            vm.doing(Activity::interpreting(script), |vm| vm.interpret(frame, pc))
         })
     }
 

@@ -1,6 +1,7 @@
 //! The instructions that are rare or slow anyway. Keeping them apart keeps the loop's native frame small.
 
 use shoreline_frontend_js::bytecode::{ErrorKind, Instruction, LiteralId, Reg};
+use shoreline_frontend_js::regexp::Flags;
 
 use super::dispatch::variable;
 use super::{Frame, Script};
@@ -24,7 +25,10 @@ impl Vm {
                 script.calls[slot.index()].record(frame.get(constructor));
                 frame.set(dst, self.instance_of(frame.get(value), frame.get(constructor))?);
             }
-            Instruction::In { dst, key, object } => frame.set(dst, self.contains(frame.get(object), frame.get(key))?),
+            Instruction::In { dst, key, object, asks_proxies } => {
+                let test = if asks_proxies { Self::contains } else { Self::still_has };
+                frame.set(dst, test(self, frame.get(object), frame.get(key))?);
+            }
 
             Instruction::Throw { src } => return Err(self.throw(frame.get(src))),
             Instruction::ThrowError { kind, message } => {
@@ -34,7 +38,10 @@ impl Vm {
             Instruction::Unsupported { feature } => return Err(self.unsupported(frame.name(feature))),
 
             Instruction::CloneScope { dst, src, slots } => frame.set(dst, self.clone_scope(frame.get(src), slots)),
-            Instruction::DeclareGlobal { global, kind } => self.declare_global(script.globals[global.index()], kind)?,
+            Instruction::CheckGlobal { global, kind } => self.check_global(script.globals[global.index()], kind)?,
+            Instruction::DeclareGlobal { global, kind, deletable } => {
+                self.declare_global(script.globals[global.index()], kind, deletable);
+            }
             Instruction::InitializeGlobal { global, src } => {
                 self.initialize_global(script.globals[global.index()], frame.get(src));
             }
@@ -99,6 +106,9 @@ impl Vm {
                 frame.set(dst, self.new_literal(script, literal, values));
             }
             Instruction::NewArray { dst, first, count } => frame.set(dst, self.new_array(frame.run(first, count))),
+            Instruction::NewRegExp { dst, source, flags } => {
+                frame.set(dst, self.new_regexp(frame.constant(source), Flags(flags)));
+            }
             Instruction::Append { array, src } => {
                 self.push(frame.get(array).as_dense().expect("the array is being built"), frame.get(src))?;
             }
@@ -122,6 +132,9 @@ impl Vm {
                 frame.set(dst, result?);
             }
             Instruction::LoadNewTarget { dst } => frame.set(dst, frame.new_target),
+            Instruction::Perform { operation, dst, first, count } => {
+                frame.set(dst, self.perform(script, operation, frame.run(first, count))?);
+            }
 
             Instruction::IteratorOpen { state, src, slot } => {
                 let [source, next] = self.open_recording(&script.elements[slot.index()], frame.get(src))?;
@@ -181,7 +194,10 @@ impl Vm {
             _ => None,
         });
         match name.flatten() {
-            Some(name) => self.type_error(format_args!("{name} is not a {what}")),
+            Some(name) => {
+                let remark: &str = self.remark_on_absence(frame.get(base.plus(1)), &name);
+                self.type_error(format_args!("{name} is not a {what}{remark}"))
+            }
             None => self.not_a(frame.get(base), what),
         }
     }

@@ -108,6 +108,9 @@ fn parse_index(chars: Chars) -> Option<u32> {
 
 impl Vm {
     pub(crate) fn key(&mut self, name: &str) -> Key {
+        if name.is_ascii() {
+            return self.key_of_chars(Chars::Latin1(name.as_bytes()));
+        }
         self.key_of_chars(Text::from(name).chars())
     }
 
@@ -196,7 +199,9 @@ macro_rules! names {
 
 names! {
     strings {
+        bigint = "bigint",
         boolean = "boolean",
+        callee = "callee",
         cause = "cause",
         configurable = "configurable",
         constructor = "constructor",
@@ -204,11 +209,17 @@ names! {
         done = "done",
         empty = "",
         enumerable = "enumerable",
+        exec = "exec",
         exports = "exports",
         false_ = "false",
+        flags = "flags",
         function = "function",
         get = "get",
+        groups = "groups",
+        index = "index",
+        input = "input",
         join = "join",
+        last_index = "lastIndex",
         length = "length",
         message = "message",
         name = "name",
@@ -216,12 +227,18 @@ names! {
         null = "null",
         number = "number",
         object = "object",
+        prepare_stack_trace = "prepareStackTrace",
         prototype = "prototype",
+        resolve = "resolve",
         return_ = "return",
         set = "set",
+        source = "source",
         stack = "stack",
+        stack_trace_limit = "stackTraceLimit",
         string = "string",
         symbol = "symbol",
+        then = "then",
+        throw = "throw",
         to_json = "toJSON",
         to_string = "toString",
         true_ = "true",
@@ -231,12 +248,19 @@ names! {
         writable = "writable",
     }
     symbols {
+        async_iterator = "Symbol.asyncIterator", 0;
         has_instance = "Symbol.hasInstance", 0;
         is_concat_spreadable = "Symbol.isConcatSpreadable", 0;
         iterator = "Symbol.iterator", 0;
+        match_ = "Symbol.match", 0;
+        match_all = "Symbol.matchAll", 0;
+        replace = "Symbol.replace", 0;
+        search = "Symbol.search", 0;
+        split = "Symbol.split", 0;
         species = "Symbol.species", 0;
         to_primitive = "Symbol.toPrimitive", 0;
         to_string_tag = "Symbol.toStringTag", 0;
+        unscopables = "Symbol.unscopables", 0;
         elements = "elements", Symbol::PRIVATE;
     }
 }

@@ -1,4 +1,4 @@
-//! Own properties of every kind of object, wherever each kind keeps them.
+//! Own properties of every kind of object, wherever each kind keeps them. A proxy keeps only private names.
 
 use std::cell::Cell;
 
@@ -49,9 +49,11 @@ impl Vm {
     pub(crate) fn is_exotic(&self, shape: ShapeId, key: Key) -> bool {
         let names = self.names();
         match self.objects.shapes[shape].kind {
+            Kind::Array if shape == ShapeId::ARGUMENTS => [names.length, names.callee, names.iterator].contains(&key),
             Kind::Array | Kind::SlowArray | Kind::String | Kind::Wrapper => key == names.length,
-            Kind::Function => shape == ShapeId::FUNCTION && [names.prototype, names.name, names.length].contains(&key),
+            Kind::Function => shape.is_new_closure() && [names.prototype, names.name, names.length].contains(&key),
             Kind::TypedArray => key.is_numeric(),
+            Kind::Proxy => !key.is_private(),
             kind => kind == Kind::Global,
         }
     }
@@ -74,6 +76,9 @@ impl Vm {
     fn exotic_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
         let string = self.wrapped_string(object);
         let Some(index) = key.index().map(|index| index as usize) else {
+            if object.shape() == ShapeId::ARGUMENTS && key != self.names().length {
+                return self.arguments_properties(object).into_iter().find(|&(own, _)| own == key).map(|(_, own)| own);
+            }
             if let Some(array) = object.downcast::<Array>() {
                 let attributes = Attributes::NONE
                     .with(Attributes::WRITABLE, !array.has_flag(Array::FIXED_LENGTH))
@@ -87,7 +92,7 @@ impl Vm {
             return Some(Own { value: self.character(unit).into(), attributes: Attributes::ENUMERABLE });
         }
         let value = match object.value().as_typed_array() {
-            Some(view) => view.at(index)?,
+            Some(view) => self.element_at(view, index)?,
             None => self.dense_elements(object)?.at(index),
         };
         (!value.is_hole()).then_some(Own { value, attributes: Attributes::PLAIN })
@@ -129,7 +134,7 @@ impl Vm {
     fn write_element(&mut self, object: Gc<Object>, index: u32, own: Own) -> JsResult<()> {
         let position = index as usize;
         if let Some(view) = object.value().as_typed_array() {
-            view.store(position, self.to_number(own.value)?);
+            view.store(position, self.to_element(view.element(), own.value)?);
             return Ok(());
         }
         if own.attributes != Attributes::PLAIN {
@@ -214,6 +219,9 @@ impl Vm {
         }
         if string.is_some() || object.downcast::<Array>().is_some() {
             keys.push(self.names().length);
+        }
+        if object.shape() == ShapeId::ARGUMENTS {
+            keys.extend([self.names().callee, self.names().iterator]);
         }
         if object.kind() == Kind::Global {
             keys.extend(self.objects.globals.keys());

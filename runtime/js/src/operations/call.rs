@@ -71,7 +71,12 @@ impl Vm {
         default: Option<Gc<Object>>,
     ) -> JsResult<Option<Gc<Object>>> {
         let Some(target) = new_target.as_object() else { return Ok(default) };
-        Ok(self.get_from(target, self.names().prototype, new_target)?.as_object().or(default))
+        let prototype: Option<Gc<Object>> = self.get_from(target, self.names().prototype, new_target)?.as_object();
+        // The default comes from the realm of `new_target`, which a revoked proxy no longer has.
+        if prototype.is_none() && target.as_proxy().is_some_and(|proxy| proxy.target.get() == Value::NULL) {
+            return Err(self.type_error("Cannot construct through a proxy that has been revoked"));
+        }
+        Ok(prototype.or(default))
     }
 
     /// `SpeciesConstructor`: what makes objects like `object`, unless it is the default.
@@ -132,6 +137,16 @@ impl Vm {
         match value.as_dense().map_or(Value::HOLE, |array| array.at(index)) {
             Value::HOLE => self.get_computed(value, index.into()),
             element => Ok(element),
+        }
+    }
+
+    /// `GetMethod`: a function, unless the property is `null` or `undefined`.
+    #[inline]
+    pub(crate) fn get_method(&mut self, value: Value, name: crate::objects::Key) -> JsResult<Option<Value>> {
+        match self.get_keyed(value, name)? {
+            method if method.is_nullish() => Ok(None),
+            method if method.is_function() => Ok(Some(method)),
+            method => Err(self.not_a(method, "function")),
         }
     }
 

@@ -4,7 +4,7 @@
 //! removed. All of them are rebuilt first. Then the frames run from the innermost out, each finishing the call that
 //! it was making with the result of the one before.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shoreline_frontend_js::bytecode::{Instruction, Pc};
 use shoreline_frontend_js::optimise::{FrameLayout, Reason, Resume, Source};
 use shoreline_frontend_js::snapshot::History;
@@ -13,6 +13,7 @@ use shoreline_ir_core::{Field, Type};
 
 use super::code::Compiled;
 use super::native::{self, ExitState, decode};
+use crate::call_stack::Site;
 use crate::interpreter::Script;
 use crate::objects::ShapeId;
 use crate::{JsResult, Thrown, Value, Vm};
@@ -25,6 +26,8 @@ pub(super) struct Lessons {
     known_from: FxHashMap<Pc, u64>,
     /// The first compilation that knew that its handlers are used.
     catches_from: Option<u64>,
+    /// The loops whose code has once been discarded only because the loop ended.
+    finished_loops: FxHashSet<Pc>,
 }
 
 /// An interpreter frame, ready to go on at `pc`, or to handle what the instruction there has thrown.
@@ -44,20 +47,23 @@ struct Rebuilt<'c> {
 /// A subtree of an exit's table.
 enum Node {
     Frame { id: u32, inputs: Vec<Node> },
+    Values { id: u32, inputs: Vec<Node> },
     Object { identity: u32, bytes: u32, fields: Vec<Node> },
     Field { field: Field, tagged: bool, value: Box<Node> },
     Value { ty: Type, bits: u64 },
 }
 
 impl Node {
-    fn parse(items: &mut std::slice::Iter<DeoptItem>, machine: ExitState) -> Node {
+    fn parse(items: &mut std::slice::Iter<DeoptItem>, code: &Compiled, machine: ExitState) -> Node {
         let item = *items.next().expect("the table is a whole tree");
-        let mut children = |count: u32| (0..count).map(|_| Node::parse(items, machine)).collect();
+        let mut children = |count: u32| (0..count).map(|_| Node::parse(items, code, machine)).collect();
         match item {
             DeoptItem::Frame { id, inputs } => Node::Frame { id, inputs: children(inputs) },
+            DeoptItem::Values { id, inputs } => Node::Values { id, inputs: children(inputs) },
+            DeoptItem::Shared(index) => Node::parse(&mut code.shared_states[index as usize].iter(), code, machine),
             DeoptItem::Object { identity, bytes, fields } => Node::Object { identity, bytes, fields: children(fields) },
             DeoptItem::Field { field, tagged } => {
-                Node::Field { field, tagged, value: Box::new(Node::parse(items, machine)) }
+                Node::Field { field, tagged, value: Box::new(Node::parse(items, code, machine)) }
             }
             DeoptItem::Value { ty, location } => Node::Value { ty, bits: machine.read(location, ty) },
         }
@@ -107,24 +113,44 @@ impl Rebuilder<'_, '_> {
         object
     }
 
+    /// Fills in the registers that a `StateValues` has.
+    fn shared(&mut self, node: &Node, registers: &mut [Value]) {
+        let Node::Values { id, inputs } = node else { unreachable!("shared registers are a tree of `StateValues`") };
+        let mut inputs = inputs.iter();
+        for &(register, source) in &self.code.shared_layouts[*id as usize] {
+            registers[register.index()] = match source {
+                Source::Input => self.value(inputs.next().expect("the state has an input for each")),
+                Source::Constant(bits) => native::value(bits),
+                Source::Arguments => unreachable!("only inlined frames do without their arguments"),
+            };
+        }
+        inputs.for_each(|subtree| self.shared(subtree, registers));
+    }
+
     fn frame(&mut self, node: &Node) {
         let Node::Frame { id, inputs } = node else { unreachable!("an exit and a caller are frame states") };
         let layout = &self.code.frames[*id as usize];
         let (caller, inputs) = inputs.split_at(layout.is_inlined.into());
         caller.iter().for_each(|caller| self.frame(caller));
+        let (shared, inputs) = inputs.split_at(matches!(inputs, [Node::Values { .. }, ..]).into());
         let mut values: Vec<Value> = inputs.iter().map(|input| self.value(input)).collect();
         let receiver = values.pop_if(|_| layout.resume == Resume::AfterConstructor);
         let arguments = values.split_off(values.len() - layout.arguments);
         let template = &script_of(self.vm, layout).template;
         let (mut registers, mut values, mut list) =
             (vec![Value::UNDEFINED; template.registers.into()], values.into_iter(), None);
+        shared.iter().for_each(|shared| self.shared(shared, &mut registers));
         for &(register, source) in &layout.registers {
             registers[register.index()] = match source {
                 Source::Input => values.next().expect("the state has an input for each"),
                 Source::Constant(bits) => native::value(bits),
                 Source::Arguments => *list.get_or_insert_with(|| {
                     let is_rest = template.rest.is_some();
-                    let list = if is_rest { self.vm.new_array(&arguments) } else { self.vm.new_arguments(&arguments) };
+                    let list = if is_rest {
+                        self.vm.new_array(&arguments)
+                    } else {
+                        self.vm.new_arguments(&arguments, registers[0])
+                    };
                     self.vm.tiering.rebuilt.push(list.into());
                     list.into()
                 }),
@@ -136,6 +162,19 @@ impl Rebuilder<'_, '_> {
 
 fn script_of<'s>(vm: &Vm, layout: &FrameLayout) -> &'s Script {
     vm.code(layout.function).get().script().expect("only scripts have frames")
+}
+
+/// A function that runs one hot loop after another finds new code after each. That must not lengthen the wait for the
+/// next, so it is not counted, once for each loop. `exit` is where `code` was left.
+fn forgive_finished_loop(code: &Compiled, exit: Pc) {
+    let Script { template, tier, .. } = code.script();
+    if let Some(header) = code.header
+        && let Instruction::LoopHeader { end } = template.code[header.index()]
+        && !(header..end).contains(&exit)
+        && tier.lessons.borrow_mut().finished_loops.insert(header)
+    {
+        tier.discards.set(tier.discards.get() - 1);
+    }
 }
 
 impl Rebuilt<'_> {
@@ -171,11 +210,14 @@ impl Vm {
             if reason.is_some() { Ok(Value::UNDEFINED) } else { decode(machine.read(ExitState::RESULT, Type::Tagged)) };
         let (second, roots) = (self.context.linkage.new_target, self.tiering.rebuilt.len());
         let mut rebuilder = Rebuilder { vm: self, code, objects: FxHashMap::default(), frames: Vec::new() };
-        rebuilder.frame(&Node::parse(&mut exit.state.iter(), machine));
+        rebuilder.frame(&Node::parse(&mut exit.state.iter(), code, machine));
         let mut frames = rebuilder.frames;
         self.learn_from_exit(code, &frames, reason, result.is_err());
 
+        let site = |frame: &Rebuilt| Site { function: frame.layout.function, pc: frame.layout.pc };
+        self.tiering.waiting.extend(frames.iter().map(|frame| (machine.registers as usize, site(frame))));
         while let Some(frame) = frames.pop() {
+            self.tiering.waiting.pop();
             let instruction = script_of(self, frame.layout).template.code[frame.layout.pc.index()];
             let resumption = frame.finish(instruction, result, second);
             if frames.is_empty() && code.header.is_some() {
@@ -230,7 +272,9 @@ impl Vm {
                 }
             }
         }
-        self.discard(code);
+        if self.discard(code) && reason == Some(Reason::Unreached) {
+            forgive_finished_loop(code, frames[0].layout.pc);
+        }
     }
 
     /// A scrambled count, so that the stress mode does not fall into step with a loop.

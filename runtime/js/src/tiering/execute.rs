@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use shoreline_frontend_js::bytecode::{ConstantId, Instruction, Pc};
 use shoreline_frontend_js::optimise::DIRECT_OPERANDS;
+use shoreline_frontend_js::regexp::Flags;
 
 use crate::interpreter::{Frame, Script};
 use crate::objects::Key;
@@ -25,7 +26,8 @@ impl Vm {
                 self.compare_recording(op, first, second, &script.types[slot.index()]).map(Value::from)
             }
             Instruction::InstanceOf { .. } => self.instance_of(first, second).map(Value::from),
-            Instruction::In { .. } => self.contains(second, first).map(Value::from),
+            Instruction::In { asks_proxies: true, .. } => self.contains(second, first).map(Value::from),
+            Instruction::In { .. } => self.still_has(second, first).map(Value::from),
             Instruction::CallSpread { construct: false, .. } => {
                 self.spreading(&[], third, |vm, arguments| vm.call(first, second, arguments))
             }
@@ -53,6 +55,8 @@ impl Vm {
             Instruction::SetElement { slot, .. } => {
                 self.set_element(&script.elements[slot.index()], first, second, third, strict).map(nothing)
             }
+            Instruction::Perform { operation, count: ..=3, .. } => self.perform(script, operation, &operands),
+            Instruction::NewRegExp { source, flags, .. } => Ok(self.new_regexp(key(source).raw(), Flags(flags)).into()),
             Instruction::CoerceThis => self.coerce_this(first),
             Instruction::IteratorNext { slot, .. } => {
                 let mut state = [first, second];

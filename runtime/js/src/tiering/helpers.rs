@@ -44,10 +44,10 @@ impl Entries {
         self.body.set(through_exit_frame!(run_body));
     }
 
-    /// A class that is called without `new` still goes to the runtime, to be refused.
-    pub(super) fn point_to(&self, code: usize, is_class: bool) {
+    /// If it `needs_runtime`, a call without `new` still goes there: to be refused, or to be given its `new.target`.
+    pub(super) fn point_to(&self, code: usize, needs_runtime: bool) {
         self.body.set(code);
-        if !is_class {
+        if !needs_runtime {
             self.entry.set(code);
         }
     }
@@ -219,8 +219,8 @@ extern "C" fn add(vm: &mut Vm, left: Value, right: Value) -> u64 {
     vm.finish_call(result)
 }
 
-extern "C" fn strings_equal(vm: &mut Vm, left: Gc<JsString>, right: Gc<JsString>) -> u32 {
-    vm.strings_equal(left, right).into()
+extern "C" fn strings_equal(vm: &mut Vm, left: Value, right: Value) -> u32 {
+    vm.contents_equal(left, right).into()
 }
 
 extern "C" fn inherits(vm: &mut Vm, value: Value, prototype: Value) -> u32 {
@@ -231,9 +231,9 @@ extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {
     vm.flatten(text).chars().get(index as usize).unwrap_or_default().into()
 }
 
-extern "C" fn arguments(vm: &mut Vm, _: Value, _: Value, count: u32, first: Value, second: Value) -> u64 {
+extern "C" fn arguments(vm: &mut Vm, callee: Value, _: Value, count: u32, first: Value, second: Value) -> u64 {
     let values = vm.incoming(count, [first, second]);
-    vm.new_arguments(&values).value().bits()
+    vm.new_arguments(&values, callee).value().bits()
 }
 
 extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, first: Value, second: Value) -> u64 {

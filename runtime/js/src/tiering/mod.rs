@@ -8,31 +8,40 @@
 mod code;
 mod deoptimise;
 mod execute;
+mod frames;
 mod heap;
 mod helpers;
 mod native;
+mod profile;
 
 use std::cell::{Cell, RefCell};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
+use std::sync::atomic::AtomicUsize;
 
 use rustc_hash::FxHashSet;
 use shoreline_frontend_js::bytecode::Pc;
 use shoreline_frontend_js::layout::context::MAX_ARGUMENTS;
-use shoreline_frontend_js::optimise::Translation;
+use shoreline_frontend_js::optimise::{Obstacle, Translation};
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_code::machine::stack_pointer;
+use shoreline_runtime_code::sampler::Sampler;
 
 pub(crate) use self::code::invalidate;
 use self::code::{Compiled, Library};
 use self::deoptimise::{Lessons, Resumption};
 pub(crate) use self::helpers::{Entries, helper_table};
 pub(crate) use self::native::Linkage;
+pub(crate) use self::profile::Activity;
+pub use self::profile::{InterpretedFunction, Profile};
 use crate::heap::{Gc, Tracer};
 use crate::interpreter::{Frame, Script};
 use crate::objects::{Function, ShapeId};
 use crate::{JsResult, Value, Vm};
+
+/// After this many discards, the wait for the next compilation doubles each time.
+const PATIENT_DISCARDS: u32 = 8;
 
 /// Which compiler a function goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,10 +94,15 @@ pub(crate) struct Tiering {
     pinned_shapes: FxHashSet<ShapeId>,
     /// The objects that a deoptimisation has rebuilt, until they are in frames.
     rebuilt: Vec<Value>,
+    /// The frames that a deoptimisation has rebuilt and that wait for their callees, from the outermost in.
+    waiting: Vec<crate::call_stack::Placed>,
     /// Code that took over a frame at a loop leaves it here, to be continued where it came from.
     handed_back: Option<Resumption>,
     /// How many turns the stress mode has taken.
     stress_turns: u32,
+    sampler: Option<Sampler>,
+    /// The present [`Activity`].
+    activity: AtomicUsize,
 }
 
 impl Tiering {
@@ -111,7 +125,7 @@ impl Tiering {
     fn budget(&self, discards: u32) -> i32 {
         let Some(tiers) = &self.tiers else { return i32::MAX };
         let first = if tiers.has_mid_tier { tiers.threshold / 5 } else { tiers.threshold };
-        i32::try_from(u64::from(first.max(1)) << discards.saturating_sub(8).min(31)).unwrap_or(i32::MAX)
+        i32::try_from(u64::from(first.max(1)) << discards.saturating_sub(PATIENT_DISCARDS).min(31)).unwrap_or(i32::MAX)
     }
 }
 
@@ -123,6 +137,8 @@ pub(crate) struct FunctionState {
     /// It has outgrown the mid tier.
     promoted: Cell<bool>,
     discards: Cell<u32>,
+    /// Why the last attempt to compile it came to nothing.
+    obstacle: Cell<Option<Obstacle>>,
     /// The iterations interpreted since its budget ran out or it was last entered.
     overdraft: Cell<i32>,
     /// The address of its code for calls, or zero.
@@ -151,6 +167,12 @@ impl Vm {
         stack_pointer() >= self.context.stack_limit() + (512 << 10)
     }
 
+    /// Gives a function that has never run its first budget, doubled so many times.
+    pub(crate) fn postpone_compilation(&self, script: &Script, doublings: u32) {
+        script.tier.started.set(true);
+        script.budget.set(i32::try_from(i64::from(self.tiering.budget(0)) << doublings).unwrap_or(i32::MAX));
+    }
+
     /// Whether a function whose budget is spent is hot, as opposed to new or never to be compiled.
     fn is_hot(&self, script: &Script) -> bool {
         let is_hot = script.tier.started.replace(true) && self.tiering.tiers.is_some();
@@ -176,7 +198,7 @@ pub(crate) fn enter(
         if !vm.is_hot(script) {
             return None;
         }
-        if let Err(thrown) = vm.compile(function, Entry::Call) {
+        if let Err(thrown) = vm.doing(Activity::COMPILING, |vm| vm.compile(function, Entry::Call)) {
             return Some(Err(thrown));
         }
     }
@@ -196,13 +218,14 @@ pub(crate) fn enter_loop(vm: &mut Vm, frame: &Frame, pc: Pc) -> ControlFlow<JsRe
         }
         state.overdraft.set(0);
         let registers = frame.registers.iter().map(|register| register.get().bits()).collect();
-        if let Err(thrown) = vm.compile(frame.callee(), Entry::Loop { header: pc, registers }) {
+        let entry = Entry::Loop { header: pc, registers };
+        if let Err(thrown) = vm.doing(Activity::COMPILING, |vm| vm.compile(frame.callee(), entry)) {
             return ControlFlow::Break(Err(thrown));
         }
     }
     // An overflow on the way in would bypass the frame's handlers.
     let Some(entry) = find().filter(|_| vm.has_stack_to_spare()) else { return next };
-    let result = native::take_over(vm, entry, frame);
+    let result = vm.replacing_innermost(|vm| native::take_over(vm, entry, frame));
     let Some(Resumption { registers, pc, thrown }) = vm.tiering.handed_back.take() else {
         return ControlFlow::Break(result);
     };

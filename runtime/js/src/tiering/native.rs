@@ -13,6 +13,7 @@ use shoreline_ir_core::compiled::Location;
 use shoreline_ir_core::layout::value::EXCEPTION;
 use shoreline_runtime_code::machine::{self, FrameRecord};
 
+use super::Activity;
 use super::code::Compiled;
 use crate::heap::{Gc, Tracer};
 use crate::interpreter::Frame;
@@ -62,7 +63,12 @@ pub(super) use through_exit_frame;
 #[inline(always)]
 unsafe fn enter(vm: *mut Vm, a: u64, b: u64, c: u64, d: u64, e: u64, code: usize) -> u64 {
     // SAFETY: the caller's promise.
-    unsafe { machine::call_with_frame(vm.cast(), a, b, c, d, e, code) }
+    unsafe {
+        let before: Activity = (*vm).turn_to(Activity::RUNNING_CODE);
+        let result: u64 = machine::call_with_frame(vm.cast(), a, b, c, d, e, code);
+        (*vm).turn_to(before);
+        result
+    }
 }
 
 /// The value with these bits, which compiled code or a snapshot had from the machine.
@@ -120,6 +126,25 @@ pub(super) fn redirect_returns(vm: &Vm, mut innermost: usize, chosen: impl Fn(&C
                 }
                 innermost -= 1;
                 if innermost == 0 {
+                    return;
+                }
+                record = (*record).caller;
+            }
+            exit_frame = exit_frame.cast::<*mut FrameRecord>().sub(1).read();
+        }
+    }
+}
+
+/// Visits the calls that compiled code is making, from the inside out, while `visit` gives true. It gets the code, the
+/// address of the callee's frame record, and the return address.
+pub(super) fn each_call(vm: &Vm, mut visit: impl FnMut(&Compiled, usize, usize) -> bool) {
+    let mut exit_frame = vm.context.linkage.exit_frame;
+    while !exit_frame.is_null() {
+        let mut record = exit_frame;
+        // SAFETY: as in `redirect_returns`.
+        unsafe {
+            while let Some(code) = vm.tiering.library.containing((*record).return_address) {
+                if !visit(code, record as usize, (*record).return_address) {
                     return;
                 }
                 record = (*record).caller;

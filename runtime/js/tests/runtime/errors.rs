@@ -14,6 +14,12 @@ fn an_uncaught_exception_names_the_line_that_threw_it() {
         ("try {\n  throw new RangeError('r');\n} finally {\n  1;\n}", "2: Uncaught RangeError: r"),
         ("try { throw 1; } catch (e) {}\n[1].map(() => {\n  throw { code: 1 };\n});", "3: Uncaught { code: 1 }"),
         ("var o = {};\n\no.absent();", "3: Uncaught TypeError: absent is not a function"),
+        ("\neval('\\n\\nthrow 1');", "2: Uncaught 1"),
+        ("function* g() {\n  yield;\n  throw 2;\n}\n[...g()];", "3: Uncaught 2"),
+        (
+            "async function f() {\n  await 0;\n  throw [3];\n}\n(async () => await f())();",
+            "3: Uncaught (in promise) [ 3 ]",
+        ),
         ("\nJSON.parse('{');", "2: Uncaught SyntaxError: Unexpected end of JSON input"),
     ] {
         assert_eq!(failure_of(source).0.to_string(), format!("test.js:{message}"));
@@ -23,18 +29,11 @@ fn an_uncaught_exception_names_the_line_that_threw_it() {
 #[test]
 fn what_is_outside_the_subset_is_named_and_cannot_be_caught() {
     for (expression, feature) in [
-        ("new Proxy({}, {})", "`Proxy`"),
-        ("Promise.resolve()", "`Promise.resolve`"),
-        ("new RegExp('a')", "`RegExp`"),
-        ("/a/.test('a')", "regular expressions"),
-        ("(0, eval)('1')", "`eval`"),
-        ("new Function('')", "the `Function` constructor"),
-        ("'a'.match('a')", "`String.prototype.match`"),
-        ("new Date().getFullYear()", "`Date.prototype.getFullYear`"),
-        ("process.platform", "`process.platform`"),
-        ("(function () { return arguments.callee; })()", "`arguments.callee`"),
-        ("Array.from([1], () => setTimeout())", "`setTimeout`"),
-        ("require('fs')", "`require('fs')`"),
+        ("(1).toLocaleString('de')", "`Number.prototype.toLocaleString` with options"),
+        ("process.chdir('/')", "`process.chdir`"),
+        ("Array.from([1], () => fetch())", "`fetch`"),
+        ("require('fs').mkdirSync('a')", "`fs.mkdirSync`"),
+        ("new (class extends require('stream').Readable {})()", "`node:stream.Readable`"),
     ] {
         let source = format!("try {{\n{expression};\n}} catch (e) {{ console.log(e); }} finally {{ console.log(1); }}");
         let (error, output) = failure_of(&source);
@@ -63,6 +62,11 @@ fn endless_recursion_throws_a_range_error_wherever_it_runs() {
         "({ get x() { return this.x; } }).x",
         "({ toString() { return `${this}`; } }) + ''",
         "(function f() { f.apply(null, new Array(1000)); })()",
+        "[...(function* g() { yield* g(); })()]",
+        "(function* g() { for (const x of g()); })().next()",
+        "(function f() { eval('f()'); })()",
+        "var text = 'eval(text)'; eval(text)",
+        "var again = '(0, eval)(again)'; (0, eval)(again)",
         "String(deep)",
         "deep.flat(Infinity)",
         "JSON.stringify(deep)",

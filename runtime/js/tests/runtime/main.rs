@@ -1,6 +1,8 @@
 mod errors;
 mod growth;
 mod heap;
+mod jobs;
+mod library;
 mod modules;
 mod scripts;
 

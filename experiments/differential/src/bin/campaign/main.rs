@@ -1,6 +1,7 @@
 //! `campaign`: long differential tests, and the tools to take a failure apart.
 
 mod reduce;
+mod runner;
 mod scripts;
 mod supervisor;
 mod worker;
@@ -48,6 +49,8 @@ enum Command {
     },
     /// Compare generated JavaScript programs with Node
     Scripts(scripts::Campaign),
+    #[command(hide = true)]
+    ScriptWorker,
     /// Run one JavaScript program as a trial does
     RunScript {
         file: PathBuf,
@@ -80,6 +83,7 @@ fn main() -> ExitCode {
         }
         Some(Command::Reduce { file, setting, reference }) => reduce::reduce(&file, setting, reference).map(|()| true),
         Some(Command::Scripts(campaign)) => campaign.run(),
+        Some(Command::ScriptWorker) => runner::serve().map(|()| true),
         Some(Command::RunScript { file, trial, rewrite_limit }) => {
             scripts::run_script(&file, &trial, rewrite_limit).map(|()| true)
         }
