@@ -6,7 +6,7 @@ use super::Check;
 use crate::data::{Dataset, Measure, PipelineId, ProgramId};
 use crate::document::Table;
 use crate::format::metric::{self, Source};
-use crate::format::phase;
+use crate::format::{Language, phase};
 use crate::stats::Series;
 use crate::words;
 
@@ -20,14 +20,26 @@ const MAX_LISTED_DIFFERENCES: usize = 20;
 /// A program on a pipeline.
 type Cell = (ProgramId, PipelineId);
 
+/// Whether both are of format 1, or neither.
+fn share_an_era(run: &Dataset, reference: &Dataset) -> bool {
+    (run.manifest.format_version == 1) == (reference.manifest.format_version == 1)
+}
+
+/// Earlier folders do not list AVX2 and FMA, which come with BMI2 wherever there is AVX.
+fn deciding_features(data: &Dataset) -> impl Iterator<Item = &String> {
+    data.manifest.target_features.iter().filter(|feature| !["avx2", "fma"].contains(&feature.as_str()))
+}
+
 impl Check {
-    /// Another commit's frontend may make other `Bytecode` of a program, and the IRs then have another input.
+    /// Another commit's frontend may make other `Bytecode` of a program, and the IRs then have another input. Its size
+    /// usually tells. But a script's holds the numbers of shapes, and those all moved when the library of format 1 grew.
     fn leave_out_retranslated(&mut self, run: &Dataset, reference: &Dataset, cells: &mut Vec<(Cell, Cell)>) {
         let size = |data: &Dataset, (program, pipeline): Cell| {
             data.series(program, pipeline, Measure::new(metric::BYTECODE_OPS, phase::TOTAL)).map(Series::median)
         };
         let differs = |&&(ours, theirs): &&(Cell, Cell)| {
             size(run, ours).zip(size(reference, theirs)).is_some_and(|(a, b)| a != b)
+                || (run.programs[ours.0].language == Language::Js && !share_an_era(run, reference))
         };
         let programs: BTreeSet<ProgramId> = cells.iter().filter(differs).map(|((program, _), _)| *program).collect();
         if run.manifest.commit != reference.manifest.commit && !programs.is_empty() {
@@ -41,7 +53,7 @@ impl Check {
     }
 
     pub(super) fn compare_counts(&mut self, run: &Dataset, reference: &Dataset) {
-        let same_features = run.manifest.target_features == reference.manifest.target_features;
+        let same_features = deciding_features(run).eq(deciding_features(reference));
         let same_input = |ours: usize, theirs: usize| {
             let (ours, theirs) = (&run.programs[ours].info, &reference.programs[theirs].info);
             let same_bytes: bool = ours.sha256 == theirs.sha256 || ours.sha256.is_empty() || theirs.sha256.is_empty();
@@ -66,7 +78,7 @@ impl Check {
             self.notes.push("The processor features differ, so code sizes and simulated counts are not compared; set `processor` as in the reference.".to_owned());
         }
 
-        let same_copies: bool = (run.manifest.format_version == 1) == (reference.manifest.format_version == 1);
+        let same_copies: bool = share_an_era(run, reference);
         if !same_copies {
             self.notes.push(
                 "Format 1 counts fewer kinds of spills, reloads and moves, so these are compared only as ratios."

@@ -1,6 +1,6 @@
 //! Comparing a run with a reference.
 
-use shoreline_report::format::{Sample, Status, Timing, metric};
+use shoreline_report::format::{Language, Sample, Status, Timing, metric};
 
 use crate::synthetic::{Plan, Study};
 
@@ -108,6 +108,25 @@ fn only_other_bytecode_from_another_commit_excuses_a_counter() {
             (reproduced, reproduced),
             "{check}"
         );
+    }
+}
+
+#[test]
+fn a_script_of_format_1_had_other_bytecode() {
+    let measure = |language: Language| {
+        let mut plan = Plan::wasm(2);
+        plan.programs.iter_mut().for_each(|program| program.1 = language);
+        plan.measure()
+    };
+    for (language, format, reproduced) in
+        [(Language::Js, 1, true), (Language::Js, 2, false), (Language::Wasm, 1, false)]
+    {
+        let (mut run, mut reference) = (measure(language), measure(language));
+        (run.manifest.commit, reference.manifest.format_version) = (Some("b".into()), format);
+        let visits = run.samples.iter_mut().find(|row| row.metric == metric::VISITS).unwrap();
+        visits.value = visits.value.map(|value| value + 1.0);
+        let check = shoreline_report::check(run.folder().path(), reference.folder().path()).unwrap();
+        assert_eq!(check.reproduced, reproduced, "{check}");
     }
 }
 
