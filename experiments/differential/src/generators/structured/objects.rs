@@ -251,7 +251,11 @@ impl Generator {
                 format!("(array.init_data $c{class} $bytes {array} {to} {from} {count})")
             }
             (1 | 2, _) => format!("(array.fill $c{class} {array} {to} {value} {count})"),
-            _ => format!("(array.copy $c{class} $c{class} {array} {to} {} {from} {count})", self.object(class, 0)),
+            // Given a null source and too short a target, other engines name the second fault, and we the first.
+            _ => format!(
+                "(array.copy $c{class} $c{class} {array} {to} (ref.as_non_null {}) {from} {count})",
+                self.object(class, 0)
+            ),
         }
     }
 
