@@ -51,7 +51,7 @@ impl Vm {
     pub(crate) fn evaluate_text(&mut self, text: String, form: Dynamic, scope: Value) -> JsResult {
         let key: (Dynamic, String) = (form, text);
         let function = match self.objects.codes.evaluated.get(&key) {
-            Some(&code) => self.new_closure(code, scope),
+            Some(&code) => self.holding(code, |vm| vm.new_closure(code, scope)),
             None => {
                 let spare: usize = stack_pointer().saturating_sub(self.context.stack_limit());
                 let template = compile_dynamic(&key.1, &key.0, spare)

@@ -72,6 +72,14 @@ impl Vm {
         }
     }
 
+    /// Runs `allocate`, which may collect, with `code` as a root. Nothing else may refer to it yet.
+    pub(crate) fn holding<T>(&mut self, code: Stable<Code>, allocate: impl FnOnce(&mut Vm) -> T) -> T {
+        let life: Life = code.life.replace(Life::Kept);
+        let result: T = allocate(self);
+        code.life.set(life);
+        result
+    }
+
     /// New code is kept until it is released.
     pub(crate) fn add_code(&mut self, body: Body) -> Stable<Code> {
         let codes = &mut self.objects.codes;

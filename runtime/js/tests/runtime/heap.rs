@@ -66,3 +66,14 @@ fn awaiting_keeps_nothing() {
     assert!(statistics.collections >= 4 && statistics.peak_bytes < 8 << 20, "{statistics:?}");
     assert_eq!(output, "4999950000\n");
 }
+
+#[test]
+fn the_code_of_a_text_outlasts_the_collection_that_its_next_closure_causes() {
+    let source = "let sum = 0;
+        const o = { get x() { return (0, eval)('var g = 2; g + 1'); } };
+        const scrub = (n) => (n ? scrub(n - 1) + 0 : 0);
+        for (let i = 0; i < 40; i++) sum += (i % 2 ? o.x : (0, eval)('var g = 2; g + 1')) + scrub(i);
+        console.log(sum);";
+    let (_, output) = with_machine(true, |vm| vm.run_file(source, "test.js", Role::Script).map(drop).unwrap());
+    assert_eq!(output, "120\n");
+}
