@@ -51,6 +51,8 @@ choices! {
     Memory { Split = "split", Chain = "chain" }
     /// In which order the sea's reducer visits nodes.
     VisitOrder { Definitions = "definitions", EndFirst = "end-first" }
+    /// Whether the sea's overflow checks have a control input while types are found.
+    OverflowChecks { Pinned = "pinned", Floating = "floating" }
     /// How the sea's scheduler orders the nodes of a block.
     BlockOrder { Source = "source", Pressure = "pressure" }
     /// How the sea stores its nodes.
@@ -152,6 +154,8 @@ switches! {
         visit_order: VisitOrder = choice(VisitOrder::VALUES),
             "A worklist that takes definitions first, or depth first from End with revisits";
         casts: bool = flag(true), "Refine types through Casts under guards, or only pin checks by control";
+        overflow_checks: OverflowChecks = choice(OverflowChecks::VALUES),
+            "Overflow checks stay below their branches and are typed by them, or float free of both";
         block_order: BlockOrder = choice(BlockOrder::VALUES), "Order a block as the source did, or to shorten live ranges";
         layout: NodeLayout = choice(NodeLayout::VALUES), "Compact nodes, or wide ones with linked use records";
         compaction: bool = flag(false), "Renumber the live nodes between phases";
