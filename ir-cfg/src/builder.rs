@@ -89,6 +89,7 @@ impl Builder {
                 asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
             }),
             _ => {
+                asm.meter.built(op);
                 let few: [OpId; 2];
                 let inputs: &[OpId] = if let &[a] | &[a, _] = inputs {
                     few = [self.values[a], self.values[inputs[inputs.len() - 1]]];

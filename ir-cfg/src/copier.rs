@@ -136,6 +136,14 @@ fn copy_phis<S: Reducer>(asm: &mut Assembler, block: BlockId) {
             live_phis().enumerate().map(|(position, old)| asm.visit(old, |asm| asm.merge_argument::<S>(position))),
         );
     }
+    if asm.meter.options().count {
+        for &new in &phis {
+            asm.meter.peephole_visit();
+            if !asm.is_new_phi(new) {
+                asm.meter.peephole_change();
+            }
+        }
+    }
     live_phis().zip(phis.drain(..)).for_each(|(old, new)| S::define(asm, old, new));
     asm.workspace.copier.new_phis = phis;
 }

@@ -142,6 +142,7 @@ impl Builder {
 
     /// Emits an operation on the slices of memory that it touches.
     fn effectful<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, values: &[NodeId]) -> NodeId {
+        editor.meter.built(op);
         let first_key: usize = editor.function.variables.len();
         editor.memories.clear();
         if editor.graph.is_chained || op.has(Effects::READS.with(Effects::WRITES)) {

@@ -176,9 +176,19 @@ impl<S: Storage> Editor<'_, S> {
         node
     }
 
+    /// One visit of the peepholes to an operation that is being made.
+    #[inline]
+    fn try_rules(&mut self, op: Operator, inputs: &[NodeId]) -> Option<Reduction<NodeId>> {
+        self.meter.peephole_visit();
+        rules::reduce(self, op, inputs)
+    }
+
     /// Ends the current control with a branch, and gives it with the number of the successor on which `condition`
     /// holds. If the condition is constant there is no branch, and its truth is the error.
     pub fn branch(&mut self, condition: NodeId, likelihood: Likelihood) -> Result<(NodeId, u32), bool> {
+        if self.is_folding {
+            self.meter.peephole_visit();
+        }
         let (condition, is_negated) =
             if self.is_folding { rules::strip_condition(self, condition) } else { (condition, false) };
         if let Some(bits) = self.bits(condition)
@@ -359,7 +369,7 @@ impl<S: Storage> Rewriter for Editor<'_, S> {
         let mut rewritten: Inputs<NodeId>;
         let mut inputs: &[NodeId] = inputs;
         loop {
-            match if self.is_folding { rules::reduce(self, op, inputs) } else { None } {
+            match if self.is_folding { self.try_rules(op, inputs) } else { None } {
                 None => return self.place(op, inputs),
                 Some(Reduction::Value(value)) => return value,
                 Some(Reduction::Remove) => return DEAD,

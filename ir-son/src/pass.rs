@@ -55,8 +55,11 @@ pub(crate) trait RunsOn<S> {
 
 impl<P: Pass, S: Storage> RunsOn<S> for P {
     fn run_if_needed(&mut self, run: &mut Run<'_, S>, function: &Survey) -> Outcome {
+        if !self.has_work(function) {
+            return Ok(());
+        }
         run.own_phase = P::INFO.phase();
-        if self.has_work(function) { self.run(run) } else { Ok(()) }
+        self.run(run)
     }
 }
 
@@ -111,7 +114,7 @@ pub struct Run<'a, S> {
     pub(crate) function: &'a Bytecode,
     pub switches: &'a Switches,
     pub(crate) meter: &'a mut Meter,
-    /// That of the pass that is running.
+    /// That of the pass that is running, or that ran last.
     pub(crate) own_phase: Phase,
 }
 
@@ -128,10 +131,12 @@ impl<S: Storage> Run<'_, S> {
         })
     }
 
-    /// Runs the peepholes, if any node waits for them.
+    /// Runs the peepholes, if any node waits for them. They are charged to the pass that left them work, as a copy of the
+    /// CFG is charged for its folding.
     pub fn simplify(&mut self) -> Outcome {
         if self.workspace.state.has_work() {
-            self.phase(Phase::Simplify, |editor, _| simplify::simplify(editor))?;
+            let charged: Phase = if self.own_phase == Phase::Build { Phase::Simplify } else { self.own_phase };
+            self.phase_shown_as(charged, Phase::Simplify, |editor, _| simplify::simplify(editor))?;
             if self.switches.compaction {
                 let mut compaction: Compaction<S> = std::mem::take(&mut self.workspace.compaction);
                 self.phase(Phase::Compact, |editor, _| compaction.run(editor))?;
@@ -143,6 +148,15 @@ impl<S: Storage> Run<'_, S> {
 
     /// Runs `work` as `phase`, and then counts, dumps and verifies the graph as the meter asks.
     pub fn phase(&mut self, phase: Phase, work: impl FnOnce(&mut Editor<'_, S>, &mut Shared)) -> Outcome {
+        self.phase_shown_as(phase, phase, work)
+    }
+
+    fn phase_shown_as(
+        &mut self,
+        phase: Phase,
+        shown: Phase,
+        work: impl FnOnce(&mut Editor<'_, S>, &mut Shared),
+    ) -> Outcome {
         let Workspace { graph, state, shared, .. } = &mut *self.workspace;
         let (function, switches): (&Bytecode, &Switches) = (self.function, self.switches);
         self.meter.phase(phase, |meter| {
@@ -162,7 +176,7 @@ impl<S: Storage> Run<'_, S> {
         });
         self.meter.inspect(
             || graph.census(switches.visit_order),
-            |phase| graph.snapshot(phase),
+            |_| graph.snapshot(shown),
             || graph.verify(&function.unit),
         )
     }

@@ -53,16 +53,15 @@ impl Graph {
     pub fn census(&self, drops_unused: bool) -> Census {
         let is_dead =
             |id: OpId| if is_leaf(self.opcode(id)) { self.is_unused(id) } else { self.is_skipped(id, drops_unused) };
-        let walk: Walk = Walk::through(self.ids().filter(|&id| !is_dead(id)).map(OpId::offset));
+        let visit = |id: OpId| (id.offset(), self.inputs(id).iter().map(|input| input.offset()));
+        let walk: Walk = Walk::through(self.ids().filter(|&id| !is_dead(id)).map(visit));
         let mut census: Census = Census { bytes: self.bytes(), walk, ..Census::default() };
         for id in self.ids() {
             let op: Operator = self.operator(id);
             if is_dead(id) {
                 census.dead += 1;
-            } else if op.is_pure() && op.opcode != Opcode::Phi {
-                census.floating += 1;
             } else {
-                census.pinned += 1;
+                census.add(op, !op.is_pure() || op.opcode == Opcode::Phi);
             }
         }
         census

@@ -227,7 +227,7 @@ impl Planner<'_> {
         if point.block == home.block || (point.block > home.block && !self.meter.step(Rule::Sink)) {
             return self.note_inputs(id, home);
         }
-        self.meter.count(Counter::Changes, 1);
+        self.meter.count(Counter::LoadsMoved, usize::from(op.has(Effects::READS)));
         self.plan.facts[id].is_moved = true;
         self.plan.arrive(point, Arrival::Write(id));
         self.note_inputs(id, point);
@@ -317,7 +317,6 @@ impl Planner<'_> {
         }
         self.plan.branches = branches;
         if let Some(places) = &places {
-            self.meter.count(Counter::Changes, 1);
             self.meter.count(Counter::Clones, places.len() - 1);
             self.plan.facts[id].is_moved = true;
         }

@@ -17,6 +17,7 @@ impl<N: Reducer> Reducer for Simplify<N> {
 
     #[inline]
     fn reduce<S: Reducer>(asm: &mut Assembler, op: Operator, inputs: &[OpId]) -> OpId {
+        asm.meter.peephole_visit();
         if !op.has(Effects::ENDS)
             && let Some(reduction) = rules::reduce(&mut Through::<Folding>::new(asm), op, inputs)
         {
@@ -27,6 +28,7 @@ impl<N: Reducer> Reducer for Simplify<N> {
 
     #[inline]
     fn strip_condition(asm: &mut Assembler, condition: OpId) -> (OpId, bool) {
+        asm.meter.peephole_visit();
         rules::strip_condition(&mut Through::<Folding>::new(asm), condition)
     }
 

@@ -2,15 +2,17 @@
 //!
 //! When it is off, a phase is a plain call and a counter is one predictable branch.
 
+mod census;
 mod phase;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use census::{Census, Walk};
 pub use phase::{Counter, Phase, Stage};
 use smallvec::SmallVec;
 
-use crate::{Level, Rule, Scheduled, Snapshot, Unit, VerifyError};
+use crate::{Level, Operator, Rule, Scheduled, Snapshot, Unit, VerifyError};
 
 /// Called at the boundaries of every phase, on the thread that runs it.
 pub trait Observer: Send + Sync {
@@ -72,33 +74,6 @@ impl PhaseRecords {
     }
 }
 
-/// The size of an IR after a phase.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Census {
-    pub pinned: usize,
-    pub floating: usize,
-    pub dead: usize,
-    pub bytes: usize,
-    pub walk: Walk,
-}
-
-/// How far one pass over a whole graph moves through memory.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Walk {
-    distance: usize,
-    steps: usize,
-}
-
-impl Walk {
-    pub fn through(addresses: impl Iterator<Item = usize>) -> Walk {
-        let (mut walk, mut last): (Walk, Option<usize>) = (Walk::default(), None);
-        for distance in addresses.filter_map(|address| Some(last.replace(address)?.abs_diff(address))) {
-            walk = Walk { distance: walk.distance + distance, steps: walk.steps + 1 };
-        }
-        walk
-    }
-}
-
 /// One worker's meter. Take its records after each function.
 pub struct Meter {
     options: MeterOptions,
@@ -110,7 +85,10 @@ pub struct Meter {
     last_visit: Option<usize>,
     side_tables: usize,
     live_nodes: u64,
-    walk: Walk,
+    /// The graph as the last phase before scheduling left it.
+    optimised: Census,
+    /// Whether the peepholes have changed nothing since their last visit began.
+    is_visit_idle: bool,
     records: PhaseRecords,
     /// How often each rule fired, in the order of [`Rule::ALL`].
     pub rules_fired: [u64; Rule::ALL.len()],
@@ -137,7 +115,8 @@ impl Meter {
             last_visit: None,
             side_tables: 0,
             live_nodes: 0,
-            walk: Walk::default(),
+            optimised: Census::default(),
+            is_visit_idle: false,
             records: PhaseRecords::default(),
             rules_fired: [0; Rule::ALL.len()],
             steps: (0, None),
@@ -164,6 +143,7 @@ impl Meter {
     fn enter(&mut self, phase: Phase) -> Option<Instant> {
         (self.current, self.last_visit, self.side_tables) = (phase, None, 0);
         self.position = self.records.position(phase);
+        self.is_visit_idle = false;
         self.options.observer.iter().for_each(|observer| observer.enter(phase));
         self.options.time.then(Instant::now)
     }
@@ -223,10 +203,21 @@ impl Meter {
         counters[Counter::DeadNodes as usize] = census.dead as u64;
         counters[Counter::Bytes as usize] = census.bytes as u64;
         if !matches!(self.current, Phase::Schedule | Phase::HandOver) {
-            self.walk = census.walk;
+            self.optimised = census;
         }
-        counters[Counter::WalkDistance as usize] = self.walk.distance as u64;
-        counters[Counter::WalkSteps as usize] = self.walk.steps as u64;
+        let Census { pinned, floating, phis, walk, .. } = self.optimised;
+        counters[Counter::WalkDistance as usize] = walk.distance as u64;
+        counters[Counter::WalkSteps as usize] = walk.steps as u64;
+        if matches!(self.current, Phase::Build | Phase::HandOver) {
+            counters[Counter::GraphNodes as usize] = (pinned + floating) as u64;
+            counters[Counter::ChainNodes as usize] = pinned as u64;
+            counters[Counter::PhiNodes as usize] = phis as u64;
+            counters[Counter::WalkMisses as usize] = walk.misses as u64;
+        }
+        if self.current == Phase::HandOver {
+            counters[Counter::Loads as usize] = census.loads as u64;
+            counters[Counter::TypeChecksLeft as usize] = census.type_checks as u64;
+        }
         let working_set: &mut u64 = &mut counters[Counter::WorkingSet as usize];
         *working_set = (*working_set).max((census.bytes + self.side_tables) as u64);
     }
@@ -259,6 +250,37 @@ impl Meter {
         self.count(Counter::VisitDistance, distance);
     }
 
+    /// Counts that the peepholes take up a node, or an operation that is being made.
+    #[inline]
+    pub fn peephole_visit(&mut self) {
+        if self.options.count {
+            self.is_visit_idle = true;
+            self.record_count(Counter::PeepholeVisits, 1);
+        }
+    }
+
+    /// Counts that this visit changes it, once however many rewrites that takes. [`Meter::step`] does so for the rules.
+    #[inline]
+    pub fn peephole_change(&mut self) {
+        if self.is_visit_idle {
+            self.is_visit_idle = false;
+            self.record_count(Counter::PeepholeChanges, 1);
+        }
+    }
+
+    /// Notes an operation of the source, or a copy of one, before anything can fold it.
+    #[inline]
+    pub fn built(&mut self, op: Operator) {
+        if self.options.count {
+            self.record_built(op);
+        }
+    }
+
+    #[cold]
+    fn record_built(&mut self, op: Operator) {
+        self.record_count(Counter::TypeChecksBuilt, usize::from(census::is_type_check(op)));
+    }
+
     /// Adds a pass's own tables to the working set of the current phase.
     #[inline]
     pub fn side_tables(&mut self, bytes: usize) {
@@ -281,6 +303,9 @@ impl Meter {
     fn record_step(&mut self, rule: Rule) -> bool {
         let allowed: bool = self.take_step(rule.name());
         self.rules_fired[rule as usize] += u64::from(allowed);
+        if allowed && rule.is_peephole() {
+            self.peephole_change();
+        }
         allowed
     }
 

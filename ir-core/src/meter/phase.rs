@@ -30,6 +30,7 @@ impl Stage {
 macro_rules! phases {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, $stage:ident;)*) => {
         /// A step of compilation. Where one copy of the CFG runs several reducers, it is charged to the main one.
+        /// Likewise a pass of the sea is charged for the peepholes that follow it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Phase {
             $($(#[$doc])* $variant,)*
@@ -68,7 +69,7 @@ phases! {
     Build = "build", MiddleEnd;
     /// Peeling and unrolling.
     Loops = "loops", MiddleEnd;
-    /// Rewrite rules and value numbering.
+    /// Rewrite rules and value numbering, before the first pass.
     Simplify = "simplify", MiddleEnd;
     Compact = "compact", MiddleEnd;
     /// Hoisting, sinking and cloning: the sea's scheduler, and the CFG's code motion.
@@ -116,6 +117,9 @@ counters! {
     Visits = "visits";
     /// Visits that changed, replaced or removed the node.
     Changes = "changes";
+    /// Times that the peepholes took up a node, or an operation that was being made, and times that they changed it.
+    PeepholeVisits = "peephole_visits";
+    PeepholeChanges = "peephole_changes";
     /// The storage of the IR after the phase, dead nodes included.
     Bytes = "bytes";
     /// Nodes that are dead but still take space after the phase.
@@ -131,6 +135,19 @@ counters! {
     /// Live nodes with a control or effect input, and control nodes. In the CFG, operations that are not pure.
     Pinned = "pinned";
     Floating = "floating";
+    /// These four describe the graph at two moments that every function passes: under `build` as it was built, and under
+    /// `hand-over` as optimisation left it. They are its live nodes, those that are pinned, its phis and projections,
+    /// and the simulated cache misses of one [`Walk`](super::Walk).
+    GraphNodes = "graph_nodes";
+    ChainNodes = "chain_nodes";
+    PhiNodes = "phi_nodes";
+    WalkMisses = "walk_misses";
+    /// The loads that are handed over, and those that scheduling took out of the block where the source had them.
+    Loads = "loads";
+    LoadsMoved = "loads_moved";
+    /// The guards against null references and failed casts that were built or copied, and those that are handed over.
+    TypeChecksBuilt = "type_checks_built";
+    TypeChecksLeft = "type_checks_left";
     /// Steps along memory or effect edges. In the CFG, entries of the memory table that were examined.
     EffectEdges = "effect_edges";
     Clones = "clones";

@@ -19,6 +19,12 @@ macro_rules! rules {
             pub const fn is_enabled(self, switches: &Switches) -> bool {
                 match self { $($(Rule::$rule)|* => switches.$switch,)* }
             }
+
+            /// Whether it is a shared rule or value numbering, and not the decision of a pass.
+            pub fn is_peephole(self) -> bool {
+                let switch: &str = match self { $($(Rule::$rule)|* => stringify!($switch),)* };
+                ["constant_folding", "algebra", "reassociation", "strength_reduction", "value_numbering"].contains(&switch)
+            }
         }
     };
 }

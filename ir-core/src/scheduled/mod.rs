@@ -105,9 +105,11 @@ impl Scheduled {
 
     /// Counts as the sea does: an operation floats if it is a function of its inputs.
     pub fn census(&self) -> Census {
-        let floats = |&value: &Value| self.code.operator(value).is_pure() && self.code.opcode(value) != Opcode::Phi;
-        let floating: usize = self.code.values().filter(floats).count();
-        Census { pinned: self.code.len() - floating, floating, bytes: self.bytes(), ..Census::default() }
+        let mut census: Census = Census { bytes: self.bytes(), ..Census::default() };
+        for op in self.code.values().map(|value| self.code.operator(value)) {
+            census.add(op, !op.is_pure() || op.opcode == Opcode::Phi);
+        }
+        census
     }
 
     pub fn bytes(&self) -> usize {

@@ -20,20 +20,17 @@ impl<S: Storage> Graph<S> {
 
     /// A value phi counts as pinned: it has a control input.
     pub fn census(&self, order: VisitOrder) -> Census {
-        let (mut pinned, mut floating): (usize, usize) = (0, 0);
+        let mut census: Census = Census { bytes: self.bytes(), ..Census::default() };
         let mut worklist: Worklist = Worklist::default();
         worklist.reset(order);
         for node in self.live_nodes() {
             worklist.push(node);
-            *(if self.shape(node) == Shape::FLOATING && !is_control(self.op(node)) {
-                &mut floating
-            } else {
-                &mut pinned
-            }) += 1;
+            census.add(self.op(node), self.shape(node) != Shape::FLOATING || is_control(self.op(node)));
         }
         let visited = std::iter::from_fn(|| worklist.pop(self)).filter(|&node| !self.is_dead(node));
-        let walk: Walk = Walk::through(visited.map(|node| self.address(node)));
-        Census { pinned, floating, dead: self.len() - pinned - floating - 1, bytes: self.bytes(), walk }
+        let inputs = |node: NodeId| self.inputs(node).iter().filter(|&&input| !self.is_dead(input));
+        let visits = visited.map(|node| (self.address(node), inputs(node).map(|&input| self.address(input))));
+        Census { dead: self.len() - census.pinned - census.floating - 1, walk: Walk::through(visits), ..census }
     }
 
     fn typed_inputs(&self, node: NodeId) -> impl Iterator<Item = (NodeId, EdgeKind)> {

@@ -5,7 +5,7 @@
 //! body is then all that depends on the header short of those, and a copy only adds an input to each of them.
 
 use shoreline_ir_core::bytecode::LoopPlan;
-use shoreline_ir_core::{Counter, Effects, Id, Operator, View};
+use shoreline_ir_core::{Effects, Id, Operator, View};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
@@ -66,8 +66,7 @@ impl LoopCopier {
             if op.has(Effects::ENDS) && !op.opcode.is_fork() {
                 editor.graph.push_input(END, copy);
             }
-            editor.meter.count(Counter::Clones, 1);
-            editor.changed();
+            editor.meter.built(op);
             editor.enqueue(copy);
             self.copies.push(copy);
         }

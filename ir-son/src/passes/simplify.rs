@@ -24,6 +24,7 @@ pub fn reduce<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId) {
         return;
     }
     editor.visit(node);
+    editor.meter.peephole_visit();
     match op.opcode {
         Opcode::Const | Opcode::Start | Opcode::End | Opcode::Proj => {}
         Opcode::Region | Opcode::Loop => merge(editor, node),
@@ -53,6 +54,13 @@ pub fn replace_and_propagate<S: Storage>(editor: &mut Editor<'_, S>, node: NodeI
     }
 }
 
+/// Counts a change that no [`Rule`] names.
+#[inline]
+fn changed<S: Storage>(editor: &mut Editor<'_, S>) {
+    editor.changed();
+    editor.meter.peephole_change();
+}
+
 fn operation<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator) {
     let values: Inputs<NodeId> = Inputs::from_slice(editor.graph.values(node));
     if let Some(reduction) = rules::reduce(editor, op, &values) {
@@ -63,7 +71,7 @@ fn operation<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator)
         && !editor.graph.users(node).any(|user| editor.graph.values(user).contains(&node))
     {
         // A load that only the effect chain holds.
-        editor.changed();
+        changed(editor);
         editor.replace(node, DEAD);
     }
 }
@@ -88,7 +96,7 @@ fn phi<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId) {
     }
     if merged.iter().all(|&input| input == merged[0] || input == node) && merged[0] != node {
         let only: NodeId = before_idle_loops(editor.graph, node, merged[0]);
-        editor.changed();
+        changed(editor);
         editor.replace_by_kind(node, only, only, DEAD);
         editor.enqueue(merge);
     } else {
@@ -118,7 +126,7 @@ fn merge<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId) {
     }
     let live: SmallVec<[usize; 8]> = (0..inputs.len()).filter(|&position| inputs[position] != DEAD).collect();
     let is_unreachable: bool = live.is_empty() || (editor.graph.opcode(node) == Opcode::Loop && inputs[0] == DEAD);
-    editor.changed();
+    changed(editor);
     if is_unreachable {
         return editor.mark_unreachable(node);
     }
@@ -156,7 +164,7 @@ fn empty_diamond<S: Storage>(editor: &mut Editor<'_, S>, region: NodeId) {
         && graph.opcode(branch) == Opcode::Branch
         && graph.phis(region).next().is_none()
     {
-        editor.changed();
+        changed(editor);
         editor.replace_by_kind(region, DEAD, DEAD, editor.graph.control(branch));
         [left, right, branch].into_iter().for_each(|node| editor.kill(node));
     }

@@ -193,6 +193,9 @@ impl CodeMotion {
             block = out_of_loops(editor, flow, node, earliest, block);
         }
         self.places[node].block = block;
+        if editor.meter.options().count && op.has(Effects::READS) {
+            editor.meter.count(Counter::LoadsMoved, usize::from(block != flow.block_of(editor.graph.control(node))));
+        }
         editor.graph.values(node).iter().for_each(|&input| self.add_use(flow, input, block));
     }
 
@@ -270,7 +273,6 @@ impl CodeMotion {
                 if branch != Block::NONE {
                     copy = editor.graph.add(op, Shape::FLOATING, &inputs);
                     editor.meter.count(Counter::Clones, 1);
-                    editor.changed();
                     self.places.push(place);
                 }
                 branch = if is_gradual { flow.ancestor(block, flow.tree[place.latest].depth + 1) } else { block };

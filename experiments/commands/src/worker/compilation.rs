@@ -169,6 +169,14 @@ pub fn function_counts(compilation: &Compilation) -> Vec<Sample> {
     function_rows(compilation, |function| {
         let sizes = [(metric::BYTECODE_OPS, function.operations), (metric::CODE_BYTES, function.code_bytes)];
         let sizes = sizes.map(|(metric, size)| row(metric, phase::TOTAL, size as f64));
-        counter_rows(&function.phases).chain(sizes).collect()
+        let rows: Vec<Sample> = counter_rows(&function.phases).collect();
+        let of = |metric: &'static str| rows.iter().filter(move |row| row.metric == metric);
+        let visits = of(metric::VISITS).filter(|row| phase::is_optimising(&row.phase)).filter_map(|row| row.value);
+        let nodes = of(metric::NODES_OUT).filter(|row| row.phase != phase::HANDOVER).filter_map(|row| row.value);
+        let work: [Sample; 2] = [
+            row(metric::OPTIMISING_VISITS, phase::MIDDLE, visits.fold(0.0, |sum, visits| sum + visits)),
+            row(metric::MOST_NODES, phase::MIDDLE, nodes.fold(0.0, f64::max)),
+        ];
+        rows.into_iter().chain(sizes).chain(work).collect()
     })
 }

@@ -63,7 +63,6 @@ pub fn is_wanted_for_functions(sample: &Sample) -> bool {
         (sample.metric.as_str(), sample.phase.as_str()),
         (metric::COMPILE_TIME, phase::TOTAL | phase::MIDDLE | phase::LOAD_ELIMINATION)
             | (metric::BYTECODE_OPS | metric::CODE_BYTES, phase::TOTAL)
-            | (metric::NODES_IN | metric::VISITS, phase::SIMPLIFY)
-            | (metric::WORKING_SET, phase::MIDDLE)
+            | (metric::WORKING_SET | metric::IR_BYTES | metric::OPTIMISING_VISITS | metric::MOST_NODES, phase::MIDDLE)
     )
 }

@@ -96,11 +96,25 @@ metrics! {
     NODES_OUT = "nodes_out", "nodes out", Count, Counted, Never;
     VISITS = "visits", "node visits", Count, Counted, Sum;
     CHANGES = "changes", "changes", Count, Counted, Sum;
+    PEEPHOLE_VISITS = "peephole_visits", "visits of the peepholes", Count, Counted, Sum;
+    PEEPHOLE_CHANGES = "peephole_changes", "changes by the peepholes", Count, Counted, Sum;
+    /// Of one function: the visits of all phases between building and scheduling, and the most live nodes after any.
+    OPTIMISING_VISITS = "optimising_visits", "visits of the optimising phases", Count, Counted, Never;
+    MOST_NODES = "most_nodes", "most live nodes", Count, Counted, Never;
     IR_BYTES = "bytes", "IR size", Bytes, Counted, Max;
     DEAD_NODES = "dead_nodes", "dead nodes", Count, Counted, Never;
     /// Live nodes on the effect or control chain.
     PINNED = "pinned", "pinned nodes", Count, Counted, Never;
     FLOATING = "floating", "floating nodes", Count, Counted, Never;
+    /// These four are of the graph as built under `build`, and as optimisation left it under `hand-over`.
+    GRAPH_NODES = "graph_nodes", "live nodes", Count, Counted, Never;
+    CHAIN_NODES = "chain_nodes", "nodes on a chain", Count, Counted, Never;
+    PHI_NODES = "phi_nodes", "phis and projections", Count, Counted, Never;
+    WALK_MISSES = "walk_misses", "misses of a whole pass (simulated)", Count, Counted, Never;
+    LOADS = "loads", "loads", Count, Counted, Never;
+    LOADS_MOVED = "loads_moved", "loads that left their block", Count, Counted, Never;
+    TYPE_CHECKS_BUILT = "type_checks_built", "null and type checks built", Count, Counted, Sum;
+    TYPE_CHECKS_LEFT = "type_checks_left", "null and type checks left", Count, Counted, Never;
     CLONES = "clones", "cloned nodes", Count, Counted, Sum;
     EFFECT_EDGES = "effect_edges", "effect edges walked", Count, Counted, Sum;
     /// The sum of the distances between consecutive visits; divide by `visits` for the mean.

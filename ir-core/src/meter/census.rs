@@ -1,0 +1,94 @@
+//! What is counted in a whole graph after a phase, in the same way for every IR.
+
+use crate::{Effects, Opcode, Operator, TrapCode};
+
+/// The size of an IR after a phase.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Census {
+    pub pinned: usize,
+    pub floating: usize,
+    /// The phis and projections, which are among the pinned.
+    pub phis: usize,
+    pub loads: usize,
+    pub type_checks: usize,
+    pub dead: usize,
+    pub bytes: usize,
+    pub walk: Walk,
+}
+
+impl Census {
+    /// Counts a live node.
+    pub fn add(&mut self, op: Operator, is_pinned: bool) {
+        *(if is_pinned { &mut self.pinned } else { &mut self.floating }) += 1;
+        self.phis += usize::from(matches!(op.opcode, Opcode::Phi | Opcode::MemoryPhi | Opcode::Proj));
+        self.loads += usize::from(op.has(Effects::READS));
+        self.type_checks += usize::from(is_type_check(op));
+    }
+}
+
+/// Whether `op` traps on a null reference or a failed cast. Such a guard keeps its trap when it is lowered.
+pub(super) fn is_type_check(op: Operator) -> bool {
+    use TrapCode::*;
+    op.opcode == Opcode::TrapIf
+        && matches!(op.trap(), NullReference | NullStruct | NullArray | NullI31 | NullFunction | CastFailure)
+}
+
+/// What one pass over a whole graph does to memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Walk {
+    pub(super) distance: usize,
+    pub(super) steps: usize,
+    pub(super) misses: usize,
+}
+
+impl Walk {
+    /// Each visit is the address of a node, and those of its inputs. It reads them all, as a peephole does.
+    pub fn through(visits: impl Iterator<Item = (usize, impl Iterator<Item = usize>)>) -> Walk {
+        let (mut walk, mut last): (Walk, Option<usize>) = (Walk::default(), None);
+        let mut cache: Cache = Cache([[usize::MAX; WAYS]; SETS]);
+        for (address, inputs) in visits {
+            if let Some(last) = last.replace(address) {
+                walk.distance += last.abs_diff(address);
+                walk.steps += 1;
+            }
+            walk.misses += std::iter::once(address).chain(inputs).filter(|&read| cache.misses(read)).count();
+        }
+        walk
+    }
+}
+
+const LINE_BYTES: usize = 64;
+const WAYS: usize = 8;
+const SETS: usize = 32 * 1024 / LINE_BYTES / WAYS;
+
+/// A first-level cache without a prefetcher. Each set lists its lines, the most recently used first.
+struct Cache([[usize; WAYS]; SETS]);
+
+impl Cache {
+    fn misses(&mut self, address: usize) -> bool {
+        let line: usize = address / LINE_BYTES;
+        let set: &mut [usize; WAYS] = &mut self.0[line % SETS];
+        let found: Option<usize> = set.iter().position(|&held| held == line);
+        set.copy_within(..found.unwrap_or(WAYS - 1), 1);
+        set[0] = line;
+        found.is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Walk;
+
+    fn misses_of_two_sweeps(bytes: usize, stride: usize) -> usize {
+        let sweep = (0..bytes).step_by(stride);
+        Walk::through(sweep.clone().chain(sweep).map(|address| (address, std::iter::empty()))).misses
+    }
+
+    #[test]
+    fn the_cache_holds_32_kibibytes_in_eight_ways() {
+        assert_eq!(misses_of_two_sweeps(32 * 1024, 16), 512);
+        assert_eq!(misses_of_two_sweeps(64 * 1024, 16), 2 * 1024);
+        assert_eq!(misses_of_two_sweeps(8 * 4096, 4096), 8);
+        assert_eq!(misses_of_two_sweeps(9 * 4096, 4096), 18);
+    }
+}
