@@ -1,5 +1,7 @@
 //! Checks a `Scheduled` against its contract, with dominators that neither IR computed.
 
+use smallvec::SmallVec;
+
 use super::{BlockId, Scheduled};
 use crate::{Dominance, Effects, Id, Input, Level, Opcode, Operator, Table, Type, Unit, Value};
 
@@ -80,7 +82,8 @@ impl Scheduled {
                     let dominates: bool = dominance.dominates(block_of[input], user);
                     require!(dominates && (is_phi || input < value), "{input} does not dominate its use by {value}");
                 }
-                let operators: Vec<Operator> = inputs.iter().map(|&input| self.code.operator(input)).collect();
+                let operators: SmallVec<[Operator; 32]> =
+                    inputs.iter().map(|&input| self.code.operator(input)).collect();
                 check_inputs(op, &operators).map_err(|error| VerifyError(format!("{value}: {error}")))?;
                 if op.opcode == Opcode::Catch {
                     let follows_call: bool =

@@ -1,14 +1,17 @@
 //! The sea's invariants. Dominance is checked on the schedule, where it has a meaning.
 
 use shoreline_ir_core::{EdgeKind, Effects, Id, Opcode, Operator, Unit, VerifyError, check_inputs, require};
+use smallvec::SmallVec;
 
 use super::{DEAD, END, Graph, NodeId, Storage, is_control, is_merge, is_phi};
+
+type Users = SmallVec<[NodeId; 4]>;
 
 impl<S: Storage> Graph<S> {
     /// Merges and phis may have dead inputs: they lose them when they are next simplified. Until then, the control
     /// below such a merge may be unreachable, and may stop short at a node that died with one of its values.
     pub fn verify(&self, unit: &Unit) -> Result<(), VerifyError> {
-        let mut users: Vec<Vec<NodeId>> = vec![Vec::new(); self.len()];
+        let mut users: Vec<Users> = vec![Users::new(); self.len()];
         let mut successors: Vec<u32> = vec![0; self.len()];
         for node in self.ids().filter(|&node| !self.is_dead(node)) {
             self.verify_inputs(node)?;
@@ -21,9 +24,9 @@ impl<S: Storage> Graph<S> {
         }
         let is_waiting: bool = self.ids().any(|node| is_merge(self.opcode(node)) && self.inputs(node).contains(&DEAD));
         for node in self.ids().filter(|&node| !matches!(self.opcode(node), Opcode::Dead | Opcode::Const)) {
-            let (op, expected): (Operator, &mut Vec<NodeId>) = (self.op(node), &mut users[node.index()]);
+            let (op, expected): (Operator, &mut Users) = (self.op(node), &mut users[node.index()]);
             require!(self.use_count(node) == expected.len(), "{node}: {op} has the wrong use count");
-            let mut listed: Vec<NodeId> = self.users(node).collect();
+            let mut listed: Users = self.users(node).collect();
             listed.sort_unstable();
             listed.dedup();
             expected.dedup();
@@ -65,7 +68,7 @@ impl<S: Storage> Graph<S> {
             require!(follows_call, "{node}: Catch does not follow a call");
             let needs_memory: bool = op.has(Effects::READS.with(Effects::WRITES)) || op.is_call();
             require!(!needs_memory || self.effect(node) != DEAD, "{node}: {op} has no memory");
-            let operators: Vec<Operator> = self.values(node).iter().map(|&value| self.op(value)).collect();
+            let operators: SmallVec<[Operator; 32]> = self.values(node).iter().map(|&value| self.op(value)).collect();
             check_inputs(op, &operators).map_err(|error| VerifyError(format!("{node}: {error}")))?;
         }
         Ok(())
