@@ -4,6 +4,8 @@ use super::register_sets::{RegisterSets, Set};
 use crate::bytecode::{Handler, Instruction, Pc, Reg, Template};
 
 const NO_HANDLER: u32 = u32::MAX;
+/// Each walk carries what is live at a loop into the loops one level further in.
+const EXACT_WALKS: u32 = 6;
 
 pub struct Liveness {
     sets: RegisterSets,
@@ -24,7 +26,8 @@ fn innermost_handlers(template: &Template) -> Vec<u32> {
 }
 
 impl Liveness {
-    /// Walks backwards until nothing changes: once, and once more for each level of loops.
+    /// Walks backwards until nothing changes. In a deep nest, what is live at a loop is then taken to be live at all the
+    /// loops within it, which may keep a few registers too many and spares a walk for each level.
     pub fn new(template: &Template) -> Liveness {
         let mut liveness = Liveness {
             sets: RegisterSets::new(template.registers),
@@ -32,18 +35,40 @@ impl Liveness {
             after: vec![Set::EMPTY; template.code.len()],
             handlers: innermost_handlers(template),
         };
-        loop {
-            let mut again: bool = false;
-            for (position, &instruction) in template.code.iter().enumerate().rev() {
-                let after: Set = liveness.gather_after(template, Pc(position as u32));
-                let read = instruction.reads(template).into_iter();
-                let before: Set = read.fold(after, |set, register| liveness.sets.put(set, register, true));
-                again |= matches!(instruction, Instruction::LoopHeader { .. }) && liveness.before[position] != before;
-                (liveness.before[position], liveness.after[position]) = (before, after);
+        let mut walks: u32 = 0;
+        while liveness.walk(template) {
+            walks += 1;
+            if walks == EXACT_WALKS {
+                liveness.spread_inwards(template);
             }
-            if !again {
-                return liveness;
+        }
+        liveness
+    }
+
+    /// Returns whether more has become live at any loop.
+    fn walk(&mut self, template: &Template) -> bool {
+        let mut has_grown: bool = false;
+        for (position, &instruction) in template.code.iter().enumerate().rev() {
+            let mut after: Set = self.gather_after(template, Pc(position as u32));
+            if let Instruction::LoopHeader { .. } = instruction {
+                after = self.sets.union(after, self.before[position]);
+                has_grown |= after != self.before[position];
             }
+            let read = instruction.reads(template).into_iter();
+            self.before[position] = read.fold(after, |set, register| self.sets.put(set, register, true));
+            self.after[position] = after;
+        }
+        has_grown
+    }
+
+    fn spread_inwards(&mut self, template: &Template) {
+        let mut around: Vec<(Pc, Set)> = Vec::new();
+        for (position, &instruction) in template.code.iter().enumerate() {
+            let Instruction::LoopHeader { end } = instruction else { continue };
+            while around.pop_if(|(outer_end, _)| outer_end.index() <= position).is_some() {}
+            let outer: Set = around.last().map_or(Set::EMPTY, |&(_, live)| live);
+            self.before[position] = self.sets.union(self.before[position], outer);
+            around.push((end, self.before[position]));
         }
     }
 
