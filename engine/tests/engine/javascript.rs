@@ -8,8 +8,18 @@ use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 9] =
-    ["library", "scopes", "control", "classes", "private", "protocols", "coroutines", "dynamic", "speculation"];
+const PROGRAMS: [&str; 10] = [
+    "library",
+    "builtins",
+    "scopes",
+    "control",
+    "classes",
+    "private",
+    "protocols",
+    "coroutines",
+    "dynamic",
+    "speculation",
+];
 
 fn path(program: &str, extension: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/javascript").join(program).with_extension(extension)
@@ -207,10 +217,22 @@ fn each_builtin_reduces_unless_it_is_switched_off() {
         let call = match &switch["builtin.".len()..] {
             "Array.new" => "new Array()".to_owned(),
             "Function.prototype.call" => "Math.abs.call(0, x)".to_owned(),
+            "Function.prototype.apply" => "Math.abs.apply(0, [x])".to_owned(),
             name if name.starts_with("Math.") => format!("{name}(x, x)"),
-            name => format!("{}(x)", name.replace("Array.prototype", "[1]").replace("String.prototype", "'ab'")),
+            name => match name.split_once(".prototype.") {
+                Some(("Array", method)) => format!("[1].{method}(x)"),
+                Some(("String", method)) => format!("'ab'.{method}(x)"),
+                Some((_, method)) => format!("receiver.{method}(x, x)"),
+                None => format!("{name}(x)"),
+            },
         };
-        let source = format!("function f(x) {{ return {call} }} for (let i = 0; i < 12; i++) f(1)");
+        let receiver = match switch.split('.').nth(1).unwrap() {
+            "DataView" => "new DataView(new ArrayBuffer(9))".to_owned(),
+            class @ ("Map" | "Set" | "WeakMap") => format!("new {class}()"),
+            _ => "{}".to_owned(),
+        };
+        let source =
+            format!("const receiver = {receiver}; function f(x) {{ return {call} }} for (let i = 0; i < 12; i++) f(1)");
         let recording = evaluate(&engine("cfg"), eager().record(true), &source).recording();
         let calls = |value: &str| {
             let mut pipeline = Pipeline::named("cfg-noopt").unwrap();

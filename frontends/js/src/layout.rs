@@ -105,6 +105,8 @@ pub mod object {
     /// Tagged: the first property slot of a [`Kind::Object`](super::Kind::Object). Other kinds have none.
     pub const SLOTS: i32 = 16;
     pub const MAX_INLINE_SLOTS: u32 = 30;
+    /// The room in a new overflow vector.
+    pub const FIRST_OVERFLOW_SLOTS: u32 = 3;
 
     /// The size of an object with room for `slots` properties.
     pub const fn size(slots: u32) -> u32 {
@@ -134,7 +136,7 @@ pub mod array {
     pub const SIZE: u32 = 32;
 }
 
-/// A [`Kind::TypedArray`]. Its shape fixes the element type, and neither field ever changes.
+/// A [`Kind::TypedArray`], whose shape fixes the element type, or a [`Kind::DataView`] of bytes. Neither field ever changes.
 pub mod typed_array {
     /// Raw pointer to the first element, valid while the array is alive.
     pub const DATA: i32 = 16;

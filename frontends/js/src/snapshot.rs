@@ -48,7 +48,7 @@ pub struct Failures {
 pub struct History {
     #[serde(with = "crate::portable::pairs")]
     pub failures: FxHashMap<Pc, Failures>,
-    /// It has run as more than one closure.
+    /// It has more than one closure.
     pub many_closures: bool,
     /// An exception has reached one of its handlers.
     pub catches: bool,
@@ -85,6 +85,12 @@ pub enum KnownKind {
     },
     /// By where the standard puts it, such as `Math.sqrt`.
     Builtin(#[serde(with = "crate::portable::shared")] Arc<str>),
+    /// A bound function whose target is a closure.
+    Bound {
+        target: Bits,
+        this: Bits,
+        arguments: Vec<Bits>,
+    },
     Scope {
         parent: Bits,
     },
@@ -111,6 +117,8 @@ pub trait Heap {
     /// The address of what the closures of `function` share.
     fn code(&mut self, function: FunctionId) -> Option<u64>;
     fn known(&mut self, cell: Bits) -> Option<Known>;
+    /// The code unit of a string that has just one.
+    fn character(&mut self, cell: Bits) -> Option<u16>;
     /// The present value of a slot of a scope.
     fn variable(&mut self, scope: Bits, index: u32) -> Option<Bits>;
     /// How objects of `shape` give the property `key`.
@@ -153,6 +161,7 @@ answers! {
     profile(function: FunctionId) -> Arc<Profile>, "crate::portable::profiles";
     code(function: FunctionId) -> u64, "crate::portable::pairs";
     known(cell: Bits) -> Known, "crate::portable::pairs";
+    character(cell: Bits) -> u16, "crate::portable::pairs";
     variable(scope: Bits, index: u32) -> Bits, "crate::portable::pairs";
     lookup(shape: ShapeId, key: Bits) -> PropertyCase, "crate::portable::pairs";
     construction(new_target: Bits) -> Construction, "crate::portable::pairs";

@@ -59,7 +59,7 @@ impl Heap {
     /// half once memory matters more than time.
     #[inline]
     pub fn wants_collection(&self, size: usize) -> bool {
-        let budget: usize = (2 * self.live_bytes).clamp(MIN_BUDGET, (128 << 20).max(self.live_bytes / 2));
+        let budget: usize = (MIN_BUDGET + 2 * self.live_bytes).min((128 << 20).max(self.live_bytes / 2));
         self.is_stressed || self.allocated + size > budget
     }
 

@@ -96,11 +96,11 @@ fn work_grows_with_the_variables_and_statements_and_not_with_their_product() {
     grows_linearly(&SHAPES[..2], 100, 4);
 }
 
-/// The rows of loops and of handlers grow faster. docs/javascript.md has their figures.
+/// The row of handlers grows faster. docs/javascript.md has its figures.
 #[test]
 #[ignore = "slow"]
-fn that_holds_in_six_shapes_up_to_a_thousand_variables() {
-    grows_linearly(&[&SHAPES[..2], &SHAPES[4..]].concat(), 120, 10);
+fn that_holds_up_to_a_thousand_variables() {
+    grows_linearly(&[&SHAPES[..3], &SHAPES[4..]].concat(), 120, 10);
 }
 
 #[test]
@@ -125,4 +125,18 @@ fn neither_many_arguments_nor_new_target_keep_a_function_in_the_interpreter() {
     for name in ["wide", "caller", "Either"] {
         assert!(compiled.iter().any(|function| function.name.starts_with(name)), "{name}");
     }
+}
+
+#[test]
+fn a_deep_nest_of_loops_keeps_what_only_the_outermost_reads() {
+    let opening: String = (0..12).map(|at| format!("for (let i{at} = 0; i{at} < 1; i{at}++) {{ ")).collect();
+    let source = format!(
+        "function nest(p) {{ let sum = 0, last = 7;
+            for (let n = 0; n < 3; n++) {{ sum += last; last = n; {opening} sum -= p; {} }} return sum; }}
+        for (let n = 0; n < 9; n++) console.log(nest(n < 8 ? 1 : 0.5));",
+        "}".repeat(12)
+    );
+    let (realm, printed) = run(&engine("son", Options::new().verify(true)), ScriptOptions::new(), &source);
+    assert_eq!(String::from_utf8(printed).unwrap(), "5\n".repeat(8) + "6.5\n");
+    assert!(realm.statistics().deoptimisations > 0);
 }

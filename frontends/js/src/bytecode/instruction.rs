@@ -236,6 +236,8 @@ pub enum Test {
     Function,
     /// Any object, functions and arrays included; not `null`.
     Object,
+    /// What `typeof` calls an object: `null`, or any object that is not callable.
+    Data,
 }
 
 /// The errors that bytecode raises by itself.

@@ -11,6 +11,8 @@ pub enum Operation {
     Start(Coroutine),
     /// `(iterable)`: its iterator.
     GetIterator,
+    /// `(iterable)`: an array of its values, which may be the iterable itself, for a call to spread at once.
+    ToList,
     /// `(iterable)`: its async iterator, or one made from its ordinary iterator.
     GetAsyncIterator,
 

@@ -124,6 +124,12 @@ impl Emitter<'_> {
 
     /// Evaluates the arguments above `base`, and gives the instruction that calls with them.
     fn arguments(&mut self, dst: Reg, base: Reg, arguments: &[Argument], construct: bool) -> Instruction {
+        if let [Argument::SpreadElement(spread)] = arguments {
+            let list: Reg = self.fresh(&spread.argument);
+            self.at(spread.span);
+            self.perform(Operation::ToList, list, &[list]);
+            return Instruction::CallSpread { dst, base, construct };
+        }
         if arguments.iter().any(Argument::is_spread) {
             let items = arguments.iter().map(|argument| match argument {
                 Argument::SpreadElement(spread) => Item::Spread(&spread.argument),

@@ -295,6 +295,7 @@ impl Emitter<'_> {
                     "number" => Test::Number,
                     "string" => Test::String,
                     "function" => Test::Function,
+                    "object" => Test::Data,
                     _ => return None,
                 };
                 Some((test, self.typeof_operand(&unary.argument)))

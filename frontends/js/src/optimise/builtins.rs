@@ -6,10 +6,12 @@ use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
 use super::arithmetic::NUMBERS;
 use super::calls::Site;
 use super::elements::STRING_LENGTH;
-use super::memory::{ELEMENTS, ITEMS, LENGTH, SHAPE};
+use super::memory::{ELEMENTS, ITEMS, KIND, LENGTH, SHAPE};
 use super::{Helper, Reason, Translator};
+use crate::bytecode::Test;
 use crate::feedback::{ElementKind, Seen};
-use crate::layout::shape;
+use crate::layout::typed_array::Element;
+use crate::layout::{Kind, shape};
 
 /// Emits a call's effect and gives its result; or declines, before it has emitted anything but checks.
 type Reduction = fn(&mut Translator, Site) -> Option<Value>;
@@ -39,9 +41,47 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("Array.prototype.pop", |t, site| t.array_pop(site)),
     ("Array.new", |t, site| t.array_constructor(site)),
     ("Array.isArray", |t, site| t.is_array(site)),
-    ("String.prototype.charCodeAt", |t, site| t.string_unit(site).map(|unit| t.tag_int(unit))),
+    ("String.prototype.charCodeAt", |t, site| t.char_code_at(site)),
     ("String.prototype.charAt", |t, site| t.string_unit(site).map(|unit| t.character(unit))),
     ("String.fromCharCode", |t, site| t.index_argument(site).map(|unit| t.character(unit))),
+    ("String.prototype.valueOf", |t, site| t.unless_already(Test::String, Some(site.this), site)),
+    ("String", |t, site| t.unless_already(Test::String, site.arguments.first().copied(), site)),
+    ("Number", |t, site| t.unless_already(Test::Number, site.arguments.first().copied(), site)),
+    ("Object", |t, site| t.unless_already(Test::Object, site.arguments.first().copied(), site)),
+    ("Boolean", |t, site| t.truth_of(site)),
+    ("parseInt", |t, site| t.parse_int(site)),
+    ("Number.isInteger", |t, site| t.of_numbers(site, Translator::is_whole)),
+    ("Number.isFinite", |t, site| t.of_numbers(site, |t, x| t.is_smaller(x, f64::INFINITY))),
+    ("Number.isNaN", |t, site| t.of_numbers(site, |t, x| t.compare(Opcode::FNe, Type::F64, x, x))),
+    ("Object.prototype.hasOwnProperty", |t, site| {
+        Some(t.call_runtime(Helper::HasOwn, &[site.this, *site.arguments.first()?]))
+    }),
+    ("Map.prototype.get", |t, site| t.table_get(site, Kind::Map)),
+    ("Map.prototype.has", |t, site| t.table_has(site, Kind::Map)),
+    ("Map.prototype.set", |t, site| t.table_insert(site, Kind::Map)),
+    ("Set.prototype.has", |t, site| t.table_has(site, Kind::Set)),
+    ("Set.prototype.add", |t, site| t.table_insert(site, Kind::Set)),
+    ("WeakMap.prototype.get", |t, site| t.table_get(site, Kind::WeakMap)),
+    ("DataView.prototype.getInt8", |t, site| t.read_view(site, Element::Int8)),
+    ("DataView.prototype.setInt8", |t, site| t.write_view(site, Element::Int8)),
+    ("DataView.prototype.getUint8", |t, site| t.read_view(site, Element::Uint8)),
+    ("DataView.prototype.setUint8", |t, site| t.write_view(site, Element::Uint8)),
+    ("DataView.prototype.getInt16", |t, site| t.read_view(site, Element::Int16)),
+    ("DataView.prototype.setInt16", |t, site| t.write_view(site, Element::Int16)),
+    ("DataView.prototype.getUint16", |t, site| t.read_view(site, Element::Uint16)),
+    ("DataView.prototype.setUint16", |t, site| t.write_view(site, Element::Uint16)),
+    ("DataView.prototype.getInt32", |t, site| t.read_view(site, Element::Int32)),
+    ("DataView.prototype.setInt32", |t, site| t.write_view(site, Element::Int32)),
+    ("DataView.prototype.getUint32", |t, site| t.read_view(site, Element::Uint32)),
+    ("DataView.prototype.setUint32", |t, site| t.write_view(site, Element::Uint32)),
+    ("DataView.prototype.getFloat32", |t, site| t.read_view(site, Element::Float32)),
+    ("DataView.prototype.setFloat32", |t, site| t.write_view(site, Element::Float32)),
+    ("DataView.prototype.getFloat64", |t, site| t.read_view(site, Element::Float64)),
+    ("DataView.prototype.setFloat64", |t, site| t.write_view(site, Element::Float64)),
+    ("Function.prototype.apply", |t, site| {
+        let &[this, list] = site.arguments else { return None };
+        t.call_with_list(site.this, this, list, |t| t.call_anything(site))
+    }),
     ("Function.prototype.call", |t, site| {
         let (&this, arguments) = site.arguments.split_first()?;
         Some(t.forward(Site { callee: site.this, this, arguments, ..site }))
@@ -166,7 +206,7 @@ impl Translator<'_> {
         Some(self.tag_boolean(is_nan))
     }
 
-    /// Primitives and plain arrays are told here, and other objects by the builtin.
+    /// Primitives, ordinary objects and plain arrays are told here, and other objects by the builtin.
     fn is_array(&mut self, site: Site) -> Option<Value> {
         let (&value, merge) = (site.arguments.first()?, self.merge(Type::Tagged));
         let is_cell = self.is_cell(value);
@@ -174,6 +214,9 @@ impl Translator<'_> {
         let actual = self.load(value, SHAPE);
         let is_plain = self.is_shape(actual, &[shape::ARRAY]);
         self.arm(merge, is_plain, true, Likelihood::Unknown, |t| t.tagged(value::TRUE));
+        let kind: Value = self.load(value, KIND);
+        let is_ordinary: Value = self.compare_int(Opcode::LeU, kind, Kind::Object as i32);
+        self.arm(merge, is_ordinary, true, Likelihood::Likely, |t| t.tagged(value::FALSE));
         let outcome = self.call_anything(site);
         Some(self.join(merge, outcome))
     }
@@ -211,7 +254,7 @@ impl Translator<'_> {
     fn array_push(&mut self, site: Site) -> Option<Value> {
         let &[value] = site.arguments else { return None };
         self.array_length(site)?;
-        Some(self.append(site.this, value, |t| t.call_anything(site)))
+        Some(self.append(site.this, value))
     }
 
     fn array_pop(&mut self, site: Site) -> Option<Value> {
@@ -225,6 +268,25 @@ impl Translator<'_> {
             element
         };
         Some(self.choose(Type::Tagged, length, Likelihood::Likely, last, Self::undefined))
+    }
+
+    /// Scanners find the end of their text by reading past it.
+    fn char_code_at(&mut self, site: Site) -> Option<Value> {
+        if !site.feedback.results.any(Seen::DOUBLE) {
+            return self.string_unit(site).map(|unit| self.tag_int(unit));
+        }
+        let index: Value = self.index_argument(site)?;
+        self.require_string(site.this);
+        let length: Value = self.load(site.this, STRING_LENGTH);
+        let is_inside: Value = self.compare(Opcode::LtU, Type::I32, index, length);
+        let inside = |t: &mut Self| {
+            let unit: Value = t.code_unit(site.this, index);
+            t.tag_int(unit)
+        };
+        Some(self.choose(Type::Tagged, is_inside, Likelihood::Likely, inside, |t| {
+            let nan: Value = t.double(f64::NAN);
+            t.tag_double(nan)
+        }))
     }
 
     fn string_unit(&mut self, site: Site) -> Option<Value> {

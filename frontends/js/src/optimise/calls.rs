@@ -10,10 +10,11 @@ use super::runtime::{Callee, NEW_TARGET};
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{FunctionKind, Instruction, Reg, Test};
 use crate::feedback::{Bits, CallFeedback, CallTarget, FunctionId};
+use crate::layout::context::MAX_ARGUMENTS;
 use crate::layout::function;
 use crate::snapshot::{KnownKind, Profile};
 
-const ENTRY: Slot = Slot::new(Class::Runtime, function::ENTRY, Type::I64);
+pub const ENTRY: Slot = Slot::new(Class::Runtime, function::ENTRY, Type::I64);
 const BODY: Slot = Slot::new(Class::Runtime, function::BODY, Type::I64);
 
 /// A call about to be made.
@@ -141,6 +142,12 @@ impl Translator<'_> {
             Some(KnownKind::Builtin(path)) => {
                 self.reduce_builtin(&path, site).unwrap_or_else(|| self.call_anything(site))
             }
+            Some(KnownKind::Bound { target, this, arguments }) if site.arguments.len() < MAX_ARGUMENTS / 2 => {
+                let mut all: Vec<Value> = arguments.into_iter().map(|bits| self.tagged(bits)).collect();
+                all.extend(site.arguments);
+                let (callee, this) = (self.tagged(target), self.tagged(this));
+                self.call_known(Site { callee, this, arguments: &all, ..site })
+            }
             _ => self.call_anything(site),
         }
     }
@@ -175,6 +182,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn instance_of(&mut self, value: Reg, constructor: Reg, feedback: &CallFeedback) -> Option<Value> {
+        if self.failures() > 1 {
+            return None;
+        }
         let (value, constructor) = (self.read(value), self.read(constructor));
         let expected = match (self.bits(constructor), &feedback.targets[..]) {
             (Some(bits), _) => bits,
@@ -187,6 +197,8 @@ impl Translator<'_> {
         self.require(is_expected, true, Reason::Target);
         let inputs = [value, self.tagged(prototype)];
         let inherits = self.call_helper(Helper::Inherits, Type::I32, CallFlags::Plain, &inputs);
+        let is_known: Value = self.compare_int(Opcode::LtU, inherits, 2);
+        self.require(is_known, true, Reason::Type);
         Some(self.tag_boolean(inherits))
     }
 

@@ -2,16 +2,16 @@
 
 use shoreline_ir_core::bytecode::Label;
 use shoreline_ir_core::layout::value;
-use shoreline_ir_core::{CallFlags, JsOperation, Likelihood, NumberHint, Opcode, Type, Value};
+use shoreline_ir_core::{JsOperation, Likelihood, NumberHint, Opcode, Type, Value};
 
 use super::arithmetic::{NUMBERS, ODDBALLS, number_hint};
-use super::elements::{STRING_FLAGS, STRING_LENGTH};
+use super::elements::STRING_LENGTH;
 use super::machine::is_cell;
 use super::memory::KIND;
-use super::{Helper, Reason, Translator};
+use super::{Reason, Translator};
 use crate::bytecode::{CompareOp, Pc, Reg, Test};
 use crate::feedback::Seen;
-use crate::layout::{Kind, shape, string};
+use crate::layout::{Kind, shape};
 use crate::snapshot::KnownKind;
 
 const ANYTHING: Seen = Seen(!Seen::OVERFLOW.0);
@@ -37,11 +37,15 @@ impl Translator<'_> {
 
     /// Whether a cell is what `test` asks for.
     fn has_kind(&mut self, cell: Value, test: Test) -> Value {
+        if test == Test::Data {
+            let [is_object, is_function] = [Test::Object, Test::Function].map(|test| self.has_kind(cell, test));
+            return self.op(Opcode::Xor, Type::I32, &[is_object, is_function]);
+        }
         let known = self.known_kind(cell).map(|kind| match kind {
             KnownKind::BigInt => Kind::BigInt,
             KnownKind::String => Kind::String,
             KnownKind::Symbol => Kind::Symbol,
-            KnownKind::Closure { .. } | KnownKind::Builtin(_) => Kind::Function,
+            KnownKind::Closure { .. } | KnownKind::Builtin(_) | KnownKind::Bound { .. } => Kind::Function,
             _ => Kind::Object,
         });
         let wanted = match test {
@@ -71,6 +75,14 @@ impl Translator<'_> {
         self.require(matches, true, reason);
     }
 
+    /// Deoptimises unless `value` is a cell of exactly this kind.
+    pub(super) fn require_exact_kind(&mut self, value: Value, kind: Kind) {
+        self.require_cell(value, Reason::Shape);
+        let actual: Value = self.load(value, KIND);
+        let matches: Value = self.compare_int(Opcode::Eq, actual, kind as i32);
+        self.require(matches, true, Reason::Shape);
+    }
+
     pub(super) fn require_object(&mut self, value: Value) {
         self.require_kind(value, Test::Object, Reason::Type);
     }
@@ -89,6 +101,7 @@ impl Translator<'_> {
             Test::Boolean => self.is_either(value, value::FALSE, value::TRUE),
             Test::Number => self.op(Opcode::IsNumber, Type::I32, &[value]),
             Test::Truthy => self.simple_truth(value, seen)?,
+            Test::Data => return None,
             Test::String | Test::StringOrBigInt | Test::Function | Test::Object => {
                 let is_cell = self.is_cell(value);
                 if self.bits(is_cell)? == 0 { is_cell } else { self.has_kind(value, test) }
@@ -149,6 +162,10 @@ impl Translator<'_> {
             let length = this.load(value, STRING_LENGTH);
             decide(this, length);
         });
+        if test == Test::Data {
+            let is_null: Value = self.is(value, value::NULL);
+            return decide(self, is_null);
+        }
         if test != Test::Truthy {
             return self.builder.jump(labels[0]);
         }
@@ -215,7 +232,7 @@ impl Translator<'_> {
         })
     }
 
-    fn same_bits(&mut self, left: Value, right: Value) -> Value {
+    pub(super) fn same_bits(&mut self, left: Value, right: Value) -> Value {
         match self.bits(right) {
             Some(bits) => self.is(left, bits),
             None => self.compare(Opcode::Eq, Type::Tagged, left, right),
@@ -233,6 +250,7 @@ impl Translator<'_> {
     fn speculative_comparison(&mut self, op: CompareOp, left: Value, right: Value, seen: Seen) -> Option<Value> {
         let operation = match op {
             _ if seen == Seen::NOTHING => return Some(self.deoptimise(Reason::Unreached)),
+            _ if seen == Seen::STRING => return Some(self.compare_strings(op, left, right)),
             CompareOp::Equal | CompareOp::StrictEqual if seen.within(NUMBERS) => JsOperation::Equal,
             CompareOp::StrictEqual => return Some(self.strictly_equal(left, right, seen)),
             CompareOp::Equal => return self.loosely_equal(left, right, seen),
@@ -258,10 +276,6 @@ impl Translator<'_> {
     }
 
     fn loosely_equal(&mut self, left: Value, right: Value, seen: Seen) -> Option<Value> {
-        if seen == Seen::STRING {
-            [left, right].into_iter().for_each(|side| self.require_string(side));
-            return Some(self.strings_equal(left, right));
-        }
         if seen == Seen::OBJECT {
             [left, right].into_iter().for_each(|side| self.require_object(side));
             return Some(self.same_bits(left, right));
@@ -283,10 +297,6 @@ impl Translator<'_> {
 
     /// Bits decide unless both sides are numbers, or both are strings or BigInts.
     fn strictly_equal(&mut self, left: Value, right: Value, seen: Seen) -> Value {
-        if seen == Seen::STRING {
-            [left, right].into_iter().for_each(|side| self.require_string(side));
-            return self.strings_equal(left, right);
-        }
         if seen == Seen::OBJECT {
             self.require_object(left);
             return self.same_bits(left, right);
@@ -308,17 +318,5 @@ impl Translator<'_> {
         }
         let same = self.same_bits(left, right);
         self.join(merge, same)
-    }
-
-    /// Two interned strings are equal only if they are one cell.
-    fn strings_equal(&mut self, left: Value, right: Value) -> Value {
-        let (merge, same) = (self.merge(Type::I32), self.same_bits(left, right));
-        self.arm(merge, same, true, Likelihood::Unknown, |this| this.int(1));
-        let flags = [left, right].map(|side| self.load(side, STRING_FLAGS));
-        let common = self.op(Opcode::And, Type::I32, &flags);
-        let interned = self.int_op(Opcode::And, common, string::ATOM.into());
-        self.arm(merge, interned, true, Likelihood::Likely, |this| this.int(0));
-        let equal = self.call_helper(Helper::StringsEqual, Type::I32, CallFlags::Plain, &[left, right]);
-        self.join(merge, equal)
     }
 }

@@ -55,7 +55,27 @@ listed! {
         Add,
         /// `(left, right)`: `===` on two strings or BigInts, as 0 or 1.
         StringsEqual,
-        /// `(value, prototype)`: whether that is in the chain of an object, as 0 or 1.
+        /// `(left, right)`: -1, 0 or 1 for the order of two strings.
+        OrderStrings,
+        /// `(object, key)`: whether `for`-`in` is still to visit the key.
+        StillHas,
+        /// `(object, key)`: `hasOwnProperty`.
+        HasOwn,
+        /// `(value)`: the keys for `for`-`in`.
+        EnumerateKeys,
+        /// `(iterator, next)`: as `Execute`, for an iteration whose cache has given up.
+        Step,
+        /// `(object, index)`: makes room for that overflow slot.
+        ReserveSlot,
+        /// `(array, value)`: appends to a dense array, and gives its new length.
+        Push,
+        /// `(list)`: puts the elements into the context as arguments and gives their count; or -1, if that takes more.
+        Unpack,
+        /// `(table, key)`: the value in a map or set of any kind, or the hole.
+        LookUp,
+        /// `(table, key, value)`: for a `Map` or `Set`. The value is the hole for a set. Gives the table.
+        Insert,
+        /// `(value, prototype)`: whether that is in the chain of an object, as 0 or 1; or 2 if only a proxy can tell.
         Inherits,
         /// `(string, index)`: a code unit of a rope.
         CodeUnit,

@@ -15,8 +15,8 @@ use crate::snapshot::KnownKind;
 
 pub const STRING_LENGTH: Slot = Slot::fixed(string::LENGTH, Type::I32);
 pub const STRING_FLAGS: Slot = Slot::new(Class::Storage, cell::FLAGS, Type::I32).narrowed(Width::U8);
-const STRING_DATA: Slot = Slot::new(Class::Storage, string::DATA, Type::I64);
-const CODE_UNITS: Slot = Slot::fixed(0, Type::I32);
+pub const STRING_DATA: Slot = Slot::new(Class::Storage, string::DATA, Type::I64);
+pub const CODE_UNITS: Slot = Slot::fixed(0, Type::I32);
 const CHARACTERS: Slot = Slot::fixed(context::CHARACTERS, Type::Tagged);
 const TYPED_LENGTH: Slot = Slot::fixed(typed_array::LENGTH, Type::I32);
 const TYPED_DATA: Slot = Slot::fixed(typed_array::DATA, Type::I64);
@@ -47,7 +47,7 @@ impl Translator<'_> {
         }
     }
 
-    fn typed_data(&mut self, array: Value) -> Value {
+    pub(super) fn typed_data(&mut self, array: Value) -> Value {
         match self.known_kind(array) {
             Some(KnownKind::TypedArray { data, .. }) => self.word(data),
             _ => self.load(array, TYPED_DATA),
@@ -140,7 +140,7 @@ impl Translator<'_> {
         }
     }
 
-    fn tag_typed(&mut self, raw: Value, kind: Element) -> Value {
+    pub(super) fn tag_typed(&mut self, raw: Value, kind: Element) -> Value {
         let double = match kind {
             Element::Uint32 if self.failures() == 0 => {
                 let is_large = self.compare_int(Opcode::LtS, raw, 0);
@@ -185,7 +185,9 @@ impl Translator<'_> {
     pub(super) fn character(&mut self, unit: Value) -> Value {
         let (limit, context) = (self.int(256), self.builder.context());
         self.require_below(unit, limit);
-        self.load_element(context, CHARACTERS, unit)
+        let character: Value = self.load_element(context, CHARACTERS, unit);
+        self.characters.insert(character, unit);
+        character
     }
 
     pub(super) fn get_element(&mut self, object: Reg, key: Reg, feedback: &ElementFeedback) -> Option<Value> {
@@ -312,9 +314,9 @@ impl Translator<'_> {
     }
 
     /// As [`Self::store_past_end`], at the end.
-    pub(super) fn append(&mut self, array: Value, value: Value, grow: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn append(&mut self, array: Value, value: Value) -> Value {
         let length = self.load(array, LENGTH);
-        self.store_past_end(array, length, value, grow)
+        self.store_past_end(array, length, value, |this| this.call_runtime(Helper::Push, &[array, value]))
     }
 
     fn store_typed(&mut self, array: Value, kind: Element, index: Value, value: Value, feedback: &ElementFeedback) {
@@ -378,7 +380,10 @@ impl Translator<'_> {
     pub(super) fn advance_iterator(&mut self, dst: Reg, state: Reg, done: Pc, feedback: &ElementFeedback) {
         let kind = self.iterated_kind(feedback).filter(|_| !feedback.holes || self.assume_plain_holes().is_some());
         let Some(kind) = kind else {
-            let (value, position) = (self.execute(), self.second_result());
+            let iteration: [Value; 2] = [self.read(state), self.read(state.plus(1))];
+            let value: Value =
+                if feedback.generic { self.call_runtime(Helper::Step, &iteration) } else { self.execute() };
+            let position: Value = self.second_result();
             self.write(state.plus(1), position);
             let is_done = self.is(value, value::HOLE);
             self.branch(is_done, true, done);

@@ -6,7 +6,7 @@ use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
 use super::frame::Content;
 use super::memory::{CLOSURE_SCOPE, Named, PARENT};
 use super::{Helper, Reason, Translator};
-use crate::bytecode::{ConstantId, Instruction, Oddball, Pc, Reg, Test};
+use crate::bytecode::{ConstantId, Instruction, Oddball, Operation, Pc, Reg, Test};
 use crate::feedback::{FunctionFeedback, GlobalFeedback, Location, Seen};
 use crate::snapshot::{KnownKind, Profile};
 
@@ -106,6 +106,14 @@ impl Translator<'_> {
                 self.construct(base, count, &feedback.calls[slot.index()])
             }
             Instruction::CallSpread { base, construct: true, .. } => self.forward_to_constructor(base)?,
+            Instruction::In { key, object, asks_proxies: false, .. } => {
+                let operands: [Value; 2] = [self.read(object), self.read(key)];
+                self.call_runtime(Helper::StillHas, &operands)
+            }
+            Instruction::EnumerateKeys { src, .. } => {
+                let object: Value = self.read(src);
+                self.call_runtime(Helper::EnumerateKeys, &[object])
+            }
             Instruction::IteratorClose { state, .. } => {
                 let assumption = self.heap.standard_iterators()?;
                 self.assume(&[assumption]);
@@ -159,7 +167,12 @@ impl Translator<'_> {
             }
             Instruction::Append { array, src } => {
                 let (array, value) = (self.read(array), self.read(src));
-                Some(self.append(array, value, Self::execute))
+                Some(self.append(array, value))
+            }
+            Instruction::Perform { operation: Operation::ToList, first, .. } => self.list_to_spread(first),
+            Instruction::CallSpread { base, construct: false, .. } => {
+                let [callee, this, list] = [0, 1, 2].map(|offset| self.read(base.plus(offset)));
+                self.call_with_list(callee, this, list, Self::execute)
             }
             Instruction::GetPrototype { object, .. } if self.failures() == 0 => {
                 let object = self.read(object);

@@ -9,9 +9,12 @@
 mod arithmetic;
 mod builtins;
 mod calls;
+mod collections;
 mod conditions;
 mod contract;
+mod conversions;
 mod coroutines;
+mod data_views;
 mod elements;
 mod entry;
 mod frame;
@@ -25,7 +28,9 @@ mod properties;
 mod register_sets;
 mod registers;
 mod runtime;
+mod spread;
 mod states;
+mod strings;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -62,6 +67,8 @@ pub(crate) struct Translator<'t> {
     open_arms: Vec<Label>,
     /// The shape that an object was last given. It picks among an access's cases, and is still checked.
     shape_hints: FxHashMap<Value, ShapeId>,
+    /// The code unit from which a string of one character was made.
+    characters: FxHashMap<Value, Value>,
     classes: FxHashMap<Named, u32>,
     liveness: FxHashMap<FunctionId, Rc<Liveness>>,
     /// How many instructions have been inlined.
@@ -86,6 +93,7 @@ impl<'t> Translator<'t> {
             side_paths: 0,
             open_arms: Vec::new(),
             shape_hints: FxHashMap::default(),
+            characters: FxHashMap::default(),
             classes: FxHashMap::default(),
             liveness: FxHashMap::default(),
             inlined_size: 0,

@@ -1,13 +1,14 @@
 //! Named properties, specialised on the shapes that their inline caches saw.
 
-use shoreline_ir_core::Value;
+use shoreline_ir_core::{CallFlags, Type, Value};
 
 use super::elements::STRING_LENGTH;
 use super::frame::Content;
-use super::memory::LENGTH;
-use super::{Reason, Translator};
+use super::memory::{LENGTH, OVERFLOW};
+use super::{Helper, Reason, Translator};
 use crate::bytecode::{Constant, Instruction, Reg};
-use crate::feedback::{Access, Bits, PropertyCase, PropertyFeedback, ShapeId};
+use crate::feedback::{Access, Bits, Location, PropertyCase, PropertyFeedback, ShapeId};
+use crate::layout::object::FIRST_OVERFLOW_SLOTS;
 
 impl Translator<'_> {
     /// The shape that `object` is expected to have at this site, whatever other receivers the site has seen.
@@ -111,6 +112,16 @@ impl Translator<'_> {
         }))
     }
 
+    /// Makes room for the overflow slot `index`, which is the first that is not in use.
+    fn reserve_slot(&mut self, object: Value, index: u32) {
+        if index == 0 {
+            let (slots, _) = self.new_vector(FIRST_OVERFLOW_SLOTS);
+            return self.store(object, OVERFLOW, slots);
+        }
+        let index: Value = self.int(index as i32);
+        self.call_helper(Helper::ReserveSlot, Type::Void, CallFlags::Plain, &[object, index]);
+    }
+
     pub(super) fn set_property(
         &mut self,
         object: Reg,
@@ -122,7 +133,10 @@ impl Translator<'_> {
         let cases = self.cases_for(object, feedback, |_, _| None)?;
         self.by_shape(object, &cases, |this, access| {
             match access {
-                Access::Field(location) | Access::Add { location, grows: false, .. } => {
+                Access::Field(location) | Access::Add { location, .. } => {
+                    if let Access::Add { location: Location::Overflow(index), grows: true, .. } = access {
+                        this.reserve_slot(object, index);
+                    }
                     let (base, slot) = this.property_slot(object, key, location);
                     this.store(base, slot, value);
                     if let Access::Add { shape, .. } = access {

@@ -32,7 +32,7 @@ impl Translator<'_> {
     /// Makes a call that finishes the current instruction, and may throw or invalidate this code.
     ///
     /// An exception goes straight to a handler that has been used before. Otherwise it leaves through the frame state.
-    fn call_out(&mut self, callee: Callee, mut inputs: Vec<Value>, receiver: Option<Value>) -> Value {
+    pub(super) fn call_out(&mut self, callee: Callee, mut inputs: Vec<Value>, receiver: Option<Value>) -> Value {
         let catcher = self.catching_frame();
         let flags = if catcher.is_some() { CallFlags::Resumable } else { CallFlags::Throwing };
         inputs.push(self.state_after(receiver));
@@ -93,6 +93,11 @@ impl Translator<'_> {
         let operands: Vec<Value> = operands.into_iter().map(|register| self.read(register)).collect();
         self.pass(&operands, DIRECT_OPERANDS, &mut inputs);
         self.call_out(Callee::Helper(Helper::Execute), inputs, None)
+    }
+
+    /// Has `helper` finish the current instruction.
+    pub(super) fn call_runtime(&mut self, helper: Helper, inputs: &[Value]) -> Value {
+        self.call_out(Callee::Helper(helper), inputs.to_vec(), None)
     }
 
     /// Reads a property of a site that has seen too much to be specialised. With a value, writes it.

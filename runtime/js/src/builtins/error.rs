@@ -107,7 +107,7 @@ impl Vm {
     /// What to report of an exception that nothing caught.
     pub(crate) fn describe_exception(&mut self, exception: Value) -> JsResult<String> {
         let base = self.realm.intrinsics.prototypes.errors[ErrorType::Plain as usize].map_or(Value::NULL, Gc::value);
-        if exception.as_object().is_some_and(|object| self.inherits_from(object, base)) {
+        if exception.as_object().is_some_and(|object| self.inherits_from(object, base) == Some(true)) {
             return summary(self, exception);
         }
         super::inspect::inspect(self, exception)

@@ -89,6 +89,10 @@ fn bind(vm: &mut Vm, call: &Call) -> JsResult {
 fn call_bound(vm: &mut Vm, call: &Call) -> JsResult {
     let bound = call.data().as_dense().expect("set by `bind`");
     let (target, this) = (bound.at(0), bound.at(1));
+    if bound.len() == BOUND_ARGUMENTS && call.new_target.is_undefined() {
+        // Each link of a chain must take some stack, so that an endless one ends.
+        return std::hint::black_box(vm.call(target, this, call.arguments));
+    }
     vm.with_registers(bound.len() - BOUND_ARGUMENTS + call.arguments.len(), |vm, arguments| {
         let values = bound.values().skip(BOUND_ARGUMENTS).chain(call.arguments.iter().copied());
         arguments.iter_mut().zip(values).for_each(|(argument, value)| *argument = value);
@@ -127,6 +131,16 @@ impl Vm {
 
     pub(crate) fn bound_target(&self, function: Value) -> Option<Value> {
         self.bound_list(function).map(|bound| bound.at(0))
+    }
+
+    /// The target, `this` and first arguments of a bound closure, if those are few.
+    pub(crate) fn simple_binding(
+        &self,
+        function: Value,
+    ) -> Option<(Value, Value, impl Iterator<Item = Value> + use<>)> {
+        let bound: Gc<Array> = self.bound_list(function).filter(|bound| bound.len() <= BOUND_ARGUMENTS + 8)?;
+        bound.at(0).as_function()?.code().script()?;
+        Some((bound.at(0), bound.at(1), bound.values().skip(BOUND_ARGUMENTS)))
     }
 
     /// The `name` and `length` of a bound function.

@@ -25,7 +25,7 @@ impl Vm {
         let iterators = self.intrinsics().prototypes.iterators[0].and_then(|iterator| self.prototype_of(iterator));
         let is_left_out: bool = object == self.global_object() && lists(GLOBALS)
             || METHODS.into_iter().filter(|(_, names)| lists(names)).any(|(class, _)| match class {
-                ITERATOR => iterators.is_some_and(|base| self.inherits_from(object, base.into())),
+                ITERATOR => iterators.is_some_and(|base| self.inherits_from(object, base.into()) == Some(true)),
                 _ if object.value().is_function() => self.function_name(object) == class,
                 _ => self.constructor_name(object).as_deref() == Some(class),
             });

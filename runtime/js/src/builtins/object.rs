@@ -45,7 +45,7 @@ const STATICS: Methods = &[
 ];
 
 const METHODS: Methods = &[
-    ("hasOwnProperty", 1, |vm, call| Ok(own_of_this(vm, call)?.is_some().into())),
+    ("hasOwnProperty", 1, |vm, call| vm.has_own_property(call.this, call.argument(0)).map(Value::from)),
     ("isPrototypeOf", 1, |vm, call| {
         let Some(object) = call.argument(0).as_object() else { return Ok(Value::FALSE) };
         let this: Value = call.coercible_this(vm)?;
@@ -245,6 +245,9 @@ fn restrict(vm: &mut Vm, call: &Call, freeze: bool) -> JsResult {
     if object.value().as_typed_array().is_some_and(|view| view.len() != 0) {
         let verb = if freeze { "freeze" } else { "seal" };
         return Err(vm.type_error(format_args!("Cannot {verb} array buffer views with elements")));
+    }
+    if vm.restrict_shared(object, Attributes::CONFIGURABLE.with(Attributes::WRITABLE, freeze)) {
+        return Ok(object.into());
     }
     prevent_extensions(vm, object)?;
     for key in vm.key_list(object, Key::is_public)? {

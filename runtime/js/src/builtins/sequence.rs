@@ -86,13 +86,27 @@ impl Sequence {
     }
 
     /// Takes indices off `range` until there is an element at one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(
         self,
         vm: &mut Vm,
         range: &mut Range<usize>,
         backwards: bool,
     ) -> JsResult<Option<(usize, Value)>> {
+        let Some(index) = take(&mut range.clone(), backwards) else { return Ok(None) };
+        let element: Value = match self.value.as_dense() {
+            Some(array) => array.at(index),
+            None => self.value.as_typed_array().and_then(|view| view.number_at(index)).unwrap_or(Value::HOLE),
+        };
+        if element.is_hole() {
+            return self.search(vm, range, backwards);
+        }
+        skip(range, 1, backwards);
+        Ok(Some((index, element)))
+    }
+
+    #[inline(never)]
+    fn search(self, vm: &mut Vm, range: &mut Range<usize>, backwards: bool) -> JsResult<Option<(usize, Value)>> {
         while let Some(index) = take(range, backwards) {
             match self.present(vm, index)? {
                 Some(element) => return Ok(Some((index, element))),

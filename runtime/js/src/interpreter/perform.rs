@@ -20,6 +20,7 @@ impl Vm {
         match operation {
             Operation::Start(coroutine) => self.start_coroutine(coroutine, first, second),
             Operation::GetIterator => self.get_iterator(first),
+            Operation::ToList => self.list_to_spread(first),
             Operation::GetAsyncIterator => self.get_async_iterator(first),
 
             Operation::GetInherited => {

@@ -89,16 +89,17 @@ impl PropertyCache {
     }
 }
 
-/// Answers by shape and key, for reads and for writes.
+/// Answers by shape and key, for reads, writes and definitions.
 pub(crate) struct StubCache {
-    entries: Box<[[(Key, Case); 2]]>,
+    entries: Box<[[(Key, Case); STUB_CACHE_ENTRIES]; 3]>,
     /// Added to the epoch, so that emptying the cache takes no time.
     generation: u32,
 }
 
 impl StubCache {
     pub(crate) fn new() -> Self {
-        Self { entries: vec![Default::default(); STUB_CACHE_ENTRIES].into(), generation: 0 }
+        let entries = vec![[Default::default(); STUB_CACHE_ENTRIES]; 3].try_into().ok().expect("there are three");
+        Self { entries, generation: 0 }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -107,8 +108,13 @@ impl StubCache {
 
     #[inline(always)]
     fn entry(&mut self, shape: ShapeId, key: Key, intent: Intent) -> &mut (Key, Case) {
-        let hash = (key.raw().bits() >> 4) as usize + shape.index() * 167;
-        &mut self.entries[hash % STUB_CACHE_ENTRIES][usize::from(intent == Intent::Write)]
+        let hash: u32 = ((key.raw().bits() >> 4) as u32 ^ shape.0 << 16).wrapping_mul(0x9E37_79B9);
+        let table: usize = match intent {
+            Intent::Read | Intent::ReadSuper => 0,
+            Intent::Write | Intent::WriteKeyed => 1,
+            Intent::Define => 2,
+        };
+        &mut self.entries[table][(hash >> (32 - STUB_CACHE_ENTRIES.ilog2())) as usize]
     }
 }
 
@@ -213,6 +219,21 @@ impl Vm {
     /// `object[key]`, through the stub cache.
     #[inline]
     pub(crate) fn get_keyed(&mut self, object: Value, key: Key) -> JsResult {
+        self.peek(object, key).map_or_else(|| self.get_keyed_slowly(object, key), Ok)
+    }
+
+    /// `object[key]`, if the stub cache has it as a field or a constant.
+    #[inline(always)]
+    pub(crate) fn peek(&mut self, object: Value, key: Key) -> Option<Value> {
+        match *self.cached_access(object, key, Intent::Read)? {
+            Access::Field(location) => Some(object.as_object()?.slot(location).get()),
+            Access::Constant(bits) => Some(cached(bits)),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn get_keyed_slowly(&mut self, object: Value, key: Key) -> JsResult {
         match self.probe(object, key, Intent::Read) {
             Some(access) => self.load(access, object, object),
             None => match self.plain_slot(object, key) {
@@ -222,9 +243,27 @@ impl Vm {
         }
     }
 
+    /// Whether the stub cache says that `key` is a field of `object` itself. It may be one even if not.
+    #[inline]
+    pub(crate) fn is_known_field(&mut self, object: Value, key: Key) -> bool {
+        matches!(self.probe(object, key, Intent::Read), Some(Access::Field(_)))
+    }
+
     /// `object[key] = value`, through the stub cache.
+    #[inline]
     pub(crate) fn set_keyed(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
-        match self.probe(object, key, Intent::Write) {
+        if let Some(&Access::Field(location)) = self.cached_access(object, key, Intent::WriteKeyed)
+            && let Some(object) = object.as_object()
+        {
+            object.slot(location).set(value);
+            return Ok(());
+        }
+        self.set_keyed_slowly(object, key, value, strict)
+    }
+
+    #[inline(never)]
+    fn set_keyed_slowly(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
+        match self.probe(object, key, Intent::WriteKeyed) {
             Some(access) => self.store(access, object, value),
             None => match self.plain_slot(object, key) {
                 Some((false, slot)) => {
@@ -236,6 +275,14 @@ impl Vm {
         }
     }
 
+    /// Defines a plain property of an ordinary object through the stub cache, if that can.
+    #[inline]
+    pub(crate) fn define_cached(&mut self, object: Gc<Object>, key: Key, value: Value) -> bool {
+        let access: Option<Access> =
+            (object.kind() == Kind::Object).then(|| self.probe(object.into(), key, Intent::Define)).flatten();
+        access.is_some_and(|access| self.store(access, object.into(), value).is_ok())
+    }
+
     /// The short way to an entry of an object that is used as a hash table, and whether it is taken as constant.
     #[inline(always)]
     fn plain_slot<'a>(&self, object: Value, key: Key) -> Option<(bool, &'a Cell<Value>)> {
@@ -244,13 +291,24 @@ impl Vm {
     }
 
     #[inline(always)]
+    fn stub_tag(&self, shape: ShapeId) -> Tag {
+        Tag::new(shape, self.epoch().wrapping_add(self.interpreter.stub_cache.generation))
+    }
+
+    #[inline(always)]
+    fn cached_access(&mut self, object: Value, key: Key, intent: Intent) -> Option<&Access> {
+        let tag: Tag = self.stub_tag(object.shape()?);
+        let (known, case) = self.interpreter.stub_cache.entry(tag.shape(), key, intent);
+        (*known == key && case.tag == tag).then_some(&case.access)
+    }
+
+    #[inline(always)]
     fn probe(&mut self, object: Value, key: Key, intent: Intent) -> Option<Access> {
-        let shape = object.shape()?;
-        let tag = Tag::new(shape, self.epoch().wrapping_add(self.interpreter.stub_cache.generation));
-        let (known, case) = *self.interpreter.stub_cache.entry(shape, key, intent);
-        if known == key && case.tag == tag {
-            return Some(case.access);
+        if let Some(&access) = self.cached_access(object, key, intent) {
+            return Some(access);
         }
+        let shape: ShapeId = object.shape()?;
+        let tag: Tag = self.stub_tag(shape);
         // An object used as a hash table would gain a watchpoint for each of its keys.
         let is_table = self.shape(shape).is_dictionary() && object.kind() != Some(Kind::Function);
         if is_table || key.index().is_some() { None } else { self.fill_stub_cache(tag, key, intent) }

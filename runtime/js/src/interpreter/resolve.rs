@@ -14,6 +14,8 @@ pub(crate) enum Intent {
     /// A read that skips the object's own properties.
     ReadSuper,
     Write,
+    /// A write whose key may have been computed.
+    WriteKeyed,
     /// A write that ignores the prototypes.
     Define,
 }
@@ -106,19 +108,23 @@ impl Vm {
             Some(found) if !found.attributes.has(Attributes::WRITABLE) => None,
             Some(_) if intent == Intent::Define && key.is_private() => None,
             Some(found) if found.holder == shape => {
-                let keeps_attributes = intent == Intent::Write || found.attributes == Attributes::PLAIN;
+                let keeps_attributes = intent != Intent::Define || found.attributes == Attributes::PLAIN;
                 (keeps_attributes && found.constant.is_none()).then_some(Access::Field(found.location))
             }
-            None if key.is_private() && intent == Intent::Write => None,
-            _ => self.resolve_addition(shape, key),
+            None if key.is_private() && intent != Intent::Define => None,
+            _ => self.resolve_addition(shape, key, intent),
         }
     }
 
-    fn resolve_addition(&mut self, from: ShapeId, key: Key) -> Option<Access> {
-        if self.shape(from).kind < Kind::Object || from.is_new_closure() || from == ShapeId::ARGUMENTS {
+    fn resolve_addition(&mut self, from: ShapeId, key: Key, intent: Intent) -> Option<Access> {
+        let is_open: bool = self.shape(from).kind >= Kind::Object && self.shape(from).extensible;
+        if !is_open || from.is_new_closure() || from == ShapeId::ARGUMENTS {
             return None;
         }
-        let shape = self.transition(from, key, Attributes::PLAIN)?;
+        let shape: ShapeId = match intent {
+            Intent::WriteKeyed => self.transition(from, key, Attributes::PLAIN)?,
+            _ => self.field_transition(from, key)?,
+        };
         let location = self.shape(from).location(self.shape(from).next_slot());
         let grows = matches!(location, Location::Overflow(index) if Self::overflow_grows_at(index));
         Some(Access::Add { shape: shape.0, location, grows })

@@ -10,7 +10,7 @@ use super::elements::ElementCache;
 use super::properties::{PropertyCache, cached};
 use super::resolve::Intent;
 use crate::heap::Gc;
-use crate::objects::{Function, Key, NO_PROXIES, ShapeId};
+use crate::objects::{Function, Key, ShapeId};
 use crate::{Value, Vm};
 
 impl Vm {
@@ -130,7 +130,6 @@ impl Vm {
         let (custom, mut assumptions) = self.constant_property(constructor.into(), self.names().has_instance)?;
         let (prototype, more) = self.constant_property(constructor.into(), self.names().prototype)?;
         assumptions.extend(more);
-        assumptions.push(self.holds(NO_PROXIES).then_some(NO_PROXIES)?);
         let is_ordinary = custom == self.intrinsics().has_instance && self.bound_target(constructor.into()).is_none();
         (is_ordinary && prototype.is_object()).then_some((prototype, assumptions))
     }

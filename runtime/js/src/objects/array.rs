@@ -221,7 +221,11 @@ impl Vm {
             return Err(self.range_error("Invalid array length"));
         }
         self.check_memory()?;
-        let roomy = if array.len() < 1024 { 2 * array.len() + 1 } else { array.len() * 3 / 2 };
+        let roomy = match array.len() {
+            length @ 4..16 => 2 * length + 7,
+            length @ ..1024 => 2 * length + 1,
+            length => length * 3 / 2,
+        };
         let elements = self.new_vector(length.max(roomy).clamp(3, MAX_DENSE), array.items());
         array.elements.set(Some(elements));
         array.capacity.set(self.vector_capacity(elements) as u32);

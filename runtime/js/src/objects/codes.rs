@@ -89,7 +89,7 @@ impl Vm {
         });
         let coroutine = if let Body::Script(script) = &body { script.template.coroutine } else { None };
         let (entries, life) = (tiering::Entries::new(), Life::Kept.into());
-        let code = Code { entries, id, life, closure_shape: ShapeId::closure(coroutine), body };
+        let code = Code { entries, id, life, closure_shape: ShapeId::closure(coroutine), closures: 0.into(), body };
         Stable::to(codes.table[id as usize].insert(Rc::new(code)))
     }
 

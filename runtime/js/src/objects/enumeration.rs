@@ -2,7 +2,7 @@
 
 use shoreline_frontend_js::layout::Kind;
 
-use super::{Array, Attributes, Key, Object, Own, Table};
+use super::{Array, Attributes, Key, Object, Own, ShapeId, Table};
 use crate::heap::Gc;
 use crate::{JsResult, Value, Vm};
 
@@ -54,12 +54,32 @@ impl Vm {
         Ok(names.values().map(Key::from_constant))
     }
 
+    /// Gives a new literal the shape and the values of `source`, if that is one like it with only plain properties.
+    fn adopt_properties(&mut self, target: Gc<Object>, source: Gc<Object>) -> bool {
+        let shape: ShapeId = source.shape();
+        let Some(count) = self.objects.shapes[shape].plain_properties_after(&self.objects.shapes[target.shape()])
+        else {
+            return false;
+        };
+        for slot in 0..count {
+            let location = self.objects.shapes[shape].location(slot);
+            self.reserve_slot(target, location);
+            target.slot(location).set(source.slot(location).get());
+        }
+        target.set_shape(shape);
+        true
+    }
+
     /// `{ ...source }`, without the `excluded` keys.
     pub(crate) fn copy_properties(&mut self, target: Gc<Object>, source: Value, excluded: &[Value]) -> JsResult<()> {
         if source.is_nullish() {
             return Ok(());
         }
-        let (source, skipped) = (self.to_object(source)?, self.new_array(excluded));
+        let source: Gc<Object> = self.to_object(source)?;
+        if excluded.is_empty() && self.adopt_properties(target, source) {
+            return Ok(());
+        }
+        let skipped: Gc<Array> = self.new_array(excluded);
         for item in skipped.items() {
             item.set(self.to_key(item.get())?.raw());
         }

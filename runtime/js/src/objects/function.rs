@@ -58,6 +58,8 @@ pub struct Code {
     pub id: FunctionId,
     pub(crate) life: Cell<Life>,
     pub(super) closure_shape: ShapeId,
+    /// How many closures the runtime has made of it, as far as a byte counts.
+    pub(crate) closures: Cell<u8>,
     pub body: Body,
 }
 
@@ -161,6 +163,7 @@ impl Vm {
     #[inline]
     pub(crate) fn new_closure(&mut self, code: Stable<Code>, scope: Value) -> Gc<Function> {
         let function: Gc<Function> = self.allocate(code.closure_shape, Kind::Function);
+        code.closures.set(code.closures.get().saturating_add(1));
         function.code.set(Some(code));
         function.scope.set(scope);
         function

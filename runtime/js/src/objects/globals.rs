@@ -160,6 +160,9 @@ impl Vm {
 
     /// Sets a property of the global object, or with the hole removes it.
     pub(super) fn write_global_property(&mut self, key: Key, value: Value, attributes: Attributes) {
+        if key.index().is_some() && self.shape(self.global_object().shape()).is_prototype() {
+            self.break_assumption(super::NO_INHERITED_ELEMENTS);
+        }
         self.objects.globals.variable(key);
         let cell = self.objects.globals.properties[&key];
         self.write_cell(&cell, value, attributes);

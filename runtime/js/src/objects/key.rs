@@ -96,6 +96,9 @@ impl std::fmt::Display for Key {
     }
 }
 
+/// Flag of a string: it is interned and spells no index, so it is its own key.
+const IS_NAME: u8 = 16;
+
 /// The array index that `chars` spell in the canonical way.
 fn parse_index(chars: Chars) -> Option<u32> {
     let digit = |unit: u16| char::from_u32(unit.into())?.to_digit(10);
@@ -121,12 +124,25 @@ impl Vm {
     #[inline]
     fn key_of_string(&mut self, string: Gc<JsString>) -> Key {
         let string = self.flatten(string);
-        parse_index(string.chars()).map_or_else(|| Key(self.intern(string.0).into()), Key::from_index)
+        if let Some(index) = parse_index(string.chars()) {
+            return Key::from_index(index);
+        }
+        let name: Flat = self.intern(string.0);
+        name.set_flags(name.flags() | IS_NAME);
+        Key(name.into())
     }
 
     /// `ToPropertyKey`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn to_key(&mut self, value: Value) -> JsResult<Key> {
+        match value.as_string() {
+            Some(string) if string.has_flag(IS_NAME) => Ok(Key(value)),
+            _ => self.convert_to_key(value),
+        }
+    }
+
+    #[inline(never)]
+    fn convert_to_key(&mut self, value: Value) -> JsResult<Key> {
         if let Some(string) = value.as_string() {
             return Ok(self.key_of_string(string));
         }

@@ -40,4 +40,4 @@ pub use string::JsString;
 pub(crate) use string::{Chars, Flat, INLINE_CHARACTERS, MIN_SHARED_LENGTH, Text};
 pub(crate) use table::Table;
 pub(crate) use typed_array::{ArrayBuffer, Bytes, ELEMENTS, View, element_name};
-pub use watchpoints::{NO_INHERITED_ELEMENTS, NO_PROXIES, STANDARD_ITERATORS, STANDARD_REGEXPS, STANDARD_SPECIES};
+pub use watchpoints::{NO_INHERITED_ELEMENTS, STANDARD_ITERATORS, STANDARD_REGEXPS, STANDARD_SPECIES};

@@ -10,8 +10,10 @@ use super::{Attributes, Key, NO_INHERITED_ELEMENTS, ShapeId, Shapes, Variant, Ve
 use crate::heap::{CellType, Gc, Header, cell_type};
 use crate::{Value, Vm};
 
-/// An object with more properties than this is taken for a hash table.
+/// An object with more properties than this is taken for a hash table...
 const MAX_SHARED_PROPERTIES: u32 = 96;
+/// ...unless it is an instance, and the source spells out their names.
+const MAX_FIELDS: u32 = 1024;
 
 #[repr(C)]
 pub struct Object {
@@ -124,8 +126,24 @@ impl Vm {
 
     /// The shape that adding a property to the shared shape `from` leads to, unless that is a dictionary.
     pub(crate) fn transition(&mut self, from: ShapeId, key: Key, attributes: Attributes) -> Option<ShapeId> {
+        self.transition_within(MAX_SHARED_PROPERTIES, from, key, attributes)
+    }
+
+    /// As [`Self::transition`], for an assignment whose source names the property.
+    pub(crate) fn field_transition(&mut self, from: ShapeId, key: Key) -> Option<ShapeId> {
+        let prototype: Option<Gc<Object>> = self.objects.shapes[from].prototype;
+        let is_instance: bool = prototype.is_some() && prototype != self.intrinsics().prototypes.object;
+        self.transition_within(
+            if is_instance { MAX_FIELDS } else { MAX_SHARED_PROPERTIES },
+            from,
+            key,
+            Attributes::PLAIN,
+        )
+    }
+
+    fn transition_within(&mut self, most: u32, from: ShapeId, key: Key, attributes: Attributes) -> Option<ShapeId> {
         let shape = &self.objects.shapes[from];
-        if shape.is_dictionary() || shape.next_slot() >= MAX_SHARED_PROPERTIES || key.index().is_some() {
+        if shape.is_dictionary() || shape.next_slot() >= most || key.index().is_some() {
             return None;
         }
         Some(self.objects.shapes.find_transition(from, key, attributes).unwrap_or_else(|| {
@@ -184,7 +202,7 @@ impl Vm {
 
     /// Whether overflow storage must grow to take the slot `index`: it holds 3, then 7, 15... slots.
     pub(crate) fn overflow_grows_at(index: u32) -> bool {
-        index == 0 || index >= 3 && (index + 1).is_power_of_two()
+        index == 0 || index >= layout::FIRST_OVERFLOW_SLOTS && (index + 1).is_power_of_two()
     }
 
     /// Makes sure that the object has the slot at `location`, which is at most one past those in use.
@@ -196,7 +214,9 @@ impl Vm {
             let old = object.overflow.get();
             if old.is_none_or(|old| self.vector_capacity(old) <= index as usize) {
                 let kept = old.map_or(&[][..], |old| old.items(index as usize));
-                object.overflow.set(Some(self.new_vector((2 * index as usize + 1).max(3), kept)));
+                object
+                    .overflow
+                    .set(Some(self.new_vector((2 * index + 1).max(layout::FIRST_OVERFLOW_SLOTS) as usize, kept)));
             }
         }
     }
@@ -263,8 +283,12 @@ impl Vm {
         self.make_elements_ordinary(object);
         let shape = self.make_dictionary(object);
         self.objects.shapes[shape].dictionary().expect("just made").is_prototype = true;
-        let has_indices: bool = self.objects.shapes[shape].indices().is_some() || self.fixed_elements(object) != 0;
-        if has_indices || matches!(self.objects.shapes[shape].kind, Kind::TypedArray | Kind::Global | Kind::Proxy) {
+        let has_indices: bool = match self.objects.shapes[shape].kind {
+            Kind::TypedArray | Kind::Proxy => true,
+            Kind::Global => self.objects.globals.keys().into_iter().any(|key| key.index().is_some()),
+            _ => self.objects.shapes[shape].indices().is_some() || self.fixed_elements(object) != 0,
+        };
+        if has_indices {
             self.break_assumption(NO_INHERITED_ELEMENTS);
         }
     }
@@ -286,9 +310,26 @@ impl Vm {
         let variant = old.element.map_or(Variant::InlineSlots(old.inline_slots), Variant::Typed);
         let mut shape = self.empty_shape(prototype, kind, variant);
         for property in properties {
-            shape = self.transition(shape, property.key, property.attributes).expect("the old shape was shared too");
+            let next: Option<ShapeId> = self.transition_within(MAX_FIELDS, shape, property.key, property.attributes);
+            shape = next.expect("the old shape was shared too");
         }
         object.set_shape(shape);
+    }
+
+    /// Seals or freezes an ordinary object that can go on sharing its shape, and tells whether it was one.
+    pub(crate) fn restrict_shared(&mut self, object: Gc<Object>, lost: Attributes) -> bool {
+        let shape = &self.objects.shapes[object.shape()];
+        if shape.kind != Kind::Object
+            || shape.is_dictionary()
+            || !shape.extensible
+            || self.dense_elements(object).is_some()
+        {
+            return false;
+        }
+        let (shape, is_new) = self.objects.shapes.restricted(object.shape(), lost);
+        self.heap.charge(usize::from(is_new) * Shapes::FOOTPRINT);
+        object.set_shape(shape);
+        true
     }
 
     pub(crate) fn prevent_extensions(&mut self, object: Gc<Object>) {

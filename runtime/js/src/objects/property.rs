@@ -67,6 +67,13 @@ impl Vm {
         proxy_for(holder, key).map_or(Ok(own.is_some()), |proxy| self.proxy_has(proxy, key))
     }
 
+    /// `hasOwnProperty`, which converts the key first.
+    #[inline]
+    pub(crate) fn has_own_property(&mut self, target: Value, key: Value) -> JsResult<bool> {
+        let (key, object) = (self.to_key(key)?, self.to_object(target)?);
+        Ok(self.is_known_field(target, key) || self.get_own_property(object, key)?.is_some())
+    }
+
     /// `[[GetOwnProperty]]`.
     #[inline]
     pub(crate) fn get_own_property(&mut self, object: Gc<Object>, key: Key) -> JsResult<Option<Own>> {
@@ -252,6 +259,9 @@ impl Vm {
 
     /// `CreateDataProperty`: defines a plain property, whatever the prototypes have.
     pub(crate) fn create_property(&mut self, object: Gc<Object>, key: Key, value: Value) -> JsResult<()> {
+        if self.define_cached(object, key, value) {
+            return Ok(());
+        }
         if proxy_for(object, key).is_none() && self.can_add(object, key) && self.own_property(object, key).is_none() {
             return self.write_own(object, key, Own { value, attributes: Attributes::PLAIN }).map(drop);
         }
@@ -309,6 +319,9 @@ impl Vm {
     /// Whether `for`-`in` is still to visit `key`. A proxy that has listed it need not have a `has` trap to match.
     pub(crate) fn still_has(&mut self, target: Value, key: Value) -> JsResult<bool> {
         let (object, key) = (self.to_object(target)?, self.to_key(key)?);
+        if self.is_known_field(target, key) {
+            return Ok(true);
+        }
         let (holder, own) = self.search_chain(object, key);
         Ok(own.is_some() || holder.as_proxy().is_some())
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use shoreline_frontend_js::layout::Kind;
 
 use super::property::Refusal;
-use super::{Array, Attributes, Call, Code, Descriptor, Function, Key, NO_PROXIES, Object, Own, Variant};
+use super::{Array, Attributes, Call, Code, Descriptor, Function, Key, Object, Own, Variant};
 use crate::heap::{Gc, Stable, cell_type};
 use crate::{JsResult, Thrown, Value, Vm};
 
@@ -122,7 +122,6 @@ fn forwarded<T>(result: T) -> T {
 impl Vm {
     /// A proxy that is callable if it is given the `code` of [`call_proxy`].
     pub(crate) fn new_proxy(&mut self, target: Gc<Object>, handler: Gc<Object>, code: Option<Stable<Code>>) -> Value {
-        self.break_assumption(NO_PROXIES);
         let proxy: Gc<Proxy> = self.special_object(None, Kind::Proxy);
         proxy.target.set(target.into());
         proxy.handler.set(handler.into());

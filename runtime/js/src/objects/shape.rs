@@ -238,6 +238,18 @@ impl Shape {
         slot.checked_sub(self.inline_slots).map_or(Location::Inline(slot), Location::Overflow)
     }
 
+    /// The number of its properties, if they are all plain and public, and `empty` leads to it by adding them.
+    pub(super) fn plain_properties_after(&self, empty: &Shape) -> Option<u32> {
+        let (Layout::Shared(own), Layout::Shared(Shared { count: 0, .. })) = (&self.layout, &empty.layout) else {
+            return None;
+        };
+        let outline = |shape: &Shape| (shape.prototype, shape.kind, shape.inline_slots, shape.extensible);
+        let is_plain = |property: &Property| property.attributes == Attributes::PLAIN && property.key.is_public();
+        let is_alike: bool = self.kind == Kind::Object && outline(self) == outline(empty);
+        (is_alike && own.table.borrow().entries[..own.count as usize].iter().flatten().all(is_plain))
+            .then_some(own.count)
+    }
+
     pub(crate) fn is_dictionary(&self) -> bool {
         matches!(self.layout, Layout::Dictionary(_))
     }
@@ -407,6 +419,25 @@ impl Shapes {
         let id = self.add(Shape { layout: Layout::Shared(shared), trials: 0, names: None, ..self[from] });
         self[from].shared().transitions.insert((key, attributes), id);
         id
+    }
+
+    /// The shape of the objects of the shared shape `from` once they are not extensible, and their public properties have
+    /// `lost` these attributes. The second result tells whether it is new.
+    pub(super) fn restricted(&mut self, from: ShapeId, lost: Attributes) -> (ShapeId, bool) {
+        if let Some(id) = self.find_transition(from, Key::default(), lost) {
+            return (id, false);
+        }
+        let mut table = PropertyTable::default();
+        for property in self[from].properties() {
+            let lost: Attributes = if property.key.is_public() { lost } else { Attributes::NONE };
+            table.push(Property { attributes: property.attributes.with(lost, false), ..property });
+        }
+        let count: u32 = table.entries.len() as u32;
+        let layout =
+            Layout::Shared(Shared { parent: Some(from), table: Rc::new(table.into()), count, ..Shared::default() });
+        let id: ShapeId = self.add(Shape { layout, trials: 0, names: None, extensible: false, ..self[from] });
+        self[from].shared().transitions.insert((Key::default(), lost), id);
+        (id, true)
     }
 
     /// A new dictionary for `owner`, with its properties in the same slots. An old one is left without an owner.

@@ -102,6 +102,7 @@ impl Flat {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn hash(self) -> u32 {
         if self.hash.get() == 0 {
             self.hash.set(self.chars().hash());
@@ -199,6 +200,7 @@ impl<'a> Chars<'a> {
     }
 
     /// Never zero, and the same for both widths.
+    #[inline(never)]
     pub(crate) fn hash(self) -> u32 {
         let mix = |hash: u64, unit: u16| (hash ^ u64::from(unit)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mixed = match self {
@@ -210,12 +212,13 @@ impl<'a> Chars<'a> {
 
     /// # Safety
     /// `target` has room for these characters at the given width, and Latin-1 is wide enough if `wide` is not set.
+    #[inline(always)]
     unsafe fn copy_to(self, target: usize, wide: bool) {
         // SAFETY: the caller's promise.
         unsafe {
             match self {
                 Self::Latin1(bytes) if !wide => {
-                    (target as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+                    copy_bytes(bytes, std::slice::from_raw_parts_mut(target as *mut u8, bytes.len()))
                 }
                 Self::Wide(units) => (target as *mut u16).copy_from_nonoverlapping(units.as_ptr(), units.len()),
                 Self::Latin1(_) => {
@@ -223,6 +226,25 @@ impl<'a> Chars<'a> {
                 }
             }
         }
+    }
+}
+
+/// Most pieces of strings are so short that calling `memcpy` costs more than two moves that overlap.
+#[inline(always)]
+fn copy_bytes(source: &[u8], target: &mut [u8]) {
+    #[inline(always)]
+    fn ends<const N: usize>(source: &[u8], target: &mut [u8]) {
+        let last: usize = source.len() - N;
+        target[..N].copy_from_slice(&source[..N]);
+        target[last..last + N].copy_from_slice(&source[last..]);
+    }
+    match source.len() {
+        1 => target[0] = source[0],
+        2..4 => ends::<2>(source, target),
+        4..8 => ends::<4>(source, target),
+        8..16 => ends::<8>(source, target),
+        16..32 => ends::<16>(source, target),
+        _ => target.copy_from_slice(source),
     }
 }
 
@@ -299,7 +321,7 @@ impl From<&str> for Text {
 
 impl Vm {
     /// A flat string of `parts`, one after the other.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn join_chars(&mut self, parts: &[Chars]) -> Flat {
         let wide = parts.iter().any(|part| matches!(part, Chars::Wide(_)));
         let length = parts.iter().map(|part| part.len()).sum::<usize>();

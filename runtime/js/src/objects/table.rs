@@ -39,6 +39,7 @@ fn serial(field: &Cell<Value>) -> f64 {
 }
 
 /// `key` is normalised.
+#[inline(always)]
 fn hash(key: Value) -> usize {
     let bits: u64 = match key.as_string().and_then(Gc::as_flat) {
         Some(string) => string.hash().into(),
@@ -47,10 +48,9 @@ fn hash(key: Value) -> usize {
     ((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
 }
 
-fn same_key(left: Value, right: Value) -> bool {
+fn same_contents(left: Value, right: Value) -> bool {
     let flat = |key: Value| key.as_string()?.as_flat();
-    left == right
-        || flat(right).zip(flat(left)).is_some_and(|(a, b)| a.hash() == b.hash() && a.chars().equals(b.chars()))
+    flat(right).zip(flat(left)).is_some_and(|(a, b)| a.hash() == b.hash() && a.chars().equals(b.chars()))
         || right.as_bigint().zip(left.as_bigint()).is_some_and(|(a, b)| a.equals(b))
 }
 
@@ -81,21 +81,29 @@ impl Table {
         self.entries.get().map_or(&[], |entries| entries.items(3 * count(&self.used)).as_chunks().0)
     }
 
-    fn probes<'a>(&self, key: Value) -> impl Iterator<Item = &'a Cell<u32>> + use<'a> {
-        let size = 2 * count(&self.capacity);
+    /// The index, of which at least half is zero.
+    #[inline(always)]
+    fn slots<'a>(&self) -> &'a [Cell<u32>] {
+        let size: usize = 2 * count(&self.capacity);
         // SAFETY: the index was made with this size.
-        let slots = self
-            .index
+        self.index
             .get()
-            .map_or(&[][..], |index| unsafe { std::slice::from_raw_parts(index.data() as *const Cell<u32>, size) });
-        let start = hash(key);
-        (0..size).map(move |step| &slots[(start + step) & (size - 1)])
+            .map_or(&[], |index| unsafe { std::slice::from_raw_parts(index.data() as *const Cell<u32>, size) })
     }
 
+    #[inline(always)]
     fn find<'a>(&self, key: Value) -> Option<&'a Entry> {
-        let rows = self.rows();
-        let mut cluster = self.probes(key).map_while(|slot| Some(&rows[slot.get().checked_sub(1)? as usize]));
-        cluster.find(|entry| same_key(entry[0].get(), key))
+        let (rows, slots): (&[Entry], &[Cell<u32>]) = (self.rows(), self.slots());
+        let has_contents: bool = matches!(key.kind(), Some(Kind::String | Kind::BigInt));
+        let mut position: usize = hash(key);
+        loop {
+            let row: u32 = slots.get(position & slots.len().wrapping_sub(1))?.get().checked_sub(1)?;
+            let entry: &Entry = &rows[row as usize];
+            if entry[0].get() == key || has_contents && same_contents(entry[0].get(), key) {
+                return Some(entry);
+            }
+            position += 1;
+        }
     }
 
     fn append(&self, fields: [Value; 3]) {
@@ -106,7 +114,8 @@ impl Table {
         let is_free = |slot: &&Cell<u32>| {
             slot.get().checked_sub(1).is_none_or(|row| self.rows()[row as usize][0].get().is_hole())
         };
-        let free = self.probes(fields[0]).find(is_free);
+        let slots: &[Cell<u32>] = self.slots();
+        let free = (hash(fields[0])..).map(|position| &slots[position & (slots.len() - 1)]).find(is_free);
         free.expect("the index is at most half full").set(position as u32 + 1);
     }
 
@@ -149,7 +158,7 @@ impl Table {
 
 impl Vm {
     /// Gives equal numbers equal bits, and flattens strings.
-    #[inline]
+    #[inline(always)]
     fn normalize(&mut self, key: Value) -> Value {
         match (key.as_number(), key.as_string()) {
             (Some(number), _) if !key.is_int() => Value::number(number + 0.0),
@@ -158,6 +167,7 @@ impl Vm {
         }
     }
 
+    #[inline]
     pub(crate) fn table_get(&mut self, table: Gc<Table>, key: Value) -> Option<Value> {
         table.find(self.normalize(key)).map(|entry| entry[1].get())
     }

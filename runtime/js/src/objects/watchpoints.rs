@@ -16,9 +16,6 @@ pub const STANDARD_SPECIES: Assumption = 2;
 /// What the methods of regular expressions look up on `RegExp` and its prototype is the standard one.
 pub const STANDARD_REGEXPS: Assumption = 3;
 
-/// No proxy has been made, so following a chain of prototypes runs no JavaScript.
-pub const NO_PROXIES: Assumption = 4;
-
 pub(crate) struct Watchpoints {
     holds: Vec<bool>,
     epoch: u32,
@@ -26,7 +23,7 @@ pub(crate) struct Watchpoints {
 
 impl Watchpoints {
     pub(crate) fn new() -> Self {
-        Self { holds: vec![true; NO_PROXIES as usize + 1], epoch: 1 }
+        Self { holds: vec![true; STANDARD_REGEXPS as usize + 1], epoch: 1 }
     }
 
     pub(crate) fn create(&mut self) -> Assumption {

@@ -71,7 +71,7 @@ impl Vm {
         default: Option<Gc<Object>>,
     ) -> JsResult<Option<Gc<Object>>> {
         let Some(target) = new_target.as_object() else { return Ok(default) };
-        let prototype: Option<Gc<Object>> = self.get_from(target, self.names().prototype, new_target)?.as_object();
+        let prototype: Option<Gc<Object>> = self.get_keyed(new_target, self.names().prototype)?.as_object();
         // The default comes from the realm of `new_target`, which a revoked proxy no longer has.
         if prototype.is_none() && target.as_proxy().is_some_and(|proxy| proxy.target.get() == Value::NULL) {
             return Err(self.type_error("Cannot construct through a proxy that has been revoked"));

@@ -36,6 +36,7 @@ impl Value {
             Test::StringOrBigInt => matches!(self.kind(), Some(Kind::String | Kind::BigInt)),
             Test::Function => self.is_function(),
             Test::Object => self.is_object(),
+            Test::Data => self == Self::NULL || self.is_object() && !self.is_function(),
         }
     }
 }
@@ -149,7 +150,7 @@ impl Vm {
             return self.instance_of(value, target);
         }
         let Some(object) = value.as_object().filter(|_| constructor.is_function()) else { return Ok(false) };
-        let prototype = self.get(constructor, self.names().prototype)?;
+        let prototype = self.get_keyed(constructor, self.names().prototype)?;
         if !prototype.is_object() {
             let prototype = self.describe(prototype);
             return Err(
@@ -171,8 +172,15 @@ impl Vm {
         Ok(false)
     }
 
-    pub(crate) fn inherits_from(&self, object: Gc<Object>, prototype: Value) -> bool {
-        std::iter::successors(self.prototype_of(object), |&ancestor| self.prototype_of(ancestor))
-            .any(|ancestor| ancestor.value() == prototype)
+    /// Whether `prototype` is in the chain of `object`. `None` if the chain ends at a proxy, which would have to be asked.
+    #[inline]
+    pub(crate) fn inherits_from(&self, mut object: Gc<Object>, prototype: Value) -> Option<bool> {
+        while let Some(ancestor) = self.prototype_of(object) {
+            if ancestor.value() == prototype {
+                return Some(true);
+            }
+            object = ancestor;
+        }
+        (self.shape(object.shape()).kind != Kind::Proxy).then_some(false)
     }
 }

@@ -177,7 +177,7 @@ impl Vm {
                 self.own_property(holder, self.names().constructor).and_then(|own| own.value.as_function());
             if let Some(constructor) = constructor
                 && let Some(prototype) = self.own_property(constructor.object(), self.names().prototype)
-                && self.inherits_from(object, prototype.value)
+                && self.inherits_from(object, prototype.value) == Some(true)
                 && let name = self.function_name(constructor.object())
                 && !name.is_empty()
             {

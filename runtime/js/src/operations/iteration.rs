@@ -239,6 +239,16 @@ impl Vm {
         self.exhaust(state, visit)
     }
 
+    /// An array of the values of `source`. It is `source` itself if nothing could tell that from a copy.
+    pub(crate) fn list_to_spread(&mut self, source: Value) -> JsResult {
+        let state: IterationState = self.open_iteration(source)?;
+        if state[1].is_int() && self.fast_array(source).is_some() {
+            return Ok(source);
+        }
+        let list = self.new_array(&[]);
+        self.exhaust(state, |vm, value| vm.push(list, value)).map(|()| list.into())
+    }
+
     /// As [`Self::iterate`], when the source's `Symbol.iterator` has been read already.
     pub(crate) fn iterate_with(
         &mut self,

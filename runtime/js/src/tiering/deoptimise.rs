@@ -27,7 +27,7 @@ pub(super) struct Lessons {
     /// The first compilation that knew that its handlers are used.
     catches_from: Option<u64>,
     /// The loops whose code has once been discarded only because the loop ended.
-    finished_loops: FxHashSet<Pc>,
+    pub finished_loops: FxHashSet<Pc>,
 }
 
 /// An interpreter frame, ready to go on at `pc`, or to handle what the instruction there has thrown.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shoreline_frontend_js::feedback::{Access, Assumption, Bits, FunctionId, PropertyCase, ShapeId as ShapeNumber};
 use shoreline_frontend_js::layout::Kind;
-use shoreline_frontend_js::snapshot::{Construction, Heap, Known, KnownKind, Profile};
+use shoreline_frontend_js::snapshot::{Construction, Heap, History, Known, KnownKind, Profile};
 
 use super::native::value;
 use crate::heap::Gc;
@@ -17,7 +17,8 @@ pub(super) struct LiveHeap<'v>(pub &'v mut Vm);
 impl Heap for LiveHeap<'_> {
     fn profile(&mut self, function: FunctionId) -> Option<Arc<Profile>> {
         let code = self.0.code(function);
-        let history = code.script()?.tier.lessons.borrow().history.clone();
+        let mut history: History = code.script()?.tier.lessons.borrow().history.clone();
+        history.many_closures |= code.closures.get() > 1;
         Some(Arc::new(Profile { feedback: self.0.feedback_of(function), history, code: code.address() as u64 }))
     }
 
@@ -27,7 +28,13 @@ impl Heap for LiveHeap<'_> {
 
     fn known(&mut self, cell: Bits) -> Option<Known> {
         let (vm, cell) = (&mut *self.0, value(cell));
-        let kind = if let Some(function) = cell.as_function() {
+        let kind = if let Some((target, this, arguments)) = vm.simple_binding(cell) {
+            KnownKind::Bound {
+                target: target.bits(),
+                this: this.bits(),
+                arguments: arguments.map(Value::bits).collect(),
+            }
+        } else if let Some(function) = cell.as_function() {
             match &function.code().body {
                 Body::Script(_) => {
                     KnownKind::Closure { function: function.code().id, scope: function.scope.get().bits() }
@@ -51,6 +58,10 @@ impl Heap for LiveHeap<'_> {
         vm.tiering.pin(cell);
         vm.tiering.pin_shape(shape);
         Some(Known { shape: shape.0, prototype: prototype.bits(), kind })
+    }
+
+    fn character(&mut self, cell: Bits) -> Option<u16> {
+        value(cell).as_string().filter(|string| string.len() == 1)?.as_flat()?.chars().get(0)
     }
 
     fn variable(&mut self, scope: Bits, index: u32) -> Option<Bits> {

@@ -12,6 +12,7 @@ use shoreline_ir_core::layout::value::EXCEPTION;
 use smallvec::SmallVec;
 
 use super::native::{self, ExitState, encode, through_exit_frame};
+use super::shortcuts;
 use crate::heap::Gc;
 use crate::objects::{Code, Function, JsString, Key, ShapeId};
 use crate::operations::{elementary, power, remainder};
@@ -85,6 +86,16 @@ fn address(helper: Helper) -> usize {
         Helper::Random => random as *const () as usize,
         Helper::Add => through_exit_frame!(add),
         Helper::StringsEqual => strings_equal as *const () as usize,
+        Helper::OrderStrings => shortcuts::order_strings as *const () as usize,
+        Helper::StillHas => through_exit_frame!(shortcuts::still_has),
+        Helper::HasOwn => through_exit_frame!(shortcuts::has_own),
+        Helper::EnumerateKeys => through_exit_frame!(shortcuts::enumerate_keys),
+        Helper::Step => through_exit_frame!(shortcuts::step),
+        Helper::ReserveSlot => shortcuts::reserve_slot as *const () as usize,
+        Helper::Push => through_exit_frame!(shortcuts::push),
+        Helper::Unpack => shortcuts::unpack as *const () as usize,
+        Helper::LookUp => shortcuts::look_up as *const () as usize,
+        Helper::Insert => through_exit_frame!(shortcuts::insert),
         Helper::Inherits => inherits as *const () as usize,
         Helper::CodeUnit => code_unit as *const () as usize,
         Helper::Arguments => arguments as *const () as usize,
@@ -126,7 +137,7 @@ impl Vm {
 
     /// In the stress mode, every few calls return into a deoptimisation.
     #[inline(always)]
-    fn finish_call(&mut self, result: JsResult) -> u64 {
+    pub(super) fn finish_call(&mut self, result: JsResult) -> u64 {
         if self.tiering.tiers.as_ref().is_some_and(|tiers| tiers.stress) && self.next_stress_turn().is_multiple_of(5) {
             native::redirect_returns(self, 2, |_| true);
         }
@@ -215,7 +226,10 @@ extern "C" fn random(vm: &mut Vm) -> f64 {
 }
 
 extern "C" fn add(vm: &mut Vm, left: Value, right: Value) -> u64 {
-    let result = vm.binary(BinaryOp::Add, left, right);
+    let result: JsResult = match left.as_string().zip(right.as_string()) {
+        Some((left, right)) => vm.concatenate(left, right),
+        None => vm.binary(BinaryOp::Add, left, right),
+    };
     vm.finish_call(result)
 }
 
@@ -224,7 +238,7 @@ extern "C" fn strings_equal(vm: &mut Vm, left: Value, right: Value) -> u32 {
 }
 
 extern "C" fn inherits(vm: &mut Vm, value: Value, prototype: Value) -> u32 {
-    value.as_object().is_some_and(|object| vm.inherits_from(object, prototype)).into()
+    value.as_object().map_or(0, |object| vm.inherits_from(object, prototype).map_or(2, u32::from))
 }
 
 extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {

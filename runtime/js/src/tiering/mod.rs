@@ -13,6 +13,7 @@ mod heap;
 mod helpers;
 mod native;
 mod profile;
+mod shortcuts;
 
 use std::cell::{Cell, RefCell};
 use std::ops::{ControlFlow, Range};
@@ -127,6 +128,14 @@ impl Tiering {
         let first = if tiers.has_mid_tier { tiers.threshold / 5 } else { tiers.threshold };
         i32::try_from(u64::from(first.max(1)) << discards.saturating_sub(PATIENT_DISCARDS).min(31)).unwrap_or(i32::MAX)
     }
+
+    /// The iterations that pay for code that starts at a loop. Such code costs as much as the whole function, so a large
+    /// one waits longer for each loop that it has finished, or a row of loops would take quadratic time to compile.
+    fn loop_budget(&self, script: &Script) -> i32 {
+        let size: usize = usize::from(script.template.registers) / 64 + script.template.code.len() / 4096;
+        let factor: usize = if size == 0 { 1 } else { 1 + size * script.tier.lessons.borrow().finished_loops.len() };
+        self.budget(script.tier.discards.get()).saturating_mul(factor.min(1 << 20) as i32)
+    }
 }
 
 /// What a function keeps about its compiled code.
@@ -213,7 +222,7 @@ pub(crate) fn enter_loop(vm: &mut Vm, frame: &Frame, pc: Pc) -> ControlFlow<JsRe
     let find = || state.loops.borrow().iter().find(|(header, _)| *header == pc).map(|(_, code)| code.address());
     if find().is_none() {
         state.overdraft.set(state.overdraft.get().saturating_add(1));
-        if !vm.is_hot(frame.script) || state.overdraft.get() <= vm.tiering.budget(state.discards.get()) {
+        if !vm.is_hot(frame.script) || state.overdraft.get() <= vm.tiering.loop_budget(frame.script) {
             return next;
         }
         state.overdraft.set(0);

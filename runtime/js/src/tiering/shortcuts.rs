@@ -1,0 +1,69 @@
+//! The helpers that spare compiled code the general form of a common instruction or builtin.
+//! [`Helper`](shoreline_frontend_js::optimise::Helper) describes each.
+
+use shoreline_frontend_js::feedback::Location;
+use shoreline_frontend_js::layout::context::MAX_ARGUMENTS;
+use shoreline_frontend_js::layout::function::DIRECT_ARGUMENTS;
+
+use crate::heap::Gc;
+use crate::objects::{Array, JsString, Object, Table};
+use crate::{JsResult, Value, Vm};
+
+pub(super) extern "C" fn order_strings(vm: &mut Vm, left: Gc<JsString>, right: Gc<JsString>) -> i32 {
+    let (left, right) = (vm.flatten(left), vm.flatten(right));
+    left.chars().compare(right.chars()) as i32
+}
+
+pub(super) extern "C" fn still_has(vm: &mut Vm, object: Value, key: Value) -> u64 {
+    let result: JsResult = vm.still_has(object, key).map(Value::from);
+    vm.finish_call(result)
+}
+
+pub(super) extern "C" fn has_own(vm: &mut Vm, object: Value, key: Value) -> u64 {
+    let result: JsResult = vm.has_own_property(object, key).map(Value::from);
+    vm.finish_call(result)
+}
+
+pub(super) extern "C" fn enumerate_keys(vm: &mut Vm, value: Value) -> u64 {
+    let result: JsResult = vm.enumerate_keys(value).map(Value::from);
+    vm.finish_call(result)
+}
+
+pub(super) extern "C" fn step(vm: &mut Vm, iterator: Value, next: Value) -> u64 {
+    let mut state: [Value; 2] = [iterator, next];
+    let result: JsResult = vm.step_iteration(&mut state).map(|value| value.unwrap_or(Value::HOLE));
+    vm.context.linkage.new_target = state[1];
+    vm.finish_call(result)
+}
+
+pub(super) extern "C" fn reserve_slot(vm: &mut Vm, object: Gc<Object>, index: u32) {
+    vm.reserve_slot(object, Location::Overflow(index));
+}
+
+pub(super) extern "C" fn push(vm: &mut Vm, array: Gc<Array>, value: Value) -> u64 {
+    let result: JsResult = vm.push(array, value).map(|()| array.len().into());
+    vm.finish_call(result)
+}
+
+pub(super) extern "C" fn unpack(vm: &mut Vm, list: Value) -> i32 {
+    let Some(list) = list.as_dense().filter(|list| list.len() <= MAX_ARGUMENTS) else { return -1 };
+    let arguments: &mut [Value] = &mut vm.context.linkage.arguments;
+    arguments[..DIRECT_ARGUMENTS].fill(Value::UNDEFINED);
+    for (argument, value) in arguments.iter_mut().zip(list.values()) {
+        if value.is_hole() {
+            return -1;
+        }
+        *argument = value;
+    }
+    list.len() as i32
+}
+
+pub(super) extern "C" fn look_up(vm: &mut Vm, table: Gc<Table>, key: Value) -> Value {
+    vm.table_get(table, key).unwrap_or(Value::HOLE)
+}
+
+pub(super) extern "C" fn insert(vm: &mut Vm, table: Gc<Table>, key: Value, value: Value) -> u64 {
+    let result: JsResult =
+        vm.table_set(table, key, Some(value).filter(|value| !value.is_hole())).map(|()| table.into());
+    vm.finish_call(result)
+}
