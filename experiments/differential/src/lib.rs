@@ -12,7 +12,7 @@ mod shrink;
 mod trace;
 
 pub use generators::Family;
-pub use reference::Reference;
+pub use reference::{Reference, node};
 pub use setting::Setting;
 pub use shrink::shrink;
 pub use trace::Trace;

@@ -1,7 +1,7 @@
 //! Expands the grammar into a program.
 
 use super::grammar::{self, Production};
-use super::protocols;
+use super::{library, protocols};
 use crate::random::Random;
 
 /// The classes, helpers and state that every program starts with.
@@ -149,7 +149,7 @@ impl Generator {
                 Some('A') => self.expand(ARGUMENTS, 0),
                 Some('W') if self.kind.yields && (!self.kind.awaits || self.random.percent(50)) => self.text += "yield",
                 Some('W') => self.text += "await",
-                Some('y' | 'a' | '!') => {}
+                Some('y' | 'a' | 'n' | '!') => {}
                 Some('I') if self.width > 0 && self.random.percent(30) => self.variable(),
                 Some('S') if self.width > 0 && self.random.percent(30) => {
                     for _ in 0..self.random.pick(&[1, 2, 40]) {
@@ -173,9 +173,10 @@ impl Generator {
 
     fn symbol(&mut self, symbol: char, depth: usize) {
         let (leaves, basic) = grammar::productions(symbol);
-        let all: &[Production] = &[basic, protocols::productions(symbol)].concat();
+        let all: &[Production] = &[basic, protocols::productions(symbol), library::productions(symbol)].concat();
         let Kind { yields, awaits, is_dynamic } = self.kind;
-        let offers: [(&str, bool); 4] = [("@y", yields), ("@a", awaits), ("@W", yields || awaits), ("@!", is_dynamic)];
+        let offers: [(&str, bool); 5] =
+            [("@y", yields), ("@a", awaits), ("@n", !awaits), ("@W", yields || awaits), ("@!", is_dynamic)];
         let is_allowed = |&(index, (_, text)): &(usize, &Production)| {
             let is_dropped = self.dropped[(index + 31 * symbol as usize) % self.dropped.len()];
             let nests_too_deep = text.contains("@R") && self.counters.len() >= self.loop_limit;

@@ -4,6 +4,7 @@
 
 mod generator;
 mod grammar;
+mod library;
 mod protocols;
 mod shrink;
 mod trial;

@@ -57,7 +57,7 @@ function* relay(inner) { return yield* inner; }
 function* endless(k) { for (;;) { tick(); k = k - ((yield k) ?? 1) & 1023; } }
 async function drain(values, most) { for await (const v of values) { note(v); if (!(most-- > 0)) break; } }
 function note(v) { observe(v, 1); }
-var big, re, day, source;
+var big, re, day, source, table, members, view, tied;
 var a, b, x, o, p, r, t, s, h, G = 1, sink = null;
 let H = 2.5;
 var K = 3;
@@ -65,6 +65,7 @@ function reset() {
   a = 3; b = 17; x = 1.25; o = new P(1, 2); p = new A(4, 5); s = 'shoreline'; h = twice;
   r = [1, 2, 3, 4, 5, 6, 7, 8]; t = new Int32Array(8);
   big = 9007199254740993n; re = /(l)(i)?|o/g; day = new Date(1e12); source = endless(1);
+  table = new Map([[1, 2]]); members = new Set([3, 0.5]); view = new DataView(new ArrayBuffer(24)); tied = sum.bind(o, 5);
 }
 // Looking at a value can set off a change, which can throw.
 function observe(v, depth) { try { mix(v, depth); } catch (e) { stir(7); } }

@@ -5,8 +5,9 @@
 //! and `source` a generator that goes on for ever. `@A` is a list of arguments for one of the generated functions:
 //! the generator `steps`, the asynchronous `later`, the asynchronous generator `flow`, and `dynamic`.
 //!
-//! Some productions need a kind of function around them: `@y` a generator, `@a` an asynchronous one, `@W` either, and
-//! `@!` a sloppy one in which any name may be anything. `@W` is `yield` or `await`; the others are nothing.
+//! Some productions need a kind of function around them: `@y` a generator, `@a` an asynchronous one, `@W` either,
+//! `@n` one that is not asynchronous, and `@!` a sloppy one in which any name may be anything. `@W` is `yield` or `await`;
+//! the others are nothing.
 
 use super::grammar::Production;
 
@@ -129,7 +130,9 @@ const STATEMENTS: &[Production] = &[
     (4, "try @B finally {\n@W @I;\n}"),
     (8, "try {\n@W @I;\n@S\n} catch (e) {\nmix(e, 1);\n@W j;\n}"),
     (6, "@yu = yield* range(@X);"),
-    (3, "@yyield* w;"),
+    // What an `async` generator does when it is thrown into here changed in ES2025, so engines differ.
+    (3, "@y@nyield* w;"),
+    (2, "@y@ayield* relay(w);"),
     (8, "@aj = await Promise.resolve(@I);"),
     (4, "@aif (@C) await Promise.reject(@I);"),
     (4, "@ai = await { then(settle) { tick(); settle(n); } };"),

@@ -9,6 +9,7 @@ mod on_wasmi;
 #[cfg(feature = "wasmtime")]
 mod on_wasmtime;
 
+pub use self::on_node::node;
 use anyhow::Result;
 use shoreline::{Trap, Value};
 

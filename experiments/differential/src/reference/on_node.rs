@@ -43,7 +43,7 @@ thread_local! {
 }
 
 fn start() -> Result<(ChildStdin, BufReader<ChildStdout>)> {
-    let mut command = Command::new("node");
+    let mut command: Command = node();
     command.args(["--liftoff-only", "--eval", include_str!("on_node.js")]).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.spawn().context("cannot start `node`")?;
     child.stdin.take().zip(child.stdout.take().map(BufReader::new)).context("no pipes")
@@ -140,4 +140,9 @@ fn outcome<T>(answer: Answer, read: impl FnOnce(Vec<String>) -> Result<T>) -> Re
             None => bail!("Node throws \"{message}\", which stands for no trap"),
         },
     })
+}
+
+/// The Node that `SHORELINE_NODE` names, or else the one on the `PATH`.
+pub fn node() -> Command {
+    Command::new(std::env::var_os("SHORELINE_NODE").unwrap_or("node".into()))
 }

@@ -75,7 +75,7 @@ impl Runner {
 
     /// It ignores the trial, and its own optimisers are off: they are not what is being tested.
     pub fn node(time_limit: Duration) -> Runner {
-        let mut command = Command::new("node");
+        let mut command: Command = shoreline_differential::node();
         command.args(["--max-opt=0", "--eval", include_str!("reference.js")]);
         command.arg((time_limit / NODE_TIME_DIVISOR).as_millis().max(1).to_string());
         Runner { command, process: None, time_limit }
