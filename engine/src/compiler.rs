@@ -3,6 +3,8 @@
 use shoreline_backend_x64::{self as backend, Backend};
 use shoreline_ir_core::{Bytecode, CompiledCode, Meter, MiddleEnd, Scheduled, VerifyError};
 
+use crate::executed::Counts;
+
 /// A middle end and the backend, whose arenas one thread reuses for function after function.
 pub(crate) struct Compiler {
     middle_end: Box<dyn MiddleEnd>,
@@ -23,5 +25,18 @@ impl Compiler {
     ) -> Result<CompiledCode, VerifyError> {
         self.middle_end.compile(function, meter, &mut self.scheduled)?;
         self.backend.compile(&self.scheduled, &function.unit, target, meter)
+    }
+
+    /// Gives code that adds to `counts`, if there are any. The meter sees the compilation without that.
+    pub fn compile_counting(
+        &mut self,
+        function: &Bytecode,
+        target: &backend::Options,
+        counts: Option<&Counts>,
+        meter: &mut Meter,
+    ) -> Result<CompiledCode, VerifyError> {
+        let plain: CompiledCode = self.compile(function, target, meter)?;
+        let Some(counts) = counts else { return Ok(plain) };
+        self.backend.compile(&counts.instrument(&self.scheduled), &function.unit, target, &mut Meter::default())
     }
 }

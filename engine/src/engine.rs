@@ -41,12 +41,7 @@ pub(crate) struct Worker {
 impl Engine {
     pub fn new(pipeline: Pipeline, options: Options) -> Result<Engine, Error> {
         let (features, inline_allocation) = (options.processor.resolve()?, pipeline.switches.inline_allocation);
-        let target = backend::Options {
-            features,
-            allocator: pipeline.switches.allocator,
-            count_checks: false,
-            inline_allocation,
-        };
+        let target = backend::Options { features, allocator: pipeline.switches.allocator, inline_allocation };
         let recipe: Recipe = pipeline.recipe()?;
         let pool = if options.threads == 1 || options.meter.step_limit.is_some() {
             None

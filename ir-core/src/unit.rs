@@ -39,6 +39,9 @@ pub struct Unit {
     pub result: Type,
     /// Linear memory never has fewer bytes than this, so an access below it cannot trap.
     pub minimum_memory: u64,
+    /// It reads floats from a buffer, which may hold any NaN. Arithmetic passes such a one on, and only the usual ones
+    /// can be tagged, so its `TagFloat64`s replace every NaN. Those that cancel against a check cost nothing.
+    pub has_any_nan: bool,
     pub switch_tables: Vec<SwitchTable>,
     /// Vector constants and shuffle masks. Folding adds to it.
     pub vectors: Pool,

@@ -132,8 +132,8 @@ impl Flow {
         let BlockFlow { frequency, is_cold, is_doomed, header, .. } = self.blocks[block];
         let terminator = function.code.operator(function.terminator(block));
         let unlikely: Option<usize> = match (terminator.opcode == Opcode::Branch).then(|| terminator.likelihood()) {
-            Some(Likelihood::Unlikely) => Some(0),
-            Some(Likelihood::Likely) => Some(1),
+            Some(Likelihood::Unlikely | Likelihood::UnlikelyCheck) => Some(0),
+            Some(Likelihood::Likely | Likelihood::LikelyCheck) => Some(1),
             Some(Likelihood::Unknown) | None => (terminator.opcode == Opcode::Catch).then_some(1),
         };
         let successors = function.successors(block);

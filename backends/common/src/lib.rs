@@ -28,8 +28,6 @@ pub use target::{FixedOperand, Instruction, Role, Target};
 pub struct Options<Features> {
     pub features: Features,
     pub allocator: switches::Allocator,
-    /// Add one to the context's counter at every check that may deoptimise.
-    pub count_checks: bool,
     /// Bump the cursor in line, and call the runtime only when it runs out.
     pub inline_allocation: bool,
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use shoreline_backend_x64 as backend;
 use shoreline_frontend_js::optimise::Translation;
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::{CompiledCode, Phase, VerifyError};
 
 use crate::dump::{self, FunctionDump};
+use crate::executed::Counts;
 use crate::statistics::Tally;
 use crate::{DumpFormat, Engine, Error, FunctionStatistics, Statistics};
 
@@ -72,18 +72,17 @@ impl Engine {
     pub(super) fn compile_snapshot(
         &self,
         snapshot: &Snapshot,
-        count_checks: bool,
+        counts: Option<&Counts>,
         account: &mut Account,
     ) -> Result<(CompiledCode, Translation), VerifyError> {
         let (started, mut meter, switches) = (Instant::now(), self.meter(), &self.pipeline().switches);
-        let target = backend::Options { count_checks, ..*self.target() };
         // The limit on rewrites is for the whole run.
         meter.steps = account.tally.steps();
         let (code, translation, operations) = self.with_worker(|worker| {
             let builder = &mut worker.builder;
             let (translation, function) =
                 meter.phase(Phase::Translate, |_| (snapshot.translate(switches, builder), builder.finish()));
-            let code = worker.compiler.compile(function, &target, &mut meter)?;
+            let code = worker.compiler.compile_counting(function, self.target(), counts, &mut meter)?;
             Ok::<_, VerifyError>((code, translation, function.code.len()))
         })?;
         account.time += started.elapsed();
@@ -107,7 +106,7 @@ impl Engine {
     pub fn replay(&self, recording: &Recording) -> Result<Statistics, Error> {
         let mut account = Account::default();
         for snapshot in &recording.0 {
-            self.compile_snapshot(snapshot, false, &mut account)
+            self.compile_snapshot(snapshot, None, &mut account)
                 .map_err(|error| Error::Verifier(fault(snapshot, error)))?;
         }
         Ok(account.statistics(self))

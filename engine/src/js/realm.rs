@@ -15,7 +15,8 @@ use shoreline_runtime_js::{self as runtime, Role, Tier, Tiers, Vm};
 
 use super::compile::{Account, fault};
 use super::{Profile, Recording, Script, ScriptOptions};
-use crate::{Engine, Error, Statistics, Trap};
+use crate::executed::Counts;
+use crate::{Engine, Error, Executed, Statistics, Trap};
 
 /// A global scope with its heap.
 ///
@@ -40,6 +41,8 @@ pub struct ScriptStatistics {
     pub invalidations: u64,
     /// Needs [`ScriptOptions::count_checks`].
     pub checks_executed: Option<u64>,
+    /// The same by kind.
+    pub executed: Option<Executed>,
     pub collections: u64,
     pub compile_time: Duration,
     pub code_bytes: usize,
@@ -49,7 +52,7 @@ pub struct ScriptStatistics {
 struct Log {
     account: Account,
     recording: Option<Recording>,
-    count_checks: bool,
+    counts: Option<Counts>,
 }
 
 /// The engines as the runtime sees them.
@@ -63,7 +66,7 @@ impl runtime::Compiler for Compilers {
     fn compile(&mut self, tier: Tier, snapshot: Snapshot) -> Result<(CompiledCode, Translation), String> {
         let engine = self.mid.as_ref().filter(|_| tier == Tier::Mid).unwrap_or(&self.top);
         let log = &mut *self.log.borrow_mut();
-        let compiled = engine.compile_snapshot(&snapshot, log.count_checks, &mut log.account);
+        let compiled = engine.compile_snapshot(&snapshot, log.counts.as_ref(), &mut log.account);
         let compiled = compiled.map_err(|error| fault(&snapshot, error));
         if let Some(recording) = &mut log.recording {
             recording.0.push(Arc::new(snapshot));
@@ -83,8 +86,8 @@ impl Realm {
     pub fn new(engine: &Engine, options: ScriptOptions) -> Result<Realm, Error> {
         let ScriptOptions { machine, mid_tier, interpret_only, threshold, stress, trace, count_checks, record } =
             options;
-        let log =
-            Rc::new(RefCell::new(Log { recording: record.then(Recording::default), count_checks, ..Log::default() }));
+        let counts: Option<Counts> = count_checks.then(Counts::default);
+        let log = Rc::new(RefCell::new(Log { recording: record.then(Recording::default), counts, ..Log::default() }));
         let mut vm = Vm::new(machine)?;
         if !interpret_only {
             let has_mid_tier = mid_tier.is_some();
@@ -150,12 +153,14 @@ impl Realm {
 
     pub fn statistics(&self) -> ScriptStatistics {
         let (log, tiering) = (self.log.borrow(), self.vm.tiering_statistics());
+        let executed: Option<Executed> = log.counts.as_ref().map(Counts::read);
         ScriptStatistics {
             compilations: tiering.compilations,
             loop_entries: tiering.loop_compilations,
             deoptimisations: tiering.deoptimisations,
             invalidations: tiering.invalidations,
-            checks_executed: log.count_checks.then_some(tiering.checks_executed),
+            checks_executed: executed.map(|executed| executed.checks()),
+            executed,
             collections: self.vm.heap_statistics().collections,
             compile_time: log.account.time,
             code_bytes: log.account.code_bytes,

@@ -14,6 +14,7 @@ use shoreline_ir_core::{Meter, Phase, VerifyError};
 use super::link::{self, Object};
 use crate::dump::{self, FunctionDump};
 use crate::engine::Worker;
+use crate::executed::Counts;
 use crate::statistics::Tally;
 use crate::{DumpFormat, Engine, Error, FunctionStatistics, Module};
 
@@ -63,14 +64,25 @@ impl Engine {
     pub fn compile(&self, source: &[u8]) -> Result<Module, Error> {
         let (start, mut meter) = (Instant::now(), self.meter());
         let binary = meter.phase(Phase::Parse, |_| frontend::to_binary(source))?;
-        self.compile_metered(&binary, start, meter)
+        self.compile_metered(&binary, start, None, meter)
+    }
+
+    /// As [`Engine::compile`], to slower code that counts its checks for [`Module::executed`].
+    pub fn compile_counting_checks(&self, source: &[u8]) -> Result<Module, Error> {
+        self.compile_metered(&frontend::to_binary(source)?, Instant::now(), Some(Arc::default()), self.meter())
     }
 
     pub(super) fn compile_binary(&self, binary: &[u8]) -> Result<Module, Error> {
-        self.compile_metered(binary, Instant::now(), self.meter())
+        self.compile_metered(binary, Instant::now(), None, self.meter())
     }
 
-    fn compile_metered(&self, binary: &[u8], start: Instant, mut meter: Meter) -> Result<Module, Error> {
+    fn compile_metered(
+        &self,
+        binary: &[u8],
+        start: Instant,
+        counts: Option<Arc<Counts>>,
+        mut meter: Meter,
+    ) -> Result<Module, Error> {
         let (module, pending) = meter.phase(Phase::Parse, |_| frontend::parse(binary))?;
         let mut tally = Tally::default();
         let inliner = self.plan_inlining(&module, &mut meter, &mut tally);
@@ -84,7 +96,7 @@ impl Engine {
             {
                 queue.first_failure.store(0, Relaxed);
             }
-            self.compile_share(worker, meter, &module, &inliner, &queue)
+            self.compile_share(worker, meter, &module, &inliner, &queue, counts.as_deref())
         });
         drop(inliner);
         let data = data.into_inner().expect("the first thread read it")?;
@@ -110,7 +122,7 @@ impl Engine {
         tally.take_meter(meter);
         let counted = self.options().meter.count;
         let statistics = tally.finish(self, start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());
-        Ok(Module { executable: Arc::new(executable), statistics })
+        Ok(Module { executable: Arc::new(executable), statistics, counts })
     }
 
     fn plan_inlining(&self, module: &ParsedModule, meter: &mut Meter, tally: &mut Tally) -> Inliner {
@@ -138,6 +150,7 @@ impl Engine {
         module: &ParsedModule,
         inliner: &Inliner,
         queue: &Queue,
+        counts: Option<&Counts>,
     ) -> Share {
         let mut share = Share::default();
         share.tally.take_function(&mut meter, None);
@@ -145,7 +158,7 @@ impl Engine {
             let translated = meter.phase(Phase::Translate, |_| worker.translator.translate(module, index, inliner));
             let compiled = translated.map_err(Error::from).and_then(|function| {
                 self.recipe().accept(index, function)?;
-                let code = worker.compiler.compile(function, self.target(), &mut meter);
+                let code = worker.compiler.compile_counting(function, self.target(), counts, &mut meter);
                 Ok((code.map_err(|error| compiler_bug(index, error))?, function.code.len()))
             });
             match compiled {

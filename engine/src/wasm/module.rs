@@ -4,18 +4,26 @@ use std::sync::Arc;
 
 use shoreline_runtime_wasm::Executable;
 
-use crate::{ExternType, Statistics};
+use crate::executed::Counts;
+use crate::{Executed, ExternType, Statistics};
 
 /// Machine code for a module, ready to be instantiated in any number of stores on any thread. Clones share the code.
 #[derive(Clone, Debug)]
 pub struct Module {
     pub(super) executable: Arc<Executable>,
     pub(super) statistics: Statistics,
+    pub(super) counts: Option<Arc<Counts>>,
 }
 
 impl Module {
     pub fn statistics(&self) -> &Statistics {
         &self.statistics
+    }
+
+    /// What its instances have executed, if it is from [`crate::Engine::compile_counting_checks`]. Instances that run
+    /// on several threads at once may lose counts.
+    pub fn executed(&self) -> Option<Executed> {
+        self.counts.as_deref().map(Counts::read)
     }
 
     /// The machine code. It is position independent, and the same whatever the number of threads.

@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shoreline_runtime_wasm as runtime;
 
+use crate::executed::Counts;
 use crate::{Error, FuncType, HostFunction, Instance, Module, Trap, Value, Wasi};
 
 /// Instances that may import from each other. Dropping the store frees them all.
@@ -14,6 +16,8 @@ use crate::{Error, FuncType, HostFunction, Instance, Module, Trap, Value, Wasi};
 pub struct Store {
     runtime: runtime::Store,
     stopwatch: Rc<RefCell<Stopwatch>>,
+    /// What the code of its instances adds to.
+    counts: Vec<Arc<Counts>>,
 }
 
 /// A call of `bench.start` or `bench.end`, with which a benchmark marks the part worth measuring.
@@ -50,7 +54,7 @@ impl Default for Store {
 impl Store {
     /// A store in which only `bench.start` and `bench.end` can be imported.
     pub fn new() -> Store {
-        let mut store = Store { runtime: runtime::Store::default(), stopwatch: Rc::default() };
+        let mut store = Store { runtime: runtime::Store::default(), stopwatch: Rc::default(), counts: Vec::new() };
         for (name, event) in [("start", BenchEvent::Start), ("end", BenchEvent::End)] {
             let stopwatch = Rc::clone(&store.stopwatch);
             store.define(HostFunction::new("bench", name, FuncType::new(&[], &[]), move |_, _| {
@@ -105,6 +109,7 @@ impl Store {
 
     /// Links the module, fills its tables and memory, and runs its start function.
     pub fn instantiate(&mut self, module: &Module) -> Result<Instance, Error> {
+        self.counts.extend(module.counts.clone());
         Ok(self.runtime.instantiate(&module.executable)?)
     }
 

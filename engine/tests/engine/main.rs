@@ -5,6 +5,7 @@ mod dumps;
 mod embedding;
 mod errors;
 mod exceptions;
+mod executed;
 mod gc;
 mod javascript;
 mod manual;

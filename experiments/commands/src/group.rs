@@ -74,7 +74,7 @@ impl Group {
         let wasm = program.language == Language::Wasm;
         match pipeline.kind {
             PipelineKind::Shoreline if pipeline.threads > 1 => matches!(self, CompileTime | Memory | Size | Run),
-            PipelineKind::Shoreline => !(wasm && self == Checks),
+            PipelineKind::Shoreline => true,
             PipelineKind::Interpreter => !wasm && matches!(self, Run | RunCache),
             PipelineKind::Cranelift => wasm && !matches!(self, Counters | Functions | Checks),
             PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft => wasm && matches!(self, CompileTime | Run),

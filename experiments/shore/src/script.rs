@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use shoreline::js::{Profile, Realm, Recording, ScriptOptions};
-use shoreline::{Engine, Error, Pipeline, Trap};
+use shoreline::{Engine, Error, Executed, Pipeline, Trap};
 
 use crate::arguments::{Command, Compile, Compiler, Dump, Measuring, Run, Scripting, Stress};
 use crate::stats::{interpreted_functions, milliseconds, steady_state};
@@ -110,7 +110,7 @@ fn run(command: &Run) -> Result<ExitCode> {
         ("steady_state", steady_state(&profile)),
         ("interpreted_functions", interpreted_functions(&profile)),
     ];
-    fields.extend(counts.checks_executed.map(|checks| ("checks_executed", checks.into())));
+    fields.extend(counts.executed.iter().flat_map(Executed::named).map(|(name, count)| (name, count.into())));
     measuring.write(&engine, &realm.compile_statistics(), &fields)?;
     Ok(crate::exit_code(status?))
 }

@@ -8,7 +8,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use shoreline::{Engine, Error, ExternType, HeapType, Instance, Module, RefType, Store, Trap, Value, ValueType, Wasi};
+use shoreline::{
+    Engine, Error, Executed, ExternType, HeapType, Instance, Module, RefType, Store, Trap, Value, ValueType, Wasi,
+};
 
 use crate::arguments::{Compile, Dump, Run};
 use crate::stats::milliseconds;
@@ -29,20 +31,26 @@ pub fn dump(command: &Dump, engine: &Engine) -> Result<ExitCode> {
 }
 
 pub fn run(command: &Run, engine: &Engine, file: &Path) -> Result<ExitCode> {
-    let module = engine.compile(&fs::read(file)?)?;
+    let source: Vec<u8> = fs::read(file)?;
+    let plain: Module = engine.compile(&source)?;
+    let counting: Option<Module> =
+        command.measuring.counters.then(|| engine.compile_counting_checks(&source)).transpose()?;
+    drop(source);
+    let module: &Module = counting.as_ref().unwrap_or(&plain);
     let call = match &command.invoke {
-        Some(name) => Some((name.as_str(), arguments(&module, name, &command.program[1..])?)),
+        Some(name) => Some((name.as_str(), arguments(module, name, &command.program[1..])?)),
         None => None,
     };
     let mut store = Store::new();
     store.define_wasi(wasi(command))?;
 
     let started = Instant::now();
-    let outcome = store.instantiate(&module).and_then(|instance| execute(&mut store, &module, instance, call));
+    let outcome = store.instantiate(module).and_then(|instance| execute(&mut store, module, instance, call));
     let run_time = store.bench_time().unwrap_or_else(|| started.elapsed());
     if matches!(outcome, Ok(_) | Err(Error::Trap(_))) {
-        let more = [("run_ms", milliseconds(run_time)), ("collections", store.collections().into())];
-        command.measuring.write(engine, module.statistics(), &more)?;
+        let mut more = vec![("run_ms", milliseconds(run_time)), ("collections", store.collections().into())];
+        more.extend(module.executed().iter().flat_map(Executed::named).map(|(name, count)| (name, count.into())));
+        command.measuring.write(engine, plain.statistics(), &more)?;
     }
     match outcome {
         Ok(results) => results.iter().try_for_each(|result| writeln!(io::stdout(), "{result}"))?,

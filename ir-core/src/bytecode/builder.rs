@@ -40,6 +40,7 @@ impl Builder {
         function.unit.parameters.extend_from_slice(parameters);
         function.unit.result = result;
         function.unit.minimum_memory = minimum_memory;
+        function.unit.has_any_nan = false;
         function.unit.switch_tables.clear();
         function.unit.vectors.clear();
         function.unit.types.clear();
@@ -72,6 +73,11 @@ impl Builder {
         self.liveness.analyse(&mut self.function, &self.events);
         self.loops.finish(&mut self.function, &self.events, limit.inputs)?;
         limit.allows(&self.function, &self.events).then_some(&self.function)
+    }
+
+    /// Sets [`crate::Unit::has_any_nan`].
+    pub fn allow_any_nan(&mut self) {
+        self.function.unit.has_any_nan = true;
     }
 
     /// The function so far.

@@ -13,8 +13,6 @@ pub const CONTEXT_STACK_LIMIT: u32 = 0;
 pub const CONTEXT_HELPERS: u32 = 8;
 /// WebAssembly: the address of linear memory, which never moves.
 pub const CONTEXT_MEMORY_BASE: u32 = 16;
-/// JavaScript: how many checks were executed, if the code was compiled to count them.
-pub const CONTEXT_CHECKS_EXECUTED: u32 = 24;
 /// WebAssembly: the address of the routine that a `Throw` calls, with the exception as its argument.
 pub const CONTEXT_THROW: u32 = 24;
 pub const CONTEXT_HEADER_BYTES: u32 = 32;

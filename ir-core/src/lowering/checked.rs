@@ -3,7 +3,7 @@
 use super::Exit;
 use crate::Opcode::{self, *};
 use crate::layout::value;
-use crate::rules::shorthand::Build;
+use crate::rules::shorthand::{Build, Match};
 use crate::{Assembler, Likelihood, Type};
 
 pub fn tagging<A: Assembler>(asm: &mut A, opcode: Opcode, a: A::Value) -> A::Value {
@@ -22,6 +22,11 @@ pub fn tagging<A: Assembler>(asm: &mut A, opcode: Opcode, a: A::Value) -> A::Val
         }
         TagInt32 => asm.apply_immediate(Or, bits, value::INT32_TAG),
         TagBoolean => asm.apply_immediate(Or, bits, value::FALSE),
+        TagFloat64 if asm.unit().has_any_nan && asm.opcode(a) != ConvertS => {
+            let (is_no_nan, usual) = (asm.apply(FLe, a, a), asm.constant(Type::I64, f64::NAN.to_bits()));
+            let safe: A::Value = asm.select(is_no_nan, bits, usual);
+            asm.apply_immediate(Add, safe, value::DOUBLE_OFFSET)
+        }
         TagFloat64 => asm.apply_immediate(Add, bits, value::DOUBLE_OFFSET),
         _ => unreachable!("{opcode:?} is not about tags"),
     };

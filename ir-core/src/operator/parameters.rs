@@ -62,15 +62,23 @@ impl TrapCode {
     }
 }
 
-/// The checks of references. Lowering changes their conditions, and leaves their trap codes.
+/// What a check guards against. Lowering changes its condition, and leaves its trap code or reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CheckKind {
     /// On an `IsNull`.
     Null,
-    /// On an `IsType`.
+    /// On an `IsType`; or on the tag, shape or identity of a JavaScript value.
     Type,
-    /// On a comparison with a `LoadLength`.
+    /// On a comparison with an array's length.
     Range,
+    /// `CheckedAdd`, `CheckedSub` and `CheckedMul`.
+    Overflow,
+    Other,
+}
+
+impl CheckKind {
+    pub const ALL: [CheckKind; 5] =
+        [CheckKind::Null, CheckKind::Type, CheckKind::Range, CheckKind::Overflow, CheckKind::Other];
 }
 
 impl fmt::Display for TrapCode {
@@ -106,10 +114,20 @@ pub enum Likelihood {
     Unknown,
     Likely,
     Unlikely,
+    /// As `Likely` and `Unlikely`, for a test before a loop that stands for checks in it, and is counted as one.
+    LikelyCheck,
+    UnlikelyCheck,
 }
 
 impl Likelihood {
-    pub const ALL: [Likelihood; 3] = [Likelihood::Unknown, Likelihood::Likely, Likelihood::Unlikely];
+    pub const ALL: [Likelihood; 5] = {
+        use Likelihood::*;
+        [Unknown, Likely, Unlikely, LikelyCheck, UnlikelyCheck]
+    };
+
+    pub const fn is_check(self) -> bool {
+        matches!(self, Likelihood::LikelyCheck | Likelihood::UnlikelyCheck)
+    }
 
     /// The likelihood of the other way.
     #[inline]
@@ -118,6 +136,8 @@ impl Likelihood {
             Likelihood::Unknown => Likelihood::Unknown,
             Likelihood::Likely => Likelihood::Unlikely,
             Likelihood::Unlikely => Likelihood::Likely,
+            Likelihood::LikelyCheck => Likelihood::UnlikelyCheck,
+            Likelihood::UnlikelyCheck => Likelihood::LikelyCheck,
         }
     }
 }

@@ -337,7 +337,8 @@ operators! {
         /// True of pointers, and of the hole.
         IsCell [Tagged] COMPARES;
         TagInt32 [I32];
-        /// The number in either representation. A NaN must be one that arithmetic produces.
+        /// The number in either representation. A NaN must be one that arithmetic produces, but for
+        /// [`crate::Unit::has_any_nan`].
         TagFloat64 [F64];
         /// From 0 or 1.
         TagBoolean [I32];

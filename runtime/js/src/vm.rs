@@ -63,9 +63,8 @@ pub(crate) struct Context {
     stack_limit: usize,
     /// The address of the table of helpers.
     helpers: usize,
-    /// Only WebAssembly has a linear memory.
-    memory_base: usize,
-    checks_executed: u64,
+    /// The rest of the header is WebAssembly's.
+    unused: [usize; 2],
     pub(crate) cursors: Cursors,
     pub(crate) exception: Exception,
     pub(crate) characters: Characters,
@@ -76,7 +75,6 @@ const _: () = {
     assert!(offset_of!(Vm, context) == 0);
     assert!(offset_of!(Context, stack_limit) == layout::CONTEXT_STACK_LIMIT as usize);
     assert!(offset_of!(Context, helpers) == layout::CONTEXT_HELPERS as usize);
-    assert!(offset_of!(Context, checks_executed) == layout::CONTEXT_CHECKS_EXECUTED as usize);
     assert!(offset_of!(Context, cursors) == layout::context_allocation_cursor(16) as usize);
     assert!(offset_of!(Context, exception) == context::EXCEPTION as usize);
     assert!(offset_of!(Context, characters) == context::CHARACTERS as usize);
@@ -86,10 +84,6 @@ impl Context {
     #[inline(always)]
     pub(crate) fn stack_limit(&self) -> usize {
         self.stack_limit
-    }
-
-    pub(crate) fn checks_executed(&self) -> u64 {
-        self.checks_executed
     }
 
     pub(crate) fn trace(&self, tracer: &mut Tracer) {
@@ -121,8 +115,7 @@ impl Vm {
             context: Context {
                 stack_limit: shoreline_runtime_code::stack::limit(),
                 helpers: tiering::helper_table(),
-                memory_base: 0,
-                checks_executed: 0,
+                unused: [0; 2],
                 cursors: Cursors::default(),
                 exception: Exception::default(),
                 characters: Characters::new(),

@@ -8,8 +8,7 @@ use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location};
 use shoreline_ir_core::layout::allocation::GRANULE;
 use shoreline_ir_core::layout::reference::OBJECT_DESCRIPTOR;
 use shoreline_ir_core::layout::{
-    ALLOCATE_HELPER, CONTEXT_CHECKS_EXECUTED, CURSOR_BYTES, DEOPTIMISE_HELPER, MAX_INLINE_ALLOCATION,
-    context_allocation_cursor,
+    ALLOCATE_HELPER, CURSOR_BYTES, DEOPTIMISE_HELPER, MAX_INLINE_ALLOCATION, context_allocation_cursor,
 };
 use shoreline_ir_core::{BlockId, Convention, Value, Width};
 
@@ -50,9 +49,6 @@ impl Emitter<'_> {
         let (inst, exit) = (&self.lir.insts[position], self.stub(Stub::Exit(position)));
         if inst.op == Op::Deopt {
             return self.asm.jump(exit);
-        }
-        if self.options.count_checks {
-            self.asm.alu_imm(Alu::Add, Width::U64, Rm::at(CONTEXT, CONTEXT_CHECKS_EXECUTED as i32), 1);
         }
         match inst.op {
             Op::Checked(alu) => {

@@ -104,7 +104,7 @@ impl Program {
         allocator: Allocator,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        let options = Options { features, allocator, count_checks: true, inline_allocation: true };
+        let options = Options { features, allocator, inline_allocation: true };
         backend.compile(&self.function, &self.unit, &options, meter)
     }
 }

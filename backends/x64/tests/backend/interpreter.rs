@@ -16,7 +16,7 @@ pub fn address(op: Operator, inputs: &[u64]) -> usize {
 
 pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Outcome {
     let code = &function.code;
-    let mut outcome = Outcome { result: 0, memory: vec![0; MEMORY_BYTES], exit: None, checks: 0, caught: 0 };
+    let mut outcome = Outcome { result: 0, memory: vec![0; MEMORY_BYTES], exit: None, caught: 0 };
     let mut values = vec![0; code.len()];
     let (mut block, mut previous, mut field) = (BlockId(0), BlockId::NONE, 0);
     loop {
@@ -61,7 +61,6 @@ pub fn interpret(Program { unit, function }: &Program, arguments: &[u64]) -> Out
                         CheckedMul => left.checked_mul(right),
                         _ => (left == 0).then_some(0),
                     };
-                    outcome.checks += 1;
                     match exact {
                         Some(exact) => result = exact as u64,
                         None => {

@@ -21,7 +21,6 @@ pub struct Outcome {
     pub memory: Vec<u8>,
     /// The reason and the frame state of a deoptimisation.
     pub exit: Option<(u32, Vec<u64>)>,
-    pub checks: u64,
     /// How many calls threw.
     pub caught: u64,
 }
@@ -31,7 +30,7 @@ struct Context<'a> {
     stack_limit: usize,
     helpers: *const usize,
     memory_base: *mut u8,
-    checks: u64,
+    unused: u64,
     cursor: *mut u128,
     limit: *mut u128,
     memory: [u8; MEMORY_BYTES],
@@ -138,7 +137,7 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
         stack_limit,
         helpers: helpers.as_ptr(),
         memory_base: null,
-        checks: 0,
+        unused: 0,
         cursor: null.cast(),
         limit: null.cast(),
         memory: [0; MEMORY_BYTES],
@@ -177,11 +176,5 @@ pub fn run(unit: &Unit, code: &CompiledCode, arguments: &[u64], stack_limit: usi
             i,
         )
     };
-    Outcome {
-        result,
-        memory: context.memory.to_vec(),
-        exit: context.exit.take(),
-        checks: context.checks,
-        caught: context.caught,
-    }
+    Outcome { result, memory: context.memory.to_vec(), exit: context.exit.take(), caught: context.caught }
 }

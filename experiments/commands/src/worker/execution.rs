@@ -103,7 +103,8 @@ fn profile_rows(profile: &Profile, run_time: f64) -> Vec<Sample> {
 
 pub fn checks(subject: &mut dyn Subject) -> Result<Vec<Sample>, Failure> {
     let tiering = subject.run(Rc::new(|_| {}), Extra::Checks)?;
-    Ok(tiering.iter().map(|tiering| row(metric::CHECKS_EXECUTED, phase::RUN, tiering.checks as f64)).collect())
+    let counts = tiering.iter().flat_map(|tiering| tiering.checks.named());
+    Ok(counts.map(|(metric, count)| row(metric, phase::RUN, count as f64)).collect())
 }
 
 pub fn events(subject: &mut dyn Subject, request: &Request, set: EventSet) -> Result<Vec<Sample>, Failure> {

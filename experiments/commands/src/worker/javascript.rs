@@ -4,7 +4,7 @@
 //! every pipeline compiles the same functions with the same feedback.
 
 use shoreline::js::{Profile, Realm, Recording, ScriptOptions};
-use shoreline::{Engine, Error, Pipeline, Trap};
+use shoreline::{Engine, Error, Executed, Pipeline, Trap};
 use shoreline_corpus::sha256;
 use shoreline_report::format::{PipelineKind, RecordingInfo, Status};
 
@@ -25,7 +25,7 @@ pub struct JavaScript<'a> {
 /// The instruments that cover only the part of a run that counts.
 struct Steady {
     is_sampled: bool,
-    checks_before: u64,
+    checks_before: Executed,
 }
 
 impl Steady {
@@ -45,8 +45,8 @@ impl Steady {
     }
 }
 
-fn checks(realm: &Realm) -> u64 {
-    realm.statistics().checks_executed.unwrap_or_default()
+fn checks(realm: &Realm) -> Executed {
+    realm.statistics().executed.unwrap_or_default()
 }
 
 impl<'a> JavaScript<'a> {
@@ -84,7 +84,7 @@ impl<'a> JavaScript<'a> {
         let surroundings = Surroundings::new(program)?;
         let mut realm = Realm::new(engine, surroundings.for_scripts(options)?.count_checks(extra == Extra::Checks))?;
         let (main, libraries) = program.files.split_last().expect("a program has a file");
-        let mut steady = Steady { is_sampled: extra == Extra::Profile, checks_before: 0 };
+        let mut steady = Steady { is_sampled: extra == Extra::Profile, checks_before: Executed::default() };
         // The sampler is set up off the clock, and then forgets the pause at the mark.
         steady.restart(&mut realm)?;
         on_mark(Mark::Enter);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use shoreline::js::Profile;
-use shoreline::{Engine, FunctionStatistics, Observer, Options, PhaseStatistics, Statistics};
+use shoreline::{Engine, Executed, FunctionStatistics, Observer, Options, PhaseStatistics, Statistics};
 
 use crate::probes::window::Mark;
 use crate::protocol::{Failure, Request};
@@ -37,17 +37,18 @@ impl From<&Statistics> for Compilation {
     }
 }
 
-/// What tiering did in a run of JavaScript.
+/// What tiering did in a run of JavaScript. A module has only the checks.
+#[derive(Default)]
 pub struct Tiering {
     pub compilations: u64,
     pub deoptimisations: u64,
     /// In the part of the run that counts; zero unless they were asked for.
-    pub checks: u64,
+    pub checks: Executed,
     /// Of the part of the run that counts; without samples unless it was asked for.
     pub profile: Profile,
 }
 
-/// What a run of JavaScript finds out besides its marks.
+/// What a run finds out besides its marks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extra {
     Nothing,

@@ -38,8 +38,13 @@ impl Subject for Wasm<'_> {
         Ok(self.module.insert(self.engine.compile(&self.bytes)?).statistics().into())
     }
 
-    fn run(&mut self, on_mark: OnMark, _: Extra) -> Result<Option<Tiering>, Failure> {
-        let module = self.module.take().map_or_else(|| self.engine.compile(&self.bytes), Ok)?;
+    fn run(&mut self, on_mark: OnMark, extra: Extra) -> Result<Option<Tiering>, Failure> {
+        let module: Module = match extra {
+            Extra::Checks => self.engine.compile_counting_checks(&self.bytes)?,
+            Extra::Nothing | Extra::Profile => {
+                self.module.take().map_or_else(|| self.engine.compile(&self.bytes), Ok)?
+            }
+        };
         let surroundings = Surroundings::new(&self.request.program)?;
         let mut store = Store::new();
         store.define_wasi(surroundings.wasi()?)?;
@@ -49,6 +54,6 @@ impl Subject for Wasm<'_> {
         on_mark(Mark::Enter);
         let status = store.run(instance);
         on_mark(Mark::Leave);
-        surroundings.check(status?).map(|()| None)
+        surroundings.check(status?).map(|()| module.executed().map(|checks| Tiering { checks, ..Tiering::default() }))
     }
 }

@@ -118,3 +118,19 @@ fn the_embedded_programs_with_simd_confirm_their_checksums() {
     let rows = lab.rows("out");
     assert!(["video", "network"].iter().all(|&name| rows.iter().any(|row| row.program == name)));
 }
+
+#[test]
+fn a_module_has_its_executed_checks_by_kind() {
+    let program = r#"(module (type $a (array i8)) (memory (export "memory") 1) (global $at (mut i32) (i32.const 1))
+        (func (export "_start")
+          (global.set $at (array.get_u $a (array.new_default $a (i32.const 20)) (global.get $at)))))"#;
+    let lab = Lab::with_programs("metrics = \"checks\"", &[]);
+    lab.write("one.wat", program);
+    lab.measure().exits(0);
+    let rows = lab.rows("out");
+    for pipeline in ["son", "cfg"] {
+        let counts = ["checks", "range_checks", "null_checks", "array_accesses"]
+            .map(|kind| values(&rows, pipeline, &format!("{kind}_executed"), "run"));
+        assert_eq!(counts, [[1.0], [1.0], [0.0], [1.0]], "{pipeline}");
+    }
+}

@@ -69,6 +69,12 @@ metrics! {
     COMPILATIONS = "compilations", "compilations", Count, Counted, Never;
     DEOPTIMISATIONS = "deoptimisations", "deoptimisations", Count, Counted, Never;
     CHECKS_EXECUTED = "checks_executed", "checks executed", Count, Counted, Never;
+    NULL_CHECKS_EXECUTED = "null_checks_executed", "null checks executed", Count, Counted, Never;
+    TYPE_CHECKS_EXECUTED = "type_checks_executed", "type checks executed", Count, Counted, Never;
+    RANGE_CHECKS_EXECUTED = "range_checks_executed", "range checks executed", Count, Counted, Never;
+    OVERFLOW_CHECKS_EXECUTED = "overflow_checks_executed", "overflow checks executed", Count, Counted, Never;
+    OTHER_CHECKS_EXECUTED = "other_checks_executed", "other checks executed", Count, Counted, Never;
+    ARRAY_ACCESSES_EXECUTED = "array_accesses_executed", "array accesses executed", Count, Counted, Never;
 
     CODE_BYTES = "code_bytes", "code size", Bytes, Emitted, Sum;
     SPILLS = "spills", "spills", Count, Emitted, Sum;

@@ -1,6 +1,6 @@
 //! What compiled code and the runtime agree on: helpers, reasons to deoptimise, and the meaning of frame states.
 
-use shoreline_ir_core::layout;
+use shoreline_ir_core::{CheckKind, layout};
 
 use crate::bytecode::{Pc, Reg};
 use crate::feedback::{Assumption, Bits, FunctionId, ShapeId};
@@ -107,7 +107,7 @@ listed! {
         /// An operand of another type, an overflow, or a result that is no integer.
         Type,
         Shape,
-        /// An index out of bounds, or a hole.
+        /// An index out of bounds.
         Bounds,
         /// Another callee.
         Target,
@@ -123,6 +123,20 @@ listed! {
         Promote,
         /// The stress mode's turn came. The code is not at fault.
         Stress,
+        /// An array has no element at an index within its bounds.
+        Hole,
+    }
+}
+
+impl Reason {
+    /// What a guard with this reason checks.
+    pub fn check_kind(self) -> CheckKind {
+        use Reason::*;
+        match self {
+            Type | Shape | Target | Closure | LoopEntry => CheckKind::Type,
+            Bounds => CheckKind::Range,
+            Unreached | Arguments | Throw | Promote | Stress | Hole => CheckKind::Other,
+        }
     }
 }
 

@@ -125,7 +125,7 @@ impl Translator<'_> {
                     let undefined = self.undefined();
                     return self.op(Opcode::Select, Type::Tagged, &[is_hole, undefined, element]);
                 }
-                self.require(is_hole, false, Reason::Bounds);
+                self.require(is_hole, false, Reason::Hole);
                 element
             }
             ElementKind::String => {
@@ -155,15 +155,8 @@ impl Translator<'_> {
             Element::Float64 => raw,
             _ => return self.tag_int(raw),
         };
-        // A buffer may hold any NaN, but only the usual one can be boxed.
-        let is_nan = self.compare(Opcode::FNe, Type::F64, double, double);
-        let pure = if self.failures() == 0 {
-            self.require(is_nan, false, Reason::Type);
-            double
-        } else {
-            self.choose(Type::F64, is_nan, Likelihood::Unlikely, |this| this.double(f64::NAN), |_| double)
-        };
-        self.tag_double(pure)
+        self.builder.allow_any_nan();
+        self.tag_double(double)
     }
 
     /// The code unit at an index in bounds.

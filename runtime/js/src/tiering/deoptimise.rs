@@ -260,7 +260,7 @@ impl Vm {
             Some(Reason::Closure) => script.tier.lessons.borrow_mut().history.many_closures = true,
             Some(Reason::LoopEntry) => script.tier.lessons.borrow_mut().history.entries_vary = true,
             Some(Reason::Arguments) => script.tier.lessons.borrow_mut().history.needs_arguments = true,
-            Some(Reason::Unreached | Reason::Type | Reason::Shape | Reason::Bounds | Reason::Target) => {
+            Some(Reason::Unreached | Reason::Type | Reason::Shape | Reason::Bounds | Reason::Hole | Reason::Target) => {
                 // Code that is older than the last failure here could not have known better.
                 let mut lessons = script.tier.lessons.borrow_mut();
                 if lessons.known_from.get(&innermost.pc).is_none_or(|&first| code.serial >= first) {

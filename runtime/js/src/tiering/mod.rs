@@ -80,7 +80,6 @@ pub struct TieringStatistics {
     pub deoptimisations: u64,
     /// How much code was discarded because an assumption broke.
     pub invalidations: u64,
-    pub checks_executed: u64,
 }
 
 /// Tiering's part of the machine: what it keeps about compiled code.
@@ -163,7 +162,7 @@ impl Vm {
     }
 
     pub fn tiering_statistics(&self) -> TieringStatistics {
-        TieringStatistics { checks_executed: self.context.checks_executed(), ..self.tiering.statistics }
+        self.tiering.statistics
     }
 
     /// Where all the code that has been compiled lies.
