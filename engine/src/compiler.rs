@@ -23,6 +23,7 @@ impl Compiler {
         target: &backend::Options,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
+        meter.begin_function(function);
         self.middle_end.compile(function, meter, &mut self.scheduled)?;
         self.backend.compile(&self.scheduled, &function.unit, target, meter)
     }

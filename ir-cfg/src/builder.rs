@@ -50,6 +50,7 @@ impl Builder {
         if !asm.is_reachable() {
             return self.headers.push(BlockId::NONE);
         }
+        asm.originate(body.start);
         let header: BlockId = asm.begin_loop::<S>(LoopSource::Bytecode(id));
         for &variable in function.assigned(id).iter().filter(|&&variable| function.is_live_at_loop(id, variable)) {
             variables::carry_around_loop(asm, variable.0);
@@ -64,6 +65,7 @@ impl Builder {
         let (op, inputs): (Operator, &[Value]) = (function.code.operator(value), function.code.inputs(value));
         match op.opcode {
             Opcode::Label => {
+                asm.originate(value);
                 asm.goto::<S>(Label::of(op.label()).into());
                 asm.tables.variables.binding = Some(op.label());
                 asm.bind::<S>(Label::of(op.label()));
@@ -72,6 +74,7 @@ impl Builder {
             Opcode::Loop => self.begin_loop::<S>(asm, op.loop_id()),
             Opcode::EndLoop => {
                 if let Some(header) = self.headers.pop().filter(|&header| header != BlockId::NONE) {
+                    asm.originate(value);
                     asm.end_loop::<S>(header);
                 }
             }
@@ -81,10 +84,10 @@ impl Builder {
             Opcode::Const | Opcode::Param | Opcode::Context => {
                 return asm.leaf(op, function.code.constant(value).unwrap_or(0));
             }
-            Opcode::Jump => asm.visit(asm.output.next_id(), |asm| asm.goto::<S>(Label::of(op.label()).into())),
-            Opcode::JumpIf => asm.visit(asm.output.next_id(), |asm| jump_if::<S>(asm, op, self.values[inputs[0]])),
-            Opcode::JumpIfThrown => asm.visit(asm.output.next_id(), |asm| jump_if_thrown::<S>(asm, op)),
-            Opcode::Switch => asm.visit(asm.output.next_id(), |asm| {
+            Opcode::Jump => asm.visit_source(value, |asm| asm.goto::<S>(Label::of(op.label()).into())),
+            Opcode::JumpIf => asm.visit_source(value, |asm| jump_if::<S>(asm, op, self.values[inputs[0]])),
+            Opcode::JumpIfThrown => asm.visit_source(value, |asm| jump_if_thrown::<S>(asm, op)),
+            Opcode::Switch => asm.visit_source(value, |asm| {
                 let labels: &[bytecode::Label] = &function.switch_labels[op.switch_table()];
                 asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
             }),
@@ -99,7 +102,7 @@ impl Builder {
                     self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
                     &self.inputs
                 };
-                return asm.visit(asm.output.next_id(), |asm| S::reduce::<S>(asm, op, inputs));
+                return asm.visit_source(value, |asm| S::reduce::<S>(asm, op, inputs));
             }
         }
         OpId::NONE

@@ -64,7 +64,9 @@ impl HandOver {
 
     #[inline]
     fn write_operation(&mut self, graph: &Graph, id: OpId, meter: &mut Meter, out: &mut Scheduled) {
-        meter.visit(|| id.offset());
+        if meter.is_watching_visits() {
+            watch_visit(graph, id, meter, out);
+        }
         let (op, inputs): (Operator, &[OpId]) = (graph.operator(id), graph.inputs(id));
         self.values[id] = match *inputs {
             [] => out.code.push(op, &[]),
@@ -116,6 +118,14 @@ impl HandOver {
     }
 }
 
+#[cold]
+fn watch_visit(graph: &Graph, id: OpId, meter: &mut Meter, out: &mut Scheduled) {
+    meter.visit(|| id.offset());
+    if meter.keeps_origins() {
+        out.origins.begin(out.code.len(), graph.origins.of(id));
+    }
+}
+
 /// Makes `graph` the same function as `scheduled`. Operations and blocks keep their numbers.
 pub fn take_over(scheduled: &Scheduled, meter: &mut Meter, graph: &mut Graph) {
     graph.clear();
@@ -156,5 +166,8 @@ pub fn take_over(scheduled: &Scheduled, meter: &mut Meter, graph: &mut Graph) {
                 graph.complete_loop_phi(phi, OpId(scheduled.code.inputs(Value(phi.0))[1].0));
             }
         }
+    }
+    if meter.keeps_origins() {
+        scheduled.code.values().for_each(|value| graph.origins.set(OpId(value.0), scheduled.origins.of(value)));
     }
 }

@@ -1,6 +1,6 @@
 //! `CompiledCode`: what the backend gives the runtime. Offsets count from the start of the function.
 
-use crate::{Field, TrapCode, Type};
+use crate::{BlockId, Field, TrapCode, Type, Value};
 
 /// One function's machine code, and the tables that running it needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +20,21 @@ pub struct CompiledCode {
     pub frame: Option<FrameLayout>,
     /// In ascending order of offset. One for each call with a `Catch`.
     pub landings: Vec<Landing>,
+    /// What the instructions from each offset on are for, in order. Empty unless the meter keeps origins.
+    pub purposes: Vec<(u32, Purpose)>,
+}
+
+/// What some machine instructions are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// An operation of `Scheduled`, with those that selection folded into it.
+    Operation(Value),
+    /// The register allocator's copies.
+    Copies,
+    /// None: a block starts here.
+    Block(BlockId),
+    /// The function as a whole, as its prologue and its shared traps are.
+    Function,
 }
 
 /// What an unwinder must know of a WebAssembly function's frame. It is the same at every call and `Throw`.

@@ -15,6 +15,7 @@ mod meter;
 mod middle_end;
 pub mod motion;
 mod operator;
+mod origin;
 pub mod passes;
 pub mod range;
 pub mod references;
@@ -42,6 +43,7 @@ pub use operator::{
     AliasClass, AliasSet, CallFlags, CheckKind, Constant, Effects, Field, Format, Input, JsOperation, Level,
     Likelihood, NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,
 };
+pub use origin::{Origin, Origins, Position, PositionId, SourceMap};
 pub use passes::{PassEntry, PassInfo};
 pub use rules::{Assembler, Inputs, Reduction, Rewriter, Rule, View};
 pub use scheduled::{BlockId, Scheduled, VerifyError, check_inputs};

@@ -1,6 +1,6 @@
 //! A picture of either IR after a phase, from which the dumps are drawn.
 
-use crate::{Opcode, Operator, Phase, Scheduled};
+use crate::{Opcode, Operator, Origin, Phase, Scheduled};
 
 /// What an edge carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,7 @@ pub struct SnapshotNode {
     pub block: Option<u32>,
     /// Whether it is on the sea's control chain.
     pub is_control: bool,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +74,7 @@ impl Scheduled {
                         .collect(),
                     block: Some(block.0),
                     is_control: false,
+                    origin: self.origins.of(value),
                 }
             }));
         }

@@ -80,8 +80,8 @@ impl Builder {
                 _ => self.operation(editor, op, function.code.inputs(value)),
             };
             self.nodes.push(node);
-            if editor.meter.options().count {
-                (first_new..editor.graph.len()).for_each(|new| editor.visit(NodeId::new(new)));
+            if editor.meter.is_watching_visits() {
+                editor.translated(value, first_new);
             }
         }
         editor.graph.source_nodes = editor.graph.len();

@@ -3,7 +3,7 @@
 
 use shoreline_ir_core::{
     AliasClass, AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode,
-    Operator, Reduction, Rewriter, Rule, Switches, Type, Unit, View, rules,
+    Operator, Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
 };
 use smallvec::SmallVec;
 
@@ -50,9 +50,30 @@ pub struct Editor<'a, S> {
 }
 
 impl<S: Storage> Editor<'_, S> {
+    /// Counts a visit. The nodes that are made next have the origin of `node`.
     #[inline]
     pub fn visit(&mut self, node: NodeId) {
+        if self.meter.is_watching_visits() {
+            self.watch_visit(node);
+        }
+    }
+
+    #[cold]
+    fn watch_visit(&mut self, node: NodeId) {
         self.meter.visit(|| self.graph.address(node));
+        if self.meter.keeps_origins() {
+            let (next, origins) = (self.graph.len(), &mut self.graph.origins);
+            origins.begin(next, origins.of(node));
+        }
+    }
+
+    /// Visits the nodes from number `first` on, which the builder has just made of `value`.
+    #[cold]
+    pub(crate) fn translated(&mut self, value: Value, first: usize) {
+        if self.meter.keeps_origins() {
+            self.graph.origins.begin(first, self.meter.origin(value));
+        }
+        (first..self.graph.len()).for_each(|new| self.visit(NodeId::new(new)));
     }
 
     #[inline]
@@ -218,6 +239,10 @@ impl<S: Storage> Editor<'_, S> {
     /// Gives each user of `node` the replacement for the kind of its edge, queues it, and kills `node`.
     /// Whatever is left with a [`DEAD`] input dies too, up to the next merge.
     pub fn replace_by_kind(&mut self, node: NodeId, value: NodeId, effect: NodeId, control: NodeId) {
+        if self.meter.keeps_origins() {
+            let next: usize = self.graph.len();
+            self.graph.origins.replace(node, value.max(effect).max(control), next);
+        }
         self.redirect(node, value, effect, control);
         while let Some(dead) = self.state.unreachable.pop() {
             if !self.graph.is_dead(dead) {

@@ -159,6 +159,7 @@ impl<S: Storage> Run<'_, S> {
     ) -> Outcome {
         let Workspace { graph, state, shared, .. } = &mut *self.workspace;
         let (function, switches): (&Bytecode, &Switches) = (self.function, self.switches);
+        let first_new: usize = graph.len();
         self.meter.phase(phase, |meter| {
             let mut editor: Editor<'_, S> = Editor {
                 graph,
@@ -174,6 +175,9 @@ impl<S: Storage> Run<'_, S> {
             work(&mut editor, shared);
             editor.meter.side_tables(editor.state.numbers.bytes());
         });
+        if self.meter.keeps_origins() {
+            graph.complete_origins(first_new);
+        }
         self.meter.inspect(
             || graph.census(switches.visit_order),
             |_| graph.snapshot(shown),

@@ -73,9 +73,10 @@ impl<T: Target> Backend<T> {
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
         let Backend { target, flow, lir, linear_scan, regalloc2, allocation, layout } = self;
-        meter.phase(Phase::Select, |_| {
+        meter.phase(Phase::Select, |meter| {
             flow.analyse(scheduled);
             lir.reset(scheduled);
+            lir.selected_for = meter.keeps_origins().then(Vec::new);
             lir.shares_states = options.allocator == switches::Allocator::LinearScan;
             target.select(Function { scheduled, unit, flow }, options.features, lir);
         });

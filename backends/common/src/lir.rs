@@ -239,6 +239,8 @@ pub struct Lir<T: Target> {
     /// The words at the bottom of the frame in which calls pass arguments.
     pub outgoing_words: u32,
     pub notes: T::Notes,
+    /// If the meter keeps origins: the operation that each instruction was selected for.
+    pub selected_for: Option<Vec<Value>>,
 }
 
 impl<T: Target> Default for Lir<T> {
@@ -256,6 +258,7 @@ impl<T: Target> Default for Lir<T> {
             has_vectors: false,
             outgoing_words: 0,
             notes: T::Notes::default(),
+            selected_for: None,
         }
     }
 }

@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 pub use control::{Label, Labels, Target};
 pub use reducer::{Emit, LoopSource, Reducer};
 use shoreline_ir_core::{
-    BlockId, Bytecode, ConstantTable, Counter, Likelihood, Meter, Opcode, Operator, Reduction, Rewriter, Rule,
-    Switches, Type, Unit, View, hash_operation,
+    BlockId, Bytecode, ConstantTable, Counter, Likelihood, Meter, Opcode, Operator, Origin, Reduction, Rewriter, Rule,
+    Switches, Type, Unit, Value, View, hash_operation,
 };
 
 use crate::copier::Copier;
@@ -58,6 +58,9 @@ impl Assembler<'_> {
 
     /// Charges the phase for the input graph and for its tables.
     pub fn finish<S: Reducer>(&mut self) {
+        if self.meter.keeps_origins() {
+            self.output.complete_origins(self.input, &self.workspace.copier.mapping);
+        }
         if self.meter.options().count {
             let Workspace { labels, copier, leaves, .. } = &*self.workspace;
             self.meter.side_tables(self.input.bytes() + labels.bytes() + copier.bytes() + leaves.bytes());
@@ -96,14 +99,59 @@ impl Assembler<'_> {
         self.pass.downcast_mut().expect("a reducer that asks for its pass is in no other's stack")
     }
 
-    /// Counts a visit to the operation at `id`, in which `work` happens.
+    /// Counts a visit to the operation at `id`, in which `work` happens. What it emits has the origin of that operation.
     #[inline]
     pub fn visit<T>(&mut self, id: OpId, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.meter.visit(|| id.offset());
+        if self.meter.is_watching_visits() {
+            self.begin_visit(id, self.input.origins.of(id));
+        }
+        self.finish_visit(work)
+    }
+
+    /// As [`Assembler::visit`], for an operation of the `Bytecode`.
+    #[inline]
+    pub(crate) fn visit_source<T>(&mut self, value: Value, work: impl FnOnce(&mut Self) -> T) -> T {
+        if self.meter.is_watching_visits() {
+            self.begin_visit(self.output.next_id(), self.meter.origin(value));
+        }
+        self.finish_visit(work)
+    }
+
+    #[inline(always)]
+    fn finish_visit<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.is_changed = false;
         let result: T = work(self);
-        self.meter.count(Counter::Changes, usize::from(self.is_changed));
+        if self.meter.is_watching_visits() {
+            self.end_visit();
+        }
         result
+    }
+
+    #[cold]
+    fn begin_visit(&mut self, id: OpId, origin: Origin) {
+        self.meter.visit(|| id.offset());
+        self.inherit(origin);
+    }
+
+    #[cold]
+    fn end_visit(&mut self) {
+        self.meter.count(Counter::Changes, usize::from(self.is_changed));
+        self.inherit(Origin::NONE);
+    }
+
+    /// What is emitted next comes from an operation of the `Bytecode` that counts as no visit.
+    #[inline]
+    pub(crate) fn originate(&mut self, value: Value) {
+        if self.meter.keeps_origins() {
+            self.inherit(self.meter.origin(value));
+        }
+    }
+
+    #[cold]
+    fn inherit(&mut self, origin: Origin) {
+        if self.meter.keeps_origins() {
+            self.output.origins.begin(self.output.len(), origin);
+        }
     }
 
     /// Emits an operation that is not a leaf or a phi, and has no successors.

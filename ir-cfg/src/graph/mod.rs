@@ -5,12 +5,13 @@
 //! available everywhere.
 
 mod blocks;
+mod origins;
 mod text;
 mod verify;
 
 use blocks::Block;
 use shoreline_ir_core::{
-    BlockId, Effects, Id, Level, Opcode, OpcodeSet, Operator, Packed, Table, Type, View, index_type,
+    BlockId, Effects, Id, Level, Opcode, OpcodeSet, Operator, Origins, Packed, Table, Type, View, index_type,
 };
 
 index_type!(
@@ -73,6 +74,7 @@ pub struct Graph {
     leaves: Vec<OpId>,
     loop_count: usize,
     opcodes: OpcodeSet,
+    pub origins: Origins<OpId>,
 }
 
 impl Graph {
@@ -82,6 +84,7 @@ impl Graph {
         self.blocks.clear();
         self.edges.clear();
         self.leaves.clear();
+        self.origins.clear();
         (self.loop_count, self.opcodes) = (0, OpcodeSet::default());
     }
 

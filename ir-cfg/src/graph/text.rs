@@ -44,6 +44,7 @@ impl Graph {
                         .collect(),
                     block: Some(block.0),
                     is_control: false,
+                    origin: self.origins.of(id),
                 }
             }));
         }

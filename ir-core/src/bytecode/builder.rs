@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
+use super::sources::Cursor;
 use super::{Bytecode, Label, PhiLimit, Variable};
 use crate::{
     AliasSet, Convention, Effects, Instructions, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type,
@@ -18,6 +19,7 @@ pub struct Builder {
     pub(super) function: Bytecode,
     /// The index in the unit of each type that has one, by its number.
     pub(super) own_types: BTreeMap<u32, u32>,
+    pub(super) cursor: Cursor,
     reachable: bool,
     is_target: Table<Label, bool>,
     /// A label's place among the successors of the switch being written.
@@ -47,6 +49,8 @@ impl Builder {
         function.unit.classes.clear();
         self.own_types.clear();
         function.code.clear();
+        function.sources.clear();
+        self.cursor.clear();
         function.variables.clear();
         function.loops.clear();
         function.switch_labels.clear();

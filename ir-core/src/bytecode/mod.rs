@@ -21,6 +21,7 @@ mod liveness;
 mod loops;
 mod names;
 mod phi_limit;
+mod sources;
 mod spans;
 
 use std::fmt;
@@ -29,7 +30,7 @@ pub use builder::Builder;
 pub use loops::{LARGEST_COPIED_LOOP, Loop, LoopPlan};
 pub use phi_limit::PhiLimit;
 
-use crate::{AliasSet, Id, Instructions, Opcode, OpcodeSet, Table, Type, Unit, index_type};
+use crate::{AliasSet, Id, Instructions, Opcode, OpcodeSet, SourceMap, Table, Type, Unit, index_type};
 
 index_type!(
     /// A mutable variable.
@@ -57,6 +58,7 @@ pub struct Bytecode {
     pub opcodes: OpcodeSet,
     /// The alias classes that stores, as opposed to calls, write.
     pub stored: AliasSet,
+    pub sources: SourceMap,
     assigned: Vec<Variable>,
     liveness: liveness::Liveness,
 }

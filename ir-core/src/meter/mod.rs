@@ -12,7 +12,8 @@ pub use census::{Census, Walk};
 pub use phase::{Counter, Phase, Stage};
 use smallvec::SmallVec;
 
-use crate::{Level, Operator, Rule, Scheduled, Snapshot, Unit, VerifyError};
+use crate::origin::Bodies;
+use crate::{Bytecode, Level, Operator, Origin, Rule, Scheduled, Snapshot, SourceMap, Unit, Value, VerifyError};
 
 /// Called at the boundaries of every phase, on the thread that runs it.
 pub trait Observer: Send + Sync {
@@ -31,6 +32,8 @@ pub struct MeterOptions {
     pub verify: bool,
     /// Keep a [`Snapshot`] after every phase.
     pub snapshots: bool,
+    /// Keep the [`Origin`] of every operation and machine instruction. Snapshots do so too.
+    pub origins: bool,
     /// Allow only this many rewrites, to bisect a miscompilation.
     pub step_limit: Option<u64>,
     pub observer: Option<Arc<dyn Observer>>,
@@ -79,6 +82,9 @@ pub struct Meter {
     options: MeterOptions,
     is_watching_phases: bool,
     is_watching_rules: bool,
+    is_watching_visits: bool,
+    keeps_origins: bool,
+    bodies: Bodies,
     current: Phase,
     /// Where the record of the current phase is.
     position: usize,
@@ -109,6 +115,9 @@ impl Meter {
             is_watching_phases: (options.time || options.count || options.verify || options.snapshots)
                 || (options.observer.is_some() || options.step_limit.is_some()),
             is_watching_rules: options.count || options.step_limit.is_some(),
+            is_watching_visits: options.count || options.origins || options.snapshots,
+            keeps_origins: options.origins || options.snapshots,
+            bodies: Bodies::default(),
             options,
             current: Phase::Parse,
             position: 0,
@@ -279,6 +288,44 @@ impl Meter {
     #[cold]
     fn record_built(&mut self, op: Operator) {
         self.record_count(Counter::TypeChecksBuilt, usize::from(census::is_type_check(op)));
+    }
+
+    /// Whether a visit is counted, or says where the next operations come from.
+    #[inline]
+    pub fn is_watching_visits(&self) -> bool {
+        self.is_watching_visits
+    }
+
+    #[inline]
+    pub fn keeps_origins(&self) -> bool {
+        self.keeps_origins
+    }
+
+    /// Starts the origins of the function that a middle end is about to get.
+    #[inline]
+    pub fn begin_function(&mut self, function: &Bytecode) {
+        if self.keeps_origins {
+            self.bodies = Bodies::default();
+            self.begin_inlined(function, Origin::NONE);
+        }
+    }
+
+    /// Says that the next `Bytecode` to be built is that of a callee, which is inlined at `call`.
+    #[inline]
+    pub fn begin_inlined(&mut self, callee: &Bytecode, call: Origin) {
+        if self.keeps_origins {
+            self.bodies.add(&callee.sources, callee.code.len(), call);
+        }
+    }
+
+    /// The origin that an operation of the `Bytecode` being built stands for.
+    pub fn origin(&self, value: Value) -> Origin {
+        self.bodies.origin(value)
+    }
+
+    /// The positions of the last function's origins.
+    pub fn sources(&self) -> &SourceMap {
+        &self.bodies.sources
     }
 
     /// Adds a pass's own tables to the working set of the current phase.

@@ -16,7 +16,7 @@ use std::fmt;
 pub use verify::{VerifyError, check_inputs};
 
 use crate::text::print;
-use crate::{Census, Id, Instructions, Opcode, Table, Value, index_type};
+use crate::{Census, Id, Instructions, Opcode, Origins, Table, Value, index_type};
 
 index_type!(
     /// A basic block.
@@ -34,6 +34,8 @@ struct Block {
 #[derive(Clone, Debug, Default)]
 pub struct Scheduled {
     pub code: Instructions,
+    /// A middle end need not fill it in.
+    pub origins: Origins<Value>,
     blocks: Table<BlockId, Block>,
     edges: Vec<BlockId>,
 }
@@ -41,6 +43,7 @@ pub struct Scheduled {
 impl Scheduled {
     pub fn clear(&mut self) {
         self.code.clear();
+        self.origins.clear();
         self.blocks.clear();
         self.edges.clear();
     }

@@ -15,6 +15,7 @@
 //! With one effect chain, every load, store, guard and call takes the last one as its memory and is the next one's.
 
 mod compact;
+mod origins;
 mod storage;
 mod text;
 mod verify;
@@ -23,7 +24,7 @@ mod wide;
 use std::ops::{Deref, DerefMut};
 
 pub use compact::Compact;
-use shoreline_ir_core::{EdgeKind, Effects, Id, Opcode, Operator, Type, View};
+use shoreline_ir_core::{EdgeKind, Effects, Id, Opcode, Operator, Origins, Type, View};
 pub use storage::{NodeId, Shape, Storage};
 pub use wide::Wide;
 
@@ -42,6 +43,7 @@ pub struct Graph<S> {
     pub source_nodes: usize,
     /// Changes whenever a control node is added, removed or rewired.
     pub control_version: u64,
+    pub origins: Origins<NodeId>,
 }
 
 impl<S> Deref for Graph<S> {
@@ -85,6 +87,7 @@ impl<S: Storage> Graph<S> {
     /// Leaves only the dead node, Start and End.
     pub fn reset(&mut self, is_chained: bool) {
         self.storage.clear();
+        self.origins.clear();
         self.is_chained = is_chained;
         self.control_version += 1;
         self.add(Operator::new(Opcode::Dead, Type::Void), Shape::FLOATING, &[]);

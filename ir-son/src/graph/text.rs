@@ -80,6 +80,7 @@ impl<S: Storage> Graph<S> {
             inputs: self.typed_inputs(node).map(|(input, kind)| (input.0, kind)).collect(),
             block: None,
             is_control: is_control(self.op(node)),
+            origin: self.origins.of(node),
         };
         Snapshot { phase, text: self.to_string(), nodes: self.live_nodes().map(describe).collect(), blocks: Vec::new() }
     }

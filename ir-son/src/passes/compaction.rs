@@ -1,6 +1,6 @@
 //! Copies the live nodes into a fresh arena, in their order, so that later phases step over no dead ones.
 
-use shoreline_ir_core::{Id, Opcode, Operator, Rewriter, Table, View};
+use shoreline_ir_core::{Id, Opcode, Operator, Origin, Rewriter, Table, View};
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
@@ -51,6 +51,10 @@ impl<S: Storage> Compaction<S> {
             if !editor.graph.is_fixed(op) && !matches!(op.opcode, Opcode::Const | Opcode::Dead) {
                 editor.state.numbers.find_or_add(editor.graph, op, editor.graph.inputs(node), node);
             }
+        }
+        if editor.meter.keeps_origins() {
+            old.ids().for_each(|node| editor.graph.origins.fill(self.renamed[node], old.origins.of(node)));
+            editor.graph.origins.set(DEAD, Origin::NONE);
         }
         editor.meter.side_tables(old.bytes() + self.renamed.bytes());
     }

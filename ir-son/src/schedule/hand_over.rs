@@ -50,6 +50,10 @@ impl HandOver {
         for phi in self.loop_phis.drain(..) {
             output.code.inputs_mut(self.values[phi])[1] = self.values[graph.input(phi, 1)];
         }
+        if meter.keeps_origins() {
+            let written = sequence.iter().filter(|&&node| node != DEAD);
+            written.for_each(|&node| output.origins.set(self.values[node], graph.origins.of(node)));
+        }
         meter.side_tables(self.values.bytes() + output.bytes());
     }
 }

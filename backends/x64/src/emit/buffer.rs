@@ -6,7 +6,7 @@
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler};
-use shoreline_ir_core::compiled::{Landing, LazyExit, Relocation, TrapSite};
+use shoreline_ir_core::compiled::{Landing, LazyExit, Purpose, Relocation, TrapSite};
 use shoreline_ir_core::{CompiledCode, Table, TrapCode, index_type};
 
 use crate::lir::Cond;
@@ -51,6 +51,8 @@ pub enum Mark {
     Landing(Label),
     /// The instructions end here.
     Data,
+    /// What follows has the next of [`Buffer::purposes`].
+    Purpose,
 }
 
 #[derive(Clone, Copy)]
@@ -67,11 +69,18 @@ pub struct Buffer {
     marks: Vec<Placed>,
     labels: Table<Label, u32>,
     raw: Vec<u8>,
+    purposes: Vec<Purpose>,
 }
 
 impl Default for Buffer {
     fn default() -> Buffer {
-        Buffer { ops: VecAssembler::new(0), marks: Vec::new(), labels: Table::default(), raw: Vec::new() }
+        Buffer {
+            ops: VecAssembler::new(0),
+            marks: Vec::new(),
+            labels: Table::default(),
+            raw: Vec::new(),
+            purposes: Vec::new(),
+        }
     }
 }
 
@@ -96,6 +105,13 @@ impl Buffer {
             _ => 0,
         };
         self.marks.push(Placed { mark, offset: self.offset(), size });
+    }
+
+    /// Says what the next instructions are for.
+    #[cold]
+    pub fn explain(&mut self, purpose: Purpose) {
+        self.purposes.push(purpose);
+        self.mark(Mark::Purpose);
     }
 
     #[inline]
@@ -157,6 +173,7 @@ impl Buffer {
         let code = self.write(self.raw.len() + added as usize);
         self.marks.clear();
         self.labels.clear();
+        self.purposes.clear();
         code
     }
 
@@ -238,6 +255,7 @@ impl Buffer {
                     code.landings.push(Landing { return_offset: here, landing_offset: self.labels[label] });
                 }
                 Mark::Data => code.data_offset = here,
+                Mark::Purpose => code.purposes.push((here, self.purposes[code.purposes.len()])),
             }
         }
         code.bytes.extend_from_slice(&self.raw[copied..]);

@@ -4,7 +4,7 @@
 //! exit names into an array of words, indexed by [`Reg`] (`rax` is 0), and calls the runtime.
 
 use dynasmrt::{DynasmApi, dynasm};
-use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location};
+use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location, Purpose};
 use shoreline_ir_core::layout::allocation::GRANULE;
 use shoreline_ir_core::layout::reference::OBJECT_DESCRIPTOR;
 use shoreline_ir_core::layout::{
@@ -102,6 +102,12 @@ impl Emitter<'_> {
             let (label, stub) = self.stubs[index];
             self.asm.bind(label);
             match stub {
+                Stub::Exit(position) | Stub::Allocate { position, .. } if self.explains => {
+                    self.explain_instruction(position)
+                }
+                _ => self.explain(Purpose::Function),
+            }
+            match stub {
                 Stub::Exit(position) => {
                     named |= self.exit(&self.lir.insts[position]);
                     self.asm.jump(tail);
@@ -119,6 +125,7 @@ impl Emitter<'_> {
             }
         }
         self.stubs.clear();
+        self.explain(Purpose::Function);
         if !self.exits.is_empty() {
             self.deoptimise(tail, named);
         }

@@ -25,7 +25,7 @@ pub use glue::{entry_glue, host_call_glue};
 use integer::Flags;
 use shoreline_backend_common::layout::Layout;
 use shoreline_backend_common::{Allocated, Function};
-use shoreline_ir_core::compiled::DeoptExit;
+use shoreline_ir_core::compiled::{DeoptExit, Purpose};
 use shoreline_ir_core::{BlockId, CompiledCode, TrapCode, Value};
 
 use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, MAX_SCALE, Op, RIGHT};
@@ -77,6 +77,8 @@ struct Emitter<'a> {
     next: Label,
     /// False after a repeated header, whose successors are also reached from the original.
     keeps_flags: bool,
+    /// Whether to say what each instruction is for.
+    explains: bool,
 }
 
 impl Emission {
@@ -102,6 +104,7 @@ impl Emission {
             block: BlockId(0),
             next: Label::NONE,
             keeps_flags: false,
+            explains: lir.selected_for.is_some(),
         };
         emitter.prologue();
         for (index, &block) in layout.order.iter().enumerate() {
@@ -127,14 +130,32 @@ impl Emitter<'_> {
             && flow[header].frequency >= 1.0
             && flow[self.layout.order[index - 1]].header != header
         {
+            self.explain(Purpose::Function);
             self.asm.mark(Mark::Align);
         }
         self.asm.bind(Label(block.0));
+        self.explain(Purpose::Block(block));
         let follows_predecessor = self.keeps_flags && self.function.scheduled.predecessors(block) == [self.block];
         if !follows_predecessor || self.layout.threads.blocks[block].is_shortcut_target {
             self.flags.0 = Flags::Unknown;
         }
         self.keeps_flags = true;
+    }
+
+    #[inline]
+    fn explain(&mut self, purpose: Purpose) {
+        if self.explains {
+            self.asm.explain(purpose);
+        }
+    }
+
+    /// Says that the next bytes are for the operation that the instruction at `position` was selected for.
+    #[cold]
+    fn explain_instruction(&mut self, position: usize) {
+        if let Some(values) = &self.lir.selected_for {
+            let value: Value = values[position];
+            self.asm.explain(if value == Value::NONE { Purpose::Function } else { Purpose::Operation(value) });
+        }
     }
 
     fn body(&mut self, block: BlockId) {
@@ -150,6 +171,7 @@ impl Emitter<'_> {
         for position in insts.clone() {
             for &step in self.allocation.moves_before(position) {
                 if !matches!(step, Move::Copy { to, .. } if to == unread && position + 1 == insts.end) {
+                    self.explain(Purpose::Copies);
                     self.step(step);
                 }
             }
@@ -161,6 +183,9 @@ impl Emitter<'_> {
 
     #[inline]
     fn instruction(&mut self, position: usize) {
+        if self.explains {
+            self.explain_instruction(position);
+        }
         let inst = &self.lir.insts[position];
         match inst.op {
             Op::Parameter | Op::StackParameter => self.parameter(inst),

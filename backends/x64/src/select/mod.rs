@@ -71,10 +71,12 @@ impl Selection {
             selector.block(block);
             if block == BlockId(0) {
                 selector.parameters(parameters);
+                selector.attribute(Value::NONE);
             }
             selector.lir.blocks[block].insts = Span::new(start, selector.lir.insts.len());
         }
         lir.insts.reverse();
+        lir.selected_for.iter_mut().for_each(|values| values.reverse());
         let count = lir.insts.len() as u32;
         for Block { insts, .. } in lir.blocks.iter_mut() {
             *insts = Span { start: count - insts.end, end: count - insts.start };
@@ -158,7 +160,17 @@ impl Selector<'_> {
             self.current = self.facts[value];
             if (self.current.is_needed || op.has(Effects::REQUIRED)) && !self.current.is_fused {
                 self.operation(value, op);
+                self.attribute(value);
             }
+        }
+    }
+
+    /// Notes that the latest instructions are for `value`.
+    #[inline]
+    fn attribute(&mut self, value: Value) {
+        if let Some(values) = &mut self.lir.selected_for {
+            std::hint::cold_path();
+            values.resize(self.lir.insts.len(), value);
         }
     }
 

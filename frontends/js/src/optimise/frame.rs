@@ -225,6 +225,7 @@ impl Translator<'_> {
     /// Moves to `pc`, merging the jumps that go there with any control that falls in.
     pub(super) fn move_to(&mut self, pc: Pc) {
         self.frame_mut().pc = pc;
+        self.builder.at(self.frame().function, pc.0);
         self.checkpoint = None;
         if self.frame().targets.contains_key(&pc) {
             self.edge(pc);

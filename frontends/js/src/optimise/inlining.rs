@@ -72,7 +72,9 @@ impl Translator<'_> {
         (frame.caller, frame.new_target, frame.frequency) = (Some(caller), new_target, site.frequency);
         frame.arguments = if template.rest.is_some() { surplus } else { site.arguments }.to_vec();
 
+        self.builder.enter_callee();
         self.translate_from(Pc(0));
+        self.builder.leave_callee();
 
         let frame = self.frames.pop().expect("it was pushed above");
         (self.checkpoint, self.side_paths) = outer;

@@ -43,6 +43,20 @@ impl Splicer {
         arguments: &[Value],
         site: Site,
     ) -> Option<Value> {
+        builder.enter_callee();
+        let result: Option<Value> = self.copy(builder, inliner, callee, arguments, site);
+        builder.leave_callee();
+        result
+    }
+
+    fn copy(
+        &mut self,
+        builder: &mut Builder,
+        inliner: &Inliner,
+        callee: &Bytecode,
+        arguments: &[Value],
+        site: Site,
+    ) -> Option<Value> {
         let code = &callee.code;
         self.declare_variables(builder, callee);
         let exit = builder.label();
@@ -54,6 +68,7 @@ impl Splicer {
         self.values.reset(code.len(), Value::NONE);
         for value in code.values() {
             let op = code.operator(value);
+            builder.at_copy_of(callee, value);
             self.inputs.clear();
             self.inputs.extend(code.inputs(value).iter().map(|&input| self.values[input]));
             match op.opcode {

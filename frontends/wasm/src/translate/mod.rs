@@ -85,6 +85,11 @@ struct Function<'a> {
 }
 
 impl Translator {
+    /// Whether the functions from now on get their [`Bytecode::sources`].
+    pub fn keep_sources(&mut self, on: bool) {
+        self.buffers.builder.keep_sources(on);
+    }
+
     /// Validates and translates a defined function.
     pub fn translate(&mut self, module: &ParsedModule, index: u32, inliner: &Inliner) -> Result<&Bytecode, Error> {
         let body = module.body(index);
@@ -152,7 +157,11 @@ impl Function<'_> {
     }
 
     fn is_too_large(&self) -> bool {
-        self.b.builder.function().code.len() > MAX_OPERATIONS
+        self.operation_count() > MAX_OPERATIONS
+    }
+
+    fn operation_count(&self) -> usize {
+        self.b.builder.function().code.len()
     }
 
     #[inline]

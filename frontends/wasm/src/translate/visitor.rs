@@ -19,6 +19,8 @@ pub(super) struct Visitor<'a> {
 impl<'a> Visitor<'a> {
     pub fn read_body(&mut self, body: &FunctionBody<'a>) -> Result<(), Error> {
         let mut reader = body.get_binary_reader();
+        let index: u32 = self.validator.index();
+        self.function.b.builder.at(index, reader.original_position() as u32);
         self.function.declare_parameters();
         for _ in 0..reader.read_var_u32()? {
             let (offset, count, ty) = (reader.original_position(), reader.read()?, reader.read()?);
@@ -26,11 +28,17 @@ impl<'a> Visitor<'a> {
             self.function.declare_locals(count, ty);
         }
         self.function.open_body();
+        self.function.b.builder.at(index, reader.original_position() as u32);
+        // Keeping positions shares its test with the limit, and so costs nothing when it is off.
+        let watched_from: usize = if self.function.b.builder.keeps_sources() { 0 } else { MAX_OPERATIONS };
         while !reader.eof() {
             (self.offset, self.function.position) = (reader.original_position(), reader.current_position());
             reader.visit_operator(self)??;
-            if self.function.is_too_large() {
-                return Err(Error::Limit(format!("it needs more than {MAX_OPERATIONS} operations")));
+            if self.function.operation_count() >= watched_from {
+                if self.function.is_too_large() {
+                    return Err(Error::Limit(format!("it needs more than {MAX_OPERATIONS} operations")));
+                }
+                self.function.b.builder.at(index, reader.original_position() as u32);
             }
         }
         Ok(reader.finish_expression(self)?)
