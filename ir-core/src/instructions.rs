@@ -84,6 +84,11 @@ impl Instructions {
         self.list[value].op.operator()
     }
 
+    /// The new operator must take the same inputs.
+    pub(crate) fn set_operator(&mut self, value: Value, op: Operator) {
+        self.list[value].op = Packed::new(op, self.list[value].op.extra);
+    }
+
     #[inline]
     pub fn opcode(&self, value: Value) -> Opcode {
         self.list[value].op.opcode

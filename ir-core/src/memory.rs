@@ -61,13 +61,20 @@ impl<V: Copy + Ord> Access<V> {
         let is_apart: bool = match (self.base, other.base) {
             _ if self.class != other.class => true,
             (Some(a), Some(b)) if a != b && are_distinct_objects(graph, a, b) => true,
-            (a, b) if a != b && self.class == AliasClass::LINEAR_MEMORY => false,
+            (Some(a), Some(b)) if a != b && (self.points_anywhere(graph, a) || self.points_anywhere(graph, b)) => false,
             (Some(_), Some(_)) if !self.is_element && !other.is_element => self.is_apart_from(other),
             (a, b) => {
                 a == b && self.index == other.index && self.stride() == other.stride() && self.is_apart_from(other)
             }
         };
         if is_apart { Alias::No } else { Alias::May }
+    }
+
+    /// Whether `base` may point into the middle of a linear memory. With one alias class, the context and objects are in
+    /// that class too.
+    #[inline]
+    fn points_anywhere<G: View<Value = V>>(&self, graph: &G, base: V) -> bool {
+        self.class == AliasClass::LINEAR_MEMORY && graph.ty(base) == Type::I64 && graph.opcode(base) != Context
     }
 
     fn stride(&self) -> u32 {

@@ -1,9 +1,10 @@
 //! Making, replacing and killing nodes. Every pass changes the graph through an [`Editor`], which keeps value numbers,
 //! the worklist and dead nodes in step, and through which the shared rules and lowerings see the sea.
 
+use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{
-    AliasClass, AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode,
-    Operator, Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
+    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode, Operator,
+    Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
 };
 use smallvec::SmallVec;
 
@@ -92,7 +93,7 @@ impl<S: Storage> Editor<'_, S> {
     /// Takes up a graph that was made without an editor, as if it had been built without folding.
     pub(crate) fn adopt_graph(&mut self) {
         self.state.numbers.reset(self.graph.len());
-        self.state.worklist.reset(self.switches.visit_order);
+        self.state.worklist.reset(self.switches);
         self.graph.source_nodes = self.graph.len();
         self.graph.control_version += 1;
         for node in self.graph.ids() {
@@ -143,8 +144,7 @@ impl<S: Storage> Editor<'_, S> {
     /// Whether load elimination covers a load or store.
     #[inline]
     pub fn may_eliminate(&self, op: Operator) -> bool {
-        self.switches.load_elimination
-            && (self.switches.linear_load_elimination || op.alias_class() != AliasClass::LINEAR_MEMORY)
+        standard::may_eliminate(op, self.switches)
     }
 
     /// A `Phi` or `MemoryPhi`.

@@ -119,7 +119,7 @@ fn build<S: Storage>(run: &mut Run<'_, S>, builder: &mut Builder, copier: &mut L
     run.phase(Phase::Build, |editor, _| {
         editor.graph.reset(editor.switches.memory == Memory::Chain);
         editor.state.numbers.reset(editor.function.code.len());
-        editor.state.worklist.reset(editor.switches.visit_order);
+        editor.state.worklist.reset(editor.switches);
         builder.build(editor);
     })?;
     if builder.closed_loops.is_empty() {

@@ -1,9 +1,9 @@
-//! The nodes that wait for a visit, in either of the two disputed orders.
+//! The nodes that wait for a visit, in any of the disputed orders.
 
 use std::collections::VecDeque;
 
 use shoreline_ir_core::switches::VisitOrder;
-use shoreline_ir_core::{Id, Table};
+use shoreline_ir_core::{Id, Switches, Table};
 
 use crate::graph::{END, Graph, NodeId, Storage};
 
@@ -45,6 +45,49 @@ impl LowestFirst {
     }
 }
 
+/// Click's worklist: a list and a bit for each node, which keeps it from being listed twice. It gives up its newest
+/// member, its oldest, or any.
+#[derive(Default)]
+struct List {
+    nodes: VecDeque<NodeId>,
+    is_listed: Vec<bool>,
+    /// The state of a linear congruential generator, with Knuth's constants.
+    random: u64,
+}
+
+impl List {
+    #[inline]
+    fn insert(&mut self, node: NodeId) {
+        if node.index() >= self.is_listed.len() {
+            self.is_listed.resize(2 * node.index() + 1, false);
+        }
+        if !std::mem::replace(&mut self.is_listed[node.index()], true) {
+            self.nodes.push_back(node);
+        }
+    }
+
+    fn pop(&mut self, order: Order) -> Option<NodeId> {
+        let node: NodeId = match order {
+            Order::Newest => self.nodes.pop_back(),
+            Order::Oldest => self.nodes.pop_front(),
+            Order::Any => {
+                self.random = self.random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+                self.nodes.swap_remove_back((((self.random >> 32) * self.nodes.len() as u64) >> 32) as usize)
+            }
+        }?;
+        self.is_listed[node.index()] = false;
+        Some(node)
+    }
+}
+
+/// Which member a [`List`] gives up.
+#[derive(Clone, Copy)]
+enum Order {
+    Newest,
+    Oldest,
+    Any,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mark {
     Unvisited,
@@ -58,28 +101,67 @@ enum Mark {
 /// End first, it is TurboFan's `GraphReducer`: every run goes depth first through the whole graph, inputs before their
 /// users; a node pushed after its visit joins a queue of revisits; and when stack and queue are empty, a finalizer takes
 /// up what was pushed but never reached.
+///
+/// As a stack, as a queue or in random order, it visits only what was pushed, and pays no heed to the graph.
 #[derive(Default)]
 pub struct Worklist {
     pending: LowestFirst,
-    is_end_first: bool,
     /// Empty except during a run from End.
     marks: Table<NodeId, Mark>,
     stack: Vec<(NodeId, usize)>,
     revisits: VecDeque<NodeId>,
+    /// Holds the nodes in place of `pending`, if there is a `list_order`.
+    list: List,
+    list_order: Option<Order>,
+    /// Whether the order is any but definitions first, to which the others cost one test of this.
+    is_otherwise: bool,
 }
 
 impl Worklist {
-    pub fn reset(&mut self, order: VisitOrder) {
+    /// Empties it, and makes it follow `visit_order`.
+    pub fn reset(&mut self, switches: &Switches) {
+        self.reset_to(switches.visit_order, switches.visit_seed);
+    }
+
+    /// As [`Worklist::reset`], for a pass that concerns a few nodes, and so would not walk the whole graph from End.
+    pub fn reset_for_few(&mut self, switches: &Switches) {
+        let is_end_first: bool = switches.visit_order == VisitOrder::EndFirst;
+        self.reset_to(if is_end_first { VisitOrder::Definitions } else { switches.visit_order }, switches.visit_seed);
+    }
+
+    /// The random order starts afresh, so that a function's code does not depend on those compiled before it.
+    pub fn reset_to(&mut self, order: VisitOrder, seed: u32) {
         while self.pending.pop().is_some() {}
-        self.is_end_first = order == VisitOrder::EndFirst;
+        while self.list.pop(Order::Newest).is_some() {}
+        self.list.random = u64::from(seed);
+        self.is_otherwise = order != VisitOrder::Definitions;
+        self.list_order = match order {
+            VisitOrder::Definitions | VisitOrder::EndFirst => None,
+            VisitOrder::Stack => Some(Order::Newest),
+            VisitOrder::Queue => Some(Order::Oldest),
+            VisitOrder::Random => Some(Order::Any),
+        };
+    }
+
+    /// Whether a node may well be visited before its inputs have settled.
+    pub fn ignores_the_graph(&self) -> bool {
+        self.list_order.is_some()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pending.summary.iter().skip(self.pending.first).all(|&word| word == 0)
+        self.list.nodes.is_empty() && self.pending.summary.iter().skip(self.pending.first).all(|&word| word == 0)
     }
 
     #[inline]
     pub fn push(&mut self, node: NodeId) {
+        if self.is_otherwise { self.push_otherwise(node) } else { self.pending.insert(node.index()) }
+    }
+
+    #[inline(never)]
+    fn push_otherwise(&mut self, node: NodeId) {
+        if self.list_order.is_some() {
+            return self.list.insert(node);
+        }
         match self.marks.get_mut(node.index()) {
             None | Some(Mark::Unvisited) => self.pending.insert(node.index()),
             Some(mark @ Mark::Visited) => {
@@ -93,7 +175,11 @@ impl Worklist {
     /// The next node to visit, which may have died since it was pushed. A run lasts until this gives `None`.
     #[inline]
     pub fn pop<S: Storage>(&mut self, graph: &Graph<S>) -> Option<NodeId> {
-        if self.is_end_first { self.pop_from_end(graph) } else { self.pending.pop().map(NodeId::new) }
+        match self.list_order {
+            _ if !self.is_otherwise => self.pending.pop().map(NodeId::new),
+            Some(order) => self.list.pop(order),
+            None => self.pop_from_end(graph),
+        }
     }
 
     fn pop_from_end<S: Storage>(&mut self, graph: &Graph<S>) -> Option<NodeId> {

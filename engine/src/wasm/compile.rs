@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule};
+use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule, PendingData};
 use shoreline_ir_core::{Meter, Phase, VerifyError};
 
 use super::link::{self, Object};
@@ -83,7 +83,7 @@ impl Engine {
         counts: Option<Arc<Counts>>,
         mut meter: Meter,
     ) -> Result<Module, Error> {
-        let (module, pending) = meter.phase(Phase::Parse, |_| frontend::parse(binary))?;
+        let (module, pending) = meter.phase(Phase::Parse, |_| self.parse(binary))?;
         let mut tally = Tally::default();
         let inliner = self.plan_inlining(&module, &mut meter, &mut tally);
 
@@ -123,6 +123,12 @@ impl Engine {
         let counted = self.options().meter.count;
         let statistics = tally.finish(self, start.elapsed(), code_bytes, |rule| counted && !rule.is_for_scripts());
         Ok(Module { executable: Arc::new(executable), statistics, counts })
+    }
+
+    fn parse<'a>(&self, binary: &'a [u8]) -> Result<(ParsedModule<'a>, PendingData<'a>), frontend::Error> {
+        let (mut module, pending) = frontend::parse(binary)?;
+        module.has_alias_classes = self.pipeline().switches.alias_classes;
+        Ok((module, pending))
     }
 
     fn plan_inlining(&self, module: &ParsedModule, meter: &mut Meter, tally: &mut Tally) -> Inliner {
@@ -188,7 +194,7 @@ impl Engine {
     /// in a format that holds only one.
     pub fn dump(&self, source: &[u8], function: Option<&str>, format: DumpFormat) -> Result<String, Error> {
         let binary = frontend::to_binary(source)?;
-        let (module, pending) = frontend::parse(&binary)?;
+        let (module, pending) = self.parse(&binary)?;
         pending.read()?;
         let names = module.function_names();
         let chosen = match function {

@@ -14,6 +14,8 @@ const PROCESSOR: &str = "processor";
 const STRESS: &str = "stress";
 const PASSES: &str = "passes";
 const ALLOCATOR: &str = "allocator";
+/// These change what every pass sees, so they are drawn often.
+const PERVASIVE: [&str; 2] = ["alias_classes", "visit_order"];
 const LONGEST_ORDER: usize = 14;
 
 /// A named pipeline with some switches changed.
@@ -57,6 +59,9 @@ fn random_value(random: &mut Random, pipeline: &Pipeline, switch: &Switch, chanc
             random.percent(20).then(|| random_number(random, least, most).to_string())
         }
         SwitchKind::Choice if switch.name == ALLOCATOR => random.percent(60).then(|| random.pick(switch.values).into()),
+        SwitchKind::Choice if PERVASIVE.contains(&switch.name) => {
+            random.percent(chance.max(25)).then(|| random.pick(switch.values).into())
+        }
         SwitchKind::Choice => random.percent(chance).then(|| random.pick(switch.values).into()),
     }
 }

@@ -33,6 +33,8 @@ const MAX_MODULE_BYTES: usize = 1 << 30;
 /// A module whose sections are valid, as far as its data section.
 pub struct ParsedModule<'a> {
     pub info: ModuleInfo,
+    /// If this is false, every function is translated with one alias class.
+    pub has_alias_classes: bool,
     pub(crate) bodies: Vec<FunctionBody<'a>>,
     /// What the validator knows of the module. `None` if there are no bodies.
     pub(crate) resources: Option<ValidatorResources>,
@@ -110,6 +112,7 @@ pub fn parse(binary: &[u8]) -> Result<(ParsedModule<'_>, PendingData<'_>), Error
     }
     let mut module = ParsedModule {
         info: ModuleInfo::default(),
+        has_alias_classes: true,
         bodies: Vec::new(),
         resources: None,
         local_references: false,

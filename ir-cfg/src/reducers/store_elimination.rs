@@ -7,9 +7,7 @@ use std::ops::Range;
 
 use shoreline_ir_core::memory::{Access, Alias};
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{
-    AliasClass, AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Table, View,
-};
+use shoreline_ir_core::{AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Table, View};
 
 use crate::graph::{Graph, OpId};
 use crate::{Outcome, Pass, Run, Survey};
@@ -91,7 +89,7 @@ impl StoreEliminationPass {
             self.current.clear();
         } else {
             // An earlier store to linear memory may trap, and must do so before this one happens.
-            self.current.retain(|place| place.class != AliasClass::LINEAR_MEMORY);
+            self.current.retain(|place| place.base.is_some());
         }
         if self.current.len() == TRACKED {
             self.current.remove(0);

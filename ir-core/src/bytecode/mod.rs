@@ -20,6 +20,7 @@ mod builder;
 mod liveness;
 mod loops;
 mod names;
+mod one_class;
 mod phi_limit;
 mod sources;
 mod spans;

@@ -127,7 +127,7 @@ impl AliasSet {
 /// A place in an object or in the context.
 ///
 /// Bases point at the start of what they name, so two fields whose bytes lie at different offsets never overlap.
-/// The exception is [`AliasClass::LINEAR_MEMORY`], where a base may point anywhere.
+/// The exception is [`AliasClass::LINEAR_MEMORY`], where a raw pointer may point anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
     pub class: AliasClass,

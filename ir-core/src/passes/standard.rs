@@ -1,7 +1,7 @@
 //! The declarations of the passes that both IRs have, so that a name or switch means the same in each.
 
 use super::PassInfo;
-use crate::{Level, Opcode, SwitchInfo, Switches};
+use crate::{AliasClass, Level, Opcode, Operator, SwitchInfo, Switches};
 
 const fn lowering(name: &'static str, from: Level, to: Level) -> PassInfo {
     PassInfo { name, switch: None, parameters: &[], levels: from..=from, lowers_to: Some(to) }
@@ -30,6 +30,15 @@ pub fn removable_loads(switches: &Switches) -> &'static [Opcode] {
         true => &[LoadState, LoadField, LoadElement, LoadLength, Load, LoadInBounds],
         false => &[LoadState, LoadField, LoadElement, LoadLength],
     }
+}
+
+/// Whether load elimination covers a load or store.
+#[inline]
+pub fn may_eliminate(op: Operator, switches: &Switches) -> bool {
+    // With one alias class, the class no longer says which accesses are to linear memory.
+    let is_linear =
+        || op.is_linear_access() || (switches.alias_classes && op.alias_class() == AliasClass::LINEAR_MEMORY);
+    switches.load_elimination && (switches.linear_load_elimination || !is_linear())
 }
 
 /// How deeply objects may be nested in one another, and still be replaced by one run of escape analysis.

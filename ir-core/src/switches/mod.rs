@@ -50,7 +50,7 @@ choices! {
     /// How the sea orders effects.
     Memory { Split = "split", Chain = "chain" }
     /// In which order the sea's reducer visits nodes.
-    VisitOrder { Definitions = "definitions", EndFirst = "end-first" }
+    VisitOrder { Definitions = "definitions", EndFirst = "end-first", Stack = "stack", Queue = "queue", Random = "random" }
     /// Whether the sea's overflow checks have a control input while types are found.
     OverflowChecks { Pinned = "pinned", Floating = "floating" }
     /// How the sea's scheduler orders the nodes of a block.
@@ -123,6 +123,7 @@ switches! {
     /// The switches of the frontends and the backend, which act whatever the middle end.
     AROUND {
         allocator: Allocator = choice(Allocator::VALUES), "The backend's own register allocator, or the regalloc2 crate";
+        alias_classes: bool = flag(true), "Divide memory into alias classes, or put all that can change into one";
         inline: bool = pass(), "Inline calls, once, on Bytecode";
         inline_allocation: bool = pass(), "Allocate objects without a call";
         polymorphic_inlining: bool = script_pass(), "Inline calls that have several known targets";
@@ -152,7 +153,8 @@ switches! {
         memory: Memory = choice(Memory::VALUES),
             "A memory value for each alias class, or one effect chain that orders loads too";
         visit_order: VisitOrder = choice(VisitOrder::VALUES),
-            "A worklist that takes definitions first, or depth first from End with revisits";
+            "A worklist that takes definitions first; depth first from End with revisits; or a worklist in another order";
+        visit_seed: u32 = number(0, 0..=1_000_000), "Chooses among the random orders of visits";
         casts: bool = flag(true), "Refine types through Casts under guards, or only pin checks by control";
         overflow_checks: OverflowChecks = choice(OverflowChecks::VALUES),
             "Overflow checks stay below their branches and are typed by them, or float free of both";

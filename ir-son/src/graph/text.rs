@@ -22,7 +22,7 @@ impl<S: Storage> Graph<S> {
     pub fn census(&self, order: VisitOrder) -> Census {
         let mut census: Census = Census { bytes: self.bytes(), ..Census::default() };
         let mut worklist: Worklist = Worklist::default();
-        worklist.reset(order);
+        worklist.reset_to(order, 0);
         for node in self.live_nodes() {
             worklist.push(node);
             census.add(self.op(node), self.shape(node) != Shape::FLOATING || is_control(self.op(node)));

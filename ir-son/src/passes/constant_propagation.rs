@@ -19,6 +19,10 @@ use crate::graph::{Graph, NodeId, Shape, Storage, is_control, is_merge};
 use crate::worklist::Worklist;
 use crate::{Outcome, Pass, Run, Survey};
 
+/// In an order that ignores the graph, a range can grow once for each path to its node, and paths multiply. So one that
+/// has grown this often is given up on.
+const MOST_GROWTHS: u8 = 32;
+
 #[derive(Default)]
 pub struct ConstantPropagation {
     ranges: Table<NodeId, Range>,
@@ -35,6 +39,7 @@ struct Mark {
     is_reachable: bool,
     is_seen: bool,
     has_seen_user: bool,
+    growths: u8,
 }
 
 /// False of loads, whose range their width decides, and of nodes that have neither a range nor reachability.
@@ -103,7 +108,7 @@ impl ConstantPropagation {
         let is_sweeping: bool = editor.switches.visit_order == VisitOrder::Definitions;
         self.ranges.reset(editor.graph.len(), Range::EMPTY);
         self.marks.reset(editor.graph.len(), Mark { is_seen: !is_sweeping, ..Mark::default() });
-        self.worklist.reset(editor.switches.visit_order);
+        self.worklist.reset(editor.switches);
         self.decisions.clear();
         for node in editor.graph.ids() {
             self.decisions.extend(is_decision(editor.graph.opcode(node)).then_some(node));
@@ -151,7 +156,14 @@ impl ConstantPropagation {
 
     fn drain<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         while let Some(node) = self.worklist.pop(editor.graph) {
-            self.update(editor, node, editor.graph.op(node), true);
+            let (op, before): (Operator, Range) = (editor.graph.op(node), self.ranges[node]);
+            self.update(editor, node, op, true);
+            if self.worklist.ignores_the_graph() && self.ranges[node] != before {
+                self.marks[node].growths += 1;
+                if self.marks[node].growths == MOST_GROWTHS {
+                    self.ranges[node] = Range::full(op.ty);
+                }
+            }
         }
         self.has_pending = false;
     }

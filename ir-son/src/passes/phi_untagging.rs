@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use crate::editor::Editor;
 use crate::graph::{DEAD, NodeId, Storage, value_phi};
+use crate::worklist::Worklist;
 use crate::{Outcome, Pass, Run, Survey};
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ pub struct PhiUntagging {
     /// `Void` for a node that is not a tagged phi.
     representations: Table<NodeId, Type>,
     phis: Vec<NodeId>,
-    pending: Vec<NodeId>,
+    pending: Worklist,
     /// The new phis. Until all exist, they hold the tagged inputs of the old ones.
     untagged: Vec<NodeId>,
 }
@@ -70,8 +71,9 @@ impl PhiUntagging {
         self.phis.extend(graph.ids().filter(|&node| graph.op(node) == value_phi(Type::Tagged)));
         self.representations.reset(graph.len(), Type::Void);
         self.phis.iter().for_each(|&phi| self.representations[phi] = Type::I32);
-        self.pending.extend(self.phis.iter().rev());
-        while let Some(phi) = self.pending.pop() {
+        self.pending.reset_for_few(editor.switches);
+        self.phis.iter().for_each(|&phi| self.pending.push(phi));
+        while let Some(phi) = self.pending.pop(graph) {
             editor.meter.visit(|| graph.address(phi));
             let of_input = |&input: &NodeId| match self.representations[input] {
                 Type::Void => untagging::representation_of(graph, input).unwrap_or(Type::Tagged),
@@ -81,7 +83,8 @@ impl PhiUntagging {
             let needed: Type =
                 graph.values(phi).iter().map(of_input).max_by_key(|&ty| ty as u8).unwrap_or(Type::Tagged);
             if std::mem::replace(&mut self.representations[phi], needed) != needed {
-                self.pending.extend(graph.users(phi).filter(|&user| self.representations[user] != Type::Void));
+                let users = graph.users(phi).filter(|&user| self.representations[user] != Type::Void);
+                users.for_each(|user| self.pending.push(user));
             }
         }
         editor.meter.side_tables(self.representations.bytes());

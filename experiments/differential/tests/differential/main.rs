@@ -1,4 +1,5 @@
 mod js;
+mod orders;
 mod text;
 mod wasm;
 

@@ -102,6 +102,9 @@ impl<'t> Translator<'t> {
         translator.push_frame(request.function, profile);
         let start = translator.enter();
         translator.translate_from(start);
+        if !switches.alias_classes {
+            translator.builder.merge_alias_classes();
+        }
         let mut output = translator.output;
         for list in [&mut output.assumptions, &mut output.shapes] {
             list.sort_unstable();

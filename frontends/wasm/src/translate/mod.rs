@@ -101,6 +101,9 @@ impl Translator {
         let mut visitor = Visitor { validator, function, offset: 0 };
         let outcome = visitor.read_body(body);
         (self.buffers, self.validator) = (visitor.function.b, visitor.validator.into_allocations());
+        if !module.has_alias_classes {
+            self.buffers.builder.merge_alias_classes();
+        }
         let PhiLimit { phis, inputs } = PHI_LIMIT;
         let too_many = || Error::Limit(format!("its locals need more than {phis} phis or {inputs} inputs to them"));
         let finished = outcome.and_then(|()| self.buffers.builder.finish_within(PHI_LIMIT).ok_or_else(too_many));

@@ -11,9 +11,7 @@ use std::marker::PhantomData;
 pub use analysis::{LoadReplacement, RedundantLoads};
 use shoreline_ir_core::memory::{self, Access};
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{
-    AliasClass, AliasSet, Counter, Effects, Meter, Operator, PassInfo, Rule, Switches, Type, View,
-};
+use shoreline_ir_core::{AliasSet, Counter, Effects, Meter, Operator, PassInfo, Rule, Switches, Type, View};
 pub use table::Memory;
 
 use super::constant_propagation::{ConstantPropagationPass, does_all_at_once};
@@ -48,9 +46,7 @@ impl Pass for LoadEliminationPass {
 /// Whether `op` is a load or store that load elimination may look at.
 #[inline]
 fn is_tracked(op: Operator, switches: &Switches) -> bool {
-    op.has(Effects::READS.with(Effects::WRITES))
-        && switches.load_elimination
-        && (switches.linear_load_elimination || op.alias_class() != AliasClass::LINEAR_MEMORY)
+    op.has(Effects::READS.with(Effects::WRITES)) && standard::may_eliminate(op, switches)
 }
 
 /// The value that a load gave, or a store wrote.
