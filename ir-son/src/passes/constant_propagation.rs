@@ -117,6 +117,9 @@ impl ConstantPropagation {
                 if self.has_pending {
                     self.drain(editor);
                 }
+            } else if self.worklist.ignores_the_graph() && editor.graph.opcode(node) == Opcode::Const {
+                // A constant lists no users to tell, so it cannot wait for its turn.
+                self.update(editor, node, editor.graph.op(node), false);
             } else {
                 self.worklist.push(node);
             }

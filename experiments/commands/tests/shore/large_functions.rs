@@ -69,10 +69,16 @@ fn they_do_so_in_every_shape() {
 }
 
 /// Nodes and edges visited, working set, and bytes allocated, from the snapshots to the deoptimisation tables.
+///
+/// Nothing is inlined. Its budget covers all the calls of a small function, which then mostly folds away, and few of a
+/// large one's, so the two would not be the same shape.
 fn costs(source: &str) -> [[u64; 3]; 2] {
     let (realm, _) = run(&engine("cfg-noopt", Options::new()), ScriptOptions::new().record(true), source);
     ["son", "cfg"].map(|pipeline| {
-        let (engine, before) = (engine(pipeline, Options::new().counters(true).per_function(true)), REQUESTED.get());
+        let mut pipeline = Pipeline::named(pipeline).unwrap();
+        pipeline.set("inline", "false").unwrap();
+        let engine = Engine::new(pipeline, Options::new().threads(1).counters(true).per_function(true)).unwrap();
+        let before = REQUESTED.get();
         let statistics = engine.replay(&realm.recording()).unwrap();
         assert!(statistics.functions.iter().any(|function| function.name.starts_with("large")));
         let counters = || statistics.phases.iter().flat_map(|phase| &phase.counters);
@@ -96,11 +102,10 @@ fn work_grows_with_the_variables_and_statements_and_not_with_their_product() {
     grows_linearly(&SHAPES[..2], 100, 4);
 }
 
-/// The row of handlers grows faster. docs/javascript.md has its figures.
 #[test]
 #[ignore = "slow"]
 fn that_holds_up_to_a_thousand_variables() {
-    grows_linearly(&[&SHAPES[..3], &SHAPES[4..]].concat(), 120, 10);
+    grows_linearly(&SHAPES, 120, 10);
 }
 
 #[test]
