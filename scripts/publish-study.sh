@@ -52,6 +52,7 @@ trap 'rm -rf "$stage"' EXIT
 scrub() { ROOT=$root perl -pe 's/\Q$ENV{ROOT}\E/./g; s/\Q$ENV{HOME}\E\//~\//g; $_ = "" if /^\s*"host": .*,$/'; }
 scrub < "$run/manifest.json" > "$stage/manifest.json"
 gzip -dcf "$samples" | scrub | gzip -9n > "$stage/samples.csv.gz"
+[[ ! -f $run/figures.json ]] || cp "$run/figures.json" "$stage"
 
 # Reporting on the published samples proves that they alone give the published figures.
 if [[ -n ${EXPERIMENT:-} ]]; then
@@ -63,6 +64,7 @@ fi
 gzip -9n "$stage/summary.csv"
 # Bitmaps are most of the size. Every figure stays as SVG and PDF, and `experiment report` draws the rest again.
 find "$stage/figures" -name '*.png' ! -name 'headline.png' ! -name 'claim-*.png' -delete
+find "$stage/figures" -name '*.csv' -size +100k -exec gzip -9n {} +
 
 size_kib=$(du -sk --apparent-size "$stage" | cut -f1)
 ((size_kib < limit_kib)) || fail "the study takes $size_kib KiB, and results/ must stay under 20 MB"
@@ -75,6 +77,8 @@ for name in "${published[@]}"; do
     rm -rf "results/${name:?}"
     mv "$stage/$name" results/
 done
+rm -f results/figures.json
+[[ ! -f $stage/figures.json ]] || mv "$stage/figures.json" results/
 for document in "${documents[@]}"; do
     cat "$stage/${document//\//_}" > "$document"
 done

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use shoreline_report::Requests;
 use shoreline_report::format::{Manifest, SAMPLES_FILE, open_samples, samples_path};
 
 use crate::error::{At, Error, Result};
@@ -50,6 +51,7 @@ pub fn merge(output: &Path, shards: &[PathBuf], note: &dyn Fn(&str)) -> Result<F
     }
     merged.rows = read.iter().map(|(_, manifest)| manifest.rows).sum();
     merged.write(output)?;
+    read.iter().try_for_each(|(shard, _)| Requests::remembered(shard)?.remember(output))?;
     // Under another name until it is whole, so that an interrupted merge cannot be reported on.
     let (partial, whole) = (output.join("samples.csv.partial"), output.join(SAMPLES_FILE));
     concatenate(&partial, read.iter().map(|(path, _)| *path))?;

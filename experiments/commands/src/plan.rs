@@ -24,6 +24,8 @@ const PAGE: usize = 4096;
 const CACHE_LINE: usize = 64;
 /// How much longer a process may take under Callgrind.
 const SIMULATION_SLOWDOWN: f64 = 30.0;
+/// In a larger run, rows for single functions would be most of the samples, and must be asked for.
+const MAX_PIPELINES_WITH_FUNCTIONS: usize = 8;
 
 /// How a block measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,10 +114,11 @@ impl Block {
 /// For each repetition, program and method, the task of each pipeline.
 type Demand = BTreeMap<(u32, usize, Method), BTreeMap<usize, Task>>;
 
-pub fn plan(config: &Config, programs: &[Listed], tools: &Tools) -> Vec<Block> {
+/// `variants` are the pipelines that the report compares with their bases, each with that base.
+pub fn plan(config: &Config, programs: &[Listed], tools: &Tools, variants: &[[usize; 2]]) -> Vec<Block> {
     let mut random = ChaCha8Rng::seed_from_u64(config.seed);
     let (mut noisy, mut exact) = (Vec::new(), Vec::new());
-    for ((repetition, program, method), tasks) in demand(config, programs, tools) {
+    for ((repetition, program, method), tasks) in demand(config, programs, tools, variants) {
         let seed: u64 = random.random();
         let block = |tasks| Block { id: 0, program, repetition, method, tasks, seed };
         let mut tasks: Vec<Task> = tasks.into_values().collect();
@@ -163,11 +166,12 @@ pub fn outline(blocks: &[Block], config: &Config, programs: &[Listed]) -> Vec<Pl
 }
 
 /// The union of what the sections ask for, so that nothing is measured twice.
-fn demand(config: &Config, programs: &[Listed], tools: &Tools) -> Demand {
+fn demand(config: &Config, programs: &[Listed], tools: &Tools, variants: &[[usize; 2]]) -> Demand {
     let twin = config.pipelines.len() - 1;
     let mut demand = Demand::new();
     for (position, section) in config.sections.iter().enumerate() {
         let ways: Vec<Way> = section.metrics.iter().flat_map(|&group| ways(section, group, tools)).collect();
+        let implied: Vec<Vec<Way>> = (0..=twin).map(|pipeline| implied(config, section, pipeline, variants)).collect();
         let listed = programs.iter().enumerate().filter(|(_, listed)| listed.sections.contains(&position));
         for (program, listed) in listed {
             let cached = section.cache.covers(&listed.program.name);
@@ -177,7 +181,8 @@ fn demand(config: &Config, programs: &[Listed], tools: &Tools) -> Demand {
                 if !section.pipelines.contains(name) || (spec.javascript_only && listed.language != Language::Js) {
                     continue;
                 }
-                for way in ways.clone().filter(|way| way.group.applies(&listed.program, &spec.recipe)) {
+                let ways = ways.clone().chain(&implied[pipeline]);
+                for way in ways.filter(|way| way.group.applies(&listed.program, &spec.recipe)) {
                     let missing: Option<String> = tools.missing_peer(spec.recipe.kind).or_else(|| way.missing.clone());
                     let repeated: bool = way.method.is_noisy() && missing.is_none();
                     if pipeline == twin && (!repeated || way.group == Group::Functions) {
@@ -207,6 +212,18 @@ struct Way {
     group: Group,
     method: Method,
     missing: Option<String>,
+}
+
+/// What the report needs in order to explain a ratio, and one counted compilation gives: the rewrites of a variant and of
+/// its base, and the size of each function.
+fn implied(config: &Config, section: &Section, pipeline: usize, variants: &[[usize; 2]]) -> Vec<Way> {
+    let is_listed = |&side: &usize| section.pipelines.contains(&config.pipelines[side].name);
+    let is_varied: bool = variants.iter().any(|sides| sides.contains(&pipeline) && sides.iter().all(is_listed));
+    let has_size: bool = is_varied || section.metrics.contains(&Group::Size);
+    // The last pipeline is the baseline's twin.
+    let has_functions: bool = has_size && config.pipelines.len() - 1 <= MAX_PIPELINES_WITH_FUNCTIONS;
+    let groups = has_size.then_some(Group::Size).into_iter().chain(has_functions.then_some(Group::Functions));
+    groups.map(|group| Way { group, method: Method::Counted, missing: None }).collect()
 }
 
 fn ways(section: &Section, group: Group, tools: &Tools) -> Vec<Way> {

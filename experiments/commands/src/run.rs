@@ -48,14 +48,14 @@ pub fn run(mut config: Config, output: &Path, shard: Option<Shard>, progress: &d
     // Before the corpus, which may take minutes to build.
     tools.missing(config).iter().for_each(|advice| progress.warn(advice));
     let programs: Vec<Listed> = programs::resolve(config, &|step| progress.note(step))?;
-    let mut blocks: Vec<Block> = plan::plan(config, &programs, &tools);
+    let manifest: Manifest = provenance::manifest(config, &programs, &tools, shard)?;
+    let mut blocks: Vec<Block> = plan::plan(config, &programs, &tools, &shoreline_report::planned_variants(&manifest));
     check_plan(config, &blocks, progress)?;
+    config.requests.check(&manifest)?;
 
-    let manifest = Manifest {
-        plan: plan::outline(&blocks, config, &programs),
-        ..provenance::manifest(config, &programs, &tools, shard)?
-    };
+    let manifest = Manifest { plan: plan::outline(&blocks, config, &programs), ..manifest };
     let store = Store::open(output, &manifest, &programs, &|message| progress.note(message))?;
+    config.requests.remember(output)?;
     blocks.retain(|block| shard.is_none_or(|shard| block.belongs_to(shard, config)));
     let done: usize = blocks.extract_if(.., |block| store.has(block.id)).map(|block| block.tasks.len()).sum();
 

@@ -3,11 +3,14 @@
 //!
 //! Samples ([`format`]) are loaded into `data`, compared in `summary` and judged in `claims`, both with [`stats`].
 //! `sections` turn those into a `document` of text, tables and `chart`s, which [`report`] writes.
+//! `custom` adds the figures and tables that a config asks for.
 
+mod causes;
 mod chart;
 mod check;
 mod claims;
 mod comparisons;
+mod custom;
 mod data;
 mod document;
 mod error;
@@ -23,6 +26,8 @@ mod summary_file;
 mod words;
 
 pub use check::{Check, check};
-pub use comparisons::planned_pairs;
+pub use comparisons::{planned_pairs, planned_variants};
+pub use custom::{Form, Kind, Order, Request, Requests, Word};
 pub use error::{Error, Result};
-pub use report::{Closing, report};
+pub use report::{Closing, report, report_with};
+pub use words::unknown;

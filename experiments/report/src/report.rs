@@ -6,10 +6,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::chart::Figure;
+use crate::chart::{Drawing, Figure};
+use crate::custom::{Exhibits, Requests};
 use crate::data::Dataset;
 use crate::document::latex::Macros;
-use crate::document::{Section, Table, html, latex, markdown};
+use crate::document::{ANSWER, Section, Table, html, latex, markdown};
 use crate::summary::Summary;
 use crate::{Error, Result, claims, sections, summary_file, words};
 
@@ -17,14 +18,17 @@ use crate::{Error, Result, claims, sections, summary_file, words};
 const WRITTEN_FILE: &str = ".written";
 
 /// What a run prints when it ends. `Display` lays it out.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Closing {
     /// What the folder lacks of its run.
     gaps: Vec<String>,
+    answer: String,
     tables: Vec<Table>,
     findings: Vec<String>,
     /// Rows that record a crash, a time-out, an error or a wrong output.
     pub failures: usize,
+    /// Why figures or tables that the folder remembers could not be made.
+    pub unmade: Vec<Error>,
 }
 
 impl fmt::Display for Closing {
@@ -34,6 +38,7 @@ impl fmt::Display for Closing {
             self.gaps.iter().try_for_each(|gap| writeln!(f, "- {}", words::printable(gap)))?;
             writeln!(f)?;
         }
+        f.write_str(&self.answer)?;
         self.tables.iter().try_for_each(|table| writeln!(f, "{table}"))?;
         self.findings.iter().try_for_each(|sentence| writeln!(f, "- {}", words::printable(sentence)))
     }
@@ -41,10 +46,22 @@ impl fmt::Display for Closing {
 
 /// Rebuilds `summary.csv`, `claims.csv`, `figures/`, `tables/` and `report.html` from the samples in `folder`.
 pub fn report(folder: &Path) -> Result<Closing> {
+    report_with(folder, &Requests::default())
+}
+
+/// As [`report`], and adds `requests` to those that the folder remembers. If one cannot be met, nothing is written.
+pub fn report_with(folder: &Path, requests: &Requests) -> Result<Closing> {
     let data = Dataset::load(folder)?;
+    let mut exhibits: Exhibits = Exhibits::default();
+    let unmade: Vec<Error> =
+        requests.others_in(folder)?.iter().filter_map(|request| exhibits.add(request, &data).err()).collect();
+    requests.list.iter().try_for_each(|request| exhibits.add(request, &data))?;
+    requests.remember(folder)?;
+
     let summary = Summary::compute(&data);
     let claims = claims::judge(&data);
-    let sections = sections::all(&summary, &claims);
+    let mut sections = sections::all(&summary, &claims);
+    exhibits.insert_into(&mut sections);
 
     let path = folder.join("summary.csv");
     summary_file::write(&summary, &path).map_err(|cause| Error::invalid(&path, cause))?;
@@ -62,25 +79,39 @@ pub fn report(folder: &Path) -> Result<Closing> {
             tables.push((format!("{}.md", table.name), markdown::table(table).into_bytes()));
         }
     }
+    tables.append(&mut exhibits.table_files);
     replace_files(&folder.join("tables"), &tables)?;
 
-    let figures: Vec<&Figure> = sections.iter().flat_map(Section::figures).collect();
-    let drawings: Vec<_> = figures.par_iter().map(|figure| figure.draw()).collect::<Result<_>>()?;
-    let (mut files, mut inline) = (Vec::new(), BTreeMap::new());
-    for (figure, drawing) in figures.iter().zip(drawings) {
-        inline.insert(figure.name.as_str(), drawing.svg.clone());
-        let formats = [("svg", drawing.svg.into_bytes()), ("pdf", drawing.pdf), ("png", drawing.png)];
-        files.extend(formats.map(|(extension, bytes)| (format!("{}.{extension}", figure.name), bytes)));
-    }
-    replace_files(&folder.join("figures"), &files)?;
-    write(&folder.join("report.html"), html::page(&sections, &inline).as_bytes())?;
+    let drawings: BTreeMap<&str, Drawing> = write_figures(&sections, &folder.join("figures"))?;
+    let page: String = html::page(&sections, &sections::program_pages(&summary), &drawings);
+    write(&folder.join("report.html"), page.as_bytes())?;
 
     Ok(Closing {
         gaps: data.gaps.clone(),
+        answer: sections.iter().filter(|section| section.name == ANSWER).map(Section::to_string).collect(),
         tables: sections::closing_tables(&summary),
         findings: sections::findings(&summary, &claims),
         failures: data.failures(),
+        unmade,
     })
+}
+
+/// Each figure in each format, with its data. Returns the drawings by name.
+fn write_figures<'a>(sections: &'a [Section], folder: &Path) -> Result<BTreeMap<&'a str, Drawing>> {
+    let figures: BTreeMap<&str, &Figure> =
+        sections.iter().flat_map(Section::figures).map(|figure| (figure.name.as_str(), figure)).collect();
+    let figures: Vec<&Figure> = figures.into_values().collect();
+    let drawn: Vec<Drawing> = figures.par_iter().with_max_len(1).map(|figure| figure.draw()).collect::<Result<_>>()?;
+    let (mut files, mut drawings) = (Vec::new(), BTreeMap::new());
+    for (figure, mut drawing) in figures.into_iter().zip(drawn) {
+        let (pdf, png): (Vec<u8>, Vec<u8>) = (std::mem::take(&mut drawing.pdf), std::mem::take(&mut drawing.png));
+        let formats =
+            [("svg", drawing.svg.clone().into_bytes()), ("pdf", pdf), ("png", png), ("csv", figure.chart.csv())];
+        files.extend(formats.map(|(extension, bytes)| (format!("{}.{extension}", figure.name), bytes)));
+        drawings.insert(figure.name.as_str(), drawing);
+    }
+    replace_files(folder, &files)?;
+    Ok(drawings)
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Every comparison that a folder allows.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use crate::comparisons::{Purpose, comparisons};
@@ -38,6 +40,7 @@ impl Scope {
     }
 }
 
+#[derive(Clone)]
 pub struct ProgramRatio {
     pub program: ProgramId,
     pub ratio: Estimate,
@@ -49,6 +52,7 @@ pub struct ProgramRatio {
 }
 
 /// One measure compared between two pipelines on the programs of one language.
+#[derive(Clone)]
 pub struct Family<'a> {
     pub pair: Pair,
     pub measure: Measure<'a>,
@@ -152,6 +156,12 @@ impl<'a> Summary<'a> {
         self.families
             .iter()
             .find(|family| family.pair == pair && family.language == language && family.measure == measure)
+    }
+
+    /// As [`Summary::family`], also for a comparison that `summary.csv` does not have.
+    pub fn compare(&self, pair: Pair, measure: Measure<'a>, language: Language) -> Option<Cow<'_, Family<'a>>> {
+        let computed = || Family::compute(self.data, pair, measure, language).map(Cow::Owned);
+        self.family(pair, measure, language).map(Cow::Borrowed).or_else(computed)
     }
 
     pub fn mean(&self, pair: Pair, measure: Measure<'_>, language: Language) -> Option<Estimate> {

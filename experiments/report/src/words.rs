@@ -45,6 +45,28 @@ pub fn digits_for(estimate: &Estimate) -> fn(f64) -> String {
     }
 }
 
+/// A ratio as a change: "+3.1% [+2.0%, +4.2%]".
+pub fn change(ratio: &Estimate) -> String {
+    let decimals: usize = decimals_of_change(ratio);
+    with_interval(ratio, |value| format!("{:+.decimals$}%", (value - 1.0) * 100.0))
+}
+
+/// The size of a change whose interval lies on one side of 1: "3.1% [2.0%, 4.2%]".
+pub fn size_of_change(ratio: &Estimate) -> String {
+    let decimals: usize = decimals_of_change(ratio);
+    let show = |value: f64| format!("{:.decimals$}%", (value - 1.0).abs() * 100.0);
+    match ratio.interval.filter(|interval| interval.low < interval.high) {
+        Some(Interval { low, high }) if high < 1.0 => format!("{} [{}, {}]", show(ratio.value), show(high), show(low)),
+        _ => with_interval(ratio, show),
+    }
+}
+
+/// One, or two where one would hide the side of an interval's end.
+fn decimals_of_change(ratio: &Estimate) -> usize {
+    let rounds_to_zero = |end: f64| (1e-9..0.0005).contains(&(end - 1.0).abs());
+    1 + usize::from(ratio.interval.is_some_and(|Interval { low, high }| rounds_to_zero(low) || rounds_to_zero(high)))
+}
+
 /// "2% to 8%", for two shares of which the first is the smaller.
 pub fn percent_range(from: f64, to: f64) -> String {
     let decimals: usize = [0.015, 0.0005].into_iter().take_while(|&limit| from < limit).count();
@@ -72,7 +94,7 @@ pub fn time_ratio(time: Option<Estimate>, instructions: Option<Estimate>) -> Str
     cell(time) + &beside.map(|ratio| format!("; instructions {ratio}")).unwrap_or_default()
 }
 
-pub fn with_interval(estimate: &Estimate, show: fn(f64) -> String) -> String {
+pub fn with_interval(estimate: &Estimate, show: impl Fn(f64) -> String) -> String {
     match estimate.interval.filter(|interval| interval.low < interval.high) {
         Some(interval) => format!("{} [{}, {}]", show(estimate.value), show(interval.low), show(interval.high)),
         None => show(estimate.value),
@@ -93,6 +115,18 @@ pub fn quantity(value: f64, unit: Unit) -> String {
     let steps = (1..names.len()).take_while(|&steps| value >= step.powi(steps as i32)).count();
     let scaled = value / step.powi(steps as i32);
     format!("{}{}", if scaled.fract() == 0.0 { plain(scaled) } else { number(scaled) }, names[steps])
+}
+
+/// A difference of two values, with its sign.
+pub fn signed(difference: f64, unit: Unit) -> String {
+    let sign: &str = if difference < 0.0 {
+        "-"
+    } else if difference > 0.0 {
+        "+"
+    } else {
+        ""
+    };
+    format!("{sign}{}", quantity(difference.abs(), unit))
 }
 
 /// "1 program", "2 programs".
@@ -130,6 +164,31 @@ pub fn language(language: Language) -> &'static str {
         Language::WasmGc => "Wasm GC",
         Language::Js => "JavaScript",
     }
+}
+
+/// A function as the samples name it, by its number and then its name, with the name in front.
+pub fn function(name: &str) -> String {
+    match name.split_once(' ').unwrap_or((name, "")) {
+        (number, _) if number.parse::<u32>().is_err() => name.to_owned(),
+        (number, "") => format!("#{number}"),
+        (number, name) => format!("{name} #{number}"),
+    }
+}
+
+/// Says that `name` is unknown, and which of the `valid` names is nearest. A pattern is held against their parts.
+pub fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST_LISTED: usize = 100;
+    let valid: Vec<&str> = valid.into_iter().collect();
+    let wanted: String = name.to_lowercase().replace('*', "");
+    let distance = |candidate: &&&str| {
+        let whole: String = candidate.to_lowercase();
+        let letters: Vec<char> = if name.contains('*') { whole.chars().collect() } else { Vec::new() };
+        let parts = letters.windows(wanted.chars().count().max(1)).map(String::from_iter);
+        parts.chain([whole]).map(|part| strsim::damerau_levenshtein(&wanted, &part)).min()
+    };
+    let nearest = valid.iter().min_by_key(distance).map(|nearest| format!("; did you mean `{nearest}`?"));
+    let all = (1..=MOST_LISTED).contains(&valid.len()).then(|| format!(" (valid: {})", valid.join(", ")));
+    printable(&format!("unknown {what} `{name}`{}{}", nearest.unwrap_or_default(), all.unwrap_or_default()))
 }
 
 /// `text` on one line, without the characters that XML forbids or a terminal obeys.

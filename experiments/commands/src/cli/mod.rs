@@ -8,11 +8,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Parser, Subcommand};
+use shoreline_report::Requests;
 use shoreline_report::format::{self, Shard};
 
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::store::Folder;
 use crate::{merge, protocol, run, scratch, worker};
 use terminal::Terminal;
@@ -48,7 +49,12 @@ enum Command {
         file: PathBuf,
     },
     /// Rebuild the statistics, figures, tables and report.html from the samples
-    Report { dir: PathBuf },
+    Report {
+        dir: PathBuf,
+        /// Also make the [figure.NAME] and [table.NAME] of this file, now and in later reports
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
     /// Join the shards of a study, and report on them
     Merge {
         out: PathBuf,
@@ -98,13 +104,14 @@ fn execute() -> Result<ExitCode> {
     let succeeded = match arguments.command {
         None => measure(&arguments.config.unwrap_or_default(), arguments.output, arguments.shard)?,
         Some(Command::Init { file }) => init(&file).map(|()| true)?,
-        Some(Command::Report { dir }) => {
+        Some(Command::Report { dir, config }) => {
+            let requests: Requests = config.as_deref().map(config::read_requests).transpose()?.unwrap_or_default();
             let _lock = Folder::lock_existing(&dir)?;
             // Reporting has not failed because a measurement once did.
-            report(&dir).map(|_| true)?
+            report(&dir, &requests).map(|_| true)?
         }
         Some(Command::Merge { out, shards }) => {
-            report(merge::merge(&out, &shards, &|message| eprintln!("{message}"))?.path())?
+            report(merge::merge(&out, &shards, &|message| eprintln!("{message}"))?.path(), &Requests::default())?
         }
         Some(Command::Check { dir, reference }) => {
             let check = shoreline_report::check(&dir, &reference)?;
@@ -131,10 +138,12 @@ fn init(path: &Path) -> Result<()> {
 }
 
 /// Whether every measurement succeeded.
-fn report(folder: &Path) -> Result<bool> {
-    let closing = shoreline_report::report(folder)?;
+fn report(folder: &Path, requests: &Requests) -> Result<bool> {
+    let closing = shoreline_report::report_with(folder, requests)?;
     print(&closing)?;
     print(format_args!("Samples, figures and report.html are in {}", folder.display()))?;
+    let unmade: Vec<String> = closing.unmade.iter().map(ToString::to_string).collect();
+    ensure!(unmade.is_empty(), "{}", unmade.join("\nerror: "));
     Ok(closing.failures == 0)
 }
 
@@ -148,7 +157,7 @@ fn measure(config: &Path, output: Option<PathBuf>, shard: Option<Shard>) -> Resu
     let warnings = terminal.finish();
     let folder = folder?;
     let succeeded = match shard {
-        None => report(folder.path())?,
+        None => report(folder.path(), &Requests::default())?,
         Some(shard) => close_shard(folder.path(), shard)?,
     };
     warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));

@@ -12,6 +12,7 @@ use shoreline_report::format::Timing;
 use toml::Spanned;
 
 use super::cache::CacheTable;
+use super::exhibits::ExhibitTable;
 
 /// The keys of a `[pipeline.NAME]` table are switches, which only the engine knows.
 pub type PipelineTable = BTreeMap<Spanned<String>, toml::Value>;
@@ -43,6 +44,11 @@ pub struct File {
     pub pipeline: BTreeMap<Spanned<String>, PipelineTable>,
     #[serde(default)]
     pub corpus: Vec<Spanned<Entry>>,
+
+    #[serde(default)]
+    pub figure: BTreeMap<Spanned<String>, ExhibitTable>,
+    #[serde(default)]
+    pub table: BTreeMap<Spanned<String>, ExhibitTable>,
 }
 
 /// A list, of which a single item may be written bare. An untagged enum would lose the items' positions.

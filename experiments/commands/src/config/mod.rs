@@ -1,6 +1,7 @@
 //! Reading a config and the files that it includes.
 
 mod cache;
+mod exhibits;
 mod file;
 mod pipelines;
 mod source;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use shoreline::{Pipeline, Processor, SwitchKind};
 use shoreline_corpus::{BUILTINS, Entry};
+use shoreline_report::Requests;
 use shoreline_report::format::{PipelineKind, Timing};
 use toml::Spanned;
 
@@ -40,6 +42,9 @@ const QUICK_BLOCK_TIME: f64 = 0.05;
 pub struct Config {
     #[serde(skip)]
     pub output: PathBuf,
+    /// Its figures and tables, which may change without anything being measured again.
+    #[serde(skip)]
+    pub(crate) requests: Requests,
     pub(crate) seed: u64,
     pub(crate) baseline: String,
     pub(crate) jobs: usize,
@@ -114,6 +119,7 @@ impl Config {
         };
         Ok(Self {
             output: source.folder().join(output),
+            requests: exhibits::requests(&files)?,
             seed: integer("seed", |file| &file.seed, 0..=i64::MAX)? as u64,
             baseline: baseline.name,
             jobs: integer("jobs", |file| &file.jobs, 1..=1024)? as usize,
@@ -143,6 +149,13 @@ impl Config {
     pub(crate) fn path(&self) -> &Path {
         &self.sections[0].source.path
     }
+}
+
+/// The figures and tables of a config, which needs no programs for this.
+pub(crate) fn read_requests(path: &Path) -> Result<Requests> {
+    let mut files = Vec::new();
+    read_with_includes(path, &mut files, &mut BTreeSet::new())?;
+    exhibits::requests(&files)
 }
 
 /// Each file comes before those that it includes, and only once.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+pub use shoreline_report::unknown;
 
 use crate::error::{At, Error, Result};
 
@@ -32,9 +33,13 @@ impl Source {
         })
     }
 
+    /// The line on which `span` starts.
+    pub fn line(&self, span: Range<usize>) -> usize {
+        self.text.as_bytes()[..span.start.min(self.text.len())].split(|&byte| byte == b'\n').count()
+    }
+
     pub fn error(&self, span: Range<usize>, problem: impl ToString) -> Error {
-        let line = self.text.as_bytes()[..span.start.min(self.text.len())].split(|&byte| byte == b'\n').count();
-        Error::Config { path: self.path.clone(), line, problem: problem.to_string() }
+        Error::Config { path: self.path.clone(), line: self.line(span), problem: problem.to_string() }
     }
 
     fn explain(&self, message: &str, position: usize) -> String {
@@ -55,15 +60,5 @@ impl Source {
         } else {
             message.replace("expected i64", "expected a whole number").replace("expected f64", "expected a number")
         }
-    }
-}
-
-/// Says that `name` is unknown, and which of the `valid` names is nearest.
-pub fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    let valid: Vec<&str> = valid.into_iter().collect();
-    let lower = name.to_lowercase();
-    match valid.iter().min_by_key(|candidate| strsim::damerau_levenshtein(&lower, candidate)) {
-        Some(nearest) => format!("unknown {what} `{name}`; did you mean `{nearest}`? (valid: {})", valid.join(", ")),
-        None => format!("unknown {what} `{name}`"),
     }
 }

@@ -137,7 +137,16 @@ pub fn sizes(compilation: &Compilation) -> Vec<Sample> {
         rows.push(row(metric::BYTECODE_OPS, phase::TOTAL, operations as f64));
     }
     rows.extend(all_counters(compilation).into_iter().filter(describes_machine_code));
+    rows.extend(rewrites(compilation));
     rows
+}
+
+/// How many rewrites there were, and by which rules and passes. A peer counts none.
+fn rewrites(Compilation { rules, phases, .. }: &Compilation) -> impl Iterator<Item = Sample> {
+    let total: Option<u64> = (!phases.is_empty()).then(|| rules.iter().map(|&(_, count)| count).sum());
+    let fired =
+        rules.iter().map(|&(name, count)| row(&format!("{}{name}", metric::REWRITES_BY), phase::TOTAL, count as f64));
+    total.map(|total| row(metric::REWRITES, phase::TOTAL, total as f64)).into_iter().chain(fired)
 }
 
 pub fn ir_counters(compilation: &Compilation) -> Vec<Sample> {

@@ -25,6 +25,8 @@ pub struct Compilation {
     pub code_bytes: usize,
     pub phases: Vec<PhaseStatistics>,
     pub functions: Vec<FunctionStatistics>,
+    /// The rules and passes that fired, with how often, if that was counted.
+    pub rules: Vec<(&'static str, u64)>,
 }
 
 impl From<&Statistics> for Compilation {
@@ -33,6 +35,7 @@ impl From<&Statistics> for Compilation {
             code_bytes: statistics.code_bytes,
             phases: statistics.phases.clone(),
             functions: statistics.functions.clone(),
+            rules: statistics.rules.iter().copied().filter(|&(_, count)| count > 0).collect(),
         }
     }
 }

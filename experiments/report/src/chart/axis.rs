@@ -3,11 +3,12 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::page::{Area, Drawn, MARGIN, WIDTH};
+use super::page::{Area, Drawn, MARGIN};
 use super::scale::Scale;
 use super::style::TICK;
 use super::text::{LINE_HEIGHT, Weight, font, text_width, wrapped};
 use crate::format::metric::Unit;
+use crate::stats::Estimate;
 use crate::words;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +33,7 @@ pub struct Guide {
 
 #[derive(Clone)]
 pub struct Axis {
-    title: String,
+    pub(super) title: String,
     kind: Kind,
     pub(super) guide: Option<Guide>,
 }
@@ -56,23 +57,38 @@ impl Axis {
         Self { guide: Some(guide), ..self }
     }
 
+    /// A value on this axis, with its interval.
+    pub fn show(&self, estimate: &Estimate) -> String {
+        match self.kind {
+            Kind::Ratio => words::estimate(estimate),
+            Kind::Logarithmic(unit) => words::with_interval(estimate, |value| words::quantity(value, unit)),
+            Kind::Share => words::with_interval(estimate, words::percent),
+        }
+    }
+
+    /// As [`Axis::show`], with the number of programs of a mean.
+    pub(super) fn explain(&self, estimate: &Estimate) -> String {
+        let programs: usize = estimate.programs;
+        self.show(estimate) + &if programs > 1 { format!(" over {programs} programs") } else { String::new() }
+    }
+
     pub(super) fn title_lines(&self, width: i32) -> Vec<String> {
         wrapped(&words::printable(&self.title), width)
     }
 
     /// The room that ticks and title need below a level axis.
-    pub(super) fn height(&self) -> i32 {
-        2 * TICK + LINE_HEIGHT * (1 + self.title_lines(WIDTH - 2 * MARGIN).len() as i32) + MARGIN / 2
+    pub(super) fn height(&self, width: i32) -> i32 {
+        2 * TICK + LINE_HEIGHT * (1 + self.title_lines(width - 2 * MARGIN).len() as i32) + MARGIN / 2
     }
 
     /// Draws the title of a level axis at the foot of `area`. Plotters' own titles have only one line.
-    pub(super) fn draw_title_below(&self, area: &Area<'_>, centre: i32) -> Drawn {
+    pub(super) fn draw_title_below(&self, area: &Area<'_>, centre: i32, width: i32) -> Drawn {
         let style: TextStyle = font(Weight::Regular).pos(Pos::new(HPos::Center, VPos::Center));
-        let lines: Vec<String> = self.title_lines(WIDTH - 2 * MARGIN);
+        let lines: Vec<String> = self.title_lines(width - 2 * MARGIN);
         lines.iter().rev().zip(0..).try_for_each(|(line, n)| {
-            let half: i32 = (text_width(line, Weight::Regular) / 2 + MARGIN).min(WIDTH / 2);
+            let half: i32 = (text_width(line, Weight::Regular) / 2 + MARGIN).min(width / 2);
             let y: i32 = area.dim_in_pixel().1 as i32 - MARGIN / 2 - LINE_HEIGHT / 2 - n * LINE_HEIGHT;
-            area.draw_text(line, &style, (centre.clamp(half, WIDTH - half), y))
+            area.draw_text(line, &style, (centre.clamp(half, width - half), y))
         })
     }
 
@@ -101,6 +117,13 @@ impl Axis {
             if self.kind.is_logarithmic() { place.exp2().clamp(f64::MIN_POSITIVE, f64::MAX) } else { place }
         };
         Scale::new(self.kind, value(low)..value(high + padding))
+    }
+
+    /// The scale for `estimates` and their intervals, with room for all of `values` and for the near ones of `others`.
+    pub(super) fn fit_estimates(&self, estimates: &[Estimate], values: &[f64], others: &[f64]) -> Scale {
+        let bounds = estimates.iter().flat_map(|estimate| estimate.interval).flat_map(|it| [it.low, it.high]);
+        let values: Vec<f64> = estimates.iter().map(|estimate| estimate.value).chain(values.iter().copied()).collect();
+        self.fit(&values, &bounds.chain(others.iter().copied()).collect::<Vec<f64>>())
     }
 
     /// The value at which two things are equal, on an axis of ratios.

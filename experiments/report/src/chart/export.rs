@@ -4,11 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use resvg::{tiny_skia, usvg};
 
-use super::page::WIDTH;
+use super::page::{Sheet, Spot};
 
 /// Parsed SVG is measured in CSS pixels.
 const PIXELS_PER_INCH: f32 = 96.0;
-/// 360 dots an inch, at which a PNG is one column wide.
+/// 360 dots an inch, at which a dot is a unit of the drawing.
 const DOTS_PER_METRE: u32 = 14_173;
 
 static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
@@ -23,10 +23,12 @@ pub struct Drawing {
     pub svg: String,
     pub pdf: Vec<u8>,
     pub png: Vec<u8>,
+    pub spots: Vec<Spot>,
 }
 
 impl Drawing {
-    pub(super) fn from_svg(svg: String) -> Result<Self, String> {
+    pub(super) fn from_sheet(sheet: Sheet) -> Result<Self, String> {
+        let svg: String = sheet.svg();
         let options = usvg::Options { fontdb: FONTS.clone(), ..usvg::Options::default() };
         let tree = usvg::Tree::from_str(&svg, &options).map_err(|error| error.to_string())?;
 
@@ -34,12 +36,12 @@ impl Drawing {
         let pdf =
             svg2pdf::to_pdf(&tree, svg2pdf::ConversionOptions::default(), page).map_err(|error| error.to_string())?;
 
-        let zoom = WIDTH as f32 / tree.size().width();
-        let height = (tree.size().height() * zoom).round() as u32;
-        let mut pixels = tiny_skia::Pixmap::new(WIDTH as u32, height).ok_or("the figure is too large")?;
+        let zoom = sheet.width as f32 / tree.size().width();
+        let mut pixels =
+            tiny_skia::Pixmap::new(sheet.width as u32, sheet.height as u32).ok_or("the figure is too large")?;
         resvg::render(&tree, tiny_skia::Transform::from_scale(zoom, zoom), &mut pixels.as_mut());
         let png = encode_png(&pixels).map_err(|error| error.to_string())?;
-        Ok(Self { svg, pdf, png })
+        Ok(Self { svg, pdf, png, spots: sheet.spots })
     }
 }
 

@@ -9,7 +9,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::axis::Kind;
-use super::page::{MARGIN, RIGHT_MARGIN, WIDTH};
+use super::page::{MARGIN, RIGHT_MARGIN};
 use super::text::{LINE_HEIGHT, Weight, text_width};
 use crate::format::metric::Unit;
 use crate::words;
@@ -29,12 +29,12 @@ impl Scale {
         Self { kind, range, ticks: Vec::new() }
     }
 
-    /// With ticks for a level axis that runs from `left` to the page's margin.
-    pub fn level(self, left: i32) -> Self {
+    /// With ticks for a level axis that runs from `left` to the margin of a page of this `width`.
+    pub fn level(self, left: i32, width: i32) -> Self {
         self.with_ticks(
-            (left, WIDTH - RIGHT_MARGIN),
+            (left, width - RIGHT_MARGIN),
             |label| text_width(label, Weight::Regular),
-            MARGIN / 2..WIDTH - MARGIN / 2,
+            MARGIN / 2..width - MARGIN / 2,
         )
     }
 
@@ -138,7 +138,7 @@ mod tests {
     use super::*;
 
     fn labels(axis: Axis, values: &[f64]) -> String {
-        let scale = axis.fit(values, &[]).level(400);
+        let scale = axis.fit(values, &[]).level(400, 1200);
         scale.ticks.iter().map(|tick| scale.format_ext(tick)).collect::<Vec<_>>().join(", ")
     }
 
@@ -155,7 +155,7 @@ mod tests {
     fn extreme_values_still_have_a_place() {
         for values in [[0.0, 0.0], [0.0, 1.0], [7.0, 7.0], [1e-300, 1e300], [1e9, 1e9 + 1.0]] {
             for axis in [Axis::ratio(""), Axis::logarithmic("", Unit::Count), Axis::share("")] {
-                let scale = axis.fit(&values, &[]).level(400);
+                let scale = axis.fit(&values, &[]).level(400, 1200);
                 let [low, high] = values.map(|value| scale.map(&value, (0, 100)));
                 assert!(0 <= low && low <= high && high <= 100, "{values:?}");
             }

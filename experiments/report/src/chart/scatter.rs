@@ -1,19 +1,18 @@
-//! Charts of one quantity against another.
+//! Charts of one quantity against another, in series.
 
 use std::collections::BTreeSet;
 
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::Axis;
-use super::page::{self, Drawn, MARGIN, RIGHT_MARGIN, WIDTH};
+use super::data_file::Datum;
+use super::frame::{Frame, PLOT_HEIGHT, Pixel, Plot};
+use super::page::{Drawn, Sheet, Spot};
 use super::scale::Scale;
-use super::style::{self, INK, TICK};
-use super::symbol::{Key, Symbol};
-use super::text::{LINE_HEIGHT, Weight, font};
+use super::style;
+use super::symbol::{Key, MARKER_SIZE, Symbol};
 use crate::stats::Estimate;
 
-const PLOT_HEIGHT: i32 = 620;
 /// Specks closer together than this are drawn once, which bounds the size of the file.
 const SPECK_GRID: i32 = 14;
 
@@ -23,11 +22,19 @@ pub struct Point {
     pub y: Estimate,
 }
 
+/// The value of one function.
+pub struct Speck {
+    pub x: f64,
+    pub y: f64,
+    pub program: String,
+    pub function: String,
+}
+
 /// One series: marked points, joined by a line if there are several, over a faint cloud of raw values.
 pub struct Trace {
     pub label: String,
     pub points: Vec<Point>,
-    pub cloud: Vec<(f64, f64)>,
+    pub cloud: Vec<Speck>,
 }
 
 pub struct ScatterChart {
@@ -41,77 +48,86 @@ impl ScatterChart {
         self.traces.iter().all(|trace| trace.points.is_empty())
     }
 
-    /// The scale of `axis`, given how to read its coordinate.
-    fn scale(&self, axis: &Axis, of_point: fn(&Point) -> Estimate, of_speck: fn(&(f64, f64)) -> f64) -> Scale {
-        let estimates = || self.traces.iter().flat_map(|trace| &trace.points).map(of_point);
-        let specks = self.traces.iter().flat_map(|trace| &trace.cloud).map(of_speck);
-        let bounds =
-            estimates().flat_map(|estimate| estimate.interval).flat_map(|interval| [interval.low, interval.high]);
-        let values: Vec<f64> = estimates().map(|estimate| estimate.value).chain(specks).collect();
-        axis.fit(&values, &bounds.collect::<Vec<f64>>())
+    pub(super) fn data(&self) -> Vec<Datum<'_>> {
+        let mut data: Vec<Datum<'_>> = Vec::new();
+        let bare = |value: f64| Some(Estimate::exact(value).without_interval());
+        for Trace { label: series, points, cloud } in &self.traces {
+            let blank: Datum<'_> = Datum { series, ..Datum::default() };
+            data.extend(points.iter().map(|point| Datum { value: Some(point.y), x: Some(point.x), ..blank }));
+            data.extend(cloud.iter().map(|Speck { x, y, program, function }| Datum {
+                label: function,
+                program,
+                value: bare(*y),
+                x: bare(*x),
+                ..blank
+            }));
+        }
+        data
     }
 
-    pub(super) fn draw(&self) -> Drawn<String> {
-        let traces = || self.traces.iter().enumerate().filter(|(_, trace)| !trace.points.is_empty());
-        let keys = traces().map(|(series, trace)| (Key::Marker(series), trace.label.as_str()));
-        let guides = self.x.guide.iter().chain(&self.y.guide).map(|guide| (Key::Dashes, guide.label.as_str()));
-        let y: Scale = self.scale(&self.y, |point| point.y, |speck| speck.1).upright(PLOT_HEIGHT);
-        let y_title: Vec<String> = self.y.title_lines(PLOT_HEIGHT);
-        let left: i32 = 2 * MARGIN + LINE_HEIGHT * y_title.len() as i32 + y.widest_label() + 2 * TICK;
-        let x: Scale = self.scale(&self.x, |point| point.x, |speck| speck.0).level(left);
+    /// The scale of `axis`, given how to read its coordinate. A stray ratio must not squash the means.
+    fn scale(&self, axis: &Axis, of_point: fn(&Point) -> Estimate, of_speck: fn(&Speck) -> f64) -> Scale {
+        let estimates: Vec<Estimate> = self.traces.iter().flat_map(|trace| &trace.points).map(of_point).collect();
+        let specks: Vec<f64> = self.traces.iter().flat_map(|trace| &trace.cloud).map(of_speck).collect();
+        match axis.parity() {
+            Some(_) => axis.fit_estimates(&estimates, &[], &specks),
+            None => axis.fit_estimates(&estimates, &specks, &[]),
+        }
+    }
 
-        page::paint(keys.chain(guides), MARGIN + PLOT_HEIGHT + self.x.height(), |page| {
-            self.x.draw_title_below(page, left.midpoint(WIDTH - RIGHT_MARGIN))?;
-            let upright: TextStyle =
-                font(Weight::Regular).transform(FontTransform::Rotate270).pos(Pos::new(HPos::Center, VPos::Center));
-            for (line, at) in y_title.iter().zip((MARGIN + LINE_HEIGHT / 2 - 4..).step_by(LINE_HEIGHT as usize)) {
-                page.draw_text(line, &upright, (at, MARGIN + PLOT_HEIGHT / 2))?;
-            }
-            let mut chart = (ChartBuilder::on(page).margin_top(MARGIN).margin_right(RIGHT_MARGIN))
-                .y_label_area_size(left)
-                .x_label_area_size(self.x.height())
-                .build_cartesian_2d(x.clone(), y.clone())?;
-            style::mesh(&mut chart).draw()?;
-            let at_x = |at: f64| [(at, y.range().start), (at, y.range().end)];
-            let at_y = |at: f64| [(x.range().start, at), (x.range().end, at)];
-            let parities = self.x.parity().map(at_x).into_iter().chain(self.y.parity().map(at_y));
-            chart.draw_series(parities.map(|ends| PathElement::new(ends, INK.stroke_width(2))))?;
-            let guides = self
-                .x
-                .guide
-                .iter()
-                .map(|guide| at_x(guide.value))
-                .chain(self.y.guide.iter().map(|guide| at_y(guide.value)));
-            chart.draw_series(guides.flat_map(style::dashes))?;
+    fn traces(&self) -> impl Iterator<Item = (usize, &Trace)> {
+        self.traces.iter().enumerate().filter(|(_, trace)| !trace.points.is_empty())
+    }
 
-            for (series, trace) in traces() {
-                let mut taken: BTreeSet<(i32, i32)> = BTreeSet::new();
-                let mut specks: Vec<(f64, f64)> = trace.cloud.clone();
-                specks.retain(|speck| {
-                    let (x, y) = chart.backend_coord(speck);
-                    taken.insert((x / SPECK_GRID, y / SPECK_GRID))
-                });
-                let faint: ShapeStyle = style::line_colour(series).mix(0.25).filled();
-                chart.draw_series(specks.into_iter().map(|at| Circle::new(at, 4, faint)))?;
-            }
-            let place = |point: &Point| (point.x.value, point.y.value);
-            for (series, trace) in traces() {
-                let colour: RGBColor = style::line_colour(series);
-                chart.draw_series(LineSeries::new(trace.points.iter().map(place), colour.stroke_width(4)))?;
-                let intervals = trace.points.iter().flat_map(|Point { x, y }| {
-                    let level = x.interval.map(|interval| [(interval.low, y.value), (interval.high, y.value)]);
-                    level
-                        .into_iter()
-                        .chain(y.interval.map(|interval| [(x.value, interval.low), (x.value, interval.high)]))
-                });
-                chart.draw_series(intervals.map(|ends| PathElement::new(ends, colour.stroke_width(3))))?;
-            }
-            for (series, trace) in traces() {
-                chart.draw_series(
-                    trace.points.iter().map(|point| Symbol { at: place(point), key: Key::Marker(series) }),
-                )?;
-            }
-            Ok(())
+    pub(super) fn draw(&self, width: i32) -> Drawn<Sheet> {
+        let x: Scale = self.scale(&self.x, |point| point.x, |speck| speck.x);
+        let y: Scale = self.scale(&self.y, |point| point.y, |speck| speck.y);
+        let keys = self.traces().map(|(series, trace)| (Key::Marker(series), trace.label.as_str())).collect();
+        let frame = Frame { axes: [&self.x, &self.y], scales: [x, y.clone()], width, plot_height: PLOT_HEIGHT };
+        frame.paint(keys, &|plot| {
+            let mut spots: Vec<Spot> = self.draw_clouds(plot, &y)?;
+            spots.extend(self.draw_points(plot)?);
+            Ok(spots)
         })
+    }
+
+    fn draw_clouds(&self, plot: &Plot<'_, '_>, upright: &Scale) -> Drawn<Vec<Spot>> {
+        let mut spots: Vec<Spot> = Vec::new();
+        for (series, trace) in self.traces() {
+            let mut taken: BTreeSet<Pixel> = BTreeSet::new();
+            let faint: ShapeStyle = style::line_colour(series).mix(0.25).filled();
+            for Speck { x, y, program, function } in trace.cloud.iter().filter(|speck| upright.shows(speck.y)) {
+                let at: Pixel = plot.place(*x, *y);
+                if taken.insert((at.0 / SPECK_GRID, at.1 / SPECK_GRID)) {
+                    plot.area.draw(&Circle::new(at, 4, faint))?;
+                    let (x, y) = (self.x.show(&Estimate::exact(*x)), self.y.show(&Estimate::exact(*y)));
+                    let text: String = format!("{function} of {program}, {}: {y} at {x}", trace.label);
+                    spots.push(Spot { at, radius: SPECK_GRID / 2, text, program: program.clone() });
+                }
+            }
+        }
+        Ok(spots)
+    }
+
+    fn draw_points(&self, plot: &Plot<'_, '_>) -> Drawn<Vec<Spot>> {
+        let place = |point: &Point| plot.place(point.x.value, point.y.value);
+        for (series, trace) in self.traces() {
+            let colour: RGBColor = style::line_colour(series);
+            let line: Vec<Pixel> = trace.points.iter().map(place).collect();
+            plot.area.draw(&PathElement::new(line, colour.stroke_width(4)))?;
+            for ends in trace.points.iter().flat_map(|point| plot.whiskers(point)) {
+                plot.area.draw(&PathElement::new(ends, colour.stroke_width(3)))?;
+            }
+        }
+        let mut spots: Vec<Spot> = Vec::new();
+        for (series, trace) in self.traces() {
+            for point in &trace.points {
+                plot.area.draw(&Symbol { at: place(point), key: Key::Marker(series) })?;
+                let text: String =
+                    format!("{}: {} at {}", trace.label, self.y.explain(&point.y), self.x.show(&point.x));
+                spots.push(Spot { at: place(point), radius: MARKER_SIZE * 2 / 3, text, program: String::new() });
+            }
+        }
+        Ok(spots)
     }
 }

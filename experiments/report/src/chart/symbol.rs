@@ -8,11 +8,13 @@ use plotters_backend::{BackendCoord, DrawingErrorKind};
 
 use super::style::{INK, SERIES, STYLES, Shape};
 
+/// The height and the width that a marker needs.
+pub const MARKER_SIZE: i32 = 22;
+
 /// What a legend entry shows in front of its label.
 #[derive(Clone, Copy)]
 pub enum Key {
     Marker(usize),
-    Bar(usize),
     Dashes,
 }
 
@@ -39,13 +41,12 @@ impl<At, Backend: DrawingBackend> Drawable<Backend> for Symbol<At> {
         _: (u32, u32),
     ) -> Result<(), DrawingErrorKind<Backend::ErrorType>> {
         let Some((x, y)) = points.next() else { return Ok(()) };
-        let (Key::Marker(series) | Key::Bar(series)) = self.key else {
+        let Key::Marker(series) = self.key else {
             let mut dash = |from: i32| backend.draw_line((from, y), (from + 14, y), &INK.stroke_width(3));
             return dash(x - 19).and(dash(x + 5));
         };
         let (colour, shape) = STYLES[series % SERIES];
         let corners: &[BackendCoord] = match shape {
-            _ if matches!(self.key, Key::Bar(_)) => &[(-17, -10), (17, -10), (17, 10), (-17, 10)],
             Shape::Circle => {
                 backend.draw_circle((x, y), 9, &colour.filled(), true)?;
                 return backend.draw_circle((x, y), 9, &INK.stroke_width(2), false);

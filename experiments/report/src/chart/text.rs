@@ -3,6 +3,7 @@
 use std::sync::Once;
 
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::style::INK;
 use crate::words;
@@ -29,6 +30,10 @@ pub fn font(weight: Weight) -> TextStyle<'static> {
     });
     let style = if weight == Weight::Bold { FontStyle::Bold } else { FontStyle::Normal };
     FontDesc::new(FontFamily::Name(FONT_FAMILY), FONT_SIZE, style).color(&INK)
+}
+
+pub fn flush_right(weight: Weight) -> TextStyle<'static> {
+    font(weight).pos(Pos::new(HPos::Right, VPos::Center))
 }
 
 pub fn text_width(text: &str, weight: Weight) -> i32 {

@@ -38,6 +38,7 @@ struct Loader {
     functions: Names,
     problems: BTreeMap<Problem, usize>,
     interpreted: BTreeMap<Interpreted, Stay>,
+    rewrites: FxHashMap<(u32, u32), BTreeMap<String, u64>>,
     rows: Vec<Row>,
     row_count: usize,
     attendance: Attendance,
@@ -81,6 +82,10 @@ impl Loader {
             if stay > *longest {
                 *longest = stay;
             }
+        } else if let (Status::Ok, Some(count), Some(rule)) =
+            (sample.status, sample.value, sample.metric.strip_prefix(metric::REWRITES_BY))
+        {
+            self.rewrites.entry((program, pipeline)).or_default().insert(rule.to_owned(), count as u64);
         } else if let (Status::Ok, Some(value)) = (sample.status, sample.value) {
             let measure = Measure { metric: &sample.metric, phase: &sample.phase, cache: &sample.cache };
             let series = SeriesKey {
@@ -122,6 +127,11 @@ impl Loader {
             };
         }
 
+        for ((program, pipeline), rewrites) in self.rewrites {
+            cells.entry((program_ids[program as usize], pipeline_ids[pipeline as usize])).or_default().rewrites =
+                rewrites;
+        }
+
         let programs = program_order.iter().map(|&(number, listed)| {
             let unlisted = || ProgramInfo { name: self.programs.names[number].clone(), ..ProgramInfo::default() };
             let (language, role) = self.traits[number];
@@ -141,6 +151,7 @@ impl Loader {
             barely_optimised: Default::default(),
             interpreted: self.interpreted,
             measures: self.measures,
+            function_names: self.functions.names,
             cells,
         };
         Dataset { barely_optimised: data.find_barely_optimised(), ..data }

@@ -43,6 +43,8 @@ struct Cell {
     whole: FxHashMap<u32, Series>,
     /// By measure, then by function.
     functions: FxHashMap<u32, BTreeMap<u32, Series>>,
+    /// How often each rule or pass fired.
+    rewrites: BTreeMap<String, u64>,
 }
 
 /// Numbers distinct strings in order of first appearance.
@@ -97,6 +99,7 @@ pub struct Dataset {
     pub barely_optimised: BTreeSet<ProgramId>,
     pub interpreted: BTreeMap<Interpreted, Stay>,
     measures: Measures,
+    function_names: Vec<String>,
     cells: FxHashMap<(ProgramId, PipelineId), Cell>,
 }
 
@@ -131,6 +134,26 @@ impl Dataset {
         function: u32,
     ) -> Option<&Series> {
         self.functions(program, pipeline, measure)?.get(&function)
+    }
+
+    /// What the samples call a function.
+    pub fn function_key(&self, function: u32) -> &str {
+        &self.function_names[function as usize]
+    }
+
+    pub fn function_name(&self, function: u32) -> String {
+        crate::words::function(self.function_key(function))
+    }
+
+    /// How often each rule or pass fired, if that was counted.
+    pub fn rewrites(&self, program: ProgramId, pipeline: PipelineId) -> Option<&BTreeMap<String, u64>> {
+        self.series(program, pipeline, Measure::new(metric::REWRITES, phase::TOTAL))?;
+        Some(&self.cells.get(&(program, pipeline))?.rewrites)
+    }
+
+    /// The pipelines, without the repeats that give the noise floor.
+    pub fn distinct(&self) -> impl Iterator<Item = PipelineId> + '_ {
+        (0..self.pipelines.len()).filter(|&id| self.original(id).is_none())
     }
 
     /// Every measure in the folder, in the order of reports.

@@ -9,7 +9,13 @@ use crate::words;
 /// A column with a longer cell than this is set as a paragraph.
 const MAX_LINE_CELL: usize = 44;
 
+/// TeX would join hyphens in a row into a dash, and only a dash may become one.
 fn escape(text: &str) -> String {
+    let parts = text.split('–').map(|part| escape_characters(part).replace("--", "-{}-").replace("--", "-{}-"));
+    parts.collect::<Vec<String>>().join("--")
+}
+
+fn escape_characters(text: &str) -> String {
     super::escape(text, |c| {
         let command = match c {
             '&' | '%' | '$' | '#' | '_' | '{' | '}' => return Some(format!("\\{c}")),
@@ -21,7 +27,8 @@ fn escape(text: &str) -> String {
             '<' => r"\textless{}",
             '>' => r"\textgreater{}",
             '|' => r"\textbar{}",
-            '–' => "--",
+            '`' => r"\textasciigrave{}",
+            '"' => r"\texttt{\char34}",
             '×' => r"$\times$",
             '≥' => r"$\geq$",
             '≤' => r"$\leq$",
@@ -41,9 +48,13 @@ pub fn table(table: &Table) -> String {
         false => "l",
     };
     let row = |cells: &[String]| cells.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join(" & ") + " \\\\\n";
+    let (environment, size, spread): (&str, String, &str) = match table.width {
+        Some(width) => ("tabular*", format!("{{{}pt}}", words::plain(width)), r"@{\extracolsep{\fill}}"),
+        None => ("tabular", String::new(), ""),
+    };
     format!(
-        "% {}\n% Needs \\usepackage{{booktabs}}.\n\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\
-         \\end{{tabular}}\n",
+        "% {}\n% Needs \\usepackage{{booktabs}}.\n\\begin{{{environment}}}{size}{{{spread}{}}}\n\\toprule\n{}\\midrule\n{}\
+         \\bottomrule\n\\end{{{environment}}}\n",
         words::printable(&table.caption),
         (0..table.header.len()).map(column).collect::<String>(),
         row(&table.header),

@@ -6,37 +6,53 @@ pub mod latex;
 pub mod markdown;
 mod terminal;
 
+use std::sync::Arc;
+
 use crate::chart::Figure;
+
+/// The name of the section that a report leads with.
+pub const ANSWER: &str = "answer";
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    /// The stem of its files. Never made from users' text.
+    /// The stem of its files: letters, digits, `-` and `_`.
     pub name: String,
     pub caption: String,
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
+    /// In points, for LaTeX to spread the columns over.
+    pub width: Option<f64>,
 }
 
 impl Table {
     pub fn new(name: impl Into<String>, caption: impl Into<String>, header: &[impl AsRef<str>]) -> Self {
         let header = header.iter().map(|cell| cell.as_ref().to_owned()).collect();
-        Self { name: name.into(), caption: caption.into(), header, rows: Vec::new() }
+        Self { name: name.into(), caption: caption.into(), header, rows: Vec::new(), width: None }
     }
 
     /// Whether a column holds only numbers, and so is set flush right.
     fn is_numeric(&self, column: usize) -> bool {
         let is_number =
-            |cell: &str| cell.chars().next().is_none_or(|first| first.is_ascii_digit() || "–-".contains(first));
+            |cell: &str| cell.chars().next().is_none_or(|first| first.is_ascii_digit() || "–-+±".contains(first));
         self.rows.iter().all(|row| is_number(&row[column]))
     }
 }
 
+/// What a program's name leads to in `report.html`.
+pub struct ProgramPage {
+    pub name: String,
+    pub about: String,
+    pub tables: Vec<Table>,
+    pub note: Option<&'static str>,
+}
+
+#[derive(Clone)]
 pub enum Block {
     Heading(String),
     Paragraph(String),
     List(Vec<String>),
     Table(Table),
-    Figure(Box<Figure>),
+    Figure(Arc<Figure>),
 }
 
 /// A titled part of the report. What is empty is left out.
@@ -69,7 +85,12 @@ impl Section {
     }
 
     pub fn figure(&mut self, figure: Option<Figure>) {
-        self.blocks.extend(figure.map(|figure| Block::Figure(Box::new(figure))));
+        self.shared_figure(figure.map(Arc::new));
+    }
+
+    /// A figure that another section has too. It is drawn once, and the page shows it once.
+    pub fn shared_figure(&mut self, figure: Option<Arc<Figure>>) {
+        self.blocks.extend(figure.map(Block::Figure));
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {

@@ -1,11 +1,26 @@
-//! Tables in aligned columns.
+//! Sections as plain text, and tables in aligned columns.
 
 use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::Table;
+use super::{Block, Section, Table};
 use crate::words::printable;
+
+/// Without its title and its figures, and with an empty line after each part.
+impl fmt::Display for Section {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.blocks.iter().try_for_each(|block| match block {
+            Block::Paragraph(text) if text.ends_with(':') => writeln!(f, "{}", printable(text)),
+            Block::Heading(text) | Block::Paragraph(text) => writeln!(f, "{}\n", printable(text)),
+            Block::List(items) => {
+                items.iter().try_for_each(|item| writeln!(f, "- {}", printable(item))).and(writeln!(f))
+            }
+            Block::Table(table) => writeln!(f, "{table}"),
+            Block::Figure(_) => Ok(()),
+        })
+    }
+}
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -107,6 +107,8 @@ metrics! {
     /// Of one function: the visits of all phases between building and scheduling, and the most live nodes after any.
     OPTIMISING_VISITS = "optimising_visits", "visits of the optimising phases", Count, Counted, Never;
     MOST_NODES = "most_nodes", "most live nodes", Count, Counted, Never;
+    /// All the rewrites of rules and passes, under the phase `total`.
+    REWRITES = "rewrites", "rewrites", Count, Counted, Never;
     IR_BYTES = "bytes", "IR size", Bytes, Counted, Max;
     DEAD_NODES = "dead_nodes", "dead nodes", Count, Counted, Never;
     /// Live nodes on the effect or control chain.
@@ -130,6 +132,9 @@ metrics! {
     WALK_STEPS = "walk_steps", "steps of a whole pass", Count, Counted, Never;
     WORKING_SET = "working_set", "working set", Bytes, Counted, Max;
 }
+
+/// With the name of a rule or a pass after it, the metric of how often that fired. A count of zero has no row.
+pub const REWRITES_BY: &str = "rewrites.";
 
 pub fn find(name: &str) -> Option<&'static Metric> {
     ALL.iter().find(|metric| metric.name == name)

@@ -60,6 +60,24 @@ pub fn stage(phase: &str) -> Option<Stage> {
     }
 }
 
+/// Whether the aggregate `whole` includes `part`, which is one of the meter's phases.
+pub(crate) fn covers(whole: &str, part: &str) -> bool {
+    match whole {
+        TOTAL => true,
+        TOTAL_NO_HANDOVER => part != HANDOVER,
+        FRONTEND => stage(part) == Some(Stage::Frontend),
+        MIDDLE => stage(part) == Some(Stage::Middle),
+        MIDDLE_NO_HANDOVER => covers(MIDDLE, part) && part != HANDOVER,
+        BACKEND => stage(part) == Some(Stage::Backend),
+        _ => false,
+    }
+}
+
+/// Whether `phase` is one of the middle end's that this release knows.
+pub(crate) fn is_listed(phase: &str) -> bool {
+    MIDDLE_PHASES.contains(&phase)
+}
+
 /// Whether `phase` transforms the graph: it lies in the middle end, after building and before scheduling.
 pub fn is_optimising(phase: &str) -> bool {
     stage(phase) == Some(Stage::Middle) && ![BUILD, SCHEDULE, HANDOVER].contains(&phase)

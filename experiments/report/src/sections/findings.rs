@@ -1,7 +1,9 @@
-//! The findings in plain sentences, and the headline figure.
+//! The findings in plain sentences.
 
-use super::{factors, headlines, provenance};
-use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
+use std::sync::Arc;
+
+use super::{factors, provenance};
+use crate::chart::Figure;
 use crate::claims::{Judged, Judgement, Setting};
 use crate::comparisons::Purpose;
 use crate::data::{CFG, Dataset, Measure, Pair, SON, TURBOFAN, TURBOSHAFT};
@@ -12,9 +14,9 @@ use crate::stats::{Difference, Estimate, Interval, MARGIN, Verdict};
 use crate::summary::{Family, Scope, Summary};
 use crate::words;
 
-pub fn section(summary: &Summary<'_>, claims: &[Judged]) -> Section {
+pub fn section(summary: &Summary<'_>, claims: &[Judged], headline: Option<Arc<Figure>>) -> Section {
     let mut section = Section::new("findings", "Findings");
-    section.figure(headline(summary));
+    section.shared_figure(headline);
     section.list(sentences(summary, claims));
     section
         .paragraph("The numbers in parentheses are geometric means of ratios, with their 95% intervals in brackets.");
@@ -50,7 +52,7 @@ pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
 }
 
 /// What putting the first of `pair` in place of the second means.
-fn substitution(data: &Dataset, pair: Pair) -> String {
+pub fn substitution(data: &Dataset, pair: Pair) -> String {
     let setting = match Some(pair) {
         pair if pair == data.preset_pair(SON, CFG) => "both at their best",
         pair if pair == data.preset_pair(TURBOFAN, TURBOSHAFT) => "both as V8 built them",
@@ -178,17 +180,4 @@ fn noise_floor(summary: &Summary<'_>) -> String {
         return "No pipeline was timed against itself, so there is no noise floor.".to_owned();
     }
     format!("The noise floor, one pipeline against itself, is {}.", words::list(&parts))
-}
-
-fn headline(summary: &Summary<'_>) -> Option<Figure> {
-    let (data, pairs) = (summary.data, summary.pairs(&[Purpose::Featured]));
-    let labels = pairs.iter().map(|&pair| data.pair_label(pair));
-    let mut chart = RowChart::new(Axis::ratio("ratio (below 1: the first is better)"), Mark::Dot, labels);
-    for language in data.languages() {
-        let rows = headlines(data).into_iter().map(|headline| {
-            Row::new(headline.label, pairs.iter().map(|&pair| summary.mean(pair, headline.measure, language)))
-        });
-        chart.group(words::language(language), rows);
-    }
-    Figure::new("headline", "Geometric means of paired ratios, with 95% intervals.", Chart::Rows(chart))
 }

@@ -1,7 +1,9 @@
 //! The report's sections, in the order in which they are read.
 
 mod ablation;
+mod answer;
 mod claims;
+mod each_program;
 mod factors;
 mod findings;
 mod overview;
@@ -12,12 +14,17 @@ mod resolution;
 mod sweeps;
 mod targets;
 mod tiers;
+mod worth;
 
 pub use claims::{macros as claim_macros, write_csv as write_claims};
+pub use each_program::pages as program_pages;
 pub use findings::sentences as findings;
 pub use overview::macros as overview_macros;
 pub use provenance::INCOMPLETE;
 
+use std::sync::Arc;
+
+use crate::chart::Figure;
 use crate::claims::Judged;
 use crate::data::{Dataset, Measure};
 use crate::document::{Section, Table};
@@ -26,10 +33,13 @@ use crate::summary::Summary;
 
 pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
     let data = summary.data;
+    let headline: Option<Arc<Figure>> = answer::headline(summary).map(Arc::new);
     let sections = [
         provenance::gaps(data),
-        findings::section(summary, claims),
+        answer::section(summary, headline.clone()),
+        findings::section(summary, claims, headline),
         provenance::problems(data),
+        worth::section(summary),
         overview::section(summary),
         resolution::section(summary),
         claims::section(data, claims),

@@ -1,15 +1,19 @@
 //! Geometric means: every pipeline against the baseline, and every measure of the featured pairs.
 
 use super::{Headline, headlines};
-use crate::chart::{Axis, Chart, Figure, MAX_SERIES, Point, ScatterChart, Trace};
+use crate::chart::{Axis, Chart, Figure};
 use crate::comparisons::Purpose;
-use crate::data::{Measure, Pair};
+use crate::data::{Measure, Pair, PipelineId};
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
 use crate::format::Language;
-use crate::stats::{Difference, Estimate};
+use crate::plots;
+use crate::stats::Difference;
 use crate::summary::{Scope, Summary};
 use crate::words::{self, NOTHING};
+
+/// The names of more pipelines than this crowd a figure.
+const MAX_POINTS: usize = 16;
 
 pub fn section(summary: &Summary<'_>) -> Section {
     let mut section = Section::new("overview", "Geometric means");
@@ -89,32 +93,26 @@ fn featured(summary: &Summary<'_>, language: Language, measures: &[(String, Meas
     table
 }
 
-/// Compile time against run time. Pipelines that vary another come last, as far as there is room.
+/// Compile time against run time. Pipelines that a config derives from another are left out if they are many.
 fn trade_off(summary: &Summary<'_>, language: Language) -> Option<Figure> {
     let (data, baseline) = (summary.data, summary.data.baseline()?);
-    let trace = |pipeline, x, y| Trace {
-        label: data.name(pipeline).to_owned(),
-        points: vec![Point { x, y }],
-        cloud: Vec::new(),
-    };
-    let mut others: Vec<_> = (0..data.pipelines.len()).filter(|&id| data.original(id).is_none()).collect();
-    others.sort_by_key(|&id| data.pipelines[id].base.is_some());
-    let mut traces: Vec<Trace> = (others.into_iter())
-        .filter_map(|pipeline| {
-            let mean = |measure| summary.mean(Pair { pipeline, baseline }, measure, language);
-            Some(trace(pipeline, mean(Measure::TOTAL_TIME)?, mean(Measure::RUN_TIME)?))
-        })
-        .take(MAX_SERIES - 1)
-        .collect();
-    if traces.is_empty() {
-        return None;
+    let mut pipelines: Vec<PipelineId> = data.distinct().collect();
+    if pipelines.len() > MAX_POINTS {
+        pipelines.retain(|&id| id == baseline || data.pipelines[id].base.is_none());
     }
-    traces.insert(1, trace(baseline, Estimate::exact(1.0), Estimate::exact(1.0)));
-    let axis = |what: &str| Axis::ratio(format!("{what} / {}", data.name(baseline)));
+    let pairs: Vec<(String, Pair)> =
+        pipelines.into_iter().map(|pipeline| (data.name(pipeline).to_owned(), Pair { pipeline, baseline })).collect();
+    let axes = [("compile time", Measure::TOTAL_TIME), ("run time", Measure::RUN_TIME)]
+        .map(|(what, measure)| (Axis::ratio(format!("{what} / {}", data.name(baseline))), measure));
+    let chart: Chart = plots::trade_off(data, axes, &pairs, |pair, measure| summary.mean(pair, measure, language));
     Figure::new(
         format!("compile-against-run-{}", language.as_str()),
-        format!("Compile time against run time on {}; towards the lower left is better.", words::language(language)),
-        Chart::Scatter(ScatterChart { x: axis("compile time"), y: axis("run time"), traces }),
+        format!(
+            "Compile time against run time on {}, with 95% intervals; towards the lower left is better. A dashed line \
+             has no compile time.",
+            words::language(language)
+        ),
+        chart,
     )
 }
 

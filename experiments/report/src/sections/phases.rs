@@ -31,24 +31,12 @@ pub fn section(summary: &Summary<'_>) -> Section {
             section.figure(by_phase(data, &pipelines, language, slug, total));
         }
         section.figure(against_size(data, &pipelines, language));
+        section.figure(ratio_against_size(summary, language));
     }
     data.languages().into_iter().for_each(|language| section.table(locality(data, &pipelines, language)));
     section
 }
 
-/// Those of `programs` that every pipeline has data on, leaving aside pipelines that have none at all.
-fn common_programs(
-    programs: &[ProgramId],
-    pipelines: &[PipelineId],
-    has: impl Fn(ProgramId, PipelineId) -> bool,
-) -> Vec<ProgramId> {
-    let measured: Vec<_> =
-        pipelines.iter().filter(|&&pipeline| programs.iter().any(|&program| has(program, pipeline))).collect();
-    programs.iter().copied().filter(|&program| measured.iter().all(|&&pipeline| has(program, pipeline))).collect()
-}
-
-/// Each phase as a share of one pipeline's total, so that bars compare across pipelines and small programs weigh
-/// as much as large ones.
 fn by_phase(
     data: &Dataset,
     pipelines: &[PipelineId],
@@ -59,20 +47,12 @@ fn by_phase(
     let reference = data.baseline().filter(|baseline| pipelines.contains(baseline)).or(pipelines.first().copied())?;
     let phases: Vec<&str> = data.by_phase(total).iter().map(|measure| measure.phase).collect();
     let has = |program, pipeline| data.series(program, pipeline, total).is_some();
-    let common = common_programs(&data.benchmarks(language), pipelines, has);
+    let common = plots::common_programs(&data.benchmarks(language), pipelines, has);
 
     let axis = Axis::share(format!("share of the total of {}", data.name(reference)));
     let chart = plots::by_row(data, (axis, Mark::Bar), pipelines, &phases, |programs, pipeline, phase| {
-        let part = |program| data.series(program, pipeline, total.in_phase(phase));
         let programs: Vec<ProgramId> = programs.iter().copied().filter(|program| common.contains(program)).collect();
-        programs.iter().find_map(|&program| part(program))?;
-        let share = |&program: &ProgramId| {
-            let whole =
-                data.series(program, reference, total).filter(|whole| whole.values().all(|value| value > 0.0))?;
-            // A phase that did not run for this program cost it nothing.
-            part(program).map_or(Some(whole.map(|_| 0.0)), |part| part.pair(whole, |part, whole| part / whole))
-        };
-        data.bootstrap().mean(&programs.iter().filter_map(share).collect::<Vec<_>>())
+        plots::phase_share(data, &programs, [pipeline, reference], total, phase)
     });
     let caption = format!(
         "{} by phase: means over {}, with 95% intervals.",
@@ -84,7 +64,7 @@ fn by_phase(
 
 fn against_size(data: &Dataset, pipelines: &[PipelineId], language: Language) -> Option<Figure> {
     let has = |program, pipeline| data.functions(program, pipeline, Measure::MIDDLE_TIME).is_some();
-    let common = common_programs(&data.programs_in(language).collect::<Vec<_>>(), pipelines, has);
+    let common = plots::common_programs(&data.programs_in(language).collect::<Vec<_>>(), pipelines, has);
     let series = pipelines.iter().map(|&pipeline| {
         let times = functions::collect(data, common.iter().copied(), pipeline, |program, function| {
             data.function_series(program, pipeline, Measure::MIDDLE_TIME, function).cloned()
@@ -98,6 +78,20 @@ fn against_size(data: &Dataset, pipelines: &[PipelineId], language: Language) ->
     );
     let chart = plots::against_size(data, Axis::logarithmic("middle-end time", Unit::Nanoseconds), series);
     Figure::new(format!("time-against-size-{}", language.as_str()), caption, chart)
+}
+
+fn ratio_against_size(summary: &Summary<'_>, language: Language) -> Option<Figure> {
+    let data: &Dataset = summary.data;
+    let programs: Vec<ProgramId> = data.programs_in(language).collect();
+    let series = (summary.pairs(&[Purpose::Featured]).into_iter())
+        .map(|pair| (data.pair_label(pair), plots::function_ratios(data, &programs, pair, Measure::MIDDLE_TIME)));
+    let caption = format!(
+        "The ratio of middle-end times against function size on {}. Each speck is a function; lines join the means of \
+         each tenth of the size range, with 95% intervals.",
+        words::language(language),
+    );
+    let chart = plots::against_size(data, Axis::ratio("ratio of middle-end time"), series);
+    Figure::new(format!("ratio-against-size-{}", language.as_str()), caption, chart)
 }
 
 /// Locality as the IR's own counters show it.

@@ -4,7 +4,7 @@ use super::{Headline, headlines};
 use crate::chart::{Axis, Figure};
 use crate::comparisons::Purpose;
 use crate::data::Pair;
-use crate::document::{Section, Table};
+use crate::document::{Section, Table, html};
 use crate::format::{Language, Role};
 use crate::plots::{self, Quantity};
 use crate::summary::Summary;
@@ -57,7 +57,7 @@ fn table(summary: &Summary<'_>, pairs: &[Pair], headline: &Headline<'_>, languag
             let program = &data.programs[id];
             let median = |side| family.median(data, id, side).map(|median| words::quantity(median, measure.unit()));
             let instructions = summary.instructions(family).and_then(|counted| Some(counted.program(id)?.ratio));
-            let mark = if program.role == Role::HeldOut { " (held out)" } else { "" };
+            let mark = if program.role == Role::HeldOut { html::HELD_OUT } else { "" };
             table.rows.push(vec![
                 format!("{}{mark}", program.info.name),
                 data.pair_label(family.pair),

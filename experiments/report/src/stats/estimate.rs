@@ -76,6 +76,10 @@ impl Estimate {
         Self { value, interval, programs: 0, noise: Some(0.0), spread: Some(Spread::NONE) }
     }
 
+    pub fn without_interval(self) -> Self {
+        Self { interval: None, noise: None, spread: None, ..self }
+    }
+
     /// How far the interval of a ratio reaches from it, as a share of it.
     pub fn reach(&self) -> Option<f64> {
         self.interval.map(|interval| interval.high / self.value - 1.0)

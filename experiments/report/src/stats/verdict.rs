@@ -23,6 +23,15 @@ impl Difference {
         Self::given(ratio, p_value(ratio) < ALPHA)
     }
 
+    /// The verdict on a ratio that was picked from `count` for its size, with Bonferroni's correction.
+    pub fn among(ratio: &Estimate, count: usize) -> Self {
+        Self::given(ratio, p_value(ratio) < ALPHA / count as f64)
+    }
+
+    pub fn is_clear(self) -> bool {
+        matches!(self, Self::Lower | Self::Higher)
+    }
+
     fn given(ratio: &Estimate, differs: bool) -> Self {
         let within_margin = |interval: Interval| interval.low >= 1.0 / MARGIN && interval.high <= MARGIN;
         match differs {

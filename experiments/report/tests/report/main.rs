@@ -1,3 +1,4 @@
+mod answer;
 mod check;
 mod claims;
 mod format;

@@ -82,12 +82,17 @@ fn users_text_stays_text_in_every_format() {
     assert_eq!(closing.failures, 1);
     assert!(!closing.to_string().contains('\u{1b}'));
     let page = text(folder.path(), "report.html");
-    assert!(!page.contains("<script") && page.contains("&#60;script&#62;") && page.contains("Failed measurements"));
+    assert!(
+        page.matches("<script").count() == 1
+            && page.contains("&#60;script&#62;")
+            && page.contains("Failed measurements")
+    );
     assert!(text(folder.path(), "figures/compile-time-wasm.svg").contains("=&lt;script&gt;&amp;"));
     let escaped = r"=\textless{}script\textgreater{}\&\textbackslash{}input\{x\}\%\_\textbar{}";
     assert!(text(folder.path(), "tables/compile-time-wasm.tex").contains(escaped));
     assert!(text(folder.path(), "tables/compile-time-wasm.md").contains(r"=\<script\>\&\\input{x}%\_\|"));
     assert!(!text(folder.path(), "summary.csv").contains("\n="));
+    assert!(!text(folder.path(), "figures/compile-time-wasm.csv").contains(",="));
 }
 
 #[test]
@@ -118,6 +123,7 @@ fn runs_with_little_to_compare_still_report() {
         let folder = study.folder();
         report(folder.path()).unwrap();
         let page = text(folder.path(), "report.html");
+        let (page, _script) = page.split_once("</main>").unwrap();
         assert!(page.contains(phrase) && !page.contains("NaN"), "{phrase}");
     }
 }

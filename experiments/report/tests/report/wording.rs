@@ -6,14 +6,14 @@ use tempfile::TempDir;
 
 use crate::synthetic::{Plan, Study, number, only_row, text};
 
-fn reported(study: &Study) -> (TempDir, String) {
+pub fn reported(study: &Study) -> (TempDir, String) {
     let folder = study.folder();
     let closing = report(folder.path()).unwrap().to_string();
     (folder, closing)
 }
 
 /// Adds the pipeline `name`, which is `son` with `changes`, and takes `factor` times as long to run.
-fn add_variant(study: &mut Study, name: &str, changes: &[(&str, &str)], factor: f64) {
+pub fn add_variant(study: &mut Study, name: &str, changes: &[(&str, &str)], factor: f64) {
     let mut variant =
         PipelineInfo { name: name.into(), base: Some("son".into()), ..study.manifest.pipelines[0].clone() };
     variant.switches.extend(changes.iter().map(|&(switch, value)| (switch.to_owned(), value.to_owned())));
