@@ -2,6 +2,9 @@
 //!
 //! [`Variables`]: crate::reducers::Variables
 
+mod callee;
+
+pub use callee::Callee;
 use shoreline_ir_core::bytecode::{self, Loop, LoopId, LoopPlan};
 use shoreline_ir_core::{BlockId, Bytecode, Likelihood, Opcode, Operator, Table, Value};
 
@@ -16,6 +19,9 @@ pub struct Builder {
     inputs: Vec<OpId>,
     /// The header of each open loop, or [`BlockId::NONE`] if it is unreachable.
     headers: Vec<BlockId>,
+    /// `None` unless a callee is being inlined, whose labels are numbered from `first_label` on.
+    callee: Option<Callee>,
+    first_label: u32,
 }
 
 impl Builder {
@@ -27,25 +33,32 @@ impl Builder {
         asm.workspace.copier.mapping.clear();
         self.values.reset(function.code.len(), OpId::NONE);
         variables::declare_zeroed(asm, &function.variables);
-        self.translate_all::<S>(asm, Value(0), function.code.next_value());
+        self.translate_all::<S, false>(asm, Value(0), function.code.next_value());
         asm.meter.side_tables(self.values.bytes());
         asm.finish::<S>();
     }
 
-    fn translate_all<S: Reducer>(&mut self, asm: &mut Assembler, first: Value, end: Value) {
+    #[inline]
+    fn label(&self, label: bytecode::Label) -> Label {
+        Label(self.first_label + label.0)
+    }
+
+    fn translate_all<S: Reducer, const IS_CALLEE: bool>(&mut self, asm: &mut Assembler, first: Value, end: Value) {
         for value in (first.0..end.0).map(Value) {
-            self.values[value] = self.translate::<S>(asm, value);
+            let connected: Option<OpId> = if IS_CALLEE { self.connect::<S>(asm, value) } else { None };
+            self.values[value] = if let Some(id) = connected { id } else { self.translate::<S, IS_CALLEE>(asm, value) };
         }
     }
 
     /// Only innermost loops are copied, so this recurses once at most.
     #[inline(never)]
-    fn begin_loop<S: Reducer>(&mut self, asm: &mut Assembler, id: LoopId) {
+    fn begin_loop<S: Reducer, const IS_CALLEE: bool>(&mut self, asm: &mut Assembler, id: LoopId) {
         let function: &Bytecode = asm.bytecode;
         let body: &Loop = &function.loops[id];
         let is_copied: bool = asm.is_reachable() && asm.switches.tier != Tier::Mid;
         let plan: LoopPlan = if is_copied { body.plan(asm.switches) } else { LoopPlan::NOTHING };
-        let mut iterate = |asm: &mut Assembler| self.translate_all::<S>(asm, Value(body.start.0 + 1), body.end);
+        let mut iterate =
+            |asm: &mut Assembler| self.translate_all::<S, IS_CALLEE>(asm, Value(body.start.0 + 1), body.end);
         loop_peeling::peel(asm, plan, &mut iterate);
         if !asm.is_reachable() {
             return self.headers.push(BlockId::NONE);
@@ -53,25 +66,25 @@ impl Builder {
         asm.originate(body.start);
         let header: BlockId = asm.begin_loop::<S>(LoopSource::Bytecode(id));
         for &variable in function.assigned(id).iter().filter(|&&variable| function.is_live_at_loop(id, variable)) {
-            variables::carry_around_loop(asm, variable.0);
+            variables::carry_around_loop(asm, asm.tables.variables.of(variable));
         }
         loop_unrolling::unroll(asm, plan, iterate);
         self.headers.push(header);
     }
 
     #[inline(always)]
-    fn translate<S: Reducer>(&mut self, asm: &mut Assembler, value: Value) -> OpId {
+    fn translate<S: Reducer, const IS_CALLEE: bool>(&mut self, asm: &mut Assembler, value: Value) -> OpId {
         let function: &Bytecode = asm.bytecode;
         let (op, inputs): (Operator, &[Value]) = (function.code.operator(value), function.code.inputs(value));
         match op.opcode {
             Opcode::Label => {
                 asm.originate(value);
-                asm.goto::<S>(Label::of(op.label()).into());
+                asm.goto::<S>(self.label(op.label()).into());
                 asm.tables.variables.binding = Some(op.label());
-                asm.bind::<S>(Label::of(op.label()));
+                asm.bind::<S>(self.label(op.label()));
                 asm.tables.variables.binding = None;
             }
-            Opcode::Loop => self.begin_loop::<S>(asm, op.loop_id()),
+            Opcode::Loop => self.begin_loop::<S, IS_CALLEE>(asm, op.loop_id()),
             Opcode::EndLoop => {
                 if let Some(header) = self.headers.pop().filter(|&header| header != BlockId::NONE) {
                     asm.originate(value);
@@ -79,17 +92,19 @@ impl Builder {
                 }
             }
             _ if !asm.is_reachable() => {}
-            Opcode::Get => return asm.tables.variables.get(op.variable().0),
-            Opcode::Set => asm.tables.variables.set(op.variable().0, self.values[inputs[0]]),
+            Opcode::Get => return asm.tables.variables.get(asm.tables.variables.of(op.variable())),
+            Opcode::Set => asm.tables.variables.set(asm.tables.variables.of(op.variable()), self.values[inputs[0]]),
             Opcode::Const | Opcode::Param | Opcode::Context => {
                 return asm.leaf(op, function.code.constant(value).unwrap_or(0));
             }
-            Opcode::Jump => asm.visit_source(value, |asm| asm.goto::<S>(Label::of(op.label()).into())),
-            Opcode::JumpIf => asm.visit_source(value, |asm| jump_if::<S>(asm, op, self.values[inputs[0]])),
-            Opcode::JumpIfThrown => asm.visit_source(value, |asm| jump_if_thrown::<S>(asm, op)),
+            Opcode::Jump => asm.visit_source(value, |asm| asm.goto::<S>(self.label(op.label()).into())),
+            Opcode::JumpIf => {
+                asm.visit_source(value, |asm| jump_if::<S>(asm, op, self.label(op.label()), self.values[inputs[0]]))
+            }
+            Opcode::JumpIfThrown => asm.visit_source(value, |asm| jump_if_thrown::<S>(asm, self.label(op.label()))),
             Opcode::Switch => asm.visit_source(value, |asm| {
-                let labels: &[bytecode::Label] = &function.switch_labels[op.switch_table()];
-                asm.switch::<S>(op, self.values[inputs[0]], |_, successor| Label::of(labels[successor]).into());
+                let labels: &[bytecode::Label] = function.labels_of(op);
+                asm.switch::<S>(op, self.values[inputs[0]], |_, successor| self.label(labels[successor]).into());
             }),
             _ => {
                 asm.meter.built(op);
@@ -109,8 +124,8 @@ impl Builder {
     }
 }
 
-fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, condition: OpId) {
-    let (taken, next): (Label, Label) = (Label::of(op.label()), asm.workspace.labels.add());
+fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, taken: Label, condition: OpId) {
+    let next: Label = asm.workspace.labels.add();
     let (likelihood, labels): (Likelihood, [Label; 2]) =
         if op.is_negated() { (op.likelihood().opposite(), [next, taken]) } else { (op.likelihood(), [taken, next]) };
     asm.branch::<S>(condition, likelihood, labels.map(Into::into));
@@ -118,8 +133,8 @@ fn jump_if<S: Reducer>(asm: &mut Assembler, op: Operator, condition: OpId) {
 }
 
 #[inline(never)]
-fn jump_if_thrown<S: Reducer>(asm: &mut Assembler, op: Operator) {
-    let labels: [Label; 2] = [asm.workspace.labels.add(), Label::of(op.label())];
+fn jump_if_thrown<S: Reducer>(asm: &mut Assembler, handler: Label) {
+    let labels: [Label; 2] = [asm.workspace.labels.add(), handler];
     asm.catch::<S>(|_, successor| labels[successor].into());
     asm.bind::<S>(labels[0]);
 }

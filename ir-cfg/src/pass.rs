@@ -176,6 +176,7 @@ impl Run<'_> {
                     input: graph,
                     output: spare,
                     bytecode,
+                    unit: &bytecode.unit,
                     switches,
                     meter,
                     workspace,

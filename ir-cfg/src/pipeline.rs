@@ -20,6 +20,7 @@ pub(crate) const NAME: &str = "cfg";
 const STANDARD_PASSES: &[&str] = &[
     "load-elimination",
     "escape-analysis",
+    "inlining",
     "phi-untagging",
     "branch-elimination",
     "constant-propagation",

@@ -1,12 +1,14 @@
 //! The contracts between Shoreline's frontends, middle ends and backend, and everything about optimisation that does
 //! not depend on the IR. Other crates reach it as `shoreline::extend::ir`.
 
+mod appendix;
 pub mod bytecode;
 pub mod compiled;
 mod constant_table;
 mod dominance;
 pub mod hash;
 mod index;
+pub mod inlining;
 mod instructions;
 pub mod layout;
 pub mod lowering;
@@ -30,6 +32,7 @@ mod unit;
 pub mod untagging;
 pub mod vector;
 
+pub use appendix::Appendix;
 pub use bytecode::Bytecode;
 pub use compiled::CompiledCode;
 pub use constant_table::ConstantTable;

@@ -136,7 +136,7 @@ impl SourceMap {
 pub(crate) struct Bodies {
     pub sources: SourceMap,
     /// The first origin of the body that is being read, and the first after it.
-    start: u32,
+    pub start: u32,
     end: u32,
 }
 

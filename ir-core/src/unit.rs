@@ -1,8 +1,9 @@
-//! What is known of a function besides its operations. It passes unchanged from frontend to backend.
+//! What is known of a function besides its operations. Between frontend and backend its tables only grow.
 
+use crate::inlining::Surroundings;
 use crate::references::TypeHierarchy;
 use crate::vector::Pool;
-use crate::{Effects, Opcode, Operator, Type};
+use crate::{Appendix, Effects, Opcode, Operator, Type};
 
 /// How a function is called, and what it does when the stack is used up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,12 +50,21 @@ pub struct Unit {
     pub types: TypeHierarchy,
     /// What each alias class that is numbered for this function stands for: see [`crate::bytecode::Builder::alias_class`].
     pub classes: Vec<u64>,
+    /// What inlining inside an IR has added to `switch_tables` and to `classes`.
+    pub inlined_switch_tables: Appendix<SwitchTable>,
+    pub inlined_classes: Appendix<u64>,
+    pub surroundings: Surroundings,
 }
 
 impl Unit {
     #[inline]
     pub fn switch_table(&self, switch: Operator) -> &SwitchTable {
-        &self.switch_tables[switch.switch_table()]
+        self.switch_table_at(switch.switch_table())
+    }
+
+    #[inline]
+    pub fn switch_table_at(&self, index: usize) -> &SwitchTable {
+        self.inlined_switch_tables.after(&self.switch_tables, index)
     }
 
     /// In how many ways control goes on after an operation.

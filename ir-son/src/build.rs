@@ -1,14 +1,18 @@
 //! `Bytecode` to the sea, in one forward walk that folds and numbers values as it goes.
 //!
 //! Memory is built exactly as variables are: each slice of it is a key in the same table, and gets a phi where its
-//! states differ. A class that the function stores to has a slice of its own. Only calls change the others, so they
-//! share one. With one effect chain there is a single slice.
+//! states differ.
 
+mod callee;
+mod slices;
+
+pub use callee::Callee;
 use shoreline_ir_core::bytecode::{Label, LoopId, LoopPlan, Variable};
 use shoreline_ir_core::{
     AliasClass, AliasSet, Bytecode, Effects, Id, Opcode, Operator, Rewriter, Rule, SnapshotTable, State, Table, Type,
     Value, View, index_type,
 };
+pub use slices::Slices;
 use smallvec::SmallVec;
 
 use crate::editor::Editor;
@@ -46,9 +50,9 @@ pub struct Builder {
     nodes: Table<Value, NodeId>,
     last_edge: Table<Label, EdgeId>,
     edges: Table<EdgeId, Edge>,
-    /// The classes in each slice.
-    slices: Vec<AliasSet>,
-    slice_of: Vec<usize>,
+    slices: Slices,
+    /// `None` unless a callee is being inlined.
+    callee: Option<Callee>,
     /// Whether accesses that may trap are [`fenced`].
     has_fences: bool,
     open_loops: Vec<OpenLoop>,
@@ -62,11 +66,17 @@ pub struct Builder {
 
 impl Builder {
     pub fn build<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
+        self.build_from(editor, START, 0);
+        editor.graph.source_nodes = editor.graph.len();
+    }
+
+    /// `entry` is the first control and the first memory. The nodes from number `first` on count as new.
+    fn build_from<S: Storage>(&mut self, editor: &mut Editor<'_, S>, entry: NodeId, first: usize) {
         let function: &Bytecode = editor.function;
         (editor.is_building, editor.is_folding) = (true, editor.switches.fold_while_building);
-        self.reset(function, editor.graph.is_chained);
-        editor.control = START;
-        editor.memories.push(START);
+        self.reset(function, editor.graph.is_chained, entry);
+        editor.control = entry;
+        editor.memories.push(entry);
         for value in function.code.values() {
             let op: Operator = function.code.operator(value);
             let first_new: usize = editor.graph.len();
@@ -84,8 +94,7 @@ impl Builder {
                 editor.translated(value, first_new);
             }
         }
-        editor.graph.source_nodes = editor.graph.len();
-        for node in editor.graph.ids() {
+        for node in (first..editor.graph.len()).map(NodeId::new) {
             if !editor.is_folding {
                 editor.enqueue(node);
             }
@@ -96,23 +105,12 @@ impl Builder {
         editor.meter.side_tables(self.table.bytes() + self.nodes.bytes() + self.edges.bytes());
     }
 
-    fn reset(&mut self, function: &Bytecode, is_chained: bool) {
+    fn reset(&mut self, function: &Bytecode, is_chained: bool, entry: NodeId) {
         self.has_fences = !is_chained
             && (function.opcodes.contains(Opcode::StoreField) || function.opcodes.contains(Opcode::StoreElement));
-        self.slices.clear();
-        self.slices.push(AliasSet::CALL);
-        self.slice_of.clear();
-        self.slice_of.resize(AliasClass::COUNT, 0);
-        if !is_chained {
-            // Calls leave write-once fields alone, so those cannot share the slice that only calls change.
-            for class in function.stored.union(AliasSet::of(AliasClass::WRITE_ONCE)).iter() {
-                self.slice_of[class.index()] = self.slices.len();
-                self.slices.push(AliasSet::of(class));
-                self.slices[0] = self.slices[0].without(AliasSet::of(class));
-            }
-        }
+        self.slices.reset(function.stored, is_chained);
         self.table.reset(function.variables.len(), NodeId::NONE);
-        self.table.grow(function.variables.len() + self.slices.len(), START);
+        self.table.grow(function.variables.len() + self.slices.classes.len(), entry);
         self.last_edge.reset(function.label_count, EdgeId::NONE);
         self.nodes.clear();
         self.edges.clear();
@@ -127,6 +125,11 @@ impl Builder {
             Opcode::JumpIf => self.jump_if(editor, op, self.nodes[inputs[0]]),
             Opcode::JumpIfThrown => self.jump_if_thrown(editor, op.label()),
             Opcode::Switch => self.switch(editor, op, self.nodes[inputs[0]]),
+            Opcode::Param | Opcode::Return | Opcode::Throw
+                if self.callee.as_ref().is_some_and(|it| it.connects(op.opcode)) =>
+            {
+                return self.connect(editor, op, inputs);
+            }
             _ => {
                 let mut values: Vec<NodeId> = std::mem::take(&mut self.values);
                 values.clear();
@@ -146,8 +149,7 @@ impl Builder {
         let first_key: usize = editor.function.variables.len();
         editor.memories.clear();
         if editor.graph.is_chained || op.has(Effects::READS.with(Effects::WRITES)) {
-            let key: usize =
-                first_key + if editor.graph.is_chained { 0 } else { self.slice_of[op.alias_class().index()] };
+            let key: usize = first_key + if editor.graph.is_chained { 0 } else { self.slices.of(op.alias_class()) };
             editor.memories.push(self.table.get(key));
             let node: NodeId = if self.has_fences && op.has(Effects::TRAPS) {
                 fenced(editor, op, values)
@@ -160,8 +162,8 @@ impl Builder {
         if !op.is_call() && !op.opcode.is_exit_with_memory() {
             return editor.emit(op, values);
         }
-        let write_once: usize = self.slice_of[AliasClass::WRITE_ONCE.index()];
-        let keys = (0..self.slices.len()).filter(|&slice| slice != write_once).map(|slice| first_key + slice);
+        let write_once: usize = self.slices.of(AliasClass::WRITE_ONCE);
+        let keys = (0..self.slices.classes.len()).filter(|&slice| slice != write_once).map(|slice| first_key + slice);
         for memory in keys.clone().map(|key| self.table.get(key)) {
             if !editor.memories.contains(&memory) {
                 editor.memories.push(memory);
@@ -203,12 +205,12 @@ impl Builder {
 
     fn switch<S: Storage>(&mut self, editor: &mut Editor<'_, S>, op: Operator, index: NodeId) {
         let function: &Bytecode = editor.function;
-        let labels: &[Label] = &function.switch_labels[op.switch_table()];
+        let labels: &[Label] = function.labels_of(op);
         if let Some(index) = editor.bits(index)
             && editor.is_folding
             && editor.allow(Rule::ConstantBranch)
         {
-            return self.jump(editor, labels[function.unit.switch_table(op).successor(index) as usize]);
+            return self.jump(editor, labels[editor.unit.switch_table(op).successor(index) as usize]);
         }
         let switch: NodeId = editor.add(op, Shape::ANCHORED, &[index, editor.control]);
         (0..).zip(labels).for_each(|(successor, &label)| self.add_edge(switch, Some(successor), label));
@@ -264,7 +266,7 @@ impl Builder {
         let mut has_phi: bool = false;
         let mut memory_phis: SmallVec<[NodeId; 8]> = SmallVec::new();
         self.table.merge(&self.states, is_live, |key, inputs| {
-            let op: Operator = phi_of(function, &self.slices, key);
+            let op: Operator = phi_of(function, &self.slices.classes, key);
             self.values.clear();
             self.values.extend(inputs.iter().map(|&input| or_zero(editor, op.ty, input)));
             if self.values.iter().all(|&input| input == self.values[0]) {
@@ -275,15 +277,7 @@ impl Builder {
             if op.opcode == Opcode::Phi {
                 return editor.add_or_share(op, Shape::ANCHORED, &self.values);
             }
-            // Slices whose states are the same, as they are after a call, share a phi.
-            if let Some(&shared) = memory_phis.iter().find(|&&phi| *editor.graph.inputs(phi) == *self.values) {
-                let classes: AliasSet = editor.graph.op(shared).merged_classes().union(op.merged_classes());
-                editor.graph.set_operator(shared, Operator::memory_phi(classes));
-                return shared;
-            }
-            let phi: NodeId = editor.add(op, Shape::MERGE, &self.values);
-            memory_phis.push(phi);
-            phi
+            editor.add_or_share_memory_phi(op, &self.values, &mut memory_phis)
         });
         if !has_phi {
             editor.enqueue(region);
@@ -299,13 +293,13 @@ impl Builder {
         live: impl Fn(Variable) -> bool,
     ) -> SmallVec<[usize; 16]> {
         let writes: AliasSet = function.loops[id].writes;
-        let slices = (0..self.slices.len()).filter(|&slice| is_chained || self.is_written(slice, writes));
+        let slices = (0..self.slices.classes.len()).filter(|&slice| is_chained || self.is_written(slice, writes));
         let variables = function.assigned(id).iter().filter(|&&variable| live(variable));
         variables.map(|variable| variable.index()).chain(slices.map(|slice| function.variables.len() + slice)).collect()
     }
 
     fn is_written(&self, slice: usize, writes: AliasSet) -> bool {
-        writes.union(self.slices[slice]) == writes
+        writes.union(self.slices.classes[slice]) == writes
     }
 
     fn begin_loop<S: Storage>(&mut self, editor: &mut Editor<'_, S>, id: LoopId) -> NodeId {
@@ -313,13 +307,15 @@ impl Builder {
             OpenLoop { header: DEAD, first_phi: self.loop_phis.len(), first_edge: self.edges.len() };
         if editor.control != DEAD {
             let function: &Bytecode = editor.function;
-            open.header = editor.add(Operator::loop_bracket(Opcode::Loop, id), Shape::MERGE, &[editor.control, DEAD]);
+            let number: LoopId = LoopId(id.0 + self.callee.as_ref().map_or(0, |callee| callee.first_loop));
+            open.header =
+                editor.add(Operator::loop_bracket(Opcode::Loop, number), Shape::MERGE, &[editor.control, DEAD]);
             editor.graph.push_input(END, open.header);
             editor.control = open.header;
             for key in self
                 .changed_keys(function, id, editor.graph.is_chained, |variable| function.is_live_at_loop(id, variable))
             {
-                let op: Operator = phi_of(function, &self.slices, key);
+                let op: Operator = phi_of(function, &self.slices.classes, key);
                 let entry: NodeId = or_zero(editor, op.ty, self.table.get(key));
                 let phi: NodeId = editor.add_phi(op, &[entry, DEAD], open.header);
                 self.table.set(key, phi);
@@ -376,7 +372,7 @@ impl Builder {
             for key in self.changed_keys(function, id, editor.graph.is_chained, |variable| {
                 function.is_live_at_label(label, variable)
             }) {
-                let op: Operator = phi_of(function, &self.slices, key);
+                let op: Operator = phi_of(function, &self.slices.classes, key);
                 let inside: NodeId = or_zero(editor, op.ty, self.table.get(key));
                 self.table.set(key, editor.add_phi(op, &[inside], exit));
             }

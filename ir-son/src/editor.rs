@@ -3,8 +3,8 @@
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{
-    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode, Operator,
-    Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
+    AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode, OpcodeSet,
+    Operator, Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
 };
 use smallvec::SmallVec;
 
@@ -17,6 +17,8 @@ use crate::worklist::Worklist;
 pub struct EditorState {
     pub numbers: ValueNumbers,
     pub worklist: Worklist,
+    /// See [`crate::Survey::opcodes`].
+    pub(crate) opcodes: OpcodeSet,
     /// Nodes that may have no use left.
     orphans: Vec<NodeId>,
     /// Nodes with a dead input, which are therefore dead too.
@@ -38,7 +40,9 @@ pub type Memories = SmallVec<[NodeId; 4]>;
 pub struct Editor<'a, S> {
     pub graph: &'a mut Graph<S>,
     pub(crate) state: &'a mut EditorState,
+    /// What the builder reads: the function, or a callee that is being inlined. `unit` is always the function's.
     pub(crate) function: &'a Bytecode,
+    pub(crate) unit: &'a Unit,
     pub switches: &'a Switches,
     pub meter: &'a mut Meter,
     /// Where operations that are not pure are emitted: after this control, on these memory states.
@@ -88,6 +92,12 @@ impl<S: Storage> Editor<'_, S> {
         let allowed: bool = self.meter.own_step();
         self.meter.count(Counter::Changes, usize::from(allowed));
         allowed
+    }
+
+    /// Runs `work` with an editor whose builder reads `graft`.
+    pub(crate) fn reading<T>(&mut self, graft: &Bytecode, work: impl FnOnce(&mut Editor<'_, S>) -> T) -> T {
+        let (graph, state, meter) = (&mut *self.graph, &mut *self.state, &mut *self.meter);
+        work(&mut Editor { graph, state, meter, function: graft, memories: Memories::new(), ..*self })
     }
 
     /// Takes up a graph that was made without an editor, as if it had been built without folding.
@@ -151,6 +161,30 @@ impl<S: Storage> Editor<'_, S> {
     pub fn add_phi(&mut self, op: Operator, inputs: &[NodeId], merge: NodeId) -> NodeId {
         let all: SmallVec<[NodeId; 8]> = inputs.iter().copied().chain([merge]).collect();
         self.add(op, if op.opcode == Opcode::Phi { Shape::ANCHORED } else { Shape::MERGE }, &all)
+    }
+
+    /// Slices whose states are the same, as they are after a call, share a phi. `phis` has those of this merge so far.
+    #[inline]
+    pub(crate) fn add_or_share_memory_phi(
+        &mut self,
+        op: Operator,
+        inputs: &[NodeId],
+        phis: &mut SmallVec<[NodeId; 8]>,
+    ) -> NodeId {
+        if let Some(&shared) = phis.iter().find(|&&phi| self.graph.inputs(phi) == inputs) {
+            let classes: AliasSet = self.graph.op(shared).merged_classes().union(op.merged_classes());
+            self.graph.set_operator(shared, Operator::memory_phi(classes));
+            return shared;
+        }
+        let phi: NodeId = self.add(op, Shape::MERGE, inputs);
+        phis.push(phi);
+        phi
+    }
+
+    /// Goes on after a `Fence` that takes no memory.
+    pub(crate) fn add_fence(&mut self) -> NodeId {
+        self.control = self.add(Operator::new(Opcode::Fence, Type::Void), Shape::ANCHORED, &[self.control]);
+        self.control
     }
 
     pub fn add_region(&mut self, inputs: &[NodeId]) -> NodeId {
@@ -304,7 +338,9 @@ impl<S: Storage> Editor<'_, S> {
             Reduction::Value(value) => self.replace(node, value),
             Reduction::Remove => self.replace(node, DEAD),
             Reduction::Become(op, values)
-                if (op.is_pure() && self.graph.op(node).is_pure()) || op.opcode == self.graph.opcode(node) =>
+                if (op.is_pure() && self.graph.op(node).is_pure())
+                    || op.opcode == self.graph.opcode(node)
+                    || matches!(op.opcode, Opcode::Call | Opcode::TailCall) =>
             {
                 let others: &[NodeId] = &self.graph.inputs(node)[self.graph.values(node).len()..];
                 let inputs: SmallVec<[NodeId; 8]> = values.iter().chain(others).copied().collect();
@@ -377,7 +413,7 @@ impl<S: Storage> View for Editor<'_, S> {
 impl<S: Storage> Rewriter for Editor<'_, S> {
     #[inline]
     fn unit(&self) -> &Unit {
-        &self.function.unit
+        self.unit
     }
 
     #[inline]

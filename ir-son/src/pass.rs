@@ -73,13 +73,13 @@ pub(crate) fn create_all(plan: &Plan) -> Vec<Box<dyn AnyPass>> {
 pub struct Survey<'a> {
     pub unit: &'a Unit,
     pub switches: &'a Switches,
-    /// The operators that it had before any pass.
+    /// The operators that it had before any pass, and those of the callees that have been inlined.
     pub opcodes: &'a OpcodeSet,
     pub(crate) following: &'a [Box<dyn AnyPass>],
 }
 
 impl Survey<'_> {
-    /// Whether the function had any of `opcodes` before any pass.
+    /// Whether any of `opcodes` is among [`Survey::opcodes`].
     #[inline]
     pub fn may_contain(&self, opcodes: &[Opcode]) -> bool {
         opcodes.iter().any(|&opcode| self.opcodes.contains(opcode))
@@ -165,6 +165,7 @@ impl<S: Storage> Run<'_, S> {
                 graph,
                 state,
                 function,
+                unit: &function.unit,
                 switches,
                 meter,
                 control: DEAD,

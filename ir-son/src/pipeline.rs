@@ -8,9 +8,9 @@ use shoreline_ir_core::{
 use crate::build::Builder;
 use crate::graph::{Compact, Graph, Storage, Wide};
 use crate::pass::{self, AnyPass, Outcome, Run, RunsOn, Survey, Workspace};
+use crate::passes;
 use crate::passes::loop_copy::LoopCopier;
 use crate::passes::lowering::Specialise;
-use crate::passes::{self, loop_peeling, loop_unrolling};
 use crate::schedule::block_order::BlockOrderer;
 use crate::schedule::code_motion::CodeMotion;
 use crate::schedule::hand_over::HandOver;
@@ -25,6 +25,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
         "check-elimination",
         "load-elimination",
         "escape-analysis",
+        "inlining",
         "phi-untagging",
         "branch-elimination",
         "constant-propagation",
@@ -77,7 +78,7 @@ where
         let Sea { switches, passes, workspace, builder, copier, motion, orderer, hand_over, .. } = self;
         let mut run: Run<'_, S> = Run { workspace, function, switches, meter, own_phase: Phase::Build };
         build(&mut run, builder, copier)?;
-        run_passes(&mut run, passes, &function.opcodes)?;
+        run_passes(&mut run, passes)?;
         run.phase(Phase::Schedule, |editor, shared| {
             shared.flow.update(editor.graph, &function.unit, editor.meter);
             motion.run(editor, &shared.flow);
@@ -102,7 +103,7 @@ pub fn optimise(graph: &mut Graph<Compact>, unit: &Unit, plan: &Plan, meter: &mu
         Run { workspace: &mut workspace, function, switches, meter, own_phase: Phase::Build };
     let outcome: Outcome = run
         .phase(Phase::Build, |editor, _| editor.adopt_graph())
-        .and_then(|()| run_passes(&mut run, &mut pass::create_all(plan), &function.opcodes));
+        .and_then(|()| run_passes(&mut run, &mut pass::create_all(plan)));
     *graph = workspace.graph;
     outcome
 }
@@ -125,25 +126,21 @@ fn build<S: Storage>(run: &mut Run<'_, S>, builder: &mut Builder, copier: &mut L
     if builder.closed_loops.is_empty() {
         return Ok(());
     }
-    run.phase(Phase::Loops, |editor, _| {
-        for &body in &builder.closed_loops {
-            copier.begin(editor, body);
-            loop_peeling::peel(editor, copier, body);
-            loop_unrolling::unroll(editor, copier, body);
-        }
-    })
+    run.phase(Phase::Loops, |editor, _| copier.copy_all(editor, &builder.closed_loops))
 }
 
 /// Every pass starts from a graph that the peepholes have finished with, but specialisation, which needs nothing of them.
-fn run_passes<S: Storage>(run: &mut Run<'_, S>, mut passes: &mut [Box<dyn AnyPass>], opcodes: &OpcodeSet) -> Outcome
+fn run_passes<S: Storage>(run: &mut Run<'_, S>, mut passes: &mut [Box<dyn AnyPass>]) -> Outcome
 where
     dyn AnyPass: RunsOn<S>,
 {
     let (unit, switches): (&Unit, &Switches) = (&run.function.unit, run.switches);
-    if !(Survey { unit, switches, opcodes, following: passes }).is_next::<Specialise>() {
+    run.workspace.state.opcodes = run.function.opcodes;
+    if !(Survey { unit, switches, opcodes: &run.function.opcodes, following: passes }).is_next::<Specialise>() {
         run.simplify()?;
     }
     while let [pass, following @ ..] = passes {
+        let opcodes: &OpcodeSet = &run.workspace.state.opcodes.clone();
         RunsOn::<S>::run_if_needed(&mut **pass, run, &Survey { unit, switches, opcodes, following })?;
         run.simplify()?;
         passes = following;

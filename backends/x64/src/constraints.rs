@@ -69,7 +69,7 @@ impl Instruction for Inst {
 
     fn successor_for(&self, bits: u64, unit: &Unit) -> usize {
         if self.op == Op::Switch {
-            return unit.switch_tables[self.switch_table()].successor(bits) as usize;
+            return unit.switch_table_at(self.switch_table()).successor(bits) as usize;
         }
         let left: i64 = if self.width == Width::U64 { bits as i64 } else { i64::from(bits as i32) };
         usize::from(!holds(self.cond, left, i64::from(self.imm())))

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule, PendingData};
-use shoreline_ir_core::{Meter, Phase, VerifyError};
+use shoreline_ir_core::{Meter, Phase, Switches, VerifyError};
 
 use super::link::{self, Object};
 use crate::dump::{self, FunctionDump};
@@ -128,17 +128,21 @@ impl Engine {
     fn parse<'a>(&self, binary: &'a [u8]) -> Result<(ParsedModule<'a>, PendingData<'a>), frontend::Error> {
         let (mut module, pending) = frontend::parse(binary)?;
         module.has_alias_classes = self.pipeline().switches.alias_classes;
+        if self.pipeline().switches.devirtualisation {
+            module.find_constant_tables();
+        }
         Ok((module, pending))
     }
 
-    fn plan_inlining(&self, module: &ParsedModule, meter: &mut Meter, tally: &mut Tally) -> Inliner {
-        if !self.pipeline().switches.inline {
-            return Inliner::default();
+    fn plan_inlining(&self, module: &ParsedModule, meter: &mut Meter, tally: &mut Tally) -> Arc<Inliner> {
+        let switches: &Switches = &self.pipeline().switches;
+        if !switches.inline && !switches.devirtualisation {
+            return Arc::default();
         }
-        let queue = Queue::new(self, module, Candidate::shortlist(module));
+        let queue = Queue::new(self, module, Candidate::shortlist(module, switches));
         let shares = self.with_workers(queue.parallel, |worker| {
             let mut meter = self.meter();
-            let translate = |function| Candidate::new(&mut worker.translator, module, function);
+            let translate = |function| Candidate::new(&mut worker.translator, module, function, switches);
             (meter.phase(Phase::Inline, |_| queue.take().filter_map(translate).collect::<Vec<_>>()), meter)
         });
         let mut candidates = Vec::new();
@@ -146,7 +150,7 @@ impl Engine {
             candidates.extend(found);
             tally.take_meter(meter);
         }
-        meter.phase(Phase::Inline, |_| Inliner::new(module, candidates))
+        meter.phase(Phase::Inline, |_| Inliner::new(module, candidates, switches))
     }
 
     fn compile_share(
@@ -186,6 +190,7 @@ impl Engine {
                 }
             }
         }
+        worker.translator.end_module();
         share.tally.take_meter(meter);
         share
     }

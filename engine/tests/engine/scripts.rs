@@ -1,6 +1,6 @@
 //! Our own `.wast` scripts, on every named pipeline.
 
-use shoreline::{Error, Pipeline};
+use shoreline::{Engine, Error, Options, Pipeline};
 
 use crate::engine;
 
@@ -25,6 +25,18 @@ fn each_optimisation() {
 #[test]
 fn inlined_calls() {
     passes_everywhere(include_str!("scripts/inlining.wast"));
+}
+
+#[test]
+fn calls_whose_targets_optimisation_reveals() {
+    let script = include_str!("scripts/revealed_calls.wast");
+    passes_everywhere(script);
+    for switch in [("memory", "chain"), ("visit_order", "end-first"), ("layout", "wide"), ("compaction", "true")] {
+        let mut pipeline = Pipeline::named("son").unwrap();
+        pipeline.set(switch.0, switch.1).unwrap();
+        let report = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap().run_wast(script).unwrap();
+        assert!(report.failures.is_empty(), "{switch:?}: {:#?}", report.failures);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `! switch hoist` | The optimisation that the case is about |
 //! | `! without peel` | Another that stays off, because it would do the same work |
-//! | `! passes lower,dead-code` | The text of an IR: the passes that run after the peepholes. By default none does |
+//! | `! passes lower,dead-code` | The passes that run after the peepholes. By default none on the text of an IR, and else all |
 //! | `! Mul in loops: 0, off 1` | How many there are with the switch on, and with it off |
 //! | `! DivS: 0` | The same, whatever the switch |
 //! | `! DeoptIf: fewer` | There are fewer with the switch on (or `more`) |
@@ -96,7 +96,7 @@ impl Case {
     /// Runs the case on one IR, with its switch on or off, and returns what became of `f`.
     pub fn compile(&self, ir: &str, is_on: bool) -> Listing {
         let mut pipeline: Pipeline = Pipeline::named(ir).unwrap();
-        if self.is("ir") {
+        if self.is("ir") || !self.passes.is_empty() {
             pipeline.set("passes", &self.passes).unwrap();
         }
         for name in self.without.iter().chain(self.switch.iter().filter(|_| !is_on)) {

@@ -85,7 +85,7 @@ impl ContextLayout {
         CONTEXT_GLOBALS + 8 * index
     }
 
-    /// The address of the table's record, or of its elements if its type does not let it grow.
+    /// The address of the table's record, or of its elements if it cannot grow.
     #[inline]
     pub fn table(&self, index: u32) -> u32 {
         self.tables + 8 * index

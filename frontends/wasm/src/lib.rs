@@ -10,6 +10,7 @@ mod inline;
 pub mod layout;
 mod module;
 mod parse;
+mod tables;
 mod tags;
 mod translate;
 mod types;

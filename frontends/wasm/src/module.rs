@@ -52,12 +52,14 @@ pub struct Table {
     pub ty: TableType,
     /// What each element starts as, if that is not null.
     pub initial: Option<Constant>,
+    /// Whether nothing changes it once the instance is made. See [`crate::ParsedModule::find_constant_tables`].
+    pub is_constant: bool,
 }
 
 impl Table {
     /// The length of a table that cannot grow.
     pub fn fixed_length(&self) -> Option<u64> {
-        self.ty.limits.maximum.filter(|&maximum| maximum == self.ty.limits.minimum)
+        Some(self.ty.limits.minimum).filter(|&length| self.is_constant || self.ty.limits.maximum == Some(length))
     }
 }
 
@@ -151,7 +153,7 @@ impl ModuleInfo {
     }
 
     /// The functions that a reference can be made to, with repetitions.
-    fn referable_functions(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn referable_functions(&self) -> impl Iterator<Item = u32> {
         let items = self.elements.iter().flat_map(|segment| segment.items.iter());
         let globals = self.globals.iter().flat_map(|global| &global.initial);
         let tables = self.tables.iter().flat_map(|table| &table.initial);

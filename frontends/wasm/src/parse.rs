@@ -206,7 +206,7 @@ impl<'a> ParsedModule<'a> {
                         wasmparser::TableInit::RefNull => None,
                         wasmparser::TableInit::Expr(expression) => Some(Constant::read(&expression)?),
                     };
-                    info.tables.push(Table { ty: types::table_type(ty), initial });
+                    info.tables.push(Table { ty: types::table_type(ty), initial, is_constant: false });
                 }
             }
             Payload::MemorySection(section) => {
@@ -265,7 +265,7 @@ fn declare_import(info: &mut ModuleInfo, ty: TypeRef, exception_types: &mut Exce
             Entity::Function(info.imported_functions - 1)
         }
         TypeRef::Table(ty) => {
-            info.tables.push(Table { ty: types::table_type(ty), initial: None });
+            info.tables.push(Table { ty: types::table_type(ty), initial: None, is_constant: false });
             Entity::Table(info.tables.len() as u32 - 1)
         }
         TypeRef::Memory(ty) => {

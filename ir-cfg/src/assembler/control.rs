@@ -65,6 +65,13 @@ impl Labels {
         self.last_edge.add(EdgeId::NONE)
     }
 
+    /// Makes labels in a row, and gives the first.
+    pub(crate) fn add_many(&mut self, count: usize) -> Label {
+        let first: usize = self.last_edge.len();
+        self.last_edge.resize(first + count, EdgeId::NONE);
+        Label::new(first)
+    }
+
     #[inline]
     fn link(&mut self, Target { label, arguments }: Target, from: BlockId, successor: u32) {
         let edge: Edge = Edge { from, successor, arguments, previous: self.last_edge[label] };
@@ -134,7 +141,7 @@ impl Assembler<'_> {
 
     /// Ends the block with a `Switch`. `target` gives that of each successor, and may emit only leaves.
     pub fn switch<S: Reducer>(&mut self, op: Operator, index: OpId, target: impl Fn(&mut Self, usize) -> Target) {
-        let table = self.bytecode.unit.switch_table(op);
+        let table = self.unit.switch_table(op);
         if let Some(bits) = self.output.bits(index)
             && self.allow(Rule::ConstantBranch)
         {

@@ -32,7 +32,9 @@ pub struct Assembler<'a> {
     /// The graph that is being copied. Empty while building.
     pub input: &'a Graph,
     pub output: &'a mut Graph,
+    /// What the builder reads: the function, or a callee that is being inlined. `unit` is always the function's.
     pub(crate) bytecode: &'a Bytecode,
+    pub(crate) unit: &'a Unit,
     pub switches: &'a Switches,
     pub meter: &'a mut Meter,
     pub(crate) workspace: &'a mut Workspace,
@@ -66,6 +68,16 @@ impl Assembler<'_> {
             self.meter.side_tables(self.input.bytes() + labels.bytes() + copier.bytes() + leaves.bytes());
             self.meter.side_tables(S::bytes(self.tables));
         }
+    }
+
+    /// Runs `work` with an assembler whose builder reads `graft`.
+    pub(crate) fn reading<T>(&mut self, graft: &Bytecode, work: impl FnOnce(&mut Assembler) -> T) -> T {
+        let (output, meter, pass) = (&mut *self.output, &mut *self.meter, &mut *self.pass);
+        let (workspace, tables) = (&mut *self.workspace, &mut *self.tables);
+        let mut inner: Assembler = Assembler { bytecode: graft, output, meter, pass, workspace, tables, ..*self };
+        let result: T = work(&mut inner);
+        self.block = inner.block;
+        result
     }
 
     #[inline]
@@ -219,11 +231,15 @@ impl<S> View for Through<'_, '_, S> {
     fn bits(&self, value: OpId) -> Option<u64> {
         self.0.output.bits(value)
     }
+
+    fn unshared_inputs(&self, phi: OpId) -> &[OpId] {
+        self.0.output.inputs(phi)
+    }
 }
 
 impl<S: Reducer> Rewriter for Through<'_, '_, S> {
     fn unit(&self) -> &Unit {
-        &self.0.bytecode.unit
+        self.0.unit
     }
 
     #[inline]

@@ -156,7 +156,7 @@ fn assume_type(asm: &mut Assembler, test: OpId, item: u32) {
 #[inline(never)]
 fn known_type(asm: &Assembler, test: OpId) -> Option<bool> {
     let graph: &Graph = asm.output;
-    let mut question: Question = Question::new(&asm.bytecode.unit.types, graph.operator(test));
+    let mut question: Question = Question::new(&asm.unit.types, graph.operator(test));
     let learn = |item: u32| -> Option<bool> {
         let other: OpId = OpId(item >> 1);
         (Question::is_test(graph.opcode(other)) && graph.inputs(other) == graph.inputs(test)).then_some(())?;

@@ -6,6 +6,7 @@ mod code_motion;
 mod constant_propagation;
 mod dead_code;
 mod escape_analysis;
+pub mod inlining;
 mod load_elimination;
 pub mod loop_peeling;
 pub mod loop_unrolling;
@@ -36,6 +37,7 @@ pub const ALL: &[PassEntry] = &[
     entry::<constant_propagation::ConstantPropagationPass>(),
     entry::<dead_code::DeadCodePass>(),
     entry::<escape_analysis::EscapeAnalysisPass>(),
+    entry::<inlining::InliningPass>(),
     entry::<load_elimination::LoadEliminationPass>(),
     entry::<lowering::LowerPass>(),
     entry::<lowering::SpecialisePass>(),

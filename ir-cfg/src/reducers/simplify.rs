@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use shoreline_ir_core::{Effects, Operator, Rule, View, rules};
+use shoreline_ir_core::{Effects, Opcode, Operator, Rule, View, rules};
 
 use super::Folding;
 use crate::assembler::{Assembler, Reducer, Through};
@@ -18,7 +18,7 @@ impl<N: Reducer> Reducer for Simplify<N> {
     #[inline]
     fn reduce<S: Reducer>(asm: &mut Assembler, op: Operator, inputs: &[OpId]) -> OpId {
         asm.meter.peephole_visit();
-        if !op.has(Effects::ENDS)
+        if (!op.has(Effects::ENDS) || op.opcode == Opcode::TailCallIndirect)
             && let Some(reduction) = rules::reduce(&mut Through::<Folding>::new(asm), op, inputs)
         {
             return asm.apply::<S>(op.ty, reduction);

@@ -22,12 +22,29 @@ pub struct Values {
     headers: Vec<BlockId>,
     /// The label of the `Bytecode` that is being bound, whose liveness prunes phis.
     pub binding: Option<Label>,
+    /// The number of the first variable of that `Bytecode`. It is zero except in a callee.
+    pub first: u32,
+    count: usize,
 }
 
 impl Values {
     /// Makes `count` variables that hold nothing.
     pub fn declare(&mut self, count: usize) {
         self.table.reset(count, OpId::NONE);
+        self.count = count;
+    }
+
+    /// Adds to those of [`Values::declare`], and gives the number of the first.
+    pub fn declare_more(&mut self, count: usize) -> u32 {
+        self.table.grow(self.count + count, OpId::NONE);
+        self.count += count;
+        (self.count - count) as u32
+    }
+
+    /// The number of a variable of the `Bytecode` that is being built.
+    #[inline]
+    pub fn of(&self, variable: Variable) -> u32 {
+        self.first + variable.0
     }
 
     #[inline]
@@ -143,9 +160,14 @@ fn merge<S: Reducer>(asm: &mut Assembler) {
     let (function, label): (&Bytecode, Option<Label>) = (asm.bytecode, asm.tables.variables.binding);
     let mut table: SnapshotTable<OpId> = std::mem::take(&mut asm.tables.variables.table);
     let mut at_end: BlockStates = std::mem::take(&mut asm.tables.variables.at_end);
+    let first: usize = asm.tables.variables.first as usize;
+    // Any other variable that differs here belongs to a callee that has returned.
+    let is_live = |label: Label, own: usize| {
+        own < function.variables.len() && function.is_live_at_label(label, Variable(own as u32))
+    };
     table.merge(
         at_end.gather(asm.workspace.labels.sources()),
-        |variable| label.is_none_or(|label| function.is_live_at_label(label, Variable(variable as u32))),
+        |variable| label.is_none_or(|label| is_live(label, variable.wrapping_sub(first))),
         |_, values| if values.contains(&OpId::NONE) { OpId::NONE } else { asm.phi::<S>(values) },
     );
     (asm.tables.variables.table, asm.tables.variables.at_end) = (table, at_end);

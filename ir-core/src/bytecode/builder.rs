@@ -1,11 +1,13 @@
 //! How frontends write `Bytecode`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
 use super::sources::Cursor;
 use super::{Bytecode, Label, PhiLimit, Variable};
+use crate::inlining::{Module, Surroundings};
 use crate::{
     AliasSet, Convention, Effects, Instructions, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type,
     Value,
@@ -47,6 +49,8 @@ impl Builder {
         function.unit.vectors.clear();
         function.unit.types.clear();
         function.unit.classes.clear();
+        function.unit.inlined_switch_tables.clear();
+        function.unit.inlined_classes.clear();
         self.own_types.clear();
         function.code.clear();
         function.sources.clear();
@@ -63,6 +67,13 @@ impl Builder {
         self.events.clear();
         self.loops.clear();
         (self.reachable, self.run_start) = (true, 0);
+    }
+
+    /// Lets the IRs ask about the function's module, whose types have their descriptors at `descriptors`.
+    #[inline]
+    pub fn set_module(&mut self, module: Option<Arc<dyn Module>>, descriptors: u32) {
+        self.function.unit.surroundings = Surroundings::new(module);
+        self.function.unit.types.descriptors = descriptors;
     }
 
     /// Ends the function, whose last operation must not fall through, and works out its loops and liveness.
@@ -257,7 +268,7 @@ impl Builder {
             self.is_target[label] = true;
             self.events.push(Event::Edge(label));
         }
-        let table: usize = self.function.switch_labels.len();
+        let table: usize = self.function.first_switch_table + self.function.switch_labels.len();
         self.function.unit.switch_tables.push(SwitchTable { cases, default, successors: labels.len() as u32 });
         self.function.switch_labels.push(labels);
         self.emit(Operator::switch(table), &[index]);

@@ -17,6 +17,7 @@
 //! skips it up to the next label that has a predecessor.
 
 mod builder;
+mod graft;
 mod liveness;
 mod loops;
 mod names;
@@ -31,7 +32,7 @@ pub use builder::Builder;
 pub use loops::{LARGEST_COPIED_LOOP, Loop, LoopPlan};
 pub use phi_limit::PhiLimit;
 
-use crate::{AliasSet, Id, Instructions, Opcode, OpcodeSet, SourceMap, Table, Type, Unit, index_type};
+use crate::{AliasSet, Id, Instructions, Opcode, OpcodeSet, Operator, SourceMap, Table, Type, Unit, index_type};
 
 index_type!(
     /// A mutable variable.
@@ -60,11 +61,19 @@ pub struct Bytecode {
     /// The alias classes that stores, as opposed to calls, write.
     pub stored: AliasSet,
     pub sources: SourceMap,
+    /// The number of the first switch table. It is zero except in a graft.
+    first_switch_table: usize,
     assigned: Vec<Variable>,
     liveness: liveness::Liveness,
 }
 
 impl Bytecode {
+    /// The label of each successor of a `Switch`.
+    #[inline]
+    pub fn labels_of(&self, switch: Operator) -> &[Label] {
+        &self.switch_labels[switch.switch_table() - self.first_switch_table]
+    }
+
     /// The variables that a loop or the loops inside it assign, each once. One that only inner loops assign may be left
     /// out if it is dead at the header.
     #[inline]
@@ -93,7 +102,7 @@ impl fmt::Display for Bytecode {
                 if matches!(op.opcode, Opcode::Label | Opcode::Loop | Opcode::EndLoop) { "" } else { "  " };
             write!(f, "{indent}{}", self.code.display(value))?;
             if op.opcode == Opcode::Switch {
-                write!(f, " -> {:?}", self.switch_labels[op.switch_table()])?;
+                write!(f, " -> {:?}", self.labels_of(op))?;
             }
             writeln!(f)?;
         }

@@ -7,6 +7,13 @@ use crate::{AliasClass, Format, Opcode, Operator, Type, Unit};
 /// How many classes are numbered for each function. They count down from the last, and leave the first to the frontend.
 const OWN_CLASSES: usize = 56;
 
+impl Unit {
+    /// Whether [`Builder::adopt`] can tell what each of the function's classes stands for.
+    pub fn can_be_adopted(&self) -> bool {
+        self.classes.len() < OWN_CLASSES
+    }
+}
+
 impl Builder {
     /// The class of the part of memory that the frontend calls `key`. A module has far more such parts than there are
     /// classes, but few functions touch more, and in those the further ones share.
@@ -43,7 +50,7 @@ impl Builder {
     /// An operator of the function `source`, as it is written in this one.
     #[inline]
     pub fn adopt(&mut self, source: &Unit, op: Operator) -> Operator {
-        debug_assert!(source.classes.len() < OWN_CLASSES, "a shared class has no one key");
+        debug_assert!(source.can_be_adopted(), "a shared class has no one key");
         match op.opcode {
             Opcode::IsType => {
                 let heap: HeapType = self.heap_type(&source.types, op.tested_type().heap);

@@ -318,6 +318,11 @@ impl Meter {
         }
     }
 
+    /// Goes back from a callee to the `Bytecode` whose first operation has the origin `first`.
+    pub fn resume_body(&mut self, first: Origin) {
+        self.bodies.start = first.0;
+    }
+
     /// The origin that an operation of the `Bytecode` being built stands for.
     pub fn origin(&self, value: Value) -> Origin {
         self.bodies.origin(value)
@@ -352,6 +357,11 @@ impl Meter {
         self.rules_fired[rule as usize] += u64::from(allowed);
         if allowed && rule.is_peephole() {
             self.peephole_change();
+        }
+        match rule {
+            Rule::DirectCall => self.count(Counter::DirectCalls, allowed.into()),
+            Rule::InlineCall => self.count(Counter::InlinedCalls, allowed.into()),
+            _ => {}
         }
         allowed
     }

@@ -151,6 +151,9 @@ counters! {
     /// Steps along memory or effect edges. In the CFG, entries of the memory table that were examined.
     EffectEdges = "effect_edges";
     Clones = "clones";
+    /// Indirect calls that became direct ones, and calls that the IR inlined.
+    DirectCalls = "direct_calls";
+    InlinedCalls = "inlined_calls";
     Spills = "spills";
     Reloads = "reloads";
     Moves = "moves";

@@ -1,13 +1,13 @@
-//! The parameters of each kind of operator, and how they are packed. Only `constructors` and `views` use the packing.
+//! The parameters of each kind of operator, and how they are packed. Only `constructors`, `views` and `calls` use the packing.
 //!
 //! A row of the operator table names its [`Format`]. In test builds every constructor and view checks that the opcode
 //! has the format that it writes or reads. In other builds it is a shift and a mask.
 //!
 //! | Bits of `variant` | Hold | Free for |
 //! |---|---|---|
-//! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | |
+//! | 0 to 3 | A type, width, kind of lane, likelihood, kind or nesting of a call, or JavaScript operation | |
 //! | 4 to 6 | The hint of a `JsBinary` | The memory of a linear access |
-//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, or a vector operator relaxed | |
+//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, a call open, or a vector operator relaxed | |
 //!
 //! A `VirtualObject` keeps its size in all eight. `imm` holds one number, or a field's class and offset.
 //!
@@ -103,6 +103,7 @@ pub(super) const NEGATED: u8 = 0x80;
 pub(super) const TAGGED_FIELD: u8 = 0x80;
 pub(super) const RELAXED: u8 = 0x80;
 pub(super) const INITIALISES: u8 = 0x80;
+pub(super) const OPEN: u8 = 0x80;
 pub(super) const NULLABLE: u8 = 1;
 pub(super) const TESTS_ADDRESS: u8 = 2;
 pub(super) const ALLOCATED_TYPE_SHIFT: u32 = 12;

@@ -1,5 +1,6 @@
 //! Operators: the vocabulary that `Bytecode`, both IRs and `Scheduled` share.
 
+mod calls;
 mod constructors;
 mod display;
 mod effects;
@@ -67,6 +68,12 @@ impl Opcode {
         matches!(self, Opcode::TailCall | Opcode::TailCallIndirect)
     }
 
+    /// Whether this calls a WebAssembly function, in any way.
+    #[inline]
+    pub fn calls_function(self) -> bool {
+        self.may_throw() || self.is_tail_call()
+    }
+
     /// Whether this leaves the function for other compiled code, which may read any memory.
     #[inline]
     pub fn is_exit_with_memory(self) -> bool {
@@ -106,6 +113,10 @@ impl OpcodeSet {
     #[inline]
     pub fn insert(&mut self, opcode: Opcode) {
         self.0[opcode as usize / 64] |= 1 << (opcode as usize % 64);
+    }
+
+    pub fn extend(&mut self, other: &OpcodeSet) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
     }
 
     #[inline]

@@ -49,6 +49,16 @@ pub const ESCAPE_ANALYSIS: PassInfo = PassInfo::new(
     SwitchInfo::pass("escape_analysis", "Replace objects that do not escape with their fields"),
 );
 
+pub const INLINING_BUDGET: SwitchInfo =
+    SwitchInfo::number("ir_inlining_budget", 200, 0..=4_000, "How much a small function may inline inside the IR");
+
+/// A callee has checked operators, which nothing would lower after `lower`.
+pub const INLINING: PassInfo = PassInfo {
+    levels: Level::Checked..=Level::Checked,
+    parameters: &[INLINING_BUDGET],
+    ..PassInfo::new("inlining", SwitchInfo::pass("ir_inlining", "Inline the calls whose targets optimisation reveals"))
+};
+
 pub const BRANCH_ELIMINATION: PassInfo = PassInfo::new(
     "branch-elimination",
     SwitchInfo::pass("branch_elimination", "Remove branches and checks that a dominating one decides"),

@@ -10,6 +10,8 @@ use std::ops::Index;
 
 pub use question::Question;
 
+use crate::Appendix;
+
 /// What a reference that is not null refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -94,6 +96,8 @@ pub struct DefinedType {
 #[derive(Clone, Debug, Default)]
 pub struct TypeHierarchy {
     types: Vec<DefinedType>,
+    /// Those that inlining inside an IR has added.
+    inlined: Appendix<DefinedType>,
     /// Where the context holds the descriptors: see [`TypeHierarchy::descriptor`].
     pub descriptors: u32,
 }
@@ -103,7 +107,7 @@ impl Index<u32> for TypeHierarchy {
 
     #[inline]
     fn index(&self, index: u32) -> &DefinedType {
-        &self.types[index as usize]
+        self.inlined.after(&self.types, index as usize)
     }
 }
 
@@ -114,6 +118,7 @@ impl TypeHierarchy {
     /// The descriptors of `struct` and `array` come before those of a module's types.
     pub const ABSTRACT_DESCRIPTORS: u32 = 2;
 
+    /// Without those that inlining inside an IR has added.
     #[inline]
     pub fn types(&self) -> &[DefinedType] {
         &self.types
@@ -122,6 +127,24 @@ impl TypeHierarchy {
     #[inline]
     pub fn clear(&mut self) {
         self.types.clear();
+        self.inlined.clear();
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.types.len() + self.inlined.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &DefinedType> {
+        self.types.iter().chain(self.inlined.iter())
+    }
+
+    pub(crate) fn append(&self, ty: DefinedType) {
+        self.inlined.push(ty);
     }
 
     /// Gives the index of the new type. `parent` is a defined type or a kind.

@@ -9,6 +9,7 @@ mod division;
 mod evaluate;
 mod float;
 mod integer;
+mod known;
 mod lanes;
 mod references;
 mod rule;
@@ -34,6 +35,12 @@ pub trait View {
     fn input(&self, value: Self::Value, position: usize) -> Self::Value;
     /// The zero-extended bits of `value`, if it is a constant.
     fn bits(&self, value: Self::Value) -> Option<u64>;
+
+    /// The inputs of a phi, in an IR where they may be equal operations that value numbering could not share. A loop's
+    /// phi has only one until its back edge is known.
+    fn unshared_inputs(&self, _phi: Self::Value) -> &[Self::Value] {
+        &[]
+    }
 }
 
 /// What the rules may do to an IR.
@@ -74,7 +81,7 @@ pub enum Reduction<V> {
     Become(Operator, Inputs<V>),
 }
 
-/// Applies the first rule that matches an operation, which is neither a phi nor a terminator.
+/// Applies the first rule that matches an operation, which is no phi, and no terminator but a tail call.
 #[inline]
 pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Option<Reduction<R::Value>> {
     use Opcode::*;
@@ -87,7 +94,10 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value]) -> Opti
         (CheckedAdd | CheckedSub | CheckedMul, &[a, b, _]) => tagging::checked_arithmetic(r, op, a, b),
         (Select, &[condition, a, b]) => comparison::select(r, op, condition, a, b),
         (vector_opcodes!(), _) => vector::reduce(r, op, inputs),
-        (IsNull | IsType, &[a]) => references::test(r, op, a),
+        (IsNull | IsType, &[a]) => references::test(r, op, a).or_else(|| known::test(r, op, a)),
+        (LoadField | LoadLength, &[base]) => known::load(r, op, base, 0),
+        (LoadElement, &[base, index]) => known::load(r, op, base, r.bits(index)?),
+        (CallIndirect | TailCallIndirect, [code, _, arguments @ ..]) => known::call(r, op, *code, arguments),
         (AllocateSized, &[size]) => references::allocate(r, op, size),
         (Cast | CallPure, _) => None,
         _ if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS).with(Effects::ENDS)) => None,
@@ -130,7 +140,9 @@ fn binary<R: Rewriter>(r: &mut R, op: Operator, a: R::Value, b: R::Value) -> Opt
             division::by_constant(r, op, a, right?)
         }
         Eq | Ne if op.operand_type() == Type::Tagged => tagging::identity(r, op, a, b),
-        Eq | Ne if op.operand_type() == Type::Ref => references::identity(r, op, a, b),
+        Eq | Ne if op.operand_type() == Type::Ref => {
+            references::identity(r, op, a, b).or_else(|| known::identity(r, op, a, b))
+        }
         Eq | Ne => comparison::equality(r, op, a, b, right),
         LtS | LeS | LtU | LeU => comparison::order(r, op, a, b),
         FEq | FNe | FLt | FLe => float::compare(r, op, a, b),

@@ -55,6 +55,8 @@ rules! {
     clone { Clone }
     phi_untagging { UntagPhi }
     escape_analysis { ReplaceAllocation }
+    devirtualisation { ReadConstant ConstantType DirectCall }
+    ir_inlining { InlineCall }
 }
 
 impl Rule {

@@ -9,6 +9,9 @@ pub use info::{OFF_OR_ON, PipelineError, SwitchInfo, Values};
 
 use crate::bytecode::LARGEST_COPIED_LOOP;
 
+/// The highest limit on the size of a callee that is inlined.
+const LARGEST_CALLEE: u32 = 400;
+
 /// The type of a field of [`Switches`].
 trait Setting: Copy {
     fn from_number(number: u32) -> Self;
@@ -125,6 +128,10 @@ switches! {
         allocator: Allocator = choice(Allocator::VALUES), "The backend's own register allocator, or the regalloc2 crate";
         alias_classes: bool = flag(true), "Divide memory into alias classes, or put all that can change into one";
         inline: bool = pass(), "Inline calls, once, on Bytecode";
+        gc_trivial_size: u32 = number(15, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is always inlined";
+        gc_inline_size: u32 = number(40, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is inlined at all";
+        gc_inline_budget: u32 = number(80, 0..=10 * LARGEST_CALLEE),
+            "In a module with GC, how much a small function may inline on Bytecode beyond what is always inlined";
         inline_allocation: bool = pass(), "Allocate objects without a call";
         polymorphic_inlining: bool = script_pass(), "Inline calls that have several known targets";
         builtins: bool = script_pass(), "Reduce calls of known builtins to operators";
@@ -137,6 +144,7 @@ switches! {
         reassociation: bool = pass(), "Gather the constants of nested operations";
         strength_reduction: bool = pass(), "Replace multiplication and division by constants with cheaper operations";
         value_numbering: bool = pass(), "Share equal operations";
+        devirtualisation: bool = pass(), "Read constant objects and tables, and call a known function directly";
         peel: bool = pass(), "Peel the first iteration of innermost loops that repeat a check or a load";
         unroll: bool = pass(), "Unroll tiny innermost loops";
         hoist: bool = pass(), "Move invariant operations out of loops";
@@ -167,7 +175,7 @@ switches! {
         tier: Tier = choice(Tier::VALUES), "All phases, the mid tier's single pass, or that pass followed by all phases";
     }
     + mirrors: constant_propagation, branch_elimination, dead_code, load_elimination, linear_load_elimination,
-        store_elimination, phi_untagging, escape_analysis
+        store_elimination, phi_untagging, escape_analysis, ir_inlining
 }
 
 impl Switches {

@@ -30,10 +30,10 @@ pub fn header(unit: &Unit) -> impl Display {
         for index in 1..=unit.vectors.last_index() {
             writeln!(f, "vector {index} {:#034x}", unit.vectors.get(index))?;
         }
-        for (index, ty) in unit.types.types().iter().enumerate() {
+        for (index, ty) in unit.types.iter().enumerate() {
             writeln!(f, "type {index} under {}{}", ty.parent, if ty.is_final { " final" } else { "" })?;
         }
-        let mut tables = unit.switch_tables.iter().enumerate();
+        let mut tables = unit.switch_tables.iter().chain(unit.inlined_switch_tables.iter()).enumerate();
         tables.try_for_each(|(number, table)| writeln!(f, "table {number} {:?} default {}", table.cases, table.default))
     })
 }

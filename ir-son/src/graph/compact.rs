@@ -192,6 +192,10 @@ impl Storage for Compact {
         self.nodes[node].op.extra
     }
 
+    fn set_shape(&mut self, node: NodeId, shape: Shape) {
+        self.nodes[node].op.extra = shape;
+    }
+
     #[inline]
     fn constant_bits(&self, node: NodeId) -> u64 {
         let [low, high, ..] = self.nodes[node].slots;

@@ -54,6 +54,7 @@ pub trait Storage: Default {
     /// Makes a node dead, with no inputs.
     fn kill(&mut self, node: NodeId);
     fn shape(&self, node: NodeId) -> Shape;
+    fn set_shape(&mut self, node: NodeId, shape: Shape);
     /// The bits of a node that is a constant.
     fn constant_bits(&self, node: NodeId) -> u64;
 

@@ -156,6 +156,10 @@ impl Storage for Wide {
         Shape((self.field(node, OPERATOR) >> Operator::SPARE_SHIFT) as u8)
     }
 
+    fn set_shape(&mut self, node: NodeId, shape: Shape) {
+        self.write_operator(node, self.operator(node), shape);
+    }
+
     #[inline]
     fn constant_bits(&self, node: NodeId) -> u64 {
         self.field(node, INPUTS) as u64 | (self.field(node, RECORDS) as u64) << 32

@@ -8,6 +8,7 @@ use shoreline_ir_core::bytecode::LoopPlan;
 use shoreline_ir_core::{Effects, Id, Operator, View};
 use smallvec::SmallVec;
 
+use super::{loop_peeling, loop_unrolling};
 use crate::editor::Editor;
 use crate::graph::{END, NodeId, Storage, is_phi};
 
@@ -36,7 +37,16 @@ pub struct LoopCopier {
 }
 
 impl LoopCopier {
-    pub fn begin<S: Storage>(&mut self, editor: &Editor<'_, S>, body: ClosedLoop) {
+    /// Peels and unrolls as the loops' plans say.
+    pub fn copy_all<S: Storage>(&mut self, editor: &mut Editor<'_, S>, loops: &[ClosedLoop]) {
+        for &body in loops {
+            self.begin(editor, body);
+            loop_peeling::peel(editor, self, body);
+            loop_unrolling::unroll(editor, self, body);
+        }
+    }
+
+    fn begin<S: Storage>(&mut self, editor: &Editor<'_, S>, body: ClosedLoop) {
         self.back_edges.clear();
         let merges = editor.graph.phis(body.header).chain([body.header]);
         self.back_edges.extend(merges.map(|node| (node, editor.graph.input(node, 1))));

@@ -7,12 +7,14 @@ pub mod compaction;
 pub mod constant_propagation;
 pub mod dead_code;
 pub mod escape_analysis;
+pub mod inlining;
 pub mod load_elimination;
 pub mod load_elimination_chain;
 pub mod loop_copy;
 pub mod loop_peeling;
 pub mod loop_unrolling;
 pub mod lowering;
+mod memory_threading;
 pub mod phi_untagging;
 pub mod simplify;
 pub mod store_elimination;
@@ -29,6 +31,7 @@ pub const ALL: &[PassEntry] = &[
     entry::<constant_propagation::ConstantPropagation>(),
     entry::<dead_code::DeadCode>(),
     entry::<escape_analysis::EscapeAnalysis>(),
+    entry::<inlining::Inlining>(),
     entry::<load_elimination::LoadElimination>(),
     entry::<lowering::Lower>(),
     entry::<lowering::Specialise>(),

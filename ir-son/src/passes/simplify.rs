@@ -30,6 +30,7 @@ pub fn reduce<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId) {
         Opcode::Region | Opcode::Loop => merge(editor, node),
         Opcode::Phi | Opcode::MemoryPhi => phi(editor, node),
         Opcode::Branch | Opcode::Switch => branch(editor, node, op),
+        Opcode::CallIndirect | Opcode::TailCallIndirect => operation(editor, node, op),
         _ if op.has(Effects::ENDS.with(Effects::CALLS)) => {}
         _ => operation(editor, node, op),
     }

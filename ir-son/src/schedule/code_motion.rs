@@ -70,7 +70,7 @@ impl CodeMotion {
         self.places.reset(editor.graph.len(), UNPLACED);
         self.overwriters.clear();
         self.fixed.clear();
-        self.has_catches = editor.function.opcodes.contains(Opcode::JumpIfThrown);
+        self.has_catches = editor.state.opcodes.contains(Opcode::JumpIfThrown);
         for node in editor.graph.ids() {
             let op: Operator = editor.graph.op(node);
             if (editor.graph.is_fixed(op) && node != END) || is_phi(op.opcode) {

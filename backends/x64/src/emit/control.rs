@@ -89,7 +89,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn switch_table(&self, block: BlockId) -> &'a SwitchTable {
-        &self.function.unit.switch_tables[self.lir.terminator(block).switch_table()]
+        self.function.unit.switch_table_at(self.lir.terminator(block).switch_table())
     }
 
     pub(super) fn switch(&mut self, inst: &Inst) {

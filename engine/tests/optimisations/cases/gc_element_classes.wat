@@ -1,5 +1,6 @@
 ;; An element is forwarded past a store to an array of another type, and the array's length is loaded once.
 ;; ! switch load_elimination
+;; ! without devirtualisation
 ;; ! LoadElement: 0, off 1
 ;; ! LoadLength: 2, off 3
 ;; ! f 1 = 7

@@ -1,5 +1,6 @@
 ;; An immutable field and a length stay known across a call, and across a loop that makes objects of the same types.
 ;; ! switch load_elimination
+;; ! without devirtualisation
 ;; ! without inline
 ;; ! LoadField: 1, off 2
 ;; ! LoadLength: 1, off 2

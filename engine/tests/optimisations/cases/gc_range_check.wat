@@ -1,5 +1,6 @@
 ;; A signed test against the length, of a counter that is not negative, decides the range check.
 ;; ! switch constant_propagation
+;; ! without devirtualisation
 ;; ! without peel
 ;; ! TrapIf: 0, off 1
 ;; ! f = 8

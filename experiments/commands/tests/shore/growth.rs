@@ -59,13 +59,36 @@ fn handler_shapes(size: u32) -> [(&'static str, Vec<u8>); 2] {
     ]
 }
 
+/// Functions with `size` calls whose targets optimisation reveals.
+fn dispatch_shapes(size: u32) -> [(&'static str, Vec<u8>); 3] {
+    let call = "(call_ref $m (local.get 0) (struct.get $o 0 (local.get 0)))";
+    let module = |method: &str, step: String| {
+        format!(
+            "(rec (type $m (func (param (ref $o)) (result (ref $o)))) (type $o (struct (field (ref $m)) (field (mut i32)))))
+             (elem declare func $m) (func $m (type $m) {method})
+             (func (param (ref $o)) (result (ref $o)) (local.set 0 (struct.new $o (ref.func $m) (i32.const 0))) {} local.get 0)",
+            step.repeat(size as usize)
+        )
+        .into_bytes()
+    };
+    let next = "(struct.new $o (ref.func $m) (i32.add (struct.get $o 1 (local.get 0)) (i32.const 1)))";
+    [
+        ("a chain of methods", module(next, format!("(local.set 0 {call})"))),
+        ("a method that calls itself", module(&format!("(drop {call}) {call}"), format!("(drop {call})"))),
+        (
+            "methods in loops",
+            module(next, format!("(loop (try_table (catch_all 0) (br_if 1 (struct.get $o 1 {call}))))")),
+        ),
+    ]
+}
+
 fn grows_linearly(pipeline: &'static str) {
     // Vectors double, so what is allocated may be up to twice what is used.
     const ALLOWED: [u64; 3] = [15, 15, 20];
     let check = move || {
         let modules = |size: u32| {
             let shapes = Shape::ALL.map(|shape| (shape.name(), shape.module(size)));
-            shapes.into_iter().chain(handler_shapes(size))
+            shapes.into_iter().chain(handler_shapes(size)).chain(dispatch_shapes(size))
         };
         for ((name, small), (_, large)) in modules(SMALL).zip(modules(10 * SMALL)) {
             let (small, large) = (cost(pipeline, &small), cost(pipeline, &large));

@@ -34,6 +34,19 @@ fn generated_modules_of_the_third_edition_pass_the_verifiers() {
 }
 
 #[test]
+fn generated_modules_make_both_irs_inline() {
+    for pipeline in ["son", "cfg"] {
+        let setting: Setting = pipeline.parse().unwrap();
+        let inlined = |seed| {
+            let module = setting.compile(&Family::Structured3.module(seed).unwrap(), None).unwrap();
+            module.statistics().rules.iter().any(|&(rule, count)| rule == "InlineCall" && count > 0)
+        };
+        let modules = (0..10).filter(|&seed| inlined(seed)).count();
+        assert!(modules >= 3, "{pipeline} inlines in {modules} of 10 modules");
+    }
+}
+
+#[test]
 fn many_calls_return_and_some_trap() {
     for family in [Family::Smith, Family::Structured] {
         let traces: Vec<Trace> =

@@ -124,6 +124,8 @@ metrics! {
     TYPE_CHECKS_BUILT = "type_checks_built", "null and type checks built", Count, Counted, Sum;
     TYPE_CHECKS_LEFT = "type_checks_left", "null and type checks left", Count, Counted, Never;
     CLONES = "clones", "cloned nodes", Count, Counted, Sum;
+    DIRECT_CALLS = "direct_calls", "calls made direct", Count, Counted, Sum;
+    INLINED_CALLS = "inlined_calls", "calls inlined in the IR", Count, Counted, Sum;
     EFFECT_EDGES = "effect_edges", "effect edges walked", Count, Counted, Sum;
     /// The sum of the distances between consecutive visits; divide by `visits` for the mean.
     VISIT_DISTANCE = "visit_distance", "distance between visits", Bytes, Counted, Sum;

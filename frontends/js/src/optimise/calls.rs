@@ -73,6 +73,10 @@ impl Translator<'_> {
         if self.bits(site.callee).is_some() {
             return self.call_known(site);
         }
+        // The feedback of an inlined `forEach` has the callbacks of all its callers.
+        if let Some(&function) = self.closures.get(&site.callee).filter(|_| self.switches.devirtualisation) {
+            return self.call_closure(function, site);
+        }
         if !self.may_speculate() {
             return self.call_anything(site);
         }

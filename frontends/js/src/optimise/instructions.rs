@@ -301,8 +301,11 @@ impl Translator<'_> {
     fn literal(&mut self, instruction: Instruction, feedback: &FunctionFeedback) -> Option<Value> {
         match instruction {
             Instruction::NewClosure { function, scope, coroutine, .. } => {
-                let (code, scope) = (self.heap.code(feedback.functions[function.index()])?, self.read(scope));
-                Some(self.new_closure(code, scope, crate::layout::shape::closure(coroutine)))
+                let function = feedback.functions[function.index()];
+                let (code, scope) = (self.heap.code(function)?, self.read(scope));
+                let closure: Value = self.new_closure(code, scope, crate::layout::shape::closure(coroutine));
+                self.closures.insert(closure, function);
+                Some(closure)
             }
             Instruction::NewArray { first, count, .. } => {
                 let values = self.read_run(first, count);

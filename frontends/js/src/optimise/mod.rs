@@ -69,6 +69,8 @@ pub(crate) struct Translator<'t> {
     shape_hints: FxHashMap<Value, ShapeId>,
     /// The code unit from which a string of one character was made.
     characters: FxHashMap<Value, Value>,
+    /// The function of each closure that is made here.
+    closures: FxHashMap<Value, FunctionId>,
     classes: FxHashMap<Named, u32>,
     liveness: FxHashMap<FunctionId, Rc<Liveness>>,
     /// How many instructions have been inlined.
@@ -94,6 +96,7 @@ impl<'t> Translator<'t> {
             open_arms: Vec::new(),
             shape_hints: FxHashMap::default(),
             characters: FxHashMap::default(),
+            closures: FxHashMap::default(),
             classes: FxHashMap::default(),
             liveness: FxHashMap::default(),
             inlined_size: 0,

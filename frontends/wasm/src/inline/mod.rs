@@ -1,4 +1,5 @@
-//! Inlining, done once on `Bytecode` so that both IRs receive the same function.
+//! Inlining, done once on `Bytecode` so that both IRs receive the same function. The IRs ask the same [`Inliner`] about the
+//! calls whose targets they find later.
 //!
 //! Only small functions are worth copying, since the module's producer has usually inlined already. They are translated
 //! ahead of the rest, and theirs is the only `Bytecode` that is kept. The call graph among them shows which are
@@ -7,13 +8,21 @@
 //!
 //! The producers of modules with structs and arrays leave inlining to the engine, so those have a [`Policy`] of their own.
 
+mod contents;
+mod in_ir;
 mod splice;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Weak};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use shoreline_ir_core::{Bytecode, Opcode, Operator};
+use shoreline_ir_core::inlining::Module;
+use shoreline_ir_core::passes::standard;
+use shoreline_ir_core::{Bytecode, Opcode, Operator, Switches};
 
 use crate::{ParsedModule, Translator};
+use contents::Contents;
 pub(crate) use splice::{Site, Splicer};
 
 /// Sizes count the operations that become code. This is that of a call, with the moves and spills around it. A function
@@ -21,9 +30,13 @@ pub(crate) use splice::{Site, Splicer};
 const CALL_SIZE: u32 = 5;
 /// The largest function that is copied into a loop. It must make no calls, or the loop would still spill around those.
 const SIZE_IN_LOOP: u32 = 40;
-/// A longer body is hardly ever within `SIZE_IN_LOOP`, and is not translated to find out.
-const MAX_BODY_BYTES: usize = 200;
-/// How many trivial functions may be copied one inside another.
+/// A body with more bytes than this for each operation that a callee may have is not translated to find out its size.
+const BYTES_PER_OPERATION: usize = 5;
+/// In a module with objects, a call anywhere in a function of up to so many bytes may run often.
+const SHORT_CALLER_BYTES: usize = 200;
+/// A few bytes can declare thousands of locals, which every copy would pay for.
+const MOST_VARIABLES: usize = 1024;
+/// How many trivial functions may be copied one inside another, and how many functions an IR may inline so.
 const MAX_NESTING: u32 = 4;
 
 /// How readily a module's functions are copied.
@@ -31,16 +44,35 @@ const MAX_NESTING: u32 = 4;
 struct Policy {
     /// A function up to this size is trivial.
     trivial_size: u32,
+    largest_size: u32,
+    /// How many operations may be copied into the smallest function: on `Bytecode`, besides trivial ones; and by an IR.
+    budget: u32,
+    budget_in_ir: u32,
+    /// Whether anything is copied on `Bytecode`.
+    is_on: bool,
+    has_alias_classes: bool,
     /// Whether one that is not trivial may make calls, and be copied anywhere in a short caller. The hot code of a program
     /// with objects is often a short method without a loop, and an accessor calls something only to throw.
     is_for_methods: bool,
 }
 
 impl Policy {
-    fn of(module: &ParsedModule) -> Policy {
-        // An accessor with its null checks and its range check, or a constructor, is about three times a call.
+    fn of(module: &ParsedModule, switches: &Switches) -> Policy {
         let is_for_methods: bool = module.info.uses_gc;
-        Policy { trivial_size: if is_for_methods { 3 * CALL_SIZE } else { CALL_SIZE }, is_for_methods }
+        let (trivial_size, largest_size, budget): (u32, u32, u32) = match is_for_methods {
+            true => (switches.gc_trivial_size, switches.gc_inline_size, switches.gc_inline_budget),
+            false => (CALL_SIZE, SIZE_IN_LOOP, 2 * SIZE_IN_LOOP),
+        };
+        let budget_in_ir: u32 = switches.get(&standard::INLINING_BUDGET);
+        Policy {
+            trivial_size,
+            largest_size,
+            budget,
+            budget_in_ir,
+            is_on: switches.inline,
+            has_alias_classes: module.has_alias_classes,
+            is_for_methods,
+        }
     }
 }
 
@@ -59,17 +91,34 @@ pub struct Candidate {
 
 impl Candidate {
     /// The functions that are worth translating to find their size.
-    pub fn shortlist(module: &ParsedModule) -> Vec<u32> {
-        module.defined_functions().filter(|&function| module.body_size(function) <= MAX_BODY_BYTES).collect()
+    pub fn shortlist(module: &ParsedModule, switches: &Switches) -> Vec<u32> {
+        let most_bytes: usize = BYTES_PER_OPERATION * Policy::of(module, switches).largest_size as usize;
+        let is_short =
+            |function: &u32| module.defined_functions().contains(function) && module.body_size(*function) <= most_bytes;
+        if switches.inline {
+            return module.defined_functions().filter(is_short).collect();
+        }
+        let may_be_found = |_: &u32| switches.ir_inlining && switches.devirtualisation;
+        let targets: BTreeSet<u32> =
+            module.info.referable_functions().take_while(may_be_found).filter(is_short).collect();
+        targets.into_iter().collect()
     }
 
     /// Translates `function`, and keeps it if it is small. An invalid one is left for its own compilation to report.
-    pub fn new(translator: &mut Translator, module: &ParsedModule, function: u32) -> Option<Candidate> {
+    pub fn new(
+        translator: &mut Translator,
+        module: &ParsedModule,
+        function: u32,
+        switches: &Switches,
+    ) -> Option<Candidate> {
         let code = translator.translate(module, function, &Inliner::default()).ok()?;
         let size = code.code.values().map(|value| size_of(code.code.opcode(value))).sum();
         let has_any = |opcodes: &[Opcode]| opcodes.iter().any(|&opcode| code.opcodes.contains(opcode));
         let calls = has_any(&DIRECT_CALLS) || has_any(&OTHER_CALLS);
-        let is_small = size <= if calls && !Policy::of(module).is_for_methods { 2 * CALL_SIZE } else { SIZE_IN_LOOP };
+        let Policy { largest_size, is_for_methods, .. } = Policy::of(module, switches);
+        let is_small: bool = size <= if calls && !is_for_methods { 2 * CALL_SIZE } else { largest_size }
+            && code.variables.len() <= MOST_VARIABLES
+            && code.unit.can_be_adopted();
         // A function that never returns is on a cold path.
         let is_wanted = is_small && has_any(&[Opcode::Return, Opcode::TailCall, Opcode::TailCallIndirect]);
         is_wanted.then(|| Candidate { function, code: code.clone(), size, is_leaf: !calls, nesting: 0 })
@@ -101,16 +150,21 @@ pub struct Inliner {
     candidates: Vec<Candidate>,
     /// For each function, its place in `candidates` if it may be copied. Those past the end may not.
     places: Vec<Option<u32>>,
+    /// `None` if the IRs are told nothing about the module.
+    contents: Option<Contents>,
+    this: Weak<Inliner>,
 }
 
 impl Inliner {
-    pub fn new(module: &ParsedModule, candidates: Vec<Candidate>) -> Inliner {
+    pub fn new(module: &ParsedModule, candidates: Vec<Candidate>, switches: &Switches) -> Arc<Inliner> {
         let mut places = vec![None; candidates.iter().map(|c| c.function as usize + 1).max().unwrap_or(0)];
         let mut graph = DiGraph::<(), ()>::with_capacity(candidates.len(), 0);
         for candidate in &candidates {
             places[candidate.function as usize] = Some(graph.add_node(()).index() as u32);
         }
-        let mut inliner = Inliner { policy: Policy::of(module), candidates, places };
+        let contents: Option<Contents> = switches.devirtualisation.then(|| Contents::new(&module.info));
+        let mut inliner =
+            Inliner { policy: Policy::of(module, switches), candidates, places, contents, this: Weak::new() };
         for (caller, candidate) in inliner.candidates.iter().enumerate() {
             for callee in candidate.callees().filter_map(|callee| inliner.place(callee)) {
                 graph.add_edge(NodeIndex::new(caller), NodeIndex::new(callee), ());
@@ -125,20 +179,27 @@ impl Inliner {
                 }
             }
         }
-        inliner
+        Arc::new_cyclic(|this| Inliner { this: this.clone(), ..inliner })
+    }
+
+    /// What a function's IR may ask about the module.
+    #[inline]
+    pub(crate) fn as_module(&self) -> Option<Arc<dyn Module>> {
+        self.contents.as_ref()?;
+        Some(self.this.upgrade()?)
     }
 
     /// Counts a candidate's trivial callees into it, and says whether it is still worth copying.
     fn settle(&mut self, place: usize) -> bool {
         let candidate = &self.candidates[place];
-        let Policy { trivial_size, is_for_methods } = self.policy;
+        let Policy { trivial_size, largest_size, is_on, is_for_methods, .. } = self.policy;
         let (mut size, mut nesting) = (candidate.size, 0);
         // A call with a handler of the candidate's own stays a call.
         let catches: bool = candidate.code.opcodes.contains(Opcode::JumpIfThrown);
         let mut is_leaf = !OTHER_CALLS.iter().any(|&op| candidate.code.opcodes.contains(op));
         for callee in candidate.callees() {
             match self.place(callee).map(|place| &self.candidates[place]).filter(|callee| callee.size <= trivial_size) {
-                Some(trivial) if !catches => {
+                Some(trivial) if is_on && !catches => {
                     size = size + trivial.size - CALL_SIZE;
                     is_leaf &= trivial.is_leaf;
                     nesting = nesting.max(trivial.nesting + 1);
@@ -148,7 +209,7 @@ impl Inliner {
         }
         let candidate = &mut self.candidates[place];
         (candidate.size, candidate.is_leaf, candidate.nesting) = (size, is_leaf, nesting);
-        (is_leaf || is_for_methods || size <= trivial_size) && size <= SIZE_IN_LOOP && nesting < MAX_NESTING
+        (is_leaf || is_for_methods || size <= trivial_size) && size <= largest_size && nesting < MAX_NESTING
     }
 
     fn place(&self, function: u32) -> Option<usize> {
@@ -156,14 +217,14 @@ impl Inliner {
     }
 
     /// How many operations may be copied into the loops of a function of this many bytes.
-    pub(crate) fn budget(body_bytes: usize) -> u32 {
-        2 * SIZE_IN_LOOP + body_bytes as u32 / 64
+    pub(crate) fn budget_on_bytecode(&self, body_bytes: usize) -> u32 {
+        self.policy.budget + body_bytes as u32 / 64
     }
 
     /// Whether a call may run often, within so many loops of a function of so many bytes.
     #[inline]
     pub(crate) fn may_be_hot(&self, loop_depth: u32, body_bytes: usize) -> bool {
-        loop_depth > 0 || (self.policy.is_for_methods && body_bytes <= MAX_BODY_BYTES)
+        loop_depth > 0 || (self.policy.is_for_methods && body_bytes <= SHORT_CALLER_BYTES)
     }
 
     /// As [`Inliner::choose`], for a call that no loop repeats.
@@ -175,7 +236,7 @@ impl Inliner {
     /// The code to copy in place of a call to `function`, if any. Its size is taken from `budget`.
     #[inline]
     pub(crate) fn choose(&self, function: u32, may_be_hot: bool, budget: &mut u32) -> Option<&Bytecode> {
-        let candidate = &self.candidates[self.place(function)?];
+        let candidate = &self.candidates[self.place(function).filter(|_| self.policy.is_on)?];
         if candidate.size > self.policy.trivial_size {
             *budget = budget.checked_sub(candidate.size).filter(|_| may_be_hot)?;
         }

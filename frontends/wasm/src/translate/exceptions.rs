@@ -16,7 +16,7 @@ use wasmparser::{BlockType, Catch, TryTable};
 
 use super::Function;
 use super::control::Kind;
-use super::instance::TRANSFER;
+use super::instance::{TRANSFER, access};
 use crate::layout::{CONTEXT_TRANSFER, TRANSFER_EXCEPTION};
 use crate::{FieldType, tag_field};
 
@@ -26,6 +26,24 @@ pub(crate) struct Handler {
     pub landing: Label,
     dispatch: Label,
     exception: Variable,
+}
+
+impl Handler {
+    pub fn new(builder: &mut Builder, exception: Variable) -> Handler {
+        Handler { landing: builder.label(), dispatch: builder.label(), exception }
+    }
+
+    /// Ends the handler of a whole graft, as [`shoreline_ir_core::inlining::Site::Caught`] asks.
+    pub fn leave_to_caller(self, builder: &mut Builder) {
+        builder.bind(self.dispatch);
+        let (exception, context): (Value, Value) = (builder.get(self.exception), builder.context());
+        let area: Value =
+            builder.emit(access(Opcode::LoadFixed, I64, AliasClass::WRITE_ONCE, CONTEXT_TRANSFER), &[context]);
+        builder.emit(access(Opcode::StoreState, Ref, TRANSFER, TRANSFER_EXCEPTION), &[area, exception]);
+        builder.bind(self.landing);
+        let nothing: Value = builder.constant(Ref, 0);
+        throw(builder, None, nothing);
+    }
 }
 
 /// Throws to `handler`, or out of the function.
@@ -84,7 +102,7 @@ impl Function<'_> {
         if self.open_try(ty) {
             let builder: &mut Builder = &mut self.b.builder;
             let exception: Variable = *self.b.tries.variable.get_or_insert_with(|| builder.variable(Ref));
-            let handler: Handler = Handler { landing: builder.label(), dispatch: builder.label(), exception };
+            let handler: Handler = Handler::new(builder, exception);
             self.b.tries.bodies.push(Body { frame: self.b.frames.len() - 1, handler, clauses: catches });
         }
     }

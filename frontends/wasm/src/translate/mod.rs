@@ -110,6 +110,11 @@ impl Translator {
         finished.map_err(|error| error.in_function(index))
     }
 
+    /// Lets go of the last function's inliner.
+    pub fn end_module(&mut self) {
+        self.buffers.builder.set_module(None, 0);
+    }
+
     fn begin<'a>(&mut self, module: &'a ParsedModule, index: u32, inliner: &'a Inliner) -> Function<'a> {
         let (mut b, info) = (mem::take(&mut self.buffers), &module.info);
         let (ty, body) = (info.function_type(index), module.body(index).as_bytes());
@@ -123,6 +128,7 @@ impl Translator {
         let guarded: Option<&MemoryType> = info.memories.first().filter(|memory| !memory.is_64);
         let minimum_memory: u64 = guarded.map_or(0, |memory| memory.limits.minimum << 16);
         b.builder.begin(Convention::Wasm, &b.parameters, returned_type(ty), minimum_memory);
+        b.builder.set_module(inliner.as_module(), info.hierarchy.descriptors);
         Function {
             b,
             info,
@@ -137,7 +143,7 @@ impl Translator {
             position: 0,
             dead_depth: 0,
             loop_depth: 0,
-            inline_budget: Inliner::budget(body.len()),
+            inline_budget: inliner.budget_on_bytecode(body.len()),
         }
     }
 }

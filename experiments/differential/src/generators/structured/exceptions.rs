@@ -39,7 +39,11 @@ impl Generator {
     fn guarded(&mut self, number: usize) -> String {
         self.function.tries.push(number);
         let mut text: String = self.statements();
-        text += &if self.random.percent(60) { self.call_statement() } else { self.throw() };
+        text += &match self.random.below(5) {
+            0 | 1 if self.dispatch_weight > 0 => self.dispatch_statement(),
+            0..3 => self.call_statement(),
+            _ => self.throw(),
+        };
         text += &self.statements();
         self.function.tries.pop();
         text

@@ -13,6 +13,7 @@ mod exceptions;
 mod exports;
 mod expressions;
 mod memory;
+mod methods;
 mod objects;
 mod relaxed;
 mod statements;
@@ -76,6 +77,7 @@ struct Generator {
     atomic_weight: usize,
     exception_weight: usize,
     tail_call_weight: usize,
+    dispatch_weight: usize,
     /// The type of each memory's addresses, and of the table's indices.
     memories: Vec<Type>,
     table_index: Type,
@@ -125,6 +127,7 @@ pub(super) fn module(seed: u64, edition: Edition) -> String {
         atomic_weight: 0,
         exception_weight: 0,
         tail_call_weight: 0,
+        dispatch_weight: 0,
         memories: vec![I32],
         table_index: I32,
         classes: Vec::new(),
@@ -151,6 +154,7 @@ impl Generator {
         self.types[V128 as usize].0 = 2 * vectors;
         self.exception_weight = exceptions;
         self.tail_call_weight = self.random.pick(&[0, 0, 3]);
+        self.dispatch_weight = self.random.pick(&[0, 10, 40]);
         self.atomic_weight = self.random.pick(&[0, 0, 0, 3]);
         self.memories.extend(self.random.pick::<&[Type]>(&[&[], &[], &[], &[I32], &[I64], &[I64, I32]]));
         self.table_index = self.random.pick(&[I32, I32, I32, I64]);
@@ -165,6 +169,7 @@ impl Generator {
         if self.is_used(Reference) {
             text += &self.define_classes();
         }
+        text.extend((self.dispatch_weight > 0).then_some(methods::TYPES));
         if self.exception_weight > 0 {
             text += &self.define_tags();
         }
@@ -185,7 +190,11 @@ impl Generator {
         }
         // The last slot is null.
         let (names, index): (String, Type) = ((0..count).map(|n| format!(" $f{n}")).collect(), self.table_index);
-        text + &format!("(table {index} {} funcref)\n(elem ({index}.const 0) func{names}))\n", count + 1)
+        text += &format!("(table {index} {} funcref)\n(elem ({index}.const 0) func{names})\n", count + 1);
+        if self.dispatch_weight > 0 {
+            text += &self.define_methods();
+        }
+        text + ")\n"
     }
 
     fn function(&mut self, index: usize, is_small: bool) -> String {
@@ -227,6 +236,10 @@ impl Generator {
             (self.exception_weight > 0 && self.edition == Edition::Third).then_some(" (local $exception exnref)"),
         );
         self.object_variables(&mut locals, &mut body);
+        if self.dispatch_weight > 0 {
+            locals += " (local $self (ref null $self))";
+            body += &self.choose_receiver();
+        }
         if is_small && self.exception_weight > 0 {
             body += &self.throw();
         }

@@ -28,6 +28,7 @@ impl Generator {
             (self.exception_weight * (1 + 2 * self.function.tries.len()) / 2, Self::throw),
             (3 * nesting * self.exception_weight, Self::try_statement),
             (self.tail_call_weight, Self::tail_call),
+            (self.dispatch_weight, Self::dispatch_statement),
         ]);
         production(self) + "\n"
     }
