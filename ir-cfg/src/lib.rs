@@ -19,3 +19,7 @@ pub use graph::OpId;
 pub use pass::{Outcome, Pass, Run, Survey, entry};
 pub use pipeline::{MIDDLE_END, optimise, read};
 pub use reducers::{CleanUp, Folding, Tables};
+
+/// The path and the text of each of this crate's source files.
+#[doc(hidden)]
+pub const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));

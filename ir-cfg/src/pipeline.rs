@@ -73,7 +73,7 @@ impl MiddleEnd for Cfg {
     }
 }
 
-/// The schedule has placed every operation already, so nothing is moved.
+/// The schedule has placed every operation already, so nothing is moved. Only the V8-style models use this.
 impl Successor for Cfg {
     fn resume(
         &mut self,

@@ -80,18 +80,19 @@ impl Builder {
         for value in function.code.values() {
             let op: Operator = function.code.operator(value);
             let first_new: usize = editor.graph.len();
+            let is_reached: bool = editor.control != DEAD;
             let node: NodeId = match op.opcode {
                 Opcode::Label => self.bind(editor, op.label()),
                 Opcode::Loop => self.begin_loop(editor, op.loop_id()),
                 Opcode::EndLoop => self.end_loop(editor, op.loop_id()),
-                _ if editor.control == DEAD => DEAD,
+                _ if !is_reached => DEAD,
                 Opcode::Get => or_zero(editor, op.ty, self.table.get(op.variable().index())),
                 Opcode::Const => editor.constant(op.ty, function.code.constant(value).unwrap_or_default()),
                 _ => self.operation(editor, op, function.code.inputs(value)),
             };
             self.nodes.push(node);
             if editor.meter.is_watching_visits() {
-                editor.translated(value, first_new);
+                editor.translated(value, first_new, is_reached, op.opcode);
             }
         }
         for node in (first..editor.graph.len()).map(NodeId::new) {

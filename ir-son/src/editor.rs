@@ -72,13 +72,20 @@ impl<S: Storage> Editor<'_, S> {
         }
     }
 
-    /// Visits the nodes from number `first` on, which the builder has just made of `value`.
+    /// Notes that the builder has just made the nodes from number `first` on of `value`. As in the CFG, that is one visit
+    /// if control reaches an operation that becomes code, however many nodes it takes.
     #[cold]
-    pub(crate) fn translated(&mut self, value: Value, first: usize) {
+    pub(crate) fn translated(&mut self, value: Value, first: usize, is_reached: bool, opcode: Opcode) {
+        use Opcode::*;
         if self.meter.keeps_origins() {
             self.graph.origins.begin(first, self.meter.origin(value));
+            self.graph.origins.begin(self.graph.len(), self.meter.origin(value));
         }
-        (first..self.graph.len()).for_each(|new| self.visit(NodeId::new(new)));
+        let is_rewritten: bool = self.meter.take_has_stepped();
+        if is_reached && !matches!(opcode, Get | Set | Label | Loop | EndLoop | Const | Param | Context) {
+            self.meter.visit(|| self.graph.address(NodeId::new(self.graph.len() - 1)));
+            self.meter.count(Counter::Changes, usize::from(is_rewritten));
+        }
     }
 
     #[inline]
@@ -381,6 +388,10 @@ impl<S: Storage> Editor<'_, S> {
             } else if self.graph.use_count(node) == 0 {
                 if is_phi(op.opcode) {
                     self.enqueue(self.graph.control(node));
+                }
+                if self.meter.options().count {
+                    self.meter.visit(|| self.graph.address(node));
+                    self.changed();
                 }
                 self.kill(node);
             } else if self.graph.is_fixed(op) && self.graph.use_count(node) == 1 {

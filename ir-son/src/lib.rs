@@ -19,3 +19,7 @@ pub use graph::{NodeId, Storage};
 pub use pass::{Outcome, Pass, Run, Shared, Survey, entry};
 pub use pipeline::{MIDDLE_END, optimise};
 pub use read::read;
+
+/// The path and the text of each of this crate's source files.
+#[doc(hidden)]
+pub const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));

@@ -88,6 +88,7 @@ enum Order {
     Any,
 }
 
+/// Only the V8-style models use this.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mark {
     Unvisited,
@@ -182,6 +183,7 @@ impl Worklist {
         }
     }
 
+    /// Only the V8-style models use this.
     fn pop_from_end<S: Storage>(&mut self, graph: &Graph<S>) -> Option<NodeId> {
         let is_starting: bool = self.marks.is_empty();
         self.marks.resize(graph.len(), Mark::Unvisited);

@@ -16,6 +16,7 @@ mod forecast;
 mod group;
 mod inputs;
 mod launch;
+mod lines;
 mod merge;
 mod outputs;
 mod plan;

@@ -92,7 +92,8 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
                     earlier.compares_outputs &= section.compare_outputs;
                     continue;
                 }
-                let generated = entry.generate.is_some() || entry.builtin.as_deref() == Some("shapes");
+                let generated =
+                    entry.generate.is_some() || matches!(entry.builtin.as_deref(), Some("shapes" | "script-shapes"));
                 listed.push(Listed {
                     corpus: entry.name.clone().or_else(|| entry.builtin.clone()).unwrap_or_default(),
                     language: language(&program)?,

@@ -34,6 +34,7 @@ pub fn manifest(config: &Config, programs: &[Listed], tools: &Tools, shard: Opti
         pipelines: config.pipelines.iter().map(PipelineSpec::info).collect::<Result<_>>()?,
         presets: Pipeline::names().into_iter().map(preset).collect::<Result<_>>()?,
         programs: programs.iter().map(Listed::info).collect(),
+        ir_lines: crate::lines::of_both_irs(),
         target_features: processor.features().into_iter().map(str::to_owned).collect(),
         tools: tools.versions(config),
         machines: vec![machine()],

@@ -10,13 +10,14 @@ use crate::program::fingerprint;
 use crate::{Cache, Entry};
 
 /// The names that [`Entry::builtin`] accepts.
-pub const BUILTINS: [&str; 14] = [
+pub const BUILTINS: [&str; 15] = [
     "kernels",
     "kernels-simd",
     "vectors",
     "objects",
     "scripts",
     "shapes",
+    "script-shapes",
     "real",
     "real-compile-only",
     "real-simd",

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Shape;
+use crate::{ScriptShape, Shape};
 
 /// Where programs come from and how they run. Exactly one of `builtin`, `files`, `scripts`, `c`, `go`, `rust`,
 /// `kotlin` and `generate` is set. Paths are relative to the config, and `{package}` in one stands for the unpacked
@@ -37,7 +37,7 @@ pub struct Entry {
     /// Patterns of the source files of one Kotlin program.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kotlin: Vec<String>,
-    /// Generated modules: a program for each size.
+    /// Generated modules or scripts: a program for each size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generate: Option<Generate>,
     /// A package to fetch, whose files the other keys reach through `{package}`.
@@ -145,10 +145,13 @@ fn default_target() -> String {
     "wasm32-wasip1".into()
 }
 
-/// One scalable shape at several sizes.
+/// One scalable shape at several sizes: that of a module, or else that of a script.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Generate {
-    pub shape: Shape,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<Shape>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub script: Option<ScriptShape>,
     pub sizes: Vec<u32>,
 }

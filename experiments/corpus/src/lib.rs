@@ -25,4 +25,4 @@ pub use entry::{CBuild, Entry, Generate, Package, Registry, RustBuild};
 pub use error::Error;
 pub use program::{Expected, Language, Program, sha256};
 pub use resolver::resolve;
-pub use shapes::Shape;
+pub use shapes::{ScriptShape, Shape};

@@ -10,7 +10,9 @@ use glob::Pattern;
 use crate::error::{At, Error};
 use crate::paths::Roots;
 use crate::toolchains::{Builder, Built};
-use crate::{BUILTINS, CBuild, Cache, Entry, Expected, Language, Program, RustBuild, Shape, builtin, fetch, sha256};
+use crate::{
+    BUILTINS, CBuild, Cache, Entry, Expected, Language, Program, RustBuild, ScriptShape, Shape, builtin, fetch, sha256,
+};
 
 /// Makes the programs of `entries` ready to run. Paths are relative to `base`, the folder of the config.
 /// `progress` hears of each slow step before it begins.
@@ -50,6 +52,7 @@ enum Source {
     Rust(RustBuild),
     Kotlin(Vec<String>),
     Shape(Shape, u32),
+    Script(ScriptShape, u32),
 }
 
 struct Resolver<'a> {
@@ -99,8 +102,15 @@ impl Resolver<'_> {
         } else if !entry.kotlin.is_empty() {
             vec![(name()?, Source::Kotlin(entry.kotlin.clone()))]
         } else if let Some(generate) = &entry.generate {
-            let name = entry.name.as_deref().unwrap_or(generate.shape.name());
-            generate.sizes.iter().map(|&size| (format!("{name}-{size}"), Source::Shape(generate.shape, size))).collect()
+            let sized = |&size: &u32| -> Result<(String, Source), Error> {
+                let (shape, source): (&str, Source) = match (generate.shape, generate.script) {
+                    (Some(shape), None) => (shape.name(), Source::Shape(shape, size)),
+                    (None, Some(script)) => (script.name(), Source::Script(script, size)),
+                    _ => return Err(problem(entry, "`generate` needs exactly one of `shape` and `script`")),
+                };
+                Ok((format!("{}-{size}", entry.name.as_deref().unwrap_or(shape)), source))
+            };
+            generate.sizes.iter().map(sized).collect::<Result<_, _>>()?
         } else if !entry.scripts.is_empty() {
             vec![(name()?, Source::Listed(entry.scripts.clone()))]
         } else if let (Some(name), Some(_), [file]) = (&entry.name, &entry.package, &entry.files[..])
@@ -134,7 +144,10 @@ impl Resolver<'_> {
             Source::Go(source) => with_toolchain(builder.go(source)?),
             Source::Rust(build) => with_toolchain(builder.rust(build)?),
             Source::Kotlin(sources) => with_toolchain(builder.kotlin(sources)?),
-            Source::Shape(shape, size) => (vec![self.store(name, &shape.module(*size))?], None),
+            Source::Shape(shape, size) => (vec![self.store(name, "program.wasm", &shape.module(*size))?], None),
+            Source::Script(shape, size) => {
+                (vec![self.store(name, "program.js", shape.script(*size).as_bytes())?], None)
+            }
         };
         let mut contents = files.iter().map(|file| fs::read(file).at(file)).collect::<Result<Vec<_>, _>>()?;
         contents.extend(entry.node_modules.iter().map(|package| package.sha256.clone().into_bytes()));
@@ -146,6 +159,7 @@ impl Resolver<'_> {
         };
         let (family, level) = match source {
             Source::Shape(shape, _) => (shape.name(), None),
+            Source::Script(shape, _) => (shape.name(), None),
             _ => split_level(name),
         };
         // A run must not write into the cache. A script only reads.
@@ -190,10 +204,9 @@ impl Resolver<'_> {
         crate::project::install(name, scripts, &entry.node_modules, self.cache, self.progress)
     }
 
-    fn store(&self, name: &str, module: &[u8]) -> Result<PathBuf, Error> {
-        const FILE: &str = "program.wasm";
-        let write = |folder: &Path| fs::write(folder.join(FILE), module).at(folder);
-        Ok(self.cache.folder("generated", name, &sha256(module), write)?.join(FILE))
+    fn store(&self, name: &str, file: &str, contents: &[u8]) -> Result<PathBuf, Error> {
+        let write = |folder: &Path| fs::write(folder.join(file), contents).at(folder);
+        Ok(self.cache.folder("generated", name, &sha256(contents), write)?.join(file))
     }
 }
 

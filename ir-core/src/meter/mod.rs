@@ -95,6 +95,7 @@ pub struct Meter {
     optimised: Census,
     /// Whether the peepholes have changed nothing since their last visit began.
     is_visit_idle: bool,
+    has_stepped: bool,
     records: PhaseRecords,
     /// How often each rule fired, in the order of [`Rule::ALL`].
     pub rules_fired: [u64; Rule::ALL.len()],
@@ -126,6 +127,7 @@ impl Meter {
             live_nodes: 0,
             optimised: Census::default(),
             is_visit_idle: false,
+            has_stepped: false,
             records: PhaseRecords::default(),
             rules_fired: [0; Rule::ALL.len()],
             steps: (0, None),
@@ -152,7 +154,7 @@ impl Meter {
     fn enter(&mut self, phase: Phase) -> Option<Instant> {
         (self.current, self.last_visit, self.side_tables) = (phase, None, 0);
         self.position = self.records.position(phase);
-        self.is_visit_idle = false;
+        (self.is_visit_idle, self.has_stepped) = (false, false);
         self.options.observer.iter().for_each(|observer| observer.enter(phase));
         self.options.time.then(Instant::now)
     }
@@ -377,8 +379,14 @@ impl Meter {
         let allowed: bool = self.options.step_limit.is_none_or(|limit| self.steps.0 < limit);
         if allowed {
             self.steps = (self.steps.0 + 1, Some(name));
+            self.has_stepped = true;
         }
         allowed
+    }
+
+    /// Whether a rewrite has been counted in this phase since this was last asked.
+    pub fn take_has_stepped(&mut self) -> bool {
+        std::mem::take(&mut self.has_stepped)
     }
 
     /// The records since they were last taken.

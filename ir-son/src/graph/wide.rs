@@ -7,6 +7,8 @@
 //!
 //! The sizes and the links are TurboFan's, but a pointer is an index into one arena, padded to eight bytes, and a table
 //! gives each node's place. When a node outgrows its inputs they move, with their records, to the end of the arena.
+//!
+//! Only the V8-style models use this.
 
 use shoreline_ir_core::{Id, Opcode, Operator, Table, Type};
 

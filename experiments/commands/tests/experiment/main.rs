@@ -11,6 +11,7 @@ mod failures;
 mod figures;
 mod inputs;
 mod lab;
+mod measures;
 mod measuring;
 mod page;
 mod peers;

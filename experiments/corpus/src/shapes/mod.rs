@@ -4,8 +4,10 @@
 //! folding is the point, values depend on the argument or on memory, so that an optimiser cannot fold the shape away.
 
 mod bodies;
+mod scripts;
 
 use bodies::{SCRATCH_LOCALS, X, Y, slot};
+pub use scripts::ScriptShape;
 use serde::{Deserialize, Serialize};
 use wasm_encoder::{
     CodeSection, ExportKind, ExportSection, Function, FunctionSection, InstructionSink, MemorySection, MemoryType,

@@ -68,6 +68,8 @@ fn mistakes_are_named() {
         ("builtin = 'kernels'\nargs = ['1']", "a builtin takes only"),
         ("scripts = ['a.js']", "needs a `name`"),
         ("generate = { shape = 'many-blocks', sizes = [0] }", "the size 0"),
+        ("generate = { sizes = [1] }", "exactly one of `shape` and `script`"),
+        ("generate = { shape = 'many-blocks', script = 'many-objects', sizes = [1] }", "exactly one of `shape`"),
     ] {
         let error = project.entry(keys).unwrap_err().to_string();
         assert!(error.contains(message), "{keys}: {error}");

@@ -1,47 +1,43 @@
 //! Figures that serve several claims.
 
-use super::{Case, Judged, Setting};
-use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
-use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, SON, TURBOFAN};
-use crate::words;
+use super::{Claim, Judged, Judgement, Notation, Setting};
+use crate::chart::{Axis, Chart, Figure, Guide, Mark, Row, RowChart};
+use crate::data::Dataset;
+use crate::stats::Estimate;
+
+pub(super) const SPECKS: &str = "Each speck is a function; lines join the means of each tenth of the size range.";
 
 /// The figure of a claim, with `reading` to say how to read it.
-pub(super) fn captioned(judged: &Judged, reading: &str, chart: Chart) -> Option<Figure> {
-    let claim = judged.claim;
-    Figure::new(claim.figure_name(), format!("{}: {}. {reading}", claim.id, claim.statement), chart)
+pub(super) fn captioned(claim: &Claim, reading: &str, chart: Chart) -> Option<Figure> {
+    let name: String = format!("claim-{}", claim.id.to_lowercase());
+    Figure::new(name, format!("{}: {}. {reading}", claim.id, claim.statement), chart)
 }
 
-/// The ratios of `measures` under each language, with a series for each setting.
-pub(super) fn measures(
-    data: &Dataset,
-    judged: &Judged,
-    pair: fn(&Case<'_>) -> Option<Pair>,
-    measures: &[(&str, Measure<'_>)],
-) -> Option<Figure> {
-    let claim = judged.claim;
-    let pairs: Vec<Option<Pair>> = [Setting::AtBest, Setting::AsBuilt]
-        .map(|setting| {
-            pair(&Case::new(data, claim.languages[0], setting)).filter(|_| claim.settings.contains(&setting))
-        })
-        .into();
-    let labels = pairs.iter().map(|pair| pair.map(|pair| data.pair_label(pair)).unwrap_or_default());
-    let shared = measures.first().filter(|(_, first)| measures.iter().all(|(_, other)| other.metric == first.metric));
-    let title =
-        shared.map_or("ratio".to_owned(), |(_, first)| format!("ratio of {}", Measure::new(first.metric, "").label()));
-    let mut chart = RowChart::new(claim.marked(Axis::ratio(title)), Mark::Dot, labels);
-    for &language in claim.languages {
-        let programs = data.benchmarks(language);
-        let row = |(position, &(label, measure)): (usize, &(&str, Measure<'_>))| {
-            let row = Row::new(label, pairs.iter().map(|&pair| data.mean_ratio(&programs, pair?, measure)));
-            if position == 0 { row.bold() } else { row }
+/// `axis`, with the threshold drawn across it.
+pub(super) fn marked(claim: &Claim, axis: Axis) -> Axis {
+    axis.with_guide(Guide { value: claim.threshold.bound(), label: format!("claim: {}", claim.bound()) })
+}
+
+/// Under each workload the judged value and the figures beside it, with a series for each setting.
+pub(super) fn values(_: &Dataset, judged: &Judged) -> Option<Figure> {
+    let claim: &Claim = judged.claim;
+    let axis = if claim.notation == Notation::Percent { Axis::share } else { Axis::ratio };
+    let settings: Vec<Setting> = claim.settings.iter().rev().map(|&(setting, _)| setting).collect();
+    let labels = settings.iter().map(|setting| setting.as_str().to_owned());
+    let mut chart = RowChart::new(marked(claim, axis(claim.quantity)), Mark::Dot, labels);
+    for cases in judged.judgements.chunk_by(|a, b| a.language == b.language) {
+        let row = |label: &str, value: &dyn Fn(&Judgement) -> Option<Estimate>| {
+            Row::new(label, settings.iter().map(|&setting| value(judged.find(cases[0].language, setting)?)))
         };
-        chart.group(words::language(language), measures.iter().enumerate().map(row));
+        let mut rows: Vec<Row> = vec![row("judged", &|case| Some(case.evidence.estimate)).bold()];
+        let mut drawn: Vec<&str> = Vec::new();
+        for (label, _) in cases.iter().flat_map(|case| &case.evidence.rows) {
+            if !drawn.contains(&label.as_str()) {
+                drawn.push(label);
+                rows.push(row(label, &|case| Some(case.evidence.rows.iter().find(|row| row.0 == *label)?.1)));
+            }
+        }
+        chart.group(cases[0].workload(), rows);
     }
-    let reading = "Geometric means with 95% intervals; the threshold applies to the rows in bold.";
-    captioned(judged, reading, Chart::Rows(chart))
-}
-
-/// Both seas and the CFG, as far as they were measured.
-pub(super) fn rivals(data: &Dataset) -> Vec<PipelineId> {
-    [SON, TURBOFAN, CFG].into_iter().filter_map(|name| data.preset(name)).collect()
+    captioned(claim, "Values with 95% intervals; the threshold applies to the rows in bold.", Chart::Rows(chart))
 }

@@ -1,109 +1,121 @@
-//! Claims about the shape and the size of the graph. They rest on counters, which repeat exactly.
+//! Claims about the shape of the graph and the work on it. They rest on counters, which repeat exactly.
 
-use super::{Case, Claim, EVERY_LANGUAGE, Evidence, Judged, Notation, ON_SON, Setting, TWICE, figures};
-use crate::chart::{Axis, Figure, Guide, Mark};
-use crate::data::{Dataset, Measure, PipelineId, ProgramId};
-use crate::format::metric::{self, Unit};
-use crate::format::phase;
-use crate::stats::{Estimate, Series, Threshold};
-use crate::{functions, plots, words};
+use super::{BOTH_SEAS, Case, Claim, EVERY_LANGUAGE, Evidence, Notation, figures};
+use crate::data::{PipelineId, ProgramId};
+use crate::format::metric::{self, Source};
+use crate::format::{Language, phase};
+use crate::stats::Threshold;
+
+/// The phase under which the graph is counted as optimisation left it.
+const OPTIMISED: &str = phase::HANDOVER;
+
+pub(super) const V3: Claim = Claim {
+    id: "V3",
+    statement: "One visit in 20 changes a node",
+    quantity: "visits of the peephole reducers for each change",
+    threshold: Threshold::AtLeast(20.0),
+    notation: Notation::Number,
+    is_late: true,
+    languages: &[Language::Js],
+    settings: BOTH_SEAS,
+    metrics: &["counters"],
+    evidence: |case| {
+        let visits = |pipeline: Option<PipelineId>, skips_building: bool| {
+            case.mean_quotient(|program| {
+                let count = |metric: &str| {
+                    let building = case.count(program, pipeline?, metric, phase::BUILD).filter(|_| skips_building);
+                    Some(case.count(program, pipeline?, metric, phase::MIDDLE)? - building.unwrap_or_default())
+                };
+                Some(count(metric::PEEPHOLE_VISITS)? / count(metric::PEEPHOLE_CHANGES)?)
+            })
+        };
+        Some(
+            visits(case.sea(&[]), false)?
+                .beside("the CFG", visits(case.cfg(), false))
+                .beside("the sea after building", visits(case.sea(&[]), true))
+                .beside("the CFG after building", visits(case.cfg(), true)),
+        )
+    },
+    figure: figures::values,
+};
 
 pub(super) const V5: Claim = Claim {
     id: "V5",
-    statement: "Most nodes end up on the effect or control chain",
-    quantity: "live nodes that are pinned when optimisation ends",
-    threshold: Threshold::AtLeast(0.5),
+    statement: "Most nodes are on a chain",
+    quantity: "live nodes with an effect or control input, when optimisation ends",
+    threshold: Threshold::Above(0.5),
     notation: Notation::Percent,
+    is_late: true,
     languages: EVERY_LANGUAGE,
-    settings: TWICE,
+    settings: BOTH_SEAS,
+    metrics: &["counters"],
     evidence: |case| {
-        let optimising: Vec<&str> = optimising_phases(case.data);
-        let share = |pipeline: Option<PipelineId>, phases: &[&str]| {
-            case.share(|program| pinned_share(case.data, program, pipeline?, phases))
+        let share = |pipeline: Option<PipelineId>, moment: &str, counts_phis: bool| {
+            case.share(|program| {
+                let count = |metric: &str| case.count(program, pipeline?, metric, moment);
+                let left_out: f64 = count(metric::PHI_NODES).filter(|_| !counts_phis).unwrap_or_default();
+                Some((count(metric::CHAIN_NODES)? - left_out) / (count(metric::GRAPH_NODES)? - left_out))
+            })
         };
         Some(
-            share(case.sea(), &optimising)?
-                .beside_share("after building", share(case.sea(), &[phase::BUILD]))
-                .beside_share("not pure in the CFG", share(case.cfg(), &optimising)),
+            share(case.sea(&[]), OPTIMISED, true)?
+                .beside("without phis and projections", share(case.sea(&[]), OPTIMISED, false))
+                .beside("after building", share(case.sea(&[]), phase::BUILD, true))
+                .beside("not pure in the CFG", share(case.cfg(), OPTIMISED, true)),
         )
     },
-    figure: pinned_figure,
+    figure: figures::values,
 };
 
-fn optimising_phases(data: &Dataset) -> Vec<&str> {
-    let censuses = data.by_phase(Measure::new(metric::PINNED, ""));
-    censuses.iter().map(|measure| measure.phase).filter(|phase| phase::is_optimising(phase)).collect()
-}
-
-/// After the last of `phases` that took a census.
-fn pinned_share(data: &Dataset, program: ProgramId, pipeline: PipelineId, phases: &[&str]) -> Option<Series> {
-    phases.iter().rev().find_map(|phase| {
-        let count = |metric| data.series(program, pipeline, Measure::new(metric, phase));
-        let share =
-            count(metric::PINNED)?.pair(count(metric::FLOATING)?, |pinned, floating| pinned / (pinned + floating));
-        share.filter(|share| share.values().all(f64::is_finite))
-    })
-}
-
-fn pinned_figure(data: &Dataset, judged: &Judged) -> Option<Figure> {
-    let axis: Axis = V5.marked(Axis::share("live nodes that are pinned"));
-    let labels: [&str; 2] = ["after building", "after optimising"];
-    let optimising: Vec<&str> = optimising_phases(data);
-    let mean = |programs: &[ProgramId], pipeline: PipelineId, label: &str| -> Option<Estimate> {
-        let phases: &[&str] = if label == labels[0] { &[phase::BUILD] } else { &optimising };
-        let shares = programs.iter().filter_map(|&program| pinned_share(data, program, pipeline, phases));
-        data.bootstrap().mean_share(&shares.collect::<Vec<_>>())
-    };
-    let chart = plots::by_row(data, (axis, Mark::Dot), &figures::rivals(data), &labels, mean);
-    figures::captioned(judged, "Means over the programs, with 95% intervals.", chart)
-}
-
-pub(super) const C3: Claim = Claim {
-    id: "C3",
-    statement: "A compact sea stays in L1 or L2",
-    quantity: "functions with a working set of at most 512 KiB",
-    threshold: Threshold::AtLeast(0.95),
-    notation: Notation::Percent,
+pub(super) const V6: Claim = Claim {
+    id: "V6",
+    statement: "Locality decays",
+    quantity: "misses for each visit of one walk, after optimising / after building",
+    threshold: Threshold::RatioAtLeast(1.5),
+    notation: Notation::Times,
+    is_late: true,
     languages: EVERY_LANGUAGE,
-    settings: ON_SON,
+    settings: BOTH_SEAS,
+    metrics: &["counters"],
     evidence: |case| {
-        let wide: Option<PipelineId> = case.hobbled("layout");
+        let rate = |program: ProgramId, pipeline: Option<PipelineId>, moment: &str| -> Option<f64> {
+            let count = |metric: &str| case.count(program, pipeline?, metric, moment);
+            Some(count(metric::WALK_MISSES)? / count(metric::GRAPH_NODES)?)
+        };
+        let decay = |pipeline: Option<PipelineId>| {
+            case.mean_quotient(|it| Some(rate(it, pipeline, OPTIMISED)? / rate(it, pipeline, phase::BUILD)?))
+        };
+        let last = |pipeline: Option<PipelineId>| case.mean_quotient(|program| rate(program, pipeline, OPTIMISED));
         Some(
-            share_within(case, case.sea(), L2_BYTES)?
-                .beside_share("within 32 KiB", share_within(case, case.sea(), L1_BYTES))
-                .beside_share("with wide nodes, within 512 KiB", share_within(case, wide, L2_BYTES))
-                .beside_share("with wide nodes, within 32 KiB", share_within(case, wide, L1_BYTES)),
+            decay(case.sea(&[]))?
+                .with_source(Source::Simulated)
+                .beside("the CFG", decay(case.cfg()))
+                .in_text("misses for each visit in the end, in the sea", last(case.sea(&[])))
+                .in_text("in the CFG", last(case.cfg())),
         )
     },
-    figure: working_set_figure,
+    figure: figures::values,
 };
 
-const L1_BYTES: f64 = 32.0 * 1024.0;
-const L2_BYTES: f64 = 512.0 * 1024.0;
-const WORKING_SET: Measure<'_> = Measure::new(metric::WORKING_SET, phase::MIDDLE);
+pub(super) const V11: Claim = Claim {
+    id: "V11",
+    statement: "Loads rarely float",
+    quantity: "loads that leave the block where the source had them",
+    threshold: Threshold::Below(0.1),
+    notation: Notation::Percent,
+    is_late: true,
+    languages: EVERY_LANGUAGE,
+    settings: BOTH_SEAS,
+    metrics: &["counters"],
+    evidence: |case| {
+        Some(loads_moved(case, case.sides[0])?.beside("the CFG", case.cfg().and_then(|cfg| loads_moved(case, cfg))))
+    },
+    figure: figures::values,
+};
 
-fn share_within(case: &Case<'_>, pipeline: Option<PipelineId>, bytes: f64) -> Option<Evidence> {
+pub(super) fn loads_moved(case: &Case<'_>, pipeline: PipelineId) -> Option<Evidence> {
     case.share(|program| {
-        let functions = case.data.functions(program, pipeline?, WORKING_SET)?;
-        let within: usize = functions.values().filter(|series| series.median() <= bytes).count();
-        Series::new(vec![(0, within as f64 / functions.len() as f64)], true)
+        let count = |metric: &str, phase: &str| case.count(program, pipeline, metric, phase);
+        Some(count(metric::LOADS_MOVED, phase::MIDDLE)? / count(metric::LOADS, phase::HANDOVER)?)
     })
-}
-
-fn working_set_figure(data: &Dataset, judged: &Judged) -> Option<Figure> {
-    let guide = Guide { value: L2_BYTES, label: format!("claim: {} below", C3.bound()) };
-    let axis: Axis = Axis::logarithmic("working set", Unit::Bytes).with_guide(guide);
-    let series = EVERY_LANGUAGE.iter().flat_map(|&language| {
-        let case = Case::new(data, language, Setting::AtBest);
-        [(case.sea(), "compact"), (case.hobbled("layout"), "wide")].map(|(pipeline, label)| {
-            let functions = pipeline.map(|pipeline| {
-                functions::collect(data, case.programs.iter().copied(), pipeline, |program, function| {
-                    data.function_series(program, pipeline, WORKING_SET, function).cloned()
-                })
-            });
-            (format!("{}, {label}", words::language(language)), functions.unwrap_or_default())
-        })
-    });
-    let reading = "Each speck is a function; lines join the means of each tenth of the size range.";
-    figures::captioned(judged, reading, plots::against_size(data, axis, series))
 }

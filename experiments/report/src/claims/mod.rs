@@ -1,27 +1,69 @@
-//! The claims that are measured, each judged on the samples of one run by a threshold that was fixed before any data.
+//! The 17 claims, each judged on the samples of one run. `docs/claims.md` defines them.
 //!
 //! V claims are from Darius Mercadier's "Land ahoy: leaving the Sea of Nodes" (v8.dev, 2025), and C claims from
 //! Cliff Click's `ASimpleReply.md`.
 
+mod case;
+mod checks;
 mod code;
+mod evidence;
 mod figures;
 mod graph;
+mod growth;
+mod lacks;
+mod size;
 mod speed;
 
 use rayon::prelude::*;
 
-use crate::chart::{Axis, Figure, Guide};
-use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, ProgramId, SON, TURBOFAN, TURBOSHAFT};
+use case::{Case, Side};
+pub use evidence::{Evidence, Notation};
+
+use crate::chart::Figure;
+use crate::data::{CFG, Dataset, SON, TURBOFAN, TURBOSHAFT};
 use crate::format::Language;
 use crate::format::metric::Source;
-use crate::stats::{Estimate, Series, Threshold, Verdict};
+use crate::stats::{Threshold, Verdict};
 use crate::words;
 
-const EVERY_LANGUAGE: &[Language] = &Language::ALL;
-const TWICE: &[Setting] = &[Setting::AsBuilt, Setting::AtBest];
-const ON_SON: &[Setting] = &[Setting::AtBest];
+/// C3 is judged at two sizes of cache, and so stands here twice.
+pub const CLAIMS: [&Claim; 18] = [
+    &speed::V1,
+    &speed::V2,
+    &graph::V3,
+    &growth::V4,
+    &graph::V5,
+    &graph::V6,
+    &code::V7,
+    &checks::V8,
+    &code::V9,
+    &size::V10,
+    &graph::V11,
+    &speed::C1,
+    &growth::C2,
+    &size::C3,
+    &size::C3_IN_L1,
+    &checks::C4,
+    &checks::C5,
+    &checks::C6,
+];
 
-pub const CLAIMS: [&Claim; 6] = [&speed::V1, &speed::V2, &graph::V5, &code::V7, &code::V9, &graph::C3];
+/// What the two authors also dispute, and no run measures.
+pub const UNTESTED: [&str; 4] = ["debugging", "managing the chains by hand", "finding loops", "adding control flow"];
+
+const EVERY_LANGUAGE: &[Language] = &Language::ALL;
+/// The workloads whose objects have types.
+const WITH_OBJECTS: &[Language] = &[Language::WasmGc, Language::Js];
+
+/// The pipelines that a claim needs in each setting. Where it compares two, the numerator comes first.
+type Settings = &'static [(Setting, &'static [Side])];
+
+const RIVALS: Settings = &[
+    (Setting::AsBuilt, &[Side::of(TURBOFAN), Side::of(TURBOSHAFT)]),
+    (Setting::AtBest, &[Side::of(SON), Side::of(CFG)]),
+];
+const BOTH_SEAS: Settings = &[(Setting::AsBuilt, &[Side::of(TURBOFAN)]), (Setting::AtBest, &[Side::of(SON)])];
+const ON_SON: Settings = &[(Setting::AtBest, &[Side::of(SON)])];
 
 /// A verdict on a mean needs programs from this many source projects.
 pub fn fewest_code_bases(language: Language) -> usize {
@@ -38,65 +80,46 @@ pub struct Claim {
     pub quantity: &'static str,
     pub threshold: Threshold,
     pub notation: Notation,
+    /// Whether the measure was defined after the first data were seen.
+    pub is_late: bool,
+    /// Empty for a claim about the compilers themselves.
     pub languages: &'static [Language],
-    settings: &'static [Setting],
+    settings: Settings,
+    /// The words of a config's `metrics` that it needs.
+    metrics: &'static [&'static str],
     evidence: fn(&Case<'_>) -> Option<Evidence>,
     figure: fn(&Dataset, &Judged) -> Option<Figure>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Notation {
-    Times,
-    Percent,
-}
-
-impl Notation {
-    pub fn formatter(self, estimate: &Estimate) -> fn(f64) -> String {
-        if self == Self::Percent { words::percent } else { words::digits_for(estimate) }
-    }
 }
 
 impl Claim {
     /// "≥ 2×".
     pub fn bound(&self) -> String {
-        let bound = match self.notation {
+        let bound: String = match self.notation {
             Notation::Times => words::plain(self.threshold.bound()) + "×",
             Notation::Percent => words::plain(self.threshold.bound() * 100.0) + "%",
+            Notation::Number => words::plain(self.threshold.bound()),
         };
-        format!("{} {bound}", if self.threshold.is_upper_bound() { "≤" } else { "≥" })
+        format!("{} {bound}", self.threshold.sign())
     }
 
-    fn figure_name(&self) -> String {
-        format!("claim-{}", self.id.to_lowercase())
+    /// "V3*", with the mark of a measure that was defined late.
+    pub fn marked_id(&self) -> String {
+        format!("{}{}", self.id, if self.is_late { "*" } else { "" })
     }
 
-    /// `axis`, with the threshold drawn across it.
-    fn marked(&self, axis: Axis) -> Axis {
-        axis.with_guide(Guide { value: self.threshold.bound(), label: format!("claim: {}", self.bound()) })
+    /// Each workload with each setting.
+    fn cases(&self) -> impl Iterator<Item = (Option<Language>, Setting, &'static [Side])> {
+        let languages = self.languages.iter().copied().map(Some).chain(self.languages.is_empty().then_some(None));
+        languages.flat_map(|language| self.settings.iter().map(move |&(setting, sides)| (language, setting, sides)))
     }
 
     fn judge(&'static self, data: &Dataset) -> Judged {
-        let judge = |(language, setting): (Language, Setting)| {
-            let evidence: Evidence = (self.evidence)(&Case::new(data, language, setting))?;
-            let (verdict, qualification) = self.verdict(&evidence, language);
+        let judge = |(language, setting, sides): (Option<Language>, Setting, &[Side])| {
+            let evidence: Evidence = (self.evidence)(&Case::new(data, language, setting, sides)?)?;
+            let (verdict, qualification) = evidence.verdict(self.threshold, language.map_or(0, fewest_code_bases));
             Some(Judgement { language, setting, verdict, qualification, evidence })
         };
-        let cases = self.languages.iter().flat_map(|&language| self.settings.iter().map(move |&s| (language, s)));
-        Judged { claim: self, judgements: cases.filter_map(judge).collect() }
-    }
-
-    fn verdict(&self, evidence: &Evidence, language: Language) -> (Option<Verdict>, Option<String>) {
-        if let Some(objection) = evidence.objection {
-            return (None, Some(objection.to_owned()));
-        }
-        let fewest: usize = fewest_code_bases(language);
-        if evidence.code_bases < fewest {
-            let found: String = words::count(evidence.code_bases, "code base");
-            return (None, Some(format!("{found}, where the method asks for {fewest}")));
-        }
-        let verdict: Verdict = self.threshold.judge(&evidence.estimate);
-        let leans: bool = verdict == Verdict::Inconclusive && self.threshold.is_on_claimed_side(&evidence.estimate);
-        (Some(verdict), leans.then(|| "in the claimed direction".to_owned()))
+        Judged { claim: self, judgements: self.cases().filter_map(judge).collect() }
     }
 }
 
@@ -110,128 +133,37 @@ pub enum Setting {
 impl Setting {
     pub fn as_str(self) -> &'static str {
         match self {
-            Self::AsBuilt => "as V8 built it",
+            Self::AsBuilt => "V8-style models",
             Self::AtBest => "at best",
         }
-    }
-
-    /// The presets of the sea and of the CFG.
-    fn presets(self) -> (&'static str, &'static str) {
-        match self {
-            Self::AsBuilt => (TURBOFAN, TURBOSHAFT),
-            Self::AtBest => (SON, CFG),
-        }
-    }
-}
-
-/// The data on which one verdict is sought.
-struct Case<'a> {
-    data: &'a Dataset,
-    setting: Setting,
-    programs: Vec<ProgramId>,
-}
-
-impl<'a> Case<'a> {
-    fn new(data: &'a Dataset, language: Language, setting: Setting) -> Self {
-        Self { data, setting, programs: data.benchmarks(language) }
-    }
-
-    fn sea(&self) -> Option<PipelineId> {
-        self.data.preset(self.setting.presets().0)
-    }
-
-    fn cfg(&self) -> Option<PipelineId> {
-        self.data.preset(self.setting.presets().1)
-    }
-
-    /// The sea over the CFG.
-    fn pair(&self) -> Option<Pair> {
-        Pair::of(self.sea(), self.cfg())
-    }
-
-    /// `son` with one switch set as in `son-turbofan`.
-    fn hobbled(&self, switch: &str) -> Option<PipelineId> {
-        self.data.crossed(SON, TURBOFAN, &[switch])
-    }
-
-    fn ratio(&self, pair: Pair, measure: Measure<'_>) -> Option<Estimate> {
-        self.data.mean_ratio(&self.programs, pair, measure)
-    }
-
-    /// The ratio of `measure` as evidence, with the ratios of its instructions and of `others` beside it.
-    fn compare(&self, pair: Pair, measure: Measure<'_>, others: &[Measure<'_>]) -> Option<Evidence> {
-        let has_ratio = |program: &ProgramId| self.data.ratio(*program, pair, measure).is_some();
-        let code_bases: usize = self.data.code_bases(self.programs.iter().copied().filter(has_ratio));
-        let evidence = Evidence::new(self.ratio(pair, measure)?, measure.source(), code_bases);
-        let with_instructions = others.iter().flat_map(|&other| [Some(other), self.data.instructions_in(other)]);
-        let beside = std::iter::once(self.data.instructions_in(measure)).chain(with_instructions).flatten();
-        Some(beside.fold(evidence, |evidence, other| evidence.beside(other.label(), self.ratio(pair, other))))
-    }
-
-    /// The mean of a counted `share` as evidence.
-    fn share(&self, share: impl Fn(ProgramId) -> Option<Series>) -> Option<Evidence> {
-        let (programs, shares): (Vec<ProgramId>, Vec<Series>) =
-            self.programs.iter().filter_map(|&program| Some((program, share(program)?))).unzip();
-        let code_bases: usize = self.data.code_bases(programs.into_iter());
-        Some(Evidence::new(self.data.bootstrap().mean_share(&shares)?, Source::Counted, code_bases))
-    }
-}
-
-pub struct Evidence {
-    pub estimate: Estimate,
-    pub source: Source,
-    /// Related figures, as phrases.
-    pub context: Vec<String>,
-    /// How many source projects the estimate rests on.
-    code_bases: usize,
-    /// Why the estimate cannot decide the claim, however many they are.
-    objection: Option<&'static str>,
-}
-
-impl Evidence {
-    fn new(estimate: Estimate, source: Source, code_bases: usize) -> Self {
-        Self { estimate, source, context: Vec::new(), code_bases, objection: None }
-    }
-
-    fn beside(self, label: impl AsRef<str>, value: Option<Estimate>) -> Self {
-        let phrase = |value: Estimate| {
-            format!("{} {}{}", label.as_ref(), words::estimate(&value), words::scope_beside(&value, &self.estimate))
-        };
-        let phrase: Option<String> = value.map(phrase);
-        self.note(phrase)
-    }
-
-    fn beside_share(self, label: &str, share: Option<Evidence>) -> Self {
-        self.note(share.map(|share| format!("{label} {}", words::with_interval(&share.estimate, words::percent))))
-    }
-
-    fn note(mut self, phrase: Option<String>) -> Self {
-        self.context.extend(phrase);
-        self
     }
 }
 
 pub struct Judgement {
-    pub language: Language,
+    pub language: Option<Language>,
     pub setting: Setting,
     /// `None` if the run gives only a value.
     pub verdict: Option<Verdict>,
-    /// Why there is no verdict, or which way an inconclusive one leans.
+    /// Why there is no verdict, which further clause of the claim decided it, or which way an inconclusive one leans.
     pub qualification: Option<String>,
     pub evidence: Evidence,
 }
 
 impl Judgement {
+    pub fn workload(&self) -> &'static str {
+        self.language.map_or("the source", words::language)
+    }
+
     /// "Wasm, at best".
     pub fn case(&self) -> String {
-        format!("{}, {}", words::language(self.language), self.setting.as_str())
+        format!("{}, {}", self.workload(), self.setting.as_str())
     }
 
     pub fn word(&self) -> &'static str {
         self.verdict.map_or("no verdict", Verdict::as_str)
     }
 
-    /// The verdict, with its direction if it has only that, and saying so if it rests on simulation.
+    /// The verdict with its qualification, and saying so if it rests on simulation.
     pub fn wording(&self) -> String {
         let leaning = self.verdict.and(self.qualification.as_ref()).map(|leaning| format!(", {leaning}"));
         let basis = if self.evidence.source == Source::Simulated { " (simulated)" } else { "" };
@@ -250,13 +182,12 @@ impl Judged {
         (self.claim.figure)(data, self)
     }
 
-    pub fn find(&self, language: Language, setting: Setting) -> Option<&Judgement> {
+    pub fn find(&self, language: Option<Language>, setting: Setting) -> Option<&Judgement> {
         self.judgements.iter().find(|judgement| judgement.language == language && judgement.setting == setting)
     }
 
     pub fn value(&self, judgement: &Judgement) -> String {
-        let estimate: &Estimate = &judgement.evidence.estimate;
-        words::with_interval(estimate, self.claim.notation.formatter(estimate))
+        self.claim.notation.show(&judgement.evidence.estimate)
     }
 }
 

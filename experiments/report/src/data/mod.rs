@@ -202,13 +202,10 @@ impl Dataset {
         counted.or_else(|| Some(simulated()).filter(is_measured))
     }
 
-    /// How many source projects `programs` come from.
-    pub fn code_bases(&self, programs: impl Iterator<Item = ProgramId>) -> usize {
-        let code_base = |program: ProgramId| {
-            let ProgramInfo { name, code_base, .. } = &self.programs[program].info;
-            if code_base.is_empty() { name } else { code_base }
-        };
-        programs.map(code_base).collect::<BTreeSet<_>>().len()
+    /// The source project that `program` comes from.
+    pub fn code_base(&self, program: ProgramId) -> &str {
+        let ProgramInfo { name, code_base, .. } = &self.programs[program].info;
+        if code_base.is_empty() { name } else { code_base }
     }
 
     pub fn languages(&self) -> Vec<Language> {

@@ -50,6 +50,8 @@ pub struct Manifest {
     /// comparing with these.
     pub presets: BTreeMap<String, Switches>,
     pub programs: Vec<ProgramInfo>,
+    /// The length of the source that the binary was built from, for `sea` and for `cfg`.
+    pub ir_lines: BTreeMap<String, Lines>,
     /// The optional processor features that generated code may use. Code sizes are comparable when these agree.
     pub target_features: Vec<String>,
     /// Versions of rustc, valgrind, node, clang and so on, by name.
@@ -89,6 +91,15 @@ pub struct RecordingInfo {
     pub operations: usize,
     /// Of their functions' names and sizes, in order.
     pub sha256: String,
+}
+
+/// The lines of code in the crate of an IR.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lines {
+    /// Without those that only the V8-style models use.
+    pub own: usize,
+    pub models: usize,
 }
 
 /// Shard `index` (from 1) of `count`.

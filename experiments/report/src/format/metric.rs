@@ -120,7 +120,7 @@ metrics! {
     PHI_NODES = "phi_nodes", "phis and projections", Count, Counted, Never;
     WALK_MISSES = "walk_misses", "misses of a whole pass (simulated)", Count, Counted, Never;
     LOADS = "loads", "loads", Count, Counted, Never;
-    LOADS_MOVED = "loads_moved", "loads that left their block", Count, Counted, Never;
+    LOADS_MOVED = "loads_moved", "loads that left their block", Count, Counted, Sum;
     TYPE_CHECKS_BUILT = "type_checks_built", "null and type checks built", Count, Counted, Sum;
     TYPE_CHECKS_LEFT = "type_checks_left", "null and type checks left", Count, Counted, Never;
     CLONES = "clones", "cloned nodes", Count, Counted, Sum;

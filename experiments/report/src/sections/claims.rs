@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::claims::{CLAIMS, Judged, Setting, fewest_code_bases};
+use crate::claims::{CLAIMS, Judged, Judgement, Setting, UNTESTED, fewest_code_bases};
 use crate::data::Dataset;
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
@@ -14,61 +14,56 @@ use crate::words::{self, NOTHING};
 
 pub fn section(data: &Dataset, claims: &[Judged]) -> Section {
     let mut section = Section::new("claims", "The claims");
-    if claims.is_empty() {
-        return section;
-    }
-    let mut fewest: String = words::count(fewest_code_bases(Language::Wasm), "code base");
-    if data.languages().contains(&Language::WasmGc) {
-        fewest += &format!(", or {} on Wasm GC", fewest_code_bases(Language::WasmGc));
-    }
     section.paragraph(format!(
-        "V claims are from \"Land ahoy: leaving the Sea of Nodes\" (v8.dev, 2025). Each is judged as V8 built it \
+        "V claims are from \"Land ahoy: leaving the Sea of Nodes\" (v8.dev, 2025). They are judged on the V8-style models \
          (son-turbofan against cfg-turboshaft) and at best (son against cfg). C claims are from Cliff Click's reply, \
          and are judged on son. A claim holds when its whole interval meets the threshold. When the whole interval \
          misses it, the effect is smaller than claimed if it lies on the claimed side of 1, and otherwise the claim \
-         does not hold. A verdict needs programs from {fewest}; with fewer there is only a value."
+         does not hold. A verdict on a mean needs programs from {} code bases, or {} on Wasm GC; with fewer there is \
+         only a value. The builds of one code base count as one. docs/claims.md defines each measure.",
+        fewest_code_bases(Language::Wasm),
+        fewest_code_bases(Language::WasmGc),
     ));
     section.table(verdicts(claims));
-    let missing = CLAIMS.iter().filter(|claim| !claims.iter().any(|judged| judged.claim.id == claim.id));
-    let missing: Vec<String> = missing.map(|claim| claim.id.to_owned()).collect();
-    if !missing.is_empty() {
-        section.paragraph(format!("This run has no data on {}.", words::list(&missing)));
-    }
+    let untested: String = words::list(&UNTESTED.map(str::to_owned));
+    section.paragraph(format!("No run tests what the two authors say of {untested}."));
     for judged in claims {
         let claim = judged.claim;
         section.heading(format!("{}: {}", claim.id, claim.statement));
-        section.paragraph(format!("Measured: {}. Threshold: {}.", claim.quantity, claim.bound()));
-        let sentences = judged.judgements.iter().map(|judgement| {
-            let (programs, context) = (judgement.evidence.estimate.programs, &judgement.evidence.context);
-            format!(
-                "{}: {}, at {}{}{}.{}",
-                words::capitalised(&judgement.case()),
-                judgement.wording(),
-                judged.value(judgement),
-                if programs > 1 { format!(" over {programs} programs") } else { String::new() },
-                judgement
-                    .qualification
-                    .iter()
-                    .filter(|_| judgement.verdict.is_none())
-                    .map(|why| format!(" ({why})"))
-                    .collect::<String>(),
-                if context.is_empty() {
-                    String::new()
-                } else {
-                    format!(" {}.", words::capitalised(&context.join("; ")))
-                },
-            )
-        });
-        section.list(sentences.collect());
+        let late: &str = if claim.is_late { " This measure was defined after the first data were seen." } else { "" };
+        section.paragraph(format!("Measured: {}. Threshold: {}.{late}", claim.quantity, claim.bound()));
+        section.list(judged.judgements.iter().map(|judgement| sentences(judged, judgement)).collect());
         section.figure(judged.figure(data));
+    }
+    let lacks: Table = lacks(data, claims);
+    if !lacks.rows.is_empty() {
+        section.heading("What this run lacks");
+        section.table(lacks);
     }
     section
 }
 
+fn sentences(judged: &Judged, judgement: &Judgement) -> String {
+    let (programs, context): (usize, &[String]) = (judgement.evidence.estimate.programs, &judgement.evidence.context);
+    let case: String = words::capitalised(&judgement.case());
+    let mut text: String = format!("{case}: {}, at {}", judgement.wording(), judged.value(judgement));
+    if programs > 1 {
+        text += &format!(" over {programs} programs");
+    }
+    if let (None, Some(why)) = (judgement.verdict, &judgement.qualification) {
+        text += &format!(" ({why})");
+    }
+    if !context.is_empty() {
+        text += &format!(". {}", words::capitalised(&context.join("; ")));
+    }
+    text + "."
+}
+
 fn verdicts(claims: &[Judged]) -> Table {
     let header = ["", "claim", "threshold", "on", Setting::AsBuilt.as_str(), Setting::AtBest.as_str()];
-    let mut table =
-        Table::new("verdicts", "The verdict on each claim, with the measured value and its 95% interval.", &header);
+    let caption: &str = "The verdict on each claim, with the measured value and its 95% interval. A star marks a measure \
+                         that was defined after the first data were seen.";
+    let mut table = Table::new("verdicts", caption, &header);
     for judged in claims {
         for (position, cases) in judged.judgements.chunk_by(|a, b| a.language == b.language).enumerate() {
             let once = |text: String| if position == 0 { text } else { String::new() };
@@ -77,10 +72,10 @@ fn verdicts(claims: &[Judged]) -> Table {
                 None => NOTHING.to_owned(),
             };
             table.rows.push(vec![
-                once(judged.claim.id.to_owned()),
+                once(judged.claim.marked_id()),
                 once(judged.claim.statement.to_owned()),
                 once(judged.claim.bound()),
-                words::language(cases[0].language).to_owned(),
+                cases[0].workload().to_owned(),
                 cell(Setting::AsBuilt),
                 cell(Setting::AtBest),
             ]);
@@ -89,17 +84,28 @@ fn verdicts(claims: &[Judged]) -> Table {
     table
 }
 
+fn lacks(data: &Dataset, claims: &[Judged]) -> Table {
+    let caption: &str = "What would supply the values that are missing, and the config in study/ that has it all.";
+    let mut table = Table::new("claims-lacking", caption, &["", "needs", "config"]);
+    for claim in CLAIMS {
+        let judged: Option<&Judged> = claims.iter().find(|judged| judged.claim.id == claim.id);
+        table.rows.extend(claim.lacks(data, judged).map(|needs| vec![claim.id.to_owned(), needs, claim.config()]));
+    }
+    table
+}
+
 pub fn write_csv(claims: &[Judged], path: &Path) -> csv::Result<()> {
     let mut writer = csv::Writer::from_path(path)?;
     writer.write_record(
-        "claim,language,setting,verdict,value,ci_low,ci_high,threshold,n,simulated,beside,qualification".split(','),
+        "claim,language,setting,verdict,value,ci_low,ci_high,threshold,n,simulated,beside,qualification,code_bases,late"
+            .split(','),
     )?;
     for judged in claims {
         for judgement in &judged.judgements {
             let (evidence, interval) = (&judgement.evidence, judgement.evidence.estimate.interval);
             writer.write_record([
                 judged.claim.id,
-                judgement.language.as_str(),
+                judgement.language.map_or("", Language::as_str),
                 setting_word(judgement.setting),
                 judgement.word(),
                 &decimal(Some(evidence.estimate.value)),
@@ -110,6 +116,8 @@ pub fn write_csv(claims: &[Judged], path: &Path) -> csv::Result<()> {
                 &(evidence.source == Source::Simulated).to_string(),
                 &guard(&evidence.context.join("; ")),
                 judgement.qualification.as_deref().unwrap_or_default(),
+                &evidence.code_bases.to_string(),
+                &judged.claim.is_late.to_string(),
             ])?;
         }
     }
@@ -124,7 +132,7 @@ fn setting_word(setting: Setting) -> &'static str {
 pub fn macros(claims: &[Judged], macros: &mut Macros) {
     for judged in claims {
         for judgement in &judged.judgements {
-            let language = judgement.language.as_str();
+            let language: &str = judgement.language.map_or("", Language::as_str);
             let name = format!("{} {language} {}", judged.claim.id, setting_word(judgement.setting));
             macros.estimate(
                 &name,

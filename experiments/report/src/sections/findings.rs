@@ -119,10 +119,10 @@ fn predicate(ratio: &Estimate, is_time: bool) -> String {
 fn place(judged: &Judged, among: impl Fn(&Judgement) -> bool, chosen: impl Fn(&Judgement) -> bool) -> Option<String> {
     let cases: Vec<&Judgement> = judged.judgements.iter().filter(|judgement| among(judgement)).collect();
     let first: &Judgement = cases.iter().find(|judgement| chosen(judgement))?;
-    let is_chosen = |on: &Language| cases.iter().any(|case| case.language == *on && chosen(case));
+    let is_chosen = |on: &Language| cases.iter().any(|case| case.language == Some(*on) && chosen(case));
     let (on, elsewhere): (Vec<Language>, Vec<Language>) = judged.claim.languages.iter().copied().partition(is_chosen);
     // The claims were made of JavaScript and linear memory, so a run without Wasm GC leaves nothing out.
-    let is_left_out = |&on: &Language| on != Language::WasmGc || cases.iter().any(|case| case.language == on);
+    let is_left_out = |&on: &Language| on != Language::WasmGc || cases.iter().any(|case| case.language == Some(on));
     let names: Vec<String> = on.into_iter().map(|on| words::language(on).to_owned()).collect();
     let place: String =
         if elsewhere.iter().any(is_left_out) { format!(" on {}", words::list(&names)) } else { String::new() };
@@ -155,7 +155,7 @@ fn tally(claims: &[Judged], author: char, setting: Setting) -> Option<String> {
     let parts: Vec<String> = Verdict::ALL.into_iter().filter_map(with_verdict).collect();
     let opening = match (author, setting) {
         ('C', _) => "Of Click's claims",
-        (_, Setting::AsBuilt) => "Of V8's claims, with the two IRs as V8 built them",
+        (_, Setting::AsBuilt) => "Of V8's claims, on the V8-style models",
         (_, Setting::AtBest) => "Of V8's claims, with both IRs at their best",
     };
     (!parts.is_empty()).then(|| format!("{opening}: {}.", parts.join("; ")))

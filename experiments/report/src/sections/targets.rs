@@ -32,8 +32,7 @@ impl<'a> Targets<'a> {
             format!("{}{}{}", words::estimate(&estimate), place.unwrap_or_default(), verdict.unwrap_or_default())
         };
         if outcomes.iter().any(Option::is_some) {
-            let sign = |target: Threshold| if target.is_upper_bound() { "≤" } else { "≥" };
-            let bound = target.map_or(NOTHING.to_owned(), |t| format!("{} {}", sign(t), words::number(t.bound())));
+            let bound = target.map_or(NOTHING.to_owned(), |t| format!("{} {}", t.sign(), words::number(t.bound())));
             self.table.rows.push(vec![label.to_owned(), bound, cell(outcomes[0]), cell(outcomes[1])]);
         }
     }

@@ -97,26 +97,44 @@ impl Verdict {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Threshold {
     RatioAtLeast(f64),
+    RatioAbove(f64),
     RatioAtMost(f64),
     AtLeast(f64),
+    Above(f64),
     AtMost(f64),
+    Below(f64),
 }
 
 impl Threshold {
     pub fn bound(self) -> f64 {
-        let (Self::RatioAtLeast(bound) | Self::RatioAtMost(bound) | Self::AtLeast(bound) | Self::AtMost(bound)) = self;
+        use Threshold::*;
+        let (RatioAtLeast(bound) | RatioAbove(bound) | RatioAtMost(bound) | AtLeast(bound) | Above(bound)
+        | AtMost(bound) | Below(bound)) = self;
         bound
     }
 
-    pub fn is_upper_bound(self) -> bool {
-        matches!(self, Self::RatioAtMost(_) | Self::AtMost(_))
+    pub fn sign(self) -> char {
+        match self {
+            Self::RatioAtLeast(_) | Self::AtLeast(_) => '≥',
+            Self::RatioAbove(_) | Self::Above(_) => '>',
+            Self::RatioAtMost(_) | Self::AtMost(_) => '≤',
+            Self::Below(_) => '<',
+        }
+    }
+
+    fn is_met_by(self, value: f64) -> bool {
+        match self {
+            Self::RatioAtLeast(bound) | Self::AtLeast(bound) => value >= bound,
+            Self::RatioAbove(bound) | Self::Above(bound) => value > bound,
+            Self::RatioAtMost(bound) | Self::AtMost(bound) => value <= bound,
+            Self::Below(bound) => value < bound,
+        }
     }
 
     pub fn judge(self, estimate: &Estimate) -> Verdict {
         let Some(Interval { low, high }) = estimate.interval else { return Verdict::Inconclusive };
-        let bound: f64 = self.bound();
-        let (meets, misses) =
-            if self.is_upper_bound() { (high <= bound, low > bound) } else { (low >= bound, high < bound) };
+        let ends: [bool; 2] = [low, high].map(|end| self.is_met_by(end));
+        let (meets, misses): (bool, bool) = (ends == [true; 2], ends == [false; 2]);
         match (meets, misses) {
             (true, _) => Verdict::Holds,
             (_, true) if self.is_on_claimed_side(estimate) => Verdict::SmallerThanClaimed,
@@ -128,9 +146,9 @@ impl Threshold {
     /// Whether the whole interval of a ratio lies on the side of 1 that is claimed.
     pub fn is_on_claimed_side(self, estimate: &Estimate) -> bool {
         estimate.interval.is_some_and(|Interval { low, high }| match self {
-            Self::RatioAtLeast(_) => low > 1.0,
+            Self::RatioAtLeast(_) | Self::RatioAbove(_) => low > 1.0,
             Self::RatioAtMost(_) => high < 1.0,
-            Self::AtLeast(_) | Self::AtMost(_) => false,
+            Self::AtLeast(_) | Self::Above(_) | Self::AtMost(_) | Self::Below(_) => false,
         })
     }
 }

@@ -7,4 +7,5 @@ mod released;
 mod statistics;
 mod synthetic;
 mod tiers;
+mod verdicts;
 mod wording;

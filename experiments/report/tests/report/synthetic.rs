@@ -181,13 +181,11 @@ impl Process<'_> {
     }
 
     fn counts(&mut self, whole: bool) {
-        let (nodes, sea) = (1e4 * self.size, self.when("ir", "sea", 2.0));
+        let nodes = 1e4 * self.size;
         self.add(metric::CODE_BYTES, "emit", 4.0 * nodes);
         self.add(metric::VISITS, phase::SIMPLIFY, nodes * self.when("visit_order", "end-first", 5.0));
         self.add(metric::SIM_L1D_MISSES, phase::BUILD, 10.0 * nodes * self.cost().powi(2)).cache = "32KiB".into();
         if whole {
-            self.add(metric::PINNED, "lower", nodes * 0.2 * sea * self.when("memory", "chain", 2.0));
-            self.add(metric::FLOATING, "lower", nodes * 0.6);
             self.add(metric::SPILLS, "allocate", nodes * self.when("block_order", "pressure", 1.05));
         }
     }

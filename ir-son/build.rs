@@ -1,0 +1,1 @@
+../scripts/list-sources.rs
