@@ -3,9 +3,11 @@
 //! It uses the caller's numbers for types, alias classes, switch tables and vectors, and its own unit is empty. Its ways
 //! out suit the [`Site`]. So all that is left to an IR is to supply the arguments and to connect two exits.
 
-use super::Module;
+use smallvec::SmallVec;
+
+use super::{Module, allowance_of, cost};
 use crate::bytecode::Builder;
-use crate::{Bytecode, Meter, Opcode, Operator, Rule, Unit};
+use crate::{Bytecode, Effects, Meter, Opcode, Operator, Rule, Unit, Value};
 
 /// What kind of call a graft replaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +59,7 @@ impl Grafter {
 
     #[inline]
     fn budget_after(&self, caller: &Unit, op: Operator) -> Option<u32> {
-        self.budget.checked_sub(op.is_open_call().then(|| module_of(caller).cost(op))??)
+        self.budget.checked_sub(op.is_open_call().then(|| cost(module_of(caller), op))??)
     }
 
     /// The code to build in place of `call`, if it is to be inlined. The IR must then build it.
@@ -71,27 +73,33 @@ impl Grafter {
         self.builder.begin_graft(caller, module.signature(call.callee()));
         module.write(call.callee(), site, &mut self.builder);
         let mut graft: Bytecode = self.builder.finish_graft(caller);
-        mark_calls(&mut graft, module, call.nesting() + 1);
+        mark_calls(&mut graft, module, call);
         Some(graft)
     }
 }
 
-/// Opens the graft's own direct calls, but for those that only lead up to a throw or a trap.
-fn mark_calls(graft: &mut Bytecode, module: &dyn Module, nesting: u32) {
+/// Shares what is left of the allowance of `call` among the graft's calls, and opens the direct ones that it covers.
+fn mark_calls(graft: &mut Bytecode, module: &dyn Module, call: Operator) {
     use Opcode::*;
+    // Each call, and whether it gets a share. One that only leads up to a throw or a trap does not.
+    let mut calls: SmallVec<[(Value, bool); 8]> = SmallVec::new();
     let mut is_cold: bool = false;
     for value in graft.code.values().rev() {
         let op: Operator = graft.code.operator(value);
-        match op.opcode {
-            Throw | Trap => is_cold = true,
-            Jump | JumpIf | Switch | Return | EndLoop => is_cold = false,
-            Call | CallIndirect | TailCall | TailCallIndirect => {
-                is_cold &= !op.opcode.is_tail_call();
-                let nested: Operator = op.nested(nesting);
-                let is_open: bool = matches!(op.opcode, Call | TailCall) && !is_cold && module.cost(nested).is_some();
-                graft.code.set_operator(value, nested.opened_if(is_open));
-            }
-            _ => {}
+        is_cold = matches!(op.opcode, Throw | Trap) || (is_cold && !op.has(Effects::ENDS) && op.opcode != JumpIf);
+        if op.opcode.calls_function() {
+            let may_be_small: bool = !matches!(op.opcode, Call | TailCall) || module.size(op.callee()).is_some();
+            calls.push((value, may_be_small && !is_cold));
         }
+    }
+    let allowance: u32 = allowance_of(module, call);
+    let left: u32 = allowance - cost(module, call).expect("it has been inlined");
+    let sharers: u32 = calls.iter().filter(|&&(_, shares)| shares).count() as u32;
+    // A third goes at every level, so callees nest less than 10 deep, and a recursion ends soon.
+    let share: u32 = (left / sharers.max(1)).min(allowance * 2 / 3);
+    for (value, shares) in calls {
+        let op: Operator = graft.code.operator(value).with_allowance(if shares { share } else { 0 });
+        let is_open: bool = matches!(op.opcode, Call | TailCall) && cost(module, op).is_some();
+        graft.code.set_operator(value, op.opened_if(is_open));
     }
 }

@@ -6,6 +6,10 @@
 //! the caller's terms, and builds that in the call's place.
 //!
 //! The frontend answers every question, so the policy is the one by which it inlines on `Bytecode`.
+//!
+//! The two IRs come to a function's calls in different orders, so a budget that the calls drew on in turn would make them
+//! inline different ones. Each call has an *allowance* of its own instead. Its callee takes its size from that, and the
+//! callee's calls share the rest. A budget for the whole function only stops extreme ones from growing too large.
 
 mod graft;
 
@@ -74,12 +78,23 @@ pub trait Module: Send + Sync {
     /// The types of a function's parameters and of its result.
     fn signature(&self, function: u32) -> (&[Type], Type);
 
-    /// How much one run of the pass may inline into `caller`.
+    /// The size of a function, if it is one that may be inlined.
+    fn size(&self, function: u32) -> Option<u32>;
+    /// How much may be inlined in the place of one of a function's own calls, up to [`Operator::MOST_ALLOWANCE`].
+    fn allowance(&self) -> u32;
+    /// How much one run of the pass may inline into `caller` in all.
     fn budget(&self, caller: &Bytecode) -> u32;
-    /// What inlining a direct call takes from the budget. `None` if it is never inlined.
-    fn cost(&self, call: Operator) -> Option<u32>;
-    /// Writes a function that has a cost, as [`Site`] describes.
+    /// Writes a function that has a size, as [`Site`] describes.
     fn write(&self, function: u32, site: Site, builder: &mut Builder);
+}
+
+fn allowance_of(module: &dyn Module, call: Operator) -> u32 {
+    call.allowance().unwrap_or_else(|| module.allowance())
+}
+
+/// The size of a direct call's callee, if the call's allowance covers that.
+pub(crate) fn cost(module: &dyn Module, call: Operator) -> Option<u32> {
+    module.size(call.callee()).filter(|&size| size <= allowance_of(module, call))
 }
 
 /// A function's link to its module.

@@ -290,6 +290,8 @@ impl Meter {
     #[cold]
     fn record_built(&mut self, op: Operator) {
         self.record_count(Counter::TypeChecksBuilt, usize::from(census::is_type_check(op)));
+        // The sea copies a loop after it has folded it, and the CFG folds each copy.
+        self.record_count(Counter::DirectCalls, usize::from(op.is_revealed_call()));
     }
 
     /// Whether a visit is counted, or says where the next operations come from.

@@ -5,11 +5,12 @@
 //!
 //! | Bits of `variant` | Hold | Free for |
 //! |---|---|---|
-//! | 0 to 3 | A type, width, kind of lane, likelihood, kind or nesting of a call, or JavaScript operation | |
+//! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | |
 //! | 4 to 6 | The hint of a `JsBinary` | The memory of a linear access |
-//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, a call open, or a vector operator relaxed | |
+//! | 7 | That a guard is negated, a virtual field tagged, a store initialising, or a vector operator relaxed | |
 //!
-//! A `VirtualObject` keeps its size in all eight. `imm` holds one number, or a field's class and offset.
+//! A `VirtualObject` keeps its size in all eight, and a call of a function its marks for inlining.
+//! `imm` holds one number, or a field's class and offset.
 //!
 //! A parameter that does not fit, such as a shuffle mask, is in a pool of the [`crate::Unit`] with its index in `imm`,
 //! as a switch table is. Equal entries must share an index, because operators are compared by their bits.
@@ -104,6 +105,8 @@ pub(super) const TAGGED_FIELD: u8 = 0x80;
 pub(super) const RELAXED: u8 = 0x80;
 pub(super) const INITIALISES: u8 = 0x80;
 pub(super) const OPEN: u8 = 0x80;
+pub(super) const REVEALED: u8 = 0x40;
+pub(super) const ALLOWANCE: u8 = 0x3f;
 pub(super) const NULLABLE: u8 = 1;
 pub(super) const TESTS_ADDRESS: u8 = 2;
 pub(super) const ALLOCATED_TYPE_SHIFT: u32 = 12;

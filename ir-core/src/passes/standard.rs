@@ -49,8 +49,12 @@ pub const ESCAPE_ANALYSIS: PassInfo = PassInfo::new(
     SwitchInfo::pass("escape_analysis", "Replace objects that do not escape with their fields"),
 );
 
-pub const INLINING_BUDGET: SwitchInfo =
-    SwitchInfo::number("ir_inlining_budget", 200, 0..=4_000, "How much a small function may inline inside the IR");
+pub const INLINING_BUDGET: SwitchInfo = SwitchInfo::number(
+    "ir_inlining_budget",
+    200,
+    0..=Operator::MOST_ALLOWANCE,
+    "How much an IR may inline in the place of one call",
+);
 
 /// A callee has checked operators, which nothing would lower after `lower`.
 pub const INLINING: PassInfo = PassInfo {

@@ -17,7 +17,7 @@ use std::iter::zip;
 use super::shorthand::{Build, Match, Outcome, to_constant, to_operation};
 use super::{Reduction, Rewriter, Rule};
 use crate::Opcode::*;
-use crate::inlining::{Content, Known, Module, Route};
+use crate::inlining::{self, Content, Known, Module, Route};
 use crate::references::HeapType;
 use crate::{AliasClass, Field, Operator, Type, Width};
 
@@ -132,9 +132,8 @@ fn call_directly<R: Rewriter>(r: &mut R, op: Operator, function: u32, arguments:
         && parameters.len() == arguments.len()
         && zip(parameters, arguments).all(|(&ty, &argument)| r.ty(argument) == ty);
     fits.then_some(())?;
-    let direct: Operator =
-        Operator::numbered(if is_tail { TailCall } else { Call }, op.ty, function).nested(op.nesting());
-    let is_open: bool = module(r)?.cost(direct).is_some();
+    let direct: Operator = op.revealed(function);
+    let is_open: bool = inlining::cost(module(r)?, direct).is_some();
     if is_open {
         r.unit().surroundings.note_open_call();
     }

@@ -10,11 +10,11 @@ use shoreline_ir_core::references::HeapType;
 use shoreline_ir_core::{Bytecode, Opcode, Operator, Type, Value, Width};
 
 use super::contents::Contents;
-use super::{Inliner, MAX_NESTING, Site, Splicer};
+use super::{Inliner, Site, Splicer};
 use crate::translate::Handler;
 
-/// The budget grows by one for this many operations of the caller, so what is inlined stays in proportion to it.
-const OPERATIONS_PER_UNIT: usize = 8;
+/// An IR may inline so many whole allowances into any function, and as much again as the function's own length.
+const FREE_ALLOWANCES: u32 = 10;
 
 impl Inliner {
     fn contents(&self) -> &Contents {
@@ -43,18 +43,21 @@ impl Module for Inliner {
         self.contents().signature(function)
     }
 
-    fn budget(&self, caller: &Bytecode) -> u32 {
-        self.policy.budget_in_ir + (caller.code.len() / OPERATIONS_PER_UNIT) as u32
+    /// Even a trivial callee counts: it may hold further calls that turn out to be trivial, or its own.
+    fn size(&self, function: u32) -> Option<u32> {
+        Some(self.candidates[self.place(function)?].size.max(1))
     }
 
-    /// Even a trivial callee costs something: it may hold further calls that turn out to be trivial, or its own.
-    fn cost(&self, call: Operator) -> Option<u32> {
-        let place: usize = self.place(call.callee()).filter(|_| call.nesting() < MAX_NESTING)?;
-        Some(self.candidates[place].size.max(1))
+    fn allowance(&self) -> u32 {
+        self.policy.allowance_in_ir
+    }
+
+    fn budget(&self, caller: &Bytecode) -> u32 {
+        FREE_ALLOWANCES * self.allowance() + caller.code.len() as u32
     }
 
     fn write(&self, function: u32, site: inlining::Site, builder: &mut Builder) {
-        let callee: &Bytecode = &self.candidates[self.place(function).expect("it has a cost")].code;
+        let callee: &Bytecode = &self.candidates[self.place(function).expect("it has a size")].code;
         let arguments: Vec<Value> = (0..callee.unit.parameters.len() as u32).map(|at| builder.parameter(at)).collect();
         let handler: Option<Handler> = (site == inlining::Site::Caught).then(|| {
             let exception = builder.variable(Type::Ref);

@@ -36,7 +36,7 @@ const BYTES_PER_OPERATION: usize = 5;
 const SHORT_CALLER_BYTES: usize = 200;
 /// A few bytes can declare thousands of locals, which every copy would pay for.
 const MOST_VARIABLES: usize = 1024;
-/// How many trivial functions may be copied one inside another, and how many functions an IR may inline so.
+/// How many trivial functions may be copied one inside another.
 const MAX_NESTING: u32 = 4;
 
 /// How readily a module's functions are copied.
@@ -45,9 +45,10 @@ struct Policy {
     /// A function up to this size is trivial.
     trivial_size: u32,
     largest_size: u32,
-    /// How many operations may be copied into the smallest function: on `Bytecode`, besides trivial ones; and by an IR.
+    /// How many operations may be copied into the smallest function on `Bytecode`, besides trivial ones.
     budget: u32,
-    budget_in_ir: u32,
+    /// How many an IR may copy in the place of one call.
+    allowance_in_ir: u32,
     /// Whether anything is copied on `Bytecode`.
     is_on: bool,
     has_alias_classes: bool,
@@ -63,12 +64,12 @@ impl Policy {
             true => (switches.gc_trivial_size, switches.gc_inline_size, switches.gc_inline_budget),
             false => (CALL_SIZE, SIZE_IN_LOOP, 2 * SIZE_IN_LOOP),
         };
-        let budget_in_ir: u32 = switches.get(&standard::INLINING_BUDGET);
+        let allowance_in_ir: u32 = switches.get(&standard::INLINING_BUDGET);
         Policy {
             trivial_size,
             largest_size,
             budget,
-            budget_in_ir,
+            allowance_in_ir,
             is_on: switches.inline,
             has_alias_classes: module.has_alias_classes,
             is_for_methods,
