@@ -89,17 +89,27 @@ impl Assembler<'_> {
 
 /// Copies the input graph to the output.
 pub fn copy<S: Reducer>(asm: &mut Assembler) {
+    begin_copy::<S>(asm);
+    asm.input.blocks().skip(1).for_each(|block| copy_next::<S>(asm, block));
+    asm.finish::<S>();
+}
+
+/// Starts the output, and copies the entry block.
+#[inline]
+pub fn begin_copy<S: Reducer>(asm: &mut Assembler) {
     let input: &Graph = asm.input;
     asm.workspace.copier.mapping.reset(input.len(), OpId::NONE);
     asm.start::<S>(input.len(), input.block_count());
     copy_operations::<S>(asm, BlockId(0), input.first(BlockId(0)));
-    for block in input.blocks().skip(1) {
-        if asm.bind::<S>(Label::of(block)) {
-            copy_block::<S>(asm, block);
-        }
-        close_loop_after::<S>(asm, block);
+}
+
+/// Copies a block for the edges that have come to it since it was last copied, if any have.
+#[inline]
+pub fn copy_next<S: Reducer>(asm: &mut Assembler, block: BlockId) {
+    if asm.bind::<S>(Label::of(block)) {
+        copy_block::<S>(asm, block);
     }
-    asm.finish::<S>();
+    close_loop_after::<S>(asm, block);
 }
 
 #[inline]

@@ -24,6 +24,7 @@ const STANDARD_PASSES: &[&str] = &[
     "phi-untagging",
     "branch-elimination",
     "constant-propagation",
+    "range-check-elimination",
     "lower",
     "store-elimination",
     "dead-code",

@@ -20,6 +20,7 @@ mod operator;
 mod origin;
 pub mod passes;
 pub mod range;
+pub mod range_checks;
 pub mod references;
 pub mod rules;
 mod scheduled;

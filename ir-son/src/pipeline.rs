@@ -29,6 +29,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
         "phi-untagging",
         "branch-elimination",
         "constant-propagation",
+        "range-check-elimination",
         "lower",
         "store-elimination",
         "dead-code",

@@ -12,6 +12,7 @@ mod manual;
 mod node;
 mod passes;
 mod profile;
+mod range_checks;
 mod scripts;
 mod text;
 mod turbolizer;

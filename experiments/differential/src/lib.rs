@@ -10,6 +10,7 @@ mod reference;
 mod setting;
 mod shrink;
 mod trace;
+mod walks;
 
 pub use generators::Family;
 pub use reference::{Reference, node};

@@ -55,7 +55,7 @@ impl Pass for ConstantPropagationPass {
 pub fn does_all_at_once(function: &Survey) -> bool {
     !function.unit.has_tagged_values()
         && !function.may_contain(&[Opcode::IsNull, Opcode::IsType, Opcode::UntagI31])
-        && function.is_next::<LowerPass>()
+        && function.at_next::<LowerPass>().is_some()
 }
 
 #[derive(Default)]

@@ -10,8 +10,10 @@ pub mod inlining;
 mod load_elimination;
 pub mod loop_peeling;
 pub mod loop_unrolling;
+mod loop_versioning;
 mod lowering;
 mod phi_untagging;
+mod range_check_elimination;
 mod simplify;
 mod store_elimination;
 mod value_numbering;
@@ -42,6 +44,7 @@ pub const ALL: &[PassEntry] = &[
     entry::<lowering::LowerPass>(),
     entry::<lowering::SpecialisePass>(),
     entry::<phi_untagging::PhiUntaggingPass>(),
+    entry::<range_check_elimination::RangeCheckEliminationPass>(),
     entry::<store_elimination::StoreEliminationPass>(),
 ];
 
@@ -66,6 +69,7 @@ pub struct Tables {
     pub(crate) representations: phi_untagging::Representations,
     pub(crate) escapes: escape_analysis::Escapes,
     pub(crate) liveness: dead_code::Liveness,
+    pub(crate) live_outs: loop_versioning::LiveOuts,
     pub(crate) placement: Placement,
     pub(crate) loops: LoopForest,
 }

@@ -1,6 +1,7 @@
 //! The declarations of the passes that both IRs have, so that a name or switch means the same in each.
 
 use super::PassInfo;
+use crate::bytecode::LARGEST_COPIED_LOOP;
 use crate::{AliasClass, Level, Opcode, Operator, SwitchInfo, Switches};
 
 const fn lowering(name: &'static str, from: Level, to: Level) -> PassInfo {
@@ -76,6 +77,23 @@ pub const CONSTANT_PROPAGATION: PassInfo = PassInfo::new(
     "constant-propagation",
     SwitchInfo::pass("constant_propagation", "Propagate constants and integer ranges through phis and branches"),
 );
+
+pub const RANGE_CHECK_BUDGET: SwitchInfo = SwitchInfo::number(
+    "range_check_budget",
+    600,
+    0..=LARGEST_COPIED_LOOP,
+    "The most operations in a loop that is copied, so that a test before it can stand for its checks",
+);
+
+/// It has to know which conditions are about references, and lowering turns those into arithmetic.
+pub const RANGE_CHECK_ELIMINATION: PassInfo = PassInfo {
+    parameters: &[RANGE_CHECK_BUDGET],
+    levels: Level::Checked..=Level::Checked,
+    ..PassInfo::new(
+        "range-check-elimination",
+        SwitchInfo::pass("range_check_elimination", "Take the checks of indices and counters out of counted loops"),
+    )
+};
 
 pub const STORE_ELIMINATION: PassInfo = PassInfo::new(
     "store-elimination",

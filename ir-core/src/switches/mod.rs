@@ -175,7 +175,7 @@ switches! {
         tier: Tier = choice(Tier::VALUES), "All phases, the mid tier's single pass, or that pass followed by all phases";
     }
     + mirrors: constant_propagation, branch_elimination, dead_code, load_elimination, linear_load_elimination,
-        store_elimination, phi_untagging, escape_analysis, ir_inlining
+        store_elimination, phi_untagging, escape_analysis, ir_inlining, range_check_elimination
 }
 
 impl Switches {

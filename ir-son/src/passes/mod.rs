@@ -13,9 +13,11 @@ pub mod load_elimination_chain;
 pub mod loop_copy;
 pub mod loop_peeling;
 pub mod loop_unrolling;
+mod loop_versioning;
 pub mod lowering;
 mod memory_threading;
 pub mod phi_untagging;
+mod range_check_elimination;
 pub mod simplify;
 pub mod store_elimination;
 pub mod value_numbering;
@@ -36,5 +38,6 @@ pub const ALL: &[PassEntry] = &[
     entry::<lowering::Lower>(),
     entry::<lowering::Specialise>(),
     entry::<phi_untagging::PhiUntagging>(),
+    entry::<range_check_elimination::RangeCheckElimination>(),
     entry::<store_elimination::StoreElimination>(),
 ];

@@ -1,6 +1,7 @@
 ;; Peeling takes the cast, the null checks and the loads of an array and its length out of a loop.
 ;; ! switch peel
 ;; ! without devirtualisation
+;; ! without range_check_elimination
 ;; ! TrapIf in loops: 1, off 3
 ;; ! LoadField in loops: 0, off 1
 ;; ! LoadLength in loops: 0, off 1

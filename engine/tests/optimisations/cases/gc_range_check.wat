@@ -1,6 +1,7 @@
 ;; A signed test against the length, of a counter that is not negative, decides the range check.
 ;; ! switch constant_propagation
 ;; ! without devirtualisation
+;; ! without range_check_elimination
 ;; ! without peel
 ;; ! TrapIf: 0, off 1
 ;; ! f = 8

@@ -1,5 +1,6 @@
 // The loop's own test decides the bounds check.
 // ! switch constant_propagation
+// ! without range_check_elimination
 // ! DeoptIf in loops: fewer
 function f(values) {
   let bits = 0;

@@ -22,6 +22,8 @@ pub enum Family {
     Structured3,
     /// Our own generator, with the legacy exception instructions in place of `try_table`.
     Legacy,
+    /// Loops over arrays, aimed at range-check elimination.
+    Walks,
 }
 
 /// Which instructions a generator may use.
@@ -42,19 +44,24 @@ impl Family {
             Family::Smith3 => "smith3",
             Family::Structured3 => "structured3",
             Family::Legacy => "legacy",
+            Family::Walks => "walks",
         }
     }
 
     /// The extension for a file that holds one of its modules.
     pub fn extension(self) -> &'static str {
-        if matches!(self, Family::Structured | Family::Structured3 | Family::Legacy) { "wat" } else { "wasm" }
+        if matches!(self, Family::Structured | Family::Structured3 | Family::Legacy | Family::Walks) {
+            "wat"
+        } else {
+            "wasm"
+        }
     }
 
     /// The cheapest engine that can run its modules.
     pub fn reference(self) -> Reference {
         match self {
             Family::Smith | Family::Structured | Family::Csmith => Reference::Wasmi,
-            Family::Smith3 | Family::Structured3 => Reference::Wasmtime,
+            Family::Smith3 | Family::Structured3 | Family::Walks => Reference::Wasmtime,
             Family::Legacy => Reference::Node,
         }
     }
@@ -66,6 +73,7 @@ impl Family {
             Family::Structured => Ok(structured::module(seed, Edition::Second).into_bytes()),
             Family::Structured3 => Ok(structured::module(seed, Edition::Third).into_bytes()),
             Family::Legacy => Ok(structured::module(seed, Edition::Legacy).into_bytes()),
+            Family::Walks => Ok(crate::walks::module::module(seed).into_bytes()),
             Family::Csmith => csmith::module(seed),
         }
     }

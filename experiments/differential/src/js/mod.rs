@@ -9,6 +9,7 @@ mod protocols;
 mod shrink;
 mod trial;
 
+pub use crate::walks::script::program as walks;
 pub use generator::program;
 pub use shrink::shrink;
 pub use trial::{Mode, Trial};

@@ -1,6 +1,7 @@
 mod js;
 mod orders;
 mod text;
+mod walks;
 mod wasm;
 
 use std::process::Command;

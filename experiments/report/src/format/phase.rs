@@ -37,6 +37,7 @@ const MIDDLE_PHASES: &[&str] = &[
     "escape-analysis",
     "branch-elimination",
     "constant-propagation",
+    "range-check-elimination",
     "lower",
     "store-elimination",
     "dead-code",

@@ -45,7 +45,9 @@ impl Vm {
             if is_bitwise && result > f64::from(i32::MAX) {
                 note(seen, Seen::OVERFLOW);
             }
-            return Ok(result.into());
+            // As in compiled code, a whole result stays a double, so that its users do not come to expect an integer.
+            let is_double = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
+            return Ok(if is_double { Value::double(result) } else { result.into() });
         }
         self.binary_slowly(op, left, right, seen)
     }

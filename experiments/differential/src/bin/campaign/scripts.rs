@@ -40,6 +40,9 @@ pub struct Campaign {
     /// Give each program one of its seven trials, drawn by its seed
     #[arg(long)]
     one_trial: bool,
+    /// Generate loops over arrays, aimed at range-check elimination
+    #[arg(long)]
+    walks: bool,
     /// Programs to run at a time [default: one for each core]
     #[arg(long)]
     jobs: Option<NonZero<usize>>,
@@ -132,7 +135,7 @@ impl Campaign {
     fn lane(&self, score: &Mutex<Score>) -> Result<()> {
         let (mut reference, mut ours) = self.comparison.runners()?;
         for seed in std::iter::from_fn(|| self.next_seed(&mut locked(score))) {
-            let program: String = js::program(seed);
+            let program: String = if self.walks { js::walks(seed) } else { js::program(seed) };
             let expected: Outcome = reference.run(&program, &Trial::interpreter()?)?;
             match expected.failure.as_deref() {
                 // A rare program gives an array billions of holes and goes over them, or squares a `BigInt` for ever.

@@ -38,6 +38,9 @@ pub struct Campaign {
     /// Modules with legacy exceptions to compare from that generator; needs Node 24 or later
     #[arg(long, default_value_t = 0)]
     legacy: u64,
+    /// Modules of loops over arrays to compare; needs the feature `wasmtime`
+    #[arg(long, default_value_t = 0)]
+    walks: u64,
     /// The engine to compare with [default: each family's own]
     #[arg(long)]
     reference: Option<Reference>,
@@ -81,6 +84,7 @@ impl Campaign {
             (Family::Structured3, self.structured3),
             (Family::Smith3, self.smith3),
             (Family::Legacy, self.legacy),
+            (Family::Walks, self.walks),
         ];
         for (family, wanted) in families.into_iter().filter(|&(_, wanted)| wanted > 0) {
             let score = Mutex::new(Score { rules, ..Score::default() });

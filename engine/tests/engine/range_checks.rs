@@ -1,0 +1,235 @@
+//! How many checks counted loops still execute, and that those which remain fail where they should.
+
+use shoreline::js::{Realm, ScriptOptions};
+use shoreline::{Capture, CheckKind, Engine, Error, Executed, Options, Pipeline, Store, Trap, Value};
+
+const IRS: [&str; 2] = ["son", "cfg"];
+const LOOPS: &str = include_str!("range_checks.js");
+
+fn engine(ir: &str, is_on: bool) -> Engine {
+    let mut pipeline = Pipeline::named(ir).unwrap();
+    pipeline.set("range_check_elimination", &is_on.to_string()).unwrap();
+    Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap()
+}
+
+fn for_each_access(checks: u64, executed: Executed) -> f64 {
+    assert!(executed.array_accesses() > 100, "{executed:?}");
+    checks as f64 / executed.array_accesses() as f64
+}
+
+struct Script {
+    realm: Realm,
+    output: Capture,
+}
+
+impl Script {
+    fn new(engine: &Engine, kind: &str, is_compiled: bool) -> Script {
+        let output = Capture::default();
+        let options = ScriptOptions::new().count_checks(true).interpret_only(!is_compiled).stdout(output.clone());
+        let mut script = Script { realm: Realm::new(engine, options).unwrap(), output };
+        script.run(&format!("const Kind = {kind};\n{LOOPS}"));
+        script
+    }
+
+    /// What `source` prints, and executes.
+    fn run(&mut self, source: &str) -> (String, Executed) {
+        let (printed, before) = (self.output.bytes().len(), self.realm.statistics().executed.unwrap());
+        self.realm.evaluate(source, "loops.js").unwrap();
+        let text = String::from_utf8(self.output.bytes()[printed..].to_vec()).unwrap();
+        (text, self.realm.statistics().executed.unwrap() - before)
+    }
+}
+
+/// The loops in which the `counted` checks are not under a tenth of the accesses.
+fn slow_loops(ir: &str, kind: &str, counted: fn(Executed) -> u64) -> Vec<String> {
+    let [mut compiled, mut interpreted] =
+        [true, false].map(|is_compiled| Script::new(&engine(ir, true), kind, is_compiled));
+    let names = interpreted.run("console.log(Object.keys(loops).join())").0;
+    let calls = names
+        .trim()
+        .split(',')
+        .map(|name| (format!("for (let n = 0; n < 12; n++) run('{name}')"), format!("run('{name}')")));
+    let entered = ("var long = make(3000)".to_owned(), "once(long, long, 2)".to_owned());
+    let mut slow = Vec::new();
+    for (warm_up, call) in calls.chain([entered]) {
+        assert_eq!(compiled.run(&warm_up).0, interpreted.run(&warm_up).0, "{call}");
+        let (printed, executed) = compiled.run(&call);
+        assert_eq!(printed, interpreted.run(&call).0, "{call}");
+        let share = for_each_access(counted(executed), executed);
+        slow.extend((share >= 0.1).then(|| format!("{call} on {ir}: {share:.2} in {executed:?}")));
+    }
+    assert!(compiled.realm.statistics().loop_entries > 0);
+    slow
+}
+
+#[test]
+fn loops_over_arrays_execute_few_range_checks() {
+    assert_eq!(IRS.map(|ir| slow_loops(ir, "Array", |executed| executed.of(CheckKind::Range))).concat(), [""; 0]);
+}
+
+#[test]
+fn loops_over_doubles_execute_few_checks_of_any_kind() {
+    assert_eq!(IRS.map(|ir| slow_loops(ir, "Float64Array", |executed| executed.checks())).concat(), [""; 0]);
+}
+
+#[test]
+fn without_the_pass_each_access_is_checked() {
+    for ir in IRS {
+        let mut script = Script::new(&engine(ir, false), "Float64Array", true);
+        script.run("for (let n = 0; n < 12; n++) run('several')");
+        let executed = script.run("run('several')").1;
+        assert!(for_each_access(executed.of(CheckKind::Range), executed) > 0.99, "{ir}: {executed:?}");
+    }
+}
+
+#[test]
+fn a_test_that_fails_costs_a_correct_script_no_deoptimisation() {
+    for ir in IRS {
+        let mut script = Script::new(&engine(ir, true), "Int32Array", true);
+        script.run(
+            "function find(a, n) { for (let i = 0; i < n; i++) if (a[i] === -1) return i; return -1 }
+             var list = make(300).fill(-1, 299), short = make(5);
+             for (let n = 0; n < 20; n++) find(list, 300), find(short, 5)",
+        );
+        let before = script.realm.statistics();
+        let [near, far] = [300, 1000].map(|bound| script.run(&format!("console.log(find(list, {bound}))")));
+        assert_eq!([near.0, far.0], ["299\n"; 2]);
+        assert!(near.1.of(CheckKind::Range) < 5 && far.1.of(CheckKind::Range) >= 300, "{ir}: {:?} {:?}", near.1, far.1);
+        let after = script.realm.statistics();
+        assert_eq!((after.deoptimisations, after.compilations), (before.deoptimisations, before.compilations), "{ir}");
+    }
+}
+
+/// A module whose `run(n, k)` does `body` with two arrays of 400 elements, and gives `$sum`. `(@a X)` adds an element to that, and `%i` reads a local.
+fn module(body: &str) -> String {
+    let body = ["a", "b"].iter().fold(body.to_owned(), |body, array| {
+        body.replace(&format!("(@{array} "), &format!("(call $add (local.get ${array}) "))
+    });
+    let body = ["i", "j", "n", "k", "w"]
+        .iter()
+        .fold(body, |body, name| body.replace(&format!("%{name}"), &format!("(local.get ${name})")));
+    format!(
+        r#"(type $t (array (mut i32)))
+        (global $a (mut (ref null $t)) (array.new $t (i32.const 1) (i32.const 400)))
+        (global $b (mut (ref null $t)) (array.new $t (i32.const 2) (i32.const 400)))
+        (global $sum (export "sum") (mut i32) (i32.const 0))
+        (func $add (param (ref null $t) i32)
+          (global.set $sum (i32.add (global.get $sum) (array.get $t (local.get 0) (local.get 1)))))
+        (func (export "run") (param $n i32) (param $k i32) (result i32)
+          (local $a (ref null $t)) (local $b (ref null $t)) (local $i i32) (local $j i32) (local $w i64)
+          (local.set $a (global.get $a))
+          (local.set $b (global.get $b))
+          (block $done {body})
+          (global.get $sum))"#
+    )
+}
+
+const UP: &str = "(local.tee $i (i32.add %i (i32.const 1)))";
+
+/// Loops that are right for `n` = 400 and `k` = 3, with their sums.
+fn module_loops() -> Vec<(String, i32)> {
+    let top = |leave: &str, body: &str| format!("(loop $l (br_if $done {leave}) {body} (br $l))");
+    let bottom = |body: &str, again: &str| format!("(loop $l {body} (br_if $l {again}))");
+    let length = "(array.len (local.get $a))";
+    vec![
+        (top("(i32.ge_s %i %n)", &format!("(@a %i) (@b %i) (drop {UP})")), 1200),
+        (top("(i32.ge_u %i (i32.sub %n %k))", &format!("(@a (i32.add %i %k)) (drop {UP})")), 397),
+        (top(&format!("(i32.ge_s %i (i32.sub {length} (i32.const 1)))"), &format!("(@a {UP})")), 399),
+        (
+            top(
+                "(i32.gt_s %i (i32.sub %n (i32.const 2)))",
+                "(@a (i32.add %i (i32.const 1))) (local.set $i (i32.add %i (i32.const 2)))",
+            ),
+            200,
+        ),
+        (top("(i32.ge_s %i %n)", "(@b %i) (local.set $i (i32.add %i %k))"), 268),
+        (top("(i32.eqz %n)", "(@a (local.tee $n (i32.sub %n (i32.const 1))))"), 400),
+        (
+            top(
+                "(i32.ge_s %i %n)",
+                &format!("(if (i32.and %i (i32.const 1)) (then (@b %i)) (else (@a %i))) (drop {UP})"),
+            ),
+            600,
+        ),
+        (top("(i32.ge_s %i %n)", &format!("(drop (array.get $t (global.get $a) %i)) (@b %i) (drop {UP})")), 800),
+        // As Kotlin writes `until`, `..` and `downTo`.
+        (
+            format!(
+                "(if (i32.lt_s %i %n) (then {}))",
+                bottom(&format!("(local.set $j %i) (drop {UP}) (@a %j)"), "(i32.lt_s %i %n)")
+            ),
+            400,
+        ),
+        (bottom(&format!("(local.set $j %i) (drop {UP}) (@a %j)"), "(i32.ne %j (i32.sub %n (i32.const 1)))"), 400),
+        (
+            format!(
+                "(local.set $i %n) {}",
+                bottom("(@a (local.tee $i (i32.add %i (i32.const -1))))", "(i32.le_s (i32.const 1) %i)")
+            ),
+            400,
+        ),
+        // As an optimiser leaves them.
+        (
+            bottom("(@a %i) (@b (i32.add %i (i32.const 1)))", "(i32.ne (local.tee $i (i32.add %i (i32.const 2))) %n)"),
+            600,
+        ),
+        (bottom("(@a %i)", &format!("(i32.and (i32.lt_u {UP} %n) (i32.ne (global.get $sum) (i32.const -1)))")), 400),
+        // As Dart, which counts in 64 bits.
+        (
+            top(
+                "(i64.ge_s %w (i64.extend_i32_s %n))",
+                "(@a (i32.wrap_i64 %w)) (local.set $w (i64.add %w (i64.const 1)))",
+            ),
+            400,
+        ),
+        (
+            bottom(
+                &format!(
+                    "(local.set $i (i32.const 0)) {}",
+                    bottom(
+                        "(@a (i32.add (i32.mul %i (i32.sub %k (i32.const 1))) %j))",
+                        &format!("(i32.lt_s {UP} (i32.shr_s %n (i32.const 1)))")
+                    )
+                ),
+                "(i32.lt_s (local.tee $j (i32.add %j (i32.const 1))) (i32.const 2))",
+            ),
+            400,
+        ),
+    ]
+}
+
+/// How `run` ends, the sum that it leaves, and what it executes.
+fn run_module(engine: &Engine, body: &str, calls: &[(i32, i32)]) -> Vec<(Option<Trap>, Value, Executed)> {
+    let module = engine.compile_counting_checks(module(body).as_bytes()).unwrap();
+    let call = |&(n, k): &(i32, i32)| {
+        let (mut store, before) = (Store::new(), module.executed().unwrap());
+        let instance = store.instantiate(&module).unwrap();
+        let trap = store.invoke(instance, "run", &[Value::I32(n), Value::I32(k)]).err().map(|error| match error {
+            Error::Trap(trap) => trap,
+            other => panic!("{other}"),
+        });
+        (trap, store.global(instance, "sum").unwrap(), module.executed().unwrap() - before)
+    };
+    calls.iter().map(call).collect()
+}
+
+#[test]
+fn loops_of_a_module_execute_few_range_checks_and_trap_where_they_did() {
+    let calls =
+        [(400, 3), (401, 3), (402, 1), (400, -1), (0, 3), (-1, 3), (i32::MAX, 3), (i32::MIN, 3), (i32::MAX, i32::MAX)];
+    let mut traps = 0;
+    for (body, sum) in module_loops() {
+        let checked = run_module(&engine("cfg", false), &body, &calls);
+        traps += checked.iter().filter(|(trap, sum, _)| trap.is_some() && *sum != Value::I32(0)).count();
+        for ir in IRS {
+            let outcomes = run_module(&engine(ir, true), &body, &calls);
+            let (trap, found, executed) = outcomes[0].clone();
+            assert_eq!((trap, found), (None, Value::I32(sum)), "{ir}: {body}");
+            assert!(for_each_access(executed.of(CheckKind::Range), executed) < 0.1, "{ir}: {executed:?} in {body}");
+            for ((outcome, expected), call) in outcomes.iter().zip(&checked).zip(calls) {
+                assert_eq!((&outcome.0, outcome.1), (&expected.0, expected.1), "{ir}, given {call:?}: {body}");
+            }
+        }
+    }
+    assert!(traps > 30, "{traps}");
+}

@@ -1,0 +1,45 @@
+//! The loops over arrays reach range-check elimination, and its edges.
+
+use shoreline::js::{Realm, ScriptOptions};
+use shoreline::{Capture, Statistics};
+use shoreline_differential::{Family, Setting, js};
+
+use crate::campaign;
+
+fn fired(statistics: &Statistics, rule: &str) -> usize {
+    usize::from(statistics.rules.iter().any(|&(name, count)| name == rule && count > 0))
+}
+
+#[test]
+fn modules_get_proofs_and_tests_under_random_settings() {
+    let (mut proofs, mut tests) = ([0; 2], [0; 2]);
+    for seed in 0..16 {
+        let module = Family::Walks.module(seed).unwrap();
+        for (side, setting) in Setting::pair(seed).iter().enumerate() {
+            let compiled =
+                setting.compile(&module, None).unwrap_or_else(|error| panic!("{seed} on {setting}: {error:#}"));
+            proofs[side] += fired(compiled.statistics(), "ProveCheck");
+            tests[side] += fired(compiled.statistics(), "TestBeforeLoop");
+        }
+    }
+    assert!(proofs.iter().sum::<usize>() > 0 && tests.iter().all(|&count| count >= 3), "{proofs:?} {tests:?}");
+}
+
+#[test]
+fn scripts_get_tests_and_then_deoptimise() {
+    for ir in ["son", "cfg"] {
+        let engine = ir.parse::<Setting>().unwrap().engine(None).unwrap();
+        let mut realm = Realm::new(&engine, ScriptOptions::new().tier_up_after(10).stdout(Capture::default())).unwrap();
+        realm.evaluate(&js::walks(0), "walks.js").unwrap();
+        assert!(
+            fired(&realm.compile_statistics(), "TestBeforeLoop") == 1 && realm.statistics().deoptimisations > 0,
+            "{ir}"
+        );
+    }
+}
+
+#[test]
+fn scripts_print_what_the_interpreter_does() {
+    let report = campaign("scripts --walks --count 3 --one-trial --reference interpreter --time-limit 600");
+    assert!(report.contains("3 programs compared") && !report.contains(" 0 compilations"), "{report}");
+}
