@@ -34,6 +34,19 @@ var loops = {
     for (let j = 0; j < 4; j++) for (let i = 0; i < side * 5; i++) s += m[i * (k * 4) + j];
     return s;
   },
+  product(a, b, c, n, k) {
+    const side = 4 * k;
+    for (let i = 0; i < side; i++) for (let j = 0; j < side; j++) {
+      let s = 0;
+      for (let l = 0; l < side; l++) s += a[i * side + l] * b[l * side + j];
+      c[i * side + j] = s;
+    }
+    return c[side];
+  },
+  taps(a, b, c, n, k) {
+    for (let i = 0; i + k <= n; i++) { let s = 0, j = 0; do s += a[i + j] * b[j]; while (++j < k); c[i] = s; }
+    return c[5];
+  },
   leaving(a, b, c, n) { let s = 0; for (let i = 0; i < n; i++) { if (a[i] === 3) continue; if (s > 1e6) break; s += b[i]; } return s; },
   arms(a, b, c, n, k) { for (let i = 0; i < n - k; i++) { if (a[i] > 4) c[i + k] = b[i]; else c[i] = k; } return c[8]; },
   edges(a, b, c, n, k) {

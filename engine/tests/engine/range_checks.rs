@@ -174,6 +174,17 @@ fn module_loops() -> Vec<(String, i32)> {
             600,
         ),
         (bottom("(@a %i)", &format!("(i32.and (i32.lt_u {UP} %n) (i32.ne (global.get $sum) (i32.const -1)))")), 400),
+        // A short inner loop.
+        (
+            top(
+                "(i32.gt_s %j (i32.sub %n %k))",
+                &format!(
+                    "(local.set $i (i32.const 0)) {} (local.set $j (i32.add %j (i32.const 1)))",
+                    bottom("(@a (i32.add %i %j))", &format!("(i32.lt_s {UP} %k)"))
+                ),
+            ),
+            1194,
+        ),
         // As Dart, which counts in 64 bits.
         (
             top(

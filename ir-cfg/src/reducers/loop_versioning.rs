@@ -1,4 +1,4 @@
-//! Giving an innermost loop a twin, which is entered instead of it.
+//! Giving a loop a twin, which is entered instead of it.
 //!
 //! A copy simply visits the loop's blocks twice, and the edges that leave it gather at their labels. The work is in the uses
 //! after the loop, which may now come from either twin. Each value with such a use is kept in a variable, as in Turboshaft,

@@ -7,8 +7,8 @@ use std::marker::PhantomData;
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range_checks::{
-    self, ENTRY_CONDITIONS, Event, EventId, Findings, INNER_LOOPS, LoopView, Outline, Place, Replacement, Slot, Step,
-    Test,
+    self, Budgets, ENTRY_CONDITIONS, Event, EventId, Findings, Group, INNER_LOOPS, LoopView, Outline, Place,
+    Replacement, Round, Slot, Step, Test,
 };
 use shoreline_ir_core::{
     AliasSet, BlockId, Effects, Inputs, Likelihood, Meter, Operator, PassInfo, Switches, Table, Value, View,
@@ -33,7 +33,7 @@ struct Versioned {
 
 #[derive(Default)]
 pub struct RangeCheckEliminationPass {
-    budget: u32,
+    budgets: Budgets,
     /// The nearest event that dominates the end of each block.
     last_events: Table<BlockId, EventId>,
     /// In the order of their headers.
@@ -48,7 +48,7 @@ impl Pass for RangeCheckEliminationPass {
     const INFO: &PassInfo = &standard::RANGE_CHECK_ELIMINATION;
 
     fn configure(&mut self, switches: &Switches) {
-        self.budget = switches.get(&standard::RANGE_CHECK_BUDGET);
+        self.budgets = Budgets::new(switches);
     }
 
     fn has_work(&self, function: &Survey) -> bool {
@@ -56,27 +56,39 @@ impl Pass for RangeCheckEliminationPass {
     }
 
     fn run(&mut self, run: &mut Run) -> Outcome {
-        run.analyse_and_write(self, Self::analyse, write).map(drop)
+        let mut has_copied_nest: bool = false;
+        let both = |pass: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+            tables.loops.compute(graph);
+            has_copied_nest = pass.analyse(Round::Nests, graph, tables, meter);
+            has_copied_nest || pass.analyse(Round::Loops, graph, tables, meter)
+        };
+        run.analyse_and_write(self, both, write)?;
+        if has_copied_nest {
+            let again = |pass: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
+                tables.loops.compute(graph);
+                pass.analyse(Round::Loops, graph, tables, meter)
+            };
+            run.analyse_and_write(self, again, write)?;
+        }
+        Ok(())
     }
 }
 
 impl RangeCheckEliminationPass {
     /// Returns whether any check can go.
-    fn analyse(&mut self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter) -> bool {
-        tables.loops.compute(graph);
-        let (graph, loops): (&Graph, &LoopForest) = (graph, &tables.loops);
-        let mut blocks: Vec<BlockId> = graph.blocks().filter(|&block| loops.header(block).is_some()).collect();
-        blocks.sort_by_key(|&block| loops.header(block));
+    fn analyse(&mut self, round: Round, graph: &Graph, tables: &mut Tables, meter: &mut Meter) -> bool {
+        let loops: &LoopForest = &tables.loops;
         self.last_events.reset(graph.block_count(), EventId::NONE);
         let mut proved: Vec<(Value, Replacement)> = Vec::new();
-        for own in blocks.chunk_by(|&a, &b| loops.header(a) == loops.header(b)) {
-            let outline: Outline = self.outline(graph, loops, own, meter);
+        for group in range_checks::groups(round, graph.blocks(), |it| loops.header(it), |it| graph.dominator(it)) {
+            let (outline, own): (Outline, Vec<BlockId>) =
+                (self.outline(graph, loops, &group, round, meter), group.blocks);
             if outline.has_checks() {
-                let mut view: Sight<'_> = Sight { graph, header: own[0], overwritten: loops.writes(own[0]) };
+                let mut view: Sight<'_> =
+                    Sight { graph, header: own[0], inner: &outline.inner, overwritten: loops.writes(own[0]) };
                 let findings: Findings = range_checks::analyse(&mut view, &outline, meter);
                 proved.extend(&findings.proved);
-                self.versioned
-                    .extend((!findings.tested.is_empty()).then(|| Versioned { blocks: own.to_vec(), findings }));
+                self.versioned.extend((!findings.tested.is_empty()).then(|| Versioned { blocks: own, findings }));
             }
         }
         if proved.is_empty() && self.versioned.is_empty() {
@@ -89,10 +101,17 @@ impl RangeCheckEliminationPass {
         true
     }
 
-    /// `own` are the blocks of a loop that no inner loop has, from its header on.
-    fn outline(&mut self, graph: &Graph, loops: &LoopForest, own: &[BlockId], meter: &mut Meter) -> Outline {
-        let (header, mut outline): (BlockId, Outline) = (own[0], Outline::default());
-        let is_own = |block: &BlockId| loops.header(*block) == Some(header);
+    fn outline(
+        &mut self,
+        graph: &Graph,
+        loops: &LoopForest,
+        group: &Group<BlockId>,
+        round: Round,
+        meter: &mut Meter,
+    ) -> Outline {
+        let (own, header): (&[BlockId], BlockId) = (&group.blocks, group.blocks[0]);
+        let is_own = |block: &BlockId| group.is_whole || loops.header(*block) == Some(header);
+        let mut outline: Outline = Outline::default();
         let (mut size, mut has_elements): (u32, bool) = (0, false);
         for &block in own {
             let outwards = |&inner: &BlockId| loops.header(inner).map(|header| graph.dominator(header));
@@ -114,9 +133,10 @@ impl RangeCheckEliminationPass {
             }
             self.last_events[block] = last;
         }
-        outline.last = graph.back_edge(header).map(|last| self.last_events[last]);
-        let is_innermost: bool = own[1..].iter().all(|&block| graph.predecessors(block).iter().all(is_own));
-        outline.may_copy = is_innermost && has_elements && size <= self.budget;
+        let last_of = |header: BlockId| graph.back_edge(header).map(|last| self.last_events[last]);
+        outline.last = last_of(header);
+        outline.inner.extend(own[1..].iter().filter_map(|&block| Some((block.0, last_of(block)?))));
+        outline.may_copy = group.is_whole && has_elements && size <= self.budgets.of(round);
         if outline.has_checks() {
             outline.entry = entry_conditions(graph, header);
         }
@@ -218,6 +238,7 @@ impl<N: Reducer> Reducer for WithoutChecks<N> {
 struct Sight<'a> {
     graph: &'a Graph,
     header: BlockId,
+    inner: &'a [(u32, EventId)],
     overwritten: AliasSet,
 }
 
@@ -241,7 +262,11 @@ impl LoopView for Sight<'_> {
         } else if id < self.graph.after_phis(self.header) {
             Place::Header
         } else {
-            Place::Inside
+            let has_phi = |header: BlockId| (self.graph.first(header)..self.graph.after_phis(header)).contains(&id);
+            self.inner
+                .iter()
+                .find(|inner| has_phi(BlockId(inner.0)))
+                .map_or(Place::Inside, |inner| Place::Inner(inner.0))
         }
     }
 

@@ -85,9 +85,16 @@ pub const RANGE_CHECK_BUDGET: SwitchInfo = SwitchInfo::number(
     "The most operations in a loop that is copied, so that a test before it can stand for its checks",
 );
 
+pub const RANGE_CHECK_NEST_BUDGET: SwitchInfo = SwitchInfo::number(
+    "range_check_nest_budget",
+    300,
+    0..=LARGEST_COPIED_LOOP,
+    "The most operations in a nest of two levels that is copied for one such test",
+);
+
 /// It has to know which conditions are about references, and lowering turns those into arithmetic.
 pub const RANGE_CHECK_ELIMINATION: PassInfo = PassInfo {
-    parameters: &[RANGE_CHECK_BUDGET],
+    parameters: &[RANGE_CHECK_BUDGET, RANGE_CHECK_NEST_BUDGET],
     levels: Level::Checked..=Level::Checked,
     ..PassInfo::new(
         "range-check-elimination",

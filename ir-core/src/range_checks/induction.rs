@@ -6,10 +6,10 @@
 
 use super::invariants::Invariant;
 use super::quantity::{Atom, AtomId, ITERATION, Needs, Quantity};
-use super::{Analysis, Place, unchecked};
+use super::{Analysis, Event, EventId, Outcome, Place, unchecked};
 use crate::Opcode::{self, *};
 use crate::range::{self, Range};
-use crate::{Effects, Operator, Type, Value};
+use crate::{Effects, Id, Operator, Type, Value};
 
 /// How deep an expression is taken apart.
 const DEPTH: u32 = 10;
@@ -34,6 +34,19 @@ impl Form {
     pub fn wrapping(sum: Quantity) -> Form {
         Form { sum, is_exact: false }
     }
+}
+
+/// The counter of an inner loop in a nest. Its first value is `start`. Any later one has passed a test against `bound`, or
+/// follows one that has, and so goes no further than `bound + beyond`. Unless it can wrap from there, it never turns back.
+#[derive(Clone)]
+pub struct InnerCounter {
+    pub start: Form,
+    pub bound: Form,
+    pub beyond: Quantity,
+    /// The size of its largest step.
+    pub stride: Quantity,
+    pub is_up: bool,
+    pub is_signed: bool,
 }
 
 /// The least and the most that an iteration adds to a counter.
@@ -65,7 +78,11 @@ impl Analysis<'_> {
     fn take_apart(&mut self, value: Value, depth: u32) -> Option<Form> {
         let op: Operator = self.operator(value);
         match op.opcode {
-            Phi if self.view.place(value) == Place::Header => self.counter(value, depth).map(Form::wrapping),
+            Phi => match self.view.place(value) {
+                Place::Header => self.counter(value, depth).map(Form::wrapping),
+                Place::Inner(header) => self.inner_counter(value, header, depth).map(Form::exact),
+                Place::Before | Place::Inside => None,
+            },
             Add | Sub | Mul | CheckedAdd | CheckedSub | CheckedMul => {
                 let (a, b): (Form, Form) = (self.operand(value, 0, depth)?, self.operand(value, 1, depth)?);
                 let checked: Option<Opcode> = unchecked(op.opcode);
@@ -129,8 +146,7 @@ impl Analysis<'_> {
     /// A phi of the header to which every iteration adds something invariant.
     fn counter(&mut self, phi: Value, depth: u32) -> Option<Quantity> {
         let (entry, next): (Value, Value) = self.operands(phi)?;
-        let mut fuel: u32 = STEP_OPERATIONS;
-        let (least, most): Steps = self.steps(phi, next, depth, &mut fuel)?;
+        let (least, most): Steps = self.steps(phi, next, depth, &mut { STEP_OPERATIONS })?;
         let start: Quantity = self.form_within(entry, depth).sum;
         self.algebra.is_invariant(&start).then_some(())?;
         let low: Quantity = self.combine(Mul, &ITERATION.into(), &least)?.plus_multiple(&start, 1)?;
@@ -141,6 +157,33 @@ impl Analysis<'_> {
         (least.constant >= 0 || most.constant <= 0).then_some(())?;
         let high: Quantity = self.combine(Mul, &ITERATION.into(), &most)?.plus_multiple(&start, 1)?;
         Some(self.algebra.atom(Atom::Between { low: Some(low), high: Some(high) }, [None; 2]).into())
+    }
+
+    fn inner_counter(&mut self, phi: Value, header: u32, depth: u32) -> Option<Quantity> {
+        let &(_, last) = self.outline.inner.iter().find(|inner| inner.0 == header)?;
+        let (entry, next): (Value, Value) = self.operands(phi)?;
+        let (least, most): Steps = self.steps(phi, next, depth, &mut { STEP_OPERATIONS })?;
+        let is_up: bool = !self.algebra.is_natural(&most.times(-1)?);
+        let (smallest, stride): Steps = if is_up { (least, most) } else { (most.times(-1)?, least.times(-1)?) };
+        let stride: Quantity = stride.needing(self.algebra.claim(&smallest)?);
+        let event = |id: EventId| self.outline.events.get(id.index());
+        let (counter, bound, gap, is_signed) = std::iter::successors(event(last), |it| event(it.1)).find_map(|it| {
+            let Event::Branch(Outcome { condition, holds }) = it.0 else { return None };
+            let opcode: Opcode = self.operator(condition).opcode;
+            let is_signed: bool = matches!(opcode, LtS | LeS);
+            (is_signed || (is_up && matches!(opcode, LtU | LeU))).then_some(())?;
+            let (a, b): (Value, Value) = self.operands(condition)?;
+            let (counter, bound): (Value, Value) = if holds == is_up { (a, b) } else { (b, a) };
+            [phi, next].contains(&counter).then_some((counter, bound, matches!(opcode, LtS | LtU) == holds, is_signed))
+        })?;
+        let (start, bound): (Form, Form) = (self.form_within(entry, depth), self.form_within(bound, depth));
+        // The bound must stay the same while the inner loop runs.
+        self.algebra.is_invariant(&self.at_start(&bound.sum)).then_some(())?;
+        let beyond: Quantity =
+            stride.times((counter == phi).into())?.offset(-i64::from(gap))?.times(if is_up { 1 } else { -1 })?;
+        let range: Range = Range::full(self.operator(phi).ty);
+        let counter: InnerCounter = InnerCounter { start, bound, beyond, stride, is_up, is_signed };
+        Some(self.algebra.atom(Atom::Inner(counter.into()), [Some(range.low), Some(range.high)]).into())
     }
 
     /// What has been added to `phi` to give `value`. Only constant steps may differ between the ways there.

@@ -40,6 +40,8 @@ pub struct Invariants {
     known: FxHashMap<Value, Option<Invariant>>,
     /// The checks and loads that the test repeats.
     pub hoisted: Vec<(Value, Replacement)>,
+    /// Whether one of them is a check that the loop is likely to make.
+    pub spares_check: bool,
     may_hoist: bool,
     unsettled: FxHashSet<Value>,
     /// The array and the index of each range check that the test repeats.
@@ -190,6 +192,7 @@ impl Analysis<'_> {
             _ => self.repeat_conversion(check, op).map(|(failure, value)| (failure, Some(value)))?,
         };
         self.algebra.test.fail_if(failure);
+        self.invariants.spares_check |= value.is_some();
         self.invariants.known.insert(check, Some(Invariant { slot: value.unwrap_or(failure), is_tested: true }));
         self.invariants.hoisted.push((check, value.map_or(Replacement::Nothing, Replacement::Hoisted)));
         Some(())
@@ -204,6 +207,8 @@ impl Analysis<'_> {
             return None;
         };
         let failure: Slot = self.algebra.test.is(invariant.slot, !is_negated);
+        let is_for_zero: bool = way.is_some() && self.operator(condition).opcode == LtS;
+        self.invariants.spares_check |= !is_for_zero;
         // A check of numbers may well fail on a way that the loop does not take, as that for -0 does unless a product is 0.
         if let Some(way) = way.filter(|_| references.is_empty()) {
             return Some(self.algebra.test.apply(And, way, failure));

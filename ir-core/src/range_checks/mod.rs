@@ -15,6 +15,7 @@
 //!
 //! | File | Its job |
 //! |---|---|
+//! | `groups` | Which blocks make a loop, or a nest that is taken as one |
 //! | `invariants` | Which values exist before the loop, or can be had there under the test |
 //! | `quantity` | Sums, and what can be computed from them |
 //! | `induction` | An integer of the loop as a sum |
@@ -23,12 +24,14 @@
 //! | `test` | The code that decides them |
 
 mod facts;
+mod groups;
 mod induction;
 mod invariants;
 mod proof;
 mod quantity;
 mod test;
 
+pub use groups::{Budgets, Group, Round, groups};
 use rustc_hash::FxHashMap;
 pub use test::{Slot, Step, Test};
 
@@ -36,7 +39,7 @@ use self::facts::Facts;
 use self::induction::Form;
 use self::invariants::Invariants;
 use self::quantity::{Algebra, Needs};
-use crate::{Effects, Meter, Opcode, Operator, Rule, Table, Type, Value, index_type};
+use crate::{Meter, Opcode, Operator, Rule, Table, Type, Value, index_type};
 
 /// How many of the nearest conditions before a loop are worth listing, and how many blocks to search for them.
 pub const ENTRY_CONDITIONS: usize = 12;
@@ -64,6 +67,8 @@ pub enum Place {
     Before,
     /// A phi of the loop's own header.
     Header,
+    /// A phi of the inner loop whose header has this number.
+    Inner(u32),
     Inside,
 }
 
@@ -98,7 +103,7 @@ index_type!(
     pub EventId, "e"
 );
 
-/// A loop, without the loops in it.
+/// What happens in one [`Group`].
 #[derive(Default)]
 pub struct Outline {
     /// What is known to hold when the loop begins, nearest first.
@@ -107,6 +112,8 @@ pub struct Outline {
     pub events: Table<EventId, (Event, EventId)>,
     /// The nearest event that dominates the back edge.
     pub last: Option<EventId>,
+    /// The same for each inner loop of a nest, with the number of its header.
+    pub inner: Vec<(u32, EventId)>,
     /// Whether the IR can and would copy the loop.
     pub may_copy: bool,
     pub has_calls: bool,
@@ -141,6 +148,7 @@ pub struct Findings {
 
 struct Analysis<'a> {
     view: &'a mut dyn LoopView,
+    outline: &'a Outline,
     algebra: Algebra,
     invariants: Invariants,
     forms: FxHashMap<Value, Form>,
@@ -151,8 +159,14 @@ struct Analysis<'a> {
 
 /// Finds the checks that a loop can do without. The caller must then remove them.
 pub fn analyse(view: &mut dyn LoopView, outline: &Outline, meter: &mut Meter) -> Findings {
+    // A nest is copied or left to the next round. Its loops' own tests cost too little beside a call.
+    let is_nest: bool = !outline.inner.is_empty();
+    if is_nest && (outline.has_calls || !outline.may_copy) {
+        return Findings::default();
+    }
     let mut analysis: Analysis<'_> = Analysis {
         view,
+        outline,
         algebra: Algebra::new(outline.may_copy),
         invariants: Invariants::new(outline.may_copy),
         forms: FxHashMap::default(),
@@ -163,27 +177,30 @@ pub fn analyse(view: &mut dyn LoopView, outline: &Outline, meter: &mut Meter) ->
     analysis.gather_facts(outline);
     let mut findings: Findings = Findings::default();
     let mut needs: Needs = Needs::NONE;
+    let mut spares_check: bool = analysis.invariants.spares_check;
     let checks = outline.events.ids().filter_map(|id| match outline.events[id].0 {
         Event::Check(check) => Some((id, check)),
         Event::Branch(_) => None,
     });
     for (id, check) in checks.take(MOST_CHECKS) {
         match analysis.examine(check, id) {
-            Some((replacement, Needs::NONE)) if meter.step(Rule::ProveCheck) => {
-                findings.proved.push((check, replacement))
+            Some((replacement, Needs::NONE)) if !is_nest => {
+                findings.proved.extend(meter.step(Rule::ProveCheck).then_some((check, replacement)));
             }
-            Some((_, Needs::NONE)) | None => {}
             Some((replacement, more)) => {
-                needs |= more;
+                (needs, spares_check) = (needs | more, spares_check || more != Needs::NONE);
                 findings.tested.push((check, replacement));
             }
+            None => {}
         }
     }
     let spares_range_check: bool = findings.tested.iter().any(|(_, it)| matches!(it, Replacement::Nothing));
     findings.tested.append(&mut analysis.invariants.hoisted);
     // Beside a call, the other checks cost too little to pay for a copy.
-    let spares_check: bool = findings.tested.iter().any(|&(old, _)| !analysis.operator(old).has(Effects::READS));
-    if (spares_range_check || (spares_check && !outline.has_calls)) && meter.step(Rule::TestBeforeLoop) {
+    if spares_check
+        && (spares_range_check || !outline.has_calls)
+        && meter.step(if is_nest { Rule::TestBeforeNest } else { Rule::TestBeforeLoop })
+    {
         findings.test = analysis.algebra.into_test(needs, &findings.tested);
     } else {
         findings.tested.clear();

@@ -7,14 +7,14 @@
 //! there is never a first check to fail.
 
 use super::facts::{Fact, Order};
-use super::induction::Form;
+use super::induction::{Form, InnerCounter};
 use super::quantity::{Atom, AtomId, ITERATION, Needs, Quantity};
 use super::{Analysis, EventId, Replacement, unchecked};
 use crate::Opcode::{self, *};
 use crate::{Operator, Type, Value};
 
 /// The bounds that one goal may ask for.
-const FUEL: u32 = 32;
+const FUEL: u32 = 64;
 
 /// How near to the truth the claims for a goal must be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -144,6 +144,7 @@ impl Analysis<'_> {
                     low
                 }
             }
+            Atom::Inner(counter) => self.inner_bound(&counter, is_high, facts),
             Atom::Remainder { high, .. } if is_high => Some(high),
             Atom::Remainder { dividend, .. } => Some(Quantity::default().needing(self.is_within(&dividend, 0, facts)?)),
             Atom::Shifted { operand, count, is_signed } => {
@@ -152,6 +153,18 @@ impl Analysis<'_> {
                 Some(self.algebra.quotient(&end, &(1 << count).into())?.needing(needs))
             }
         }
+    }
+
+    fn inner_bound(&mut self, counter: &InnerCounter, is_high: bool, facts: &[Fact]) -> Option<Quantity> {
+        let InnerCounter { start, bound, beyond, stride, is_up, is_signed } = counter;
+        let mut needs: Needs = self.is_within(start, i32::MIN.into(), facts)?;
+        needs |= self.is_within(bound, if *is_signed { i32::MIN.into() } else { 0 }, facts)?;
+        let back: i64 = if *is_up { -1 } else { 1 };
+        let [first, later] =
+            [&start.sum, &bound.sum.plus_multiple(beyond, 1)?].map(|end| self.extreme(end, *is_up, facts)?.times(back));
+        let furthest: Quantity = self.algebra.lesser(&first?, &later?)?;
+        needs |= self.algebra.claim(&furthest.minus(stride)?.offset(i32::MAX.into())?)?;
+        Some(if is_high == *is_up { furthest.times(back)? } else { start.sum.clone() }.needing(needs))
     }
 
     fn is_within(&mut self, form: &Form, least: i64, facts: &[Fact]) -> Option<Needs> {

@@ -5,7 +5,7 @@ use std::ops::{BitOr, BitOrAssign};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::induction::Form;
+use super::induction::{Form, InnerCounter};
 use super::{Replacement, Slot, Test};
 use crate::Opcode::{self, *};
 use crate::range::Range;
@@ -68,6 +68,7 @@ pub enum Atom {
         low: Option<Quantity>,
         high: Option<Quantity>,
     },
+    Inner(Box<InnerCounter>),
     /// A signed remainder, which is negative only if its dividend is.
     Remainder {
         dividend: Form,

@@ -48,7 +48,7 @@ rules! {
     branch_elimination { KnownCondition RedundantCheck }
     load_elimination { ForwardStore ReuseLoad }
     store_elimination { DeadStore }
-    range_check_elimination { ProveCheck TestBeforeLoop }
+    range_check_elimination { ProveCheck TestBeforeLoop TestBeforeNest }
     peel { Peel }
     unroll { Unroll }
     hoist { Hoist }

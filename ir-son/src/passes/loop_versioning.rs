@@ -1,11 +1,11 @@
-//! Giving an innermost loop a twin, which is entered instead of it.
+//! Giving a loop a twin, which is entered instead of it.
 //!
 //! Copying the nodes is easy once they are known: they are all that depends on the header, and whose earliest block is in
 //! the loop. The work is in the uses after the loop, which may now come from either twin. Each exit becomes a Region of the
 //! two. A use then looks up the dominator tree for the last block outside the loop. That is an exit, or a merge of ways
 //! from several exits, and the value gets a phi there (Cytron and others' placement, found on demand as in HotSpot's C2).
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shoreline_ir_core::{AliasSet, EdgeKind, Opcode, Operator, Table, View, range_checks};
 use smallvec::SmallVec;
 
@@ -59,9 +59,10 @@ impl Places {
     }
 }
 
-/// The nodes of an innermost loop.
+/// The nodes of a loop.
 pub struct Body {
     pub header: Block,
+    blocks: FxHashSet<Block>,
     /// In the order of their numbers.
     pub members: Vec<NodeId>,
     /// The twin of each member, which is itself until the loop is copied.
@@ -76,7 +77,7 @@ pub struct Body {
 }
 
 impl Body {
-    /// `None` if the loop with the blocks `own` has an inner one, or is larger than `budget`.
+    /// `own` are all its blocks, from the header on. `None` if it is larger than `budget`.
     pub fn find<S: Storage>(
         editor: &mut Editor<'_, S>,
         flow: &Flow,
@@ -85,10 +86,8 @@ impl Body {
         budget: u32,
     ) -> Option<Body> {
         let header: Block = own[0];
-        let is_own = |block: Block| flow.blocks[block].loop_header == header;
-        let is_innermost: bool =
-            own[1..].iter().all(|&block| flow.predecessors(block).iter().all(|&from| is_own(from)));
-        is_innermost.then_some(())?;
+        let blocks: FxHashSet<Block> = own.iter().copied().collect();
+        let is_own = |block: Block| blocks.contains(&block);
         let mut members: Vec<NodeId> = vec![flow.blocks[header].head];
         let mut twins: FxHashMap<NodeId, NodeId> = members.iter().map(|&node| (node, node)).collect();
         let (mut searched, mut size): (usize, u32) = (0, 0);
@@ -107,6 +106,7 @@ impl Body {
             own.iter().flat_map(|&block| flow.successors(block)).copied().filter(|&to| !is_own(to)).collect();
         Some(Body {
             header,
+            blocks,
             members,
             twins,
             exits,
@@ -139,8 +139,10 @@ impl Body {
         for &node in &self.members {
             let inputs: SmallVec<[NodeId; 8]> = editor.graph.inputs(node).iter().map(|&it| self.copy_of(it)).collect();
             editor.set_inputs(self.copy_of(node), &inputs);
+            if editor.graph.opcode(node) == Opcode::Loop {
+                editor.graph.push_input(END, self.copy_of(node));
+            }
         }
-        editor.graph.push_input(END, self.copy_of(flow.blocks[self.header].head));
         for position in 0..self.exits.len() {
             self.join_exit(editor, flow, places, self.exits[position]);
         }
@@ -200,7 +202,7 @@ impl Body {
         let (mut inside, mut after): (u32, u32) = (flow.tree[self.header].depth, flow.tree[block].depth);
         while inside + 1 < after {
             let middle: u32 = inside.midpoint(after);
-            let is_inside: bool = flow.blocks[flow.ancestor(block, middle)].loop_header == self.header;
+            let is_inside: bool = self.blocks.contains(&flow.ancestor(block, middle));
             *(if is_inside { &mut inside } else { &mut after }) = middle;
         }
         flow.ancestor(block, after)

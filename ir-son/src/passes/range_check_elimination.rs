@@ -6,12 +6,10 @@
 //! The loops are taken from the last to the first. What is copied and added on the way then lies after the loops that are
 //! still to come, or inside them, and one analysis of the flow serves all.
 
-use std::cmp::Reverse;
-
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range_checks::{
-    self, ENTRY_CONDITIONS, Event, EventId, Findings, INNER_LOOPS, LoopView, Outline, Place, Replacement, Slot, Step,
-    Test,
+    self, Budgets, ENTRY_CONDITIONS, Event, EventId, Findings, Group, INNER_LOOPS, LoopView, Outline, Place,
+    Replacement, Round, Slot, Step, Test,
 };
 use shoreline_ir_core::{
     AliasSet, Id, Inputs, Likelihood, Opcode, Operator, PassInfo, Rewriter, Switches, Table, Value, View,
@@ -25,7 +23,7 @@ use crate::{Outcome, Pass, Run, Survey};
 
 #[derive(Default)]
 pub struct RangeCheckElimination {
-    budget: u32,
+    budgets: Budgets,
     places: Places,
     /// The nearest event that dominates the end of each block.
     last_events: Table<Block, EventId>,
@@ -35,7 +33,7 @@ impl Pass for RangeCheckElimination {
     const INFO: &PassInfo = &standard::RANGE_CHECK_ELIMINATION;
 
     fn configure(&mut self, switches: &Switches) {
-        self.budget = switches.get(&standard::RANGE_CHECK_BUDGET);
+        self.budgets = Budgets::new(switches);
     }
 
     fn has_work(&self, function: &Survey) -> bool {
@@ -43,26 +41,42 @@ impl Pass for RangeCheckElimination {
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        let mut has_copied_nest: bool = false;
         run.optimise(|editor, shared| {
-            shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
-            self.eliminate(editor, &shared.flow);
-        })
+            has_copied_nest = self.eliminate(editor, &mut shared.flow, Round::Nests);
+            if !has_copied_nest {
+                self.eliminate(editor, &mut shared.flow, Round::Loops);
+            }
+        })?;
+        if has_copied_nest {
+            run.simplify()?;
+            run.optimise(|editor, shared| _ = self.eliminate(editor, &mut shared.flow, Round::Loops))?;
+        }
+        Ok(())
     }
 }
 
 impl RangeCheckElimination {
-    fn eliminate<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow) {
-        let header_of = |block: Block| flow.blocks[block].loop_header;
-        let mut blocks: Vec<Block> = flow.order.iter().copied().filter(|&it| header_of(it) != Block::NONE).collect();
-        blocks.sort_by_key(|&block| Reverse(flow.blocks[header_of(block)].rank));
+    /// Returns whether it has copied anything.
+    fn eliminate<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &mut Flow, round: Round) -> bool {
+        flow.update(editor.graph, &editor.function.unit, editor.meter);
+        let header = |block: Block| Some(flow.blocks[block].loop_header).filter(|&header| header != Block::NONE);
+        let groups: Vec<Group<Block>> =
+            range_checks::groups(round, flow.order.iter().copied(), header, |it| flow.tree[it].parent);
+        if groups.is_empty() {
+            return false;
+        }
         self.places.reset(editor.graph.len());
         self.last_events.reset(flow.blocks.len(), EventId::NONE);
-        for own in blocks.chunk_by(|&a, &b| header_of(a) == header_of(b)) {
-            let mut outline: Outline = self.outline(editor, flow, own);
+        editor.meter.side_tables(self.places.bytes() + self.last_events.bytes());
+        let mut has_copied: bool = false;
+        for Group { blocks: own, is_whole } in groups.into_iter().rev() {
+            let mut outline: Outline = self.outline(editor, flow, &own, is_whole);
             if !outline.has_checks() {
                 continue;
             }
-            let body: Option<Body> = Body::find(editor, flow, &mut self.places, own, self.budget);
+            let body: Option<Body> =
+                is_whole.then(|| Body::find(editor, flow, &mut self.places, &own, self.budgets.of(round))).flatten();
             let ops = || body.iter().flat_map(|body| &body.members).map(|&node| editor.graph.op(node));
             outline.may_copy = ops().any(|op| op.is_element_access());
             outline.has_calls = ops().any(|op| op.is_call());
@@ -71,6 +85,7 @@ impl RangeCheckElimination {
             let mut view: Sight<'_, S> =
                 Sight { graph: editor.graph, flow, places: &mut self.places, header: own[0], overwritten };
             let findings: Findings = range_checks::analyse(&mut view, &outline, editor.meter);
+            has_copied |= !findings.tested.is_empty();
             match body.filter(|_| !findings.tested.is_empty()) {
                 Some(body) => self.version(editor, flow, body, &findings),
                 None => findings
@@ -79,17 +94,23 @@ impl RangeCheckElimination {
                     .for_each(|&(check, it)| replace(editor, NodeId(check.0), it, &Table::default())),
             }
         }
-        editor.meter.side_tables(self.places.bytes() + self.last_events.bytes());
+        has_copied
     }
 
-    /// `own` are the blocks of a loop that no inner loop has, from its header on.
-    fn outline<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, own: &[Block]) -> Outline {
+    /// `own` are the blocks of a [`Group`].
+    fn outline<S: Storage>(
+        &mut self,
+        editor: &mut Editor<'_, S>,
+        flow: &Flow,
+        own: &[Block],
+        is_whole: bool,
+    ) -> Outline {
         let (header, mut outline): (Block, Outline) = (own[0], Outline::default());
         for &block in own {
             let outwards = |&inner: &Block| flow.tree.get(flow.blocks[inner].loop_header.index()).map(|it| it.parent);
             let dominators = std::iter::successors((block != header).then(|| flow.tree[block].parent), outwards);
             let dominator: Option<Block> =
-                dominators.take(INNER_LOOPS).find(|&it| flow.blocks[it].loop_header == header);
+                dominators.take(INNER_LOOPS).find(|&it| is_whole || flow.blocks[it].loop_header == header);
             let mut last: EventId = dominator.map_or(EventId::NONE, |dominator| self.last_events[dominator]);
             for &control in flow.controls(block) {
                 editor.visit(control);
@@ -101,7 +122,11 @@ impl RangeCheckElimination {
             }
             self.last_events[block] = last;
         }
-        outline.last = Some(self.last_events[flow.predecessors(header)[1]]);
+        let last_of = |header: Block| self.last_events[flow.predecessors(header)[1]];
+        outline.last = Some(last_of(header));
+        outline
+            .inner
+            .extend(own[1..].iter().filter(|&&it| flow.blocks[it].loop_header == it).map(|&it| (it.0, last_of(it))));
         outline
     }
 
@@ -222,8 +247,8 @@ impl<S: Storage> LoopView for Sight<'_, S> {
         let block: Block = self.places.earliest(self.graph, self.flow, node);
         if !self.flow.dominates(self.header, block) {
             Place::Before
-        } else if is_phi(self.graph.opcode(node)) && block == self.header {
-            Place::Header
+        } else if is_phi(self.graph.opcode(node)) && self.flow.blocks[block].loop_header == block {
+            if block == self.header { Place::Header } else { Place::Inner(block.0) }
         } else {
             Place::Inside
         }

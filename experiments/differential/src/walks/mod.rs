@@ -228,7 +228,7 @@ impl Generator {
 
     fn statement(&mut self, depth: usize) -> Vec<Statement> {
         let (inner, any): (&str, &str) = (self.innermost().name, self.random.pick(&self.counters).name);
-        vec![match self.random.below(if depth == 0 { 14 } else { 30 }) {
+        vec![match self.random.below(if depth == 0 { 14 } else { 34 }) {
             0..=4 => add(self.element()),
             5..=9 => {
                 let array: &str = self.array();
