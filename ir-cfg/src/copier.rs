@@ -134,7 +134,7 @@ fn copy_phis<S: Reducer>(asm: &mut Assembler, block: BlockId) {
         asm.workspace.copier.loops.push(OpenLoop { header, last });
         for (old, new) in live_phis().zip(&mut phis) {
             asm.visit(old, |asm| {
-                asm.is_changed = matches!(*input.inputs(old), [entry, back] if back == old || back == entry);
+                asm.is_changed = input.is_idle(old);
                 if !asm.is_changed {
                     *new = asm.loop_phi(*new);
                     asm.workspace.copier.loop_phis.push((old, *new));

@@ -188,6 +188,9 @@ impl Run<'_> {
                 std::mem::swap(graph, spare);
                 // They were found in the graph that has just been replaced.
                 tables.redundant_loads.clear();
+                if graph.has_idle_phis() && switches.idle_phi_elimination {
+                    tables.idle_phis.mark(graph, meter);
+                }
             }
             is_needed
         });

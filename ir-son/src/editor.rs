@@ -19,6 +19,8 @@ pub struct EditorState {
     pub worklist: Worklist,
     /// See [`crate::Survey::opcodes`].
     pub(crate) opcodes: OpcodeSet,
+    /// How often a merge has lost edges.
+    pub shrunk_merges: u64,
     /// Nodes that may have no use left.
     orphans: Vec<NodeId>,
     /// Nodes with a dead input, which are therefore dead too.

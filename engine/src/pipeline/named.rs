@@ -16,8 +16,14 @@ const TURBOFAN: Changes = &[
     ("block_order", "pressure"),
     ("linear_load_elimination", "false"),
 ];
-const TURBOSHAFT: Changes =
-    &[("ir", "cfg"), ("hoist", "false"), ("sink", "false"), ("clone", "false"), ("linear_load_elimination", "false")];
+const TURBOSHAFT: Changes = &[
+    ("ir", "cfg"),
+    ("hoist", "false"),
+    ("sink", "false"),
+    ("clone", "false"),
+    ("idle_phi_elimination", "false"),
+    ("linear_load_elimination", "false"),
+];
 
 /// The `noopt` pipelines turn off every optimisation among `switches`.
 pub fn built_in_pipelines(switches: &[SwitchInfo]) -> Vec<(&'static str, Assignments)> {

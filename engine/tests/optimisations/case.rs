@@ -8,6 +8,7 @@
 //! | `! Mul in loops: 0, off 1` | How many there are with the switch on, and with it off |
 //! | `! DivS: 0` | The same, whatever the switch |
 //! | `! DeoptIf: fewer` | There are fewer with the switch on (or `more`) |
+//! | `! Phi on cfg: 0, off 2` | A claim about one IR, for a switch that only that one needs |
 //! | `! f 3 4 = 7` | WebAssembly: a call and its result. A script throws if its own results are wrong |
 
 use std::fs;
@@ -24,11 +25,16 @@ const HOT: u32 = 50;
 pub struct Claim {
     pub text: String,
     /// What is counted: see [`Listing::count`].
-    pub subject: String,
+    subject: String,
     expected: String,
 }
 
 impl Claim {
+    /// What is counted on `ir`, unless the claim is about the other.
+    pub fn subject_on(&self, ir: &str) -> Option<&str> {
+        self.subject.split_once(" on ").map_or(Some(&self.subject), |(subject, only)| (only == ir).then_some(subject))
+    }
+
     /// Whether the counts with the switch on and off are as claimed.
     pub fn accepts(&self, (on, off): (usize, usize)) -> bool {
         match self.expected.as_str() {

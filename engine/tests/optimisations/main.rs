@@ -28,7 +28,8 @@ fn cases() -> Vec<Case> {
 fn failures(case: &Case, ir: &str) -> Vec<String> {
     let (with, without): (Listing, Listing) = (case.compile(ir, true), case.compile(ir, false));
     let failure = |claim: &Claim| {
-        let found: (usize, usize) = (with.count(&claim.subject), without.count(&claim.subject));
+        let subject: &str = claim.subject_on(ir)?;
+        let found: (usize, usize) = (with.count(subject), without.count(subject));
         let shown: String = format!("{}, {ir}: `{}`, but found {found:?}", case.name(), claim.text);
         (!claim.accepts(found)).then_some(shown)
     };

@@ -73,6 +73,7 @@ pub struct Graph {
     edges: Vec<BlockId>,
     leaves: Vec<OpId>,
     loop_count: usize,
+    has_idle_phis: bool,
     opcodes: OpcodeSet,
     pub origins: Origins<OpId>,
 }
@@ -84,6 +85,7 @@ impl Graph {
         self.blocks.clear();
         self.edges.clear();
         self.leaves.clear();
+        self.has_idle_phis = false;
         self.origins.clear();
         (self.loop_count, self.opcodes) = (0, OpcodeSet::default());
     }
@@ -168,6 +170,22 @@ impl Graph {
         operation.op.extra += 1;
         operation.payload[1] = value;
         self.used(value);
+        self.has_idle_phis |= self.is_idle(phi);
+    }
+
+    /// Whether a loop phi plainly keeps its entry value.
+    #[inline]
+    pub fn is_idle(&self, phi: OpId) -> bool {
+        matches!(*self.inputs(phi), [entry, back] if back == phi || back == entry)
+    }
+
+    pub fn has_idle_phis(&self) -> bool {
+        self.has_idle_phis
+    }
+
+    /// Makes it plain that a loop phi keeps its entry value.
+    pub fn make_idle(&mut self, phi: OpId) {
+        self.operations[phi].payload[1] = self.used(phi);
     }
 
     /// Blanks out an operation that gives no value. The next copy drops it.

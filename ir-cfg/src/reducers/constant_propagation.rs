@@ -14,6 +14,7 @@ use shoreline_ir_core::{
     BlockId, Effects, Id, Meter, Opcode, Operator, PassInfo, Rule, SnapshotTable, State, Table, Type, View,
 };
 
+use super::divisions::SharedDivisions;
 use super::lowering::LowerPass;
 use super::variables::BlockStates;
 use super::{Folding, KnownConditions, LoadReplacement, Lower, Simplify, Tables};
@@ -25,7 +26,7 @@ use crate::{Outcome, Pass, Run, Survey};
 const OPTIMISTIC_WALKS: u32 = 6;
 
 type KnownRanges = Simplify<ConstantPropagation<KnownConditions>>;
-type AllAtOnce = LoadReplacement<Simplify<ConstantPropagation<Lower<KnownConditions>>>>;
+type AllAtOnce = LoadReplacement<Simplify<SharedDivisions<ConstantPropagation<Lower<KnownConditions>>>>>;
 
 #[derive(Default)]
 pub struct ConstantPropagationPass;

@@ -2,14 +2,14 @@
 //!
 //! Every copy drops the operations that count no use, but dead users still count. One backward sweep recounts the uses
 //! from the operations that must run, which also finds dead chains and phi cycles; the next walk then drops them all.
-//! Only a branch whose two ways do the same nothing takes a copy of its own.
+//! Only a branch whose two ways do the same nothing, or a loop phi that the last copy left idle, takes a copy of its own.
 
 use std::marker::PhantomData;
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{BlockId, Counter, Meter, Opcode, PassInfo, Table};
 
-use super::Tables;
+use super::{Tables, idle_phis};
 use crate::assembler::{Assembler, Emit, Label, Reducer};
 use crate::graph::{Graph, OpId, is_leaf};
 use crate::{Outcome, Pass, Run, Survey};
@@ -28,10 +28,12 @@ impl Pass for DeadCodePass {
     }
 
     fn run(&mut self, run: &mut Run) -> Outcome {
+        let removes_phis: bool = run.switches.idle_phi_elimination;
         for round in 0..=DEAD_BRANCH_ROUNDS {
             let analyse = |_: &mut Self, graph: &mut Graph, tables: &mut Tables, meter: &mut Meter| {
                 tables.liveness.recount_uses(graph, meter);
-                round < DEAD_BRANCH_ROUNDS && tables.liveness.find_dead_branches(graph)
+                round < DEAD_BRANCH_ROUNDS
+                    && (tables.liveness.find_dead_branches(graph) || (removes_phis && idle_phis::are_left(graph)))
             };
             if !run.analyse_and_copy::<DeadBranches<Emit>, _>(self, analyse)? {
                 break;

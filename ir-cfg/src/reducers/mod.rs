@@ -1,11 +1,14 @@
-//! The optimisations. Each file has a twin of the same name among the sea of nodes' passes, but for `variables`.
+//! The optimisations. Each file has a twin of the same name among the sea of nodes' passes, but for `variables`, and for
+//! `idle_phis`, whose work its worklist does.
 
 mod branch_elimination;
 mod check_elimination;
 mod code_motion;
 mod constant_propagation;
 mod dead_code;
+mod divisions;
 mod escape_analysis;
+mod idle_phis;
 pub mod inlining;
 mod load_elimination;
 pub mod loop_peeling;
@@ -70,6 +73,8 @@ pub struct Tables {
     pub(crate) escapes: escape_analysis::Escapes,
     pub(crate) liveness: dead_code::Liveness,
     pub(crate) live_outs: loop_versioning::LiveOuts,
+    pub(crate) divisions: divisions::Divisions,
+    pub(crate) idle_phis: idle_phis::IdlePhis,
     pub(crate) placement: Placement,
     pub(crate) loops: LoopForest,
 }

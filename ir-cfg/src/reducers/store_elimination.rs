@@ -7,18 +7,21 @@ use std::ops::Range;
 
 use shoreline_ir_core::memory::{Access, Alias};
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Table, View};
+use shoreline_ir_core::{
+    AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, PassInfo, Rule, Switches, Table, View,
+};
 
 use crate::graph::{Graph, OpId};
 use crate::{Outcome, Pass, Run, Survey};
 
 /// How many places are tracked at once. The stores that come last are forgotten first.
-const TRACKED: usize = 16;
+const TRACKED: usize = standard::STORES_BETWEEN;
 
 const SEES_ALL: Effects = Effects::CALLS.with(Effects::TRAPS).with(Effects::DEOPTS).with(Effects::ALLOCATES);
 
 #[derive(Default)]
 pub struct StoreEliminationPass {
+    follows_paths: bool,
     /// The places that are overwritten from here on.
     current: Vec<Access<OpId>>,
     /// For each block, the part of `saved` that holds at its start.
@@ -28,6 +31,10 @@ pub struct StoreEliminationPass {
 
 impl Pass for StoreEliminationPass {
     const INFO: &PassInfo = &standard::STORE_ELIMINATION;
+
+    fn configure(&mut self, switches: &Switches) {
+        self.follows_paths = switches.is_on(&standard::PATH_STORE_ELIMINATION);
+    }
 
     fn has_work(&self, function: &Survey) -> bool {
         function.may_contain(standard::REMOVABLE_STORES)
@@ -43,7 +50,9 @@ impl StoreEliminationPass {
         self.at_start.reset(graph.block_count(), 0..0);
         self.saved.clear();
         for block in graph.blocks().rev() {
-            self.meet_successors(graph, block);
+            if self.follows_paths {
+                self.meet_successors(graph, block);
+            }
             if self.current.is_empty() && graph.writes(block) == AliasSet::EMPTY {
                 continue;
             }

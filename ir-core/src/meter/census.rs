@@ -10,6 +10,8 @@ pub struct Census {
     /// The phis and projections, which are among the pinned.
     pub phis: usize,
     pub loads: usize,
+    /// Those that [become code](becomes_code).
+    pub operations: usize,
     pub type_checks: usize,
     pub dead: usize,
     pub bytes: usize,
@@ -21,9 +23,18 @@ impl Census {
     pub fn add(&mut self, op: Operator, is_pinned: bool) {
         *(if is_pinned { &mut self.pinned } else { &mut self.floating }) += 1;
         self.phis += usize::from(matches!(op.opcode, Opcode::Phi | Opcode::MemoryPhi | Opcode::Proj));
+        self.operations += usize::from(becomes_code(op.opcode));
         self.loads += usize::from(op.has(Effects::READS));
         self.type_checks += usize::from(is_type_check(op));
     }
+}
+
+/// Whether an operation of a schedule counts among its final ones. The others differ between the IRs and cost nothing:
+/// the backend makes constants and parameters where they are used, lays blocks out afresh, and gives a frame state a
+/// table entry for each exit however many share it. Only the sea has fences. Phis and clones count.
+fn becomes_code(opcode: Opcode) -> bool {
+    use Opcode::*;
+    !matches!(opcode, Const | Param | Context | Goto | Fence) && !opcode.is_frame_description()
 }
 
 /// Whether `op` traps on a null reference or a failed cast. Such a guard keeps its trap when it is lowered.

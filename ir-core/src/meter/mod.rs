@@ -226,6 +226,7 @@ impl Meter {
             counters[Counter::WalkMisses as usize] = walk.misses as u64;
         }
         if self.current == Phase::HandOver {
+            counters[Counter::FinalOperations as usize] = census.operations as u64;
             counters[Counter::Loads as usize] = census.loads as u64;
             counters[Counter::TypeChecksLeft as usize] = census.type_checks as u64;
         }

@@ -102,10 +102,19 @@ pub const RANGE_CHECK_ELIMINATION: PassInfo = PassInfo {
     )
 };
 
-pub const STORE_ELIMINATION: PassInfo = PassInfo::new(
-    "store-elimination",
-    SwitchInfo::pass("store_elimination", "Remove stores that are overwritten before anything can see them"),
-);
+pub const PATH_STORE_ELIMINATION: SwitchInfo =
+    SwitchInfo::pass("path_store_elimination", "Let store elimination follow every path out of a store's block");
+
+pub const STORE_ELIMINATION: PassInfo = PassInfo {
+    parameters: &[PATH_STORE_ELIMINATION],
+    ..PassInfo::new(
+        "store-elimination",
+        SwitchInfo::pass("store_elimination", "Remove stores that are overwritten before anything can see them"),
+    )
+};
+
+/// A store is found dead only if fewer stores to other places than this lie between it and its overwriters.
+pub const STORES_BETWEEN: usize = 16;
 
 /// The stores that store elimination can remove.
 pub const REMOVABLE_STORES: &[Opcode] = &[Opcode::Store, Opcode::StoreState, Opcode::StoreField, Opcode::StoreElement];

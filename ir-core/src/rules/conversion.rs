@@ -56,6 +56,17 @@ pub fn exact_int32(bits: u64) -> Option<i32> {
     (f64::from(integer).to_bits() == bits).then_some(integer)
 }
 
+/// Whether the rule for `ToInt32` looks through `value` at its inputs. An IR that revisits only the users of what changed
+/// must then revisit those of `value` too.
+#[inline]
+pub fn is_seen_through<G: View>(graph: &G, value: G::Value, op: Operator) -> bool {
+    match op.opcode {
+        FAdd | FSub => is_integer_sum(graph, value, SUM_DEPTH),
+        FDiv => converted_int32(graph, graph.input(value, 0)).is_some(),
+        _ => false,
+    }
+}
+
 /// Whether a double is a sum of 32-bit integers, signed or unsigned.
 fn is_integer_sum<G: View>(graph: &G, value: G::Value, depth: u32) -> bool {
     match graph.opcode(value) {

@@ -19,6 +19,7 @@ mod tagging;
 mod vector;
 
 pub use comparison::strip_condition;
+pub use conversion::is_seen_through;
 pub use evaluate::evaluate;
 pub use rule::Rule;
 use smallvec::SmallVec;

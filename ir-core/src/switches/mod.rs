@@ -169,10 +169,12 @@ switches! {
         block_order: BlockOrder = choice(BlockOrder::VALUES), "Order a block as the source did, or to shorten live ranges";
         layout: NodeLayout = choice(NodeLayout::VALUES), "Compact nodes, or wide ones with linked use records";
         compaction: bool = flag(false), "Renumber the live nodes between phases";
+        repeat_load_elimination: bool = pass(), "Eliminate loads again when that has taken an edge from a merge";
     }
     /// The CFG's.
     CFG {
         tier: Tier = choice(Tier::VALUES), "All phases, the mid tier's single pass, or that pass followed by all phases";
+        idle_phi_elimination: bool = pass(), "Remove a whole nest of loop phis that never change, and not a level in each copy";
     }
     + mirrors: constant_propagation, branch_elimination, dead_code, load_elimination, linear_load_elimination,
         store_elimination, phi_untagging, escape_analysis, ir_inlining, range_check_elimination

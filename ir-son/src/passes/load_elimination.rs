@@ -9,6 +9,9 @@
 //! s2 = StoreField[y] p, 2    =>   s2 = StoreField[y] p, 2
 //! LoadField[x] p  memory s1       1
 //! ```
+//!
+//! A forwarded value may decide a branch, as a shape that has just been stored does. The stores in the arm that is left
+//! then dominate what follows, and those in the other are gone. So the pass goes round again if a merge has lost an edge.
 
 use rustc_hash::FxHashMap;
 use shoreline_ir_core::memory::{self, Access, Alias};
@@ -24,6 +27,9 @@ use crate::{Outcome, Pass, Run, Survey};
 
 /// How many memory edges one load may walk, which keeps the pass linear.
 const WALK_BUDGET: usize = 256;
+
+/// How often the pass may go round.
+const ROUNDS: usize = 3;
 
 /// An access that later loads may reuse.
 #[derive(Clone, Copy)]
@@ -54,13 +60,21 @@ impl Pass for LoadElimination {
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
-        run.optimise(|editor, shared| {
-            if editor.graph.is_chained {
-                return self.chained.run(editor);
+        if run.graph().is_chained {
+            return run.optimise(|editor, _| self.chained.run(editor));
+        }
+        for _ in 0..if run.switches.repeat_load_elimination { ROUNDS } else { 1 } {
+            let shrunk_before: u64 = run.workspace.state.shrunk_merges;
+            run.optimise(|editor, shared| {
+                shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
+                self.eliminate(editor, &shared.flow);
+            })?;
+            run.simplify()?;
+            if run.workspace.state.shrunk_merges == shrunk_before {
+                break;
             }
-            shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
-            self.eliminate(editor, &shared.flow);
-        })
+        }
+        Ok(())
     }
 }
 

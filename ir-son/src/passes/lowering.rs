@@ -4,6 +4,7 @@ use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{Level, Operator, PassInfo, lowering};
 
 use super::branch_elimination::eliminate_branches;
+use super::divisions;
 use crate::editor::Editor;
 use crate::graph::Storage;
 use crate::{Outcome, Pass, Run, Survey};
@@ -41,6 +42,13 @@ impl Pass for Lower {
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
         run.optimise(|editor, _| lower(editor, Level::Checked))?;
         run.simplify()?;
+        let may_divide: bool = divisions::SOURCES.iter().any(|&opcode| run.workspace.state.opcodes.contains(opcode));
+        if run.switches.value_numbering && may_divide && divisions::has_several(run.graph()) {
+            run.optimise(|editor, shared| {
+                shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
+                divisions::share(editor, &shared.flow);
+            })?;
+        }
         // Operators that differed may have been lowered to the same guard.
         if run.switches.branch_elimination { eliminate_branches(run, false) } else { Ok(()) }
     }

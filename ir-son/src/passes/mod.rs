@@ -6,6 +6,7 @@ mod check_elimination;
 pub mod compaction;
 pub mod constant_propagation;
 pub mod dead_code;
+mod divisions;
 pub mod escape_analysis;
 pub mod inlining;
 pub mod load_elimination;

@@ -67,6 +67,9 @@ fn operation<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId, op: Operator)
     if let Some(reduction) = rules::reduce(editor, op, &values) {
         editor.apply(node, reduction);
     } else if !editor.graph.is_fixed(op) {
+        if rules::is_seen_through(editor, node, op) {
+            editor.enqueue_users(node);
+        }
         share(editor, node, op);
     } else if !op.has(Effects::REQUIRED)
         && !editor.graph.users(node).any(|user| editor.graph.values(user).contains(&node))
@@ -126,6 +129,7 @@ fn merge<S: Storage>(editor: &mut Editor<'_, S>, node: NodeId) {
         return empty_diamond(editor, node);
     }
     let live: SmallVec<[usize; 8]> = (0..inputs.len()).filter(|&position| inputs[position] != DEAD).collect();
+    editor.state.shrunk_merges += 1;
     let is_unreachable: bool = live.is_empty() || (editor.graph.opcode(node) == Opcode::Loop && inputs[0] == DEAD);
     changed(editor);
     if is_unreachable {

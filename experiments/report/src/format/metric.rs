@@ -119,6 +119,7 @@ metrics! {
     CHAIN_NODES = "chain_nodes", "nodes on a chain", Count, Counted, Never;
     PHI_NODES = "phi_nodes", "phis and projections", Count, Counted, Never;
     WALK_MISSES = "walk_misses", "misses of a whole pass (simulated)", Count, Counted, Never;
+    FINAL_OPERATIONS = "final_operations", "final operations", Count, Counted, Sum;
     LOADS = "loads", "loads", Count, Counted, Never;
     LOADS_MOVED = "loads_moved", "loads that left their block", Count, Counted, Sum;
     TYPE_CHECKS_BUILT = "type_checks_built", "null and type checks built", Count, Counted, Sum;

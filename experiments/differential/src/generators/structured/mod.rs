@@ -15,6 +15,7 @@ mod expressions;
 mod memory;
 mod methods;
 mod objects;
+mod redundancy;
 mod relaxed;
 mod statements;
 mod vectors;
