@@ -1,7 +1,6 @@
 // A sum that is truncated stays in integers, though its operands turn out to be integers only after it was looked at.
 // ! switch algebra
-// ! FAdd: fewer
-// ! ToInt32: fewer
+// ! FAdd: 1, off 4
 let state = 0;
 function f(seed) {
   state = seed;

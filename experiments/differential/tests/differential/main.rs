@@ -1,5 +1,6 @@
 mod js;
 mod orders;
+mod reach;
 mod text;
 mod walks;
 mod wasm;
