@@ -25,8 +25,7 @@ impl Translator<'_> {
         let last: Value = self.int_op(Opcode::Add, first, (1 << element.shift()) - 1);
         let length: Value = self.typed_length(site.this);
         [first, last].into_iter().for_each(|index| self.require_below(index, length));
-        let parts: [Value; 2] =
-            [self.typed_data(site.this), self.convert(Opcode::ExtendU, Type::I32, Type::I64, first)];
+        let parts: [Value; 2] = [self.typed_data(site.this), self.op(Opcode::ExtendU, Type::I64, &[first])];
         self.op(Opcode::Add, Type::I64, &parts)
     }
 
@@ -51,9 +50,9 @@ impl Translator<'_> {
                 let distance: Value = self.word(32);
                 let high: Value = self.op(Opcode::ShrU, Type::I64, &[raw, distance]);
                 let [upper, lower] = [raw, high].map(|half| {
-                    let word: Value = self.convert(Opcode::Wrap, Type::I64, Type::I32, half);
+                    let word: Value = self.op(Opcode::Wrap, Type::I32, &[half]);
                     let word: Value = self.reverse_word(word);
-                    self.convert(Opcode::ExtendU, Type::I32, Type::I64, word)
+                    self.op(Opcode::ExtendU, Type::I64, &[word])
                 });
                 let upper: Value = self.op(Opcode::Shl, Type::I64, &[upper, distance]);
                 self.op(Opcode::Or, Type::I64, &[upper, lower])
