@@ -73,6 +73,11 @@ impl Engine {
         Ok(self.pipeline().text_optimiser()?(text, &plan, &mut self.meter())?)
     }
 
+    /// An engine that compiles alike, and whose dumps say where each operation comes from.
+    pub(crate) fn keeping_sources(&self) -> Result<Engine, Error> {
+        Engine::new(self.pipeline().clone(), Options { sources: true, ..self.options().clone() })
+    }
+
     pub(crate) fn options(&self) -> &Options {
         &self.0.options
     }
@@ -96,14 +101,17 @@ impl Engine {
     /// Runs `job` on the calling thread, with buffers that no other job is using.
     pub(crate) fn with_worker<T>(&self, job: impl FnOnce(&mut Worker) -> T) -> T {
         let idle: Option<Worker> = self.idle().pop();
-        let mut worker: Worker = idle.unwrap_or_else(|| Worker {
-            translator: Translator::default(),
-            builder: Builder::default(),
-            compiler: Compiler::new(self.recipe().create()),
-        });
+        let mut worker: Worker = idle.unwrap_or_else(|| self.new_worker());
         let result = job(&mut worker);
         self.idle().push(worker);
         result
+    }
+
+    fn new_worker(&self) -> Worker {
+        let (mut translator, mut builder): (Translator, Builder) = Default::default();
+        translator.keep_sources(self.options().sources);
+        builder.keep_sources(self.options().sources);
+        Worker { translator, builder, compiler: Compiler::new(self.recipe().create()) }
     }
 
     /// Runs `job` once on each thread if `parallel`, and otherwise once on the calling thread.

@@ -20,6 +20,7 @@ mod engine;
 mod error;
 mod executed;
 pub mod extend;
+pub mod inspect;
 pub mod js;
 mod options;
 mod pipeline;

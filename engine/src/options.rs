@@ -18,6 +18,8 @@ pub struct Options {
     pub(crate) code_padding: usize,
     pub(crate) per_function: bool,
     pub(crate) stress_collection: bool,
+    /// Whether the frontends keep the position of each operation, and dumps all that an inspection needs.
+    pub(crate) sources: bool,
     pub(crate) meter: MeterOptions,
 }
 

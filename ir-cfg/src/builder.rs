@@ -34,8 +34,20 @@ impl Builder {
         self.values.reset(function.code.len(), OpId::NONE);
         variables::declare_zeroed(asm, &function.variables);
         self.translate_all::<S, false>(asm, Value(0), function.code.next_value());
+        if asm.meter.keeps_origins() {
+            self.note_equal_origins(asm, function);
+        }
         asm.meter.side_tables(self.values.bytes());
         asm.finish::<S>();
+    }
+
+    #[cold]
+    fn note_equal_origins(&self, asm: &mut Assembler, function: &Bytecode) {
+        let computes = |&value: &Value| self.values[value] != OpId::NONE && function.code.opcode(value) != Opcode::Get;
+        for value in function.code.values().filter(computes) {
+            let (id, origin) = (self.values[value], asm.meter.origin(value));
+            asm.meter.equal_origins().join(asm.output.opcode(id), asm.output.origins.of(id), origin);
+        }
     }
 
     #[inline]

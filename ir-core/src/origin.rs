@@ -7,7 +7,7 @@
 
 use std::marker::PhantomData;
 
-use crate::{Id, Table, Value, index_type};
+use crate::{EqualOrigins, Id, Table, Value, index_type};
 
 index_type!(
     /// An operation of the function's `Bytecode`, by its number. Those of callees that an IR inlines are numbered after them.
@@ -135,6 +135,7 @@ impl SourceMap {
 #[derive(Default)]
 pub(crate) struct Bodies {
     pub sources: SourceMap,
+    pub equals: EqualOrigins,
     /// The first origin of the body that is being read, and the first after it.
     pub start: u32,
     end: u32,

@@ -42,6 +42,7 @@ pub struct SnapshotBlock {
     pub id: u32,
     pub is_loop_header: bool,
     pub predecessors: Vec<u32>,
+    pub successors: Vec<u32>,
 }
 
 /// One function after one phase.
@@ -63,6 +64,7 @@ impl Scheduled {
                 id: block.0,
                 is_loop_header: self.back_edge(block).is_some(),
                 predecessors: self.predecessors(block).iter().map(|predecessor| predecessor.0).collect(),
+                successors: self.successors(block).iter().map(|successor| successor.0).collect(),
             });
             snapshot.nodes.extend(self.values(block).map(|value| {
                 SnapshotNode {

@@ -92,7 +92,7 @@ impl Builder {
             };
             self.nodes.push(node);
             if editor.meter.is_watching_visits() {
-                editor.translated(value, first_new, is_reached, op.opcode);
+                editor.translated(value, node, first_new, is_reached, op.opcode);
             }
         }
         for node in (first..editor.graph.len()).map(NodeId::new) {

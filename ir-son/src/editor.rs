@@ -4,7 +4,7 @@
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{
     AliasSet, Assembler, Bytecode, Counter, EdgeKind, Effects, Id, Inputs, Likelihood, Meter, Opcode, OpcodeSet,
-    Operator, Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
+    Operator, Origin, Reduction, Rewriter, Rule, Switches, Type, Unit, Value, View, rules,
 };
 use smallvec::SmallVec;
 
@@ -74,14 +74,18 @@ impl<S: Storage> Editor<'_, S> {
         }
     }
 
-    /// Notes that the builder has just made the nodes from number `first` on of `value`. As in the CFG, that is one visit
-    /// if control reaches an operation that becomes code, however many nodes it takes.
+    /// Notes that the builder has just made the nodes from number `first` on of `value`, whose result is `node`. As in the CFG,
+    /// that is one visit if control reaches an operation that becomes code, however many nodes it takes.
     #[cold]
-    pub(crate) fn translated(&mut self, value: Value, first: usize, is_reached: bool, opcode: Opcode) {
+    pub(crate) fn translated(&mut self, value: Value, node: NodeId, first: usize, is_reached: bool, opcode: Opcode) {
         use Opcode::*;
         if self.meter.keeps_origins() {
-            self.graph.origins.begin(first, self.meter.origin(value));
-            self.graph.origins.begin(self.graph.len(), self.meter.origin(value));
+            let origin: Origin = self.meter.origin(value);
+            self.graph.origins.begin(first, origin);
+            self.graph.origins.begin(self.graph.len(), origin);
+            if opcode != Get {
+                self.meter.equal_origins().join(self.graph.opcode(node), self.graph.origins.of(node), origin);
+            }
         }
         let is_rewritten: bool = self.meter.take_has_stepped();
         if is_reached && !matches!(opcode, Get | Set | Label | Loop | EndLoop | Const | Param | Context) {
@@ -283,8 +287,7 @@ impl<S: Storage> Editor<'_, S> {
     /// Whatever is left with a [`DEAD`] input dies too, up to the next merge.
     pub fn replace_by_kind(&mut self, node: NodeId, value: NodeId, effect: NodeId, control: NodeId) {
         if self.meter.keeps_origins() {
-            let next: usize = self.graph.len();
-            self.graph.origins.replace(node, value.max(effect).max(control), next);
+            self.graph.pass_origin_on(node, value, value.max(effect).max(control), self.meter.equal_origins());
         }
         self.redirect(node, value, effect, control);
         while let Some(dead) = self.state.unreachable.pop() {

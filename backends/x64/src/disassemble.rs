@@ -1,7 +1,5 @@
 //! Machine code as text.
 
-use std::fmt;
-
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use shoreline_ir_core::CompiledCode;
 
@@ -17,32 +15,31 @@ fn formatter() -> IntelFormatter {
     formatter
 }
 
-/// One line for each instruction, in Intel's syntax, with callees, traps and landings named; then the constants and tables.
+/// The [`listing`] as text.
 pub fn disassemble(code: &CompiledCode) -> String {
+    listing(code).iter().map(|(offset, text)| format!("{offset:6x}  {text}\n")).collect()
+}
+
+/// Each instruction with its offset, in Intel's syntax, with callees, traps and landings named; then the constants and tables.
+pub fn listing(code: &CompiledCode) -> Vec<(u32, String)> {
     let (instructions, data) = code.bytes.split_at(code.data_offset as usize);
-    let listing = fmt::from_fn(|f| {
-        let mut formatter = formatter();
-        let (mut calls, mut traps) = (code.relocations.iter().peekable(), code.traps.iter().peekable());
-        let mut landings = code.landings.iter().peekable();
-        for instruction in Decoder::new(64, instructions, DecoderOptions::NONE) {
-            let mut text = String::new();
-            formatter.format(&instruction, &mut text);
-            if let Some(call) = calls.next_if(|call| u64::from(call.offset) < instruction.next_ip()) {
-                text = format!("{} function {}", text.split(' ').next().unwrap_or_default(), call.function);
-            } else if let Some(trap) = traps.next_if(|trap| u64::from(trap.offset) == instruction.ip()) {
-                text = format!("{text}  ; {}", trap.code);
-            }
-            if let Some(landing) = landings.next_if(|it| u64::from(it.return_offset) == instruction.next_ip()) {
-                text = format!("{text}  ; lands at {:#x} if it throws", landing.landing_offset);
-            }
-            writeln!(f, "{:6x}  {text}", instruction.ip())?;
+    let (mut formatter, mut lines) = (formatter(), Vec::new());
+    let (mut calls, mut traps) = (code.relocations.iter().peekable(), code.traps.iter().peekable());
+    let mut landings = code.landings.iter().peekable();
+    for instruction in Decoder::new(64, instructions, DecoderOptions::NONE) {
+        let mut text = String::new();
+        formatter.format(&instruction, &mut text);
+        if let Some(call) = calls.next_if(|call| u64::from(call.offset) < instruction.next_ip()) {
+            text = format!("{} function {}", text.split(' ').next().unwrap_or_default(), call.function);
+        } else if let Some(trap) = traps.next_if(|trap| u64::from(trap.offset) == instruction.ip()) {
+            text = format!("{text}  ; {}", trap.code);
         }
-        for (offset, row) in (instructions.len()..).step_by(16).zip(data.chunks(16)) {
-            write!(f, "{offset:6x}  db")?;
-            row.iter().try_for_each(|byte| write!(f, " {byte:02x}"))?;
-            writeln!(f)?;
+        if let Some(landing) = landings.next_if(|it| u64::from(it.return_offset) == instruction.next_ip()) {
+            text = format!("{text}  ; lands at {:#x} if it throws", landing.landing_offset);
         }
-        Ok(())
-    });
-    listing.to_string()
+        lines.push((instruction.ip() as u32, text));
+    }
+    let bytes = |row: &[u8]| row.iter().fold("db".to_owned(), |text, byte| format!("{text} {byte:02x}"));
+    lines.extend((code.data_offset..).step_by(16).zip(data.chunks(16).map(bytes)));
+    lines
 }

@@ -11,7 +11,7 @@ mod registers;
 mod select;
 mod sse;
 
-pub use disassemble::disassemble;
+pub use disassemble::{disassemble, listing};
 pub use emit::{entry_glue, host_call_glue};
 pub use features::Features;
 pub use link::{FILLER, FUNCTION_ALIGNMENT, relocate};

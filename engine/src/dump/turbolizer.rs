@@ -7,11 +7,15 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
+use shoreline_backend_x64 as backend;
 use shoreline_ir_core::{EdgeKind, Effects, Opcode, Operator, Snapshot, SnapshotNode, Type, Width};
 
+use super::positions::Positions;
 use super::{FunctionDump, edge_name, label};
 
 pub(super) fn render(function: &FunctionDump) -> String {
+    let observed = function.observed.as_ref().expect("the engine keeps sources");
+    let positions: Positions = Positions::new(&function.name, observed);
     let mut phases = Vec::new();
     let mut runs: HashMap<&str, u32> = HashMap::new();
     for snapshot in &function.snapshots {
@@ -20,30 +24,19 @@ pub(super) fn render(function: &FunctionDump) -> String {
         let run: u32 = *runs.entry(phase).and_modify(|run| *run += 1).or_insert(1);
         let name: String = if run == 1 { phase.into() } else { format!("{phase} {run}") };
         if snapshot.blocks.is_empty() {
-            phases.push(graph(&name, snapshot));
+            phases.push(graph(&name, snapshot, &positions));
         } else {
-            phases.extend([turboshaft_graph(&name, snapshot), turboshaft_properties(snapshot)]);
+            phases.extend([turboshaft_graph(&name, snapshot, &positions), turboshaft_properties(snapshot)]);
         }
     }
-    phases.push(
-        json!({ "name": "disassembly", "type": "disassembly", "blockIdToOffset": {}, "data": function.assembly }),
-    );
-    // Turbolizer shows the name as HTML.
-    let name: String = function.name.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let source = json!({
-        "sourceId": -1,
-        "functionName": name,
-        "sourceName": name,
-        "sourceText": function.bytecode,
-        "startPosition": 0,
-        "endPosition": function.bytecode.len(),
-    });
+    let assembly: String = backend::disassemble(&function.code);
+    phases.push(json!({ "name": "disassembly", "type": "disassembly", "blockIdToOffset": {}, "data": assembly }));
     let document = json!({
-        "function": source,
+        "function": positions.sources["-1"],
         "phases": phases,
         "nodePositions": {},
-        "sources": { "-1": source },
-        "inlinings": {},
+        "sources": positions.sources,
+        "inlinings": positions.inlinings,
         "bytecodeSources": {},
     });
     format!("{document}\n")
@@ -95,7 +88,7 @@ fn turbofan_opcode(node: &SnapshotNode) -> &'static str {
     }
 }
 
-fn graph(name: &str, snapshot: &Snapshot) -> Value {
+fn graph(name: &str, snapshot: &Snapshot, positions: &Positions) -> Value {
     let mut outputs = HashMap::<u32, [u8; 3]>::new();
     edges(snapshot).for_each(|(_, _, input, kind)| outputs.entry(input).or_default()[column(kind)] = 1);
     let node = |node: &SnapshotNode| {
@@ -115,11 +108,11 @@ fn graph(name: &str, snapshot: &Snapshot) -> Value {
     };
     let edge = |(user, index, input, kind)| json!({ "source": input, "target": user, "index": index, "type": edge_name(kind) });
     let (nodes, edges): (Value, Value) =
-        (snapshot.nodes.iter().map(node).collect(), edges(snapshot).map(edge).collect());
+        (snapshot.nodes.iter().map(|it| positions.add(it, node(it))).collect(), edges(snapshot).map(edge).collect());
     json!({ "name": name, "type": "graph", "data": { "nodes": nodes, "edges": edges } })
 }
 
-fn turboshaft_graph(name: &str, snapshot: &Snapshot) -> Value {
+fn turboshaft_graph(name: &str, snapshot: &Snapshot, positions: &Positions) -> Value {
     // Blocks must be numbered without gaps.
     let mut ids: Vec<u32> = snapshot.blocks.iter().map(|block| block.id).collect();
     ids.sort_unstable();
@@ -127,7 +120,7 @@ fn turboshaft_graph(name: &str, snapshot: &Snapshot) -> Value {
     let nodes = snapshot.nodes.iter().map(|node| {
         let title: &str = if integer(node).is_some() { "Constant" } else { node.operator.opcode.name() };
         let (block, effects) = (node.block.as_ref().and_then(number), properties(node.operator));
-        json!({ "id": node.id, "title": title, "block_id": block, "op_effects": effects })
+        positions.add(node, json!({ "id": node.id, "title": title, "block_id": block, "op_effects": effects }))
     });
     let edges = edges(snapshot).map(|(user, _, input, _)| json!({ "source": input, "target": user }));
     let blocks = snapshot.blocks.iter().map(|block| {

@@ -7,8 +7,9 @@ use shoreline_frontend_js::optimise::Translation;
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
 use shoreline_ir_core::{CompiledCode, Phase, VerifyError};
 
-use crate::dump::{self, FunctionDump};
+use crate::dump::{self, Choice, Dumps, FunctionDump};
 use crate::executed::Counts;
+use crate::inspect::{Function, Listing};
 use crate::statistics::Tally;
 use crate::{DumpFormat, Engine, Error, FunctionStatistics, Statistics};
 
@@ -24,6 +25,10 @@ impl Recording {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(crate) fn functions(&self) -> Vec<Function> {
+        (0..).zip(&self.0).map(|(index, snapshot)| function(snapshot, index)).collect()
     }
 
     /// The recording as text, to hand to another process of the same program. The form is not stable.
@@ -43,7 +48,7 @@ impl Recording {
 #[derive(Clone, Default)]
 pub(super) struct Account {
     tally: Tally,
-    compilations: u32,
+    pub compilations: u32,
     pub time: Duration,
     pub code_bytes: usize,
 }
@@ -62,6 +67,16 @@ fn describe(snapshot: &Snapshot) -> String {
         Entry::Call => format!("{name} (line {})", template.line),
         Entry::Loop { header, .. } => format!("{name} (loop at line {})", template.line_at(header)),
     }
+}
+
+pub(super) fn function(snapshot: &Snapshot, index: u32) -> Function {
+    let template = snapshot.template();
+    let (aliases, file): (Vec<String>, String) = (vec![template.name.clone()], template.file.to_string());
+    // The texts given to `eval` all have the name of one file.
+    let bytes = &template.source.1;
+    let definition =
+        if template.is_dynamic { (snapshot.request().function as usize, 0) } else { (bytes.start, bytes.end) };
+    Function { index, name: describe(snapshot), aliases, file, definition }
 }
 
 pub(super) fn fault(snapshot: &Snapshot, error: VerifyError) -> String {
@@ -120,9 +135,20 @@ impl Engine {
         function: Option<&str>,
         format: DumpFormat,
     ) -> Result<String, Error> {
-        let chosen = match function {
-            None => &recording.0[..],
-            Some(wanted) => {
+        let choice: Choice = function.map_or(Choice::All, Choice::Named);
+        self.for_format(format)?.dump_snapshots(recording, choice, |dumps| dump::render(dumps, format))
+    }
+
+    pub(crate) fn dump_snapshots<T>(
+        &self,
+        recording: &Recording,
+        choice: Choice,
+        finish: impl FnOnce(Dumps) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let chosen = match choice {
+            Choice::All => &recording.0[..],
+            Choice::Index(index) => recording.0.get(index as usize..=index as usize).unwrap_or_default(),
+            Choice::Named(wanted) => {
                 let named = recording.0.iter().rfind(|snapshot| snapshot.template().name == wanted);
                 let found = named.or_else(|| recording.0.get(wanted.parse::<usize>().ok()?));
                 let missing = || {
@@ -134,12 +160,14 @@ impl Engine {
             }
         };
         self.with_worker(|worker| {
-            let dumps = chosen.iter().map(|snapshot| {
+            let mut dumps = chosen.iter().map(|snapshot| {
                 snapshot.translate(&self.pipeline().switches, &mut worker.builder);
-                let dump = FunctionDump::new(self, &mut worker.compiler, &describe(snapshot), worker.builder.finish());
+                let list = |id: u32| Listing::of_script(snapshot.template_of(id).expect("it was translated"), id);
+                let (name, function) = (describe(snapshot), worker.builder.finish());
+                let dump = FunctionDump::new(self, &mut worker.compiler, &name, function, &list);
                 dump.map_err(|error| Error::Verifier(fault(snapshot, error)))
             });
-            dump::render(dumps, format)
+            finish(&mut dumps)
         })
     }
 }

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use shoreline_runtime_js as runtime;
 
 use crate::Engine;
+use crate::inspect::Symbol;
+
+pub(super) type CodeHook = Box<dyn FnMut(Symbol)>;
 
 /// The default tiers up straight from the interpreter, and inherits the standard streams.
 #[must_use]
@@ -18,6 +21,7 @@ pub struct ScriptOptions {
     pub(super) trace: bool,
     pub(super) count_checks: bool,
     pub(super) record: bool,
+    pub(super) on_code: Option<CodeHook>,
 }
 
 impl Default for ScriptOptions {
@@ -31,6 +35,7 @@ impl Default for ScriptOptions {
             trace: false,
             count_checks: false,
             record: false,
+            on_code: None,
         }
     }
 }
@@ -94,6 +99,13 @@ impl ScriptOptions {
     /// Keeps the input of each compilation, for [`super::Realm::recording`].
     pub fn record(mut self, on: bool) -> ScriptOptions {
         self.record = on;
+        self
+    }
+
+    /// Tells `hook` of each function's machine code before it runs. Code is then never freed, so that an address has one
+    /// meaning for a profiler.
+    pub fn on_code(mut self, hook: impl FnMut(Symbol) + 'static) -> ScriptOptions {
+        self.on_code = Some(Box::new(hook));
         self
     }
 

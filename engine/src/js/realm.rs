@@ -1,5 +1,6 @@
 //! One global scope, and the tiers behind it.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::fs;
 use std::ops::Range;
@@ -13,9 +14,11 @@ use shoreline_frontend_js::snapshot::Snapshot;
 use shoreline_ir_core::CompiledCode;
 use shoreline_runtime_js::{self as runtime, Role, Tier, Tiers, Vm};
 
-use super::compile::{Account, fault};
+use super::compile::{Account, fault, function};
+use super::options::CodeHook;
 use super::{Profile, Recording, Script, ScriptOptions};
 use crate::executed::Counts;
+use crate::inspect::Symbol;
 use crate::{Engine, Error, Executed, Statistics, Trap};
 
 /// A global scope with its heap.
@@ -60,18 +63,39 @@ struct Compilers {
     mid: Option<Engine>,
     top: Engine,
     log: Rc<RefCell<Log>>,
+    announcer: Option<Announcer>,
+}
+
+/// Tells a hook of each function's code.
+struct Announcer {
+    hook: CodeHook,
+    /// The function that was compiled last, whose addresses are not known yet.
+    unplaced: Option<Symbol>,
+    /// Holding them keeps their addresses from being reused.
+    owners: Vec<Rc<dyn Any>>,
 }
 
 impl runtime::Compiler for Compilers {
     fn compile(&mut self, tier: Tier, snapshot: Snapshot) -> Result<(CompiledCode, Translation), String> {
         let engine = self.mid.as_ref().filter(|_| tier == Tier::Mid).unwrap_or(&self.top);
         let log = &mut *self.log.borrow_mut();
+        if let Some(announcer) = &mut self.announcer {
+            let (function, pipeline) = (function(&snapshot, log.account.compilations), engine.pipeline().name().into());
+            announcer.unplaced = Some(Symbol { addresses: 0..0, function, pipeline, is_mid_tier: tier == Tier::Mid });
+        }
         let compiled = engine.compile_snapshot(&snapshot, log.counts.as_ref(), &mut log.account);
         let compiled = compiled.map_err(|error| fault(&snapshot, error));
         if let Some(recording) = &mut log.recording {
             recording.0.push(Arc::new(snapshot));
         }
         compiled
+    }
+
+    fn placed(&mut self, addresses: Range<usize>, owner: Rc<dyn Any>) {
+        if let Some(Announcer { hook, unplaced, owners }) = &mut self.announcer {
+            owners.push(owner);
+            unplaced.take().into_iter().for_each(|symbol| hook(Symbol { addresses: addresses.clone(), ..symbol }));
+        }
     }
 }
 
@@ -84,14 +108,24 @@ fn read(path: &Path) -> Result<String, Error> {
 impl Realm {
     /// `engine` is the top tier.
     pub fn new(engine: &Engine, options: ScriptOptions) -> Result<Realm, Error> {
-        let ScriptOptions { machine, mid_tier, interpret_only, threshold, stress, trace, count_checks, record } =
-            options;
+        let ScriptOptions {
+            machine,
+            mid_tier,
+            interpret_only,
+            threshold,
+            stress,
+            trace,
+            count_checks,
+            record,
+            on_code,
+        } = options;
         let counts: Option<Counts> = count_checks.then(Counts::default);
         let log = Rc::new(RefCell::new(Log { recording: record.then(Recording::default), counts, ..Log::default() }));
         let mut vm = Vm::new(machine)?;
         if !interpret_only {
             let has_mid_tier = mid_tier.is_some();
-            let compiler = Box::new(Compilers { mid: mid_tier, top: engine.clone(), log: log.clone() });
+            let announcer = on_code.map(|hook| Announcer { hook, unplaced: None, owners: Vec::new() });
+            let compiler = Box::new(Compilers { mid: mid_tier, top: engine.clone(), log: log.clone(), announcer });
             vm.tier_up_through(Tiers { compiler, has_mid_tier, threshold, stress, trace });
         }
         Ok(Realm { vm, engine: engine.clone(), log })

@@ -12,9 +12,10 @@ use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule
 use shoreline_ir_core::{Meter, Phase, Switches, VerifyError};
 
 use super::link::{self, Object};
-use crate::dump::{self, FunctionDump};
+use crate::dump::{self, Choice, Dumps, FunctionDump};
 use crate::engine::Worker;
 use crate::executed::Counts;
+use crate::inspect::Listing;
 use crate::statistics::Tally;
 use crate::{DumpFormat, Engine, Error, FunctionStatistics, Module};
 
@@ -198,24 +199,37 @@ impl Engine {
     /// Shows the function with this name or index after every phase. With no `function` it shows them all, or the first
     /// in a format that holds only one.
     pub fn dump(&self, source: &[u8], function: Option<&str>, format: DumpFormat) -> Result<String, Error> {
+        let choice: Choice = function.map_or(Choice::All, Choice::Named);
+        self.for_format(format)?.dump_module(source, choice, |dumps| dump::render(dumps, format))
+    }
+
+    pub(crate) fn dump_module<T>(
+        &self,
+        source: &[u8],
+        choice: Choice,
+        finish: impl FnOnce(Dumps) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let binary = frontend::to_binary(source)?;
         let (module, pending) = self.parse(&binary)?;
         pending.read()?;
         let names = module.function_names();
-        let chosen = match function {
-            Some(wanted) => find_function(&module, &names, wanted).map(|index| index..index + 1)?,
-            None => module.defined_functions(),
+        let chosen = match choice {
+            Choice::All => module.defined_functions(),
+            Choice::Named(wanted) => find_function(&module, &names, wanted).map(|index| index..index + 1)?,
+            Choice::Index(index) if module.defined_functions().contains(&index) => index..index + 1,
+            Choice::Index(_) => 0..0,
         };
+        let list = |function: u32| Listing::of_module(&module, &names, function);
         let inliner = self.plan_inlining(&module, &mut self.meter(), &mut Tally::default());
         self.with_worker(|worker| {
-            let dumps = chosen.map(|index| {
+            let mut dumps = chosen.map(|index| {
                 let function = worker.translator.translate(&module, index, &inliner)?;
                 self.recipe().accept(index, function)?;
                 let name = &names[index as usize];
-                FunctionDump::new(self, &mut worker.compiler, name, function)
+                FunctionDump::new(self, &mut worker.compiler, name, function, &list)
                     .map_err(|error| compiler_bug(index, error))
             });
-            dump::render(dumps, format)
+            finish(&mut dumps)
         })
     }
 }

@@ -1,5 +1,6 @@
 //! A compiled module.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use shoreline_runtime_wasm::Executable;
@@ -30,6 +31,14 @@ impl Module {
     pub fn code(&self) -> &[u8] {
         let padded = self.executable.code.bytes();
         &padded[padded.len() - self.statistics.code_bytes..]
+    }
+
+    /// The addresses of each function by its index, imports included, and then of the glue through which Rust calls.
+    pub fn code_ranges(&self) -> Vec<Range<usize>> {
+        let Executable { code, unwinding, .. } = &*self.executable;
+        let starts = unwinding.starts.iter().map(|&start| code.address() + start as usize);
+        let ends = starts.clone().skip(1).chain([code.address() + code.bytes().len()]);
+        starts.zip(ends).map(|(start, end)| start..end).collect()
     }
 
     /// The module, name and type of each import.

@@ -7,6 +7,7 @@ mod errors;
 mod exceptions;
 mod executed;
 mod gc;
+mod inspect;
 mod javascript;
 mod manual;
 mod node;

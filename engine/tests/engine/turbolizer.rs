@@ -138,3 +138,21 @@ fn the_cfg_has_turboshafts_loops_and_properties() {
         assert!(properties.contains(expected), "{expected} is not among {properties:?}");
     }
 }
+
+#[test]
+fn a_node_points_into_the_text_of_the_function_that_it_was_inlined_from() {
+    for (pipeline, key) in [("son", "opcode"), ("cfg", "title")] {
+        let text = engine(pipeline).dump(crate::inspect::MODULE.as_bytes(), Some("main"), DumpFormat::Turbolizer);
+        let document: Value = serde_json::from_str(&text.unwrap()).unwrap();
+        let node = list(&document["phases"][0]["data"]["nodes"]).iter().find(|node| node[key] == "Popcnt").unwrap();
+        let (mut position, mut found) = (&node["sourcePosition"], Vec::new());
+        while !position.is_null() {
+            let inlining = &document["inlinings"][position["inliningId"].to_string()];
+            let source = &document["sources"][inlining["sourceId"].as_i64().unwrap_or(-1).to_string()];
+            let text = &source["sourceText"].as_str().unwrap()[number(&position["scriptOffset"]) as usize..];
+            found.push((source["functionName"].as_str().unwrap(), text.lines().next().unwrap()));
+            position = &inlining["inliningPosition"];
+        }
+        assert_eq!(found, [("count", "i32.popcnt"), ("twice", "call 0"), ("main", "call 1")]);
+    }
+}

@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -23,6 +24,8 @@ pub enum Command {
     Test262(Test262),
     /// Show a function after every phase
     Dump(Dump),
+    /// Rank functions by how two pipelines differ, or show one function through both
+    Compare(Compare),
     /// Run passes on the text of an IR, and print the result
     Opt(Opt),
     /// List every switch, with its value in a pipeline
@@ -97,14 +100,9 @@ pub enum Stress {
     Collect,
 }
 
+/// What a program is given, and how it is started.
 #[derive(Args)]
-pub struct Run {
-    #[command(flatten)]
-    pub compiler: Compiler,
-    #[command(flatten)]
-    pub scripting: Scripting,
-    #[command(flatten)]
-    pub measuring: Measuring,
+pub struct Host {
     /// Let the program read under DIR, and a module write there too (repeatable); HOST::GUEST gives the folder another name
     #[arg(long, value_name = "DIR")]
     pub dir: Vec<String>,
@@ -114,6 +112,21 @@ pub struct Run {
     /// Call this export with ARGS and print its results, instead of calling _start; or a script's global function
     #[arg(long, value_name = "NAME")]
     pub invoke: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    #[command(flatten)]
+    pub scripting: Scripting,
+    #[command(flatten)]
+    pub measuring: Measuring,
+    #[command(flatten)]
+    pub host: Host,
+    /// Name the generated functions for Linux's perf, in /tmp/perf-PID.map
+    #[arg(long)]
+    pub perf_map: bool,
     /// A .wasm, .wat or .js file, then the program's own arguments
     #[arg(value_names = ["FILE", "ARGS"], required = true, num_args = 1.., trailing_var_arg = true)]
     pub program: Vec<OsString>,
@@ -154,7 +167,7 @@ pub struct Test262 {
     pub only: Option<PathBuf>,
     /// Worker processes [default: one for each core]
     #[arg(long, value_name = "N")]
-    pub jobs: Option<std::num::NonZero<usize>>,
+    pub jobs: Option<NonZero<usize>>,
     /// Seconds after which a test counts as hung
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     pub time_limit: u32,
@@ -178,6 +191,52 @@ pub struct Dump {
     pub format: DumpFormat,
     /// A .wasm, .wat or .js file
     pub file: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Metric {
+    CompileTime,
+    Operations,
+    Spills,
+    CodeBytes,
+    RunTime,
+}
+
+#[derive(Args)]
+#[command(mut_arg("threads", |threads| threads.help("Threads to compile on [default: 1]")))]
+pub struct Compare {
+    #[command(flatten)]
+    pub compiler: Compiler,
+    /// The pipeline to compare with
+    #[arg(long, value_name = "P", default_value = "cfg")]
+    pub against: String,
+    /// Change one switch of that pipeline (repeatable)
+    #[arg(long, value_name = "SWITCH=VALUE", value_parser = assignment)]
+    pub against_set: Vec<(String, String)>,
+    /// What to rank the functions by
+    #[arg(long, value_name = "METRIC", default_value = "compile-time")]
+    pub by: Metric,
+    /// Show this many functions
+    #[arg(long, value_name = "N", default_value = "20")]
+    pub top: NonZero<usize>,
+    /// Time each side this often [default: 8 times, or up to 100 if three seconds allow]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub samples: Option<u16>,
+    /// Show the function with this name or index, phase by phase
+    #[arg(long, value_name = "F")]
+    pub function: Option<String>,
+    /// Write it as a page, with both graphs drawn
+    #[arg(long, value_name = "OUT", requires = "function")]
+    pub html: Option<PathBuf>,
+    #[command(flatten)]
+    pub host: Host,
+    #[command(flatten)]
+    pub scripting: Scripting,
+    /// A .wasm, .wat or .js file
+    pub file: PathBuf,
+    /// The program's own arguments; put -- before them if one starts with a hyphen
+    #[arg(value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -213,6 +272,13 @@ impl PipelineChoice {
         }
         pipeline.check()?;
         Ok(pipeline)
+    }
+}
+
+impl Host {
+    /// The name of each granted folder on the host, and for the program.
+    pub fn folders(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.dir.iter().map(|dir| dir.split_once("::").unwrap_or((dir, dir)))
     }
 }
 

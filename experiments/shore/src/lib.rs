@@ -1,7 +1,10 @@
 //! `shore`: compile, run and inspect one program.
 
 mod arguments;
+mod compare;
+mod names;
 mod opt;
+mod perf_map;
 mod script;
 mod stats;
 mod test262;
@@ -59,6 +62,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         }
         Command::Dump(dump) => (dump.file.as_path(), wasm::dump(dump, &dump.compiler.engine(None)?)),
         Command::Opt(opt) => (opt.file.as_path(), opt::optimise(opt, &opt.engine()?)),
+        Command::Compare(command) => return compare::run(command),
         Command::Wast(wast) => return run_scripts(wast),
         Command::Test262(command) => return test262::run(command),
         Command::Switches(choice) => return list_switches(choice),

@@ -13,7 +13,8 @@ use anyhow::Result;
 use shoreline::js::{Profile, Realm, Recording, ScriptOptions};
 use shoreline::{Engine, Error, Executed, Pipeline, Trap};
 
-use crate::arguments::{Command, Compile, Compiler, Dump, Measuring, Run, Scripting, Stress};
+use crate::arguments::{Command, Compile, Compiler, Dump, Host, Measuring, Run, Scripting, Stress};
+use crate::perf_map::PerfMap;
 use crate::stats::{interpreted_functions, milliseconds, steady_state};
 
 /// Address space only: a program touches what its recursion needs.
@@ -21,7 +22,7 @@ const STACK_BYTES: usize = 128 << 20;
 /// The steady state is the second half of the run.
 const STEADY_SHARE: f64 = 0.5;
 
-fn is_script(file: &Path) -> bool {
+pub fn is_script(file: &Path) -> bool {
     file.extension()
         .is_some_and(|extension| ["js", "cjs", "mjs"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
@@ -59,7 +60,7 @@ impl Scripting {
     }
 
     /// Gives the exit status. With a function to invoke, the declarations of `main` are global.
-    fn run(&self, realm: &mut Realm, main: &Path, invoke: Option<&str>) -> Result<i32, Error> {
+    pub fn run(&self, realm: &mut Realm, main: &Path, invoke: Option<&str>) -> Result<i32, Error> {
         let outcome = self.load.iter().try_for_each(|script| realm.load(script)).and_then(|()| match invoke {
             Some(name) => realm.load_main(main).and_then(|()| realm.call(name)).and_then(|()| realm.end()),
             None => realm.run(main),
@@ -79,26 +80,34 @@ impl Scripting {
     }
 }
 
+impl Host {
+    /// `words` are the file and the program's own arguments.
+    pub fn script_options(&self, options: ScriptOptions, words: &[OsString]) -> Result<ScriptOptions> {
+        let mut words: Vec<OsString> = words.to_vec();
+        // As in Node, where a module compares this with its own path to learn whether it is the main one.
+        words[0] = std::path::absolute(&words[0])?.into();
+        let options: ScriptOptions = options.args(words.iter().map(|word| word.to_string_lossy()));
+        let options: ScriptOptions = self.folders().fold(options, |options, (host, guest)| options.dir(host, guest));
+        Ok(self.env.iter().fold(options, |options, (name, value)| options.env(name, value)))
+    }
+}
+
 fn run(command: &Run) -> Result<ExitCode> {
     let (measuring, scripting) = (&command.measuring, &command.scripting);
     let engine = command.compiler.engine(Some(measuring))?;
-    let mut arguments: Vec<OsString> = command.program.clone();
-    // As in Node, where a module compares this with its own path to learn whether it is the main one.
-    arguments[0] = std::path::absolute(&arguments[0])?.into();
-    let arguments = arguments.iter().map(|argument| argument.to_string_lossy());
-    let mut options: ScriptOptions = scripting.options(&command.compiler, Some(measuring))?.args(arguments);
-    for dir in &command.dir {
-        let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
-        options = options.dir(host, guest);
+    let options: ScriptOptions = scripting.options(&command.compiler, Some(measuring))?;
+    let mut options: ScriptOptions = command.host.script_options(options, &command.program)?;
+    let perf_map: Option<PerfMap> = command.perf_map.then(PerfMap::create).transpose()?;
+    if let Some(map) = &perf_map {
+        options = map.follow(options);
     }
-    let options = command.env.iter().fold(options, |options, (name, value)| options.env(name, value));
     let mut realm = Realm::new(&engine, options)?;
 
     if measuring.stats.is_some() {
         realm.start_profile()?;
     }
     let started = Instant::now();
-    let status = scripting.run(&mut realm, Path::new(&command.program[0]), command.invoke.as_deref());
+    let status = scripting.run(&mut realm, Path::new(&command.program[0]), command.host.invoke.as_deref());
     let (run_time, counts) = (started.elapsed(), realm.statistics());
     let profile: Profile = realm.finish_profile(STEADY_SHARE);
     let mut fields = vec![
@@ -112,6 +121,7 @@ fn run(command: &Run) -> Result<ExitCode> {
     ];
     fields.extend(counts.executed.iter().flat_map(Executed::named).map(|(name, count)| (name, count.into())));
     measuring.write(&engine, &realm.compile_statistics(), &fields)?;
+    perf_map.iter().try_for_each(PerfMap::check)?;
     Ok(crate::exit_code(status?))
 }
 

@@ -12,7 +12,8 @@ use shoreline::{
     Engine, Error, Executed, ExternType, HeapType, Instance, Module, RefType, Store, Trap, Value, ValueType, Wasi,
 };
 
-use crate::arguments::{Compile, Dump, Run};
+use crate::arguments::{Compile, Dump, Host, Run};
+use crate::perf_map::PerfMap;
 use crate::stats::milliseconds;
 
 pub fn compile(command: &Compile, engine: &Engine) -> Result<ExitCode> {
@@ -35,17 +36,17 @@ pub fn run(command: &Run, engine: &Engine, file: &Path) -> Result<ExitCode> {
     let plain: Module = engine.compile(&source)?;
     let counting: Option<Module> =
         command.measuring.counters.then(|| engine.compile_counting_checks(&source)).transpose()?;
-    drop(source);
     let module: &Module = counting.as_ref().unwrap_or(&plain);
-    let call = match &command.invoke {
-        Some(name) => Some((name.as_str(), arguments(module, name, &command.program[1..])?)),
-        None => None,
-    };
+    let call: Option<Call> = command.host.call(module, &command.program)?;
+    if command.perf_map {
+        PerfMap::create()?.add_module(&source, module, engine)?;
+    }
+    drop(source);
     let mut store = Store::new();
-    store.define_wasi(wasi(command))?;
+    store.define_wasi(command.host.wasi(&command.program))?;
 
     let started = Instant::now();
-    let outcome = store.instantiate(module).and_then(|instance| execute(&mut store, module, instance, call));
+    let outcome = execute(&mut store, module, call);
     let run_time = store.bench_time().unwrap_or_else(|| started.elapsed());
     if matches!(outcome, Ok(_) | Err(Error::Trap(_))) {
         let mut more = vec![("run_ms", milliseconds(run_time)), ("collections", store.collections().into())];
@@ -60,12 +61,12 @@ pub fn run(command: &Run, engine: &Engine, file: &Path) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn execute(
-    store: &mut Store,
-    module: &Module,
-    instance: Instance,
-    call: Option<(&str, Vec<Value>)>,
-) -> Result<Vec<Value>, Error> {
+/// An export, and its arguments.
+type Call<'a> = (&'a str, Vec<Value>);
+
+/// Instantiates the module, and makes the call or else starts it.
+pub fn execute(store: &mut Store, module: &Module, call: Option<Call>) -> Result<Vec<Value>, Error> {
+    let instance: Instance = store.instantiate(module)?;
     let exported = |wanted| module.exports().any(|(name, _)| name == wanted);
     match call {
         Some((name, arguments)) => {
@@ -81,16 +82,16 @@ fn execute(
     }
 }
 
-fn wasi(command: &Run) -> Wasi {
-    let mut wasi = Wasi::new().args(&command.program);
-    for (name, value) in &command.env {
-        wasi = wasi.env(name, value);
+/// `words` are the file and the program's own arguments.
+impl Host {
+    pub fn wasi(&self, words: &[OsString]) -> Wasi {
+        let wasi: Wasi = self.env.iter().fold(Wasi::new().args(words), |wasi, (name, value)| wasi.env(name, value));
+        self.folders().fold(wasi, |wasi, (host, guest)| wasi.dir(host, guest))
     }
-    for dir in &command.dir {
-        let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
-        wasi = wasi.dir(host, guest);
+
+    pub fn call(&self, module: &Module, words: &[OsString]) -> Result<Option<Call<'_>>> {
+        self.invoke.as_deref().map(|name| Ok((name, arguments(module, name, &words[1..])?))).transpose()
     }
-    wasi
 }
 
 /// Reads the arguments of `--invoke` as the types that the function takes.

@@ -222,6 +222,11 @@ impl Snapshot {
         &self.template
     }
 
+    /// The template of the function, or of one that it may inline.
+    pub fn template_of(&self, function: FunctionId) -> Option<&Template> {
+        Some(&self.answers.profile.get(&(function,))?.as_ref()?.feedback.template)
+    }
+
     /// Writes the function's `Bytecode` into `builder`, which is left to be finished.
     pub fn translate(&self, switches: &Switches, builder: &mut Builder) -> Translation {
         Translator::run(&self.request, &mut &self.answers, switches, builder)

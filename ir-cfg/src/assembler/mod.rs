@@ -61,7 +61,7 @@ impl Assembler<'_> {
     /// Charges the phase for the input graph and for its tables.
     pub fn finish<S: Reducer>(&mut self) {
         if self.meter.keeps_origins() {
-            self.output.complete_origins(self.input, &self.workspace.copier.mapping);
+            self.output.complete_origins(self.input, &self.workspace.copier.mapping, self.meter.equal_origins());
         }
         if self.meter.options().count {
             let Workspace { labels, copier, leaves, .. } = &*self.workspace;

@@ -33,6 +33,7 @@ impl Graph {
                 id: block.0,
                 is_loop_header: self.back_edge(block).is_some(),
                 predecessors: self.predecessors(block).iter().map(|predecessor| predecessor.0).collect(),
+                successors: self.successors(block).iter().map(|successor| successor.0).collect(),
             });
             snapshot.nodes.extend(self.shown(block, drops_unused).map(|id| {
                 SnapshotNode {

@@ -13,7 +13,9 @@ pub use phase::{Counter, Phase, Stage};
 use smallvec::SmallVec;
 
 use crate::origin::Bodies;
-use crate::{Bytecode, Level, Operator, Origin, Rule, Scheduled, Snapshot, SourceMap, Unit, Value, VerifyError};
+use crate::{
+    Bytecode, EqualOrigins, Level, Operator, Origin, Rule, Scheduled, Snapshot, SourceMap, Unit, Value, VerifyError,
+};
 
 /// Called at the boundaries of every phase, on the thread that runs it.
 pub trait Observer: Send + Sync {
@@ -336,6 +338,11 @@ impl Meter {
     /// The positions of the last function's origins.
     pub fn sources(&self) -> &SourceMap {
         &self.bodies.sources
+    }
+
+    /// Those of the function being compiled, or of the last.
+    pub fn equal_origins(&mut self) -> &mut EqualOrigins {
+        &mut self.bodies.equals
     }
 
     /// Adds a pass's own tables to the working set of the current phase.

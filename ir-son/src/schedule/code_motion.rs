@@ -276,6 +276,10 @@ impl CodeMotion {
                     self.places.push(place);
                 }
                 branch = if is_gradual { flow.ancestor(block, flow.tree[place.latest].depth + 1) } else { block };
+                if editor.meter.keeps_origins() {
+                    let last: NodeId = flow.controls(block).last().copied().unwrap_or(flow.blocks[block].head);
+                    editor.graph.place_clone_origin(copy, user, last, editor.meter.equal_origins());
+                }
                 self.places[copy].latest = FLOATING;
                 self.floating.push(copy);
             }

@@ -1,6 +1,6 @@
 //! Writes the schedule as `Scheduled`.
 
-use shoreline_ir_core::{BlockId, Effects, Meter, Opcode, Operator, Scheduled, Table, Type, Value, View};
+use shoreline_ir_core::{BlockId, Effects, Meter, Opcode, Operator, Origin, Scheduled, Table, Type, Value, View};
 
 use crate::flow::{Block, Flow};
 use crate::graph::{DEAD, Graph, NodeId, Storage};
@@ -53,6 +53,14 @@ impl HandOver {
         if meter.keeps_origins() {
             let written = sequence.iter().filter(|&&node| node != DEAD);
             written.for_each(|&node| output.origins.set(self.values[node], graph.origins.of(node)));
+            // A `Goto` has no node, and takes the origin of the merge that it leads to.
+            for block in &flow.order {
+                let merge: Origin = flow
+                    .successors(*block)
+                    .first()
+                    .map_or(Origin::NONE, |&next| graph.origins.of(flow.blocks[next].head));
+                output.origins.fill(output.terminator(rank(block)), merge);
+            }
         }
         meter.side_tables(self.values.bytes() + output.bytes());
     }

@@ -9,8 +9,8 @@ use std::{io, mem, ptr};
 use crate::machine::Interrupted;
 
 const PERIOD_NANOSECONDS: i64 = 2_000_000;
-/// About two minutes' worth.
-const CAPACITY: usize = 1 << 16;
+/// How many ticks are kept: about two minutes' worth at that period.
+pub const CAPACITY: usize = 1 << 16;
 
 /// One tick of the timer.
 #[derive(Clone, Copy)]
@@ -71,7 +71,8 @@ impl Sampler {
         Ok(sampler)
     }
 
-    fn set_period(&self, tv_nsec: i64) {
+    /// In nanoseconds, and less than a second.
+    pub fn set_period(&self, tv_nsec: i64) {
         let period = libc::timespec { tv_sec: 0, tv_nsec };
         // SAFETY: the timer exists, and the old setting is not asked for.
         unsafe { libc::timer_settime(self.timer, 0, &libc::itimerspec { it_interval: period, it_value: period }, ptr::null_mut()) };

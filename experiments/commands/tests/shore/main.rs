@@ -1,7 +1,12 @@
 //! The `shore` command, as a user runs it.
 
+#[path = "../browser/mod.rs"]
+mod browser;
+mod compare;
+mod compare_page;
 mod growth;
 mod large_functions;
+mod perf_map;
 mod test262;
 
 use std::fs;

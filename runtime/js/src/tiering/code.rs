@@ -160,6 +160,9 @@ impl Vm {
         self.tiering.statistics.compilations += 1;
         self.tiering.statistics.loop_compilations += u64::from(header.is_some());
         let (bytes, inlined, address) = (code.bytes.len(), translation.inlined, compiled.address());
+        if let Some(tiers) = &mut self.tiering.tiers {
+            tiers.compiler.placed(address..address + bytes, compiled.clone());
+        }
         let event =
             format_args!("compiled by the {tier:?} tier, {inlined} calls inlined, {bytes} bytes at {address:#x}");
         self.trace_tiers(script, header.unwrap_or(Pc(0)), event);

@@ -15,6 +15,7 @@ mod native;
 mod profile;
 mod shortcuts;
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
@@ -55,6 +56,9 @@ pub enum Tier {
 pub trait Compiler {
     /// An error is a fault of the compiler, and stops the program.
     fn compile(&mut self, tier: Tier, snapshot: Snapshot) -> Result<(CompiledCode, Translation), String>;
+
+    /// Says where the code that it gave last now lies. No other code gets those addresses while `owner` is held.
+    fn placed(&mut self, _addresses: Range<usize>, _owner: Rc<dyn Any>) {}
 }
 
 /// How a machine tiers up.
