@@ -13,12 +13,14 @@ mod pass;
 mod pipeline;
 mod reducers;
 mod scoped_table;
+mod turboshaft;
 
 pub use assembler::{Assembler, Emit, LoopSource, Reducer, Through};
 pub use graph::OpId;
 pub use pass::{Outcome, Pass, Run, Survey, entry};
 pub use pipeline::{MIDDLE_END, optimise, read};
 pub use reducers::{CleanUp, Folding, Tables};
+pub use turboshaft::TURBOSHAFT_PHASES;
 
 /// The path and the text of each of this crate's source files.
 #[doc(hidden)]

@@ -21,6 +21,9 @@ pub type Outcome = Result<(), VerifyError>;
 pub trait Pass: Default + Send + 'static {
     const INFO: &'static PassInfo;
 
+    /// Whether it can start from a graph that has not been through the rules.
+    const TAKES_RAW_GRAPH: bool = false;
+
     /// Reads the pass's own parameters, once, before the first function.
     fn configure(&mut self, _switches: &Switches) {}
 
@@ -43,13 +46,14 @@ struct Create(fn(&Switches) -> Step);
 pub(crate) struct Step {
     pub pass: Box<dyn AnyPass>,
     pub phase: Phase,
+    pub takes_raw_graph: bool,
     id: TypeId,
 }
 
 fn create<P: Pass>(switches: &Switches) -> Step {
     let mut pass: P = P::default();
     pass.configure(switches);
-    Step { pass: Box::new(pass), phase: P::INFO.phase(), id: TypeId::of::<P>() }
+    Step { pass: Box::new(pass), phase: P::INFO.phase(), takes_raw_graph: P::TAKES_RAW_GRAPH, id: TypeId::of::<P>() }
 }
 
 /// Makes the passes of a plan for the CFG.

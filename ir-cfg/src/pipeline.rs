@@ -37,14 +37,7 @@ pub const MIDDLE_END: MiddleEndInfo = MiddleEndInfo {
     create_successor: Some(|plan| Box::new(Cfg::new(plan))),
     optimise_text: Some(optimise_text),
     catches_exceptions: true,
-    ..MiddleEndInfo::new(NAME, |plan| {
-        let mut plan: Plan = plan.clone();
-        if plan.switches.tier == Tier::Mid {
-            // What it reduces as it builds takes the place of the standard passes.
-            plan.passes.retain(|pass| pass.info.lowers_to.is_some() || !STANDARD_PASSES.contains(&pass.info.name));
-        }
-        Box::new(Cfg::new(&plan))
-    })
+    ..MiddleEndInfo::new(NAME, |plan| Box::new(Cfg::new(plan)))
 };
 
 /// The middle end. It keeps its buffers from one function to the next.
@@ -60,7 +53,7 @@ struct Cfg {
 impl MiddleEnd for Cfg {
     fn compile(&mut self, function: &Bytecode, meter: &mut Meter, output: &mut Scheduled) -> Outcome {
         self.build(function, meter)?;
-        self.run_passes(function, meter)?;
+        self.run_passes(function, meter, self.switches.tier == Tier::Top && !self.switches.fold_while_building)?;
         let &Switches { hoist, sink, clone, tier, .. } = &self.switches;
         let mut moves_code: bool = false;
         if (hoist || sink || clone) && tier != Tier::Mid && self.buffers.graph.block_count() > 1 {
@@ -85,7 +78,7 @@ impl Successor for Cfg {
     ) -> Outcome {
         self.run(Phase::Build, function, meter).in_place(|graph, _, meter| take_over(schedule, meter, graph))?;
         self.run(standard::LOWER.phase(), function, meter).copy::<Lower<CleanUp>>(&mut ())?;
-        self.run_passes(function, meter)?;
+        self.run_passes(function, meter, false)?;
         self.hand_over(false, &function.unit, meter, output)
     }
 }
@@ -96,8 +89,7 @@ pub fn optimise(graph: &mut Graph, unit: &Unit, plan: &Plan, meter: &mut Meter) 
     function.unit = unit.clone();
     let mut cfg: Cfg = Cfg::new(plan);
     std::mem::swap(&mut cfg.buffers.graph, graph);
-    // As in the sea, the passes start from a graph that has been through the rules.
-    let outcome: Outcome = cfg.simplify(&function, meter).and_then(|()| cfg.run_passes(&function, meter));
+    let outcome: Outcome = cfg.run_passes(&function, meter, true);
     *graph = cfg.buffers.graph;
     outcome
 }
@@ -118,6 +110,14 @@ fn optimise_text(source: &str, plan: &Plan, meter: &mut Meter) -> Result<String,
         HandOver::default().write(&graph, None, plan.switches.dead_code, meter, &mut blocks);
         Ok(blocks.to_string())
     })
+}
+
+fn simplify(run: &mut Run) -> Outcome {
+    let &Switches { constant_folding, algebra, reassociation, strength_reduction, value_numbering, .. } = run.switches;
+    if constant_folding || algebra || reassociation || strength_reduction || value_numbering {
+        run.copy::<Folding>(&mut ())?;
+    }
+    Ok(())
 }
 
 impl Cfg {
@@ -145,34 +145,26 @@ impl Cfg {
             Tier::Top => builder.build::<Variables<Emit>>(asm),
         };
         let mut run: Run = Run { buffers, function, switches, meter, phase: Phase::Build, following: &[] };
-        run.analyse_and_write(&mut (), |_, _, _, _| true, build)?;
-        if switches.tier == Tier::Top && !switches.fold_while_building {
-            self.simplify(function, meter)
-        } else {
-            Ok(())
-        }
+        run.analyse_and_write(&mut (), |_, _, _, _| true, build).map(drop)
     }
 
-    fn simplify(&mut self, function: &Bytecode, meter: &mut Meter) -> Outcome {
-        let Switches { constant_folding, algebra, reassociation, strength_reduction, value_numbering, .. } =
-            self.switches;
-        if constant_folding || algebra || reassociation || strength_reduction || value_numbering {
-            self.run(Phase::Simplify, function, meter).copy::<Folding>(&mut ())?;
-        }
-        Ok(())
-    }
-
-    fn run_passes(&mut self, function: &Bytecode, meter: &mut Meter) -> Outcome {
+    /// A graph that `is_raw` goes through the rules first, unless a pass that takes it so has run by then.
+    fn run_passes(&mut self, function: &Bytecode, meter: &mut Meter, mut is_raw: bool) -> Outcome {
         let Cfg { switches, steps, buffers, .. } = self;
         let mut steps: &mut [Step] = steps;
         while let [step, following @ ..] = steps {
-            let mut run: Run = Run { buffers, function, switches, meter, phase: step.phase, following };
+            let mut run: Run = Run { buffers, function, switches, meter, phase: Phase::Simplify, following };
+            if !step.takes_raw_graph && std::mem::take(&mut is_raw) {
+                simplify(&mut run)?;
+            }
             if step.pass.is_needed(&run.survey()) {
+                is_raw = false;
+                run.phase = step.phase;
                 step.pass.perform(&mut run)?;
             }
             steps = following;
         }
-        Ok(())
+        if is_raw { simplify(&mut self.run(Phase::Simplify, function, meter)) } else { Ok(()) }
     }
 
     fn hand_over(&mut self, moves_code: bool, unit: &Unit, meter: &mut Meter, output: &mut Scheduled) -> Outcome {

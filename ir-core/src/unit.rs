@@ -35,6 +35,8 @@ impl SwitchTable {
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
     pub convention: Convention,
+    /// Whether its module defines a struct or array type. Only the V8-style models may ask.
+    pub module_uses_gc: bool,
     pub parameters: Vec<Type>,
     /// `Void` for none.
     pub result: Type,

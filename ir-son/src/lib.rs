@@ -11,6 +11,7 @@ mod passes;
 mod pipeline;
 mod read;
 mod schedule;
+mod turbofan;
 mod worklist;
 
 pub use editor::Editor;
@@ -19,6 +20,7 @@ pub use graph::{NodeId, Storage};
 pub use pass::{Outcome, Pass, Run, Shared, Survey, entry};
 pub use pipeline::{MIDDLE_END, optimise};
 pub use read::read;
+pub use turbofan::TURBOFAN_PHASES;
 
 /// The path and the text of each of this crate's source files.
 #[doc(hidden)]

@@ -20,6 +20,9 @@ pub type Outcome = Result<(), VerifyError>;
 pub trait Pass: Default + Send + 'static {
     const INFO: &'static PassInfo;
 
+    /// Whether it can start from a graph that the peepholes have not finished with.
+    const TAKES_RAW_GRAPH: bool = false;
+
     /// Reads the pass's own parameters, once, before the first function.
     fn configure(&mut self, _switches: &Switches) {}
 
@@ -55,6 +58,9 @@ pub(crate) trait RunsOn<S> {
 
 impl<P: Pass, S: Storage> RunsOn<S> for P {
     fn run_if_needed(&mut self, run: &mut Run<'_, S>, function: &Survey) -> Outcome {
+        if !P::TAKES_RAW_GRAPH {
+            run.simplify()?;
+        }
         if !self.has_work(function) {
             return Ok(());
         }
@@ -137,11 +143,17 @@ impl<S: Storage> Run<'_, S> {
         if self.workspace.state.has_work() {
             let charged: Phase = if self.own_phase == Phase::Build { Phase::Simplify } else { self.own_phase };
             self.phase_shown_as(charged, Phase::Simplify, |editor, _| simplify::simplify(editor))?;
-            if self.switches.compaction {
-                let mut compaction: Compaction<S> = std::mem::take(&mut self.workspace.compaction);
-                self.phase(Phase::Compact, |editor, _| compaction.run(editor))?;
-                self.workspace.compaction = compaction;
-            }
+            self.compact()?;
+        }
+        Ok(())
+    }
+
+    /// Renumbers the live nodes, if the switch says so. The peepholes must have finished.
+    pub(crate) fn compact(&mut self) -> Outcome {
+        if self.switches.compaction {
+            let mut compaction: Compaction<S> = std::mem::take(&mut self.workspace.compaction);
+            self.phase(Phase::Compact, |editor, _| compaction.run(editor))?;
+            self.workspace.compaction = compaction;
         }
         Ok(())
     }

@@ -10,7 +10,6 @@ use crate::graph::{Compact, Graph, Storage, Wide};
 use crate::pass::{self, AnyPass, Outcome, Run, RunsOn, Survey, Workspace};
 use crate::passes;
 use crate::passes::loop_copy::LoopCopier;
-use crate::passes::lowering::Specialise;
 use crate::schedule::block_order::BlockOrderer;
 use crate::schedule::code_motion::CodeMotion;
 use crate::schedule::hand_over::HandOver;
@@ -130,21 +129,17 @@ fn build<S: Storage>(run: &mut Run<'_, S>, builder: &mut Builder, copier: &mut L
     run.phase(Phase::Loops, |editor, _| copier.copy_all(editor, &builder.closed_loops))
 }
 
-/// Every pass starts from a graph that the peepholes have finished with, but specialisation, which needs nothing of them.
+/// The peepholes run before each pass but those that take a raw graph, and after the last.
 fn run_passes<S: Storage>(run: &mut Run<'_, S>, mut passes: &mut [Box<dyn AnyPass>]) -> Outcome
 where
     dyn AnyPass: RunsOn<S>,
 {
     let (unit, switches): (&Unit, &Switches) = (&run.function.unit, run.switches);
     run.workspace.state.opcodes = run.function.opcodes;
-    if !(Survey { unit, switches, opcodes: &run.function.opcodes, following: passes }).is_next::<Specialise>() {
-        run.simplify()?;
-    }
     while let [pass, following @ ..] = passes {
         let opcodes: &OpcodeSet = &run.workspace.state.opcodes.clone();
         RunsOn::<S>::run_if_needed(&mut **pass, run, &Survey { unit, switches, opcodes, following })?;
-        run.simplify()?;
         passes = following;
     }
-    Ok(())
+    run.simplify()
 }

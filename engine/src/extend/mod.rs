@@ -12,7 +12,7 @@ use shoreline_ir_core::{MiddleEndInfo, PassEntry};
 pub use shoreline_ir_son as sea;
 
 pub(crate) use composition::Recipe;
-pub(crate) use registry::{IR, Ir, PASSES, Registry};
+pub(crate) use registry::{HYBRID, IR, Ir, PASSES, Registry};
 
 use crate::{Error, Pipeline};
 

@@ -16,6 +16,9 @@ pub const IR: &str = "ir";
 /// The switch that lists the passes.
 pub const PASSES: &str = "passes";
 
+/// The value of `ir` for the sea and then the CFG.
+pub const HYBRID: &str = "hybrid";
+
 /// The keys that a config's pipeline has beside its switches.
 const OTHER_KEYS: &[&str] = &[IR, PASSES, "base", "threads", "mid_tier", "binary"];
 /// What the results call sums of phases, and the run of the code.
@@ -25,7 +28,7 @@ const OTHER_PHASES: &[&str] =
 /// What a config calls the compilers that it measures beside ours.
 const PEERS: &[&str] = &["interpreter", "cranelift", "v8-turbofan", "v8-turboshaft", "node"];
 
-/// V8's top tier before Turbolev: the sea's passes and its schedule, and then the late ones in the CFG.
+/// The sea's own passes and its schedule, and then the late ones in the CFG.
 const HYBRID_PASSES: &[&str] = &[
     "phi-untagging",
     "check-elimination",
@@ -89,7 +92,10 @@ impl Registry {
         let mut registry: Registry = Registry { switches: Switches::AROUND.to_vec(), ..Registry::default() };
         registry.add_middle_end(sea)?;
         registry.add_middle_end(cfg)?;
-        registry.add_composition("hybrid", sea.name, cfg.name, HYBRID_PASSES)?;
+        registry.add_composition(HYBRID, sea.name, cfg.name, HYBRID_PASSES)?;
+        for &phase in shoreline_ir_son::TURBOFAN_PHASES.iter().chain(shoreline_ir_cfg::TURBOSHAFT_PHASES) {
+            registry.add_pass(phase)?;
+        }
         registry.pipelines = built_in_pipelines(&registry.switches);
         registry.switches.extend(builtin_names().map(|builtin| {
             let name: &'static str = format!("{BUILTIN_PREFIX}{builtin}").leak();

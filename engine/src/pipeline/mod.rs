@@ -2,6 +2,7 @@
 
 mod named;
 mod switch;
+mod v8;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -177,9 +178,14 @@ impl Pipeline {
         let assigned = |name: &str| self.changes.get(name).or(self.base.get(name));
         let ir: &Ir = registry.ir(&assigned(IR).cloned().unwrap_or_else(|| registry.ir_switch().text(0)))?;
         self.values.insert(IR, ir.name.into());
-        self.values.insert(PASSES, assigned(PASSES).cloned().unwrap_or_else(|| ir.standard_passes.join(",")));
-        let listed: Vec<&str> = self.listed(registry).filter_map(|pass| Some(pass.switch?.name)).collect();
         self.switches = Switches::default();
+        for switch in &registry.switches {
+            if let Some(text) = assigned(switch.name).filter(|_| !switch.name.starts_with(BUILTIN_PREFIX)) {
+                self.switches.set(switch, switch.parse(text)?);
+            }
+        }
+        self.values.insert(PASSES, assigned(PASSES).cloned().unwrap_or_else(|| v8::default_passes(ir, &self.switches)));
+        let listed: Vec<&str> = self.listed(registry).flat_map(PassInfo::switches).map(|switch| switch.name).collect();
         for switch in &registry.switches {
             let is_unlisted: bool = !listed.contains(&switch.name) && registry.is_switch_of_a_pass(switch.name);
             let value: u32 = assigned(switch.name).map_or(Ok(switch.default), |text| switch.parse(text))?;

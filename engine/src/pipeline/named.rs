@@ -1,4 +1,4 @@
-//! The built-in pipelines. Each runs the standard passes of its middle end.
+//! The built-in pipelines. None sets `passes`, so `ir`, `phases` and `tier` choose its list.
 
 use shoreline_ir_core::SwitchInfo;
 
@@ -7,23 +7,24 @@ use super::Assignments;
 type Changes<'a> = &'a [(&'static str, &'static str)];
 
 const CFG: Changes = &[("ir", "cfg")];
-const TURBOFAN: Changes = &[
-    ("layout", "wide"),
-    ("memory", "chain"),
+/// What both V8-style models do alike. V8 finds the targets of WebAssembly's calls only by feedback. Without GC it neither
+/// inlines, nor eliminates loads, nor peels. It peels other loops of up to 1,000 nodes. TurboFan unrolls from 50 nodes down,
+/// and Turboshaft four times.
+const V8: Changes = &[
+    ("phases", "v8"),
     ("fold_while_building", "false"),
-    ("visit_order", "end-first"),
-    ("casts", "false"),
-    ("block_order", "pressure"),
+    ("devirtualisation", "false"),
+    ("linear_inlining", "false"),
     ("linear_load_elimination", "false"),
+    ("peel_budget", "1000"),
+    ("peel_load_budget", "0"),
+    ("unroll_budget", "50"),
+    ("unroll_factor", "4"),
 ];
-const TURBOSHAFT: Changes = &[
-    ("ir", "cfg"),
-    ("hoist", "false"),
-    ("sink", "false"),
-    ("clone", "false"),
-    ("idle_phi_elimination", "false"),
-    ("linear_load_elimination", "false"),
-];
+const TURBOFAN: Changes =
+    &[("layout", "wide"), ("memory", "chain"), ("visit_order", "end-first"), ("block_order", "pressure")];
+const TURBOSHAFT: Changes =
+    &[("ir", "cfg"), ("hoist", "false"), ("sink", "false"), ("clone", "false"), ("idle_phi_elimination", "false")];
 
 /// The `noopt` pipelines turn off every optimisation among `switches`.
 pub fn built_in_pipelines(switches: &[SwitchInfo]) -> Vec<(&'static str, Assignments)> {
@@ -34,11 +35,11 @@ pub fn built_in_pipelines(switches: &[SwitchInfo]) -> Vec<(&'static str, Assignm
         ("cfg", &[CFG]),
         ("son-noopt", &[&nothing]),
         ("cfg-noopt", &[CFG, &nothing]),
-        ("son-turbofan", &[TURBOFAN]),
-        ("cfg-turboshaft", &[TURBOSHAFT]),
-        ("cfg-maglev", &[TURBOSHAFT, &[("tier", "mid")]]),
-        ("cfg-turbolev", &[TURBOSHAFT, &[("tier", "mid-then-top")]]),
-        ("hybrid", &[TURBOFAN, &[("ir", "hybrid")]]),
+        ("son-turbofan", &[V8, TURBOFAN]),
+        ("cfg-turboshaft", &[V8, TURBOSHAFT]),
+        ("cfg-maglev", &[V8, TURBOSHAFT, &[("tier", "mid")]]),
+        ("cfg-turbolev", &[V8, TURBOSHAFT, &[("tier", "mid-then-top")]]),
+        ("hybrid", &[V8, TURBOFAN, &[("ir", "hybrid")]]),
     ];
     let assign = |changes: &[Changes]| changes.concat().into_iter().map(|(name, value)| (name, value.into())).collect();
     pipelines.into_iter().map(|(name, changes)| (name, assign(changes))).collect()

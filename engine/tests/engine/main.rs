@@ -17,6 +17,7 @@ mod range_checks;
 mod scripts;
 mod text;
 mod turbolizer;
+mod v8;
 mod wasi;
 
 use shoreline::{Engine, Instance, Options, Pipeline, Store};

@@ -25,7 +25,7 @@ use crate::{Outcome, Pass, Run, Survey};
 /// After this many walks of a nest, its loop phis are given up on, so that the cost stays linear.
 const OPTIMISTIC_WALKS: u32 = 6;
 
-type KnownRanges = Simplify<ConstantPropagation<KnownConditions>>;
+type KnownRanges = LoadReplacement<Simplify<ConstantPropagation<KnownConditions>>>;
 type AllAtOnce = LoadReplacement<Simplify<SharedDivisions<ConstantPropagation<Lower<KnownConditions>>>>>;
 
 #[derive(Default)]

@@ -16,6 +16,7 @@ pub struct SpecialisePass;
 
 impl Pass for SpecialisePass {
     const INFO: &PassInfo = &standard::SPECIALISE;
+    const TAKES_RAW_GRAPH: bool = true;
 
     fn has_work(&self, function: &Survey) -> bool {
         function.graph.may_have_level(Level::Generic)

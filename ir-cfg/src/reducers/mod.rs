@@ -4,21 +4,21 @@
 mod branch_elimination;
 mod check_elimination;
 mod code_motion;
-mod constant_propagation;
-mod dead_code;
+pub mod constant_propagation;
+pub mod dead_code;
 mod divisions;
-mod escape_analysis;
+pub mod escape_analysis;
 mod idle_phis;
 pub mod inlining;
 mod load_elimination;
 pub mod loop_peeling;
 pub mod loop_unrolling;
 mod loop_versioning;
-mod lowering;
-mod phi_untagging;
+pub mod lowering;
+pub mod phi_untagging;
 mod range_check_elimination;
 mod simplify;
-mod store_elimination;
+pub mod store_elimination;
 mod value_numbering;
 pub mod variables;
 

@@ -15,6 +15,11 @@ impl Unit {
 }
 
 impl Builder {
+    /// Sets [`crate::Unit::module_uses_gc`].
+    pub fn set_module_uses_gc(&mut self, uses_gc: bool) {
+        self.function.unit.module_uses_gc = uses_gc;
+    }
+
     /// The class of the part of memory that the frontend calls `key`. A module has far more such parts than there are
     /// classes, but few functions touch more, and in those the further ones share.
     pub fn alias_class(&mut self, key: u64) -> AliasClass {

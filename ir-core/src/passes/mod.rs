@@ -2,6 +2,7 @@
 
 mod order;
 pub mod standard;
+pub mod v8;
 
 use std::any::Any;
 use std::ops::RangeInclusive;

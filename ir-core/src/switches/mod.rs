@@ -50,6 +50,8 @@ macro_rules! choices {
 choices! {
     /// How much of the CFG middle end runs.
     Tier { Top = "top", Mid = "mid", MidThenTop = "mid-then-top" }
+    /// Which list of passes a pipeline has unless it gives its own.
+    Phases { Own = "own", V8 = "v8" }
     /// How the sea orders effects.
     Memory { Split = "split", Chain = "chain" }
     /// In which order the sea's reducer visits nodes.
@@ -128,6 +130,7 @@ switches! {
         allocator: Allocator = choice(Allocator::VALUES), "The backend's own register allocator, or the regalloc2 crate";
         alias_classes: bool = flag(true), "Divide memory into alias classes, or put all that can change into one";
         inline: bool = pass(), "Inline calls, once, on Bytecode";
+        linear_inlining: bool = flag(true), "Let inlining work in WebAssembly modules without GC too";
         gc_trivial_size: u32 = number(15, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is always inlined";
         gc_inline_size: u32 = number(40, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is inlined at all";
         gc_inline_budget: u32 = number(80, 0..=10 * LARGEST_CALLEE),
@@ -138,6 +141,7 @@ switches! {
     }
     /// The switches of what both IRs do as they build, rewrite and schedule, and so at no place in a list of passes.
     THROUGHOUT {
+        phases: Phases = choice(Phases::VALUES), "Start `passes` as the middle end's own list, or as V8's phases";
         fold_while_building: bool = flag(true), "Rewrite and share operations as the graph is built";
         constant_folding: bool = pass(), "Evaluate operations on constants";
         algebra: bool = pass(), "Apply algebraic identities, and cancel tagging against untagging";

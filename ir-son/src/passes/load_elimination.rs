@@ -18,11 +18,11 @@ use shoreline_ir_core::memory::{self, Access, Alias};
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::{Counter, Effects, Opcode, Operator, PassInfo, Rewriter, Rule, Table};
 
-use super::load_elimination_chain::ChainLoadElimination;
 use super::simplify::replace_and_propagate;
 use crate::editor::Editor;
 use crate::flow::{Block, Flow};
 use crate::graph::{DEAD, NodeId, Storage, is_control};
+use crate::turbofan::{GraphReducer, Reducers};
 use crate::{Outcome, Pass, Run, Survey};
 
 /// How many memory edges one load may walk, which keeps the pass linear.
@@ -49,7 +49,7 @@ pub struct LoadElimination {
     walked_by: Table<NodeId, NodeId>,
     stack: Vec<NodeId>,
     /// What runs instead on one effect chain.
-    chained: ChainLoadElimination,
+    chained: GraphReducer,
 }
 
 impl Pass for LoadElimination {
@@ -61,7 +61,7 @@ impl Pass for LoadElimination {
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
         if run.graph().is_chained {
-            return run.optimise(|editor, _| self.chained.run(editor));
+            return run.optimise(|editor, _| self.chained.run(editor, Reducers::LOADS));
         }
         for _ in 0..if run.switches.repeat_load_elimination { ROUNDS } else { 1 } {
             let shrunk_before: u64 = run.workspace.state.shrunk_merges;

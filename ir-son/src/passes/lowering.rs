@@ -15,6 +15,7 @@ pub struct Specialise;
 
 impl Pass for Specialise {
     const INFO: &PassInfo = &standard::SPECIALISE;
+    const TAKES_RAW_GRAPH: bool = true;
 
     fn has_work(&self, function: &Survey) -> bool {
         function.opcodes.has_level(Level::Generic)
@@ -54,7 +55,7 @@ impl Pass for Lower {
     }
 }
 
-fn lower<S: Storage>(editor: &mut Editor<'_, S>, level: Level) {
+pub fn lower<S: Storage>(editor: &mut Editor<'_, S>, level: Level) {
     for node in editor.graph.ids() {
         let op: Operator = editor.graph.op(node);
         editor.visit(node);

@@ -10,7 +10,6 @@ mod divisions;
 pub mod escape_analysis;
 pub mod inlining;
 pub mod load_elimination;
-pub mod load_elimination_chain;
 pub mod loop_copy;
 pub mod loop_peeling;
 pub mod loop_unrolling;

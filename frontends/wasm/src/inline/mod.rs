@@ -70,7 +70,7 @@ impl Policy {
             largest_size,
             budget,
             allowance_in_ir,
-            is_on: switches.inline,
+            is_on: switches.inline && (switches.linear_inlining || module.info.uses_gc),
             has_alias_classes: module.has_alias_classes,
             is_for_methods,
         }
@@ -96,7 +96,7 @@ impl Candidate {
         let most_bytes: usize = BYTES_PER_OPERATION * Policy::of(module, switches).largest_size as usize;
         let is_short =
             |function: &u32| module.defined_functions().contains(function) && module.body_size(*function) <= most_bytes;
-        if switches.inline {
+        if Policy::of(module, switches).is_on {
             return module.defined_functions().filter(is_short).collect();
         }
         let may_be_found = |_: &u32| switches.ir_inlining && switches.devirtualisation;
