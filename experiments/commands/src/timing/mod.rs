@@ -131,6 +131,20 @@ impl<'a> Timer<'a> {
     }
 }
 
+/// Each of `totals`, and its parts in the proportions of `phases`.
+fn apportion(mut totals: Vec<Sample>, phases: &[Sample]) -> Vec<Sample> {
+    let whole: f64 = phases.iter().filter_map(|phase| phase.value).sum();
+    let part = |total: &Sample, phase: &Sample| {
+        let value: Option<f64> = total.value.zip(phase.value).map(|(total, part)| (total * part / whole).round());
+        Sample { phase: phase.phase.clone(), value, ..total.clone() }
+    };
+    let parts: Vec<Sample> =
+        totals.iter().flat_map(|total| phases.iter().map(move |phase| part(total, phase))).collect();
+    totals.extend(parts);
+    add_aggregates(&mut totals);
+    totals
+}
+
 /// The timing of one block.
 struct Bout<'a> {
     timer: &'a Timer<'a>,
@@ -153,13 +167,14 @@ impl<'a> Bout<'a> {
             return way(self, Work::Run, sides);
         }
         let mut totals: Outcomes = way(self, Work::Totals, sides)?;
-        // Phases overlap on several threads, and peers have none.
+        // Phases overlap on several threads.
         let has_phases = |task: &&Task| {
             let recipe = &self.timer.launcher.pipeline(task).recipe;
             recipe.kind == PipelineKind::Shoreline
                 && recipe.threads == 1
                 && totals.get(&task.pipeline).is_some_and(Result::is_ok)
         };
+        let in_v8: Vec<&Task> = sides.iter().copied().filter(|task| self.is_v8(task) && wants_phases(task)).collect();
         let sides: Vec<&Task> = sides.iter().copied().filter(has_phases).filter(|task| wants_phases(task)).collect();
         for (pipeline, phases) in way(self, Work::Phases, &sides)? {
             let whole: Outcome = totals.remove(&pipeline).expect("it has a total").and_then(|total| {
@@ -169,7 +184,18 @@ impl<'a> Bout<'a> {
             });
             totals.insert(pipeline, whole);
         }
+        // V8 reads the wall clock, which runs on while a process waits for its turn. So it runs alone, for shares.
+        let in_v8: Vec<&Task> =
+            in_v8.into_iter().filter(|task| totals.get(&task.pipeline).is_some_and(Result::is_ok)).collect();
+        for (pipeline, phases) in self.back_to_back(Work::Phases, &in_v8)? {
+            let total: Outcome = totals.remove(&pipeline).expect("it has a total");
+            totals.insert(pipeline, total.and_then(|total| Ok(apportion(total, &phases?))));
+        }
         Ok(totals)
+    }
+
+    fn is_v8(&self, task: &Task) -> bool {
+        matches!(self.timer.launcher.pipeline(task).recipe.kind, PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft)
     }
 
     fn order(&mut self, work: Work, task: &'a Task, clock: Clock, pauses: bool) -> Order<'a> {

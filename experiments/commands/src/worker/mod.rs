@@ -8,6 +8,7 @@ mod javascript;
 mod node;
 mod subject;
 mod surroundings;
+mod v8_statistics;
 mod wasm;
 mod witness;
 

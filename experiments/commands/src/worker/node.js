@@ -6,7 +6,9 @@ const path = require("node:path");
 
 const orders = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
 const [goChannel, readyChannel, replyChannel] = orders.channels;
-const reply = { compile_times: [], marks: [], has_reached_main: false, calls: 0, called: 0, consulted: [], error: null };
+const reply = {
+  compile_times: [], validation_time: 0, marks: [], has_reached_main: false, calls: 0, called: 0, consulted: [], error: null,
+};
 const consulted = new Set();
 let atExit = () => {};
 
@@ -38,6 +40,11 @@ function measureCompilations() {
     const start = read().time;
     new WebAssembly.Module(bytes);
     reply.compile_times.push(read().time - start);
+    if (orders.stopwatch.by_phase) {
+      const compiled = read().time;
+      WebAssembly.validate(bytes);
+      reply.validation_time += read().time - compiled;
+    }
   }
   pause();
 }

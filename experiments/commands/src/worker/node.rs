@@ -11,7 +11,7 @@ use serde::Deserialize;
 use shoreline_report::format::{Language, PipelineKind, Sample, Status, phase};
 
 use super::surroundings::{Surroundings, at, module_bytes, refused_by_peer};
-use super::{compilation, execution, javascript};
+use super::{compilation, execution, javascript, v8_statistics};
 use crate::child::{die_with_parent, with_last_words};
 use crate::group::Group;
 use crate::probes::clock::Reading;
@@ -19,14 +19,16 @@ use crate::probes::window::{Mark, Readings};
 use crate::protocol::{Failure, Request};
 use crate::tools;
 
-/// The top tier alone compiles every function at once, on one thread, and again each time that it is asked.
-const EAGER: [&str; 6] = [
+/// The top tier alone compiles every function at once, on one thread, and again each time that it is asked. Neither
+/// pipeline inlines: without the baseline tier's feedback Turboshaft cannot, and TurboFan alone would do so with GC.
+const EAGER: [&str; 7] = [
     "--single-threaded",
     "--no-liftoff",
     "--no-wasm-lazy-compilation",
     "--no-wasm-dynamic-tiering",
     "--wasm-num-compilation-tasks=0",
     "--no-wasm-native-module-cache-enabled",
+    "--wasm-inlining-budget=0",
 ];
 
 /// Parts of WebAssembly 3.0 that Node 22 has, but not by default.
@@ -45,6 +47,8 @@ fn flags(kind: PipelineKind) -> Vec<&'static str> {
 #[derive(Default, Deserialize)]
 struct Findings {
     compile_times: Vec<u64>,
+    /// Of validating the module as often as it was compiled.
+    validation_time: u64,
     marks: Vec<(Mark, Reading)>,
     has_reached_main: bool,
     /// Of `benchmark`: how many calls were due, and how many returned.
@@ -61,7 +65,10 @@ pub fn measure(request: &Request, group: Group) -> Result<Vec<Sample>, Failure> 
     if let Some(cause) = ended.findings.refusal.as_ref() {
         return Err(refused_by_peer("V8", &module_bytes(&request.program)?, cause));
     }
-    if group == Group::CompileTime { ended.compile_rows() } else { ended.run_rows(request.program.language) }
+    match group {
+        Group::CompileTime => ended.compile_rows(request.stopwatch().by_phase),
+        _ => ended.run_rows(request.program.language),
+    }
 }
 
 /// A copy of `descriptor` that a child process inherits.
@@ -71,6 +78,7 @@ fn inherited(descriptor: impl AsFd) -> Result<OwnedFd, Failure> {
 
 struct Ended<'a> {
     surroundings: Surroundings<'a>,
+    /// With what it printed.
     output: Output,
     findings: Findings,
 }
@@ -100,7 +108,7 @@ impl<'a> Ended<'a> {
         });
 
         let mut command = Command::new(tools::node());
-        command.args(flags(request.pipeline.kind));
+        command.args(flags(request.pipeline.kind)).args(request.stopwatch().by_phase.then_some("--turbo-stats-wasm"));
         if program.language == Language::Js {
             // As on our own pipelines, a script changes no file and starts no process.
             command.args(&request.node_permission_flag).arg("--allow-fs-read=*");
@@ -120,7 +128,7 @@ impl<'a> Ended<'a> {
         let findings: Findings = serde_json::from_slice(&fs::read(&reply).map_err(at(&reply))?).unwrap_or_default();
         let consulted: Vec<PathBuf> = findings.consulted.iter().map(|path| surroundings.folder.join(path)).collect();
         surroundings.note_consulted(&consulted);
-        Ok(Self { surroundings, output, findings })
+        Ok(Self { surroundings, output: Output { stdout, ..output }, findings })
     }
 
     fn failure(&self) -> Failure {
@@ -128,12 +136,19 @@ impl<'a> Ended<'a> {
         self.findings.error.as_ref().map_or_else(crash, Failure::error)
     }
 
-    fn compile_rows(&self) -> Result<Vec<Sample>, Failure> {
-        if self.findings.compile_times.is_empty() {
+    /// V8 sums its phases over all the compilations of a process, so they come as one round.
+    fn compile_rows(&self, by_phase: bool) -> Result<Vec<Sample>, Failure> {
+        let Findings { compile_times, validation_time, .. } = &self.findings;
+        if compile_times.is_empty() {
             return Err(self.failure());
         }
+        if by_phase {
+            let [whole, validation] = [compile_times.iter().sum(), *validation_time].map(Duration::from_nanos);
+            let phases = v8_statistics::phases(&String::from_utf8_lossy(&self.output.stdout), whole, validation);
+            return Ok(phases.into_iter().map(|(phase, time)| compilation::time_row(1, phase, time)).collect());
+        }
         let row = |(round, &time)| compilation::time_row(round, phase::TOTAL, Duration::from_nanos(time));
-        Ok((0..).zip(&self.findings.compile_times).map(row).collect())
+        Ok((0..).zip(compile_times).map(row).collect())
     }
 
     fn run_rows(&self, language: Language) -> Result<Vec<Sample>, Failure> {

@@ -139,6 +139,9 @@ fn v8_s_pipelines_take_turns_or_are_absent_under_an_older_node() {
         assert_eq!(run_statuses(&lab, "v8-turboshaft"), [Status::Ok, Status::WrongOutput]);
         assert!(own().all(|row| row.clock == Some(Clock::Processor)));
         assert_eq!(values(&rows, "v8-turboshaft", "compile_time", "total").len(), 2 * 3);
+        let sum = |phase: &str| values(&rows, "v8-turboshaft", "compile_time", phase).iter().sum::<f64>();
+        assert!(sum("lower") > 0.0 && sum("allocate") > 0.0 && sum("schedule") == 0.0);
+        assert!((sum("frontend") + sum("middle") + sum("backend") - sum("total")).abs() < 100.0);
     } else {
         outcome.says("need Node 22");
         assert!(own().count() > 0 && own().all(|row| row.status == Status::Absent));

@@ -1,6 +1,6 @@
 //! The vocabulary of phases: those of the compiler's meter, their aggregates, and `run`.
 
-/// From bytes in memory to executable code. Peers report only this and `run`.
+/// From bytes in memory to executable code. Of the peers, only V8's two pipelines report its parts.
 pub const TOTAL: &str = "total";
 pub const TOTAL_NO_HANDOVER: &str = "total-no-handover";
 pub const FRONTEND: &str = "frontend";

@@ -2,6 +2,7 @@
 
 mod ablation;
 mod answer;
+mod calibration;
 mod claims;
 mod each_program;
 mod factors;
@@ -43,6 +44,7 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
         overview::section(summary),
         resolution::section(summary),
         claims::section(data, claims),
+        calibration::section(data),
         factors::section(data),
         programs::section(summary),
         tiers::section(summary),

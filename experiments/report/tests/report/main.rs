@@ -1,4 +1,5 @@
 mod answer;
+mod calibration;
 mod check;
 mod claims;
 mod format;
