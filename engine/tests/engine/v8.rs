@@ -98,7 +98,8 @@ fn the_list_follows_the_middle_end_and_the_tier_unless_it_is_given() {
 #[test]
 fn turbofan_tracks_a_field_of_a_hundred_objects_and_eight_elements() {
     let loads = |name: &str, module: String, load: &str| left(&dump(name, &[], &module), load);
-    assert_eq!([100, 101].map(|count| loads("son-turbofan", reading_twice(count, field), "= LoadField")), [100, 102]);
+    // With one too many, the first object is forgotten, and loading it again makes room by forgetting the second.
+    assert_eq!([100, 101].map(|count| loads("son-turbofan", reading_twice(count, field), "= LoadField")), [100, 103]);
     assert_eq!([8, 9].map(|count| loads("son-turbofan", reading_twice(count, element), "= LoadElement")), [8, 18]);
     assert_eq!(loads("son", reading_twice(101, field), "= LoadField"), 101);
 }

@@ -55,7 +55,10 @@ fn every_pass_of_the_matched_pair_has_a_case() {
 #[test]
 fn every_pass_has_a_case_in_text() {
     let first: BTreeSet<String> = cases().iter().map(|case| case.passes.split(',').next().unwrap().into()).collect();
-    for pass in IRS.iter().flat_map(|ir| Pipeline::named(ir).unwrap().available_passes()) {
+    // V8's phases belong to one IR each, and are tested in the models.
+    let [mut shared, others] = IRS.map(|ir| Pipeline::named(ir).unwrap().available_passes());
+    shared.retain(|pass| others.contains(pass));
+    for pass in shared {
         assert!(first.contains(pass), "no case starts with `{pass}`");
     }
 }

@@ -132,8 +132,10 @@ impl PipelineSpec {
     pub fn ablations(&self, switches: &[Switch]) -> Result<Vec<Self>> {
         let pipeline = self.recipe.build()?;
         let mut ablations = Vec::new();
-        // Another IR is another pipeline, not this one with something taken away.
-        for switch in switches.iter().filter(|switch| switch.name != "ir" && pipeline.heeds(switch)) {
+        // Another IR or another list of phases is another pipeline, not this one with something taken away.
+        for switch in
+            switches.iter().filter(|switch| !["ir", "phases"].contains(&switch.name) && pipeline.heeds(switch))
+        {
             for &value in switch.values.iter().filter(|&&value| pipeline.get(switch.name) != Some(value)) {
                 let mut ablation = self.variant(format!("{}:{}={value}", self.name, switch.name));
                 ablation.recipe.changes.insert(switch.name.to_owned(), value.to_owned());

@@ -106,6 +106,7 @@ fn one_line_flips_each_switch_that_the_pipeline_heeds() {
         ("cfg", true),
         ("cfg:hoist=false", true),
         ("cfg:tier=mid", true),
+        ("cfg:phases=v8", false),
         ("cfg:layout=wide", false),
         ("cfg:phi_untagging=false", false),
         ("son", false),
@@ -113,7 +114,8 @@ fn one_line_flips_each_switch_that_the_pipeline_heeds() {
         assert_eq!(measured.contains(pipeline), expected, "{pipeline}");
     }
     let pipelines = lab.manifest("out").pipelines;
-    for ablation in pipelines.iter().filter(|pipeline| pipeline.base.is_some()) {
+    // The mid tier also has a list of passes of its own.
+    for ablation in pipelines.iter().filter(|pipeline| pipeline.base.is_some() && pipeline.name != "cfg:tier=mid") {
         let flipped = ablation.switches.iter().filter(|(switch, value)| pipelines[0].switches[*switch] != **value);
         assert_eq!(flipped.count(), 1, "{}", ablation.name);
     }
