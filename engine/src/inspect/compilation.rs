@@ -72,6 +72,8 @@ pub struct Compilation {
     pub steps: Vec<Step>,
     pub instructions: Vec<Instruction>,
     pub code_bytes: usize,
+    /// This and the next three are the counters of these names.
+    pub final_operations: u64,
     pub spills: u64,
     pub reloads: u64,
     pub moves: u64,
@@ -100,6 +102,7 @@ impl Compilation {
             instructions: instructions::explain(&dump.code, last),
             steps,
             code_bytes: dump.code.bytes.len(),
+            final_operations: total(Counter::FinalOperations),
             spills: total(Counter::Spills),
             reloads: total(Counter::Reloads),
             moves: total(Counter::Moves),

@@ -38,14 +38,12 @@ fn counts_rank_only_the_functions_that_differ_and_add_up_to_the_statistics() {
     let folder = Folder::with("m.wat", MODULE);
     let sides = "--pipeline cfg --set reassociation=false --set unroll=false --against cfg --against-set unroll=false";
     let output = succeed(&folder, &format!("compare {sides} m.wat --by operations"));
-    assert!(
-        output.starts_with("m.wat: operations handed over, A (cfg with reassociation=false unroll=false) against B")
-    );
+    assert!(output.starts_with("m.wat: final operations, A (cfg with reassociation=false unroll=false) against B"));
     let table = rows(&output);
     assert_eq!((table.len(), table[0][4..].join(" ")), (2, "0 geo::area(int, int)".into()), "{output}");
     assert!(table[0][2].starts_with('+') && output.contains("Of 4 functions, A is higher in 1 and B in 0"));
     succeed(&folder, "compile --pipeline cfg --set unroll=false --counters --stats s.json m.wat");
-    assert_eq!(table[1][1], folder.json("s.json")["phases"]["hand-over"]["counters"]["nodes_out"].to_string());
+    assert_eq!(table[1][1], folder.json("s.json")["phases"]["hand-over"]["counters"]["final_operations"].to_string());
 
     let reversed = "compare --pipeline cfg --against cfg --against-set reassociation=false --by code-bytes m.wat";
     let output = succeed(&folder, reversed);

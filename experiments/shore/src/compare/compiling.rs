@@ -13,7 +13,7 @@ use crate::arguments::Metric;
 
 pub fn rank(session: &Session, program: Program, functions: Vec<Function>) -> Result<Ranking> {
     let count: fn(&FunctionStatistics) -> u64 = match session.command.by {
-        Metric::Operations => |function| counter(function, "hand-over", "nodes_out"),
+        Metric::Operations => |function| counter(function, "hand-over", "final_operations"),
         Metric::Spills => |function| counter(function, "allocate", "spills"),
         Metric::CodeBytes => |function| function.code_bytes as u64,
         Metric::CompileTime | Metric::RunTime => return rank_times(session, program, functions),

@@ -77,7 +77,7 @@ impl<'a> Comparison<'a> {
     pub fn counts(&self) -> [(&'static str, [u64; 2]); 5] {
         let both = |count: fn(&Compilation) -> u64| [count(&self.compilations[0]), count(&self.compilations[1])];
         [
-            ("operations", both(|it| it.handed_over().nodes.len() as u64)),
+            ("final operations", both(|it| it.final_operations)),
             ("spills", both(|it| it.spills)),
             ("reloads", both(|it| it.reloads)),
             ("moves", both(|it| it.moves)),

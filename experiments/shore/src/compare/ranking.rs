@@ -29,7 +29,7 @@ impl Metric {
     fn noun(self) -> &'static str {
         match self {
             Metric::CompileTime => "compile time",
-            Metric::Operations => "operations handed over",
+            Metric::Operations => "final operations",
             Metric::Spills => "spills",
             Metric::CodeBytes => "bytes of code",
             Metric::RunTime => "run time",
