@@ -45,14 +45,14 @@ impl<K: Id> Origins<K> {
         self.settled.get(operation.index()).copied().unwrap_or(self.current)
     }
 
-    /// The operations from number `next` on come from `origin`.
+    /// The operations from number `next` on come from `origin`, even where the graph has taken one back.
     pub fn begin(&mut self, next: usize, origin: Origin) {
-        self.settle(next);
+        self.settled.resize(next, self.current);
         self.current = origin;
     }
 
     pub fn set(&mut self, operation: K, origin: Origin) {
-        self.settle(operation.index() + 1);
+        self.settled.resize(self.settled.len().max(operation.index() + 1), self.current);
         self.settled[operation.index()] = origin;
     }
 
@@ -70,10 +70,6 @@ impl<K: Id> Origins<K> {
         if self.of(operation) == Origin::NONE {
             self.set(operation, origin);
         }
-    }
-
-    fn settle(&mut self, count: usize) {
-        self.settled.resize(count.max(self.settled.len()), self.current);
     }
 }
 

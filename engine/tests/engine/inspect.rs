@@ -10,7 +10,7 @@ use shoreline::{DumpFormat, Engine, Options, Pipeline};
 
 use crate::engine;
 
-/// Its loop is peeled or unrolled, its division lowered to branches, and both callees inlined.
+/// Its loop is peeled or unrolled, its division lowered to branches, two of its blocks joined, and both callees inlined.
 pub const MODULE: &str = r#"(memory 1)
   (func $count (param i32) (result i32) (i32.popcnt (local.get 0)))
   (func $twice (param i32) (result i32) (i32.rotl (call $count (local.get 0)) (i32.const 3)))
@@ -18,6 +18,7 @@ pub const MODULE: &str = r#"(memory 1)
     (loop
       (local.set $sum (i32.xor (local.get $sum) (i32.load offset=4 (local.get $p))))
       (br_if 0 (i32.lt_u (local.tee $p (i32.add (local.get $p) (i32.const 8))) (local.get $n))))
+    (block (br 0))
     (i32.store8 (local.get $n) (call $twice (local.get $sum)))
     (i32.rem_s (local.get $sum) (local.get $n)))"#;
 

@@ -40,6 +40,7 @@ impl fmt::Write for Bounded {
 pub fn title(function: &Function) -> String {
     match function.file.rsplit('/').next().filter(|file| !file.is_empty()) {
         Some(file) => readable(&format!("{} in {file}", function.name)),
+        None if function.name == function.index.to_string() => format!("function {}", function.index),
         None => readable(&function.name),
     }
 }

@@ -38,11 +38,7 @@ impl PerfMap {
         let functions: Vec<Function> = Program::Module(source).functions()?;
         let mut defined = functions.iter().peekable();
         let name_piece = |(index, addresses): (u32, Range<usize>)| -> String {
-            let name: String = match defined.next_if(|function| function.index == index) {
-                Some(function) if function.name == index.to_string() => format!("function {index}"),
-                Some(function) => names::title(function),
-                None => "glue".into(),
-            };
+            let name: String = defined.next_if(|function| function.index == index).map_or("glue".into(), names::title);
             line(addresses, &name, engine.pipeline().name(), "top tier")
         };
         self.write(&(0..).zip(module.code_ranges()).map(name_piece).collect::<String>());

@@ -86,7 +86,10 @@ fn selecting_marks_the_source_the_counterparts_and_the_instructions() {
 #[ignore = "needs Chromium"]
 fn every_phase_of_a_script_is_drawn_and_its_lines_are_marked() {
     let folder = Folder::with("s.js", &crate::compare::SCRIPT.replace("1000;", &format!("1000; // {HOSTILE}")));
-    let mut page = Page::open(&write_page(&folder, "--pipeline son-turbofan --against hybrid --function spin s.js"));
+    let mut page = Page::open(&write_page(
+        &folder,
+        "--pipeline son-turbofan --against hybrid --against-set peel=false --against-set phi_untagging=false --function spin s.js",
+    ));
     click(&mut page, "#source .row", HOSTILE);
     click(&mut page, "#phases button", "build");
     for _ in 0..page.count("#phases button") {
@@ -95,7 +98,6 @@ fn every_phase_of_a_script_is_drawn_and_its_lines_are_marked() {
     }
     assert_eq!(page.texts("#phases .current")[0], "emit");
     assert!(page.texts("#code-0 .marked").iter().any(|text| text.contains("imul")));
-    click(&mut page, "#phases button", "build");
     page.click("#next-difference");
     assert_eq!(page.count("#source .marked.differs"), 1);
     page.assert_clean();

@@ -84,6 +84,6 @@ fn rank_times(session: &Session, program: Program, functions: Vec<Function>) -> 
     Ok(Ranking {
         entries: functions.into_iter().zip(times).map(entry).collect(),
         totals: vec![("all functions", Estimate::of(&totals))],
-        method: Some(format!("Medians of {pairs} interleaved pairs of compilations.")),
+        method: Some(format!("Medians of {} of compilations.", paired::describe(pairs))),
     })
 }

@@ -59,7 +59,7 @@ impl<'a> Comparison<'a> {
         Ok(Comparison {
             title: names::title(function),
             subtitle: format!("Function {} of {file}{others}: {}", function.index, session.against()),
-            method: format!("Times are medians of {pairs} interleaved pairs of compilations of this function alone."),
+            method: format!("Times are medians of {} of compilations of this function alone.", paired::describe(pairs)),
             sides: &session.sides,
             source,
             phases: line_up(&compilations[0].steps, &compilations[1].steps),

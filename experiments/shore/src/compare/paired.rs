@@ -25,6 +25,11 @@ pub fn repeat(pairs: Option<u16>, mut measure: impl FnMut(usize) -> Result<()>) 
     Ok(done)
 }
 
+/// Such as `8 interleaved pairs`.
+pub fn describe(pairs: usize) -> String {
+    format!("{pairs} interleaved pair{}", if pairs == 1 { "" } else { "s" })
+}
+
 /// Two values, and how far the first exceeds the second.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {

@@ -216,7 +216,8 @@ impl Tally {
             entries: functions.into_values().map(entry).collect(),
             totals: vec![("all functions", Estimate::of(&inside)), ("outside compiled code", Estimate::of(&outside))],
             method: Some(format!(
-                "Medians of {pairs} interleaved pairs of runs, with {samples} samples {period:.0?} apart.{remark}"
+                "Medians of {} of runs, with {samples} samples {period:.0?} apart.{remark}",
+                paired::describe(pairs)
             )),
         })
     }

@@ -55,9 +55,9 @@ class Page {
     const cell = (step) => {
       if (!step) return element("td", "");
       const bar = element("i", "");
-      bar.style.width = `${Math.round((56 * step.time) / longest)}px`;
+      bar.style.width = `${Math.round((44 * step.time) / longest)}px`;
       const size = step.size === null ? "" : element("b", "", step.size.toLocaleString("en"));
-      return element("td", "", size, duration(step.time), bar);
+      return element("td", "", size, " ", element("span", "", duration(step.time)), bar);
     };
     const heads = DATA.phases.map(([name]) => element("button", "", name));
     this.writeTable("phases", heads, (side) => DATA.phases.map(([, both]) => cell(side.steps[both[side.number]])));
@@ -93,6 +93,7 @@ class Page {
     Object.assign(this, { phase, view });
     for (const other of VIEWS) byId(`as-${other}`).ariaPressed = other === view;
     for (const cell of byId("phases").querySelectorAll("td")) cell.classList.toggle("current", cell.cellIndex === phase + 1);
+    byId("phases").querySelector(".current").scrollIntoView({ block: "nearest", inline: "nearest" });
     for (const pane of this.graphs) pane.show(phase, view);
     this.source.show(this.graphs.map((pane) => pane.graph));
     const { node } = this.selection;

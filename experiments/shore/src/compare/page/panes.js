@@ -140,7 +140,7 @@ class GraphPane extends Pane {
     this.list.element.hidden = view !== "text";
     if (view === "text") this.list.show(graph.isSea ? graph.nodes : graph.blocks.flatMap((block) => [block, ...block.nodes]));
     else if (view === "whole") this.drawing.show(graph);
-    else if (!isKept) this.drawing.show(excerpt(graph, graph.nodes[0]));
+    else if (!isKept) this.drawing.show(excerpt(graph, graph.nodes.find((it) => it.place !== NONE) ?? graph.nodes[0]));
   }
 
   /** @param {Selection} selection */
