@@ -5,12 +5,14 @@ mod appendix;
 pub mod bytecode;
 pub mod compiled;
 mod constant_table;
+pub mod contract;
 mod dominance;
 mod equal_origins;
 pub mod hash;
 mod index;
 pub mod inlining;
 mod instructions;
+pub mod lattice;
 pub mod layout;
 pub mod lowering;
 pub mod memory;
@@ -46,7 +48,7 @@ pub use instructions::{Instructions, Value};
 pub use meter::{Census, Counter, Meter, MeterOptions, Observer, Phase, PhaseRecord, PhaseRecords, Stage, Walk};
 pub use middle_end::{CreateSuccessor, MiddleEnd, MiddleEndInfo, OptimiseText, Plan, Successor};
 pub use operator::{
-    AliasClass, AliasSet, CallFlags, CheckKind, Constant, Effects, Field, Format, Input, JsOperation, Level,
+    AliasClass, AliasSet, CallFlags, CastKind, CheckKind, Constant, Effects, Field, Format, Input, JsOperation, Level,
     Likelihood, NumberHint, Opcode, OpcodeSet, Operator, Packed, TrapCode,
 };
 pub use origin::{Origin, Origins, Position, PositionId, SourceMap};

@@ -1,5 +1,6 @@
 //! What is known of a function besides its operations. Between frontend and backend its tables only grow.
 
+use crate::contract::Contract;
 use crate::inlining::Surroundings;
 use crate::references::TypeHierarchy;
 use crate::vector::Pool;
@@ -52,9 +53,14 @@ pub struct Unit {
     pub types: TypeHierarchy,
     /// What each alias class that is numbered for this function stands for: see [`crate::bytecode::Builder::alias_class`].
     pub classes: Vec<u64>,
-    /// What inlining inside an IR has added to `switch_tables` and to `classes`.
+    /// What its operators need and promise.
+    pub contracts: Vec<Contract>,
+    /// The JavaScript shapes that it names, up to [`crate::contract::MOST_SHAPES`].
+    pub shapes: Vec<u32>,
+    /// What inlining inside an IR has added to `switch_tables`, `classes` and `contracts`.
     pub inlined_switch_tables: Appendix<SwitchTable>,
     pub inlined_classes: Appendix<u64>,
+    pub inlined_contracts: Appendix<Contract>,
     pub surroundings: Surroundings,
 }
 
@@ -67,6 +73,20 @@ impl Unit {
     #[inline]
     pub fn switch_table_at(&self, index: usize) -> &SwitchTable {
         self.inlined_switch_tables.after(&self.switch_tables, index)
+    }
+
+    #[inline]
+    pub fn contract(&self, number: usize) -> Contract {
+        *self.inlined_contracts.after(&self.contracts, number)
+    }
+
+    pub fn all_contracts(&self) -> impl Iterator<Item = Contract> {
+        self.contracts.iter().chain(self.inlined_contracts.iter()).copied()
+    }
+
+    #[inline]
+    pub fn has_contracts(&self) -> bool {
+        !self.contracts.is_empty() || !self.inlined_contracts.is_empty()
     }
 
     /// In how many ways control goes on after an operation.

@@ -101,12 +101,18 @@ impl Case {
 
     /// Runs the case on one IR, with its switch on or off, and returns what became of `f`.
     pub fn compile(&self, ir: &str, is_on: bool) -> Listing {
+        let off: Option<(&str, &str)> = self.switch.as_deref().filter(|_| !is_on).map(|name| (name, "false"));
+        self.compile_with(ir, off.as_slice())
+    }
+
+    /// The same, with these switches and values.
+    pub fn compile_with(&self, ir: &str, changes: &[(&str, &str)]) -> Listing {
         let mut pipeline: Pipeline = Pipeline::named(ir).unwrap();
         if self.is("ir") || !self.passes.is_empty() {
             pipeline.set("passes", &self.passes).unwrap();
         }
-        for name in self.without.iter().chain(self.switch.iter().filter(|_| !is_on)) {
-            pipeline.set(name, "false").unwrap();
+        for (name, value) in self.without.iter().map(|name| (name.as_str(), "false")).chain(changes.iter().copied()) {
+            pipeline.set(name, value).unwrap();
         }
         let context: String = format!("{} on {pipeline}", self.name());
         let engine: Engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();

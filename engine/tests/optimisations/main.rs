@@ -6,6 +6,7 @@
 //! rewrites those files.
 
 mod case;
+mod choices;
 mod listing;
 
 use std::collections::BTreeSet;

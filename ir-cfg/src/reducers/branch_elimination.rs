@@ -6,13 +6,11 @@
 //! ```
 //!
 //! Conditions are filed under their operands, so that asking about one finds every comparison of the same two values.
-//! The tests of a reference are also filed under that reference.
 
 use std::marker::PhantomData;
 
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison};
-use shoreline_ir_core::references::Question;
 use shoreline_ir_core::{Effects, Opcode, Operator, PassInfo, Rule, Type, View, hash_operation, rules};
 
 use super::constant_propagation::ConstantPropagationPass;
@@ -125,6 +123,11 @@ fn comparison(graph: &Graph, condition: OpId) -> Option<Comparison<OpId>> {
 #[inline]
 fn hash(graph: &Graph, condition: OpId) -> u32 {
     let (a, b) = comparison(graph, condition).map_or((condition, condition), |it| (it.left, it.right));
+    hash_of_pair(a, b)
+}
+
+#[inline]
+fn hash_of_pair(a: OpId, b: OpId) -> u32 {
     hash_operation(Operator::new(Opcode::Branch, Type::Void), [u64::from(a.min(b).0) << 32 | u64::from(a.max(b).0)])
 }
 
@@ -132,37 +135,14 @@ fn assume(asm: &mut Assembler, condition: OpId, holds: bool) {
     if asm.switches.branch_elimination {
         let (hash, item): (u32, u32) = (hash(asm.output, condition), condition.0 << 1 | u32::from(holds));
         asm.tables.conditions.known.insert(&asm.workspace.scope, hash, asm.block, item);
-        if Question::is_test(asm.output.opcode(condition)) {
-            assume_type(asm, condition, item);
-        }
     }
 }
 
-fn hash_of_subject(graph: &Graph, test: OpId) -> u32 {
-    hash_operation(Operator::new(Opcode::IsNull, Type::I32), [u64::from(graph.input(test, 0).0)])
-}
-
-#[inline(never)]
-fn assume_type(asm: &mut Assembler, test: OpId, item: u32) {
-    let (known, scope) = (&mut asm.tables.conditions.known, &asm.workspace.scope);
-    let mut filed = 1..;
-    let is_full = |_: u32| filed.next().filter(|&count| count == Question::MOST_FACTS);
-    if let Err(vacancy) = known.find(scope, hash_of_subject(asm.output, test), is_full) {
-        known.fill(scope, vacancy, asm.block, item);
-    }
-}
-
-/// Decides a test of a reference from the other tests of it.
-#[inline(never)]
-fn known_type(asm: &Assembler, test: OpId) -> Option<bool> {
-    let graph: &Graph = asm.output;
-    let mut question: Question = Question::new(&asm.unit.types, graph.operator(test));
-    let learn = |item: u32| -> Option<bool> {
-        let other: OpId = OpId(item >> 1);
-        (Question::is_test(graph.opcode(other)) && graph.inputs(other) == graph.inputs(test)).then_some(())?;
-        question.learn(graph.operator(other), item & 1 == 1)
-    };
-    asm.tables.conditions.known.find(&asm.workspace.scope, hash_of_subject(graph, test), learn).ok()
+/// Whether a dominating branch or guard shows that `asked` holds.
+pub fn is_implied(asm: &Assembler, asked: Comparison<OpId>) -> bool {
+    let shows = |item: u32| range::implies(comparison(asm.output, OpId(item >> 1))?, item & 1 == 1, asked, false);
+    let answer = asm.tables.conditions.known.find(&asm.workspace.scope, hash_of_pair(asked.left, asked.right), shows);
+    answer.is_ok_and(|holds| holds)
 }
 
 /// Whether `condition` holds here, if a dominating branch or guard says so and `rule` may fire.
@@ -179,6 +159,5 @@ fn known<S: Reducer>(asm: &mut Assembler, condition: OpId, rule: Rule) -> Option
             range::implies(comparison(graph, known)?, holds, asked?, both_non_negative)
         }
     });
-    let by_type = || Question::is_test(graph.opcode(condition)).then(|| known_type(asm, condition))?;
-    answer.ok().or_else(by_type).filter(|_| asm.allow(rule))
+    answer.ok().filter(|_| asm.allow(rule))
 }

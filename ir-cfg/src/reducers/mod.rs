@@ -8,6 +8,7 @@ pub mod constant_propagation;
 pub mod dead_code;
 mod divisions;
 pub mod escape_analysis;
+mod guarded_loads;
 mod idle_phis;
 pub mod inlining;
 mod load_elimination;
@@ -15,6 +16,7 @@ pub mod loop_peeling;
 pub mod loop_unrolling;
 mod loop_versioning;
 pub mod lowering;
+mod narrowing;
 pub mod phi_untagging;
 mod range_check_elimination;
 mod simplify;
@@ -66,7 +68,8 @@ pub struct Tables {
     pub(crate) variables: variables::Values,
     pub(crate) numbers: value_numbering::Numbers,
     pub(crate) conditions: branch_elimination::Conditions,
-    pub(crate) ranges: constant_propagation::Ranges,
+    pub(crate) types: constant_propagation::Types,
+    pub(crate) guarded_loads: guarded_loads::Loads,
     pub(crate) memory: load_elimination::Memory,
     pub(crate) redundant_loads: load_elimination::RedundantLoads,
     pub(crate) representations: phi_untagging::Representations,

@@ -52,6 +52,9 @@ impl Builder {
         function.unit.classes.clear();
         function.unit.inlined_switch_tables.clear();
         function.unit.inlined_classes.clear();
+        function.unit.contracts.clear();
+        function.unit.shapes.clear();
+        function.unit.inlined_contracts.clear();
         self.own_types.clear();
         function.code.clear();
         function.sources.clear();

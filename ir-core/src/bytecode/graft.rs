@@ -16,6 +16,8 @@ impl Builder {
         }
         unit.classes.clear();
         unit.classes.extend(caller.classes.iter().chain(caller.inlined_classes.iter()));
+        unit.contracts.clear();
+        unit.contracts.extend(caller.all_contracts());
     }
 
     pub(crate) fn begin_graft(&mut self, caller: &Unit, (parameters, result): (&[Type], Type)) {
@@ -24,6 +26,7 @@ impl Builder {
         self.own_types = own_types;
         self.function.unit.types = kept.types;
         self.function.unit.classes = kept.classes;
+        self.function.unit.contracts = kept.contracts;
         self.function.unit.vectors = caller.vectors.clone();
         self.function.first_switch_table = caller.switch_tables.len() + caller.inlined_switch_tables.len();
     }
@@ -34,6 +37,8 @@ impl Builder {
         unit.types.types()[caller.types.len()..].iter().for_each(|&ty| caller.types.append(ty));
         let known_classes: usize = caller.classes.len() + caller.inlined_classes.len();
         unit.classes[known_classes..].iter().for_each(|&key| caller.inlined_classes.push(key));
+        let known_contracts: usize = caller.contracts.len() + caller.inlined_contracts.len();
+        unit.contracts[known_contracts..].iter().for_each(|&contract| caller.inlined_contracts.push(contract));
         unit.switch_tables.drain(..).for_each(|table| caller.inlined_switch_tables.push(table));
         let graft: Bytecode = self.function.clone();
         self.function.unit = unit;

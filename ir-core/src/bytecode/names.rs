@@ -1,6 +1,7 @@
-//! The alias classes and types that are numbered for one function, and their numbers in another that it is copied into.
+//! The alias classes, types and contracts that are numbered for one function, and their numbers in another that it is copied into.
 
 use super::Builder;
+use crate::contract::{Contract, Need, Promise};
 use crate::references::{HeapType, RefType, TypeHierarchy};
 use crate::{AliasClass, Format, Opcode, Operator, Type, Unit};
 
@@ -52,10 +53,41 @@ impl Builder {
         heap.renumber(|index| self.defined_type(source, index))
     }
 
+    /// See [`Unit::name_shape`].
+    pub fn name_shape(&mut self, shape: u32) -> Option<u64> {
+        self.function.unit.name_shape(shape)
+    }
+
+    /// `op` under `contract`, if there is room for that. The defined types that it names are those of `source`.
+    pub fn under_contract(&mut self, op: Operator, source: &TypeHierarchy, contract: Contract) -> Operator {
+        let needs: Need = match contract.needs {
+            Need::Object(heap) => Need::Object(self.heap_type(source, heap)),
+            Need::Element(heap) => Need::Element(self.heap_type(source, heap)),
+            Need::Guards | Need::Cell | Need::Shape(_) => contract.needs,
+        };
+        let gives: Promise = match contract.gives {
+            Promise::Reference(ty) => Promise::Reference(RefType { heap: self.heap_type(source, ty.heap), ..ty }),
+            Promise::Nothing | Promise::Shape => contract.gives,
+        };
+        let own: Contract = Contract { needs, gives };
+        let contracts: &mut Vec<Contract> = &mut self.function.unit.contracts;
+        let number: usize = contracts.iter().position(|&known| known == own).unwrap_or(contracts.len());
+        let Some(bound) = op.with_contract(number) else { return op };
+        contracts.extend((number == contracts.len()).then_some(own));
+        bound
+    }
+
     /// An operator of the function `source`, as it is written in this one.
     #[inline]
     pub fn adopt(&mut self, source: &Unit, op: Operator) -> Operator {
         debug_assert!(source.can_be_adopted(), "a shared class has no one key");
+        debug_assert!(source.shapes.is_empty(), "only WebAssembly is copied");
+        let own: Operator = self.renumber(source, op.without_contract());
+        op.contract().map_or(own, |number| self.under_contract(own, &source.types, source.contract(number)))
+    }
+
+    #[inline]
+    fn renumber(&mut self, source: &Unit, op: Operator) -> Operator {
         match op.opcode {
             Opcode::IsType => {
                 let heap: HeapType = self.heap_type(&source.types, op.tested_type().heap);

@@ -39,7 +39,9 @@ impl Operator {
     /// The direct call that an indirect one becomes.
     pub(crate) fn revealed(self, callee: u32) -> Operator {
         let opcode: Opcode = if self.opcode.is_tail_call() { Opcode::TailCall } else { Opcode::Call };
-        Operator { variant: self.variant & ALLOWANCE | REVEALED, ..Operator::numbered(opcode, self.ty, callee) }
+        let direct: Operator =
+            Operator { variant: self.variant & ALLOWANCE | REVEALED, ..Operator::numbered(opcode, self.ty, callee) };
+        self.contract().and_then(|number| direct.with_contract(number)).unwrap_or(direct)
     }
 
     pub(crate) fn opened_if(self, flag: bool) -> Operator {

@@ -1,7 +1,7 @@
 //! Making an operator of each [`Format`].
 
 use super::format::*;
-use super::{AliasSet, CallFlags, Field, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode};
+use super::{AliasSet, CallFlags, CastKind, Field, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode};
 use crate::bytecode::{Label, LoopId, Variable};
 use crate::references::RefType;
 use crate::{Type, Width};
@@ -116,7 +116,7 @@ impl Operator {
     #[inline]
     pub fn with_alias_class(self, class: super::AliasClass) -> Operator {
         expect_format!(self.opcode, Field);
-        Operator { imm: (class.index() as u32) << CLASS_SHIFT | self.offset(), ..self }
+        Operator { imm: (class.index() as u32) << CLASS_SHIFT | self.imm & Field::MAX_OFFSET, ..self }
     }
 
     #[inline]
@@ -225,6 +225,18 @@ impl Operator {
     pub fn cast(comparison: Operator, holds: bool, is_left: bool) -> Operator {
         let variant: u8 = (u8::from(holds) * CAST_HOLDS) | (u8::from(is_left) * CASTS_LEFT);
         Operator { opcode: Opcode::Cast, ty: comparison.operand_type(), variant, imm: comparison.opcode as u32 }
+    }
+
+    /// A `Cast` of a kind other than [`CastKind::Compared`]. Only [`CastKind::Tested`] reads `holds`.
+    #[inline]
+    pub fn cast_of(kind: CastKind, ty: Type, holds: bool) -> Operator {
+        let variant: u8 = (kind as u8) << CAST_KIND_SHIFT | (u8::from(holds) * CAST_HOLDS);
+        Operator { opcode: Opcode::Cast, ty, variant, imm: 0 }
+    }
+
+    /// A [`CastKind::Safe`] for the loads with this contract.
+    pub fn safe_cast(ty: Type, contract: usize) -> Operator {
+        Operator { imm: contract as u32, ..Operator::cast_of(CastKind::Safe, ty, false) }
     }
 
     /// The same type and parameters under another opcode of the same format.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{CallFlags, Effects, Format, Likelihood, Operator};
+use super::{CallFlags, CastKind, Effects, Format, Likelihood, Operator};
 use crate::Type;
 
 impl fmt::Display for Operator {
@@ -51,7 +51,12 @@ impl fmt::Display for Operator {
             Cast => {
                 let outcome: &str = if self.cast_holds() { "holds" } else { "fails" };
                 let side: &str = if self.casts_left() { "left" } else { "right" };
-                write!(f, "[{} {outcome} {side}]", self.cast_comparison().opcode.name())
+                match self.cast_kind() {
+                    CastKind::Compared => write!(f, "[{} {outcome} {side}]", self.cast_comparison().opcode.name()),
+                    CastKind::Tested => write!(f, "[Tested {outcome}]"),
+                    CastKind::Safe => write!(f, "[Safe {}]", self.met_contract()),
+                    kind @ (CastKind::Outcome | CastKind::Merged) => write!(f, "[{kind:?}]"),
+                }
             }
             Lanes | LaneConversion => {
                 write!(f, "[{:?}", self.lanes())?;
@@ -68,7 +73,8 @@ impl fmt::Display for Operator {
                 write!(f, "[{}]", self.number())
             }
             Plain | Operand | Branch | Code | Reason | Classes => Ok(()),
-        }
+        }?;
+        self.contract().map_or(Ok(()), |number| write!(f, "@{number}"))
     }
 }
 

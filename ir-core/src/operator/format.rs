@@ -6,7 +6,7 @@
 //! | Bits of `variant` | Hold | Free for |
 //! |---|---|---|
 //! | 0 to 3 | A type, width, kind of lane, likelihood, kind of call or JavaScript operation | |
-//! | 4 to 6 | The hint of a `JsBinary` | The memory of a linear access |
+//! | 4 to 6 | The hint of a `JsBinary`, or part of a [contract](super::Operator::contract) | The memory of a linear access |
 //! | 7 | That a guard is negated, a virtual field tagged, a store initialising, or a vector operator relaxed | |
 //!
 //! A `VirtualObject` keeps its size in all eight, and a call of a function its marks for inlining.
@@ -75,7 +75,7 @@ pub enum Format {
     Successor,
     /// [`Operator::merged_classes`].
     Classes,
-    /// [`Operator::cast_comparison`], [`Operator::cast_holds`] and [`Operator::casts_left`].
+    /// [`Operator::cast_kind`], and by that [`Operator::cast_comparison`], [`Operator::cast_holds`] and [`Operator::casts_left`].
     Cast,
     /// [`Operator::lanes`] and [`Operator::is_relaxed`].
     Lanes,
@@ -112,6 +112,7 @@ pub(super) const TESTS_ADDRESS: u8 = 2;
 pub(super) const ALLOCATED_TYPE_SHIFT: u32 = 12;
 pub(super) const CAST_HOLDS: u8 = 1;
 pub(super) const CASTS_LEFT: u8 = 2;
+pub(super) const CAST_KIND_SHIFT: u32 = 2;
 pub(super) const CLASS_SHIFT: u32 = Field::MAX_OFFSET.count_ones();
 pub(super) const REASON_SHIFT: u32 = u8::BITS;
 

@@ -2,6 +2,7 @@
 
 mod calls;
 mod constructors;
+mod contract;
 mod display;
 mod effects;
 mod format;
@@ -15,7 +16,7 @@ pub use display::Constant;
 pub use effects::{AliasClass, AliasSet, Effects, Field};
 pub use format::Format;
 pub use packed::Packed;
-pub use parameters::{CallFlags, CheckKind, JsOperation, Likelihood, NumberHint, TrapCode};
+pub use parameters::{CallFlags, CastKind, CheckKind, JsOperation, Likelihood, NumberHint, TrapCode};
 pub use table::{Input, Level, Opcode};
 
 use crate::Type;
@@ -55,6 +56,28 @@ impl Opcode {
     #[inline]
     pub fn is_fork(self) -> bool {
         matches!(self, Opcode::Branch | Opcode::Switch | Opcode::Catch)
+    }
+
+    /// The overflow check that a floating one stands for.
+    #[inline]
+    pub fn pinned_check(self) -> Option<Opcode> {
+        match self {
+            Opcode::FloatingAdd => Some(Opcode::CheckedAdd),
+            Opcode::FloatingSub => Some(Opcode::CheckedSub),
+            Opcode::FloatingMul => Some(Opcode::CheckedMul),
+            _ => None,
+        }
+    }
+
+    /// The arithmetic of an overflow check, pinned or floating.
+    #[inline]
+    pub fn unchecked(self) -> Option<Opcode> {
+        match self.pinned_check().unwrap_or(self) {
+            Opcode::CheckedAdd => Some(Opcode::Add),
+            Opcode::CheckedSub => Some(Opcode::Sub),
+            Opcode::CheckedMul => Some(Opcode::Mul),
+            _ => None,
+        }
     }
 
     /// Whether a `Catch` may follow this.

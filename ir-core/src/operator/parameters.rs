@@ -206,3 +206,24 @@ impl NumberHint {
     pub const ALL: [NumberHint; 4] =
         [NumberHint::Int32, NumberHint::Int32Operands, NumberHint::Number, NumberHint::Any];
 }
+
+/// Why a `Cast` has a narrower type than its first input, whose value it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum CastKind {
+    /// Its guard compared it with the second input.
+    Compared,
+    /// Its guard held or failed on the second input, a [test](crate::lattice::Test) of it; or the second is a check of it.
+    Tested,
+    /// It is a test, and the second input is its subject, as that is known here.
+    Outcome,
+    /// The second input is the phi of its Casts on the edges of a merge.
+    Merged,
+    /// From here on it has all that a load needs. There is no second input.
+    Safe,
+}
+
+impl CastKind {
+    pub const ALL: [CastKind; 5] =
+        [CastKind::Compared, CastKind::Tested, CastKind::Outcome, CastKind::Merged, CastKind::Safe];
+}

@@ -386,8 +386,14 @@ operators! {
         Proj(Successor) [] ORDERED;
         /// Sea: merges the memory of some alias classes.
         MemoryPhi(Classes) [Rest];
-        /// Sea: its first input, refined by how the guard that pins it compared that with the second.
-        Cast(Cast) [Same, Same] GUARDED;
+        /// Sea: its first input, with the type that it has below the control that pins it. See [`super::CastKind`].
+        Cast(Cast) [Same, Rest] GUARDED;
+        /// Sea: a `CheckedAdd`, `CheckedSub` or `CheckedMul` without control or frame state.
+        FloatingAdd [I32, I32];
+        FloatingSub [I32, I32];
+        FloatingMul [I32, I32];
+        /// Sea: where the source had a floating check, and the frame state through which it can leave there.
+        Checkpoint(Reason) [I32, State] DEOPTS | ORDERED;
         /// Unreachable, or removed.
         Dead [];
     }

@@ -1,7 +1,9 @@
 //! Reading the parameters of an operator of each [`Format`].
 
 use super::format::*;
-use super::{AliasClass, AliasSet, CallFlags, Field, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode};
+use super::{
+    AliasClass, AliasSet, CallFlags, CastKind, Field, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode,
+};
 use crate::bytecode::{Label, LoopId, Variable};
 use crate::references::{HeapType, RefType};
 use crate::{Type, Width};
@@ -11,7 +13,7 @@ impl Operator {
     #[inline]
     pub fn number(self) -> u32 {
         debug_assert!(self.opcode.format().is_number(), "{} does not have one number", self.opcode.name());
-        self.imm
+        self.own_imm()
     }
 
     #[inline]
@@ -36,7 +38,7 @@ impl Operator {
     #[inline]
     pub fn offset(self) -> u32 {
         expect_format!(self.opcode, Linear | Field | VirtualField);
-        if self.is_linear_access() { self.imm } else { self.imm & Field::MAX_OFFSET }
+        if self.is_linear_access() { self.imm } else { self.own_imm() & Field::MAX_OFFSET }
     }
 
     #[inline]
@@ -116,21 +118,21 @@ impl Operator {
     #[inline]
     pub fn parameter_index(self) -> usize {
         expect_format!(self.opcode, Parameter);
-        self.imm as usize
+        self.own_imm() as usize
     }
 
     /// The index in its module of the function that a `Call` or `TailCall` calls.
     #[inline]
     pub fn callee(self) -> u32 {
         expect_format!(self.opcode, Function);
-        self.imm
+        self.own_imm()
     }
 
     /// The entry of the context's helper table that a `CallHelper` or `CallPure` calls.
     #[inline]
     pub fn helper(self) -> u32 {
         expect_format!(self.opcode, Helper | PureHelper);
-        self.imm
+        self.own_imm()
     }
 
     #[inline]
@@ -222,7 +224,26 @@ impl Operator {
         AliasSet::from_summary(self.imm)
     }
 
-    /// How the guard that pins a `Cast` compared its two inputs.
+    #[inline]
+    pub fn cast_kind(self) -> CastKind {
+        expect_format!(self.opcode, Cast);
+        CastKind::ALL[usize::from(self.variant >> CAST_KIND_SHIFT)]
+    }
+
+    /// Whether this is the `Cast` on which `load` hangs.
+    #[inline]
+    pub fn makes_safe(self, load: Operator) -> bool {
+        self.opcode == Opcode::Cast && self.cast_kind() == CastKind::Safe && load.contract() == Some(self.imm as usize)
+    }
+
+    /// The contract whose need a [`CastKind::Safe`] meets.
+    #[inline]
+    pub fn met_contract(self) -> usize {
+        debug_assert_eq!(self.cast_kind(), CastKind::Safe);
+        self.imm as usize
+    }
+
+    /// How the guard that pins a [`CastKind::Compared`] compared its two inputs.
     #[inline]
     pub fn cast_comparison(self) -> Operator {
         expect_format!(self.opcode, Cast);

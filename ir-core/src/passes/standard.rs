@@ -69,13 +69,15 @@ pub const BRANCH_ELIMINATION: PassInfo = PassInfo::new(
     SwitchInfo::pass("branch_elimination", "Remove branches and checks that a dominating one decides"),
 );
 
-/// Branch elimination, and charged as that, but only for a function with tagged values. Once their checks are shared,
-/// equal indices are equal values to the passes that follow.
+/// Branch elimination, and charged as that, but only for a function with tagged values or tests for null.
 pub const CHECK_ELIMINATION: PassInfo = PassInfo { name: "check-elimination", ..BRANCH_ELIMINATION };
 
 pub const CONSTANT_PROPAGATION: PassInfo = PassInfo::new(
     "constant-propagation",
-    SwitchInfo::pass("constant_propagation", "Propagate constants and integer ranges through phis and branches"),
+    SwitchInfo::pass(
+        "constant_propagation",
+        "Propagate constants, ranges, nullness, types and shapes through phis and branches",
+    ),
 );
 
 pub const RANGE_CHECK_BUDGET: SwitchInfo = SwitchInfo::number(

@@ -1,12 +1,11 @@
-//! Integer ranges: the lattice of both IRs' constant propagation, and what can be rewritten once they are known.
+//! Integer ranges: the part of [the lattice](crate::lattice) that knows arithmetic.
 
 mod condition;
-mod reduce;
 mod transfer;
 
 pub use condition::{Comparison, implies, refine};
-pub use reduce::{may_reduce, reduce};
 pub use transfer::transfer;
+pub(crate) use transfer::{covering_mask, exact, fitting};
 
 use crate::Type;
 

@@ -77,12 +77,12 @@ fn unary(op: Operator, a: Range) -> Range {
 }
 
 /// The bounds of a sum, difference or product, without wrapping.
-pub(super) fn exact(opcode: Opcode, a: Range, b: Range) -> (i128, i128) {
+pub(crate) fn exact(opcode: Opcode, a: Range, b: Range) -> (i128, i128) {
     let [a_low, a_high, b_low, b_high] = [a.low, a.high, b.low, b.high].map(i128::from);
     match opcode {
-        Add | CheckedAdd => (a_low + b_low, a_high + b_high),
-        Sub | CheckedSub => (a_low - b_high, a_high - b_low),
-        Mul | CheckedMul => [a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]
+        Add | CheckedAdd | FloatingAdd => (a_low + b_low, a_high + b_high),
+        Sub | CheckedSub | FloatingSub => (a_low - b_high, a_high - b_low),
+        Mul | CheckedMul | FloatingMul => [a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]
             .into_iter()
             .fold((i128::MAX, i128::MIN), |(low, high), corner| (low.min(corner), high.max(corner))),
         _ => unreachable!("{opcode:?} is no sum, difference or product"),
@@ -90,13 +90,13 @@ pub(super) fn exact(opcode: Opcode, a: Range, b: Range) -> (i128, i128) {
 }
 
 /// The range of exact bounds, unless they pass those of `ty`.
-pub(super) fn fitting((low, high): (i128, i128), ty: Type) -> Option<Range> {
+pub(crate) fn fitting((low, high): (i128, i128), ty: Type) -> Option<Range> {
     let full: Range = Range::full(ty);
     (low >= i128::from(full.low) && high <= i128::from(full.high)).then(|| Range::new(low as i64, high as i64))
 }
 
 /// The least `2^n - 1` that is not below a non-negative `value`.
-pub(super) fn covering_mask(value: i64) -> i64 {
+pub(crate) fn covering_mask(value: i64) -> i64 {
     u64::MAX.unbounded_shr(value.leading_zeros()) as i64
 }
 
@@ -112,7 +112,7 @@ fn binary(op: Operator, a: Range, b: Range) -> Range {
     let largest_remainder = || -> i64 { (b.low.unsigned_abs().max(b.high.unsigned_abs()).max(1) - 1) as i64 };
     match (op.opcode, count) {
         (Add | Sub | Mul, _) => fitting(exact(op.opcode, a, b), ty).unwrap_or(full),
-        (CheckedAdd | CheckedSub | CheckedMul, _) => {
+        (CheckedAdd | CheckedSub | CheckedMul | FloatingAdd | FloatingSub | FloatingMul, _) => {
             let (low, high) = exact(op.opcode, a, b);
             let clamp = |bound: i128| bound.clamp(full.low.into(), full.high.into()) as i64;
             Range::new(clamp(low), clamp(high))

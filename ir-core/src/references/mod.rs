@@ -3,12 +3,8 @@
 //! The heap types form four trees, under `any`, `func`, `extern` and `exn`, each with a bottom that has no values. So
 //! two heap types share a value only if one is a subtype of the other.
 
-mod question;
-
 use std::fmt;
 use std::ops::Index;
-
-pub use question::Question;
 
 use crate::Appendix;
 

@@ -51,7 +51,7 @@ rules! {
     range_check_elimination { ProveCheck TestBeforeLoop TestBeforeNest }
     peel { Peel }
     unroll { Unroll }
-    hoist { Hoist }
+    hoist { Hoist FreeLoad }
     sink { Sink }
     clone { Clone }
     phi_untagging { UntagPhi }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{BlockId, Scheduled};
-use crate::{Dominance, Effects, Id, Input, Level, Opcode, Operator, Table, Type, Unit, Value};
+use crate::{CastKind, Dominance, Effects, Id, Input, Level, Opcode, Operator, Table, Type, Unit, Value};
 
 /// A broken invariant of an IR: always a bug in the compiler.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,6 +29,12 @@ pub fn check_inputs(op: Operator, inputs: &[Operator]) -> Result<(), VerifyError
     let (found, or_more): (usize, &str) = (inputs.len(), if is_open { " or more" } else { "" });
     require!(found == least || (is_open && found > least), "`{op}` takes {least}{or_more} values, and has {found}");
     require!(!op.has_lanes() || op.suits_its_lanes(), "there is no `{op}`");
+    if op.opcode == Opcode::Cast {
+        let wanted: usize = if op.cast_kind() == CastKind::Safe { 1 } else { 2 };
+        require!(found == wanted, "`{op}` takes {wanted} values, and has {found}");
+        let are_alike: bool = matches!(op.cast_kind(), CastKind::Compared | CastKind::Merged);
+        require!(!are_alike || inputs[1].ty == op.ty, "input 2 of `{op}` must be {}, and is `{}`", op.ty, inputs[1]);
+    }
     for (position, input) in inputs.iter().enumerate() {
         let is_state: bool = op.has_frame_state() && position + 1 == found;
         let of_type = |ty: Type| (input.ty == ty, ty.name());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::print::list;
 use super::tokens::{Parsed, Tokens};
-use super::{Block, DEAD, Error, Function, Operation, operator, types};
+use super::{Block, DEAD, Error, Function, Operation, contract, operator, types};
 use crate::references::{HeapType, TypeHierarchy};
 use crate::{BlockId, Convention, Opcode, Operator, SwitchTable, Type, Value, require_at};
 
@@ -129,6 +129,10 @@ impl<'a> Draft<'a> {
             self.vector(tokens)
         } else if tokens.eat("type") {
             self.defined_type(tokens)
+        } else if tokens.eat("shapes") {
+            contract::shapes(tokens, &mut self.function.unit).map(drop)
+        } else if tokens.eat("contract") {
+            contract::contract(tokens, &mut self.function.unit)
         } else if tokens.eat("chained") {
             self.function.chained = Some(self.line);
             Ok(())

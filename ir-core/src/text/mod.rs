@@ -5,6 +5,7 @@
 //! whatever a pass assumes cannot happen.
 
 mod blocks;
+mod contract;
 mod lines;
 mod operator;
 pub mod print;

@@ -6,8 +6,8 @@ use super::types::{self, Signature};
 use crate::references::{HeapType, RefType, TypeHierarchy};
 use crate::vector::{Lanes, Rounding};
 use crate::{
-    AliasClass, AliasSet, CallFlags, Field, Format, JsOperation, Likelihood, NumberHint, Opcode, Operator, TrapCode,
-    Type, Width,
+    AliasClass, AliasSet, CallFlags, CastKind, Field, Format, JsOperation, Likelihood, NumberHint, Opcode, Operator,
+    TrapCode, Type, Width,
 };
 
 /// Passes and readers count on from the highest identity of an object and from the highest number of a loop.
@@ -38,6 +38,10 @@ pub(super) fn read(tokens: &mut Tokens) -> Parsed<(Operator, Option<u64>)> {
         parameters(&mut Tokens::new("]"), opcode, operand, ty).map_err(lacking)?
     };
     types::check_operator(op)?;
+    let op: Operator = match tokens.keyed("@", Operator::MOST_CONTRACTS as u32 - 1)? {
+        Some(number) => op.with_contract(number as usize).ok_or_else(|| format!("`{op}` cannot have a contract"))?,
+        None => op,
+    };
     Ok((if is_negated { op.negate_if(true) } else { op }, None))
 }
 
@@ -141,6 +145,14 @@ fn parameters(tokens: &mut Tokens, opcode: Opcode, operand: Type, ty: Type) -> P
         ),
         Format::Classes => {
             Operator::memory_phi(AliasSet::from_summary(tokens.keyed("classes", u32::MAX)?.unwrap_or(u32::MAX)))
+        }
+        Format::Cast if tokens.eat("Tested") => {
+            Operator::cast_of(CastKind::Tested, ty, either(tokens, "holds", "fails")?)
+        }
+        Format::Cast if tokens.eat("Outcome") => Operator::cast_of(CastKind::Outcome, ty, false),
+        Format::Cast if tokens.eat("Merged") => Operator::cast_of(CastKind::Merged, ty, false),
+        Format::Cast if tokens.eat("Safe") => {
+            Operator::safe_cast(ty, tokens.number("a contract", Operator::MOST_CONTRACTS - 1)?)
         }
         Format::Cast => Operator::cast(
             Operator::compare(tokens.choice(&CAST_COMPARISONS)?, ty),

@@ -33,6 +33,12 @@ pub fn header(unit: &Unit) -> impl Display {
         for (index, ty) in unit.types.iter().enumerate() {
             writeln!(f, "type {index} under {}{}", ty.parent, if ty.is_final { " final" } else { "" })?;
         }
+        if !unit.shapes.is_empty() {
+            writeln!(f, "shapes {:?}", unit.shapes)?;
+        }
+        for (number, contract) in unit.all_contracts().enumerate() {
+            writeln!(f, "contract {number}{}", contract.display(unit))?;
+        }
         let mut tables = unit.switch_tables.iter().chain(unit.inlined_switch_tables.iter()).enumerate();
         tables.try_for_each(|(number, table)| writeln!(f, "table {number} {:?} default {}", table.cases, table.default))
     })

@@ -3,6 +3,7 @@
 use super::tokens::Parsed;
 use super::{DEAD, Error, Function, Operation};
 use crate::Type::{self, *};
+use crate::contract::{Contract, Need, Promise};
 use crate::references::HeapType;
 use crate::{
     Effects, Format, Input, Opcode, Operator, Table, Unit, Value, Width, check_inputs, require_at, vector_opcodes,
@@ -32,7 +33,9 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
         Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => (&[], VALUES),
         Call | CallIndirect | CallHelper | CallCode => (&[], &[Void, I32, I64, F32, F64, Tagged, Ref, V128]),
         Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr | Clz | Ctz | Popcnt => (&[], INTEGERS),
-        QuotientS | QuotientU | ModuloS | ModuloU | DivS | DivU | RemS | RemU | SignExtend | Cast => (&[], INTEGERS),
+        QuotientS | QuotientU | ModuloS | ModuloU | DivS | DivU | RemS | RemU | SignExtend => (&[], INTEGERS),
+        Cast => (&[], &[I32, I64, Tagged, Ref]),
+        FloatingAdd | FloatingSub | FloatingMul => (&[], &[I32]),
         FAdd | FSub | FMul | FDiv | FMin | FMax | FCopySign => (&[], FLOATS),
         FAbs | FNeg | FSqrt | FCeil | FFloor | FTrunc | FNearest => (&[], FLOATS),
         Context | MulHighS | MulHighU | ExtendS | ExtendU => (&[], &[I64]),
@@ -42,7 +45,7 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
         Allocate => (&[], &[Tagged, Ref]),
         AllocateSized | TagI31 => (&[], &[Ref]),
         IsNull | IsType | UntagI31 | LoadLength => (&[], &[I32]),
-        Fence => (&[], &[Void]),
+        Fence | Checkpoint => (&[], &[Void]),
         TagInt32 | TagFloat64 | TagBoolean | JsBinary => (&[], &[Tagged]),
         Eq | Ne => (&[I32, I64, Tagged, Ref], &[I32]),
         LtS | LeS | LtU | LeU => (INTEGERS, &[I32]),
@@ -69,6 +72,20 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
 /// Only an integer can be kept in fewer bytes than it has.
 fn fits(ty: Type, width: Width) -> bool {
     if ty.is_integer() { width.bits() <= ty.bits() } else { width == Width::of(ty) }
+}
+
+fn suits(Contract { needs, gives }: Contract, op: Operator) -> bool {
+    let can_need: bool = match needs {
+        Need::Guards => true,
+        Need::Element(_) => op.opcode == Opcode::LoadElement,
+        Need::Object(_) | Need::Cell | Need::Shape(_) => matches!(op.opcode, Opcode::LoadField | Opcode::LoadLength),
+    };
+    let can_give: bool = match gives {
+        Promise::Nothing => true,
+        Promise::Reference(_) => op.ty == Ref,
+        Promise::Shape => op.opcode == Opcode::LoadField && op.ty == I32,
+    };
+    can_need && can_give
 }
 
 /// Whether an operator's types and parameters agree.
@@ -103,7 +120,7 @@ pub(super) fn of_number(op: Operator, position: usize, unit: &Unit) -> Option<Ty
         Input::Any if op.has(Effects::WRITES) && op.width() == Width::U128 => V128,
         Input::Any if op.has(Effects::WRITES) && op.width() == Width::U64 => I64,
         Input::Any if op.has(Effects::WRITES) => I32,
-        Input::Rest if op.opcode == Opcode::Phi => op.ty,
+        Input::Rest if matches!(op.opcode, Opcode::Phi | Opcode::Cast) => op.ty,
         Input::Rest if op.opcode == Opcode::Return => unit.result,
         Input::Any | Input::Rest | Input::State => Void,
     };
@@ -128,6 +145,10 @@ impl Function {
         let operator = |&value: &Value| if value == DEAD { op } else { self.operations[value].op };
         let inputs: Vec<Operator> = operation.values.iter().map(operator).collect();
         check_inputs(op, &inputs).map_err(|error| Error::Malformed { line, message: error.0 })?;
+        if let Some(number) = op.contract() {
+            require_at!(line, number < unit.contracts.len(), "there is no `contract {number}`");
+            require_at!(line, suits(unit.contracts[number], op), "`contract {number}` does not suit `{op}`");
+        }
         let types: Vec<Type> = inputs.iter().map(|input| input.ty).collect();
         let has = |opcode: Opcode| inputs.iter().any(|input| input.opcode == opcode);
         match op.opcode {

@@ -1,5 +1,6 @@
 mod bytecode;
 mod expressions;
+mod lattice;
 mod memory;
 mod ranges;
 mod rules;

@@ -4,12 +4,13 @@
 //! |---|---|---|
 //! | pure | values | anywhere |
 //! | a safe load | values, memory, control | at or below its control, or before the loops around that |
-//! | guarded: a field load, a machine division, a Cast | values, perhaps memory, control | at or below its control |
+//! | a field load that hangs on a Cast | the Cast, memory, control | as a safe load, but at or below the Cast |
+//! | guarded: any other field load, a machine division, a Cast | values, perhaps memory, control | at or below its control |
 //! | pinned: a store, a load that may trap | values, memory, control | between its control and the next |
 //! | control: a guard, call, branch, merge or exit | values, perhaps memory, control | on the control chain |
 //!
 //! A node is its own output of every kind: a call is a value, a memory state and a control, and each user's slot says
-//! which it means. The first three kinds die with their last use. A pinned node lives as long as its control does, which
+//! which it means. The first four kinds die with their last use. A pinned node lives as long as its control does, which
 //! is how an unused load still traps, and why nothing that may trap crosses a guard, a call or a store to a global.
 //!
 //! With one effect chain, every load, store, guard and call takes the last one as its memory and is the next one's.

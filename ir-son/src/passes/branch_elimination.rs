@@ -3,32 +3,38 @@
 //! One walk down the dominator tree keeps, for each value, a stack of what is known about it. Only control nodes and
 //! phis have a place, so only their operands can be refined: where an operand depends on a value that a dominating
 //! guard compared, the expression is copied over a Cast of that value, for constant propagation to type.
+//! References, tagged values and shapes have few tests and many merges, and get [their Casts](super::narrowing) at once.
 //!
 //! ```text
 //! Branch (i < n)                 Branch (i < n)
 //!   CheckedAdd i, 1       =>       CheckedAdd Cast[<](i, n), 1
 //! ```
 
+use shoreline_ir_core::contract::Need;
+use shoreline_ir_core::lattice::Lattice;
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison};
-use shoreline_ir_core::references::Question;
 use shoreline_ir_core::{
-    Effects, Id, Opcode, Operator, PassInfo, Rewriter, Rule, Table, Type, Unit, View, index_type, rules,
+    CastKind, Effects, Id, Opcode, Operator, PassInfo, Rewriter, Rule, Table, Type, View, index_type, rules,
 };
 use smallvec::SmallVec;
 
-use super::cast::Cast;
+use super::cast;
 use super::constant_propagation::ConstantPropagation;
+use super::guarded_loads::{Candidate, GuardedLoads};
+use super::narrowing::Narrowing;
 use super::simplify::{replace_and_propagate, take_successor};
 use crate::editor::Editor;
 use crate::flow::{Block, Flow};
 use crate::graph::{Graph, NodeId, Shape, Storage};
 use crate::{Outcome, Pass, Run, Survey};
 
-/// How many of the latest facts about a value are consulted.
-const FACT_LIMIT: usize = Question::MOST_FACTS;
+/// How many of the latest comparisons and checks of a value are consulted, which keeps a ladder of them linear.
+const FACT_LIMIT: usize = 8;
 /// How far below an operand a refined value is looked for.
 const CAST_DEPTH: u32 = 2;
+/// The phis of a merge with more edges are not refined, since each edge would search them all.
+const WIDEST_MERGE: usize = 32;
 
 index_type!(FactId, "f");
 
@@ -80,24 +86,45 @@ pub struct Facts {
     blocks: Vec<Block>,
     /// The branches and guards whose condition is known. They change control, so they wait until the walk is over.
     decided: Vec<(NodeId, bool)>,
+    /// Constant propagation takes up the function in this before it asks for Casts.
+    pub(super) lattice: Lattice,
+    /// Whether this walk places Casts, in a function that has objects.
+    narrows: bool,
+    narrowing: Narrowing,
+    pub(super) loads: GuardedLoads,
 }
 
 impl Facts {
-    fn walk<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, place_casts: bool) {
+    pub(super) fn walk<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, place_casts: bool) {
         self.latest.reset(editor.graph.len(), FactId::NONE);
         self.facts.clear();
+        self.narrows = place_casts && self.lattice.has_objects();
+        if self.narrows {
+            self.narrowing.reset(flow);
+            self.loads.clear();
+        }
+        let loads_may_float: bool = self.narrows && !editor.graph.is_chained && editor.switches.hoist;
         flow.preorder(&mut self.blocks);
         for index in 0..self.blocks.len() {
             let block: Block = self.blocks[index];
+            if self.narrows {
+                self.narrowing.enter(editor, flow, block);
+            }
             for &control in flow.controls(block) {
                 editor.visit(control);
                 self.control(editor, flow, block, control, place_casts);
+                if loads_may_float && flow.blocks[block].loop_header != Block::NONE {
+                    self.note_loads(editor, flow, block, control);
+                }
             }
-            if let &[header] = flow.successors(block)
+            if self.narrows {
+                self.narrowing.leave(block);
+            }
+            if let &[merge] = flow.successors(block)
                 && place_casts
-                && flow.blocks[header].loop_header == header
+                && flow.predecessors(merge).len() <= WIDEST_MERGE
             {
-                self.refine_loop_phis(editor, flow, block, header);
+                self.refine_phis(editor, flow, block, merge);
             }
         }
         for (node, holds) in self.decided.drain(..) {
@@ -108,6 +135,9 @@ impl Facts {
             }
         }
         editor.meter.side_tables(self.latest.bytes() + self.facts.bytes());
+        if self.narrows {
+            editor.meter.side_tables(self.narrowing.bytes());
+        }
     }
 
     fn control<S: Storage>(
@@ -123,12 +153,13 @@ impl Facts {
             Opcode::Proj => {
                 let branch: NodeId = editor.graph.control(node);
                 if editor.graph.opcode(branch) == Opcode::Branch {
-                    self.learn(editor.graph, block, node, editor.graph.input(branch, 0), op.successor() == 0);
+                    let condition: NodeId = without_casts(editor.graph, editor.graph.input(branch, 0));
+                    self.learn(editor, block, node, condition, op.successor() == 0);
                 }
                 return;
             }
             Opcode::Branch | Opcode::TrapIf | Opcode::DeoptIf => {
-                if let Some(holds) = self.truth(editor.graph, editor.unit(), flow, block, editor.graph.input(node, 0))
+                if let Some(holds) = self.truth(editor.graph, flow, block, editor.graph.input(node, 0))
                     && editor.allow(Rule::KnownCondition)
                 {
                     return self.decided.push((node, holds));
@@ -146,14 +177,21 @@ impl Facts {
         }
         let Some(&first) = editor.graph.values(node).first() else { return };
         let subject: NodeId = subject(editor.graph, node);
-        if place_casts {
+        if place_casts && op.opcode != Opcode::Checkpoint {
             for position in 0..editor.graph.values(node).len().min(2) {
-                self.refine_input(editor, flow, block, node, position);
+                if editor.graph.op(editor.graph.input(node, position)).ty.is_integer() {
+                    self.refine_input(editor, flow, block, node, position);
+                }
             }
         }
         match op.opcode {
-            Opcode::TrapIf | Opcode::DeoptIf => self.learn(editor.graph, block, node, first, op.is_negated()),
-            _ if op.is_check() => self.record(editor.graph, subject, Knowledge::Check, node, block),
+            Opcode::TrapIf | Opcode::DeoptIf => self.learn(editor, block, node, first, op.is_negated()),
+            _ if op.is_check() => {
+                self.record(editor.graph, subject, Knowledge::Check, node, block);
+                if self.narrows {
+                    self.narrowing.pass(editor, node);
+                }
+            }
             _ => {}
         }
     }
@@ -172,15 +210,70 @@ impl Facts {
         }
     }
 
-    fn learn<S: Storage>(&mut self, graph: &Graph<S>, block: Block, control: NodeId, condition: NodeId, holds: bool) {
-        let knowledge: Knowledge = Knowledge::Condition { condition, holds };
+    fn learn<S: Storage>(
+        &mut self,
+        editor: &mut Editor<'_, S>,
+        block: Block,
+        control: NodeId,
+        condition: NodeId,
+        holds: bool,
+    ) {
+        let (graph, knowledge): (&Graph<S>, Knowledge) = (editor.graph, Knowledge::Condition { condition, holds });
         self.record(graph, without_casts(graph, condition), knowledge, control, block);
-        if let Some(Comparison { left, right, .. }) = comparison(graph, condition) {
-            self.record(graph, left, knowledge, control, block);
-            self.record(graph, right, knowledge, control, block);
-        } else if Question::is_test(graph.opcode(condition)) {
-            self.record(graph, graph.input(condition, 0), knowledge, control, block);
+        let compared: Option<[NodeId; 2]> = comparison(graph, condition).map(|it| [it.left, it.right]);
+        compared.into_iter().flatten().for_each(|operand| self.record(graph, operand, knowledge, control, block));
+        if self.narrows {
+            let subject: Option<NodeId> = self.narrowing.assume(editor, &self.lattice, control, condition, holds);
+            for value in compared.into_iter().flatten().chain(subject) {
+                let op: Operator = editor.graph.op(value);
+                if op.opcode == Opcode::LoadLength || self.lattice.is_shape(op) {
+                    self.loads.companions.insert(without_casts(editor.graph, editor.graph.input(value, 0)), value);
+                }
+            }
         }
+    }
+
+    /// Notes the guarded loads that `control` holds, with the Casts on which they could hang instead.
+    fn note_loads<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, block: Block, control: NodeId) {
+        let graph: &Graph<S> = editor.graph;
+        let is_held = |&user: &NodeId| {
+            self.lattice.contract(graph.op(user)).needs != Need::Guards && graph.control(user) == control
+        };
+        let mut loads: SmallVec<[NodeId; 8]> = graph.users(control).filter(is_held).collect();
+        loads.sort_unstable();
+        loads.dedup();
+        for load in loads {
+            let candidate: Option<Candidate> = self.candidate(editor, flow, block, load);
+            self.loads.candidates.extend(candidate);
+        }
+    }
+
+    fn candidate<S: Storage>(
+        &mut self,
+        editor: &mut Editor<'_, S>,
+        flow: &Flow,
+        block: Block,
+        load: NodeId,
+    ) -> Option<Candidate> {
+        let base: NodeId = without_casts(editor.graph, editor.graph.input(load, 0));
+        let companion: Option<NodeId> = self.loads.companions.get(&base).copied();
+        let (subject, index): (NodeId, Option<NodeId>) = match self.lattice.contract(editor.graph.op(load)).needs {
+            Need::Shape(_) => (companion.filter(|&shape| self.lattice.is_shape(editor.graph.op(shape)))?, None),
+            Need::Element(_) => {
+                let (graph, op): (&Graph<S>, Operator) = (editor.graph, Operator::compare(Opcode::LtU, Type::I32));
+                let length: NodeId = companion.filter(|&length| graph.opcode(length) == Opcode::LoadLength)?;
+                let asked: Comparison<NodeId> = Comparison { op, left: graph.input(load, 1), right: length };
+                let shows = |fact: &Fact| match fact.knowledge {
+                    Knowledge::Condition { condition, holds } => comparison(graph, condition)
+                        .is_some_and(|known| range::implies(known, holds, asked, false) == Some(true)),
+                    Knowledge::Check => false,
+                };
+                let guard: NodeId = self.facts(flow, block, length).filter(shows).last()?.control;
+                (base, Some(editor.add(Operator::cast(op, true, true), Shape::ANCHORED, &[asked.left, length, guard])))
+            }
+            Need::Guards | Need::Object(_) | Need::Cell => (base, None),
+        };
+        Some(Candidate { load, evidence: self.narrowing.name(subject), index })
     }
 
     /// The fact about `value` that holds in `block` and comes before `newer`, or the latest one. Those from parts of the
@@ -206,38 +299,7 @@ impl Facts {
         })
     }
 
-    /// Decides a test of a reference from the other tests of it.
-    #[inline(never)]
-    fn type_truth<S: Storage>(
-        &mut self,
-        graph: &Graph<S>,
-        unit: &Unit,
-        flow: &Flow,
-        block: Block,
-        asked: NodeId,
-    ) -> Option<bool> {
-        let mut question: Question = Question::new(&unit.types, graph.op(asked));
-        self.facts(flow, block, graph.input(asked, 0)).find_map(|fact| match fact.knowledge {
-            Knowledge::Condition { condition, holds } if Question::is_test(graph.opcode(condition)) => {
-                question.learn(graph.op(condition), holds)
-            }
-            _ => None,
-        })
-    }
-
-    fn truth<S: Storage>(
-        &mut self,
-        graph: &Graph<S>,
-        unit: &Unit,
-        flow: &Flow,
-        block: Block,
-        asked: NodeId,
-    ) -> Option<bool> {
-        if Question::is_test(graph.opcode(asked))
-            && let Some(holds) = self.type_truth(graph, unit, flow, block, asked)
-        {
-            return Some(holds);
-        }
+    fn truth<S: Storage>(&mut self, graph: &Graph<S>, flow: &Flow, block: Block, asked: NodeId) -> Option<bool> {
         let question: Option<Comparison<NodeId>> = comparison(graph, asked);
         let operand: Option<NodeId> = question
             .map(|Comparison { left, right, .. }| if graph.opcode(left) == Opcode::Const { right } else { left });
@@ -268,11 +330,14 @@ impl Facts {
         checks.map(|fact| fact.control).find(|&earlier| is_equal(earlier))
     }
 
-    /// Refines what flows into a loop's phis, which is what bounds its counters.
-    fn refine_loop_phis<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, block: Block, header: Block) {
-        let position: usize = usize::from(flow.predecessors(header)[1] == block);
-        let is_integer = |&phi: &NodeId| editor.graph.op(phi).ty.is_integer();
-        for phi in editor.graph.phis(flow.blocks[header].head).filter(is_integer).collect::<SmallVec<[NodeId; 16]>>() {
+    /// Refines what flows from `block` into the phis of `merge`. At a loop, that is what bounds its counters.
+    fn refine_phis<S: Storage>(&mut self, editor: &mut Editor<'_, S>, flow: &Flow, block: Block, merge: Block) {
+        let Some(position) = flow.predecessors(merge).iter().position(|&from| from == block) else { return };
+        let may_narrow = |&phi: &NodeId| match editor.graph.op(phi).ty {
+            Type::Ref | Type::Tagged => self.narrows,
+            ty => ty.is_integer(),
+        };
+        for phi in editor.graph.phis(flow.blocks[merge].head).filter(may_narrow).collect::<SmallVec<[NodeId; 16]>>() {
             self.refine_input(editor, flow, block, phi, position);
         }
     }
@@ -302,11 +367,27 @@ impl Facts {
         depth: u32,
     ) -> NodeId {
         let op: Operator = editor.graph.op(value);
+        if self.narrows && self.lattice.is_narrowed(op) {
+            return self.narrowing.name(value);
+        }
         if !op.ty.is_integer() || op.opcode == Opcode::Const {
             return value;
         }
         let mut result: NodeId = value;
-        if depth > 0 && editor.graph.shape(value) == Shape::FLOATING && editor.graph.inputs(value).len() <= 3 {
+        if self.narrows
+            && let Some(test) = cast::test(&self.lattice, editor.graph, value)
+        {
+            // A test of an operand that still has its own name is typed as any other node is.
+            let subject: NodeId = self.narrowing.name(test.subject);
+            if !editor.graph.inputs(value).contains(&subject) {
+                let outcome: Operator = Operator::cast_of(CastKind::Outcome, op.ty, false);
+                result = editor.add(outcome, Shape::ANCHORED, &[value, subject, flow.blocks[block].head]);
+            }
+        } else if depth > 0
+            && editor.graph.shape(value) == Shape::FLOATING
+            && editor.graph.inputs(value).len() <= 3
+            && op.opcode.pinned_check().is_none()
+        {
             let (mut inputs, count, mut is_refined) = ([value; 3], editor.graph.inputs(value).len(), false);
             for (position, input) in inputs.iter_mut().enumerate().take(count) {
                 let original: NodeId = editor.graph.input(value, position);
@@ -322,18 +403,18 @@ impl Facts {
         }
         for fact in self.facts(flow, block, value).collect::<SmallVec<[Fact; FACT_LIMIT]>>().into_iter().rev() {
             let Knowledge::Condition { condition, holds } = fact.knowledge else { continue };
-            let (cast, other): (Cast, NodeId) = match comparison(editor.graph, condition) {
+            let (cast, other): (Operator, NodeId) = match comparison(editor.graph, condition) {
                 _ if without_casts(editor.graph, condition) == value => (
-                    Cast { comparison: Operator::compare(Opcode::Ne, Type::I32), holds, is_left: true },
+                    Operator::cast(Operator::compare(Opcode::Ne, Type::I32), holds, true),
                     editor.constant(Type::I32, 0),
                 ),
                 Some(Comparison { op, left, right }) if left == value || right == value => {
                     let is_left: bool = left == value;
-                    (Cast { comparison: op, holds, is_left }, editor.graph.input(condition, usize::from(is_left)))
+                    (Operator::cast(op, holds, is_left), editor.graph.input(condition, usize::from(is_left)))
                 }
                 _ => continue,
             };
-            result = editor.add(cast.operator(), Shape::ANCHORED, &[result, other, fact.control]);
+            result = editor.add(cast, Shape::ANCHORED, &[result, other, fact.control]);
         }
         result
     }

@@ -1,31 +1,35 @@
-//! Optimistic conditional constant propagation over integer ranges (Click and Cooper, 1995).
+//! Optimistic conditional constant propagation over [the type lattice](shoreline_ir_core::lattice) (Click and Cooper, 1995).
 //!
 //! Every value starts empty and every control unreachable, and each only grows: a node is evaluated again when an
 //! input has grown. A phi joins only its reachable inputs, and widens at a loop. A type belongs to a node, not to a
-//! place, so what a branch proves reaches the analysis through Casts alone. They are removed afterwards.
+//! place, so what a branch proves reaches the analysis through Casts alone. Afterwards they are removed, but for those
+//! on which [loads hang](super::guarded_loads).
 
+use shoreline_ir_core::lattice::{self, Lattice, ValueSet};
 use shoreline_ir_core::passes::standard;
 use shoreline_ir_core::range::{self, Comparison, Range};
-use shoreline_ir_core::switches::VisitOrder;
+use shoreline_ir_core::switches::{OverflowChecks, VisitOrder};
 use shoreline_ir_core::{
-    Effects, Id, Inputs, Opcode, Operator, PassInfo, Reduction, Rewriter, Rule, Table, Type, View,
+    CastKind, Effects, Id, Inputs, Opcode, OpcodeSet, Operator, PassInfo, Reduction, Rewriter, Rule, Table, Type, View,
 };
 
-use super::branch_elimination::{comparison, eliminate_branches, without_casts};
-use super::cast::Cast;
+use super::branch_elimination::{comparison, eliminate_branches};
 use super::simplify::{self, successor, take_successor};
+use super::{cast, overflow_checks};
 use crate::editor::Editor;
 use crate::graph::{Graph, NodeId, Shape, Storage, is_control, is_merge};
+use crate::pass::Shared;
 use crate::worklist::Worklist;
 use crate::{Outcome, Pass, Run, Survey};
 
-/// In an order that ignores the graph, a range can grow once for each path to its node, and paths multiply. So one that
+/// In an order that ignores the graph, a type can grow once for each path to its node, and paths multiply. So one that
 /// has grown this often is given up on.
 const MOST_GROWTHS: u8 = 32;
 
 #[derive(Default)]
 pub struct ConstantPropagation {
-    ranges: Table<NodeId, Range>,
+    types: Table<NodeId, ValueSet>,
+    lattice: Lattice,
     marks: Table<NodeId, Mark>,
     worklist: Worklist,
     has_pending: bool,
@@ -42,7 +46,7 @@ struct Mark {
     growths: u8,
 }
 
-/// False of loads, whose range their width decides, and of nodes that have neither a range nor reachability.
+/// False of loads, whose type their operator decides, and of nodes that have neither a type nor reachability.
 #[inline]
 fn depends_on_inputs(op: Operator) -> bool {
     if is_control(op) { op.opcode != Opcode::End } else { op.ty != Type::Void && !op.has(Effects::READS) }
@@ -61,20 +65,43 @@ impl Pass for ConstantPropagation {
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        let floats: bool =
+            run.switches.overflow_checks == OverflowChecks::Floating && run.function.unit.has_tagged_values();
+        if floats {
+            run.optimise(|editor, _| overflow_checks::release(editor))?;
+            run.simplify()?;
+        }
+        let (graph, opcodes): (&Graph<S>, &OpcodeSet) = (&run.workspace.graph, &run.workspace.state.opcodes);
+        let tests_references: bool = opcodes.contains(Opcode::IsNull) || opcodes.contains(Opcode::IsType);
+        let operators = graph.ids().map(|node| graph.op(node));
+        run.workspace.shared.facts.lattice.reset(&run.function.unit, tests_references, operators);
         let first_copy: usize = if run.switches.casts { run.graph().len() } else { usize::MAX };
         if run.switches.casts {
             // No peephole follows, so that the Casts stay as they were placed until they have been read.
             eliminate_branches(run, true)?;
         }
-        run.optimise(|editor, _| self.propagate(editor, first_copy))
+        run.optimise(|editor, shared| {
+            std::mem::swap(&mut self.lattice, &mut shared.facts.lattice);
+            self.propagate(editor, shared, first_copy);
+        })?;
+        if floats {
+            run.simplify()?;
+            run.optimise(|editor, shared| {
+                shared.flow.update(editor.graph, &editor.function.unit, editor.meter);
+                overflow_checks::place(editor, &shared.flow);
+            })?;
+        }
+        Ok(())
     }
 }
 
 impl ConstantPropagation {
     /// The Casts, and the expressions that were copied over them, are the nodes from `first_copy` on.
-    fn propagate<S: Storage>(&mut self, editor: &mut Editor<'_, S>, first_copy: usize) {
+    fn propagate<S: Storage>(&mut self, editor: &mut Editor<'_, S>, shared: &mut Shared, first_copy: usize) {
         self.analyse(editor);
         let analysed: usize = editor.graph.len();
+        // The walk has only removed edges since it brought the flow up to date, so what dominated then still does.
+        shared.facts.loads.hang(editor, &shared.flow, &self.lattice, &self.types);
         // A node that dissolves into its input hands over its users. Last first, they would be handed along a whole chain.
         for node in self.decisions.iter().copied() {
             self.rewrite(editor, node);
@@ -83,8 +110,8 @@ impl ConstantPropagation {
         let mut identities: Vec<(NodeId, usize)> = Vec::new();
         for node in (0..analysed).rev().map(NodeId::new) {
             let opcode: Opcode = editor.graph.opcode(node);
-            let is_constant: bool = self.ranges[node].low == self.ranges[node].high && opcode != Opcode::Const;
-            if (is_constant || range::may_reduce(opcode)) && !is_decision(opcode) {
+            let Range { low, high } = self.types[node].range();
+            if ((low == high && opcode != Opcode::Const) || lattice::may_reduce(opcode)) && !is_decision(opcode) {
                 identities.extend(self.rewrite(editor, node).map(|position| (node, position)));
             }
         }
@@ -101,12 +128,12 @@ impl ConstantPropagation {
                 simplify::reduce(editor, node);
             }
         }
-        editor.meter.side_tables(self.ranges.bytes() + self.marks.bytes());
+        editor.meter.side_tables(self.types.bytes() + self.marks.bytes());
     }
 
     fn analyse<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         let is_sweeping: bool = editor.switches.visit_order == VisitOrder::Definitions;
-        self.ranges.reset(editor.graph.len(), Range::EMPTY);
+        self.types.reset(editor.graph.len(), ValueSet::EMPTY);
         self.marks.reset(editor.graph.len(), Mark { is_seen: !is_sweeping, ..Mark::default() });
         self.worklist.reset(editor.switches);
         self.decisions.clear();
@@ -159,12 +186,12 @@ impl ConstantPropagation {
 
     fn drain<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         while let Some(node) = self.worklist.pop(editor.graph) {
-            let (op, before): (Operator, Range) = (editor.graph.op(node), self.ranges[node]);
+            let (op, before): (Operator, ValueSet) = (editor.graph.op(node), self.types[node]);
             self.update(editor, node, op, true);
-            if self.worklist.ignores_the_graph() && self.ranges[node] != before {
+            if self.worklist.ignores_the_graph() && self.types[node] != before {
                 self.marks[node].growths += 1;
                 if self.marks[node].growths == MOST_GROWTHS {
-                    self.ranges[node] = Range::full(op.ty);
+                    self.types[node] = ValueSet::full(op.ty);
                 }
             }
         }
@@ -177,8 +204,8 @@ impl ConstantPropagation {
         let graph = &*editor.graph;
         let mut has_grown: bool = false;
         if op.ty != Type::Void {
-            let range: Range = self.evaluate(graph, node, op);
-            has_grown = std::mem::replace(&mut self.ranges[node], range) != range;
+            let new: ValueSet = self.evaluate(graph, node, op);
+            has_grown = std::mem::replace(&mut self.types[node], new) != new;
         }
         if is_control(op) && !self.marks[node].is_reachable && self.reaches(editor, node, op) {
             (self.marks[node].is_reachable, has_grown) = (true, true);
@@ -196,26 +223,26 @@ impl ConstantPropagation {
     }
 
     #[inline(always)]
-    fn evaluate<S: Storage>(&self, graph: &Graph<S>, node: NodeId, op: Operator) -> Range {
-        let (old, values): (Range, &[NodeId]) = (self.ranges[node], graph.values(node));
+    fn evaluate<S: Storage>(&self, graph: &Graph<S>, node: NodeId, op: Operator) -> ValueSet {
+        let (old, values): (ValueSet, &[NodeId]) = (self.types[node], graph.values(node));
         match op.opcode {
-            Opcode::Const => Range::constant(op.ty, graph.constant_bits(node)),
-            _ if op.has(Effects::READS.with(Effects::CALLS)) => range::transfer(op, &[]),
+            Opcode::Const => self.lattice.constant(op.ty, graph.constant_bits(node)),
+            _ if op.has(Effects::READS.with(Effects::CALLS)) => self.lattice.transfer(op, &[]),
             Opcode::Phi => {
                 let merge: NodeId = graph.control(node);
                 let live =
                     values.iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.marks[control].is_reachable);
-                let joined: Range = live.fold(old, |all, (&value, _)| all.join(self.ranges[value]));
+                let joined: ValueSet = live.fold(old, |all, (&value, _)| all.join(self.types[value]));
                 if graph.opcode(merge) == Opcode::Loop { old.widen(joined, op.ty) } else { joined }
             }
-            Opcode::Cast => old.join(Cast::of(op).refine(self.ranges[values[0]], self.ranges[values[1]])),
+            Opcode::Cast => old.join(cast::evaluate(&self.lattice, graph, &self.types, node)),
             _ => {
-                let inputs: [Range; 3] =
-                    std::array::from_fn(|position| values.get(position).map_or(old, |&value| self.ranges[value]));
-                let range: Range = range::transfer(op, &inputs[..values.len().min(3)]);
-                let related: Option<bool> =
-                    (range == Range::BOOLEAN && op.has(Effects::COMPARES)).then(|| self.related(graph, node)).flatten();
-                old.join(related.map_or(range, |holds| Range::constant(Type::I32, u64::from(holds))))
+                let inputs: [ValueSet; 3] =
+                    std::array::from_fn(|position| values.get(position).map_or(old, |&value| self.types[value]));
+                let new: ValueSet = self.lattice.transfer(op, &inputs[..values.len().min(3)]);
+                let is_open: bool = new.range() == Range::BOOLEAN && op.has(Effects::COMPARES);
+                let related: Option<bool> = is_open.then(|| self.related(graph, node)).flatten();
+                old.join(related.map_or(new, |holds| Range::constant(Type::I32, u64::from(holds)).into()))
             }
         }
     }
@@ -223,7 +250,7 @@ impl ConstantPropagation {
     /// Whether control can come out of `node`.
     fn reaches<S: Storage>(&self, editor: &Editor<'_, S>, node: NodeId, op: Operator) -> bool {
         let graph = &*editor.graph;
-        let selector = |user: NodeId| self.ranges[graph.input(user, 0)];
+        let selector = |user: NodeId| self.types[graph.input(user, 0)];
         match op.opcode {
             Opcode::Start => true,
             Opcode::End => false,
@@ -240,8 +267,8 @@ impl ConstantPropagation {
     }
 
     fn only_successor<S: Storage>(&self, editor: &Editor<'_, S>, branch: NodeId) -> Option<u32> {
-        let (op, selector): (Operator, Range) =
-            (editor.graph.op(branch), self.range_now(editor.graph, editor.graph.input(branch, 0)));
+        let (op, selector): (Operator, ValueSet) =
+            (editor.graph.op(branch), self.type_now(editor.graph, editor.graph.input(branch, 0)));
         let bits: u64 =
             if op.opcode == Opcode::Branch { u64::from(selector.truth()?) } else { selector.as_constant(Type::I32)? };
         Some(successor(editor, op, bits))
@@ -266,11 +293,11 @@ impl ConstantPropagation {
                 editor.changed();
                 editor.replace(node, constant);
             }
-        } else if range::may_reduce(op.opcode) {
+        } else if lattice::may_reduce(op.opcode) {
             let values: Inputs<NodeId> = Inputs::from_slice(editor.graph.values(node));
-            let ranges: Inputs<Range> =
-                values.iter().take(3).map(|&value| self.range_now(editor.graph, value)).collect();
-            match range::reduce(editor, op, &values, &ranges)? {
+            let types: Inputs<ValueSet> =
+                values.iter().take(3).map(|&value| self.type_now(editor.graph, value)).collect();
+            match lattice::reduce(editor, op, &values, &types, self.types[node])? {
                 Reduction::Value(value) if values.contains(&value) => return editor.graph.find_input(node, value, 0),
                 reduction => editor.apply(node, reduction),
             }
@@ -278,30 +305,34 @@ impl ConstantPropagation {
         None
     }
 
-    /// The range of an input, which an earlier rewrite may have made.
-    fn range_now<S: Storage>(&self, graph: &Graph<S>, value: NodeId) -> Range {
+    /// The type of an input, which an earlier rewrite may have made.
+    fn type_now<S: Storage>(&self, graph: &Graph<S>, value: NodeId) -> ValueSet {
         let ty: Type = graph.op(value).ty;
-        match (graph.bits(value), self.ranges.get(value.index())) {
-            (Some(bits), _) => Range::constant(ty, bits),
-            (None, Some(&range)) if ty != Type::Void => range,
-            _ => Range::full(ty),
+        match (graph.bits(value), self.types.get(value.index())) {
+            (Some(bits), _) => self.lattice.constant(ty, bits),
+            (None, Some(&known)) if ty != Type::Void => known,
+            _ => ValueSet::full(ty),
         }
     }
 
-    /// The only value that a removable node can have.
+    /// The only value that a removable node can have. A value that a Cast narrows to one is no cheaper as a constant.
     fn constant(&self, node: NodeId, op: Operator) -> Option<u64> {
-        self.ranges[node].as_constant(op.ty).filter(|_| !op.has(Effects::REQUIRED) && op.opcode != Opcode::Cast)
+        let stays: bool = op.has(Effects::REQUIRED)
+            || op.opcode.pinned_check().is_some()
+            || (op.opcode == Opcode::Cast && op.cast_kind() != CastKind::Outcome);
+        self.types[node].as_constant(op.ty).filter(|_| !stays)
     }
 
     /// Decides a comparison from a Cast that relates the same two values, as `i < n` and `i >= 0` decide a bounds check.
     fn related<S: Storage>(&self, graph: &Graph<S>, node: NodeId) -> Option<bool> {
         let mut value: NodeId = graph.input(node, 0);
         let asked: Comparison<NodeId> = (graph.opcode(value) == Opcode::Cast).then(|| comparison(graph, node))??;
-        let both_non_negative: bool = graph.inputs(node).iter().all(|&input| self.ranges[input].is_non_negative());
+        let both_non_negative: bool =
+            graph.inputs(node).iter().all(|&input| self.types[input].range().is_non_negative());
         while graph.opcode(value) == Opcode::Cast {
-            let cast: Cast = Cast::of(graph.op(value));
-            let known: Comparison<NodeId> = cast.between(asked.left, without_casts(graph, graph.input(value, 1)));
-            if let Some(holds) = range::implies(known, cast.holds, asked, both_non_negative) {
+            if let Some((known, outcome)) = cast::comparison(graph, value, asked.left)
+                && let Some(holds) = range::implies(known, outcome, asked, both_non_negative)
+            {
                 return Some(holds);
             }
             value = graph.input(value, 0);

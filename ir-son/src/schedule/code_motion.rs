@@ -150,7 +150,7 @@ impl CodeMotion {
                         // Such a call gives its value only on the way on which it has returned.
                         block = flow.successors(block)[0];
                     }
-                    if hoists && position + 1 == graph.inputs(node).len() && is_safe_load(graph.op(node)) {
+                    if hoists && position + 1 == graph.inputs(node).len() && is_safe_load(graph, node) {
                         let preheaders = successors(Some(block), |&inner| flow.outside_loop(inner, earliest));
                         block = preheaders.take(1 + MOST_LOOPS).last().unwrap_or(block);
                     }
@@ -295,10 +295,12 @@ fn is_caught<S: Storage>(graph: &Graph<S>, flow: &Flow, node: NodeId, block: Blo
     matches!(*flow.controls(block), [.., call, last] if call == node && graph.opcode(last) == Opcode::Catch)
 }
 
-/// Whether a node's control is only where the source had it, so that it may rise out of loops.
+/// Whether a node's control is only where the source had it, so that it may rise out of loops. A guarded load
+/// that hangs on a Cast is then held by that.
 #[inline]
-fn is_safe_load(op: Operator) -> bool {
-    op.has(Effects::READS) && !op.has(Effects::GUARDED)
+fn is_safe_load<S: Storage>(graph: &Graph<S>, node: NodeId) -> bool {
+    let op: Operator = graph.op(node);
+    op.has(Effects::READS) && (!op.has(Effects::GUARDED) || graph.op(graph.inputs(node)[0]).makes_safe(op))
 }
 
 /// The latest block of a floating node that has no use yet.

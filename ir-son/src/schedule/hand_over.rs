@@ -31,6 +31,7 @@ impl HandOver {
                 let op: Operator = graph.op(node);
                 self.values[node] = match *graph.values(node) {
                     [] if op.opcode == Opcode::Const => output.code.push_constant(op.ty, graph.constant_bits(node)),
+                    [a] if op.opcode == Opcode::Cast => self.values[a],
                     [a] => output.code.push(op, &[self.values[a]]),
                     [a, b] => output.code.push(op, &[self.values[a], self.values[b]]),
                     ref inputs => {

@@ -1,5 +1,5 @@
 ;; Where a test for a type has failed, so does one for its subtype.
-;; ! switch branch_elimination
+;; ! switch constant_propagation
 ;; ! Branch: 1, off 2
 ;; ! f = 3
 (type $shape (sub (struct)))

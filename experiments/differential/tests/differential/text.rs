@@ -90,7 +90,7 @@ fn every_phase_of_a_module_reads_back() {
 #[test]
 fn every_phase_of_a_module_with_objects_vectors_and_handlers_reads_back() {
     let family = |seed: u64| if seed % 4 == 3 { Family::Legacy } else { Family::Structured3 };
-    let expected = "IsType Allocate LoadLength VShuffle Catch Throw ref v128";
+    let expected = "IsType contract Tested Allocate LoadLength VShuffle Catch Throw ref v128";
     assert_round_trips(|seed, engine| dump_module(family(seed), seed, engine), 12, expected);
 }
 

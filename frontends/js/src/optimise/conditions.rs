@@ -1,6 +1,7 @@
 //! Tests and comparisons. Each gives 0 or 1.
 
 use shoreline_ir_core::bytecode::Label;
+use shoreline_ir_core::contract::{Contract, Need, Promise};
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{JsOperation, Likelihood, NumberHint, Opcode, Type, Value};
 
@@ -61,7 +62,8 @@ impl Translator<'_> {
             };
             return self.int(matches.into());
         }
-        let (kind, wanted) = (self.load(cell, KIND), self.int(wanted as i32));
+        let kind = self.load_under(cell, KIND, Contract { needs: Need::Cell, gives: Promise::Nothing });
+        let wanted = self.int(wanted as i32);
         match test {
             Test::Object => self.compare(Opcode::LeU, Type::I32, wanted, kind),
             Test::StringOrBigInt => self.compare(Opcode::LeU, Type::I32, kind, wanted),

@@ -96,7 +96,7 @@ impl Translator<'_> {
             &groups,
             Reason::Shape,
             |this, (_, shapes)| this.is_shape(shape, shapes),
-            |this, group| access(this, group.0),
+            |this, (kind, shapes)| this.with_shapes(object, shapes, |this| access(this, *kind)),
         )
     }
 

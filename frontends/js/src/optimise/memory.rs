@@ -1,6 +1,8 @@
 //! The heap as compiled code sees it: alias classes, fields, shape checks and allocation.
 
+use shoreline_ir_core::contract::{Contract, Need, Promise};
 use shoreline_ir_core::layout::{MAX_INLINE_ALLOCATION, value};
+use shoreline_ir_core::references::TypeHierarchy;
 use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, Type, Value, Width};
 
 use super::machine::is_cell;
@@ -32,6 +34,13 @@ pub enum Named {
     Property(Bits),
     Variable(u32),
     Global(u64),
+}
+
+/// An object whose shape has just been tested, and the bits of [`Need::Shape`] for what it may be.
+#[derive(Clone, Copy)]
+pub struct Receiver {
+    object: Value,
+    shapes: u64,
 }
 
 /// A field with the type of its value.
@@ -94,8 +103,36 @@ impl Translator<'_> {
         (base, self.named_slot(Named::Property(key), first).nth(index as usize))
     }
 
-    pub(super) fn load(&mut self, base: Value, Slot(field, ty): Slot) -> Value {
-        self.builder.emit(Operator::access(Opcode::LoadField, ty, field), &[base])
+    pub(super) fn load(&mut self, base: Value, slot: Slot) -> Value {
+        let shapes: Option<u64> =
+            self.receiver.filter(|receiver| receiver.object == base).map(|receiver| receiver.shapes);
+        self.load_under(
+            base,
+            slot,
+            Contract { needs: shapes.map_or(Need::Guards, Need::Shape), gives: Promise::Nothing },
+        )
+    }
+
+    pub(super) fn load_under(&mut self, base: Value, Slot(field, ty): Slot, contract: Contract) -> Value {
+        let mut load: Operator = Operator::access(Opcode::LoadField, ty, field);
+        if contract != Contract::default() {
+            load = self.builder.under_contract(load, &TypeHierarchy::default(), contract);
+        }
+        self.builder.emit(load, &[base])
+    }
+
+    /// Emits `access`, whose loads from `object` need nothing but that it has one of `shapes`.
+    pub(super) fn with_shapes<T>(
+        &mut self,
+        object: Value,
+        shapes: &[ShapeId],
+        access: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let shapes: Option<u64> = shapes.iter().try_fold(0, |all, &shape| Some(all | self.builder.name_shape(shape)?));
+        self.receiver = shapes.map(|shapes| Receiver { object, shapes });
+        let outcome: T = access(self);
+        self.receiver = None;
+        outcome
     }
 
     /// Loads a field that needs no guard.
@@ -140,11 +177,12 @@ impl Translator<'_> {
     /// The shape of `value`, which must be a cell.
     pub(super) fn checked_shape(&mut self, value: Value) -> Value {
         self.require_cell(value, Reason::Shape);
-        self.load(value, SHAPE)
+        self.load_under(value, SHAPE, Contract { needs: Need::Cell, gives: Promise::Shape })
     }
 
     pub(super) fn shape_constant(&mut self, shape: ShapeId) -> Value {
         self.output.shapes.push(shape);
+        self.builder.name_shape(shape);
         self.int(shape as i32)
     }
 

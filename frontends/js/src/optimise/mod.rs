@@ -44,7 +44,7 @@ use shoreline_ir_core::{Switches, Value};
 
 use self::frame::Frame;
 pub(crate) use self::liveness::Liveness;
-use self::memory::Named;
+use self::memory::{Named, Receiver};
 use crate::bytecode::Pc;
 use crate::feedback::{FunctionId, ShapeId};
 use crate::snapshot::{Failures, Heap, Profile, Request};
@@ -71,6 +71,7 @@ pub(crate) struct Translator<'t> {
     characters: FxHashMap<Value, Value>,
     /// The function of each closure that is made here.
     closures: FxHashMap<Value, FunctionId>,
+    receiver: Option<Receiver>,
     classes: FxHashMap<Named, u32>,
     liveness: FxHashMap<FunctionId, Rc<Liveness>>,
     /// How many instructions have been inlined.
@@ -97,6 +98,7 @@ impl<'t> Translator<'t> {
             shape_hints: FxHashMap::default(),
             characters: FxHashMap::default(),
             closures: FxHashMap::default(),
+            receiver: None,
             classes: FxHashMap::default(),
             liveness: FxHashMap::default(),
             inlined_size: 0,

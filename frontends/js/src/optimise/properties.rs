@@ -40,7 +40,11 @@ impl Translator<'_> {
             &groups,
             Reason::Shape,
             |this, (_, shapes)| this.is_shape(shape, shapes),
-            |this, group| access(this, group.0),
+            |this, (kind, shapes)| match kind {
+                // What an inlined accessor loads has guards of its own.
+                Access::Accessor(_) => access(this, *kind),
+                _ => this.with_shapes(object, shapes, |this| access(this, *kind)),
+            },
         )
     }
 

@@ -112,6 +112,7 @@ impl Splicer {
                 }
                 Opcode::TailCall => _ = self.call(builder, inliner, op, Site::Tail),
                 Opcode::Call | Opcode::CallIndirect if code.opcode(Value(value.0 + 1)) != Opcode::JumpIfThrown => {
+                    let op: Operator = builder.adopt(&callee.unit, op);
                     let result: Option<Value> = self.call(builder, inliner, op, Site::Inner(site.handler()));
                     self.values[value] = result.unwrap_or(Value::NONE);
                 }

@@ -1,8 +1,10 @@
 //! Arrays. Only copying, from another array or a segment, is left to helpers.
 
-use shoreline_ir_core::Type::{I32, I64, Ref, Void};
+use shoreline_ir_core::Type::{I32, I64, Void};
 use shoreline_ir_core::bytecode::{Label, Variable};
+use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::layout::allocation::GRANULE;
+use shoreline_ir_core::references::HeapType;
 use shoreline_ir_core::{AliasClass, Field, Likelihood, Opcode, Operator, TrapCode, Value, Width};
 
 use super::Function;
@@ -92,7 +94,9 @@ impl Function<'_> {
     /// Pops an array, traps if it is null, and gives it with its length.
     fn pop_with_length(&mut self) -> (Value, Value) {
         let array: Value = self.pop_non_null(TrapCode::NullArray);
-        (array, self.emit(Operator::access(Opcode::LoadLength, I32, LENGTH), &[array]))
+        let load: Operator = Operator::access(Opcode::LoadLength, I32, LENGTH);
+        let load: Operator = self.declare(load, Need::Object(HeapType::Array), None);
+        (array, self.emit(load, &[array]))
     }
 
     pub(super) fn visit_array_len(&mut self) {
@@ -109,8 +113,13 @@ impl Function<'_> {
 
     fn get_element(&mut self, ty: u32, extend: fn(Width) -> Width) {
         let (inputs, place): ([Value; 2], Field) = (self.pop_checked_element(), self.element_place(ty));
-        let result = self.info.array_element(ty).machine_type();
-        let load = Operator::access(Opcode::LoadElement, result, Field { width: extend(place.width), ..place });
+        let element: FieldType = self.info.array_element(ty);
+        let load: Operator = Operator::access(
+            Opcode::LoadElement,
+            element.machine_type(),
+            Field { width: extend(place.width), ..place },
+        );
+        let load: Operator = self.declare(load, Need::Element(HeapType::Defined(ty)), Some(element.content));
         let value: Value = self.emit(load, &inputs);
         self.push(value);
     }
@@ -155,11 +164,11 @@ impl Function<'_> {
     }
 
     pub(super) fn visit_array_new_data(&mut self, ty: u32, segment: u32) {
-        self.call_helper(Helper::ArrayNewData, Ref, &[ty, segment], 2);
+        self.call_array_maker(Helper::ArrayNewData, ty, segment);
     }
 
     pub(super) fn visit_array_new_elem(&mut self, ty: u32, segment: u32) {
-        self.call_helper(Helper::ArrayNewElements, Ref, &[ty, segment], 2);
+        self.call_array_maker(Helper::ArrayNewElements, ty, segment);
     }
 
     pub(super) fn visit_array_init_data(&mut self, _: u32, segment: u32) {

@@ -1,6 +1,7 @@
 //! Calls and returns. A call's value is its first result; the others pass through the transfer area.
 
 use shoreline_ir_core::Type::{I32, I64, Void};
+use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::references::{HeapType, RefType};
 use shoreline_ir_core::{AliasClass, CallFlags, Opcode, Operator, TrapCode, Type, Value};
 
@@ -12,7 +13,7 @@ use crate::layout::{
     CONTEXT_FUNCTIONS, CONTEXT_TRANSFER, FUNCTION_BYTES, FUNCTION_CODE, FUNCTION_CONTEXT, FUNCTION_SIGNATURE, Helper,
     slots,
 };
-use crate::types::{machine_type, returned_type};
+use crate::types::{ValueType, machine_type, returned_type};
 
 impl Function<'_> {
     /// Emits `op` on what `inputs` holds, followed by the top `count` values, which it pops.
@@ -29,6 +30,15 @@ impl Function<'_> {
     pub(super) fn call_helper(&mut self, helper: Helper, result: Type, constants: &[u32], count: usize) {
         self.b.inputs.extend(constants.iter().map(|&constant| self.b.builder.constant(I32, constant.into())));
         self.emit_call(Operator::call_out(Opcode::CallHelper, result, helper as u32, CallFlags::Plain), count);
+    }
+
+    /// Calls a helper that makes an array of type `ty` from a segment, and the top two values.
+    pub(super) fn call_array_maker(&mut self, helper: Helper, ty: u32, segment: u32) {
+        self.b.inputs.extend([ty, segment].map(|constant| self.b.builder.constant(I32, constant.into())));
+        let op: Operator = Operator::call_out(Opcode::CallHelper, Type::Ref, helper as u32, CallFlags::Plain);
+        let op: Operator =
+            self.declare(op, Need::Guards, Some(ValueType::Ref(RefType::non_null(HeapType::Defined(ty)))));
+        self.emit_call(op, 2);
     }
 
     /// Pushes the results of a call after the first.
@@ -49,6 +59,7 @@ impl Function<'_> {
     /// Emits a call that may throw.
     #[inline]
     fn call_function(&mut self, op: Operator, ty: &FuncType) {
+        let op: Operator = self.declare(op, Need::Guards, ty.results().first().copied());
         self.emit_call(op, ty.params().len());
         if let Some(handler) = self.b.tries.handler() {
             self.b.builder.jump_if_thrown(handler.landing);

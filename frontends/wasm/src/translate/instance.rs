@@ -1,6 +1,7 @@
 //! Globals, tables and references, as accesses through the context.
 
 use shoreline_ir_core::Type::{I32, I64, Void};
+use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, TrapCode, Type, Value, Width};
 
 use super::Function;
@@ -60,21 +61,29 @@ impl Function<'_> {
         }
     }
 
+    fn load_global(&mut self, index: u32, load: Operator, base: Value) -> Value {
+        let load: Operator = self.declare(load, Need::Guards, Some(self.info.globals[index as usize].ty.content));
+        self.emit(load, &[base])
+    }
+
     pub(super) fn visit_global_get(&mut self, index: u32) {
         let global = &self.info.globals[index as usize];
         let ty = machine_type(global.ty.content);
         let value = match global.initial {
             _ if global.ty.mutable => {
                 let (base, class, offset) = self.variable(index);
-                self.load_state(ty, base, class, offset)
+                self.load_global(index, access(Opcode::LoadState, ty, class, offset), base)
             }
             Some(Constant::Bits(bits)) => self.b.builder.constant(ty, bits),
             Some(Constant::Vector(bytes)) => self.b.builder.vector(u128::from_le_bytes(bytes)),
             _ if global.is_indirect() => {
                 let address: Value = self.context_field(I64, self.layout.global(index));
-                self.load_fixed(ty, address, 0)
+                self.load_global(index, access(Opcode::LoadFixed, ty, AliasClass::WRITE_ONCE, 0), address)
             }
-            _ => self.context_field(ty, self.layout.global(index)),
+            _ => {
+                let (context, offset): (Value, u32) = (self.b.builder.context(), self.layout.global(index));
+                self.load_global(index, access(Opcode::LoadFixed, ty, AliasClass::WRITE_ONCE, offset), context)
+            }
         };
         self.push(value);
     }

@@ -20,6 +20,7 @@ mod visitor;
 use std::mem;
 
 use shoreline_ir_core::bytecode::{Builder, Label, PhiLimit, Variable};
+use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::{Bytecode, Convention, Operator, Type, Value};
 use wasmparser::{FuncToValidate, FuncValidatorAllocations, ValType};
 
@@ -154,7 +155,9 @@ impl Function<'_> {
     fn declare_parameters(&mut self) {
         for index in 0..self.b.parameters.len() {
             let variable = self.b.builder.variable(self.b.parameters[index]);
-            let value = self.b.builder.parameter(index as u32);
+            let parameter: Operator = Operator::parameter(self.b.parameters[index], index as u32);
+            let parameter: Operator = self.declare(parameter, Need::Guards, Some(self.ty.params()[index]));
+            let value = self.emit(parameter, &[]);
             self.b.builder.set(variable, value);
         }
     }

@@ -1,7 +1,9 @@
 //! Allocation, the alias classes of the heap, and structs.
 
 use shoreline_ir_core::Type::{I64, Void};
+use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::layout::MAX_INLINE_ALLOCATION;
+use shoreline_ir_core::references::HeapType;
 use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, TrapCode, Value, Width};
 
 use super::Function;
@@ -98,8 +100,13 @@ impl Function<'_> {
 
     fn get_field(&mut self, ty: u32, index: u32, extend: fn(Width) -> Width) {
         let (object, place): (Value, Field) = (self.pop_non_null(TrapCode::NullStruct), self.field_place(ty, index));
-        let result = self.info.fields(ty)[index as usize].machine_type();
-        let load: Operator = Operator::access(Opcode::LoadField, result, Field { width: extend(place.width), ..place });
+        let field: FieldType = self.info.fields(ty)[index as usize];
+        let load: Operator =
+            Operator::access(Opcode::LoadField, field.machine_type(), Field { width: extend(place.width), ..place });
+        // A subtype may narrow the type of a field, and the load then promises more than its supertypes do.
+        let alike: u32 = self.topmost(ty, |&above| self.info.fields(above).get(index as usize) == Some(&field));
+        let needs: Need = Need::Object(HeapType::Defined(alike));
+        let load: Operator = self.declare(load, needs, Some(field.content));
         let value: Value = self.emit(load, &[object]);
         self.push(value);
     }

@@ -1,12 +1,13 @@
 //! Null checks, casts and `i31`. What the validator's types already decide is left out.
 
 use shoreline_ir_core::Type::I32;
+use shoreline_ir_core::contract::{Contract, Need, Promise};
 use shoreline_ir_core::references::{HeapType, RefType};
 use shoreline_ir_core::{Opcode, Operator, TrapCode, Value};
 use wasmparser::{UnpackedIndex, ValType};
 
 use super::Function;
-use crate::types::{heap_type, reference_type};
+use crate::types::{ValueType, heap_type, reference_type};
 
 impl Function<'_> {
     /// The type of the reference that the current instruction works on.
@@ -22,6 +23,22 @@ impl Function<'_> {
 
     fn may_subject_be_null(&self) -> bool {
         !matches!(self.subject, Some(ValType::Ref(ty)) if !ty.is_nullable())
+    }
+
+    /// `op`, which `needs` something of its base and gives a value of the type `declared`. The validator forgets that
+    /// type when the value goes into a wider local or parameter, and the optimiser need not.
+    #[inline]
+    pub(super) fn declare(&mut self, op: Operator, needs: Need, declared: Option<ValueType>) -> Operator {
+        if !self.info.uses_gc {
+            return op;
+        }
+        let gives: Promise = declared.and_then(ValueType::as_reference).map_or(Promise::Nothing, Promise::Reference);
+        let contract: Contract = Contract { needs, gives };
+        if contract == Contract::default() {
+            op
+        } else {
+            self.b.builder.under_contract(op, &self.info.hierarchy, contract)
+        }
     }
 
     fn top(&self) -> Value {

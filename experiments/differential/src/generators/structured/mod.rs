@@ -12,6 +12,7 @@ mod classes;
 mod exceptions;
 mod exports;
 mod expressions;
+mod guards;
 mod memory;
 mod methods;
 mod objects;

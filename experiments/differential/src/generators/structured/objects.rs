@@ -42,7 +42,7 @@ impl Generator {
     }
 
     /// An object of `class` or of a subclass. It is null only if the generator dared.
-    fn object(&mut self, class: usize, depth: usize) -> String {
+    pub fn object(&mut self, class: usize, depth: usize) -> String {
         let deep: usize = usize::from(depth > 0);
         let production: Production = self.random.weighted::<Production>(&[
             (30, |this, class, _| {

@@ -28,6 +28,7 @@ impl Generator {
             (9 * looping, Self::counted_loop),
             (14 * self.weight(Reference), Self::object_statement),
             (2 * nesting * self.weight(Reference), Self::type_switch),
+            (3 * looping * self.weight(Reference), Self::guarded_loop),
             (self.exception_weight * (1 + 2 * self.function.tries.len()) / 2, Self::throw),
             (3 * nesting * self.exception_weight, Self::try_statement),
             (self.tail_call_weight, Self::tail_call),

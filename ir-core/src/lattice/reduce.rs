@@ -1,8 +1,9 @@
-//! The rewrites that ranges allow.
+//! The rewrites that types allow.
 
-use super::transfer::{covering_mask, exact, fitting};
-use super::{Range, transfer};
+use super::ValueSet;
+use super::transfer::ranges_of;
 use crate::Opcode::{self, *};
+use crate::range::{covering_mask, exact, fitting, transfer};
 use crate::rules::decide_guard;
 use crate::rules::shorthand::{Outcome, to_constant, to_operation, to_value};
 use crate::{Effects, Operator, Rewriter, Rule, Type};
@@ -11,24 +12,31 @@ use crate::{Effects, Operator, Rewriter, Rule, Type};
 #[inline(always)]
 pub fn may_reduce(opcode: Opcode) -> bool {
     matches!(opcode, TrapIf | DeoptIf | Select | And | ExtendS | SignExtend | CheckedAdd | CheckedSub | CheckedMul)
-        || matches!(opcode, DivS | DivU | RemS | RemU | CheckedMod)
+        || matches!(opcode, DivS | DivU | RemS | RemU | CheckedMod | FloatingAdd | FloatingSub | FloatingMul)
 }
 
-/// Rewrites an operation, other than a constant, phi or terminator, given the ranges that its inputs have where it
-/// stands. `ranges` covers its first three inputs.
+/// Rewrites an operation, other than a constant, phi or terminator, given the types that it and its first three inputs
+/// have where it stands.
 ///
 /// A result that is not pure holds only there: a `QuotientS`, say, stays under the guards that bounded its divisor.
-pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value], ranges: &[Range]) -> Outcome<R> {
-    if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS)) || ranges.iter().any(|range| range.is_empty())
-    {
+pub fn reduce<R: Rewriter>(
+    r: &mut R,
+    op: Operator,
+    inputs: &[R::Value],
+    types: &[ValueSet],
+    result: ValueSet,
+) -> Outcome<R> {
+    if op.has(Effects::READS.with(Effects::WRITES).with(Effects::CALLS)) || types.iter().any(|ty| ty.is_empty()) {
         return None;
     }
     if !op.has(Effects::REQUIRED)
-        && let Some(bits) = transfer(op, ranges).as_constant(op.ty)
+        && op.opcode.pinned_check().is_none()
+        && let Some(bits) = result.as_constant(op.ty)
     {
         return to_constant(r, Rule::RangeConstant, op.ty, bits);
     }
-    match (op.opcode, ranges) {
+    let (ranges, count) = ranges_of(types);
+    match (op.opcode, &ranges[..count]) {
         (TrapIf | DeoptIf, [condition, ..]) => {
             let holds: bool = condition.truth()?;
             r.allow(Rule::RangeBranch).then(|| decide_guard(op, inputs, holds))
@@ -40,16 +48,10 @@ pub fn reduce<R: Rewriter>(r: &mut R, op: Operator, inputs: &[R::Value], ranges:
         (ExtendS, &[a]) if a.is_non_negative() => {
             to_operation(r, Rule::RangeExtension, op.with_opcode(ExtendU), inputs)
         }
-        (SignExtend, &[a]) if transfer(op, ranges) == a => to_value(r, Rule::RangeExtension, inputs[0]),
-        (CheckedAdd | CheckedSub | CheckedMul, &[a, b, ..]) => {
+        (SignExtend, &[a]) if transfer(op, &[a]) == a => to_value(r, Rule::RangeExtension, inputs[0]),
+        (CheckedAdd | CheckedSub | CheckedMul | FloatingAdd | FloatingSub | FloatingMul, &[a, b, ..]) => {
             fitting(exact(op.opcode, a, b), Type::I32)?;
-            let unchecked: Opcode = match op.opcode {
-                CheckedAdd => Add,
-                CheckedSub => Sub,
-                CheckedMul => Mul,
-                _ => return None,
-            };
-            to_operation(r, Rule::RangeOverflow, Operator::new(unchecked, Type::I32), &inputs[..2])
+            to_operation(r, Rule::RangeOverflow, Operator::new(op.opcode.unchecked()?, Type::I32), &inputs[..2])
         }
         (DivS | DivU | RemS | RemU | CheckedMod, &[a, b, ..]) if !b.contains(0) => {
             let is_natural: bool = a.is_non_negative() && b.is_non_negative();
