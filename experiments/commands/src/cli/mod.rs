@@ -106,6 +106,9 @@ fn execute() -> Result<ExitCode> {
         Some(Command::Init { file }) => init(&file).map(|()| true)?,
         Some(Command::Report { dir, config }) => {
             let requests: Requests = config.as_deref().map(config::read_requests).transpose()?.unwrap_or_default();
+            if let Some(file) = config.filter(|_| requests.is_empty()) {
+                eprintln!("warning: {} has no [figure.NAME] or [table.NAME]", file.display());
+            }
             let _lock = Folder::lock_existing(&dir)?;
             // Reporting has not failed because a measurement once did.
             report(&dir, &requests).map(|_| true)?

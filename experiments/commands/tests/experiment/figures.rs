@@ -189,6 +189,9 @@ fn a_run_checks_names_first_and_never_measures_again_for_a_figure() {
     lab.run("report all --config paper.toml").exits(0);
     lab.run("report all").exits(0);
     assert_eq!(tables("all"), [false, true, true]);
+    lab.write("paper.toml", "");
+    lab.run("report all --config paper.toml").exits(0).says("warning: paper.toml has no [figure.NAME]");
+    assert_eq!(tables("all"), [false, true, false]);
 }
 
 #[test]

@@ -106,7 +106,9 @@ fn at_most(selection: &Selection<'_>, count: usize, most: usize, what: &str) -> 
 fn ordered(selection: &Selection<'_>, default: Order, rows: impl Iterator<Item = Row>) -> Vec<Row> {
     let mut rows: Vec<Row> = rows.collect();
     let first: usize = rows.iter().filter_map(|row| row.values().iter().position(Option::is_some)).min().unwrap_or(0);
-    let key = |row: &Row, sign: f64| row.values()[first].map_or(f64::INFINITY, |first| sign * first.value);
+    let key = |row: &Row, sign: f64| {
+        row.values().get(first).copied().flatten().map_or(f64::INFINITY, |first| sign * first.value)
+    };
     match selection.request.order.unwrap_or(default) {
         Order::Ascending => rows.sort_by(|a, b| key(a, 1.0).total_cmp(&key(b, 1.0))),
         Order::Descending => rows.sort_by(|a, b| key(a, -1.0).total_cmp(&key(b, -1.0))),

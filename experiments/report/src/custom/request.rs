@@ -124,6 +124,10 @@ impl Requests {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
     /// Those that `folder` has been given so far.
     pub fn remembered(folder: &Path) -> Result<Self> {
         let path: PathBuf = folder.join(REMEMBERED_FILE);

@@ -111,8 +111,8 @@ fn pairs(request: &Request, data: &Dataset) -> Result<(PipelineId, Vec<Pair>)> {
             }
             Some((first, second)) => listed.push((one(word, first.trim())?, Some(one(word, second.trim())?))),
             None => {
-                // The baseline's repeat is shown only if it is named in full.
-                let is_meant = |&id: &PipelineId| data.original(id).is_none() || names[id] == word.text;
+                // The baseline's repeat is shown only if the name or pattern has its `~`.
+                let is_meant = |&id: &PipelineId| data.original(id).is_none() || word.text.contains('~');
                 let found = matching(request, "pipeline", word, &names)?.into_iter().filter(is_meant);
                 push_new(&mut listed, found.map(|id| (id, None)));
             }

@@ -73,7 +73,11 @@ pub fn section(summary: &Summary<'_>, headline: Option<Arc<Figure>>) -> Section 
         section.table(worth::table(summary));
     }
     if !section.blocks.is_empty() {
-        section.paragraph("Percentages are geometric means of paired ratios, with 95% intervals in brackets.");
+        let next: &str =
+            if variants.is_empty() { "" } else { " To rank a program's functions by run time, use shore compare." };
+        section.paragraph(format!(
+            "Percentages are geometric means of paired ratios, with 95% intervals in brackets.{next}"
+        ));
     }
     section.shared_figure(headline);
     section
