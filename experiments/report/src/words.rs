@@ -48,7 +48,7 @@ pub fn digits_for(estimate: &Estimate) -> fn(f64) -> String {
 /// A ratio as a change: "+3.1% [+2.0%, +4.2%]".
 pub fn change(ratio: &Estimate) -> String {
     let decimals: usize = decimals_of_change(ratio);
-    with_interval(ratio, |value| format!("{:+.decimals$}%", (value - 1.0) * 100.0))
+    with_interval(ratio, |value| format!("{:+.decimals$}%", (value - 1.0) * 100.0).replace("-0.0%", "+0.0%"))
 }
 
 /// The size of a change whose interval lies on one side of 1: "3.1% [2.0%, 4.2%]".

@@ -1,7 +1,9 @@
 //! From SVG to PDF and PNG, with the embedded font, so that every machine draws the same picture.
 
+use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
+use flate2::write::ZlibEncoder;
 use resvg::{tiny_skia, usvg};
 
 use super::page::{Sheet, Spot};
@@ -45,16 +47,20 @@ impl Drawing {
     }
 }
 
-/// Flat colours compress best unfiltered, to a fraction of what the renderer's own encoder makes.
+/// Flat colours compress best unfiltered, to a fraction of what the renderer's own encoder makes. The encoder's default
+/// level would take a third of a report's time, and its quick one finds no repeats, so the rows are deflated here.
 fn encode_png(pixels: &tiny_skia::Pixmap) -> Result<Vec<u8>, png::EncodingError> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, pixels.width(), pixels.height());
     encoder.set_color(png::ColorType::Rgba);
-    encoder.set_filter(png::FilterType::NoFilter);
-    encoder.set_compression(png::Compression::Default);
     let density = png::PixelDimensions { xppu: DOTS_PER_METRE, yppu: DOTS_PER_METRE, unit: png::Unit::Meter };
     encoder.set_pixel_dims(Some(density));
     // Every pixel is opaque, so the renderer's premultiplied colours are the plain ones.
-    encoder.write_header()?.write_image_data(pixels.data())?;
+    let mut rows: ZlibEncoder<Vec<u8>> = ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    for row in pixels.data().chunks(tiny_skia::BYTES_PER_PIXEL * pixels.width() as usize) {
+        rows.write_all(&[png::FilterType::NoFilter as u8])?;
+        rows.write_all(row)?;
+    }
+    encoder.write_header()?.write_chunk(png::chunk::IDAT, &rows.finish()?)?;
     Ok(file)
 }

@@ -8,7 +8,7 @@ use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
 use crate::comparisons::{Purpose, variants};
 use crate::data::{Dataset, Measure, Pair, ProgramId};
 use crate::document::{ANSWER, Section};
-use crate::format::{Language, phase};
+use crate::format::{Language, Role, phase};
 use crate::stats::{Difference, Estimate, MARGIN};
 use crate::summary::{ProgramRatio, Summary};
 use crate::words;
@@ -172,6 +172,11 @@ pub fn clear_programs<'a>(
 ) -> Option<Vec<ProgramRatio>> {
     let families = languages.iter().filter_map(|&language| summary.compare(pair, measure, language));
     let mut rows: Vec<ProgramRatio> = families.flat_map(|family| family.programs.clone()).collect();
+    // As in the means, generated shapes count only where there is nothing else.
+    let is_real = |row: &ProgramRatio| summary.data.programs[row.program].role != Role::Generated;
+    if rows.iter().any(is_real) {
+        rows.retain(is_real);
+    }
     rows.iter().find(|row| row.ratio.interval.is_some())?;
     rows.retain(|row| row.verdict.is_clear());
     rows.sort_by(|a, b| b.ratio.value.ln().abs().total_cmp(&a.ratio.value.ln().abs()));

@@ -1,6 +1,6 @@
 //! What a report opens with.
 
-use shoreline_report::format::{Build, Sample, metric, phase};
+use shoreline_report::format::{Build, Role, Sample, metric, phase};
 
 use crate::synthetic::{Plan, Study, text};
 use crate::wording::{add_variant, reported};
@@ -116,4 +116,16 @@ fn an_ablation_leads_with_a_table_after_the_pipelines_that_have_names() {
     let (sentences, table) = closing.split_once("Each variant against its base").unwrap();
     assert!(sentences.starts_with("With mine") && !sentences.contains("switch"), "{closing}");
     assert!(table.lines().any(|row| row.contains("son:switch-4=false / son") && row.contains("+50.0%")), "{closing}");
+}
+
+#[test]
+fn a_generated_shape_is_not_among_the_programs_that_moved() {
+    let mut plan = Plan::wasm(3);
+    plan.programs[0].2 = Role::Generated;
+    let mut study = plan.measure();
+    let slowed = study.samples.iter_mut().filter(|row| row.pipeline == "son" && row.program == "program-0");
+    slowed.for_each(|row| row.value = row.value.map(|value| value * 9.0));
+    let (_, closing) = reported(&study);
+    let moved = closing.lines().find(|line| line.contains("Compile time moved most")).unwrap();
+    assert!(moved.contains("program-1") && !moved.contains("program-0"), "{moved}");
 }

@@ -64,7 +64,12 @@ fn the_samples_alone_in_any_order_give_the_same_report() {
     }
     assert!(text(first.path(), "tables/numbers.tex").contains("\\newcommand{\\shoreWasmSonOverCfgCodeSize}{1.00}"));
     assert!(std::fs::read(first.path().join("figures/headline.pdf")).unwrap().starts_with(b"%PDF"));
-    assert!(std::fs::read(first.path().join("figures/headline.png")).unwrap().starts_with(b"\x89PNG"));
+    let png = std::fs::File::open(first.path().join("figures/headline.png")).unwrap();
+    let mut png = png::Decoder::new(png).read_info().unwrap();
+    let mut pixels = vec![0; png.output_buffer_size()];
+    assert_eq!(png.next_frame(&mut pixels).unwrap().width, 1200);
+    assert!(pixels.starts_with(&[255; 4]) && pixels.ends_with(&[255; 4]) && pixels.contains(&25));
+    png.finish().unwrap();
 }
 
 #[test]
