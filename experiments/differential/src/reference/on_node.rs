@@ -25,7 +25,8 @@ const MESSAGES: &[(&str, &[Trap])] = &[
     ("table index is out of bounds", &[Trap::TableOutOfBounds, Trap::UndefinedElement]),
     ("element segment out of bounds", &[Trap::TableOutOfBounds]),
     ("null function", &[Trap::UninitializedElement]),
-    ("signature mismatch", &[Trap::IndirectCallTypeMismatch]),
+    // Node 26 says this of a null entry too.
+    ("signature mismatch", &[Trap::IndirectCallTypeMismatch, Trap::UninitializedElement]),
     ("by zero", &[Trap::IntegerDivideByZero]),
     ("divide result unrepresentable", &[Trap::IntegerOverflow]),
     ("float unrepresentable", &[Trap::IntegerOverflow, Trap::InvalidConversionToInteger]),
