@@ -51,6 +51,9 @@ fn tokens(line: &str) -> Vec<&str> {
 
 /// Without what reading may change: the numbers of values, and where the leaves stand, of which the unused go.
 fn canonical(text: &str) -> Vec<String> {
+    // The type `v128` is not the value of that name.
+    let (header, body) = text.split_once('\n').unwrap();
+    let text: String = header.replace("v128", "vector") + "\n" + &body.replace(".v128", ".vector");
     let name = |line: &str| line.trim().split_once(" = ").map(|(name, _)| name.to_string());
     let used: HashSet<&str> = text.lines().flat_map(|line| tokens(line.rsplit(" = ").next().unwrap())).collect();
     let is_leaf = |line: &str| ["= Const.", "= Param.", "= Context."].iter().any(|leaf| line.contains(leaf));
