@@ -36,7 +36,7 @@ impl Operator {
         Operator { variant: self.variant | (allowance / ALLOWANCE_UNIT + 1) as u8, ..self }
     }
 
-    /// The direct call that an indirect one becomes.
+    /// The direct call that an indirect one becomes. It keeps its contract.
     pub(crate) fn revealed(self, callee: u32) -> Operator {
         let opcode: Opcode = if self.opcode.is_tail_call() { Opcode::TailCall } else { Opcode::Call };
         let direct: Operator =

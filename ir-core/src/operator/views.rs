@@ -13,7 +13,7 @@ impl Operator {
     #[inline]
     pub fn number(self) -> u32 {
         debug_assert!(self.opcode.format().is_number(), "{} does not have one number", self.opcode.name());
-        self.own_imm()
+        self.without_contract().imm
     }
 
     #[inline]
@@ -38,7 +38,7 @@ impl Operator {
     #[inline]
     pub fn offset(self) -> u32 {
         expect_format!(self.opcode, Linear | Field | VirtualField);
-        if self.is_linear_access() { self.imm } else { self.own_imm() & Field::MAX_OFFSET }
+        if self.is_linear_access() { self.imm } else { self.field_imm() & Field::MAX_OFFSET }
     }
 
     #[inline]
@@ -118,21 +118,21 @@ impl Operator {
     #[inline]
     pub fn parameter_index(self) -> usize {
         expect_format!(self.opcode, Parameter);
-        self.own_imm() as usize
+        self.without_contract().imm as usize
     }
 
     /// The index in its module of the function that a `Call` or `TailCall` calls.
     #[inline]
     pub fn callee(self) -> u32 {
         expect_format!(self.opcode, Function);
-        self.own_imm()
+        self.without_contract().imm
     }
 
     /// The entry of the context's helper table that a `CallHelper` or `CallPure` calls.
     #[inline]
     pub fn helper(self) -> u32 {
         expect_format!(self.opcode, Helper | PureHelper);
-        self.own_imm()
+        self.without_contract().imm
     }
 
     #[inline]

@@ -125,6 +125,9 @@ fn parameters(tokens: &mut Tokens, opcode: Opcode, operand: Type, ty: Type) -> P
         }
         Format::Frame | Format::Switch | Format::Loop if is_empty => Operator::numbered(opcode, ty, 0),
         Format::Loop => Operator::numbered(opcode, ty, tokens.number("a number", HIGHEST_IDENTITY)?),
+        Format::Function if ty == Type::Ref => {
+            Operator::numbered(opcode, ty, tokens.number("a function", Operator::HIGHEST_CALLEE)?)
+        }
         Format::Parameter
         | Format::Function
         | Format::PureHelper
