@@ -47,6 +47,8 @@ var loops = {
     for (let i = 0; i + k <= n; i++) { let s = 0, j = 0; do s += a[i + j] * b[j]; while (++j < k); c[i] = s; }
     return c[5];
   },
+  clamped(a, b, c, n) { for (let i = 0; i < n; i++) c[i] = a[Math.min(i + 1, n - 1)] - a[Math.max(i - 1, 0)]; return c[7]; },
+  squares(a, b, c, n) { for (let i = 0; i < n; i++) c[i] = i * i; return c[7]; },
   leaving(a, b, c, n) { let s = 0; for (let i = 0; i < n; i++) { if (a[i] === 3) continue; if (s > 1e6) break; s += b[i]; } return s; },
   arms(a, b, c, n, k) { for (let i = 0; i < n - k; i++) { if (a[i] > 4) c[i + k] = b[i]; else c[i] = k; } return c[8]; },
   edges(a, b, c, n, k) {

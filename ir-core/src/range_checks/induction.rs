@@ -124,7 +124,11 @@ impl Analysis<'_> {
             _ => match [a, b].map(|side| self.algebra.is_invariant(side)) {
                 [false, true] => self.scaled(a, b),
                 [true, false] => self.scaled(b, a),
-                _ => None,
+                [true, true] => None,
+                [false, false] => {
+                    let product: AtomId = self.algebra.atom(Atom::Product([a.clone(), b.clone()]), [None; 2]);
+                    Some(Quantity::from(product).needing(a.needs | b.needs))
+                }
             },
         }
     }
@@ -257,7 +261,7 @@ impl Analysis<'_> {
         Form::exact(self.algebra.atom(atom, [Some(range.low), Some(range.high)]).into())
     }
 
-    /// A mask, remainder or shift to the right, whose bounds follow from its operands.
+    /// A mask, remainder, shift to the right, minimum or maximum, whose bounds follow from its operands.
     fn bounded(&mut self, value: Value, depth: u32) -> Option<Atom> {
         let (op, (a, b)): (Operator, (Value, Value)) = (self.operator(value), self.operands(value)?);
         let up_to =
@@ -277,6 +281,12 @@ impl Analysis<'_> {
                 } else {
                     Atom::Remainder { dividend: self.form_within(a, depth), high }
                 })
+            }
+            Select if matches!(self.operator(a).opcode, LtS | LeS) => {
+                let (compared, other): ((Value, Value), Value) = (self.operands(a)?, self.input(value, 2)?);
+                let is_lesser: bool = compared == (b, other);
+                (is_lesser || compared == (other, b)).then_some(())?;
+                Some(Atom::Extremum { sides: [b, other].map(|side| self.form_within(side, depth)), is_lesser })
             }
             ShrS | ShrU => {
                 let count: u32 = self.constant(b).filter(|count| (0..31).contains(count))? as u32;

@@ -131,11 +131,7 @@ impl Analysis<'_> {
                 let factor: Quantity = self.extreme(&factor, is_high, facts)?;
                 Some(self.algebra.product(&factor, &by)?.needing(needs))
             }
-            Atom::Times { factor, by, is_natural: None } => {
-                let (low, high) = (self.extreme(&factor, false, facts)?, self.extreme(&factor, true, facts)?);
-                let [a, b] = [low, high].map(|end| self.algebra.product(&end, &by)?.times(sign));
-                self.algebra.lesser(&a?, &b?)?.times(sign)
-            }
+            Atom::Times { factor, by, is_natural: None } => self.corner(&[factor, by], is_high, facts),
             _ if stated.is_some() => stated,
             Atom::Between { low, high } => {
                 if is_high {
@@ -145,6 +141,15 @@ impl Analysis<'_> {
                 }
             }
             Atom::Inner(counter) => self.inner_bound(&counter, is_high, facts),
+            Atom::Product(factors) => self.corner(&factors, is_high, facts),
+            Atom::Extremum { sides, is_lesser } => {
+                let sign: i64 = if is_lesser { 1 } else { -1 };
+                let [a, b] = sides.map(|side| {
+                    let needs: Needs = self.is_within(&side, i32::MIN.into(), facts)?;
+                    self.extreme(&side.sum, is_high, facts)?.needing(needs).times(sign)
+                });
+                self.algebra.lesser(&a?, &b?)?.times(sign)
+            }
             Atom::Remainder { high, .. } if is_high => Some(high),
             Atom::Remainder { dividend, .. } => Some(Quantity::default().needing(self.is_within(&dividend, 0, facts)?)),
             Atom::Shifted { operand, count, is_signed } => {
@@ -153,6 +158,18 @@ impl Analysis<'_> {
                 Some(self.algebra.quotient(&end, &(1 << count).into())?.needing(needs))
             }
         }
+    }
+
+    /// A product of factors whose signs are unknown is greatest and least where each is at one of its ends.
+    fn corner(&mut self, factors: &[Quantity; 2], is_high: bool, facts: &[Fact]) -> Option<Quantity> {
+        let sign: i64 = if is_high { -1 } else { 1 };
+        let mut least: Option<Quantity> = None;
+        for ends in [[false, false], [false, true], [true, false], [true, true]] {
+            let [a, b] = [0, 1].map(|side| self.extreme(&factors[side], ends[side], facts));
+            let corner: Quantity = self.algebra.product(&a?, &b?)?.times(sign)?;
+            least = Some(least.map_or(Some(corner.clone()), |other| self.algebra.lesser(&other, &corner))?);
+        }
+        least?.times(sign)
     }
 
     fn inner_bound(&mut self, counter: &InnerCounter, is_high: bool, facts: &[Fact]) -> Option<Quantity> {

@@ -69,6 +69,13 @@ pub enum Atom {
         high: Option<Quantity>,
     },
     Inner(Box<InnerCounter>),
+    /// Of two quantities that vary.
+    Product([Quantity; 2]),
+    /// The lesser of two values, or the greater.
+    Extremum {
+        sides: [Form; 2],
+        is_lesser: bool,
+    },
     /// A signed remainder, which is negative only if its dividend is.
     Remainder {
         dividend: Form,

@@ -45,7 +45,7 @@ enum Expression {
     Variable(&'static str),
     Length(&'static str),
     Element(&'static str, Box<Expression>),
-    /// With JavaScript's operator.
+    /// With JavaScript's operator, `min` or `max`.
     Binary(Box<Expression>, &'static str, Box<Expression>),
     /// The same, but unsigned in a module.
     Unsigned(Box<Expression>, &'static str, Box<Expression>),
@@ -161,7 +161,7 @@ impl Generator {
 
     fn index(&mut self, array: &'static str) -> Expression {
         let (at, outer): (Expression, Expression) = (self.innermost().position, self.counters[0].position.clone());
-        match self.random.below(22) {
+        match self.random.below(24) {
             0..=6 => at.plus(self.random.pick(&[0, 0, 0, 1, 1, 2])),
             7 | 8 => at.with("+", Variable("k")),
             9 => Length(array).plus(-1).with("-", at),
@@ -174,6 +174,10 @@ impl Generator {
             16 => at.plus(self.random.pick(&[-1, 0, 1])).with("%", Variable("n")),
             17 | 18 => Variable("p"),
             19 => Variable("q"),
+            20 => {
+                at.plus(self.random.pick(&[-1, 1])).with(self.random.word("min max"), Variable(self.random.word("n k")))
+            }
+            21 => at.with("*", outer),
             _ => self.random.pick(&[Variable("k"), Variable("n"), Constant(5), Variable("k").with("*", Variable("m"))]),
         }
     }

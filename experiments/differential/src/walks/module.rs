@@ -121,6 +121,8 @@ impl Writer {
             "+ add,- sub,* mul,% rem_#,& and,<< shl,>> shr_#,== eq,!= ne,< lt_#,<= le_#,> gt_#,>= ge_#".split(',');
         match names.filter_map(|pair| pair.split_once(' ')).find(|pair| pair.0 == operator) {
             Some((_, name)) => format!("({ty}.{} {left} {right})", name.replace('#', sign)),
+            None if operator == "min" => format!("(select {left} {right} ({ty}.lt_s {left} {right}))"),
+            None if operator == "max" => format!("(select {left} {right} ({ty}.gt_s {left} {right}))"),
             None => match self.random.below(3) {
                 0 => format!("(i32.and {left} {right})"),
                 1 => format!("(select {right} (i32.const 0) {left})"),

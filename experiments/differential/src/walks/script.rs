@@ -64,6 +64,9 @@ fn expression(written: &Expression, home: &str) -> String {
         Expression::Variable(name) => (*name).into(),
         Expression::Length(array) => format!("{home}{array}.length"),
         Expression::Element(array, index) => format!("{home}{array}[{}]", expression(index, home)),
+        Expression::Binary(left, name @ ("min" | "max"), right) => {
+            format!("Math.{name}({}, {})", expression(left, home), expression(right, home))
+        }
         Expression::Binary(left, operator, right) | Expression::Unsigned(left, operator, right) => {
             format!("({} {operator} {})", expression(left, home), expression(right, home))
         }
