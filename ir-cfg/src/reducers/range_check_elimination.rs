@@ -126,6 +126,7 @@ impl RangeCheckEliminationPass {
                 let op: Operator = graph.operator(id);
                 size += range_checks::size(op);
                 has_elements |= op.is_element_access();
+                outline.has_raw_elements |= range_checks::is_raw_access(graph, id);
                 outline.has_calls |= op.is_call();
                 if op.is_check() {
                     last = outline.events.add((Event::Check(Value(id.0)), last));

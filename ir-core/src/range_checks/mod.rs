@@ -39,7 +39,7 @@ use self::facts::Facts;
 use self::induction::Form;
 use self::invariants::Invariants;
 use self::quantity::{Algebra, Needs};
-use crate::{Meter, Opcode, Operator, Rule, Table, Type, Value, index_type};
+use crate::{Meter, Opcode, Operator, Rule, Table, Type, Value, View, index_type};
 
 /// How many of the nearest conditions before a loop are worth listing, and how many blocks to search for them.
 pub const ENTRY_CONDITIONS: usize = 12;
@@ -59,6 +59,12 @@ pub fn size(op: Operator) -> u32 {
     use Opcode::*;
     let is_free: bool = matches!(op.opcode, Const | Param | Context | Phi | Goto) || op.opcode.is_frame_description();
     u32::from(!is_free && op.opcode.level() != crate::Level::Structure)
+}
+
+/// Whether `value` reaches an element through a raw address, as it does in a typed array.
+#[inline]
+pub fn is_raw_access<G: View>(graph: &G, value: G::Value) -> bool {
+    graph.operator(value).is_element_access() && graph.operator(graph.input(value, 0)).ty == Type::I64
 }
 
 /// Where a value that a loop uses is defined.
@@ -117,6 +123,8 @@ pub struct Outline {
     /// Whether the IR can and would copy the loop.
     pub may_copy: bool,
     pub has_calls: bool,
+    /// See [`is_raw_access`].
+    pub has_raw_elements: bool,
 }
 
 impl Outline {
@@ -178,6 +186,7 @@ pub fn analyse(view: &mut dyn LoopView, outline: &Outline, meter: &mut Meter) ->
     let mut findings: Findings = Findings::default();
     let mut needs: Needs = Needs::NONE;
     let mut spares_check: bool = analysis.invariants.spares_check;
+    let mut spares_range_check: bool = false;
     let checks = outline.events.ids().filter_map(|id| match outline.events[id].0 {
         Event::Check(check) => Some((id, check)),
         Event::Branch(_) => None,
@@ -188,19 +197,18 @@ pub fn analyse(view: &mut dyn LoopView, outline: &Outline, meter: &mut Meter) ->
                 findings.proved.extend(meter.step(Rule::ProveCheck).then_some((check, replacement)));
             }
             Some((replacement, more)) => {
-                (needs, spares_check) = (needs | more, spares_check || more != Needs::NONE);
+                needs |= more;
+                spares_check |= more != Needs::NONE;
+                spares_range_check |= more != Needs::NONE && matches!(replacement, Replacement::Nothing);
                 findings.tested.push((check, replacement));
             }
             None => {}
         }
     }
-    let spares_range_check: bool = findings.tested.iter().any(|(_, it)| matches!(it, Replacement::Nothing));
     findings.tested.append(&mut analysis.invariants.hoisted);
-    // Beside a call, the other checks cost too little to pay for a copy.
-    if spares_check
-        && (spares_range_check || !outline.has_calls)
-        && meter.step(if is_nest { Rule::TestBeforeNest } else { Rule::TestBeforeLoop })
-    {
+    // The other checks pay for a copy only in arithmetic on typed arrays, where little else is left.
+    let is_worth_a_copy: bool = spares_range_check || (spares_check && outline.has_raw_elements && !outline.has_calls);
+    if is_worth_a_copy && meter.step(if is_nest { Rule::TestBeforeNest } else { Rule::TestBeforeLoop }) {
         findings.test = analysis.algebra.into_test(needs, &findings.tested);
     } else {
         findings.tested.clear();

@@ -77,7 +77,9 @@ impl RangeCheckElimination {
             }
             let body: Option<Body> =
                 is_whole.then(|| Body::find(editor, flow, &mut self.places, &own, self.budgets.of(round))).flatten();
-            let ops = || body.iter().flat_map(|body| &body.members).map(|&node| editor.graph.op(node));
+            let members = || body.iter().flat_map(|body| &body.members).copied();
+            let ops = || members().map(|node| editor.graph.op(node));
+            outline.has_raw_elements = members().any(|node| range_checks::is_raw_access(editor.graph, node));
             outline.may_copy = ops().any(|op| op.is_element_access());
             outline.has_calls = ops().any(|op| op.is_call());
             outline.entry = entry_conditions(editor.graph, flow, own[0]);
