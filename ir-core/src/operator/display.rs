@@ -1,4 +1,4 @@
-//! The text form of operators and constants, which leaves out nothing: `text` reads it back.
+//! The text form of operators and constants, which leaves out only a call's marks for inlining. `text` reads it back.
 
 use std::fmt;
 
