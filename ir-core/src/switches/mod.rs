@@ -131,7 +131,7 @@ switches! {
         alias_classes: bool = flag(true), "Divide memory into alias classes, or put all that can change into one";
         inline: bool = pass(), "Inline calls, once, on Bytecode";
         linear_inlining: bool = flag(true), "Let inlining work in WebAssembly modules without GC too";
-        gc_trivial_size: u32 = number(15, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is always inlined";
+        gc_trivial_size: u32 = number(30, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is always inlined";
         gc_inline_size: u32 = number(40, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is inlined at all";
         gc_inline_budget: u32 = number(80, 0..=10 * LARGEST_CALLEE),
             "In a module with GC, how much a small function may inline on Bytecode beyond what is always inlined";
