@@ -1,10 +1,13 @@
 //! The measure of each claim, through the real compilers: an input on which it must move, and a control on which it must not.
 
+use std::path::Path;
+
 use shoreline::js::{Realm, Recording, ScriptOptions};
-use shoreline::{Capture, Engine, Options, Pipeline, Statistics};
+use shoreline::{Capture, CheckKind, Engine, Options, Pipeline, Statistics};
+use shoreline_corpus::{ScriptShape, Shape};
 use shoreline_report::format::phase;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, values};
 
 const BOTH: [&str; 2] = ["son", "cfg"];
 
@@ -63,6 +66,23 @@ const ARITHMETIC: &str = "(local.set $a (i32.clz (i32.sub (local.get $b) (local.
 const STORE: &str = "(i32.store offset=#0 (local.get $a) (local.get $b))";
 
 #[test]
+fn v3_counts_one_change_for_each_operation_that_folds_and_none_for_a_copied_loop() {
+    let idle = "(local.set $a (i32.clz (i32.add (i32.sub (local.get $b) (local.get $a)) (i32.const 0))))";
+    let tiny = "(loop (br_if 0 (local.tee $a (i32.clz (local.get $a)))))";
+    for pipeline in ["son", "cfg", "son-turbofan", "cfg-turboshaft"] {
+        assert_eq!(Counts::of(pipeline, &steps(10, idle)).all("peephole_changes"), 10, "{pipeline}");
+        let control = Counts::of(pipeline, &steps(10, ARITHMETIC));
+        assert!(control.all("peephole_changes") == 0 && control.all("peephole_visits") >= 20, "{pipeline}");
+    }
+    for pipeline in BOTH {
+        let [twice, often] = [2, 8].map(|copies| Counts::of(&format!("{pipeline} unroll_factor={copies}"), tiny));
+        assert!(often.at("graph_nodes", "hand-over") > twice.at("graph_nodes", "hand-over"), "{pipeline}");
+        let copying = |counter: &str| often.sum(counter, |phase| ["build", "loops"].contains(&phase));
+        assert_eq!(["peephole_changes", "changes", "clones"].map(copying), [0; 3], "{pipeline}");
+    }
+}
+
+#[test]
 fn visits_and_changes_of_building_are_the_same_in_both_irs() {
     let body = steps(10, PURE) + &steps(5, STORE) + "(if (local.get $a) (then (global.set $g (i32.const 1))))";
     let [sea, cfg] = BOTH.map(|pipeline| Counts::of(pipeline, &body));
@@ -98,6 +118,26 @@ fn v4_charges_both_sides_for_the_folding_that_a_removed_load_allows() {
     for pipeline in ["son branch_elimination=false", "cfg branch_elimination=false", "son-turbofan", "cfg-turboshaft"] {
         let (forwarded, control) = (folded(pipeline, "a"), folded(pipeline, "b"));
         assert!(forwarded >= control + 3, "{pipeline}: {forwarded} and {control}");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn v4_has_scripts_of_the_size_asked_for_that_compile_once_and_have_loads_to_remove() {
+    for shape in ScriptShape::ALL {
+        let script = shape.script(3000);
+        let (expected, _) = run(&engine("cfg"), ScriptOptions::new().interpret_only(true), &script);
+        for pipeline in ["son", "cfg", "son-turbofan", "cfg-turboshaft"] {
+            let (printed, realm) = run(&engine(pipeline), ScriptOptions::new(), &script);
+            let statistics = realm.compile_statistics();
+            let large = statistics.functions.iter().filter(|function| function.name.starts_with("large"));
+            let sizes: Vec<usize> = large.map(|function| function.operations).collect();
+            assert!(matches!(sizes[..], [2700..3500]) && printed == expected, "{shape:?} on {pipeline}: {sizes:?}");
+            assert!(
+                statistics.rules.iter().any(|&(rule, fired)| rule == "ReuseLoad" && fired > 20) || pipeline == "son"
+            );
+            assert!(Counts(statistics).at("effect_edges", "load-elimination") > 20, "{shape:?} on {pipeline}");
+        }
     }
 }
 
@@ -143,6 +183,36 @@ fn v7_counts_the_spills_of_a_schedule_that_forgets_the_producers() {
     let forgetful = "son memory=chain block_order=pressure";
     assert_eq!([spills("son", &early), spills("cfg", &early), spills(forgetful, &at_once)], [0; 3]);
     assert!(spills(forgetful, &early) > 0);
+}
+
+/// How many checks of one kind a hundred calls of `f` execute, once it is compiled.
+fn executed(pipeline: &str, function: &str, kind: CheckKind) -> u64 {
+    let script = format!(
+        "const list = new Float64Array(50);
+        {function}
+        function hundred() {{ {} }}
+        for (let n = 0; n < 5; n++) hundred();",
+        steps(100, "f(# & 31, list);")
+    );
+    let options = ScriptOptions::new().tier_up_after(50).count_checks(true);
+    let (_, mut realm) = run(&engine(&format!("{pipeline} inline=false")), options, &script);
+    let count = |realm: &Realm| realm.statistics().executed.unwrap().of(kind);
+    let before = count(&realm);
+    realm.call("hundred").unwrap();
+    count(&realm) - before
+}
+
+#[test]
+fn v8_counts_the_overflow_check_that_a_branch_removes_only_when_it_is_pinned() {
+    for sea in ["son", "son-turbofan"] {
+        let surplus = |function: &str| {
+            let [floating, pinned] = ["floating", "pinned"]
+                .map(|choice| executed(&format!("{sea} overflow_checks={choice}"), function, CheckKind::Overflow));
+            floating - pinned
+        };
+        assert_eq!(surplus("function f(x) { if (x < 42) return x + 1; return x; }"), 100, "{sea}");
+        assert_eq!(surplus("function f(x) { return x + 1; }"), 0, "{sea}");
+    }
 }
 
 #[test]
@@ -231,6 +301,17 @@ fn c3_gives_each_function_its_own_working_set_and_c2_its_own_visits() {
 }
 
 #[test]
+fn c4_counts_the_checks_that_only_a_cast_removes() {
+    let saved = |function: &str| {
+        let [with, without] =
+            [true, false].map(|casts| executed(&format!("son casts={casts}"), function, CheckKind::Overflow));
+        without - with
+    };
+    assert_eq!(saved("function f(x) { if (x < 42) return x + 1; return x; }"), 100);
+    assert_eq!(saved("function f(x) { return x + 1; }"), 0);
+}
+
+#[test]
 fn c5_counts_the_checks_that_are_built_and_those_that_are_left() {
     let read = |reference: &str, field: &str| {
         format!("(local.set $a (i32.sub (local.get $a) (struct.get $pair {field} (local.get {reference}))))")
@@ -247,5 +328,75 @@ fn c5_counts_the_checks_that_are_built_and_those_that_are_left() {
         // The peeled iteration has a check of its own, and the loop then needs none.
         let looped = format!("(loop {} (br_if 0 (local.get $a)))", read("$p", "$first"));
         assert_eq!(checks(&format!("{pipeline} unroll=false"), &looped), (2, 1), "{pipeline}");
+    }
+}
+
+#[test]
+fn c6_counts_the_range_checks_of_a_counted_loop_and_not_those_of_an_unknown_index() {
+    let checks = |index: &str| {
+        let function =
+            format!("function f(x, list) {{ let s = 0; for (let i = 0; i < 40; i++) s += list[{index}]; return s; }}");
+        [true, false].map(|on| executed(&format!("son range_check_elimination={on}"), &function, CheckKind::Range))
+    };
+    let [with, without] = checks("i + 1");
+    assert!(without == 4000 && with <= 400, "{with} of {without}");
+    assert_eq!(checks("i * i % 50"), [4000; 2]);
+}
+
+#[test]
+#[ignore = "needs Valgrind"]
+fn v1_and_v2_count_the_cost_of_wide_nodes_in_the_middle_end_and_not_in_the_frontend() {
+    let lab = Lab::with_programs("", &[]);
+    let settings = "pipelines = ['son', 'wide']\nmetrics = 'compile-cache'\ncache.source = 'callgrind'\n[pipeline.wide]\nbase = 'son'\nlayout = 'wide'";
+    lab.configure(settings, "generate = { shape = 'straight-line', sizes = [3000] }\ncompile_only = true");
+    lab.measure().exits(0);
+    let rows = lab.rows("out");
+    let ratio =
+        |metric: &str, phase: &str| values(&rows, "wide", metric, phase)[0] / values(&rows, "son", metric, phase)[0];
+    assert!(ratio("sim_l1d_misses", "middle") > 1.1 && ratio("sim_instructions", "total") > 1.03);
+    assert!(["sim_l1d_misses", "sim_instructions"].iter().all(|metric| (ratio(metric, "frontend") - 1.0).abs() < 0.05));
+}
+
+/// The study's own configs, with one small program of each workload in place of their corpora.
+#[test]
+#[ignore = "needs Valgrind"]
+fn the_configs_of_the_study_give_every_claim_a_value_and_the_manual_has_its_threshold() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let lab = Lab::with_programs("", &[]);
+    let corpus = "[[corpus]]\nfiles = ['../../small.wasm', '../../objects.wat', '../../script.js']\niterations = 2\n";
+    for path in glob::glob(root.join("study/**/*.toml").to_str().unwrap()).unwrap().map(Result::unwrap) {
+        let text = std::fs::read_to_string(&path).unwrap();
+        let cheaper =
+            [("repetitions = 6", "repetitions = 1"), ("\"16KiB\", \"128KiB\"", "\"32KiB\""), ("run-cache", "size")];
+        let text = cheaper.iter().fold(text, |text, (from, to)| text.replace(from, to));
+        let text = text.split_once("[[corpus]]").map_or(text.clone(), |(settings, _)| settings.to_owned() + corpus);
+        lab.write(path.strip_prefix(&root).unwrap().to_str().unwrap(), text);
+    }
+    lab.write("small.wasm", Shape::LiveValues.module(40));
+    let objects = "(type $list (array (mut i32))) (memory (export \"memory\") 1)
+        (global $p (mut (ref null $list)) (array.new_default $list (i32.const 9))) (global $i (mut i32) (i32.const 1))
+        (func (export \"_start\")
+          (array.set $list (global.get $p) (global.get $i) (i32.const 2))
+          (global.set $i (array.get $list (global.get $p) (global.get $i))))";
+    lab.write("objects.wat", objects);
+    lab.write(
+        "script.js",
+        ScriptShape::ManyElements.script(300) + "function benchmark() { large(ring[0], ring[1], list, 1, 1); }",
+    );
+    lab.run("study/claims.toml --output out").exits(0);
+    let section = lab.read("out/tables/section-claims.md").replace('\\', "");
+    assert!(!section.contains("What this run lacks"), "{section}");
+    let manual = std::fs::read_to_string(root.join("docs/claims.md")).unwrap();
+    let rows = lab.read("out/tables/verdicts.md").replace('\\', "");
+    let claims: Vec<Vec<&str>> = rows
+        .lines()
+        .filter(|row| row.starts_with("| V") || row.starts_with("| C"))
+        .map(|row| row.split(" | ").collect())
+        .collect();
+    assert_eq!(claims.len(), 18);
+    for cells in claims {
+        let is_its_row =
+            |row: &str| row.starts_with(&cells[..2].join(" | ")) && row.contains(&format!("| {} |", cells[2]));
+        assert!(manual.lines().any(is_its_row), "{cells:?}");
     }
 }

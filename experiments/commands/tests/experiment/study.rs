@@ -16,7 +16,7 @@ fn files(folder: &str) -> Vec<PathBuf> {
 #[test]
 fn every_config_of_the_study_is_valid() {
     let claims = files("study/claims");
-    assert_eq!(claims.len(), 16);
+    assert_eq!(claims.len(), 17);
     for path in claims
         .iter()
         .chain(&files("study"))
