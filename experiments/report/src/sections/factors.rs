@@ -47,7 +47,7 @@ impl Analysis<'_> {
         let shares: Option<Vec<String>> =
             self.parts().iter().map(|part| Some(format!("{} {}%", part.phrase, part.percent?))).collect();
         Some(format!(
-            "Of the gap in {} middle-end time as V8 built them, the shares are: {}.",
+            "Of the gap in {} middle-end time of the V8-style models, the shares are: {}.",
             words::language(self.language),
             shares?.join("; "),
         ))

@@ -55,7 +55,7 @@ pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
 pub fn substitution(data: &Dataset, pair: Pair) -> String {
     let setting = match Some(pair) {
         pair if pair == data.preset_pair(SON, CFG) => "both at their best",
-        pair if pair == data.preset_pair(TURBOFAN, TURBOSHAFT) => "both as V8 built them",
+        pair if pair == data.preset_pair(TURBOFAN, TURBOSHAFT) => "both as V8-style models",
         pair if pair == data.v8_pair() => "in V8 itself",
         _ => {
             let unmeasured = data.pipelines[pair.pipeline].base.as_ref().filter(|base| data.named(base).is_none());
