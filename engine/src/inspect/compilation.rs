@@ -1,50 +1,16 @@
 //! One function through one pipeline: the graph after each phase, and the machine code.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use shoreline_ir_core::{
-    Bytecode, Counter, EqualOrigins, Meter, MeterOptions, Observer, Opcode, Phase, PhaseRecords, Snapshot,
-    SnapshotNode, SourceMap,
+    Bytecode, Counter, EqualOrigins, Meter, MeterOptions, Opcode, Phase, PhaseRecords, Snapshot, SnapshotNode,
+    SourceMap,
 };
 
-use super::{Instruction, Listing, Source, instructions};
+use super::{Instruction, Listing, PhaseLog, Source, instructions};
 use crate::dump::FunctionDump;
 use crate::{Engine, Error};
-
-/// Notes the phases as they run.
-pub(crate) struct PhaseLog(Mutex<Runs>);
-
-struct Runs {
-    entered: Instant,
-    finished: Vec<(Phase, Duration)>,
-}
-
-impl PhaseLog {
-    pub fn new() -> Arc<PhaseLog> {
-        Arc::new(PhaseLog(Mutex::new(Runs { entered: Instant::now(), finished: Vec::with_capacity(64) })))
-    }
-
-    pub fn take(&self) -> Vec<(Phase, Duration)> {
-        std::mem::take(&mut self.runs().finished)
-    }
-
-    fn runs(&self) -> MutexGuard<'_, Runs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Observer for PhaseLog {
-    fn enter(&self, _: Phase) {
-        self.runs().entered = Instant::now();
-    }
-
-    fn leave(&self, phase: Phase) {
-        let mut runs: MutexGuard<Runs> = self.runs();
-        let time: Duration = runs.entered.elapsed();
-        runs.finished.push((phase, time));
-    }
-}
 
 /// What a dump holds besides its text, if its engine keeps sources.
 pub(crate) struct Observed {

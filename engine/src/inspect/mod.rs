@@ -20,16 +20,19 @@ mod instructions;
 mod listing;
 mod profiler;
 mod source;
+mod stopwatch;
 
 use std::ops::Range;
 
 pub use compilation::{Compilation, Step};
-pub(crate) use compilation::{Observed, PhaseLog, place_of};
+pub(crate) use compilation::{Observed, place_of};
 pub use instructions::{Instruction, Role};
 pub use listing::{Listing, Row};
 pub use profiler::Profiler;
 use shoreline_frontend_wasm as frontend;
 pub use source::{Place, Source};
+pub(crate) use stopwatch::PhaseLog;
+pub use stopwatch::{PhaseTimes, Stopwatch};
 
 use crate::dump::{Choice, Dumps, FunctionDump};
 use crate::js::Recording;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::iter::successors;
 
 use shoreline::extend::ir::{Opcode, Snapshot, SnapshotNode};
-use shoreline::inspect::{Compilation, Inspection, Program, Role, Source};
+use shoreline::inspect::{Compilation, Inspection, Program, Role, Source, Stopwatch};
 use shoreline::js::{Realm, Recording, ScriptOptions};
 use shoreline::{DumpFormat, Engine, Options, Pipeline};
 
@@ -205,5 +205,23 @@ fn what_an_ir_inlines_has_its_own_places_under_the_call() {
         let nodes = compilation.handed_over().nodes.iter().filter(|node| !node.inputs.is_empty());
         let found: Vec<_> = nodes.map(|node| words(&inspection.source, compilation, node)).collect();
         assert_eq!(found, ["i32.popcnt < call_indirect", "i32.clz", "end"]);
+    }
+}
+
+#[test]
+fn a_stopwatch_gives_each_function_its_own_phases() {
+    let (stopwatch, recording) = (Stopwatch::new(&engine("son")).unwrap(), recording(SCRIPT));
+    for program in [Program::Module(MODULE.as_bytes()), Program::Recording(&recording)] {
+        let (functions, times) = (program.functions().unwrap(), stopwatch.time(program).unwrap());
+        assert_eq!(times.len(), functions.len());
+        for (function, runs) in functions.iter().zip(times) {
+            let mut phases: Vec<_> = runs.iter().map(|run| run.0).collect();
+            phases.dedup();
+            let steps = program.inspect(function.index, &[&engine("son")]).unwrap().compilations.remove(0).steps;
+            assert_eq!(
+                phases,
+                ["translate"].into_iter().chain(steps.iter().map(|step| step.phase)).collect::<Vec<_>>()
+            );
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use shoreline::inspect::{Function, Program};
+use shoreline::inspect::{Function, PhaseTimes, Program, Stopwatch};
 use shoreline::{Engine, FunctionStatistics, Statistics};
 
 use super::Session;
@@ -46,14 +46,13 @@ struct Times {
 
 impl Times {
     /// Returns the time of the whole function.
-    fn add(&mut self, side: usize, function: &FunctionStatistics) -> f64 {
-        let mut total: f64 = 0.0;
-        for phase in &function.phases {
-            let least: &mut Option<f64> = &mut self.phases.entry(phase.phase.name()).or_default()[side];
-            let time: f64 = phase.time.as_secs_f64();
+    fn add(&mut self, side: usize, runs: &PhaseTimes) -> f64 {
+        for (phase, _) in runs {
+            let time: f64 = runs.iter().filter(|run| run.0 == *phase).map(|run| run.1.as_secs_f64()).sum();
+            let least: &mut Option<f64> = &mut self.phases.entry(phase).or_default()[side];
             *least = Some(least.map_or(time, |least| least.min(time)));
-            total += time;
         }
+        let total: f64 = runs.iter().map(|run| run.1.as_secs_f64()).sum();
         self.samples[side].push(total);
         total
     }
@@ -67,14 +66,15 @@ impl Times {
 
 /// Each sample compiles the whole program, so that a function finds the caches as it would in real use.
 fn rank_times(session: &Session, program: Program, functions: Vec<Function>) -> Result<Ranking> {
-    let engines: [Engine; 2] = session.engines(|options| options.per_function(true).time_phases(true))?;
+    let [a, b]: [Engine; 2] = session.engines(|options| options)?;
+    let stopwatches: [Stopwatch; 2] = [Stopwatch::new(&a)?, Stopwatch::new(&b)?];
     // The first compilation grows an engine's buffers.
-    engines.iter().try_for_each(|engine| program.compile(engine).map(drop))?;
+    stopwatches.iter().try_for_each(|stopwatch| stopwatch.time(program).map(drop))?;
     let mut times: Vec<Times> = functions.iter().map(|_| Times::default()).collect();
     let mut totals: [Vec<f64>; 2] = Default::default();
     let pairs: usize = paired::repeat(session.command.samples, |side| {
-        let statistics: Statistics = program.compile(&engines[side])?;
-        totals[side].push(times.iter_mut().zip(&statistics.functions).map(|(own, row)| own.add(side, row)).sum());
+        let rows: Vec<PhaseTimes> = stopwatches[side].time(program)?;
+        totals[side].push(times.iter_mut().zip(&rows).map(|(own, row)| own.add(side, row)).sum());
         Ok(())
     })?;
     let entry = |(function, times): (Function, Times)| -> Entry {

@@ -60,7 +60,7 @@ impl Session<'_> {
         &self.command.file
     }
 
-    /// An engine for each side. Threads would disturb each other's times, so there is one unless more are asked for.
+    /// An engine for each side. It has one thread unless more are asked for, and is always timed on one.
     fn engines(&self, adjust: impl Fn(Options) -> Options) -> Result<[Engine; 2]> {
         let options: Options =
             self.command.compiler.options(None).threads(self.command.compiler.threads.unwrap_or(1).into());

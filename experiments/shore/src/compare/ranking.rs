@@ -48,7 +48,7 @@ impl Ranking {
             |sign: f64| self.entries.iter().filter(|it| differs(it) && it.estimate.difference * sign > 0.0).count();
         let (higher, lower): (usize, usize) = (more(1.0), more(-1.0));
 
-        self.entries.retain(|entry| is_timed || differs(entry));
+        self.entries.retain(|entry| if is_timed { entry.estimate.values != [0.0; 2] } else { differs(entry) });
         self.entries.sort_by(|x, y| y.estimate.difference.abs().total_cmp(&x.estimate.difference.abs()));
         let hidden: usize = self.entries.len().saturating_sub(session.command.top.get());
         self.entries.truncate(self.entries.len() - hidden);
