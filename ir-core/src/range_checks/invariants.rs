@@ -42,6 +42,7 @@ pub struct Invariants {
     pub hoisted: Vec<(Value, Replacement)>,
     /// Whether one of them is a check that the loop is likely to make.
     pub spares_check: bool,
+    pub spares_range_check: bool,
     may_hoist: bool,
     unsettled: FxHashSet<Value>,
     /// The array and the index of each range check that the test repeats.
@@ -209,6 +210,8 @@ impl Analysis<'_> {
         let failure: Slot = self.algebra.test.is(invariant.slot, !is_negated);
         let is_for_zero: bool = way.is_some() && self.operator(condition).opcode == LtS;
         self.invariants.spares_check |= !is_for_zero;
+        self.invariants.spares_range_check |=
+            references.is_empty() && matches!(self.operator(condition).opcode, LtU | LeU);
         // A check of numbers may well fail on a way that the loop does not take, as that for -0 does unless a product is 0.
         if let Some(way) = way.filter(|_| references.is_empty()) {
             return Some(self.algebra.test.apply(And, way, failure));

@@ -186,7 +186,7 @@ pub fn analyse(view: &mut dyn LoopView, outline: &Outline, meter: &mut Meter) ->
     let mut findings: Findings = Findings::default();
     let mut needs: Needs = Needs::NONE;
     let mut spares_check: bool = analysis.invariants.spares_check;
-    let mut spares_range_check: bool = false;
+    let mut spares_range_check: bool = analysis.invariants.spares_range_check;
     let checks = outline.events.ids().filter_map(|id| match outline.events[id].0 {
         Event::Check(check) => Some((id, check)),
         Event::Branch(_) => None,
