@@ -1,4 +1,4 @@
-//! Why the two IRs differ as V8 built them.
+//! Why the two V8-style models differ.
 //!
 //! The gap is a product of three steps, on the same programs and blocks:
 //!

@@ -95,7 +95,7 @@ impl Dataset {
         Pair::of(self.peer(PipelineKind::V8Turbofan), self.peer(PipelineKind::V8Turboshaft))
     }
 
-    /// The sea over the CFG: at best, as V8 built them, and in V8 itself.
+    /// The sea over the CFG: at best, in the V8-style models, and in V8 itself.
     pub fn rival_pairs(&self) -> Vec<Pair> {
         [self.preset_pair(SON, CFG), self.preset_pair(TURBOFAN, TURBOSHAFT), self.v8_pair()]
             .into_iter()
