@@ -45,6 +45,8 @@ pub(super) const C4: Claim = Claim {
     settings: &[(Setting::AtBest, &[Side::of(SON), Side::with(SON, &[("casts", "false")])])],
     metrics: &["checks", "counters"],
     evidence: |case| {
+        // In a folder without the switch `overflow_checks`, Casts carried only ranges and no guarded load floated.
+        case.sea(PINNED)?;
         let evidence: Evidence = (case.ratio(case.pair(), EXECUTED)?)
             .beside("loads moved with Casts", loads_moved(case, case.sides[0]))
             .beside("loads moved without", loads_moved(case, case.sides[1]));

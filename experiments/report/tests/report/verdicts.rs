@@ -291,6 +291,15 @@ fn the_claims_on_executed_checks_get_their_verdicts() {
 }
 
 #[test]
+fn c4_is_not_judged_on_a_folder_whose_casts_carried_only_ranges() {
+    let mut run = Run::new();
+    run.study.manifest.presets.values_mut().for_each(|switches| drop(switches.remove("overflow_checks")));
+    run.all(Js, "son", &[("checks_executed run", 50.0)]).all(Js, "son casts=false", &[("checks_executed run", 100.0)]);
+    let section = run.judge().section();
+    assert!(!section.contains("C4*") && section.contains("claims/c4.toml"), "{section}");
+}
+
+#[test]
 fn c1_needs_a_time_that_is_no_worse_and_a_control_that_stays() {
     let judge = |control: Option<f64>| {
         let mut run = Run::new();
