@@ -95,8 +95,8 @@ fn load_elimination(case: &Case<'_>) -> Option<Evidence> {
 }
 
 fn load_elimination_figure(data: &Dataset, _: &Judged) -> Option<Figure> {
-    let series = V4.cases().filter_map(|(language, setting, sides)| {
-        let case: Case<'_> = Case::new(data, language, setting, sides)?;
+    let series = V4.settings.iter().rev().filter_map(|&(setting, sides)| {
+        let case: Case<'_> = Case::new(data, Some(Language::Js), setting, sides)?;
         let ratios = functions::collect(data, data.programs_in(Language::Js), case.sides[0], |program, function| {
             function_times(&case, program, function).and_then(|[sea, cfg]| sea.over(cfg))
         });
