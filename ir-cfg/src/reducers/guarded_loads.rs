@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::motion::MOST_LOOPS;
 use shoreline_ir_core::range::Comparison;
-use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Effects, Opcode, Operator, Rule, Type, View};
+use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Effects, Opcode, Operator, Rule, Table, Type, View};
 
 use super::branch_elimination::is_implied;
 use super::constant_propagation::type_of;
@@ -33,8 +33,10 @@ pub struct Loads {
     allowance: usize,
     /// For an object of the output, the latest load of its shape or length.
     companions: FxHashMap<OpId, OpId>,
-    /// No call lies between an operation of the output from this number on and the current position.
+    /// No call lies on a path from an operation of the output with at least this number to the current position.
     since_call: u32,
+    /// The same at the end of each block of the output.
+    since_call_at_end: Table<BlockId, u32>,
 }
 
 /// Needs constant propagation and branch elimination below it.
@@ -75,6 +77,25 @@ impl<N: Reducer> Reducer for GuardedLoads<N> {
             }
         }
         id
+    }
+
+    #[inline]
+    fn enter<S: Reducer>(asm: &mut Assembler) {
+        let Loads { candidates, since_call, since_call_at_end, .. } = &mut asm.tables.guarded_loads;
+        if !candidates.is_empty() {
+            *since_call = asm.workspace.labels.sources().map(|source| since_call_at_end[source]).fold(0, u32::max);
+        }
+        N::enter::<S>(asm);
+    }
+
+    #[inline]
+    fn leave(asm: &mut Assembler) {
+        let Loads { candidates, since_call, since_call_at_end, .. } = &mut asm.tables.guarded_loads;
+        if !candidates.is_empty() {
+            since_call_at_end.resize(asm.output.block_count(), 0);
+            since_call_at_end[asm.block] = *since_call;
+        }
+        N::leave(asm);
     }
 
     fn enter_loop(asm: &mut Assembler, source: LoopSource) {
