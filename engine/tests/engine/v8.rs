@@ -104,6 +104,19 @@ fn turbofan_tracks_a_field_of_a_hundred_objects_and_eight_elements() {
     assert_eq!(loads("son", reading_twice(101, field), "= LoadField"), 101);
 }
 
+#[test]
+fn every_phase_on_javascript_is_charged_to_a_reducer() {
+    let script = "function f(o) { o.a = o.b * 1.5; o.a = 2; } for (let i = 0; i < 9; i++) f({ a: 1, b: i });";
+    for name in MODELS {
+        let mut realm = Realm::new(&engine(name, &[]), ScriptOptions::new().tier_up_after(5)).unwrap();
+        realm.evaluate(script, "stores.js").unwrap();
+        let statistics = realm.compile_statistics();
+        let charged: Vec<_> = statistics.phases.iter().map(|phase| phase.phase.name()).collect();
+        assert!(charged.contains(&"store-elimination"), "{name}: {charged:?}");
+        assert!(!charged.iter().any(|phase| phase.starts_with("tf-") || phase.starts_with("ts-")), "{charged:?}");
+    }
+}
+
 /// The entries that load elimination examines in a function with `checks` different overflow checks.
 fn examined(name: &str, checks: usize) -> u64 {
     let sums: String = (1..=checks).map(|n| format!("s ^= x + {n};")).collect();

@@ -211,6 +211,8 @@ impl Pass for StoreStoreElimination {
     }
 
     fn run<S: Storage>(&mut self, run: &mut Run<'_, S>) -> Outcome {
+        // The peepholes that wait are those of lowering, which Turboshaft runs in its copy.
+        run.own_phase = LOWER.phase();
         include(&mut self.0, run.switches.store_elimination, run)
     }
 }
