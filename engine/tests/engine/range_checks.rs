@@ -244,3 +244,78 @@ fn loops_of_a_module_execute_few_range_checks_and_trap_where_they_did() {
     }
     assert!(traps > 30, "{traps}");
 }
+
+/// A module whose `run` does `before`, and then `body` ten times. `$x` and `$y` are long chains of `$other`, which has a wild
+/// number where `$holder` has its array. `$grid` has many rows, all empty. `$zero` is 0.
+fn module_of_chains(before: &str, body: &str) -> String {
+    format!(
+        r#"(type $numbers (array (mut i32)))
+        (type $row (array (mut (ref $numbers))))
+        (type $grid (array (mut (ref $row))))
+        (type $link (sub (struct (field (ref null $link)))))
+        (type $holder (sub $link (struct (field (ref null $holder)) (field (ref $numbers)))))
+        (type $other (sub $link (struct (field (ref null $link)) (field i64))))
+        (global $chain (mut (ref null $link)) (ref.null none))
+        (global $again (mut (ref null $link)) (ref.null none))
+        (global $grid (mut (ref $grid)) (array.new $grid (array.new_fixed $row 0) (i32.const 1001)))
+        (global $sink (mut i32) (i32.const 0))
+        (func (export "grow")
+          (global.set $chain (struct.new $other (global.get $chain) (i64.const 0x123456789abcde0)))
+          (global.set $again (global.get $chain)))
+        (func (export "run") (param $n i32) (param $zero i32) (result i32)
+          (local $x (ref $link)) (local $y (ref $link)) (local $row (ref null $row)) (local $i i32) (local $k i32)
+          (local.set $x (ref.as_non_null (global.get $chain)))
+          (local.set $y (ref.as_non_null (global.get $again)))
+          {before}
+          (loop $l {body} (br_if $l (i32.lt_s (local.tee $i (i32.add (local.get $i) (i32.const 1))) (local.get $n))))
+          (local.get $i))"#
+    )
+}
+
+#[test]
+fn the_test_before_a_loop_loads_nothing_that_only_a_branch_in_the_loop_makes_safe() {
+    let [is_x, is_y] = ["x", "y"].map(|name| format!("(ref.test (ref $holder) (local.get ${name}))"));
+    let [x, y] = ["x", "y"].map(|name| format!("(ref.cast (ref $holder) (local.get ${name}))"));
+    let follow =
+        |ty: &str, start: &str, links| (0..links).fold(start.to_owned(), |it, _| format!("(struct.get ${ty} 0 {it})"));
+    let read = |array: &str| format!("(global.set $sink (array.get $numbers {array} (local.get $i)))");
+    let read_if =
+        |test: &str, holder: &str| format!("(if {test} (then {}))", read(&format!("(struct.get $holder 1 {holder})")));
+    let mut loops = vec![
+        (
+            String::new(),
+            format!(
+                "(if {is_x} (then {}))",
+                read_if(&is_y, &format!("(select (result (ref $holder)) {x} {y} (local.get $zero))"))
+            ),
+        ),
+        (String::new(), read_if(&format!("(i32.lt_u (local.get $zero) {is_x})"), &x)),
+        ("(local.set $x (struct.new $link (local.get $x)))".to_owned(), read_if(&is_x, &follow("holder", &x, 1))),
+        (
+            "(local.set $k (i32.add (local.get $zero) (i32.const 1000)))".to_owned(),
+            format!(
+                "(if (i32.and (local.get $i) (i32.const 1)) (then
+                  (local.set $row (array.get $grid (global.get $grid) (local.get $k)))
+                  (if (local.get $zero) (then {}))))",
+                read("(array.get $row (local.get $row) (local.get $k))")
+            ),
+        ),
+    ];
+    loops.extend([1, 4, 20].map(|links| {
+        let before = format!("(global.set $sink (ref.is_null {}))", follow("link", "(local.get $x)", links + 1));
+        (before, read_if(&is_x, &follow("holder", &x, links)))
+    }));
+    for (ir, off) in IRS.into_iter().flat_map(|ir| [(ir, &[][..]), (ir, &["algebra", "constant_propagation"][..])]) {
+        let mut pipeline = Pipeline::named(ir).unwrap();
+        off.iter().for_each(|switch| pipeline.set(switch, "false").unwrap());
+        let engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();
+        for (before, body) in &loops {
+            let (module, mut store) =
+                (engine.compile(module_of_chains(before, body).as_bytes()).unwrap(), Store::new());
+            let instance = store.instantiate(&module).unwrap();
+            (0..30).for_each(|_| drop(store.invoke(instance, "grow", &[]).unwrap()));
+            let result = store.invoke(instance, "run", &[Value::I32(10), Value::I32(0)]).unwrap();
+            assert_eq!(result, [Value::I32(10)], "{ir} without {off:?}: {body}");
+        }
+    }
+}

@@ -4,9 +4,11 @@
 //! loads that they guard, such as the length of an array that only one arm uses. The test repeats these checks, and can
 //! then repeat the loads.
 //!
-//! A load is safe in the loop because of earlier conditions on its base, or on the objects that the base was loaded from.
-//! So the events are taken in order. A condition that the test does not repeat leaves every reference that it mentions
-//! *unsettled*, and nothing more is loaded from or through those. An element also needs a repeated check of its own index.
+//! A load is safe in the loop because of earlier conditions on its base, or on the base's *origins*: the references that it
+//! was loaded from or chosen among, and theirs. A subtype may narrow the type of a field, so an origin matters however far
+//! back it lies. The events are therefore taken in order. A condition that the test does not repeat leaves every reference
+//! that it mentions *unsettled*, and nothing more is loaded from or through those. An element also needs a repeated check of
+//! its own index into its own array.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -20,8 +22,8 @@ use crate::{Effects, Id, Operator, Table, Type, Value};
 const DEPTH: u32 = 12;
 /// How many operations of a condition are searched for references.
 const MENTIONS: usize = 32;
-/// How many loads may lie between an object and a load that its shape makes safe.
-const INDIRECTIONS: usize = 3;
+/// A base with more origins than this counts as unsettled.
+const ORIGINS: usize = 16;
 /// A test stops repeating checks and loads at this many steps.
 const MOST_STEPS: usize = 512;
 
@@ -94,6 +96,7 @@ impl Analysis<'_> {
         let base: Value = self.input(value, 0)?;
         let is_safe: bool = match op.opcode {
             LoadState => true,
+            _ if self.view.is_safe_before(value) => true,
             LoadElement => self.is_settled(base) && self.is_in_bounds(base, inputs[1]),
             // A raw address is safe by its arithmetic, which is not followed here.
             _ => self.is_settled(base) && self.is_reference(base),
@@ -118,15 +121,24 @@ impl Analysis<'_> {
     }
 
     fn is_settled(&self, base: Value) -> bool {
-        let mut sources = std::iter::successors(Some(base), |&value| self.source(value)).take(1 + INDIRECTIONS);
-        sources.all(|source| !self.invariants.unsettled.contains(&source))
+        let mut pending: References = References::from_slice(&[base]);
+        for _ in 0..ORIGINS {
+            let Some(origin) = pending.pop() else { break };
+            if self.invariants.unsettled.contains(&origin) {
+                return false;
+            }
+            match self.operator(origin).opcode {
+                Select => pending.extend([1, 2].into_iter().filter_map(|arm| self.input(origin, arm))),
+                _ => pending.extend(self.source(origin)),
+            }
+        }
+        pending.is_empty()
     }
 
+    /// WebAssembly's array is the base itself. JavaScript's holds the base in a field.
     fn is_in_bounds(&self, base: Value, index: Slot) -> bool {
-        [Some(base), self.source(base)]
-            .into_iter()
-            .flatten()
-            .any(|array| self.invariants.in_bounds.contains(&(array, index)))
+        let holder: Option<Value> = self.source(base).filter(|_| self.operator(base).ty != Type::Ref);
+        [Some(base), holder].into_iter().flatten().any(|array| self.invariants.in_bounds.contains(&(array, index)))
     }
 
     /// The references about which `condition` may say something. If it is too large to tell, nothing more is hoisted.
@@ -144,7 +156,14 @@ impl Analysis<'_> {
                 LoadField | LoadFixed | LoadState => {
                     pending.extend(inputs.filter(|&base| self.operator(base).ty != Type::Ref))
                 }
+                // The order of two unknown numbers says nothing of their objects, but `n < test` shows that the test holds.
                 Add | Sub | Shl | ShrS | ShrU | LtS | LeS | LtU | LeU if !inputs.clone().any(|it| is_constant(&it)) => {
+                    pending.extend(inputs.filter(|&input| self.operator(input).has(Effects::COMPARES)));
+                }
+                // A new object's fields have been forwarded, and so no longer have it among their origins.
+                IsType if inputs.clone().any(|it| matches!(self.operator(it).opcode, Allocate | AllocateSized)) => {
+                    pending.push(value);
+                    break;
                 }
                 Add | Sub | Shl | ShrS | ShrU | LtS | LeS | LtU | LeU | Eq | Ne | And | Or | Xor | Select | Bitcast
                 | Wrap | ExtendU | IsNull | IsType | IsCell | IsInt32 | IsNumber => {

@@ -87,6 +87,10 @@ pub trait LoopView {
     fn place(&mut self, value: Value) -> Place;
     /// Whether the loop leaves alone what `load` reads.
     fn is_unchanged(&self, load: Value) -> bool;
+    /// Whether the types have shown `load` to be safe before the loop. An IR that has moved all such loads there has none.
+    fn is_safe_before(&mut self, _load: Value) -> bool {
+        false
+    }
 }
 
 /// A condition, and its outcome.

@@ -260,4 +260,11 @@ impl<S: Storage> LoopView for Sight<'_, S> {
     fn is_unchanged(&self, load: Value) -> bool {
         !self.graph.is_chained && !self.overwritten.contains(self.operator(load).alias_class())
     }
+
+    /// A load that hangs on a Cast stays in its loop until it is scheduled.
+    fn is_safe_before(&mut self, load: Value) -> bool {
+        let base: NodeId = self.graph.input(NodeId(load.0), 0);
+        self.graph.op(base).makes_safe(self.operator(load))
+            && self.place(Value(self.graph.control(base).0)) == Place::Before
+    }
 }
