@@ -76,9 +76,13 @@ impl Group {
             PipelineKind::Shoreline if pipeline.threads > 1 => matches!(self, CompileTime | Memory | Size | Run),
             PipelineKind::Shoreline => true,
             PipelineKind::Interpreter => !wasm && matches!(self, Run | RunCache),
-            PipelineKind::Cranelift => wasm && !matches!(self, Counters | Functions | Checks),
+            PipelineKind::Cranelift | PipelineKind::CraneliftInlining => {
+                wasm && !matches!(self, Counters | Functions | Checks)
+            }
             PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft => wasm && matches!(self, CompileTime | Run),
             PipelineKind::Node => self == Run,
+            PipelineKind::Node26 => self == Run || wasm && self == CompileTime,
+            PipelineKind::WasmerLlvm => wasm && self == Run,
         }
     }
 }

@@ -15,6 +15,7 @@ mod paths;
 mod program;
 mod project;
 mod resolver;
+pub mod self_timing;
 mod shapes;
 mod tool;
 mod toolchains;

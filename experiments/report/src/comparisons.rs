@@ -63,10 +63,9 @@ pub fn comparisons(data: &Dataset) -> Vec<(Pair, Purpose)> {
     let roots = data.distinct().filter(|&id| data.declared_base(id).is_none()).filter_map(over_baseline);
     let twins = (0..data.pipelines.len()).filter_map(|id| Pair::of(Some(id), data.original(id)));
     let v8 = [PipelineKind::V8Turbofan, PipelineKind::V8Turboshaft].map(|kind| data.peer(kind));
-    let over_peers =
-        [PipelineKind::Cranelift, PipelineKind::Node, PipelineKind::Interpreter].into_iter().flat_map(|kind| {
-            [data.preset(SON), data.preset(CFG), v8[0], v8[1]].map(|ours| Pair::of(ours, data.peer(kind)))
-        });
+    let over_peers = PipelineKind::PRODUCTION.into_iter().chain([PipelineKind::Interpreter]).flat_map(|kind| {
+        [data.preset(SON), data.preset(CFG), v8[0], v8[1]].map(|ours| Pair::of(ours, data.peer(kind)))
+    });
 
     let mut comparisons: Vec<(Pair, Purpose)> = Vec::new();
     let mut add = |purpose: Purpose, pairs: &mut dyn Iterator<Item = Pair>| {

@@ -17,12 +17,15 @@ use crate::Result;
 use crate::binary::Binary;
 use crate::protocol::Recipe;
 
-const PEERS: [(&str, PipelineKind); 5] = [
+const PEERS: [(&str, PipelineKind); 8] = [
     ("interpreter", PipelineKind::Interpreter),
     ("cranelift", PipelineKind::Cranelift),
+    ("cranelift-inlining", PipelineKind::CraneliftInlining),
     ("v8-turbofan", PipelineKind::V8Turbofan),
     ("v8-turboshaft", PipelineKind::V8Turboshaft),
     ("node", PipelineKind::Node),
+    ("node-26", PipelineKind::Node26),
+    ("wasmer-llvm", PipelineKind::WasmerLlvm),
 ];
 
 const THREADS: &str = "threads";

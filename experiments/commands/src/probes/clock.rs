@@ -34,6 +34,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// One that another process took, which cannot tell whether it has slept.
+    pub fn at(time: u64) -> Self {
+        Self { time, ..Self::default() }
+    }
+
     /// `starts` says on which side of the mark the work lies, so that the clock is read nearest to it.
     pub fn take(clock: Clock, starts: bool) -> Self {
         let time = || now(clock).as_nanos() as u64;

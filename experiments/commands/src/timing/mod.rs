@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use shoreline_report::format::{Clock, PipelineKind, Sample, Timing, add_aggregates};
+use shoreline_report::format::{Clock, Language, PipelineKind, Sample, Timing, add_aggregates};
 
 use self::core::{Cores, Pin};
 use self::rounds::Rounds;
@@ -86,7 +86,11 @@ impl<'a> Timer<'a> {
             Bout { timer: self, block, duplicates: &duplicates, random: ChaCha8Rng::seed_from_u64(block.seed) };
         let can_take_turns = |task: &&Task| {
             let recipe = &self.launcher.pipeline(task).recipe;
-            let on_one_thread: bool = recipe.threads == 1 && recipe.kind != PipelineKind::Node;
+            let on_one_thread: bool = match recipe.kind {
+                PipelineKind::Node => false,
+                PipelineKind::Node26 => self.launcher.programs[block.program].language != Language::Js,
+                _ => recipe.threads == 1,
+            };
             self.launcher.config.timing == Timing::Paired && on_one_thread
         };
         let sides: Vec<&Task> = block.tasks.iter().filter(can_take_turns).collect();

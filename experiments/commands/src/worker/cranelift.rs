@@ -1,7 +1,8 @@
 //! The peer Cranelift, through Wasmtime: level `speed`, one thread, and our own WASI, so that only the code differs.
 
 use shoreline::{HostFunction, Trap, Value, ValueType};
-use wasmtime::{Caller, Config, Engine, Extern, FuncType, Linker, Module, OptLevel, Store, Val, ValType};
+use shoreline_report::format::PipelineKind;
+use wasmtime::{Caller, Config, Engine, Extern, FuncType, Inlining, Linker, Module, OptLevel, Store, Val, ValType};
 
 use super::subject::{Compilation, Extra, OnMark, Subject, Tiering, Watch};
 use super::surroundings::{Surroundings, module_bytes, refused_by_peer};
@@ -34,18 +35,21 @@ fn failure(error: wasmtime::Error) -> Failure {
     Failure::error(error.root_cause())
 }
 
-fn engine() -> Result<Engine, Failure> {
+fn engine(request: &Request) -> Result<Engine, Failure> {
     let mut config = Config::new();
     config.cranelift_opt_level(OptLevel::Speed).max_wasm_stack(STACK_BYTES).async_stack_size(2 * STACK_BYTES);
     // We make no such tables either.
     config.generate_address_map(false).native_unwind_info(false);
     config.shared_memory(true).gc_heap_initial_size(GC_HEAP_BYTES);
+    if request.pipeline.kind == PipelineKind::CraneliftInlining {
+        config.compiler_inlining(Inlining::Yes);
+    }
     Engine::new(&config).map_err(failure)
 }
 
 impl<'a> Cranelift<'a> {
     pub fn new(request: &'a Request) -> Result<Self, Failure> {
-        Ok(Self { request, bytes: module_bytes(&request.program)?, engine: engine()?, module: None })
+        Ok(Self { request, bytes: module_bytes(&request.program)?, engine: engine(request)?, module: None })
     }
 
     fn compile_module(&self) -> Result<Module, Failure> {
@@ -105,7 +109,7 @@ fn call(mut caller: Caller<'_, Host>, index: usize, arguments: &[Val], results: 
 impl Subject for Cranelift<'_> {
     fn prepare(&mut self, _: Watch) -> Result<(), Failure> {
         self.module = None;
-        self.engine = engine()?;
+        self.engine = engine(self.request)?;
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod subject;
 mod surroundings;
 mod v8_statistics;
 mod wasm;
+mod wasmer;
 mod witness;
 
 use std::io::{self, Write};
@@ -35,12 +36,16 @@ pub fn serve() -> io::Result<()> {
     if request.instrument == Instrument::Recorder {
         return send(Message::Recorded(javascript::JavaScript::new(&request).record()));
     }
-    let in_node =
-        matches!(request.pipeline.kind, PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft | PipelineKind::Node);
+    let in_node = matches!(
+        request.pipeline.kind,
+        PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft | PipelineKind::Node | PipelineKind::Node26
+    );
     let (mut subject, mut counted) = (None, None);
     for &group in &request.groups {
         let outcome: Result<Measured, Failure> = if in_node {
             node::measure(&request, group).map(Measured::Rows)
+        } else if request.pipeline.kind == PipelineKind::WasmerLlvm {
+            wasmer::measure(&request).map(Measured::Rows)
         } else {
             let subject = subject.get_or_insert_with(|| self::subject(&request)).as_mut();
             subject
@@ -67,7 +72,7 @@ fn pause(stopwatch: Stopwatch) {
 fn subject(request: &Request) -> Result<Box<dyn Subject + '_>, Failure> {
     Ok(match (request.pipeline.kind, request.program.language) {
         #[cfg(feature = "cranelift")]
-        (PipelineKind::Cranelift, _) => Box::new(cranelift::Cranelift::new(request)?),
+        (kind, _) if kind.is_cranelift() => Box::new(cranelift::Cranelift::new(request)?),
         (_, Language::Wasm | Language::WasmGc) => Box::new(wasm::Wasm::new(request)?),
         (_, Language::Js) => Box::new(javascript::JavaScript::new(request)),
     })

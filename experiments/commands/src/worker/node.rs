@@ -1,4 +1,4 @@
-//! The peers that run in Node: V8's two optimising pipelines for WebAssembly, and Node as it comes.
+//! The peers that run in Node: V8's two optimising pipelines for WebAssembly, Node as it comes, and Node 26.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -17,7 +17,7 @@ use crate::group::Group;
 use crate::probes::clock::Reading;
 use crate::probes::window::{Mark, Readings};
 use crate::protocol::{Failure, Request};
-use crate::tools;
+use crate::tools::Tool;
 
 /// The top tier alone compiles every function at once, on one thread, and again each time that it is asked. Neither
 /// pipeline inlines: without the baseline tier's feedback Turboshaft cannot, and TurboFan alone would do so with GC.
@@ -34,11 +34,23 @@ const EAGER: [&str; 7] = [
 /// Parts of WebAssembly 3.0 that Node 22 has, but not by default.
 const PROPOSALS: [&str; 2] = ["--experimental-wasm-exnref", "--experimental-wasm-memory64"];
 
-fn flags(kind: PipelineKind) -> Vec<&'static str> {
+/// The top tier alone, as in [`EAGER`]. It has no feedback, and would not inline if it went by that.
+const TOP_TIER: [&str; 7] = [
+    "--single-threaded",
+    "--no-liftoff",
+    "--no-wasm-lazy-compilation",
+    "--no-wasm-dynamic-tiering",
+    "--wasm-num-compilation-tasks=0",
+    "--no-wasm-native-module-cache",
+    "--wasm-inlining-ignore-call-counts",
+];
+
+fn flags(kind: PipelineKind, language: Language) -> Vec<&'static str> {
     let eager = |choice: &[&'static str]| [&EAGER[..], &PROPOSALS, choice].concat();
     match kind {
         PipelineKind::V8Turbofan => eager(&["--no-turboshaft-wasm"]),
         PipelineKind::V8Turboshaft => eager(&["--turboshaft-wasm", "--turboshaft-wasm-instruction-selection-staged"]),
+        PipelineKind::Node26 if language != Language::Js => TOP_TIER.into(),
         _ => Vec::new(),
     }
 }
@@ -107,11 +119,17 @@ impl<'a> Ended<'a> {
             "channels": channels.each_ref().map(AsRawFd::as_raw_fd),
         });
 
-        let mut command = Command::new(tools::node());
-        command.args(flags(request.pipeline.kind)).args(request.stopwatch().by_phase.then_some("--turbo-stats-wasm"));
+        let is_26: bool = request.pipeline.kind == PipelineKind::Node26;
+        let node: PathBuf = if is_26 { Tool::Node26 } else { Tool::Node }.path();
+        let mut command = Command::new(&node);
+        command
+            .args(flags(request.pipeline.kind, program.language))
+            .args(request.stopwatch().by_phase.then_some("--turbo-stats-wasm"));
         if program.language == Language::Js {
             // As on our own pipelines, a script changes no file and starts no process.
-            command.args(&request.node_permission_flag).arg("--allow-fs-read=*");
+            command
+                .args(if is_26 { Some("--permission") } else { request.node_permission_flag.as_deref() })
+                .arg("--allow-fs-read=*");
         }
         command.arg("--no-warnings").arg(write("driver.cjs", include_bytes!("node.js"))?);
         command.arg(write("orders.json", orders.to_string().as_bytes())?);
@@ -120,7 +138,7 @@ impl<'a> Ended<'a> {
         command.stdin(input.map_or_else(Stdio::null, Stdio::from));
         // Node drops what a full pipe has not taken when a script exits, so its output goes to a file.
         command.stdout(create(&printed)?);
-        let output = die_with_parent(&mut command).output().map_err(at(tools::node().as_ref()))?;
+        let output = die_with_parent(&mut command).output().map_err(at(&node))?;
 
         let stdout = fs::read(&printed).map_err(at(&printed))?;
         surroundings.stdout.clone().write_all(&stdout).map_err(Failure::error)?;

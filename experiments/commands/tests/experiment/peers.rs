@@ -163,3 +163,61 @@ fn a_valid_module_that_a_peer_cannot_compile_is_absent_and_an_invalid_one_fails(
     lab.measure().exits(1);
     assert_eq!(run_statuses(&lab, "node"), [Status::Absent, Status::Error]);
 }
+
+#[test]
+fn each_missing_peer_is_named_with_its_variable() {
+    for (peer, variable) in [("node-26", "SHORELINE_NODE_26"), ("wasmer-llvm", "SHORELINE_WASMER")] {
+        let lab = lab(peer);
+        finish(lab.command(MEASURE).env(variable, lab.path("missing"))).says(variable);
+        assert_eq!(run_statuses(&lab, peer), [Status::Absent; 2]);
+    }
+}
+
+#[test]
+#[ignore = "needs Node 26 and Wasmer"]
+fn the_fastest_peers_take_turns_with_the_same_input_and_checks() {
+    for peer in ["node-26", "wasmer-llvm"] {
+        let lab = lab(peer);
+        lab.measure().exits(1);
+        assert_eq!(run_statuses(&lab, peer), [Status::Ok, Status::WrongOutput]);
+        let rows = lab.rows("out");
+        assert!(
+            rows.iter()
+                .filter(|row| row.pipeline == peer && row.value.is_some())
+                .all(|row| row.clock == Some(Clock::Processor))
+        );
+        assert!(lab.read("out/tables/targets-wasm.md").contains("run time / the fastest peer's"));
+    }
+}
+
+#[test]
+#[ignore = "needs Wasmer"]
+fn under_wasmer_only_the_marked_work_counts_and_no_file_is_lost() {
+    let lab = Lab::with_programs("", &[]);
+    lab.write("programs/data.txt", "years of work");
+    let module = |imports: &str, main: &str| {
+        format!(
+            r#"(module {imports} (memory (export "memory") 1) (data (i32.const 0) "data.txt")
+              (func $spin (local $n i32) (loop
+                (i32.store (i32.const 64) (i32.rem_u (i32.add (i32.load (i32.const 64)) (local.get $n)) (i32.add (local.get $n) (i32.const 7))))
+                (br_if 0 (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 9000000)))))
+              (func (export "_start") {main}))"#
+        )
+    };
+    let marks = r#"(import "bench" "start" (func $start)) (import "bench" "end" (func $end))
+        (import "wasi_snapshot_preview1" "path_filestat_get" (func $look (param i32 i32 i32 i32 i32) (result i32)))
+        (import "wasi_snapshot_preview1" "path_unlink_file" (func $unlink (param i32 i32 i32) (result i32)))"#;
+    let main = "(call $spin) (call $start) (call $end)
+        (if (call $look (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 8) (i32.const 128)) (then unreachable))
+        (drop (call $unlink (i32.const 3) (i32.const 0) (i32.const 8)))";
+    lab.write("programs/marked.wat", &module(marks, main));
+    lab.write("programs/whole.wat", &module("", "(call $spin)"));
+    lab.configure("pipelines = \"wasmer-llvm\"\nrepetitions = 1\nmetrics = \"run\"", "files = [\"programs/*.wat\"]");
+    lab.measure().exits(0);
+    let rows = lab.rows("out");
+    let time = |program: &str| {
+        rows.iter().find(|row| row.program == program && row.metric == "run_time").unwrap().value.unwrap()
+    };
+    assert!(time("marked") < time("whole"), "{rows:?}");
+    assert_eq!(lab.read("programs/data.txt"), "years of work");
+}

@@ -155,12 +155,27 @@ pub enum PipelineKind {
     /// Our JavaScript interpreter alone.
     Interpreter,
     Cranelift,
+    CraneliftInlining,
     /// V8's sea of nodes.
     V8Turbofan,
     /// V8's CFG.
     V8Turboshaft,
     /// Node as it comes.
     Node,
+    /// Node 26 at its best: its top tier alone for WebAssembly, and all its tiers for JavaScript.
+    #[serde(rename = "node-26")]
+    Node26,
+    WasmerLlvm,
+}
+
+impl PipelineKind {
+    /// The peers that are measured for how fast their code is.
+    pub const PRODUCTION: [PipelineKind; 5] =
+        [Self::Cranelift, Self::CraneliftInlining, Self::Node, Self::Node26, Self::WasmerLlvm];
+
+    pub fn is_cranelift(self) -> bool {
+        matches!(self, Self::Cranelift | Self::CraneliftInlining)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

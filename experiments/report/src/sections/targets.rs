@@ -86,6 +86,34 @@ fn over_peer<'a>(
     move |program, pipeline| data.ratio(program, Pair { pipeline, baseline: data.peer(peer)? }, measure)
 }
 
+/// Our run time over that of whichever peer runs the program fastest. Peers may differ in their clock, so ratios decide.
+fn over_fastest(data: &Dataset, program: ProgramId, ours: PipelineId) -> Option<Series> {
+    let ratios = PipelineKind::PRODUCTION.map(|peer| over_peer(data, peer, Measure::RUN_TIME)(program, ours));
+    ratios.into_iter().flatten().max_by(|a, b| a.median().total_cmp(&b.median()))
+}
+
+/// The rows for the peers whose code is faster than Cranelift's, if the run has any of them.
+fn beside_the_fastest(targets: &mut Targets, language: Language, programs: &[ProgramId], held_out: &[ProgramId]) {
+    let data: &Dataset = targets.data;
+    for (name, peer) in
+        [("Cranelift's with inlining", PipelineKind::CraneliftInlining), ("Wasmer's", PipelineKind::WasmerLlvm)]
+    {
+        targets.mean(&format!("run time / {name}"), None, programs, over_peer(data, peer, Measure::RUN_TIME));
+    }
+    let node = over_peer(data, PipelineKind::Node26, Measure::RUN_TIME);
+    if language == Language::WasmGc {
+        targets.mean("run time / Node 26's", at_most(1.0), programs, &node);
+        targets.mean("the same, held-out programs", at_most(1.0), held_out, &node);
+        targets.worst("the same, worst program", 1.5, programs, &node);
+    } else if data.peer(PipelineKind::Node26).or(data.peer(PipelineKind::WasmerLlvm)).is_some() {
+        let fastest = |program: ProgramId, ours: PipelineId| over_fastest(data, program, ours);
+        targets.mean("run time / Node 26's", None, programs, &node);
+        targets.mean("run time / the fastest peer's", at_most(0.92), programs, fastest);
+        targets.mean("the same, held-out programs", at_most(0.92), held_out, fastest);
+        targets.worst("the same, worst program", 1.2, programs, fastest);
+    }
+}
+
 pub fn wasm(data: &Dataset, language: Language) -> Section {
     let (name, slug): (&str, &str) = (words::language(language), language.as_str());
     let caption: String = format!(
@@ -109,6 +137,7 @@ pub fn wasm(data: &Dataset, language: Language) -> Section {
     targets.instructions(Measure::RUN_TIME, &programs, over_cranelift);
     targets.mean("the same, held-out programs", at_most(1.0), &held_out, cranelift(Measure::RUN_TIME));
     targets.worst("the same, worst program", 1.3, &programs, cranelift(Measure::RUN_TIME));
+    beside_the_fastest(&mut targets, language, &programs, &held_out);
     targets.mean("code size / Cranelift's", at_most(1.1), &programs, cranelift(Measure::CODE_SIZE));
     targets.mean("peak compile memory / Cranelift's", at_most(0.5), &programs, cranelift(Measure::PEAK_MEMORY));
     for (label, measure) in [("compile time", Measure::TOTAL_TIME), ("run time", Measure::RUN_TIME)] {
@@ -165,6 +194,12 @@ pub fn javascript(data: &Dataset) -> Section {
         .instructions(Measure::RUN_TIME, &programs, |ours| Pair::of(data.peer(PipelineKind::Interpreter), Some(ours)));
     targets.mean("steady-state time / Node's", at_most(2.0), &programs, &node);
     targets.worst("the same, worst program", 4.0, &programs, &node);
+    targets.mean(
+        "steady-state time / Node 26's",
+        None,
+        &programs,
+        over_peer(data, PipelineKind::Node26, Measure::RUN_TIME),
+    );
     targets.mean("middle-end time, cfg-maglev / cfg", at_most(1.0 / 3.0), &programs, |program, ours| {
         data.ratio(
             program,
