@@ -52,10 +52,10 @@ impl Pass for ConstantPropagationPass {
 /// Whether the pass's copy also replaces the loads that the pass before found redundant, and does the lowering that
 /// comes next. It can if no tags wait to cancel, no types to be decided and no loads to be hoisted by them.
 pub fn does_all_at_once(function: &Survey) -> bool {
-    !function.unit.has_tagged_values()
-        && !function.may_contain(&[Opcode::IsNull, Opcode::IsType, Opcode::UntagI31])
-        && !(function.unit.has_contracts() && function.graph.has_loops())
-        && function.at_next::<LowerPass>().is_some()
+    let has_types: bool =
+        function.unit.has_tagged_values() || function.may_contain(&[Opcode::IsNull, Opcode::IsType, Opcode::UntagI31]);
+    let may_hoist: bool = function.unit.has_contracts() && function.graph.has_loops();
+    !has_types && !may_hoist && function.at_next::<LowerPass>().is_some()
 }
 
 #[derive(Default)]

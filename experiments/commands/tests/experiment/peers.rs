@@ -210,8 +210,8 @@ fn under_wasmer_only_the_marked_work_counts_and_no_file_is_lost() {
     let main = "(call $spin) (call $start) (call $end)
         (if (call $look (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 8) (i32.const 128)) (then unreachable))
         (drop (call $unlink (i32.const 3) (i32.const 0) (i32.const 8)))";
-    lab.write("programs/marked.wat", &module(marks, main));
-    lab.write("programs/whole.wat", &module("", "(call $spin)"));
+    lab.write("programs/marked.wat", module(marks, main));
+    lab.write("programs/whole.wat", module("", "(call $spin)"));
     lab.configure("pipelines = \"wasmer-llvm\"\nrepetitions = 1\nmetrics = \"run\"", "files = [\"programs/*.wat\"]");
     lab.measure().exits(0);
     let rows = lab.rows("out");
