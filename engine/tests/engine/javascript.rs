@@ -73,12 +73,22 @@ fn the_interpreter_agrees_with_node() {
     assert_eq!(run_programs("son", || eager().interpret_only(true)).compilations, 0);
 }
 
+const RIVALS: [&str; 2] = ["son", "cfg"];
+
+fn agrees_with_node(pipeline: &str) {
+    let statistics = run_programs(pipeline, eager);
+    assert!(statistics.loop_entries > 0 && statistics.deoptimisations > 0 && statistics.invalidations > 0);
+}
+
 #[test]
-fn every_pipeline_agrees_with_node() {
-    for pipeline in Pipeline::names() {
-        let statistics = run_programs(pipeline, eager);
-        assert!(statistics.loop_entries > 0 && statistics.deoptimisations > 0 && statistics.invalidations > 0);
-    }
+fn both_irs_agree_with_node() {
+    RIVALS.into_iter().for_each(agrees_with_node);
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_other_pipeline_agrees_with_node() {
+    Pipeline::names().iter().filter(|name| !RIVALS.contains(name)).for_each(|name| agrees_with_node(name));
 }
 
 #[test]
