@@ -57,11 +57,13 @@ pub fn take_records(mut written: &[u8]) -> (Vec<Record>, Vec<u8>) {
     (records, rest)
 }
 
-/// A module that times itself, and what it imports.
+/// A module that times itself, and what its engine may need to know of it.
 pub struct SelfTiming {
     pub bytes: Vec<u8>,
     pub marks_intervals: bool,
     pub opens_files: bool,
+    /// Its first global is an `i32`.
+    pub has_stack_pointer: bool,
 }
 
 /// The functions that a module gains, in order.
@@ -141,6 +143,7 @@ pub fn time_itself(module: &[u8]) -> Result<SelfTiming, String> {
     rewriter.parse_core_module(&mut rewritten, Parser::new(0), module).map_err(|cause| cause.to_string())?;
     Ok(SelfTiming {
         bytes: rewritten.finish(),
+        has_stack_pointer: types.global_count() > 0 && types.global_at(0).content_type == wasmparser::ValType::I32,
         marks_intervals: imports.contains(&("bench", "start")),
         opens_files: imports.iter().any(|(_, name)| name.starts_with("path_") || *name == "fd_readdir"),
     })

@@ -17,8 +17,10 @@ use crate::probes::window::{Mark, Readings};
 use crate::protocol::{Failure, Request};
 use crate::tools::Tool;
 
-/// Wasmer's fastest code, with the parts of WebAssembly that it has but not by default.
-const FLAGS: [&str; 4] = ["--llvm", "--enable-pass-params-opt", "--enable-exceptions", "--enable-relaxed-simd"];
+/// LLVM, with the parts of WebAssembly that it has but not by default.
+const FLAGS: [&str; 3] = ["--llvm", "--enable-exceptions", "--enable-relaxed-simd"];
+/// Passes the first global in a register. Wasmer fails unless that is an `i32`.
+const FASTER: &str = "--enable-pass-params-opt";
 const ARTIFACT: &str = "module.wasmu";
 
 impl From<shoreline_corpus::Error> for Failure {
@@ -33,15 +35,15 @@ fn finish(command: &mut Command) -> Result<Output, Failure> {
 }
 
 /// LLVM takes minutes for a large module, so its code is kept in the cache.
-fn compile(original: &[u8], timed: &[u8]) -> Result<PathBuf, Failure> {
+fn compile(original: &[u8], timed: &[u8], flags: &[&str]) -> Result<PathBuf, Failure> {
     let version: Vec<u8> = finish(Command::new(Tool::Wasmer.path()).arg("-vV"))?.stdout;
-    let hash: String = sha256(&[&version[..], FLAGS.concat().as_bytes(), timed].concat());
+    let hash: String = sha256(&[&version[..], flags.concat().as_bytes(), timed].concat());
     let folder: PathBuf = Cache::from_environment().folder("wasmer", "", &hash, |folder| {
         let module: PathBuf = std::env::temp_dir().join("timed.wasm");
         fs::write(&module, timed).map_err(at(&module))?;
         let mut command = Command::new(Tool::Wasmer.path());
         let output: Output =
-            finish(command.arg("compile").args(FLAGS).arg(module).arg("-o").arg(folder.join(ARTIFACT)))?;
+            finish(command.arg("compile").args(flags).arg(module).arg("-o").arg(folder.join(ARTIFACT)))?;
         let refusal = || refused_by_peer("Wasmer", original, with_last_words(output.status, &output.stderr));
         output.status.success().then_some(()).ok_or_else(refusal)
     })?;
@@ -65,16 +67,18 @@ fn changeable_folder(surroundings: &Surroundings) -> Result<PathBuf, Failure> {
 pub fn measure(request: &Request) -> Result<Vec<Sample>, Failure> {
     let (program, stopwatch) = (&request.program, request.stopwatch());
     let original: Vec<u8> = module_bytes(program)?;
-    let SelfTiming { bytes, marks_intervals, opens_files } =
+    let SelfTiming { bytes, marks_intervals, opens_files, has_stack_pointer } =
         self_timing::time_itself(&original).map_err(|cause| refused_by_peer("Wasmer", &original, cause))?;
-    let (artifact, surroundings): (PathBuf, Surroundings) = (compile(&original, &bytes)?, Surroundings::new(program)?);
+    let flags: &[&str] = &FLAGS.into_iter().chain(has_stack_pointer.then_some(FASTER)).collect::<Vec<&str>>();
+    let (artifact, surroundings): (PathBuf, Surroundings) =
+        (compile(&original, &bytes, flags)?, Surroundings::new(program)?);
 
     // A program is told the name of its file.
     let (arguments, home): (Vec<String>, PathBuf) =
         (surroundings.arguments(), tempfile::tempdir().map_err(at(&artifact))?.keep());
     std::os::unix::fs::symlink(&artifact, home.join(&arguments[0])).map_err(at(&home))?;
     let mut command = Command::new(Tool::Wasmer.path());
-    command.env("WASMER_DIR", &home).current_dir(&home).args(["run", "--quiet", "--no-tty"]).args(FLAGS);
+    command.env("WASMER_DIR", &home).current_dir(&home).args(["run", "--quiet", "--no-tty"]).args(flags);
     if opens_files {
         std::os::unix::fs::symlink(changeable_folder(&surroundings)?, home.join(".folder")).map_err(at(&home))?;
         command.args(["--volume", ".folder:/"]);

@@ -186,6 +186,7 @@ fn the_fastest_peers_take_turns_with_the_same_input_and_checks() {
                 .filter(|row| row.pipeline == peer && row.value.is_some())
                 .all(|row| row.clock == Some(Clock::Processor))
         );
+        lab.run("report out");
         assert!(lab.read("out/tables/targets-wasm.md").contains("run time / the fastest peer's"));
     }
 }
@@ -211,7 +212,7 @@ fn under_wasmer_only_the_marked_work_counts_and_no_file_is_lost() {
         (if (call $look (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 8) (i32.const 128)) (then unreachable))
         (drop (call $unlink (i32.const 3) (i32.const 0) (i32.const 8)))";
     lab.write("programs/marked.wat", module(marks, main));
-    lab.write("programs/whole.wat", module("", "(call $spin)"));
+    lab.write("programs/whole.wat", module("(global (mut i32) (i32.const 0))", "(call $spin)"));
     lab.configure("pipelines = \"wasmer-llvm\"\nrepetitions = 1\nmetrics = \"run\"", "files = [\"programs/*.wat\"]");
     lab.measure().exits(0);
     let rows = lab.rows("out");
