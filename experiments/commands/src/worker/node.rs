@@ -19,38 +19,31 @@ use crate::probes::window::{Mark, Readings};
 use crate::protocol::{Failure, Request};
 use crate::tools::Tool;
 
-/// The top tier alone compiles every function at once, on one thread, and again each time that it is asked. Neither
-/// pipeline inlines: without the baseline tier's feedback Turboshaft cannot, and TurboFan alone would do so with GC.
-const EAGER: [&str; 7] = [
+/// The top tier alone compiles every function at once, on one thread.
+const EAGER: [&str; 5] = [
     "--single-threaded",
     "--no-liftoff",
     "--no-wasm-lazy-compilation",
     "--no-wasm-dynamic-tiering",
     "--wasm-num-compilation-tasks=0",
-    "--no-wasm-native-module-cache-enabled",
-    "--wasm-inlining-budget=0",
 ];
+
+/// Node 22 compiles again each time that it is asked. Neither pipeline inlines: without the baseline tier's feedback
+/// Turboshaft cannot, and TurboFan alone would do so with GC.
+const NODE_22: [&str; 2] = ["--no-wasm-native-module-cache-enabled", "--wasm-inlining-budget=0"];
 
 /// Parts of WebAssembly 3.0 that Node 22 has, but not by default.
 const PROPOSALS: [&str; 2] = ["--experimental-wasm-exnref", "--experimental-wasm-memory64"];
 
-/// The top tier alone, as in [`EAGER`]. It has no feedback, and would not inline if it went by that.
-const TOP_TIER: [&str; 7] = [
-    "--single-threaded",
-    "--no-liftoff",
-    "--no-wasm-lazy-compilation",
-    "--no-wasm-dynamic-tiering",
-    "--wasm-num-compilation-tasks=0",
-    "--no-wasm-native-module-cache",
-    "--wasm-inlining-ignore-call-counts",
-];
+/// Node 26 compiles again too. It has no feedback, and would not inline if it went by that.
+const NODE_26: [&str; 2] = ["--no-wasm-native-module-cache", "--wasm-inlining-ignore-call-counts"];
 
 fn flags(kind: PipelineKind, language: Language) -> Vec<&'static str> {
-    let eager = |choice: &[&'static str]| [&EAGER[..], &PROPOSALS, choice].concat();
+    let eager = |choice: &[&'static str]| [&EAGER[..], &NODE_22, &PROPOSALS, choice].concat();
     match kind {
         PipelineKind::V8Turbofan => eager(&["--no-turboshaft-wasm"]),
         PipelineKind::V8Turboshaft => eager(&["--turboshaft-wasm", "--turboshaft-wasm-instruction-selection-staged"]),
-        PipelineKind::Node26 if language != Language::Js => TOP_TIER.into(),
+        PipelineKind::Node26 if language != Language::Js => [&EAGER[..], &NODE_26].concat(),
         _ => Vec::new(),
     }
 }
