@@ -40,8 +40,12 @@ impl HandOver {
                         continue;
                     }
                 }
-                if !graph.is_skipped(id, drops_unused) {
-                    self.write_operation(graph, id, meter, out);
+                match graph.few_inputs(id) {
+                    _ if graph.is_skipped(id, drops_unused) => {}
+                    Some((inputs, count)) if (graph.opcode(id) != Opcode::Phi) & !meter.is_watching_visits() => {
+                        self.values[id] = out.code.push_few(graph.operator(id), count, inputs.map(|it| self.values[it]));
+                    }
+                    _ => self.write_operation(graph, id, meter, out),
                 }
             }
             if graph.opcode(graph.terminator(block)) == Opcode::Goto {
@@ -62,7 +66,7 @@ impl HandOver {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn write_operation(&mut self, graph: &Graph, id: OpId, meter: &mut Meter, out: &mut Scheduled) {
         if meter.is_watching_visits() {
             watch_visit(graph, id, meter, out);
@@ -101,7 +105,7 @@ impl HandOver {
             }
             if self.values[phi] == Value::NONE {
                 self.values[phi] = Value::new(self.arguments.len());
-                self.arguments.resize(self.arguments.len() + graph.inputs(phi).len(), Value::NONE);
+                graph.inputs(phi).iter().for_each(|_| self.arguments.push(Value::NONE));
             }
             self.arguments[self.values[phi].index() + position] = self.values[value];
         }

@@ -39,7 +39,7 @@ impl LoopForest {
                     if self.innermost[block] == BlockId::NONE {
                         self.innermost[block] = header;
                     }
-                    self.pending.extend_from_slice(graph.predecessors(block));
+                    graph.predecessors(block).iter().for_each(|&before| self.pending.push(before));
                 }
             }
         }

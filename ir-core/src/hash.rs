@@ -43,16 +43,30 @@ impl<V: Id + Ord, E: Entry> NearTable<V, E> {
     /// The slots for an operation with these inputs.
     #[inline]
     pub fn slots(&mut self, inputs: &[V]) -> &mut [E; NEAR_SLOTS] {
-        let key: V = inputs.iter().copied().max().unwrap_or(V::new(0));
+        let key: V = match *inputs {
+            [only] => only,
+            [a, b] => a.max(b),
+            _ => newest(inputs),
+        };
         if self.0.len() <= key.index() {
-            self.0.resize(key.index() + key.index() / 8 + 32, [E::VACANT; NEAR_SLOTS]);
+            self.grow(key);
         }
         &mut self.0[key]
+    }
+
+    #[cold]
+    fn grow(&mut self, key: V) {
+        self.0.resize(key.index() + key.index() / 8 + 32, [E::VACANT; NEAR_SLOTS]);
     }
 
     pub fn bytes(&self) -> usize {
         self.0.bytes()
     }
+}
+
+#[inline(never)]
+fn newest<V: Id + Ord>(values: &[V]) -> V {
+    values.iter().fold(V::new(0), |newest, &value| newest.max(value))
 }
 
 #[derive(Clone, Copy)]

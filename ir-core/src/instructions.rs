@@ -16,7 +16,7 @@ const INLINE: usize = 2;
 #[derive(Clone, Copy, Debug)]
 struct Instruction {
     /// With the number of inputs, saturating just above `INLINE`.
-    op: Packed<u8>,
+    op: Packed,
     /// The inputs; or their start and length in the pool; or the halves of a constant.
     payload: [Value; INLINE],
 }
@@ -57,20 +57,27 @@ impl Instructions {
         self.list.ids()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, op: Operator, inputs: &[Value]) -> Value {
         let payload: [Value; INLINE] = match *inputs {
             [] => [Value::NONE; INLINE],
             [a] => [a, Value::NONE],
             [a, b] => [a, b],
-            _ => {
-                let start: Value = Value::new(self.pool.len());
-                self.pool.extend_from_slice(inputs);
-                [start, Value::new(inputs.len())]
-            }
+            _ => self.push_to_pool(inputs),
         };
-        let count: u8 = inputs.len().min(INLINE + 1) as u8;
-        self.list.add(Instruction { op: Packed::new(op, count), payload })
+        self.push_few(op, inputs.len().min(INLINE + 1), payload)
+    }
+
+    fn push_to_pool(&mut self, inputs: &[Value]) -> [Value; INLINE] {
+        let start: Value = Value::new(self.pool.len());
+        self.pool.extend_from_slice(inputs);
+        [start, Value::new(inputs.len())]
+    }
+
+    /// An operation with the first `count` of two `inputs`. It takes no branch on their number.
+    #[inline(always)]
+    pub fn push_few(&mut self, op: Operator, count: usize, inputs: [Value; INLINE]) -> Value {
+        self.list.add(Instruction { op: Packed::new(op, count as u8), payload: inputs })
     }
 
     #[inline]
@@ -86,31 +93,31 @@ impl Instructions {
 
     /// The new operator must take the same inputs.
     pub(crate) fn set_operator(&mut self, value: Value, op: Operator) {
-        self.list[value].op = Packed::new(op, self.list[value].op.extra);
+        self.list[value].op = Packed::new(op, self.list[value].op.extra());
     }
 
     #[inline]
     pub fn opcode(&self, value: Value) -> Opcode {
-        self.list[value].op.opcode
+        self.list[value].op.opcode()
     }
 
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
-        self.list[value].op.ty
+        self.list[value].op.ty()
     }
 
     #[inline]
     pub fn inputs(&self, value: Value) -> &[Value] {
         let Instruction { op, payload } = &self.list[value];
-        payload.get(..usize::from(op.extra)).unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
+        payload.get(..usize::from(op.extra())).unwrap_or_else(|| &self.pool[payload[0].index()..][..payload[1].index()])
     }
 
     /// For filling in the inputs of a phi once they exist.
     #[inline]
     pub fn inputs_mut(&mut self, value: Value) -> &mut [Value] {
         let Instruction { op, payload } = &mut self.list[value];
-        if usize::from(op.extra) <= INLINE {
-            &mut payload[..usize::from(op.extra)]
+        if usize::from(op.extra()) <= INLINE {
+            &mut payload[..usize::from(op.extra())]
         } else {
             &mut self.pool[payload[0].index()..][..payload[1].index()]
         }
@@ -120,7 +127,7 @@ impl Instructions {
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         let Instruction { op, payload: [low, high] } = self.list[value];
-        (op.opcode == Opcode::Const).then_some(u64::from(low.0) | u64::from(high.0) << 32)
+        (op.opcode() == Opcode::Const).then_some(u64::from(low.0) | u64::from(high.0) << 32)
     }
 
     pub fn bytes(&self) -> usize {

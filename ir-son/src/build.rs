@@ -132,13 +132,15 @@ impl Builder {
                 return self.connect(editor, op, inputs);
             }
             _ => {
-                let mut values: Vec<NodeId> = std::mem::take(&mut self.values);
-                values.clear();
-                values.extend(inputs.iter().map(|&input| self.nodes[input]));
-                let node: NodeId =
-                    if op.is_pure() { editor.emit(op, &values) } else { self.effectful(editor, op, &values) };
-                self.values = values;
-                return node;
+                let (few, many): ([NodeId; 2], SmallVec<[NodeId; 32]>);
+                let values: &[NodeId] = if let &[a] | &[a, _] = inputs {
+                    few = [self.nodes[a], self.nodes[inputs[inputs.len() - 1]]];
+                    &few[..inputs.len()]
+                } else {
+                    many = inputs.iter().map(|&input| self.nodes[input]).collect();
+                    &many
+                };
+                return if op.is_pure() { editor.emit(op, values) } else { self.effectful(editor, op, values) };
             }
         }
         DEAD
@@ -269,7 +271,7 @@ impl Builder {
         self.table.merge(&self.states, is_live, |key, inputs| {
             let op: Operator = phi_of(function, &self.slices.classes, key);
             self.values.clear();
-            self.values.extend(inputs.iter().map(|&input| or_zero(editor, op.ty, input)));
+            inputs.iter().for_each(|&input| self.values.push(or_zero(editor, op.ty, input)));
             if self.values.iter().all(|&input| input == self.values[0]) {
                 return self.values[0];
             }

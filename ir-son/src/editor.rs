@@ -26,7 +26,6 @@ pub struct EditorState {
     /// Nodes with a dead input, which are therefore dead too.
     unreachable: Vec<NodeId>,
     users: Vec<NodeId>,
-    inputs: Vec<NodeId>,
 }
 
 impl EditorState {
@@ -224,13 +223,19 @@ impl<S: Storage> Editor<'_, S> {
         let takes_memory: bool = gives_memory || op.has(Effects::READS.with(Effects::ENDS));
         let memories: &[NodeId] = if takes_memory { &self.memories } else { &[] };
         let shape: Shape = Shape::new(memories.len(), true);
-        let mut inputs: Vec<NodeId> = std::mem::take(&mut self.state.inputs);
-        inputs.clear();
-        values.iter().chain(memories).for_each(|&input| inputs.push(input));
-        inputs.push(self.control);
+        let (mut few, mut many): ([NodeId; 4], SmallVec<[NodeId; 16]>);
+        let inputs: &[NodeId] = if let (&[a] | &[a, _], [] | [_]) = (values, memories) {
+            few = [a, values[values.len() - 1], DEAD, DEAD];
+            few[values.len()] = memories.first().copied().unwrap_or(DEAD);
+            few[values.len() + memories.len()] = self.control;
+            &few[..=values.len() + memories.len()]
+        } else {
+            many = SmallVec::new();
+            values.iter().chain(memories).chain([&self.control]).for_each(|&input| many.push(input));
+            &many
+        };
         let node: NodeId =
-            if self.graph.is_fixed(op) { self.add(op, shape, &inputs) } else { self.add_or_share(op, shape, &inputs) };
-        self.state.inputs = inputs;
+            if self.graph.is_fixed(op) { self.add(op, shape, inputs) } else { self.add_or_share(op, shape, inputs) };
         if gives_memory {
             self.memories.clear();
             self.memories.push(node);
@@ -299,7 +304,7 @@ impl<S: Storage> Editor<'_, S> {
 
     fn redirect(&mut self, node: NodeId, value: NodeId, effect: NodeId, control: NodeId) {
         let mut users: Vec<NodeId> = std::mem::take(&mut self.state.users);
-        users.extend(self.graph.users(node).filter(|&user| user != END && user != node));
+        self.graph.users(node).filter(|&user| user != END && user != node).for_each(|user| users.push(user));
         self.kill(node);
         while let Some(user) = users.pop() {
             let mut start: usize = 0;

@@ -59,7 +59,24 @@ pub struct TreeNode {
 }
 
 /// A block that may be placed: its loop depth, its place in the source, its head, and itself.
-type Ready = (u32, Reverse<NodeId>, Reverse<NodeId>, Block);
+/// They are one number, which is highest for the block that should go first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Ready(u128);
+
+impl Ready {
+    /// Below every block.
+    const NONE: Ready = Ready(0);
+
+    #[inline]
+    fn new(depth: u32, source: NodeId, head: NodeId, block: Block) -> Ready {
+        Ready([depth, !source.0, !head.0, block.0].into_iter().fold(0, |all, part| all << 32 | u128::from(part)))
+    }
+
+    #[inline]
+    fn source_and_block(self) -> (NodeId, Block) {
+        (NodeId(!((self.0 >> 64) as u32)), Block(self.0 as u32))
+    }
+}
 
 #[derive(Default)]
 pub struct Flow {
@@ -164,8 +181,8 @@ impl Flow {
         self.places.reset(graph.len(), (Block::NONE, 0));
         self.blocks.clear();
         self.controls.clear();
-        self.edges.clear();
         self.headers.clear();
+        let mut edges: u32 = 0;
         let roots = graph.inputs(END).iter().filter(|&&root| !graph.is_dead(root));
         self.tails
             .extend(roots.map(|&root| if graph.opcode(root) == Opcode::Loop { graph.inputs(root)[1] } else { root }));
@@ -190,9 +207,9 @@ impl Flow {
                 self.headers.push((Reverse(graph.op(head).loop_id()), block));
             }
             let successors: u32 = unit.successors(graph.op(tail));
-            let predecessors: Span = Span { start: self.edges.len() as u32, len: graph.inputs(head).len() as u32 };
+            let predecessors: Span = Span { start: edges, len: graph.inputs(head).len() as u32 };
             let successors: Span = Span { start: predecessors.start + predecessors.len, len: successors };
-            self.edges.resize((successors.start + successors.len) as usize, Block::NONE);
+            edges = successors.start + successors.len;
             let controls: Span = Span { start: start as u32, len: (self.controls.len() - start) as u32 };
             let (loop_header, outer_header): (Block, Block) = (Block::NONE, Block::NONE);
             self.blocks.push(BlockInfo {
@@ -207,6 +224,7 @@ impl Flow {
                 arms: 0,
             });
         }
+        self.edges.resize(edges as usize, Block::NONE);
     }
 
     fn find_edges<S: Storage>(&mut self, graph: &Graph<S>) {
@@ -237,7 +255,7 @@ impl Flow {
                 self.outermost[block] = header;
                 let info: &mut BlockInfo = &mut self.blocks[block];
                 *(if info.loop_header == block { &mut info.outer_header } else { &mut info.loop_header }) = header;
-                self.stack.extend_from_slice(info.predecessors.of(&self.edges));
+                info.predecessors.of(&self.edges).iter().for_each(|&before| self.stack.push(before));
             }
         }
         for &(_, header) in self.headers.iter().rev() {
@@ -257,6 +275,7 @@ impl Flow {
         block
     }
 
+    #[inline]
     fn depth_of(&self, header: Block) -> u32 {
         self.blocks.get(header.index()).map_or(0, |info| info.loop_depth)
     }
@@ -272,8 +291,9 @@ impl Flow {
         self.tree.reset(self.blocks.len(), TreeNode { parent: entry, jump: entry, preorder: 0, size: 1, depth: 0 });
         self.order.clear();
         // The best of the blocks that have just become ready usually goes next, and so need not pass through the heap.
-        let mut best: Option<Ready> = Some((0, Reverse(START), Reverse(START), entry));
-        while let Some((_, source, _, block)) = self.take_first(best.take()) {
+        let mut best: Ready = Ready::new(0, START, START, entry);
+        while let Some(first) = self.take_first(std::mem::replace(&mut best, Ready::NONE)) {
+            let (source, block): (NodeId, Block) = first.source_and_block();
             self.blocks[block].rank = self.order.len() as u32;
             self.order.push(block);
             if block != entry {
@@ -284,25 +304,28 @@ impl Flow {
                 if self.counts[successor] == 0 {
                     let BlockInfo { head, loop_header, outer_header, .. } = self.blocks[successor];
                     let depth: u32 = self.depth_of(if loop_header == successor { outer_header } else { loop_header });
-                    let source: Reverse<NodeId> =
-                        if head.index() < graph.source_nodes { Reverse(head) } else { source };
-                    let ready: Option<Ready> = Some((depth, source, Reverse(head), successor));
-                    best.min(ready).into_iter().for_each(|other| self.ready.push(other));
+                    let source: NodeId = if head.index() < graph.source_nodes { head } else { source };
+                    let ready: Ready = Ready::new(depth, source, head, successor);
+                    if best != Ready::NONE {
+                        self.ready.push(best.min(ready));
+                    }
                     best = best.max(ready);
                 }
             }
         }
     }
 
-    #[inline]
-    fn take_first(&mut self, best: Option<Ready>) -> Option<Ready> {
-        let Some(best) = best else { return self.ready.pop() };
-        Some(
-            self.ready.peek_mut().filter(|top| **top > best).map_or(best, |mut top| std::mem::replace(&mut *top, best)),
-        )
+    #[inline(always)]
+    fn take_first(&mut self, best: Ready) -> Option<Ready> {
+        match self.ready.peek() {
+            _ if best == Ready::NONE => self.ready.pop(),
+            Some(&top) if top > best => self.ready.peek_mut().map(|mut top| std::mem::replace(&mut *top, best)),
+            _ => Some(best),
+        }
     }
 
     /// Hangs a block in the dominator tree, below what its forward predecessors have in common.
+    #[inline]
     fn attach(&mut self, block: Block) {
         let predecessors: &[Block] = self.predecessors(block);
         let forward: &[Block] = if self.blocks[block].loop_header == block { &predecessors[..1] } else { predecessors };
@@ -319,6 +342,7 @@ impl Flow {
     }
 
     /// The common dominator while the tree is growing, and so has no preorder yet.
+    #[inline(never)]
     fn meet(&self, a: Block, b: Block) -> Block {
         let depth: u32 = self.tree[a].depth.min(self.tree[b].depth);
         let (mut left, mut right): (Block, Block) = (self.ancestor(a, depth), self.ancestor(b, depth));

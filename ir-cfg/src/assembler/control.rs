@@ -91,10 +91,10 @@ impl Labels {
 
 impl Assembler<'_> {
     /// Ends the current block, and returns it.
-    #[inline]
-    fn leave<S: Reducer>(&mut self, terminator: Operator, inputs: &[OpId], successors: usize) -> BlockId {
+    #[inline(always)]
+    fn leave<S: Reducer>(&mut self, terminator: Operator, input: Option<OpId>, successors: usize) -> BlockId {
         S::leave(self);
-        self.output.end_block(terminator, inputs, successors);
+        self.output.end_with_jump(terminator, input, successors);
         std::mem::replace(&mut self.block, BlockId::NONE)
     }
 
@@ -111,7 +111,7 @@ impl Assembler<'_> {
 
     pub fn goto<S: Reducer>(&mut self, target: Target) {
         if self.is_reachable() {
-            let from: BlockId = self.leave::<S>(GOTO, &[], 1);
+            let from: BlockId = self.leave::<S>(GOTO, None, 1);
             self.workspace.labels.link(target, from, 0);
         }
     }
@@ -134,7 +134,7 @@ impl Assembler<'_> {
         if let Some(holds) = S::decide::<S>(self, condition) {
             return self.goto::<S>(targets[usize::from(!holds)]);
         }
-        let from: BlockId = self.leave::<S>(Operator::branch(likelihood), &[condition], 2);
+        let from: BlockId = self.leave::<S>(Operator::branch(likelihood), Some(condition), 2);
         self.workspace.labels.link(targets[0], from, 0);
         self.workspace.labels.link(targets[1], from, 1);
     }
@@ -148,7 +148,7 @@ impl Assembler<'_> {
             let only: Target = target(self, table.successor(bits) as usize);
             return self.goto::<S>(only);
         }
-        let from: BlockId = self.leave::<S>(op, &[index], table.successors as usize);
+        let from: BlockId = self.leave::<S>(op, Some(index), table.successors as usize);
         for successor in 0..table.successors {
             let next: Target = target(self, successor as usize);
             self.workspace.labels.link(next, from, successor);
@@ -157,7 +157,7 @@ impl Assembler<'_> {
 
     /// Ends the block, whose last operation is a call, with a `Catch`. `target` is as for a switch.
     pub fn catch<S: Reducer>(&mut self, target: impl Fn(&mut Self, usize) -> Target) {
-        let from: BlockId = self.leave::<S>(Operator::new(Opcode::Catch, Type::Void), &[], 2);
+        let from: BlockId = self.leave::<S>(Operator::new(Opcode::Catch, Type::Void), None, 2);
         for successor in 0..2 {
             let next: Target = target(self, successor as usize);
             self.workspace.labels.link(next, from, successor);
@@ -168,8 +168,8 @@ impl Assembler<'_> {
     pub fn bind<S: Reducer>(&mut self, label: Label) -> bool {
         debug_assert!(!self.is_reachable());
         let Labels { last_edge, edges, incoming, split, .. } = &mut self.workspace.labels;
-        incoming.clear();
         let mut next: EdgeId = std::mem::replace(&mut last_edge[label], EdgeId::NONE);
+        incoming.clear();
         while next != EdgeId::NONE {
             incoming.push(edges[next]);
             next = edges[next].previous;
@@ -187,7 +187,7 @@ impl Assembler<'_> {
                     let mut source: BlockId = edge.from;
                     if self.output.opcode(self.output.terminator(source)) != Opcode::Goto {
                         source = self.output.begin_block([(source, edge.successor)]);
-                        self.output.end_block(GOTO, &[], 1);
+                        self.output.end_with_jump(GOTO, None, 1);
                     }
                     split.push((source, 0));
                 }
@@ -204,7 +204,7 @@ impl Assembler<'_> {
         let Labels { incoming, arguments, phi_inputs, .. } = &mut self.workspace.labels;
         let mut inputs: Vec<OpId> = std::mem::take(phi_inputs);
         inputs.clear();
-        inputs.extend(incoming.iter().map(|edge| arguments[edge.arguments as usize + position]));
+        incoming.iter().for_each(|edge| inputs.push(arguments[edge.arguments as usize + position]));
         let phi: OpId = self.phi::<S>(&inputs);
         self.workspace.labels.phi_inputs = inputs;
         phi
@@ -222,7 +222,7 @@ impl Assembler<'_> {
 
     /// Falls into a new loop, and returns its header.
     pub fn begin_loop<S: Reducer>(&mut self, source: LoopSource) -> BlockId {
-        let entry: BlockId = self.leave::<S>(GOTO, &[], 1);
+        let entry: BlockId = self.leave::<S>(GOTO, None, 1);
         self.block = self.output.begin_loop(entry);
         self.workspace.scope.enter(self.output, self.block);
         S::enter_loop(self, source);
@@ -238,7 +238,7 @@ impl Assembler<'_> {
     pub fn end_loop<S: Reducer>(&mut self, header: BlockId) {
         S::leave_loop(self);
         if self.is_reachable() {
-            let from: BlockId = self.leave::<S>(GOTO, &[], 1);
+            let from: BlockId = self.leave::<S>(GOTO, None, 1);
             self.output.add_back_edge(from, header);
         }
     }

@@ -5,7 +5,7 @@
 
 use shoreline_ir_core::{AliasSet, BlockId, Id, Opcode, Operator, Type};
 
-use super::{Graph, OpId};
+use super::{Graph, OpId, Operation};
 
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -18,9 +18,10 @@ pub(super) struct Block {
     dominator: BlockId,
     jump: BlockId,
     depth: u32,
+    /// The block that jumps back to it, or [`BlockId::NONE`].
+    back_edge: BlockId,
     /// Its place among the predecessors of its only successor.
     position: u32,
-
     writes: AliasSet,
 }
 
@@ -49,8 +50,8 @@ impl Graph {
             dominator,
             jump,
             depth,
+            back_edge: BlockId::NONE,
             position: 0,
-
             writes: AliasSet::EMPTY,
         })
     }
@@ -58,7 +59,6 @@ impl Graph {
     /// Starts a loop header. It stays an ordinary block if [`Graph::add_back_edge`] is never called.
     pub fn begin_loop(&mut self, entry: BlockId) -> BlockId {
         let header: BlockId = self.begin_block([(entry, 0)]);
-
         self.edges.push(BlockId::NONE);
         header
     }
@@ -67,6 +67,7 @@ impl Graph {
         let (start, length) = &mut self.blocks[header].predecessors;
         self.edges[*start as usize + 1] = from;
         *length = 2;
+        self.blocks[header].back_edge = from;
         self.connect(from, 0, header, 1);
         self.loop_count += 1;
     }
@@ -79,9 +80,20 @@ impl Graph {
     }
 
     /// Ends the last block. Its successors are filled in as they begin.
-    #[inline]
     pub fn end_block(&mut self, terminator: Operator, inputs: &[OpId], successors: usize) {
         let id: OpId = self.push(terminator, inputs);
+        self.end_with(id, successors);
+    }
+
+    /// As [`Graph::end_block`], for a terminator that has successors.
+    #[inline(always)]
+    pub fn end_with_jump(&mut self, terminator: Operator, input: Option<OpId>, successors: usize) {
+        let id: OpId = self.push_jump(terminator, input);
+        self.end_with(id, successors);
+    }
+
+    #[inline(always)]
+    fn end_with(&mut self, id: OpId, successors: usize) {
         let start: usize = self.edges.len();
         (0..successors).for_each(|_| self.edges.push(BlockId::NONE));
         let block: &mut Block = self.blocks.last_mut().expect("a block is open");
@@ -192,15 +204,16 @@ impl Graph {
     /// The block that jumps back to `block`, if that is a loop header.
     #[inline]
     pub fn back_edge(&self, block: BlockId) -> Option<BlockId> {
-        self.predecessors(block).last().copied().filter(|&last| last >= block)
+        Some(self.blocks[block].back_edge).filter(|&last| last != BlockId::NONE)
     }
 
     /// The condition of the branch that is the only way into `block`, and whether it holds there.
     #[inline]
     pub fn entry_condition(&self, block: BlockId) -> Option<(OpId, bool)> {
-        let &[from] = self.predecessors(block) else { return None };
-        let branch: OpId = self.terminator(from);
-        (self.opcode(branch) == Opcode::Branch).then(|| (self.inputs(branch)[0], self.successors(from)[0] == block))
+        let Block { predecessors: (_, 1), dominator, .. } = self.blocks[block] else { return None };
+        let from: &Block = &self.blocks[dominator];
+        let Operation { op, payload: [condition, _] } = self.operations[from.terminator];
+        (op.opcode() == Opcode::Branch).then(|| (condition, self.edges[from.successors.0 as usize] == block))
     }
 
     /// The alias classes that the block may change.

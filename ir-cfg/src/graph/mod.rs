@@ -22,13 +22,15 @@ index_type!(
 /// Operations with more inputs than this keep them in the pool.
 const INLINE: usize = 2;
 const INPUT_COUNT_MASK: u8 = 3;
-const ONE_USE: u8 = 4;
+/// The operation stays even when it is unused.
+const REQUIRED: u8 = 4;
+const ONE_USE: u8 = 8;
 
 #[derive(Clone, Copy)]
 struct Operation {
-    /// With the number of inputs in the low two bits, and of uses above them. Both saturate.
-    op: Packed<u8>,
-    /// The inputs; or their start and length in the pool; or the halves of a constant.
+    /// With the number of inputs in the low two bits, then [`REQUIRED`], then the number of uses. Both numbers saturate.
+    op: Packed,
+    /// The inputs, padded with the first operation; or their start and length in the pool; or the halves of a constant.
     payload: [OpId; INLINE],
 }
 
@@ -37,18 +39,18 @@ const _: () = assert!(size_of::<Operation>() == 16);
 impl Operation {
     #[inline]
     fn inputs<'a>(&'a self, pool: &'a [OpId]) -> &'a [OpId] {
-        let inline: Option<&[OpId]> = self.payload.get(..(self.op.extra & INPUT_COUNT_MASK) as usize);
+        let inline: Option<&[OpId]> = self.payload.get(..(self.op.extra() & INPUT_COUNT_MASK) as usize);
         inline.unwrap_or_else(|| &pool[self.payload[0].index()..][..self.payload[1].index()])
     }
 
     #[inline]
     fn add_use(&mut self) {
-        self.op.extra = self.op.extra.checked_add(ONE_USE).unwrap_or(self.op.extra);
+        self.op.set_extra(self.op.extra().checked_add(ONE_USE).unwrap_or(self.op.extra()));
     }
 
     #[inline]
     fn is_unused(&self) -> bool {
-        self.op.extra < ONE_USE && !self.op.opcode.effects().any(Effects::REQUIRED)
+        self.op.extra() < REQUIRED
     }
 }
 
@@ -128,18 +130,25 @@ impl Graph {
     #[inline(always)]
     pub fn push(&mut self, op: Operator, inputs: &[OpId]) -> OpId {
         let payload: [OpId; INLINE] = match *inputs {
-            [] => [OpId::NONE; INLINE],
-            [a] => [self.used(a), OpId::NONE],
+            [] => [OpId(0); INLINE],
+            [a] => [self.used(a), OpId(0)],
             [a, b] => [self.used(a), self.used(b)],
             _ => self.push_to_pool(inputs),
         };
         self.opcodes.insert(op.opcode);
-
         if op.has(Effects::WRITES.with(Effects::CALLS)) {
             self.note_writes(op.overwrites());
         }
-        let counts: u8 = inputs.len().min(INLINE + 1) as u8;
+        let counts: u8 = inputs.len().min(INLINE + 1) as u8 | (u8::from(op.has(Effects::REQUIRED)) * REQUIRED);
         self.operations.add(Operation { op: Packed::new(op, counts), payload })
+    }
+
+    /// Appends a `Goto`, or a terminator that has one input, without a look at the operator.
+    #[inline(always)]
+    fn push_jump(&mut self, op: Operator, input: Option<OpId>) -> OpId {
+        let payload: [OpId; INLINE] = [input.map_or(OpId(0), |input| self.used(input)), OpId(0)];
+        self.opcodes.insert(op.opcode);
+        self.operations.add(Operation { op: Packed::new(op, REQUIRED | u8::from(input.is_some())), payload })
     }
 
     #[inline(always)]
@@ -166,8 +175,8 @@ impl Graph {
     /// Gives a loop phi, which so far has only its entry value, the value from the back edge.
     pub fn complete_loop_phi(&mut self, phi: OpId, value: OpId) {
         let operation: &mut Operation = &mut self.operations[phi];
-        debug_assert_eq!(operation.op.extra & INPUT_COUNT_MASK, 1);
-        operation.op.extra += 1;
+        debug_assert_eq!(operation.op.extra() & INPUT_COUNT_MASK, 1);
+        operation.op.set_extra(operation.op.extra() + 1);
         operation.payload[1] = value;
         self.used(value);
         self.has_idle_phis |= self.is_idle(phi);
@@ -196,17 +205,32 @@ impl Graph {
 
     #[inline]
     pub fn opcode(&self, id: OpId) -> Opcode {
-        self.operations[id].op.opcode
+        self.operations[id].op.opcode()
     }
 
     #[inline]
     pub fn ty(&self, id: OpId) -> Type {
-        self.operations[id].op.ty
+        self.operations[id].op.ty()
     }
 
     #[inline]
     pub fn inputs(&self, id: OpId) -> &[OpId] {
         self.operations[id].inputs(&self.pool)
+    }
+
+    /// Up to two inputs and how many those are, if there are no more. The others are some operation of the graph.
+    #[inline]
+    pub fn few_inputs(&self, id: OpId) -> Option<([OpId; INLINE], usize)> {
+        let Operation { op, payload } = self.operations[id];
+        let count: usize = usize::from(op.extra() & INPUT_COUNT_MASK);
+        (count <= INLINE).then_some((payload, count))
+    }
+
+    /// Whether it may stand anywhere that its inputs and its memory allow.
+    #[inline]
+    pub fn can_move(&self, id: OpId) -> bool {
+        let op: Packed = self.operations[id].op;
+        (op.extra() & REQUIRED == 0) & !is_leaf(op.opcode()) & (op.opcode() != Opcode::Phi)
     }
 
     /// The bits with which a leaf was made.
@@ -216,10 +240,10 @@ impl Graph {
         u64::from(low.0) | u64::from(high.0) << 32
     }
 
-    /// How often the value is used, counting users that are themselves dead. It saturates at 63.
+    /// How often the value is used, counting users that are themselves dead. It saturates at 31.
     #[inline]
     pub fn uses(&self, id: OpId) -> u8 {
-        self.operations[id].op.extra / ONE_USE
+        self.operations[id].op.extra() / ONE_USE
     }
 
     /// Counts the uses that `user` makes, and reports each input after `position` that was unused until now.
@@ -236,7 +260,7 @@ impl Graph {
     }
 
     pub fn clear_uses(&mut self) {
-        self.operations.iter_mut().for_each(|operation| operation.op.extra &= INPUT_COUNT_MASK);
+        self.operations.iter_mut().for_each(|operation| operation.op.set_extra(operation.op.extra() % ONE_USE));
     }
 
     /// Whether nothing uses the operation, and it need not run.
@@ -248,7 +272,9 @@ impl Graph {
     /// Whether a walk that copies the graph passes over the operation. Leaves are copied when they are first used.
     #[inline]
     pub fn is_skipped(&self, id: OpId, drops_unused: bool) -> bool {
-        is_leaf(self.opcode(id)) || (self.is_unused(id) && (drops_unused || self.opcode(id) == Opcode::Dead))
+        let operation: &Operation = &self.operations[id];
+        (is_leaf(operation.op.opcode()) | operation.is_unused())
+            && (drops_unused || is_leaf(operation.op.opcode()) || operation.op.opcode() == Opcode::Dead)
     }
 
     pub fn bytes(&self) -> usize {

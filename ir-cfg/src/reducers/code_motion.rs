@@ -9,7 +9,7 @@ use shoreline_ir_core::motion::{self, MOST_LOOPS};
 use shoreline_ir_core::{AliasSet, BlockId, Counter, Effects, Meter, Opcode, Operator, Rule, Switches, Table, View};
 use smallvec::SmallVec;
 
-use crate::graph::{Graph, OpId, is_leaf};
+use crate::graph::{Graph, OpId};
 use crate::loop_forest::LoopForest;
 
 /// How many blocks a load may sink past, which keeps the cost linear.
@@ -33,11 +33,15 @@ impl Point {
     }
 
     /// The latest point that dominates both.
-    #[inline]
+    #[inline(always)]
     fn common(self, other: Point, graph: &Graph) -> Point {
-        if self.block == other.block || self.block == BlockId::NONE {
+        if (self.block == other.block) | (self.block == BlockId::NONE) {
             return Point { block: other.block, before: self.before.min(other.before) };
         }
+        self.common_to_blocks(other, graph)
+    }
+
+    fn common_to_blocks(self, other: Point, graph: &Graph) -> Point {
         let block: BlockId = graph.common_dominator(self.block, other.block);
         [self, other].into_iter().find(|point| point.block == block).unwrap_or_else(|| Point::end_of(graph, block))
     }
@@ -93,7 +97,7 @@ impl Placement {
         self.arrivals.clear();
         self.clones = 0;
         let mut planner: Planner = Planner { graph, loops, switches, meter, plan: self };
-        graph.blocks().for_each(|block| planner.find_earliest(block));
+        planner.find_earliest();
         graph.blocks().rev().for_each(|block| planner.place_block(block));
         meter.side_tables(loops.bytes() + self.facts.bytes() + size_of_val(self.uses.as_slice()));
         !self.arrivals.is_empty()
@@ -121,35 +125,27 @@ impl Placement {
     }
 }
 
-#[inline]
-fn can_move(op: Operator) -> bool {
-    !op.has(Effects::REQUIRED) && op.opcode != Opcode::Phi && !is_leaf(op.opcode)
-}
-
 impl Planner<'_> {
-    fn find_earliest(&mut self, block: BlockId) {
+    fn find_earliest(&mut self) {
         let graph: &Graph = self.graph;
-        let pinned = |earliest| Facts {
-            earliest,
-            latest: Point::NONE,
-            uses: END_OF_LIST,
-            arrivals: END_OF_LIST,
-            is_moved: false,
-        };
-        self.plan.facts.resize(graph.first(block).0 as usize, pinned(BlockId(0)));
+        for earliest in graph.blocks() {
+            let pinned: Facts =
+                Facts { earliest, latest: Point::NONE, uses: END_OF_LIST, arrivals: END_OF_LIST, is_moved: false };
+            (self.plan.facts.len()..=graph.terminator(earliest).0 as usize).for_each(|_| self.plan.facts.push(pinned));
+        }
+        let any: Facts = self.plan.facts[OpId(0)];
+        self.plan.facts.resize(graph.len(), any);
+        graph.leaves().iter().for_each(|&leaf| self.plan.facts[leaf].earliest = BlockId(0));
         // Only an operation in a loop has a reason to rise, by itself or with a user.
-        let may_rise: bool = self.switches.hoist && self.loops.header(block).is_some();
-        for id in graph.operations(block) {
-            let op: Operator = graph.operator(id);
-            let mut earliest: BlockId = if is_leaf(op.opcode) { BlockId(0) } else { block };
-            if may_rise && can_move(op) && !op.has(Effects::GUARDED) {
+        for block in graph.blocks().filter(|&block| self.switches.hoist && self.loops.header(block).is_some()) {
+            for id in graph.operations(block).filter(|&id| graph.can_move(id) && !graph.operator(id).has(Effects::GUARDED)) {
                 self.meter.visit(|| id.offset());
+                let op: Operator = graph.operator(id);
                 let limit: BlockId =
                     if op.has(Effects::READS) { self.above_unwritten_loops(block, op) } else { BlockId(0) };
-                earliest =
+                self.plan.facts[id].earliest =
                     graph.inputs(id).iter().map(|&input| self.plan.facts[input].earliest).fold(limit, BlockId::max);
             }
-            self.plan.facts.push(pinned(earliest));
         }
     }
 
@@ -178,33 +174,32 @@ impl Planner<'_> {
         for id in graph.operations(block).rev().filter(|&id| !graph.is_skipped(id, self.switches.dead_code)) {
             self.meter.visit(|| id.offset());
             let (op, home): (Operator, Point) = (graph.operator(id), Point { block, before: id });
-            let Facts { earliest, latest, .. } = self.plan.facts[id];
-            if !can_move(op) {
+            let mut point: Option<Point> = (op.opcode != Opcode::Phi).then_some(home);
+            if !graph.can_move(id) {
                 written_later = written_later.union(op.writes());
-                if op.opcode != Opcode::Phi {
-                    self.note_inputs(id, home);
-                }
-            } else if latest == Point::NONE
-                || (latest.block == block && earliest == block && latest.before != graph.terminator(block))
+            } else if let Facts { earliest, latest, .. } = self.plan.facts[id]
+                && latest != Point::NONE
+                && (latest.block != block || earliest != block || latest.before == graph.terminator(block))
             {
-                self.note_inputs(id, home);
-            } else {
-                self.place(id, home, op.has(Effects::READS) && written_later.contains(op.alias_class()));
+                point = self.place(id, home, op.has(Effects::READS) && written_later.contains(op.alias_class()));
             }
+            point.into_iter().for_each(|point| self.note_inputs(id, point));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_inputs(&mut self, user: OpId, point: Point) {
-        self.graph.inputs(user).iter().for_each(|&input| self.note_use(input, point, false));
+        for &input in self.graph.inputs(user) {
+            self.note_use(input, point, false);
+        }
     }
 
     #[inline(always)]
     fn note_use(&mut self, value: OpId, point: Point, is_by_clone: bool) {
-        let op: Operator = self.graph.operator(value);
-        if !can_move(op) {
+        if !self.graph.can_move(value) {
             return;
         }
+        let op: Operator = self.graph.operator(value);
         let facts: &mut Facts = &mut self.plan.facts[value];
         facts.latest = facts.latest.common(point, self.graph);
         if (is_by_clone || self.graph.uses(value) > 1) && self.switches.clone && motion::is_worth_cloning(op) {
@@ -212,8 +207,9 @@ impl Planner<'_> {
         }
     }
 
-    /// Decides where an operation goes whose uses, or whose inputs, let it leave its block.
-    fn place(&mut self, id: OpId, home: Point, is_overwritten: bool) {
+    /// Decides where an operation goes whose uses, or whose inputs, let it leave its block. A cloned one has no one place.
+    #[inline(never)]
+    fn place(&mut self, id: OpId, home: Point, is_overwritten: bool) -> Option<Point> {
         let op: Operator = self.graph.operator(id);
         let latest: Point = self.plan.facts[id].latest;
         let mut point: Point = latest;
@@ -222,15 +218,15 @@ impl Planner<'_> {
         }
         point = self.hoist(id, point);
         if point.block >= home.block && self.clone_into_branches(id, point) {
-            return;
+            return None;
         }
         if point.block == home.block || (point.block > home.block && !self.meter.step(Rule::Sink)) {
-            return self.note_inputs(id, home);
+            return Some(home);
         }
         self.meter.count(Counter::LoadsMoved, usize::from(op.has(Effects::READS)));
         self.plan.facts[id].is_moved = true;
         self.plan.arrive(point, Arrival::Write(id));
-        self.note_inputs(id, point);
+        Some(point)
     }
 
     /// The latest point from `home` down to `point` that is in no loop that `home` is outside of.

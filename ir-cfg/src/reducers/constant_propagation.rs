@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use shoreline_ir_core::lattice::{self, ValueSet};
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, PassInfo, Rule, Table, Type, Unit, View};
+use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, PassInfo, Reduction, Rule, Table, Type, Unit, View};
 
 use super::divisions::SharedDivisions;
 use super::guarded_loads::GuardedLoads;
@@ -79,6 +79,7 @@ impl Types {
             return;
         }
         self.known.current.reset(graph.len(), ValueSet::EMPTY);
+        self.known.has_all_uses = !self.known.lattice.has_objects();
         graph.leaves().iter().for_each(|&leaf| self.define(graph, leaf));
         self.is_reached.reset(graph.block_count(), false);
         self.is_reached[BlockId(0)] = true;
@@ -161,8 +162,15 @@ impl Types {
     }
 
     /// Gives a type to the operations that were emitted since the last call. The position must not have changed.
-    #[inline]
+    #[inline(always)]
     fn catch_up(&mut self, graph: &Graph) {
+        if self.typed < graph.len() {
+            self.type_new_operations(graph);
+        }
+    }
+
+    #[inline(never)]
+    fn type_new_operations(&mut self, graph: &Graph) {
         while self.typed < graph.len() {
             self.push(self.known.evaluate(graph, OpId::new(self.typed)));
         }
@@ -185,12 +193,17 @@ pub fn type_of(asm: &mut Assembler, value: OpId) -> ValueSet {
     asm.tables.types.known.get(value)
 }
 
+fn reduce_by_types(asm: &mut Assembler, op: Operator, inputs: &[OpId], result: ValueSet) -> Option<Reduction<OpId>> {
+    let (types, count) = asm.tables.types.known.of_inputs(asm.output, op, inputs);
+    lattice::reduce(&mut Through::<Folding>::new(asm), op, inputs, &types[..count], result)
+}
+
 impl<N: Reducer> Reducer for ConstantPropagation<N> {
     type Next = N;
 
     fn start(asm: &mut Assembler, size: usize) {
         asm.tables.types.known.current.reset(0, ValueSet::EMPTY);
-        asm.tables.types.typed = 0;
+        (asm.tables.types.typed, asm.tables.types.known.has_all_uses) = (0, false);
         N::start(asm, size);
     }
 
@@ -205,11 +218,13 @@ impl<N: Reducer> Reducer for ConstantPropagation<N> {
             return N::reduce::<S>(asm, op, inputs);
         }
         asm.tables.types.catch_up(asm.output);
-        let (types, count) = asm.tables.types.known.of_inputs(asm.output, op, inputs);
-        let result: ValueSet = asm.tables.types.known.of_result(asm.output, op, inputs, &types[..count]);
-        if (lattice::may_reduce(op.opcode) || result.as_constant(op.ty).is_some())
-            && let Some(reduction) =
-                lattice::reduce(&mut Through::<Folding>::new(asm), op, inputs, &types[..count], result)
+        let known: &Narrowing = &asm.tables.types.known;
+        let result: ValueSet = match *inputs {
+            [a, b] if known.lattice.is_arithmetic(op) => known.get(a).combine(op, known.get(b)),
+            _ => known.of_operation(asm.output, op, inputs),
+        };
+        if (lattice::may_reduce(op.opcode) | result.as_constant(op.ty).is_some())
+            && let Some(reduction) = reduce_by_types(asm, op, inputs, result)
         {
             return asm.apply::<S>(op.ty, reduction);
         }
@@ -230,7 +245,8 @@ impl<N: Reducer> Reducer for ConstantPropagation<N> {
         let known: &Narrowing = &asm.tables.types.known;
         let is_old: bool = condition.index() + 1 < asm.output.len();
         let is_comparison: bool = is_old && asm.output.operator(condition).has(Effects::COMPARES);
-        let again = || is_comparison.then(|| known.evaluate(asm.output, condition))?.truth();
+        let again = || known.of_operation(asm.output, asm.output.operator(condition), asm.output.inputs(condition));
+        let again = || is_comparison.then(again)?.truth();
         let truth: Option<bool> = known.of_condition(asm.output, condition).truth().or_else(again);
         truth.filter(|_| asm.allow(Rule::RangeBranch)).or_else(|| N::decide::<S>(asm, condition))
     }

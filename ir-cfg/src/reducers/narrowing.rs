@@ -13,6 +13,8 @@ use crate::graph::{Graph, OpId, is_leaf};
 pub struct Narrowing {
     pub lattice: Lattice,
     pub current: SnapshotTable<ValueSet>,
+    /// Whether the graph is finished, and so has counted the uses of every value.
+    pub has_all_uses: bool,
     at_end: BlockStates,
 }
 
@@ -51,27 +53,27 @@ impl Narrowing {
         (types, count)
     }
 
-    /// The type of an operation that neither reads nor calls, if its first inputs have these `types`.
-    #[inline]
-    pub fn of_result(&self, graph: &Graph, op: Operator, inputs: &[OpId], types: &[ValueSet]) -> ValueSet {
-        match self.lattice.test(graph, op, inputs) {
-            Some(test) => test.outcome(self.get(test.subject)),
-            None => self.lattice.transfer(op, types),
+    /// The type of an operation that neither reads nor calls.
+    pub fn of_operation(&self, graph: &Graph, op: Operator, inputs: &[OpId]) -> ValueSet {
+        if op.ty == Type::Void {
+            return ValueSet::full(op.ty);
         }
+        if let Some(test) = self.lattice.test(graph, op, inputs) {
+            return test.outcome(self.get(test.subject));
+        }
+        let (types, count) = self.of_inputs(graph, op, inputs);
+        self.lattice.transfer(op, &types[..count])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, graph: &Graph, id: OpId) -> ValueSet {
         let op: Operator = graph.operator(id);
-        match op.opcode {
-            Opcode::Const => self.lattice.constant(op.ty, graph.leaf_bits(id)),
-            Opcode::Phi => ValueSet::full(op.ty),
-            _ if op.ty == Type::Void => ValueSet::full(op.ty),
-            _ if op.has(Effects::READS.with(Effects::CALLS)) => self.lattice.transfer(op, &[]),
-            _ => {
-                let (types, count) = self.of_inputs(graph, op, graph.inputs(id));
-                self.of_result(graph, op, graph.inputs(id), &types[..count])
-            }
+        match graph.few_inputs(id) {
+            Some(([a, b], _)) if self.lattice.is_arithmetic(op) => self.get(a).combine(op, self.get(b)),
+            _ if op.opcode == Opcode::Const => self.lattice.constant(op.ty, graph.leaf_bits(id)),
+            _ if (op.opcode == Opcode::Phi) | (op.ty == Type::Void) => ValueSet::full(op.ty),
+            _ if op.has(Effects::READS.with(Effects::CALLS)) => self.lattice.opaque(op),
+            _ => self.of_operation(graph, op, graph.inputs(id)),
         }
     }
 
@@ -134,9 +136,10 @@ impl Narrowing {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn narrow(&mut self, graph: &Graph, value: OpId, known: ValueSet) {
-        if graph.opcode(value) != Opcode::Const {
+        // Nothing else asks about a value that only the condition uses.
+        if (graph.opcode(value) != Opcode::Const) & !(self.has_all_uses & (graph.uses(value) == 1)) {
             self.current.set(value.index(), known);
         }
     }

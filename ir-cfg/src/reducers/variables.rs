@@ -87,7 +87,7 @@ impl BlockStates {
     #[inline]
     pub fn gather(&mut self, blocks: impl Iterator<Item = BlockId>) -> &[State] {
         self.gathered.clear();
-        self.gathered.extend(blocks.map(|block| self.states[block]));
+        blocks.for_each(|block| self.gathered.push(self.states[block]));
         &self.gathered
     }
 }

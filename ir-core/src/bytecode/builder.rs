@@ -1,10 +1,10 @@
 //! How frontends write `Bytecode`.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
+use super::names::Names;
 use super::sources::Cursor;
 use super::{Bytecode, Label, PhiLimit, Variable};
 use crate::inlining::{Module, Surroundings};
@@ -19,8 +19,7 @@ use crate::{
 #[derive(Default)]
 pub struct Builder {
     pub(super) function: Bytecode,
-    /// The index in the unit of each type that has one, by its number.
-    pub(super) own_types: BTreeMap<u32, u32>,
+    pub(super) names: Names,
     pub(super) cursor: Cursor,
     reachable: bool,
     is_target: Table<Label, bool>,
@@ -55,11 +54,11 @@ impl Builder {
         function.unit.contracts.clear();
         function.unit.shapes.clear();
         function.unit.inlined_contracts.clear();
-        self.own_types.clear();
         function.code.clear();
         function.sources.clear();
         self.cursor.clear();
         function.variables.clear();
+        function.liveness.clear();
         function.loops.clear();
         function.switch_labels.clear();
         function.assigned.clear();
@@ -164,6 +163,7 @@ impl Builder {
     #[inline]
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.known.push((Value::NONE, u32::MAX));
+        self.function.liveness.add_variable();
         self.function.variables.add(ty)
     }
 
@@ -177,6 +177,7 @@ impl Builder {
             return known;
         }
         self.events.push(Event::Read(variable));
+        self.function.liveness.note_read(variable);
         let value: Value = self.push(Operator::get(self.function.variables[variable], variable), &[]);
         self.known[variable] = (value, self.run_start);
         value

@@ -10,9 +10,8 @@ impl Builder {
     pub(crate) fn take_names(&mut self, caller: &Unit) {
         let unit: &mut Unit = &mut self.function.unit;
         unit.types.clear();
-        self.own_types.clear();
         for ty in caller.types.iter() {
-            self.own_types.insert(ty.number, unit.types.add(ty.number, ty.parent, ty.is_final));
+            self.names.note_type(ty.number, unit.types.add(ty.number, ty.parent, ty.is_final));
         }
         unit.classes.clear();
         unit.classes.extend(caller.classes.iter().chain(caller.inlined_classes.iter()));
@@ -21,9 +20,8 @@ impl Builder {
     }
 
     pub(crate) fn begin_graft(&mut self, caller: &Unit, (parameters, result): (&[Type], Type)) {
-        let (kept, own_types) = (std::mem::take(&mut self.function.unit), std::mem::take(&mut self.own_types));
+        let kept: Unit = std::mem::take(&mut self.function.unit);
         self.begin(caller.convention, parameters, result, caller.minimum_memory);
-        self.own_types = own_types;
         self.function.unit.types = kept.types;
         self.function.unit.classes = kept.classes;
         self.function.unit.contracts = kept.contracts;

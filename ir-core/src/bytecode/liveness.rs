@@ -37,6 +37,25 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
+    pub fn clear(&mut self) {
+        self.bit_of.clear();
+        self.bits = 0;
+    }
+
+    #[inline]
+    pub fn add_variable(&mut self) {
+        self.bit_of.push(NEVER_LIVE);
+    }
+
+    /// Notes that `variable` is read beyond the run of code that wrote it.
+    #[inline]
+    pub fn note_read(&mut self, variable: Variable) {
+        let bit: &mut u32 = &mut self.bit_of[variable];
+        let is_first: bool = *bit == NEVER_LIVE;
+        *bit = self.bits.min(*bit);
+        self.bits += u32::from(is_first);
+    }
+
     #[inline]
     pub fn is_live(&self, point: usize, variable: Variable) -> bool {
         let bit: usize = self.bit_of[variable] as usize;
@@ -68,18 +87,9 @@ impl LivenessScratch {
     pub fn analyse(&mut self, function: &mut Bytecode, events: &[Event]) {
         let (labels, points): (usize, usize) = (function.label_count, function.label_count + function.loops.len());
         let result: &mut Liveness = &mut function.liveness;
-        result.bit_of.reset(function.variables.len(), NEVER_LIVE);
-        let mut bits: u32 = 0;
-        for event in events {
-            if let &Event::Read(variable) = event
-                && result.bit_of[variable] == NEVER_LIVE
-            {
-                result.bit_of[variable] = bits;
-                bits += 1;
-            }
-        }
+        let bits: u32 = result.bits;
         let words: usize = (bits.div_ceil(64) as usize).min(WORDS_PER_OPERATION * function.code.len() / points.max(1));
-        (result.bits, result.words) = (bits, words);
+        result.words = words;
         function.liveness.spans = (bits as usize > 64 * words).then(|| Spans::new(function, events));
         let result: &mut Liveness = &mut function.liveness;
         result.sets.clear();
@@ -99,11 +109,19 @@ impl LivenessScratch {
         }
     }
 
+    /// Nearly every function has sets of one word, which then stay in a register.
     fn pass(&mut self, result: &mut Liveness, labels: usize, events: &[Event]) {
-        let words: usize = result.words;
+        if result.words == 1 {
+            return LivenessScratch::pass_with(&mut [0], result, labels, events);
+        }
         self.live.clear();
-        self.live.resize(words, 0);
-        let live: &mut [u64] = &mut self.live;
+        self.live.resize(result.words, 0);
+        LivenessScratch::pass_with(&mut self.live, result, labels, events);
+    }
+
+    #[inline(always)]
+    fn pass_with(live: &mut [u64], result: &mut Liveness, labels: usize, events: &[Event]) {
+        let words: usize = live.len();
         for &event in events.iter().rev() {
             match event {
                 Event::Read(variable) | Event::Write(variable) => {
@@ -112,8 +130,8 @@ impl LivenessScratch {
                         *word = *word & !(1 << (bit % 64)) | u64::from(matches!(event, Event::Read(_))) << (bit % 64);
                     }
                 }
-                Event::Edge(label) => unite(live, &result.sets[label.index() * words..]),
-                Event::End { id, repeats: true } => unite(live, &result.sets[(labels + id.index()) * words..]),
+                Event::Edge(label) => unite(live, &result.sets[label.index() * words..][..words]),
+                Event::End { id, repeats: true } => unite(live, &result.sets[(labels + id.index()) * words..][..words]),
                 Event::End { repeats: false, .. } => {}
                 Event::Bind { label, falls_in } => {
                     result.sets[label.index() * words..][..words].copy_from_slice(live);

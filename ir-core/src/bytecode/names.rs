@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::contract::{Contract, Need, Promise};
-use crate::references::{HeapType, RefType, TypeHierarchy};
+use crate::references::{DefinedType, HeapType, RefType, TypeHierarchy};
 use crate::{AliasClass, Format, Opcode, Operator, Type, Unit};
 
 /// How many classes are numbered for each function. They count down from the last, and leave the first to the frontend.
@@ -12,6 +12,36 @@ impl Unit {
     /// Whether [`Builder::adopt`] can tell what each of the function's classes stands for.
     pub fn can_be_adopted(&self) -> bool {
         self.classes.len() < OWN_CLASSES
+    }
+}
+
+/// Where a function probably has a type or a contract. A guess is checked against the function's own tables, so none
+/// is ever cleared.
+#[derive(Default)]
+pub(super) struct Names {
+    /// By the type's number. This one is right whenever the function has the type.
+    types: Vec<u32>,
+    /// By a hash of the contract.
+    contracts: Vec<u16>,
+}
+
+impl Names {
+    const CONTRACT_BITS: u32 = 9;
+
+    pub(super) fn note_type(&mut self, number: u32, own: u32) {
+        if self.types.len() <= number as usize {
+            self.types.resize(number as usize + 1, 0);
+        }
+        self.types[number as usize] = own;
+    }
+
+    fn contract(&mut self, contract: Contract) -> &mut u16 {
+        let index = |heap: HeapType| if let HeapType::Defined(index) = heap { index + 2 } else { 1 };
+        let needs: u32 = if let Need::Object(heap) | Need::Element(heap) = contract.needs { index(heap) } else { 0 };
+        let gives: u32 =
+            if let Promise::Reference(ty) = contract.gives { 2 * index(ty.heap) + u32::from(ty.nullable) } else { 0 };
+        self.contracts.resize(1 << Names::CONTRACT_BITS, 0);
+        &mut self.contracts[((needs << 16 ^ gives).wrapping_mul(0x9E37_79B9) >> (32 - Names::CONTRACT_BITS)) as usize]
     }
 }
 
@@ -37,17 +67,24 @@ impl Builder {
     }
 
     /// The index among the function's own types of one of `source`, which are a module's or another function's.
+    #[inline]
     pub fn defined_type(&mut self, source: &TypeHierarchy, index: u32) -> u32 {
-        if let Some(&own) = self.own_types.get(&source[index].number) {
-            return own;
+        let (number, types): (u32, &[DefinedType]) = (source[index].number, self.function.unit.types.types());
+        match self.names.types.get(number as usize) {
+            Some(&own) if types.get(own as usize).is_some_and(|ty| ty.number == number) => own,
+            _ => self.add_type(source, index),
         }
+    }
+
+    fn add_type(&mut self, source: &TypeHierarchy, index: u32) -> u32 {
         let parent: HeapType = self.heap_type(source, source[index].parent);
         let own: u32 = self.function.unit.types.add(source[index].number, parent, source[index].is_final);
-        self.own_types.insert(source[index].number, own);
+        self.names.note_type(source[index].number, own);
         own
     }
 
     /// As [`Builder::defined_type`], for any heap type.
+    #[inline]
     pub fn heap_type(&mut self, source: &TypeHierarchy, heap: HeapType) -> HeapType {
         self.function.unit.types.descriptors = source.descriptors;
         heap.renumber(|index| self.defined_type(source, index))
@@ -71,9 +108,14 @@ impl Builder {
         };
         let own: Contract = Contract { needs, gives };
         let contracts: &mut Vec<Contract> = &mut self.function.unit.contracts;
-        let number: usize = contracts.iter().position(|&known| known == own).unwrap_or(contracts.len());
-        let Some(bound) = op.with_contract(number) else { return op };
-        contracts.extend((number == contracts.len()).then_some(own));
+        let guess: &mut u16 = self.names.contract(own);
+        if contracts.get(usize::from(*guess)) != Some(&own) {
+            *guess = contracts.iter().position(|&known| known == own).unwrap_or(contracts.len()) as u16;
+        }
+        let Some(bound) = op.with_contract(usize::from(*guess)) else { return op };
+        if usize::from(*guess) == contracts.len() {
+            contracts.push(own);
+        }
         bound
     }
 

@@ -6,7 +6,7 @@ use crate::Opcode::*;
 use crate::contract::Promise;
 use crate::layout::value;
 use crate::range::{self, Range};
-use crate::{Operator, Type};
+use crate::{Effects, Operator, Type};
 
 /// The ranges of up to three types, and how many those are.
 #[inline(always)]
@@ -15,14 +15,46 @@ pub(super) fn ranges_of(inputs: &[ValueSet]) -> ([Range; 3], usize) {
     (std::array::from_fn(range), inputs.len().min(3))
 }
 
+impl ValueSet {
+    /// The type of an operation that [is arithmetic](Lattice::is_arithmetic), whose inputs have this type and `other`.
+    #[inline(always)]
+    pub fn combine(self, op: Operator, other: ValueSet) -> ValueSet {
+        let range: Range = range::binary(op, self.range, other.range);
+        ValueSet { range, atoms: if range.is_empty() { 0 } else { u64::MAX } }
+    }
+}
+
 impl Lattice {
     /// The type of an operation other than a constant or phi. Only the types of its first three inputs are read, and
     /// none of a load's or call's.
-    #[inline(always)]
     pub fn transfer(&self, op: Operator, inputs: &[ValueSet]) -> ValueSet {
         let (ranges, count) = ranges_of(inputs);
         let by_range: ValueSet = range::transfer(op, &ranges[..count]).into();
         if self.has_objects() { by_range.meet(self.by_atoms(op, inputs)) } else { by_range }
+    }
+
+    /// Whether the type of `op` follows from the ranges of its two inputs alone, so that [`ValueSet::combine`] gives it.
+    #[inline(always)]
+    pub fn is_arithmetic(&self, op: Operator) -> bool {
+        matches!(op.opcode, Add | Sub | Mul | And | Xor | Shl | ShrS | ShrU | LtS | LeS | LtU | LeU)
+            | (matches!(op.opcode, Or | Eq | Ne) & !self.has_objects())
+    }
+
+    /// The type of a load or call.
+    #[inline(always)]
+    pub fn opaque(&self, op: Operator) -> ValueSet {
+        match op.ty {
+            Type::Ref if self.has_objects() => self.declared(op),
+            _ if op.has(Effects::READS) => ValueSet { range: range::loaded(op), atoms: u64::MAX },
+            _ => ValueSet::full(op.ty),
+        }
+    }
+
+    fn declared(&self, op: Operator) -> ValueSet {
+        match self.contract(op).gives {
+            Promise::Reference(declared) => self.around(declared),
+            Promise::Nothing | Promise::Shape => ValueSet::full(op.ty),
+        }
     }
 
     fn by_atoms(&self, op: Operator, inputs: &[ValueSet]) -> ValueSet {

@@ -17,20 +17,20 @@ impl Operator {
     /// An operator without parameters.
     #[inline]
     pub const fn new(opcode: Opcode, ty: Type) -> Operator {
-        Operator { opcode, ty, variant: 0, imm: 0 }
+        Operator::of_parts(opcode, ty, 0, 0)
     }
 
     /// Any operator whose format [is a number](Format::is_number).
     #[inline]
     pub fn numbered(opcode: Opcode, ty: Type, number: u32) -> Operator {
         debug_assert!(opcode.format().is_number(), "{} does not take one number", opcode.name());
-        Operator { opcode, ty, variant: 0, imm: number }
+        Operator::of_parts(opcode, ty, 0, number)
     }
 
     #[inline]
     pub fn convert(opcode: Opcode, from: Type, to: Type) -> Operator {
         expect_format!(opcode, Operand);
-        Operator { opcode, ty: to, variant: from as u8, imm: 0 }
+        Operator::of_parts(opcode, to, from as u8, 0)
     }
 
     #[inline]
@@ -41,19 +41,19 @@ impl Operator {
     /// `width` is one of the signed ones.
     #[inline]
     pub fn sign_extend(ty: Type, width: Width) -> Operator {
-        Operator { opcode: Opcode::SignExtend, ty, variant: width as u8, imm: 0 }
+        Operator::of_parts(Opcode::SignExtend, ty, width as u8, 0)
     }
 
     /// A load from linear memory.
     #[inline]
     pub fn load(ty: Type, width: Width, offset: u32) -> Operator {
-        Operator { opcode: Opcode::Load, ty, variant: width as u8, imm: offset }
+        Operator::of_parts(Opcode::Load, ty, width as u8, offset)
     }
 
     /// A store to linear memory.
     #[inline]
     pub fn store(width: Width, offset: u32) -> Operator {
-        Operator { opcode: Opcode::Store, ty: Type::Void, variant: width.unsigned() as u8, imm: offset }
+        Operator::of_parts(Opcode::Store, Type::Void, width.unsigned() as u8, offset)
     }
 
     /// A load or store of state, a field or an element. A store's `ty` is `Void`.
@@ -62,7 +62,7 @@ impl Operator {
         expect_format!(opcode, Field | VirtualField);
         debug_assert!(field.offset <= Field::MAX_OFFSET);
         let width: Width = if ty == Type::Void { field.width.unsigned() } else { field.width };
-        Operator { opcode, ty, variant: width as u8, imm: (field.class.index() as u32) << CLASS_SHIFT | field.offset }
+        Operator::of_parts(opcode, ty, width as u8, (field.class.index() as u32) << CLASS_SHIFT | field.offset)
     }
 
     #[inline]
@@ -74,18 +74,13 @@ impl Operator {
     #[inline]
     pub fn virtual_object(identity: u32, bytes: u32) -> Operator {
         debug_assert!(bytes <= Operator::MAX_VIRTUAL_BYTES && bytes.is_multiple_of(Operator::CELL_UNIT));
-        Operator {
-            opcode: Opcode::VirtualObject,
-            ty: Type::Void,
-            variant: (bytes / Operator::CELL_UNIT) as u8,
-            imm: identity,
-        }
+        Operator::of_parts(Opcode::VirtualObject, Type::Void, (bytes / Operator::CELL_UNIT) as u8, identity)
     }
 
     #[inline]
     pub fn allocate(bytes: u32) -> Operator {
         debug_assert!(bytes < 1 << ALLOCATED_TYPE_SHIFT);
-        Operator { opcode: Opcode::Allocate, ty: Type::Tagged, variant: 0, imm: bytes }
+        Operator::of_parts(Opcode::Allocate, Type::Tagged, 0, bytes)
     }
 
     /// An `Allocate` of an object whose type has this index in [`crate::Unit::types`].
@@ -102,7 +97,7 @@ impl Operator {
     /// An `IsType`. See [`Operator::tests_address`].
     pub fn type_test(tested: RefType, tests_address: bool) -> Operator {
         let variant: u8 = (u8::from(tested.nullable) * NULLABLE) | (u8::from(tests_address) * TESTS_ADDRESS);
-        Operator { opcode: Opcode::IsType, ty: Type::I32, variant, imm: tested.heap.to_bits() }
+        Operator::of_parts(Opcode::IsType, Type::I32, variant, tested.heap.to_bits())
     }
 
     /// The same store, which [initialises](Operator::initialises) if `flag` is set.
@@ -134,7 +129,7 @@ impl Operator {
     #[inline]
     pub fn call_out(opcode: Opcode, ty: Type, helper: u32, flags: CallFlags) -> Operator {
         expect_format!(opcode, Helper | Code);
-        Operator { opcode, ty, variant: flags as u8, imm: helper }
+        Operator::of_parts(opcode, ty, flags as u8, helper)
     }
 
     #[inline]
@@ -146,7 +141,7 @@ impl Operator {
     #[inline]
     pub fn trapping(opcode: Opcode, code: TrapCode) -> Operator {
         expect_format!(opcode, Trap);
-        Operator { opcode, ty: Type::Void, variant: 0, imm: code as u32 }
+        Operator::of_parts(opcode, Type::Void, 0, code as u32)
     }
 
     /// An operator that may deoptimise. The frontend's `reason` comes back in the deoptimisation table.
@@ -158,7 +153,7 @@ impl Operator {
 
     #[inline]
     pub fn branch(likelihood: Likelihood) -> Operator {
-        Operator { opcode: Opcode::Branch, ty: Type::Void, variant: likelihood as u8, imm: 0 }
+        Operator::of_parts(Opcode::Branch, Type::Void, likelihood as u8, 0)
     }
 
     /// A `Switch` through one of [`crate::Unit::switch_tables`].
@@ -177,7 +172,7 @@ impl Operator {
         debug_assert!(reason <= Operator::MAX_JS_REASON);
         let variant: u8 = operation as u8 | (hint as u8) << HINT_SHIFT;
         let imm: u32 = reason << REASON_SHIFT | u32::from(helper);
-        Operator { opcode: Opcode::JsBinary, ty: Type::Tagged, variant, imm }
+        Operator::of_parts(Opcode::JsBinary, Type::Tagged, variant, imm)
     }
 
     #[inline]
@@ -199,7 +194,7 @@ impl Operator {
 
     #[inline]
     pub fn jump_if(label: Label, likelihood: Likelihood) -> Operator {
-        Operator { opcode: Opcode::JumpIf, ty: Type::Void, variant: likelihood as u8, imm: label.0 }
+        Operator::of_parts(Opcode::JumpIf, Type::Void, likelihood as u8, label.0)
     }
 
     /// A `Loop` or `EndLoop`.
@@ -217,21 +212,21 @@ impl Operator {
     /// It keeps only the [`AliasSet::summary`] of `classes`.
     #[inline]
     pub fn memory_phi(classes: AliasSet) -> Operator {
-        Operator { opcode: Opcode::MemoryPhi, ty: Type::Void, variant: 0, imm: classes.summary() }
+        Operator::of_parts(Opcode::MemoryPhi, Type::Void, 0, classes.summary())
     }
 
     /// A `Cast` of the left or right operand of an integer `comparison`, where that `holds` or fails.
     #[inline]
     pub fn cast(comparison: Operator, holds: bool, is_left: bool) -> Operator {
         let variant: u8 = (u8::from(holds) * CAST_HOLDS) | (u8::from(is_left) * CASTS_LEFT);
-        Operator { opcode: Opcode::Cast, ty: comparison.operand_type(), variant, imm: comparison.opcode as u32 }
+        Operator::of_parts(Opcode::Cast, comparison.operand_type(), variant, comparison.opcode as u32)
     }
 
     /// A `Cast` of a kind other than [`CastKind::Compared`]. Only [`CastKind::Tested`] reads `holds`.
     #[inline]
     pub fn cast_of(kind: CastKind, ty: Type, holds: bool) -> Operator {
         let variant: u8 = (kind as u8) << CAST_KIND_SHIFT | (u8::from(holds) * CAST_HOLDS);
-        Operator { opcode: Opcode::Cast, ty, variant, imm: 0 }
+        Operator::of_parts(Opcode::Cast, ty, variant, 0)
     }
 
     /// A [`CastKind::Safe`] for the loads with this contract.

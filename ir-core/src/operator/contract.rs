@@ -6,7 +6,7 @@
 //! The `variant` of a `Call` or `CallIndirect` is full of [marks for inlining](super::calls). But a module has fewer
 //! than 2^20 functions, so one that gives a reference keeps the whole number, plus one, in `imm` above those 20 bits.
 
-use super::{Opcode, Operator};
+use super::{Opcode, OpcodeSet, Operator};
 use crate::Type;
 
 const HIGH_SHIFT: u32 = 4;
@@ -31,10 +31,12 @@ impl Operator {
     #[inline]
     fn room(self) -> Option<Room> {
         use Opcode::*;
-        match self.opcode {
-            LoadState | LoadFixed | LoadField | LoadElement | LoadLength | Param | CallHelper => Some(Room::Split),
-            Call | CallIndirect if self.ty == Type::Ref => Some(Room::Immediate),
-            _ => None,
+        // Tests of a set take no jump through a table, which would often be mispredicted.
+        const SPLIT: OpcodeSet = OpcodeSet::of(&[LoadState, LoadFixed, LoadField, LoadElement, LoadLength, Param, CallHelper]);
+        if SPLIT.contains(self.opcode) {
+            Some(Room::Split)
+        } else {
+            (matches!(self.opcode, Call | CallIndirect) & (self.ty == Type::Ref)).then_some(Room::Immediate)
         }
     }
 
@@ -51,6 +53,7 @@ impl Operator {
     }
 
     /// The same operator under contract `number`, if it has room for that.
+    #[inline]
     pub fn with_contract(self, number: usize) -> Option<Operator> {
         let Operator { variant, imm, .. } = self.without_contract();
         match self.room().filter(|_| imm & LOW == 0 && number < Operator::MOST_CONTRACTS)? {

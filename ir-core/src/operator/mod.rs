@@ -29,7 +29,7 @@ impl Opcode {
 
     #[inline]
     pub fn level(self) -> Level {
-        table::ROWS[self as usize].level
+        table::LEVELS[self as usize]
     }
 
     pub fn name(self) -> &'static str {
@@ -121,6 +121,15 @@ impl Opcode {
 pub struct OpcodeSet([u64; 4]);
 
 impl OpcodeSet {
+    pub const fn of(mut opcodes: &[Opcode]) -> OpcodeSet {
+        let mut set: OpcodeSet = OpcodeSet([0; 4]);
+        while let [first, rest @ ..] = opcodes {
+            set.insert(*first);
+            opcodes = rest;
+        }
+        set
+    }
+
     pub fn has_level(&self, level: Level) -> bool {
         const BY_LEVEL: [[u64; 4]; 4] = {
             let (mut sets, mut opcode) = ([[0; 4]; 4], 0);
@@ -134,7 +143,7 @@ impl OpcodeSet {
     }
 
     #[inline]
-    pub fn insert(&mut self, opcode: Opcode) {
+    pub const fn insert(&mut self, opcode: Opcode) {
         self.0[opcode as usize / 64] |= 1 << (opcode as usize % 64);
     }
 
@@ -158,12 +167,19 @@ pub struct Operator {
     /// The type of the result.
     pub ty: Type,
     variant: u8,
+    /// Zero. Without padding, an operator is copied, passed and compared as one word.
+    spare: u8,
     imm: u32,
 }
 
 const _: () = assert!(size_of::<Operator>() == 8);
 
 impl Operator {
+    #[inline(always)]
+    const fn of_parts(opcode: Opcode, ty: Type, variant: u8, imm: u32) -> Operator {
+        Operator { opcode, ty, variant, spare: 0, imm }
+    }
+
     #[inline]
     pub fn effects(self) -> Effects {
         self.opcode.effects()

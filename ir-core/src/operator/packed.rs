@@ -3,28 +3,40 @@
 use super::{Opcode, Operator};
 use crate::Type;
 
-/// An operator with one byte of its container's, where an [`Operator`] has padding.
+/// An operator, and one byte of its container's.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Packed<T> {
-    pub opcode: Opcode,
-    pub ty: Type,
-    variant: u8,
-    pub extra: T,
-    imm: u32,
-}
+pub struct Packed(Operator);
 
-const _: () = assert!(size_of::<Packed<u8>>() == size_of::<Operator>());
-
-impl<T: Copy> Packed<T> {
+impl Packed {
     #[inline(always)]
-    pub const fn new(op: Operator, extra: T) -> Packed<T> {
-        Packed { opcode: op.opcode, ty: op.ty, variant: op.variant, extra, imm: op.imm }
+    pub const fn new(mut op: Operator, extra: u8) -> Packed {
+        op.spare = extra;
+        Packed(op)
     }
 
     #[inline(always)]
     pub const fn operator(&self) -> Operator {
-        Operator { opcode: self.opcode, ty: self.ty, variant: self.variant, imm: self.imm }
+        Packed::new(self.0, 0).0
+    }
+
+    #[inline(always)]
+    pub const fn opcode(&self) -> Opcode {
+        self.0.opcode
+    }
+
+    #[inline(always)]
+    pub const fn ty(&self) -> Type {
+        self.0.ty
+    }
+
+    #[inline(always)]
+    pub const fn extra(&self) -> u8 {
+        self.0.spare
+    }
+
+    #[inline(always)]
+    pub const fn set_extra(&mut self, extra: u8) {
+        self.0.spare = extra;
     }
 }
 
@@ -41,6 +53,6 @@ impl Operator {
     #[inline]
     pub const fn from_bits(bits: u64) -> Operator {
         let [opcode, ty, variant, ..] = bits.to_le_bytes();
-        Operator { opcode: Opcode::ALL[opcode as usize], ty: Type::from_bits(ty), variant, imm: (bits >> 32) as u32 }
+        Operator::of_parts(Opcode::ALL[opcode as usize], Type::from_bits(ty), variant, (bits >> 32) as u32)
     }
 }

@@ -47,6 +47,13 @@ pub(super) struct Row {
     pub format: Format,
 }
 
+/// A table that an opcode indexes without a check.
+const fn for_every_byte<T: Copy>(entries: &[T]) -> [T; 256] {
+    let mut table: [T; 256] = [entries[0]; 256];
+    table.split_at_mut(entries.len()).0.copy_from_slice(entries);
+    table
+}
+
 macro_rules! format_or_plain {
     () => {
         Format::Plain
@@ -77,8 +84,9 @@ macro_rules! operators {
             format: format_or_plain!($($format)?),
         },)*)*];
 
-        /// Apart from the rows, because every pass reads it for every operation.
-        pub(super) static EFFECTS: [Effects; Opcode::ALL.len()] = [$($(Effects::NONE$(.with(Effects::$effect))*,)*)*];
+        /// Apart from the rows, because passes read these for every operation.
+        pub(super) static EFFECTS: [Effects; 256] = for_every_byte(&[$($(Effects::NONE$(.with(Effects::$effect))*,)*)*]);
+        pub(super) static LEVELS: [Level; 256] = for_every_byte(&[$($(ROWS[Opcode::$name as usize].level,)*)*]);
     };
 }
 

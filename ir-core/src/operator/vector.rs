@@ -50,7 +50,7 @@ impl Operator {
     pub fn lanewise(opcode: Opcode, lanes: Lanes) -> Operator {
         expect_format!(opcode, Lanes);
         let ty: Type = if matches!(opcode, Opcode::VAllTrue | Opcode::VBitmask) { Type::I32 } else { Type::V128 };
-        Operator { opcode, ty, variant: lanes as u8, imm: 0 }
+        Operator::of_parts(opcode, ty, lanes as u8, 0)
     }
 
     /// A `VExtract` or `VReplace`.
@@ -59,23 +59,23 @@ impl Operator {
         expect_format!(opcode, Lane);
         debug_assert!(lane < lanes.count());
         let ty: Type = if opcode == Opcode::VExtract { lanes.scalar() } else { Type::V128 };
-        Operator { opcode, ty, variant: lanes as u8, imm: lane as u32 }
+        Operator::of_parts(opcode, ty, lanes as u8, lane as u32)
     }
 
     #[inline]
     pub fn convert_lanes(from: Lanes, to: Lanes) -> Operator {
-        Operator { opcode: Opcode::VConvert, ty: Type::V128, variant: from as u8, imm: to as u32 }
+        Operator::of_parts(Opcode::VConvert, Type::V128, from as u8, to as u32)
     }
 
     #[inline]
     pub fn round_lanes(lanes: Lanes, rounding: Rounding) -> Operator {
-        Operator { opcode: Opcode::VRound, ty: Type::V128, variant: lanes as u8, imm: rounding as u32 }
+        Operator::of_parts(Opcode::VRound, Type::V128, lanes as u8, rounding as u32)
     }
 
     /// `mask` is an index into [`crate::Unit::vectors`].
     #[inline]
     pub fn shuffle(mask: u32) -> Operator {
-        Operator { opcode: Opcode::VShuffle, ty: Type::V128, variant: 0, imm: mask }
+        Operator::of_parts(Opcode::VShuffle, Type::V128, 0, mask)
     }
 
     #[inline]

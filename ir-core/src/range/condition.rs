@@ -6,6 +6,7 @@ use crate::Operator;
 
 /// The ranges of the operands of `comparison`, given that it `holds` or fails. Empty ones mean that it cannot.
 /// An operator that is not an integer comparison refines nothing.
+#[inline]
 pub fn refine(comparison: Operator, holds: bool, left: Range, right: Range) -> (Range, Range) {
     if left.is_empty() || right.is_empty() {
         return (Range::EMPTY, Range::EMPTY);
@@ -27,6 +28,7 @@ pub fn refine(comparison: Operator, holds: bool, left: Range, right: Range) -> (
     }
 }
 
+#[inline]
 fn ordered(mut lesser: Range, greater: Range, is_strict: bool, is_signed: bool) -> (Range, Range) {
     if !is_signed {
         // Read as unsigned, negative numbers are the largest. So what is below a non-negative number is one too.

@@ -5,7 +5,7 @@ mod transfer;
 
 pub use condition::{Comparison, implies, refine};
 pub use transfer::transfer;
-pub(crate) use transfer::{covering_mask, exact, fitting};
+pub(crate) use transfer::{binary, covering_mask, exact, fitting, loaded};
 
 use crate::Type;
 
@@ -99,6 +99,7 @@ impl Range {
     }
 
     /// Leaves out `value`, if it is at one end.
+    #[inline]
     fn without(self, value: i64) -> Range {
         match (self.low == value, self.high == value) {
             _ if self.is_empty() => self,

@@ -1,6 +1,6 @@
 //! The range of each operator's result, from the ranges of its inputs.
 
-use super::{Range, refine};
+use super::Range;
 use crate::Opcode::{self, *};
 use crate::rules::evaluate;
 use crate::{Effects, Input, Operator, Type, Width};
@@ -10,13 +10,7 @@ use crate::{Effects, Input, Operator, Type, Width};
 #[inline]
 pub fn transfer(op: Operator, inputs: &[Range]) -> Range {
     if op.has(Effects::READS) {
-        return if op.ty.is_integer() && op.width().bits() < op.ty.bits() {
-            of_width(op.width())
-        } else if op.opcode == LoadLength {
-            Range::new(0, i32::MAX.into())
-        } else {
-            Range::full(op.ty)
-        };
+        return loaded(op);
     }
     match (op.opcode, inputs) {
         _ if op.has(Effects::CALLS) || op.ty == Type::Void => Range::full(op.ty),
@@ -33,9 +27,20 @@ pub fn transfer(op: Operator, inputs: &[Range]) -> Range {
             None => a.join(b),
         },
         (_, &[a]) if !a.is_empty() => unary(op, a),
-        (_, &[a, b, ..]) if !a.is_empty() && !b.is_empty() => binary(op, a, b),
+        (_, &[a, b, ..]) => binary(op, a, b),
         (_, []) => Range::full(op.ty),
         _ => Range::EMPTY,
+    }
+}
+
+/// The range of a load.
+#[inline]
+pub(crate) fn loaded(op: Operator) -> Range {
+    match op.width() {
+        _ if op.opcode == LoadLength => Range::new(0, i32::MAX.into()),
+        width @ (Width::U8 | Width::S8 | Width::U16 | Width::S16) if op.ty.is_integer() => of_width(width),
+        width @ (Width::U32 | Width::S32) if op.ty == Type::I64 => of_width(width),
+        _ => Range::full(op.ty),
     }
 }
 
@@ -45,8 +50,9 @@ fn of_width(width: Width) -> Range {
 }
 
 /// `range` if it lies within `limits`, and otherwise all of those, since values beyond them wrap.
+#[inline]
 fn within(range: Range, limits: Range) -> Range {
-    if range.meet(limits) == range { range } else { limits }
+    if (limits.low <= range.low) & (range.high <= limits.high) { range } else { limits }
 }
 
 /// The type of the first input.
@@ -100,7 +106,38 @@ pub(crate) fn covering_mask(value: i64) -> i64 {
     u64::MAX.unbounded_shr(value.leading_zeros()) as i64
 }
 
-fn binary(op: Operator, a: Range, b: Range) -> Range {
+/// Whether `lesser` can lie below `greater`, or also at it unless `is_strict`. It agrees with [`super::refine`].
+#[inline(always)]
+fn can_precede(lesser: Range, greater: Range, is_strict: bool, is_signed: bool) -> bool {
+    let least: i64 = if is_signed { lesser.low } else { lesser.low.max(0) };
+    let is_below: bool = (least <= lesser.high) & ((least < greater.high) | (!is_strict & (least == greater.high)));
+    is_below | (!is_signed & !greater.is_non_negative())
+}
+
+/// The range of an operation on two values. Sums and comparisons are most of them, and call nothing.
+pub(crate) fn binary(op: Operator, a: Range, b: Range) -> Range {
+    let truth = |can_hold: bool, can_fail: bool| Range::new(i64::from(!can_fail), i64::from(can_hold));
+    match op.opcode {
+        _ if a.is_empty() | b.is_empty() => Range::EMPTY,
+        _ if (a.low == a.high) & (b.low == b.high) => other_binary(op, a, b),
+        Add => match (a.low.checked_add(b.low), a.high.checked_add(b.high)) {
+            (Some(low), Some(high)) => within(Range { low, high }, Range::full(op.ty)),
+            _ => Range::full(op.ty),
+        },
+        Eq | Ne => {
+            let can_be_equal: bool = !a.meet(b).is_empty();
+            truth(can_be_equal | (op.opcode == Ne), can_be_equal | (op.opcode == Eq))
+        }
+        LtS | LeS | LtU | LeU => {
+            let (is_strict, is_signed): (bool, bool) = (matches!(op.opcode, LtS | LtU), matches!(op.opcode, LtS | LeS));
+            truth(can_precede(a, b, is_strict, is_signed), can_precede(b, a, !is_strict, is_signed))
+        }
+        _ => other_binary(op, a, b),
+    }
+}
+
+#[inline(never)]
+fn other_binary(op: Operator, a: Range, b: Range) -> Range {
     let (ty, full): (Type, Range) = (op.ty, Range::full(op.ty));
     if a.low == a.high
         && b.low == b.high
@@ -133,10 +170,6 @@ fn binary(op: Operator, a: Range, b: Range) -> Range {
         (RemU | ModuloU, _) if b.is_non_negative() => Range::new(0, largest_remainder()),
         (RemS | ModuloS | CheckedMod, _) => {
             a.join(Range::new(0, 0)).meet(Range::new(-largest_remainder(), largest_remainder()))
-        }
-        (Eq | Ne | LtS | LeS | LtU | LeU, _) => {
-            let [can_fail, can_hold] = [false, true].map(|holds| !refine(op, holds, a, b).0.is_empty());
-            Range::new(i64::from(!can_fail), i64::from(can_hold))
         }
         _ if op.has(Effects::COMPARES) => Range::BOOLEAN,
         _ => full,

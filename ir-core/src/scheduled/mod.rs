@@ -56,9 +56,10 @@ impl Scheduled {
         successors: impl IntoIterator<Item = BlockId>,
     ) -> BlockId {
         let start: u32 = self.edges.len() as u32;
-        self.edges.extend(predecessors);
+        // `extend` takes longer to start than a block's one or two edges take to push.
+        predecessors.into_iter().for_each(|block| self.edges.push(block));
         let middle: u32 = self.edges.len() as u32;
-        self.edges.extend(successors);
+        successors.into_iter().for_each(|block| self.edges.push(block));
         self.blocks.add(Block { first: self.code.next_value(), edges: [start, middle, self.edges.len() as u32] })
     }
 

@@ -12,6 +12,8 @@ use crate::{Table, index_type};
 
 /// A walk looks for shortcuts once it has taken this many steps.
 const SHORT_WALK: usize = 64;
+/// A merge of more states than this never reads the way to each by itself.
+const FEW_STATES: usize = 8;
 /// What finding a shortcut costs, in steps.
 const SHORTCUT_STEPS: usize = 8;
 /// The steps that all walks together may take before the table is overdrawn: for each change, and besides.
@@ -45,7 +47,8 @@ pub struct SnapshotTable<V> {
     steps: usize,
     /// The keys and values that a walk has yet to set, the last first.
     path: Vec<(u32, V)>,
-    is_touched: Vec<bool>,
+    /// During a merge, each key's place in `touched`, plus one. Otherwise all are zero.
+    places: Vec<u32>,
     touched: Vec<u32>,
     gathered: Vec<V>,
 }
@@ -59,7 +62,7 @@ impl<V> Default for SnapshotTable<V> {
             shortcuts: Shortcuts::default(),
             steps: 0,
             path: Vec::new(),
-            is_touched: Vec::new(),
+            places: Vec::new(),
             touched: Vec::new(),
             gathered: Vec::new(),
         }
@@ -70,7 +73,6 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     /// Forgets everything, and makes `keys` keys that hold `initial`.
     pub fn reset(&mut self, keys: usize, initial: V) {
         self.values.clear();
-        self.is_touched.clear();
         self.grow(keys, initial);
         self.changes.clear();
         self.shortcuts.clear();
@@ -83,7 +85,6 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     pub fn grow(&mut self, keys: usize, initial: V) {
         if keys > self.values.len() {
             self.values.resize(keys, initial);
-            self.is_touched.resize(keys, false);
         }
     }
 
@@ -91,7 +92,6 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     #[inline]
     pub fn push(&mut self, initial: V) {
         self.values.push(initial);
-        self.is_touched.push(false);
     }
 
     /// Replaces the initial value of a key that no change on the way to the current state has set. States in which it
@@ -122,7 +122,22 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     #[inline]
     pub fn restore(&mut self, state: State) {
         if state != self.current {
-            self.travel::<false>(state);
+            self.return_to(state);
+        }
+    }
+
+    /// Most states that are restored lie a few steps back on the way to the current one.
+    fn return_to(&mut self, target: State) {
+        let (values, changes): (&mut [V], &[Change<V>]) = (&mut self.values, &self.changes);
+        let (mut from, mut steps): (State, usize) = (self.current, 0);
+        while from > target && steps < SHORT_WALK {
+            let change: &Change<V> = &changes[from.0 as usize];
+            values[change.key as usize] = change.old;
+            (from, steps) = (change.parent, steps + 1);
+        }
+        (self.current, self.steps) = (from, self.steps + steps);
+        if from != target {
+            self.travel::<false>(target);
         }
     }
 
@@ -139,32 +154,39 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     }
 
     /// Goes to `target`, and returns the ancestor that it has in common with the state before.
+    #[inline(never)]
     fn travel<const NOTE_KEYS: bool>(&mut self, target: State) -> State {
-        let SnapshotTable { values, changes, shortcuts, path, is_touched, touched, .. } = self;
+        let SnapshotTable { values, changes, shortcuts, path, places, touched, .. } = self;
         let mut step = |change: &Change<V>, is_undone: bool| {
             if is_undone {
                 values[change.key as usize] = change.old
             } else {
                 path.push((change.key, change.new))
             }
-            if NOTE_KEYS && !std::mem::replace(&mut is_touched[change.key as usize], true) {
+            if NOTE_KEYS && std::mem::replace(&mut places[change.key as usize], 1) == 0 {
                 touched.push(change.key);
             }
         };
         let (mut from, mut to, mut steps): (State, State, usize) = (self.current, target, 0);
         // A parent has a lower number than its children, so the higher of the two is never the common ancestor.
-        while from != to {
-            let (is_undone, high, low): (bool, State, State) = (from > to, from.max(to), from.min(to));
-            let shortcut = if steps < SHORT_WALK { None } else { shortcuts.take(changes, high, low) };
-            let ancestor: State = if let Some((summary, ancestor)) = shortcut {
-                summary.iter().for_each(|change| step(change, is_undone));
-                steps += SHORTCUT_STEPS + summary.len();
-                ancestor
+        while from != to && steps < SHORT_WALK {
+            if from > to {
+                step(&changes[from], true);
+                from = changes[from].parent;
             } else {
-                step(&changes[high], is_undone);
-                steps += 1;
-                changes[high].parent
-            };
+                step(&changes[to], false);
+                to = changes[to].parent;
+            }
+            steps += 1;
+        }
+        while from != to {
+            std::hint::cold_path();
+            let (is_undone, high, low): (bool, State, State) = (from > to, from.max(to), from.min(to));
+            let one: (&[Change<V>], State) = (std::slice::from_ref(&changes[high]), changes[high].parent);
+            let shortcut: Option<(&[Change<V>], State)> = shortcuts.take(changes, high, low);
+            let (summary, ancestor) = shortcut.unwrap_or(one);
+            summary.iter().for_each(|change| step(change, is_undone));
+            steps += summary.len() + shortcut.map_or(0, |_| SHORTCUT_STEPS);
             (from, to) = if is_undone { (ancestor, to) } else { (from, ancestor) };
         }
         while let Some((key, value)) = path.pop() {
@@ -196,44 +218,109 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
         &mut self,
         goes_on: impl Fn(&Self) -> bool,
         states: &[State],
-        mut wanted: impl FnMut(usize) -> bool,
+        wanted: impl FnMut(usize) -> bool,
         mut merge: impl FnMut(usize, &[V]) -> V,
     ) -> bool {
-        self.restore(states[states.len() - 1]);
-        if states.iter().all(|&state| state == self.current) {
+        if states.iter().all(|&state| state == states[0]) {
+            self.restore(states[0]);
             return true;
         }
+        if self.places.len() < self.values.len() {
+            self.places.resize(2 * self.values.len(), 0);
+        }
+        self.gathered.clear();
+        match self.near_ancestor(states) {
+            Some(ancestor) => self.gather_near(ancestor, states, wanted),
+            None if self.gather_far(goes_on, states, wanted) => {}
+            None => return false,
+        }
+        for row in 0..self.touched.len() {
+            let (key, values): (usize, &[V]) =
+                (self.touched[row] as usize, &self.gathered[row * states.len()..][..states.len()]);
+            let merged: V = if values.iter().all(|value| *value == values[0]) { values[0] } else { merge(key, values) };
+            self.set(key, merged);
+        }
+        self.touched.clear();
+        true
+    }
+
+    /// The common ancestor of `states`, if they are few and near it.
+    #[inline]
+    fn near_ancestor(&self, states: &[State]) -> Option<State> {
+        let (mut ancestor, mut steps): (State, usize) = (states[0], 0);
+        for mut other in states.get(1..).filter(|others| others.len() < FEW_STATES)?.iter().copied() {
+            while other != ancestor {
+                (other, ancestor) = (self.changes[other.max(ancestor)].parent, other.min(ancestor));
+                steps = Some(steps + 1).filter(|&steps| steps <= SHORT_WALK)?;
+            }
+        }
+        Some(ancestor)
+    }
+
+    /// Goes to `ancestor`, with the wanted keys in `touched` and a row of `gathered` for each. It reads the changes that
+    /// lead to each state, without making them.
+    #[inline]
+    fn gather_near(&mut self, ancestor: State, states: &[State], mut wanted: impl FnMut(usize) -> bool) {
+        const UNWANTED: u32 = u32::MAX;
+        self.restore(ancestor);
+        // The last column that each row has had a value for.
+        let mut columns: [u8; SHORT_WALK] = [u8::MAX; SHORT_WALK];
+        for (column, mut state) in (0..).zip(states.iter().copied()) {
+            while state != ancestor {
+                let Change { key, new, parent, .. } = self.changes[state];
+                let place: &mut u32 = &mut self.places[key as usize];
+                if *place == 0 {
+                    self.path.push((key, new));
+                    *place = UNWANTED;
+                    if wanted(key as usize) {
+                        self.touched.push(key);
+                        *place = self.touched.len() as u32;
+                        states.iter().for_each(|_| self.gathered.push(self.values[key as usize]));
+                    }
+                }
+                let row: usize = *place as usize - 1;
+                if columns.get_mut(row).is_some_and(|last| std::mem::replace(last, column) != column) {
+                    self.gathered[row * states.len() + usize::from(column)] = new;
+                }
+                (state, self.steps) = (parent, self.steps + 1);
+            }
+        }
+        while let Some((key, _)) = self.path.pop() {
+            self.places[key as usize] = 0;
+        }
+    }
+
+    /// As [`SnapshotTable::gather_near`], by going from each state to the next, which does not walk a shared past again.
+    #[inline(never)]
+    fn gather_far(
+        &mut self,
+        goes_on: impl Fn(&Self) -> bool,
+        states: &[State],
+        mut wanted: impl FnMut(usize) -> bool,
+    ) -> bool {
+        self.restore(states[states.len() - 1]);
         let mut ancestor: State = self.current;
         for &state in states.iter().rev().skip(1) {
             if !goes_on(self) {
-                self.touched.drain(..).for_each(|key| self.is_touched[key as usize] = false);
+                self.touched.drain(..).for_each(|key| self.places[key as usize] = 0);
                 return false;
             }
             ancestor = ancestor.min(self.travel::<true>(state));
         }
-        let mut keys: Vec<u32> = std::mem::take(&mut self.touched);
-        keys.retain(|&key| {
-            self.is_touched[key as usize] = false;
+        self.touched.retain(|&key| {
+            self.places[key as usize] = 0;
             wanted(key as usize)
         });
-        if let Some(&any) = keys.first() {
-            self.gathered.clear();
-            self.gathered.resize(keys.len() * states.len(), self.values[any as usize]);
+        if let Some(&any) = self.touched.first() {
+            self.gathered.resize(self.touched.len() * states.len(), self.values[any as usize]);
             for (column, &state) in states.iter().enumerate() {
                 self.restore(state);
-                for (row, &key) in keys.iter().enumerate() {
+                for (row, &key) in self.touched.iter().enumerate() {
                     self.gathered[row * states.len() + column] = self.values[key as usize];
                 }
             }
         }
         self.restore(ancestor);
-        for (row, key) in keys.drain(..).enumerate() {
-            let values: &[V] = &self.gathered[row * states.len()..][..states.len()];
-            let merged: V =
-                if values.iter().all(|value| *value == values[0]) { values[0] } else { merge(key as usize, values) };
-            self.set(key as usize, merged);
-        }
-        self.touched = keys;
         true
     }
 

@@ -1,30 +1,32 @@
-//! The compact layout: 32 bytes for a node with up to four inputs and one use.
+//! The compact layout: 32 bytes for a node with up to five edges, of which four may be inputs.
 //!
-//! Longer lists live in one pool. A use list holds users, not edges, so removing an entry means searching for it. The
-//! search is cut short: an entry that is not found stays behind, and readers skip such entries. Constants, which have
-//! the longest lists and never change, keep none.
+//! Inputs fill the slots from the front, and uses from the back. Longer lists live in one pool. A use list holds users,
+//! not edges, so removing an entry means searching for it. In the pool the search is cut short: an entry that is not found
+//! stays behind, and readers skip such entries. Constants, which have the longest lists and never change, keep none.
 
 use shoreline_ir_core::{Id, Opcode, Operator, Packed, Table, Type};
 
 use super::storage::{NodeId, Shape, Storage};
 
-const INLINE_INPUTS: usize = 4;
+const SLOTS: usize = 5;
+const INLINE_INPUTS: usize = SLOTS - 1;
 /// The input count of a node whose slots hold the start, length and capacity of a list in the pool.
 const POOLED: u8 = INLINE_INPUTS as u8 + 1;
 /// `counts` holds the number of inputs from this bit up, then `USES_POOLED`, then the number of uses.
 const INPUT_COUNT_SHIFT: u32 = 29;
-/// Set once `uses` is the start of a list in the pool: its length, its capacity, then the users.
+/// Set once the last slot is the start of a list in the pool: its length, its capacity, then the users.
 const USES_POOLED: u32 = 1 << (INPUT_COUNT_SHIFT - 1);
 const USE_LIST_HEADER: usize = 2;
+const FIRST_CAPACITY: usize = 6;
 /// How many entries at each end of a use list are searched.
 const SEARCH_LIMIT: usize = 16;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 struct Node {
-    op: Packed<Shape>,
-    slots: [NodeId; INLINE_INPUTS],
-    uses: NodeId,
+    /// With the shape.
+    op: Packed,
+    slots: [NodeId; SLOTS],
     counts: u32,
 }
 
@@ -32,8 +34,8 @@ const _: () = assert!(size_of::<Node>() == 32);
 
 impl Node {
     #[inline]
-    fn new(op: Operator, shape: Shape, count: u8, slots: [NodeId; INLINE_INPUTS]) -> Node {
-        Node { op: Packed::new(op, shape), slots, uses: NodeId::NONE, counts: u32::from(count) << INPUT_COUNT_SHIFT }
+    fn new(op: Operator, shape: Shape, count: u8, [a, b, c, d]: [NodeId; INLINE_INPUTS]) -> Node {
+        Node { op: Packed::new(op, shape.0), slots: [a, b, c, d, d], counts: u32::from(count) << INPUT_COUNT_SHIFT }
     }
 
     #[inline]
@@ -56,9 +58,16 @@ impl Node {
         self.counts & USES_POOLED != 0
     }
 
+    /// Whether the slots have room for one more input or use. They never do once the uses are pooled.
+    #[inline]
+    fn has_free_slot(&self) -> bool {
+        let inputs: u32 = u32::from(self.count()).min(INLINE_INPUTS as u32);
+        inputs + self.counts % (1 << INPUT_COUNT_SHIFT) < SLOTS as u32
+    }
+
     #[inline]
     fn tracks_uses(&self) -> bool {
-        !matches!(self.op.opcode, Opcode::Const | Opcode::Dead)
+        !matches!(self.op.opcode(), Opcode::Const | Opcode::Dead)
     }
 }
 
@@ -72,33 +81,46 @@ impl Compact {
     #[inline(always)]
     fn add_use(&mut self, definition: NodeId, user: NodeId) {
         let node: &mut Node = &mut self.nodes[definition];
-        if node.tracks_uses() {
-            node.counts += 1;
-            if node.use_count() == 1 && !node.has_pooled_uses() {
-                node.uses = user;
-            } else {
-                self.add_pooled_use(definition, user);
-            }
+        if !node.tracks_uses() {
+            return;
         }
+        if node.has_free_slot() {
+            node.counts += 1;
+            node.slots[SLOTS - node.use_count()] = user;
+        } else {
+            self.add_pooled_use(definition, user);
+        }
+    }
+
+    /// Moves the uses out of the slots.
+    #[inline]
+    fn pool_uses(node: &mut Node, pool: &mut Vec<NodeId>) {
+        let [a, b, c, d, e] = node.slots;
+        let header: [NodeId; USE_LIST_HEADER] = [node.use_count(), FIRST_CAPACITY].map(NodeId::new);
+        (node.slots[SLOTS - 1], node.counts) = (NodeId::new(pool.len()), node.counts | USES_POOLED);
+        pool.extend_from_slice(&[header[0], header[1], e, d, c, b, a, NodeId::NONE]);
     }
 
     fn add_pooled_use(&mut self, definition: NodeId, user: NodeId) {
         let node: &mut Node = &mut self.nodes[definition];
         if !node.has_pooled_uses() {
-            let list: [NodeId; 6] = [NodeId(2), NodeId(4), node.uses, user, NodeId::NONE, NodeId::NONE];
-            (node.uses, node.counts) = (NodeId::new(self.pool.len()), node.counts | USES_POOLED);
-            self.pool.extend_from_slice(&list);
-        } else {
-            let mut start: usize = node.uses.index();
-            let len: usize = self.pool[start].index();
-            if len == self.pool[start + 1].index() {
-                start = relocate(&mut self.pool, start, USE_LIST_HEADER + len, USE_LIST_HEADER + 2 * len);
-                self.pool[start + 1] = NodeId::new(2 * len);
-                node.uses = NodeId::new(start);
-            }
-            self.pool[start] = NodeId::new(len + 1);
-            self.pool[start + USE_LIST_HEADER + len] = user;
+            Compact::pool_uses(node, &mut self.pool);
         }
+        node.counts += 1;
+        let mut start: usize = node.slots[SLOTS - 1].index();
+        let len: usize = self.pool[start].index();
+        if len == self.pool[start + 1].index() {
+            start = relocate(&mut self.pool, start, USE_LIST_HEADER + len, USE_LIST_HEADER + 2 * len);
+            self.pool[start + 1] = NodeId::new(2 * len);
+            node.slots[SLOTS - 1] = NodeId::new(start);
+        }
+        self.pool[start] = NodeId::new(len + 1);
+        self.pool[start + USE_LIST_HEADER + len] = user;
+    }
+
+    #[cold]
+    fn has_input(&self, user: NodeId, input: NodeId) -> bool {
+        self.inputs(user).contains(&input)
     }
 
     #[inline]
@@ -107,21 +129,32 @@ impl Compact {
         if !node.tracks_uses() {
             return;
         }
-        node.counts -= 1;
         if node.has_pooled_uses() {
-            let start: usize = node.uses.index();
-            let len: usize = self.pool[start].index();
-            let list: &mut [NodeId] = &mut self.pool[start + USE_LIST_HEADER..][..len];
-            let mut near_ends = (len.saturating_sub(SEARCH_LIMIT)..len).rev().chain(0..SEARCH_LIMIT.min(len));
-            if let Some(position) = near_ends.find(|&position| list[position] == user) {
-                list[position] = list[len - 1];
-                self.pool[start].0 -= 1;
-            }
+            let start: usize = node.slots[SLOTS - 1].index();
+            remove_pooled(&mut self.pool[start..], user);
+        } else {
+            let list: &mut [NodeId] = &mut node.slots[SLOTS - (node.counts % USES_POOLED) as usize..];
+            let position: usize = list.iter().position(|&listed| listed == user).expect("the slots hold every use");
+            list[position] = list[0];
         }
+        node.counts -= 1;
+    }
+}
+
+/// Takes `user` out of the use list at the start of `pool`, if it is near one end.
+fn remove_pooled(pool: &mut [NodeId], user: NodeId) {
+    let len: usize = pool[0].index();
+    let list: &mut [NodeId] = &mut pool[USE_LIST_HEADER..][..len];
+    let last: usize = len.saturating_sub(SEARCH_LIMIT);
+    let near_end: Option<usize> = list[last..].iter().rposition(|&listed| listed == user).map(|found| last + found);
+    if let Some(position) = near_end.or_else(|| list[..last.min(SEARCH_LIMIT)].iter().position(|&it| it == user)) {
+        list[position] = list[len - 1];
+        pool[0].0 -= 1;
     }
 }
 
 /// Copies a list to the end of the pool, with room for `capacity` entries, and gives its new start.
+#[inline(never)]
 fn relocate(pool: &mut Vec<NodeId>, start: usize, len: usize, capacity: usize) -> usize {
     let new_start: usize = pool.len();
     pool.extend_from_within(start..start + len);
@@ -177,7 +210,7 @@ impl Storage for Compact {
     #[inline]
     fn set_operator(&mut self, node: NodeId, op: Operator) {
         let node: &mut Node = &mut self.nodes[node];
-        node.op = Packed::new(op, node.op.extra);
+        node.op = Packed::new(op, node.op.extra());
     }
 
     #[inline]
@@ -189,11 +222,11 @@ impl Storage for Compact {
 
     #[inline]
     fn shape(&self, node: NodeId) -> Shape {
-        self.nodes[node].op.extra
+        Shape(self.nodes[node].op.extra())
     }
 
     fn set_shape(&mut self, node: NodeId, shape: Shape) {
-        self.nodes[node].op.extra = shape;
+        self.nodes[node].op.set_extra(shape.0);
     }
 
     #[inline]
@@ -205,10 +238,21 @@ impl Storage for Compact {
     #[inline]
     fn inputs(&self, node: NodeId) -> &[NodeId] {
         let node: &Node = &self.nodes[node];
-        match node.slots.get(..usize::from(node.count())) {
+        match node.slots[..INLINE_INPUTS].get(..usize::from(node.count())) {
             Some(inputs) => inputs,
             None => &self.pool[node.slots[0].index()..][..node.slots[1].index()],
         }
+    }
+
+    /// All slots are compared at once, since a loop over so few would be mispredicted.
+    #[inline(always)]
+    fn is_newer_than_inputs(&self, id: NodeId) -> bool {
+        let node: &Node = &self.nodes[id];
+        if node.count() == POOLED {
+            return self.inputs(id).iter().all(|&input| input < id);
+        }
+        let newer: u32 = (0..INLINE_INPUTS).fold(0, |newer, slot| newer | u32::from(node.slots[slot] >= id) << slot);
+        newer.trailing_zeros() >= u32::from(node.count())
     }
 
     #[inline]
@@ -230,22 +274,25 @@ impl Storage for Compact {
         let node: &mut Node = &mut self.nodes[id];
         let count: u8 = node.count();
         if usize::from(count) < INLINE_INPUTS {
+            if !node.has_free_slot() && !node.has_pooled_uses() {
+                Compact::pool_uses(node, &mut self.pool);
+            }
             node.slots[usize::from(count)] = input;
             node.set_count(count + 1);
         } else {
             if count != POOLED {
                 let start: usize = self.pool.len();
-                self.pool.extend_from_slice(&node.slots);
-                node.slots = [start, INLINE_INPUTS, INLINE_INPUTS, 0].map(NodeId::new);
+                self.pool.extend_from_slice(&node.slots[..INLINE_INPUTS]);
+                node.slots[..3].copy_from_slice(&[start, INLINE_INPUTS, INLINE_INPUTS].map(NodeId::new));
                 node.set_count(POOLED);
             }
-            let [mut start, len, mut capacity, _] = node.slots.map(NodeId::index);
+            let [mut start, len, mut capacity, ..] = node.slots.map(NodeId::index);
             if len == capacity {
                 capacity *= 2;
                 start = relocate(&mut self.pool, start, len, capacity);
             }
             self.pool[start + len] = input;
-            node.slots = [start, len + 1, capacity, 0].map(NodeId::new);
+            node.slots[..3].copy_from_slice(&[start, len + 1, capacity].map(NodeId::new));
         }
         self.add_use(input, id);
     }
@@ -263,12 +310,13 @@ impl Storage for Compact {
     fn users(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         let node: &Node = &self.nodes[id];
         let list: &[NodeId] = if !node.has_pooled_uses() {
-            &std::slice::from_ref(&node.uses)[..node.use_count()]
+            &node.slots[SLOTS - node.use_count()..]
         } else {
-            &self.pool[node.uses.index() + USE_LIST_HEADER..][..self.pool[node.uses.index()].index()]
+            let start: usize = node.slots[SLOTS - 1].index();
+            &self.pool[start + USE_LIST_HEADER..][..self.pool[start].index()]
         };
         let is_exact: bool = list.len() == self.use_count(id);
-        list.iter().copied().filter(move |&user| is_exact || self.inputs(user).contains(&id))
+        list.iter().copied().filter(move |&user| is_exact || self.has_input(user, id))
     }
 
     #[inline]

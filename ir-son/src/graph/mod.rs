@@ -118,14 +118,14 @@ impl<S: Storage> Graph<S> {
     }
 
     /// The value, context and frame-state inputs: those of the operator table.
-    #[inline]
+    #[inline(always)]
     pub fn values(&self, node: NodeId) -> &[NodeId] {
         let inputs: &[NodeId] = self.inputs(node);
         &inputs[..self.shape(node).value_count(inputs.len())]
     }
 
     /// The memory inputs of a node that does not merge control.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, node: NodeId) -> &[NodeId] {
         let (inputs, shape): (&[NodeId], Shape) = (self.inputs(node), self.shape(node));
         &inputs[shape.value_count(inputs.len())..inputs.len() - usize::from(shape.has_control())]
@@ -150,7 +150,8 @@ impl<S: Storage> Graph<S> {
         const CHUNK: usize = 16;
         let lacks = |chunk: &&[NodeId; CHUNK]| chunk.iter().fold(true, |lacks, &other| lacks & (other != input));
         let inputs: &[NodeId] = self.inputs(user);
-        let start: usize = start + CHUNK * inputs[start..].as_chunks().0.iter().take_while(lacks).count();
+        let skipped = || CHUNK * inputs[start..].as_chunks().0.iter().take_while(lacks).count();
+        let start: usize = if inputs.len() < CHUNK { start } else { start + skipped() };
         (start..inputs.len()).find(|&position| inputs[position] == input)
     }
 

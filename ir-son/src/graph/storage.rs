@@ -59,6 +59,10 @@ pub trait Storage: Default {
     fn constant_bits(&self, node: NodeId) -> u64;
 
     fn inputs(&self, node: NodeId) -> &[NodeId];
+    #[inline]
+    fn is_newer_than_inputs(&self, node: NodeId) -> bool {
+        self.inputs(node).iter().all(|&input| input < node)
+    }
     fn set_input(&mut self, node: NodeId, position: usize, input: NodeId);
     fn push_input(&mut self, node: NodeId, input: NodeId);
     /// Drops the inputs from `len` on.

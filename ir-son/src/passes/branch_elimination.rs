@@ -176,7 +176,6 @@ impl Facts {
             _ => return,
         }
         let Some(&first) = editor.graph.values(node).first() else { return };
-        let subject: NodeId = subject(editor.graph, node);
         if place_casts && op.opcode != Opcode::Checkpoint {
             for position in 0..editor.graph.values(node).len().min(2) {
                 if editor.graph.op(editor.graph.input(node, position)).ty.is_integer() {
@@ -187,7 +186,7 @@ impl Facts {
         match op.opcode {
             Opcode::TrapIf | Opcode::DeoptIf => self.learn(editor, block, node, first, op.is_negated()),
             _ if op.is_check() => {
-                self.record(editor.graph, subject, Knowledge::Check, node, block);
+                self.record(editor.graph, subject(editor.graph, node), Knowledge::Check, node, block);
                 if self.narrows {
                     self.narrowing.pass(editor, node);
                 }
@@ -196,6 +195,7 @@ impl Facts {
         }
     }
 
+    #[inline(always)]
     fn record<S: Storage>(
         &mut self,
         graph: &Graph<S>,
@@ -205,7 +205,9 @@ impl Facts {
         block: Block,
     ) {
         if graph.opcode(value) != Opcode::Const {
-            self.latest.resize(graph.len(), FactId::NONE);
+            if self.latest.len() <= value.index() {
+                self.latest.resize(graph.len(), FactId::NONE);
+            }
             self.latest[value] = self.facts.add(Fact { knowledge, control, block, previous: self.latest[value] });
         }
     }
@@ -337,7 +339,9 @@ impl Facts {
             Type::Ref | Type::Tagged => self.narrows,
             ty => ty.is_integer(),
         };
-        for phi in editor.graph.phis(flow.blocks[merge].head).filter(may_narrow).collect::<SmallVec<[NodeId; 16]>>() {
+        let mut phis: SmallVec<[NodeId; 16]> = SmallVec::new();
+        editor.graph.phis(flow.blocks[merge].head).filter(may_narrow).for_each(|phi| phis.push(phi));
+        for &phi in &phis {
             self.refine_input(editor, flow, block, phi, position);
         }
     }
@@ -420,6 +424,7 @@ impl Facts {
     }
 }
 
+#[inline]
 pub fn without_casts<S: Storage>(graph: &Graph<S>, mut value: NodeId) -> NodeId {
     while graph.opcode(value) == Opcode::Cast {
         value = graph.input(value, 0);
@@ -428,6 +433,7 @@ pub fn without_casts<S: Storage>(graph: &Graph<S>, mut value: NodeId) -> NodeId 
 }
 
 /// A condition as a comparison of the values themselves, if it compares integers or tagged bits.
+#[inline]
 pub fn comparison<S: Storage>(graph: &Graph<S>, condition: NodeId) -> Option<Comparison<NodeId>> {
     let op: Operator = graph.op(condition);
     let &[left, right] = graph.inputs(condition) else { return None };

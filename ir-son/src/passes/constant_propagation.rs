@@ -36,6 +36,8 @@ pub struct ConstantPropagation {
     stack: Vec<NodeId>,
     /// The branches and guards, in order.
     decisions: Vec<NodeId>,
+    /// The other nodes that their types may rewrite, in order.
+    candidates: Vec<NodeId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -108,10 +110,9 @@ impl ConstantPropagation {
         }
         // Users go first, because nothing is known of a new node that replaces their input.
         let mut identities: Vec<(NodeId, usize)> = Vec::new();
-        for node in (0..analysed).rev().map(NodeId::new) {
-            let opcode: Opcode = editor.graph.opcode(node);
+        for &node in self.candidates.iter().rev() {
             let Range { low, high } = self.types[node].range();
-            if ((low == high && opcode != Opcode::Const) || lattice::may_reduce(opcode)) && !is_decision(opcode) {
+            if low == high || lattice::may_reduce(editor.graph.opcode(node)) {
                 identities.extend(self.rewrite(editor, node).map(|position| (node, position)));
             }
         }
@@ -137,33 +138,51 @@ impl ConstantPropagation {
         self.marks.reset(editor.graph.len(), Mark { is_seen: !is_sweeping, ..Mark::default() });
         self.worklist.reset(editor.switches);
         self.decisions.clear();
+        self.candidates.clear();
         for node in editor.graph.ids() {
-            self.decisions.extend(is_decision(editor.graph.opcode(node)).then_some(node));
-            if is_sweeping {
-                self.sweep(editor, node);
+            let op: Operator = editor.graph.op(node);
+            if !is_sweeping {
+                self.schedule(editor, node, op);
+            } else if !self.marks[node].is_seen {
+                if depends_on_inputs(op) && !editor.graph.is_newer_than_inputs(node) {
+                    self.sweep(editor, node);
+                } else {
+                    self.marks[node].is_seen = true;
+                    self.update(editor, node, op, self.marks[node].has_seen_user);
+                }
                 if self.has_pending {
                     self.drain(editor);
                 }
-            } else if self.worklist.ignores_the_graph() && editor.graph.opcode(node) == Opcode::Const {
-                // A constant lists no users to tell, so it cannot wait for its turn.
-                self.update(editor, node, editor.graph.op(node), false);
-            } else {
-                self.worklist.push(node);
+            }
+            // A type only grows, so one that holds several values is never a constant.
+            let Range { low, high } = self.types[node].range();
+            if is_decision(op.opcode) {
+                self.decisions.push(node);
+            } else if (low >= high) & (op.ty != Type::Void) & (op.opcode != Opcode::Const) || lattice::may_reduce(op.opcode) {
+                self.candidates.push(node);
             }
         }
         self.drain(editor);
     }
 
+    fn schedule<S: Storage>(&mut self, editor: &mut Editor<'_, S>, node: NodeId, op: Operator) {
+        if self.worklist.ignores_the_graph() && op.opcode == Opcode::Const {
+            // A constant lists no users to tell, so it cannot wait for its turn.
+            self.visit(editor, node, op, false);
+        } else {
+            self.worklist.push(node);
+        }
+    }
+
     /// Evaluates `root` for the first time, after its inputs. Its users need not be told, since their turn is still to
     /// come, unless it is the back edge of a loop or of a phi.
-    #[inline]
+    #[inline(never)]
     fn sweep<S: Storage>(&mut self, editor: &mut Editor<'_, S>, root: NodeId) {
         let mut next: Option<NodeId> = Some(root);
         while let Some(node) = next {
             let (graph, op): (&Graph<S>, Operator) = (editor.graph, editor.graph.op(node));
             let mut is_ready: bool = !self.marks[node].is_seen;
-            let is_next: bool = node == root && graph.inputs(node).iter().all(|&input| input < node);
-            if is_ready && !is_next && depends_on_inputs(op) {
+            if is_ready && depends_on_inputs(op) {
                 let is_cycle: bool = op.opcode == Opcode::Loop
                     || (op.opcode == Opcode::Phi && graph.opcode(graph.control(node)) == Opcode::Loop);
                 for (position, &input) in graph.inputs(node).iter().enumerate() {
@@ -171,23 +190,31 @@ impl ConstantPropagation {
                     if is_cycle && position == 1 && graph.opcode(input) != Opcode::Const {
                         self.marks[input].has_seen_user = true;
                     } else if !self.marks[input].is_seen {
-                        self.stack.extend(std::mem::take(&mut is_ready).then_some(node));
+                        if std::mem::take(&mut is_ready) {
+                            self.stack.push(node);
+                        }
                         self.stack.push(input);
                     }
                 }
             }
             if is_ready {
                 self.marks[node].is_seen = true;
-                self.update(editor, node, op, self.marks[node].has_seen_user);
+                self.visit(editor, node, op, self.marks[node].has_seen_user);
             }
             next = self.stack.pop();
         }
     }
 
+    /// The one copy of [`ConstantPropagation::update`] for all but the first sweep.
+    #[inline(never)]
+    fn visit<S: Storage>(&mut self, editor: &mut Editor<'_, S>, node: NodeId, op: Operator, tells_users: bool) {
+        self.update(editor, node, op, tells_users);
+    }
+
     fn drain<S: Storage>(&mut self, editor: &mut Editor<'_, S>) {
         while let Some(node) = self.worklist.pop(editor.graph) {
             let (op, before): (Operator, ValueSet) = (editor.graph.op(node), self.types[node]);
-            self.update(editor, node, op, true);
+            self.visit(editor, node, op, true);
             if self.worklist.ignores_the_graph() && self.types[node] != before {
                 self.marks[node].growths += 1;
                 if self.marks[node].growths == MOST_GROWTHS {
@@ -224,22 +251,23 @@ impl ConstantPropagation {
 
     #[inline(always)]
     fn evaluate<S: Storage>(&self, graph: &Graph<S>, node: NodeId, op: Operator) -> ValueSet {
-        let (old, values): (ValueSet, &[NodeId]) = (self.types[node], graph.values(node));
+        let old: ValueSet = self.types[node];
         match op.opcode {
             Opcode::Const => self.lattice.constant(op.ty, graph.constant_bits(node)),
-            _ if op.has(Effects::READS.with(Effects::CALLS)) => self.lattice.transfer(op, &[]),
+            _ if op.has(Effects::READS.with(Effects::CALLS)) => self.lattice.opaque(op),
             Opcode::Phi => {
                 let merge: NodeId = graph.control(node);
                 let live =
-                    values.iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.marks[control].is_reachable);
+                    graph.inputs(node).iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.marks[control].is_reachable);
                 let joined: ValueSet = live.fold(old, |all, (&value, _)| all.join(self.types[value]));
                 if graph.opcode(merge) == Opcode::Loop { old.widen(joined, op.ty) } else { joined }
             }
             Opcode::Cast => old.join(cast::evaluate(&self.lattice, graph, &self.types, node)),
             _ => {
-                let inputs: [ValueSet; 3] =
-                    std::array::from_fn(|position| values.get(position).map_or(old, |&value| self.types[value]));
-                let new: ValueSet = self.lattice.transfer(op, &inputs[..values.len().min(3)]);
+                let new: ValueSet = match *graph.inputs(node) {
+                    [a, b] if self.lattice.is_arithmetic(op) => self.types[a].combine(op, self.types[b]),
+                    _ => self.transfer(op, graph.values(node)),
+                };
                 let is_open: bool = new.range() == Range::BOOLEAN && op.has(Effects::COMPARES);
                 let related: Option<bool> = is_open.then(|| self.related(graph, node)).flatten();
                 old.join(related.map_or(new, |holds| Range::constant(Type::I32, u64::from(holds)).into()))
@@ -247,7 +275,13 @@ impl ConstantPropagation {
         }
     }
 
+    fn transfer(&self, op: Operator, values: &[NodeId]) -> ValueSet {
+        let type_at = |position: usize| values.get(position).map_or(ValueSet::EMPTY, |&value| self.types[value]);
+        self.lattice.transfer(op, &std::array::from_fn::<_, 3, _>(type_at)[..values.len().min(3)])
+    }
+
     /// Whether control can come out of `node`.
+    #[inline(always)]
     fn reaches<S: Storage>(&self, editor: &Editor<'_, S>, node: NodeId, op: Operator) -> bool {
         let graph = &*editor.graph;
         let selector = |user: NodeId| self.types[graph.input(user, 0)];
@@ -259,8 +293,11 @@ impl ConstantPropagation {
             Opcode::TrapIf | Opcode::DeoptIf => !selector(node).narrow_condition(op.is_negated()).is_empty(),
             Opcode::Proj if graph.opcode(graph.control(node)) != Opcode::Catch => {
                 let branch: NodeId = graph.control(node);
-                !selector(branch).is_empty()
-                    && self.only_successor(editor, branch).is_none_or(|taken| taken == op.successor())
+                match graph.opcode(branch) {
+                    Opcode::Branch => !selector(branch).narrow_condition(op.successor() == 0).is_empty(),
+                    _ if selector(branch).is_empty() => false,
+                    _ => self.only_successor(editor, branch).is_none_or(|taken| taken == op.successor()),
+                }
             }
             _ => true,
         }

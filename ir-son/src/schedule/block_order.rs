@@ -71,13 +71,19 @@ impl BlockOrderer {
         let mut members: Vec<NodeId> = std::mem::take(&mut self.members);
         members.clear();
         let mut terminator: Option<NodeId> = None;
+        let mut check: OrderCheck = OrderCheck { holds: editor.switches.block_order == BlockOrder::Source, written: AliasSet::EMPTY, last_writer: DEAD };
         let mut node: NodeId = self.first_in_block[block];
         while node != DEAD {
             match editor.graph.op(node) {
                 op if op.opcode == Opcode::Phi => self.sequence.push(node),
                 op if op.opcode == Opcode::MemoryPhi => {}
                 op if op.has(Effects::ENDS) => terminator = Some(node),
-                _ => members.push(node),
+                op => {
+                    members.push(node);
+                    if check.holds {
+                        check.add(editor, node, op);
+                    }
+                }
             }
             node = self.next_in_block[node];
         }
@@ -87,20 +93,23 @@ impl BlockOrderer {
         if let Some(call) = call {
             members.retain(|&member| member != call);
         }
-        if editor.switches.block_order == BlockOrder::Source && is_in_order(editor, &members) {
+        if check.holds {
             members.iter().for_each(|&member| self.sequence.push(member));
         } else {
             self.sort(editor, &members);
         }
         if let Some(terminator) = terminator {
-            self.sequence.extend(call);
+            call.into_iter().for_each(|call| self.sequence.push(call));
             self.sequence.push(terminator);
         }
         self.members = members;
     }
 
+    #[inline(never)]
     fn sort<S: Storage>(&mut self, editor: &mut Editor<'_, S>, members: &[NodeId]) {
-        self.links.resize(editor.graph.len(), UNLINKED);
+        if self.links.len() < editor.graph.len() {
+            self.links.resize(editor.graph.len(), UNLINKED);
+        }
         members.iter().for_each(|&member| self.enlist(editor.graph, member, editor.graph.op(member)));
         if editor.switches.block_order == BlockOrder::Source {
             members.iter().for_each(|&member| self.emit(editor, member));
@@ -176,18 +185,24 @@ impl BlockOrderer {
 }
 
 /// Whether the order of their numbers already suits the nodes of a block, as it does unless a pass added or moved one.
-fn is_in_order<S: Storage>(editor: &mut Editor<'_, S>, members: &[NodeId]) -> bool {
-    let (mut written, mut last_writer): (AliasSet, NodeId) = (AliasSet::EMPTY, DEAD);
-    members.iter().all(|&node| {
+struct OrderCheck {
+    holds: bool,
+    written: AliasSet,
+    last_writer: NodeId,
+}
+
+impl OrderCheck {
+    #[inline(always)]
+    fn add<S: Storage>(&mut self, editor: &mut Editor<'_, S>, node: NodeId, op: Operator) {
         editor.visit(node);
-        let (graph, op): (&Graph<S>, Operator) = (editor.graph, editor.graph.op(node));
+        let graph: &Graph<S> = editor.graph;
         if op.has(Effects::WRITES.with(Effects::CALLS)) {
-            (written, last_writer) = (written.union(op.writes()), node);
+            (self.written, self.last_writer) = (self.written.union(op.writes()), node);
         }
         let may_be_stale: bool = op.has(Effects::READS)
             && !graph.is_fixed(op)
-            && written.contains(op.alias_class())
-            && graph.effect(node) < last_writer;
-        node.index() < graph.source_nodes && !may_be_stale && graph.inputs(node).iter().all(|&input| input < node)
-    })
+            && self.written.contains(op.alias_class())
+            && graph.effect(node) < self.last_writer;
+        self.holds = node.index() < graph.source_nodes && !may_be_stale && graph.is_newer_than_inputs(node);
+    }
 }

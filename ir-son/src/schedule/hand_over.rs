@@ -32,11 +32,12 @@ impl HandOver {
                 self.values[node] = match *graph.values(node) {
                     [] if op.opcode == Opcode::Const => output.code.push_constant(op.ty, graph.constant_bits(node)),
                     [a] if op.opcode == Opcode::Cast => self.values[a],
-                    [a] => output.code.push(op, &[self.values[a]]),
-                    [a, b] => output.code.push(op, &[self.values[a], self.values[b]]),
+                    ref few @ ([a] | [a, _]) => {
+                        output.code.push_few(op, few.len(), [self.values[a], self.values[few[few.len() - 1]]])
+                    }
                     ref inputs => {
                         self.inputs.clear();
-                        self.inputs.extend(inputs.iter().map(|&input| self.values[input]));
+                        inputs.iter().for_each(|&input| self.inputs.push(self.values[input]));
                         output.code.push(op, &self.inputs)
                     }
                 };

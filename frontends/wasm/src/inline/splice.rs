@@ -70,7 +70,7 @@ impl Splicer {
             let op = code.operator(value);
             builder.at_copy_of(callee, value);
             self.inputs.clear();
-            self.inputs.extend(code.inputs(value).iter().map(|&input| self.values[input]));
+            code.inputs(value).iter().for_each(|&input| self.inputs.push(self.values[input]));
             match op.opcode {
                 Opcode::Const if op.ty == Type::V128 => {
                     self.values[value] = builder.vector(pooled(code.constant(value).expect("a constant") as u32));

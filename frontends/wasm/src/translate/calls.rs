@@ -18,7 +18,9 @@ use crate::types::{ValueType, machine_type, returned_type};
 impl Function<'_> {
     /// Emits `op` on what `inputs` holds, followed by the top `count` values, which it pops.
     fn emit_call(&mut self, op: Operator, count: usize) {
-        self.b.inputs.extend(self.b.stack.drain(self.b.stack.len() - count..));
+        let first: usize = self.b.stack.len() - count;
+        self.b.stack[first..].iter().for_each(|&argument| self.b.inputs.push(argument));
+        self.b.stack.truncate(first);
         let result = self.b.builder.emit(op, &self.b.inputs);
         self.b.inputs.clear();
         if op.ty != Void {

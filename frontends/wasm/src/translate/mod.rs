@@ -22,7 +22,7 @@ use std::mem;
 use shoreline_ir_core::bytecode::{Builder, Label, PhiLimit, Variable};
 use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::{Bytecode, Convention, Operator, Type, Value};
-use wasmparser::{FuncToValidate, FuncValidatorAllocations, ValType};
+use wasmparser::{FrameKind, FuncToValidate, FuncValidatorAllocations, ValType};
 
 use crate::defined::TypeNumbers;
 use crate::inline::{Inliner, Splicer};
@@ -99,7 +99,7 @@ impl Translator {
         let validator = task.into_validator(mem::take(&mut self.validator));
         let function = self.begin(module, index, inliner);
 
-        let mut visitor = Visitor { validator, function, offset: 0 };
+        let mut visitor = Visitor { validator, function, offset: 0, frame: Some(FrameKind::Block) };
         let outcome = visitor.read_body(body);
         (self.buffers, self.validator) = (visitor.function.b, visitor.validator.into_allocations());
         if !module.has_alias_classes {

@@ -14,6 +14,8 @@ pub(super) struct Visitor<'a> {
     pub function: Function<'a>,
     /// Where the current instruction starts in the module.
     pub offset: u64,
+    /// The kind of the validator's innermost frame, which the reader asks for at every instruction.
+    pub frame: Option<FrameKind>,
 }
 
 impl<'a> Visitor<'a> {
@@ -48,7 +50,7 @@ impl<'a> Visitor<'a> {
 impl FrameStack for Visitor<'_> {
     #[inline]
     fn current_frame(&self) -> Option<FrameKind> {
-        self.validator.get_control_frame(0).map(|frame| frame.kind)
+        self.frame
     }
 }
 
@@ -58,6 +60,7 @@ macro_rules! visit {
         fn $visit(&mut self $($(, $argument: $ty)*)?) -> Self::Output {
             note_subject!($proposal $op self);
             self.validator.visitor(self.offset).$visit($($($argument.clone()),*)?)?;
+            note_frame!($proposal $op self);
             translate!($proposal $op self.function, $visit($($($argument),*)?));
             Ok(())
         }
@@ -78,6 +81,19 @@ macro_rules! note_subject {
     (@at $depth:literal, $visitor:expr) => {
         $visitor.function.subject = $visitor.validator.get_operand_type($depth).flatten()
     };
+    ($proposal:ident $op:ident $visitor:expr) => {};
+}
+
+/// Follows the instructions that open or close a frame.
+macro_rules! note_frame {
+    (mvp Block $visitor:expr) => { note_frame!(@again $visitor) };
+    (mvp Loop $visitor:expr) => { note_frame!(@again $visitor) };
+    (mvp If $visitor:expr) => { note_frame!(@again $visitor) };
+    (mvp Else $visitor:expr) => { note_frame!(@again $visitor) };
+    (mvp End $visitor:expr) => { note_frame!(@again $visitor) };
+    (exceptions $op:ident $visitor:expr) => { note_frame!(@again $visitor) };
+    (legacy_exceptions $op:ident $visitor:expr) => { note_frame!(@again $visitor) };
+    (@again $visitor:expr) => { $visitor.frame = $visitor.validator.get_control_frame(0).map(|frame| frame.kind) };
     ($proposal:ident $op:ident $visitor:expr) => {};
 }
 
