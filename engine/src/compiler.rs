@@ -8,7 +8,7 @@ use crate::executed::Counts;
 /// A middle end and the backend, whose arenas one thread reuses for function after function.
 pub(crate) struct Compiler {
     middle_end: Box<dyn MiddleEnd>,
-    backend: Backend,
+    pub backend: Backend,
     scheduled: Scheduled,
 }
 
@@ -23,9 +23,7 @@ impl Compiler {
         target: &backend::Options,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        meter.begin_function(function);
-        self.middle_end.compile(function, meter, &mut self.scheduled)?;
-        self.backend.compile(&self.scheduled, &function.unit, target, meter)
+        self.compile_counting(function, target, None, meter)
     }
 
     /// Gives code that adds to `counts`, if there are any. The meter sees the compilation without that.
@@ -36,8 +34,16 @@ impl Compiler {
         counts: Option<&Counts>,
         meter: &mut Meter,
     ) -> Result<CompiledCode, VerifyError> {
-        let plain: CompiledCode = self.compile(function, target, meter)?;
+        self.optimise(function, meter)?;
+        let plain: CompiledCode = self.backend.compile(&self.scheduled, &function.unit, target, meter)?;
         let Some(counts) = counts else { return Ok(plain) };
         self.backend.compile(&counts.instrument(&self.scheduled), &function.unit, target, &mut Meter::default())
+    }
+
+    /// The middle end alone.
+    pub fn optimise(&mut self, function: &Bytecode, meter: &mut Meter) -> Result<&Scheduled, VerifyError> {
+        meter.begin_function(function);
+        self.middle_end.compile(function, meter, &mut self.scheduled)?;
+        Ok(&self.scheduled)
     }
 }

@@ -1,64 +1,22 @@
 //! A module from bytes to executable code.
 //!
-//! Only reading the sections, ordering the call graph and linking are serial. Each thread takes one function at a time
-//! all the way from its body to machine code, so the only thing that grows with the module is the code itself.
+//! Only reading the sections, ordering the call graph and linking are serial. Each thread takes a few functions at a time
+//! all the way from their bodies to machine code, so the only thing that grows with the module is the code itself.
 
-use std::cmp::Reverse;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use shoreline_frontend_wasm::{self as frontend, Candidate, Inliner, ParsedModule, PendingData};
-use shoreline_ir_core::{Meter, Phase, Switches, VerifyError};
+use shoreline_ir_core::{Meter, Phase, Switches};
 
-use super::link::{self, Object};
+use super::link;
+use super::share::{Job, Queue, compiler_bug};
 use crate::dump::{self, Choice, Dumps, FunctionDump};
-use crate::engine::Worker;
 use crate::executed::Counts;
 use crate::inspect::Listing;
 use crate::statistics::Tally;
-use crate::{DumpFormat, Engine, Error, FunctionStatistics, Module};
-
-/// Less code than this is compiled sooner than other threads wake up.
-const MIN_PARALLEL_BYTES: usize = 2048;
-
-/// Hands out the defined functions, each to one thread.
-struct Queue {
-    functions: Vec<u32>,
-    parallel: bool,
-    next: AtomicUsize,
-    /// Later functions are skipped, and earlier ones are not, so the error reported is always the module's first.
-    first_failure: AtomicU32,
-}
-
-impl Queue {
-    fn new(engine: &Engine, module: &ParsedModule, mut functions: Vec<u32>) -> Queue {
-        let bytes = || functions.iter().map(|&function| module.body_size(function)).sum::<usize>();
-        let parallel = engine.is_parallel() && functions.len() > 1 && bytes() >= MIN_PARALLEL_BYTES;
-        if parallel {
-            // Longest first, so that no thread is left alone with a long function at the end.
-            functions.sort_by_cached_key(|&function| Reverse(module.body_size(function)));
-        }
-        Queue { functions, parallel, next: AtomicUsize::new(0), first_failure: AtomicU32::new(u32::MAX) }
-    }
-
-    fn take(&self) -> impl Iterator<Item = u32> {
-        let taken = std::iter::from_fn(|| self.functions.get(self.next.fetch_add(1, Relaxed)).copied());
-        taken.filter(|&function| function < self.first_failure.load(Relaxed))
-    }
-}
-
-/// What one thread made.
-#[derive(Default)]
-struct Share {
-    object: Object,
-    tally: Tally,
-    failure: Option<(u32, Error)>,
-}
-
-fn compiler_bug(function: u32, error: VerifyError) -> Error {
-    Error::Verifier(format!("function {function}: {error}"))
-}
+use crate::{DumpFormat, Engine, Error, Module};
 
 impl Engine {
     /// Validates and compiles a module in the binary or the text format. Its imports need not exist.
@@ -97,7 +55,8 @@ impl Engine {
             {
                 queue.first_failure.store(0, Relaxed);
             }
-            self.compile_share(worker, meter, &module, &inliner, &queue, counts.as_deref())
+            Job { engine: self, module: &module, inliner: &inliner, queue: &queue, counts: counts.as_deref() }
+                .work(worker, meter)
         });
         drop(inliner);
         let data = data.into_inner().expect("the first thread read it")?;
@@ -152,48 +111,6 @@ impl Engine {
             tally.take_meter(meter);
         }
         meter.phase(Phase::Inline, |_| Inliner::new(module, candidates, switches))
-    }
-
-    fn compile_share(
-        &self,
-        worker: &mut Worker,
-        mut meter: Meter,
-        module: &ParsedModule,
-        inliner: &Inliner,
-        queue: &Queue,
-        counts: Option<&Counts>,
-    ) -> Share {
-        let mut share = Share::default();
-        share.tally.take_function(&mut meter, None);
-        for index in queue.take() {
-            let translated = meter.phase(Phase::Translate, |_| worker.translator.translate(module, index, inliner));
-            let compiled = translated.map_err(Error::from).and_then(|function| {
-                self.recipe().accept(index, function)?;
-                let code = worker.compiler.compile_counting(function, self.target(), counts, &mut meter);
-                Ok((code.map_err(|error| compiler_bug(index, error))?, function.code.len()))
-            });
-            match compiled {
-                Ok((code, operations)) => {
-                    let row = self.options().per_function.then(|| FunctionStatistics {
-                        index,
-                        name: String::new(),
-                        source_bytes: module.body_size(index),
-                        operations,
-                        code_bytes: code.bytes.len(),
-                        phases: Vec::new(),
-                    });
-                    share.tally.take_function(&mut meter, row);
-                    share.object.add(index, &code);
-                }
-                Err(error) => {
-                    queue.first_failure.fetch_min(index, Relaxed);
-                    share.failure = Some((index, error));
-                }
-            }
-        }
-        worker.translator.end_module();
-        share.tally.take_meter(meter);
-        share
     }
 
     /// Shows the function with this name or index after every phase. With no `function` it shows them all, or the first

@@ -3,6 +3,7 @@
 mod compile;
 mod link;
 mod module;
+mod share;
 mod store;
 mod wast;
 

@@ -115,3 +115,25 @@ fn an_observer_sees_every_phase_begin_and_end() {
     assert_eq!((*current, stages.first(), stages.last()), (None, Some(&Stage::Frontend), Some(&Stage::Link)));
     assert_eq!(stages.iter().filter(|&&stage| stage == Stage::HandOver).count(), 60);
 }
+
+#[test]
+fn functions_that_are_compiled_in_batches_get_the_same_code_and_the_first_error() {
+    let module = |broken: &[usize]| -> String {
+        let function = |n: usize| match broken.contains(&n) {
+            true => "(func (result i32) i64.const 0)".to_owned(),
+            false => format!("(func (export \"{n}\") (result i32) (i32.div_u (i32.const 9000) (i32.const {})))", n + 1),
+        };
+        (0..600).map(function).collect()
+    };
+    let engine = |options: Options| Engine::new(Pipeline::default(), options.threads(1)).unwrap();
+    let [batched, alone] = [Options::new(), Options::new().counters(true)].map(engine);
+    let [first, second] = [&batched, &alone].map(|engine| engine.compile(module(&[]).as_bytes()).unwrap());
+    assert!(first.code() == second.code());
+    let mut store = Store::new();
+    let instance = store.instantiate(&first).unwrap();
+    for n in 0..600 {
+        assert_eq!(store.invoke(instance, &n.to_string(), &[]).unwrap(), [Value::I32(9000 / (n + 1))]);
+    }
+    let error = batched.compile(module(&[303, 305]).as_bytes()).unwrap_err().to_string();
+    assert!(error.contains("function 303"), "{error}");
+}
