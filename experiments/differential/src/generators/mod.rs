@@ -73,6 +73,7 @@ impl Family {
             Family::Structured => Ok(structured::module(seed, Edition::Second).into_bytes()),
             Family::Structured3 => Ok(structured::module(seed, Edition::Third).into_bytes()),
             Family::Legacy => Ok(structured::module(seed, Edition::Legacy).into_bytes()),
+            Family::Walks if seed % 4 == 3 => Ok(crate::walks::chains::module(seed).into_bytes()),
             Family::Walks => Ok(crate::walks::module::module(seed).into_bytes()),
             Family::Csmith => csmith::module(seed),
         }

@@ -4,6 +4,7 @@
 //! arguments that keep most indices within bounds. Then one argument is moved, call by call, until something breaks. That
 //! visits the very edge at which a test before a loop must begin to fail.
 
+pub mod chains;
 pub mod module;
 pub mod script;
 

@@ -1,7 +1,7 @@
 //! The loops over arrays reach range-check elimination, and its edges.
 
 use shoreline::js::{Realm, ScriptOptions};
-use shoreline::{Capture, Statistics};
+use shoreline::{Capture, Statistics, Store};
 use shoreline_differential::{Family, Setting, js};
 
 use crate::campaign;
@@ -23,6 +23,24 @@ fn modules_get_proofs_and_tests_under_random_settings() {
         }
     }
     assert!(proofs.iter().sum::<usize>() > 0 && tests.iter().all(|&count| count >= 3), "{proofs:?} {tests:?}");
+}
+
+#[test]
+fn chains_of_objects_get_tests_and_run_as_without_them() {
+    let mut tests = 0;
+    for seed in (3..40).step_by(4) {
+        let module = Family::Walks.module(seed).unwrap();
+        let outcomes = ["cfg-noopt", "son", "cfg"].map(|setting| {
+            let compiled = setting.parse::<Setting>().unwrap().compile(&module, None).unwrap();
+            tests += fired(compiled.statistics(), "TestBeforeLoop");
+            let mut store = Store::new();
+            let instance = store.instantiate(&compiled).unwrap();
+            let mut call = |number| store.invoke(instance, &format!("call{number}"), &[]).map_err(|it| it.to_string());
+            (0..12).map(&mut call).collect::<Vec<_>>()
+        });
+        assert!(outcomes[0].iter().any(Result::is_ok) && outcomes.iter().all(|it| *it == outcomes[0]), "{seed}");
+    }
+    assert!(tests >= 2, "{tests}");
 }
 
 #[test]
