@@ -1,12 +1,13 @@
 //! The programs of all the sections of a config.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use shoreline_corpus::{Cache, Program, sha256};
 use shoreline_report::format::{Language, ProgramInfo, Role};
 use wasmparser::CompositeInnerType::{Array, Struct};
-use wasmparser::{Parser, Payload, SubType};
+use wasmparser::{FunctionBody, OperatorsReader, Parser, Payload, SubType};
 
 use crate::config::Config;
 use crate::error::{At, Result};
@@ -21,6 +22,7 @@ pub struct Listed {
     /// The name of the entry that it came from.
     corpus: String,
     pub language: Language,
+    uses_simd: bool,
     pub role: Role,
     pub bytes: u64,
     /// The positions of the sections that list it.
@@ -37,6 +39,7 @@ impl Listed {
             sha256: self.program.sha256.clone(),
             bytes: self.bytes,
             optimised: self.program.level.as_ref().map(|level| level != "O0"),
+            simd: self.uses_simd,
             code_base: self.program.code_base.clone(),
             toolchain: self.program.toolchain.clone(),
             ..ProgramInfo::default()
@@ -94,9 +97,11 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
                 }
                 let generated =
                     entry.generate.is_some() || matches!(entry.builtin.as_deref(), Some("shapes" | "script-shapes"));
+                let (language, uses_simd): (Language, bool) = classify(&program)?;
                 listed.push(Listed {
                     corpus: entry.name.clone().or_else(|| entry.builtin.clone()).unwrap_or_default(),
-                    language: language(&program)?,
+                    language,
+                    uses_simd,
                     role: match (generated, program.held_out) {
                         (true, _) => Role::Generated,
                         (false, true) => Role::HeldOut,
@@ -122,15 +127,26 @@ pub fn resolve(config: &Config, progress: &dyn Fn(&str)) -> Result<Vec<Listed>> 
     Ok(listed)
 }
 
-fn language(program: &Program) -> Result<Language> {
-    Ok(match program.language {
-        shoreline_corpus::Language::JavaScript => Language::Js,
-        shoreline_corpus::Language::Wasm => {
-            let source: Vec<u8> = fs::read(&program.files[0]).at(&program.files[0])?;
-            // What does not parse is reported when it is compiled.
-            let uses_gc: bool = wat::parse_bytes(&source).is_ok_and(|module| declares_objects(&module));
-            if uses_gc { Language::WasmGc } else { Language::Wasm }
-        }
+/// The language of a program, and whether it uses SIMD.
+fn classify(program: &Program) -> Result<(Language, bool)> {
+    if program.language == shoreline_corpus::Language::JavaScript {
+        return Ok((Language::Js, false));
+    }
+    let source: Vec<u8> = fs::read(&program.files[0]).at(&program.files[0])?;
+    // What does not parse is reported when it is compiled.
+    let module: Cow<'_, [u8]> = wat::parse_bytes(&source).unwrap_or_default();
+    Ok((if declares_objects(&module) { Language::WasmGc } else { Language::Wasm }, uses_simd(&module)))
+}
+
+fn uses_simd(module: &[u8]) -> bool {
+    const SIMD_PREFIX: u8 = 0xfd;
+    let has_vector_instruction = |body: FunctionBody<'_>| {
+        let operators = body.get_operators_reader().into_iter().flat_map(OperatorsReader::into_iter_with_offsets);
+        operators.map_while(|operator| operator.ok()).any(|(_, offset)| module[offset as usize] == SIMD_PREFIX)
+    };
+    Parser::new(0).parse_all(module).map_while(|payload| payload.ok()).any(|payload| match payload {
+        Payload::CodeSectionEntry(body) => body.as_bytes().contains(&SIMD_PREFIX) && has_vector_instruction(body),
+        _ => false,
     })
 }
 

@@ -187,6 +187,9 @@ pub struct ProgramInfo {
     pub bytes: u64,
     /// Whether an optimising compiler produced this Wasm module, where that is known.
     pub optimised: Option<bool>,
+    /// Whether this Wasm module has SIMD instructions.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub simd: bool,
     /// The source project. Its builds count as one program towards a verdict.
     pub code_base: String,
     /// What built the module, if the corpus did.

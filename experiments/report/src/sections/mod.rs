@@ -29,7 +29,7 @@ use crate::chart::Figure;
 use crate::claims::Judged;
 use crate::data::{Dataset, Measure};
 use crate::document::{Section, Table};
-use crate::format::{Language, metric, phase};
+use crate::format::{metric, phase};
 use crate::summary::Summary;
 
 pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
@@ -51,8 +51,9 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
         phases::section(summary),
         ablation::section(summary),
         sweeps::section(data),
-        targets::wasm(data, Language::Wasm),
-        targets::wasm(data, Language::WasmGc),
+        targets::wasm(data, targets::Workload::Scalar),
+        targets::wasm(data, targets::Workload::Simd),
+        targets::wasm(data, targets::Workload::Gc),
         targets::javascript(data),
         provenance::method(data),
     ];

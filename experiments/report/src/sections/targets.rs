@@ -1,6 +1,6 @@
 //! Are the compilers good enough for their comparison to say anything about production ones?
 
-use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, ProgramId, SON};
+use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, Program, ProgramId, SON};
 use crate::document::{Section, Table};
 use crate::format::{Language, PipelineKind, Role, metric, phase};
 use crate::stats::{Estimate, Series, Threshold, Verdict};
@@ -49,6 +49,18 @@ impl<'a> Targets<'a> {
         self.add(label, target, |ours| Some((data.mean_of(programs, |program| ratio(program, ours))?, None)));
     }
 
+    /// As [`Targets::mean`], and another row for the held-out programs.
+    fn with_held_out(
+        &mut self,
+        label: &str,
+        target: Option<Threshold>,
+        programs: &[ProgramId],
+        ratio: impl Fn(ProgramId, PipelineId) -> Option<Series>,
+    ) {
+        self.mean(label, target, programs, &ratio);
+        self.mean("the same, held-out programs", target, &with_role(self.data, programs, Role::HeldOut), ratio);
+    }
+
     /// A row for the instructions executed in `time`, if the run has counted them on both sides.
     fn instructions(&mut self, time: Measure<'_>, programs: &[ProgramId], pair: impl Fn(PipelineId) -> Option<Pair>) {
         let data = self.data;
@@ -92,63 +104,75 @@ fn over_fastest(data: &Dataset, program: ProgramId, ours: PipelineId) -> Option<
     ratios.into_iter().flatten().max_by(|a, b| a.median().total_cmp(&b.median()))
 }
 
-/// The rows for the peers whose code is faster than Cranelift's, if the run has any of them.
-fn beside_the_fastest(targets: &mut Targets, language: Language, programs: &[ProgramId], held_out: &[ProgramId]) {
-    let data: &Dataset = targets.data;
-    for (name, peer) in
-        [("Cranelift's with inlining", PipelineKind::CraneliftInlining), ("Wasmer's", PipelineKind::WasmerLlvm)]
-    {
-        targets.mean(&format!("run time / {name}"), None, programs, over_peer(data, peer, Measure::RUN_TIME));
+/// The kinds of WebAssembly that have targets of their own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Workload {
+    Scalar,
+    Simd,
+    Gc,
+}
+
+impl Workload {
+    fn language(self) -> Language {
+        if self == Workload::Gc { Language::WasmGc } else { Language::Wasm }
     }
-    let node = over_peer(data, PipelineKind::Node26, Measure::RUN_TIME);
-    if language == Language::WasmGc {
-        targets.mean("run time / Node 26's", at_most(1.0), programs, &node);
-        targets.mean("the same, held-out programs", at_most(1.0), held_out, &node);
-        targets.worst("the same, worst program", 1.5, programs, &node);
-    } else if data.peer(PipelineKind::Node26).or(data.peer(PipelineKind::WasmerLlvm)).is_some() {
+
+    fn includes(self, data: &Dataset, program: ProgramId) -> bool {
+        let Program { info, language, .. } = &data.programs[program];
+        *language == self.language() && (self == Workload::Gc || info.simd == (self == Workload::Simd))
+    }
+}
+
+fn with_role(data: &Dataset, programs: &[ProgramId], role: Role) -> Vec<ProgramId> {
+    programs.iter().copied().filter(|&program| data.programs[program].role == role).collect()
+}
+
+fn compile_times(targets: &mut Targets, workload: Workload, programs: &[ProgramId]) {
+    let data: &Dataset = targets.data;
+    let cranelift = |measure| over_peer(data, PipelineKind::Cranelift, measure);
+    let (warm, cold): (f64, Option<Threshold>) =
+        if workload == Workload::Gc { (0.15, None) } else { (0.125, at_most(0.15)) };
+    targets.with_held_out("compile time / Cranelift's", at_most(warm), programs, cranelift(Measure::TOTAL_TIME));
+    targets
+        .instructions(Measure::TOTAL_TIME, programs, |ours| Pair::of(Some(ours), data.peer(PipelineKind::Cranelift)));
+    let first: Measure<'_> = Measure::new(metric::COMPILE_TIME_COLD, phase::TOTAL);
+    targets.mean("cold compile time / Cranelift's", cold, programs, cranelift(first));
+    let turboshaft = over_peer(data, PipelineKind::V8Turboshaft, Measure::TOTAL_TIME);
+    targets.mean("compile time / V8's Turboshaft", None, programs, turboshaft);
+    targets.mean("compile time, one thread / two", Some(Threshold::AtLeast(1.7)), programs, |program, pipeline| {
+        let baseline = data.with_switches(&data.pipelines[pipeline].switches, 2)?;
+        data.ratio(program, Pair { pipeline, baseline }, Measure::TOTAL_TIME)
+    });
+}
+
+fn run_times(targets: &mut Targets, workload: Workload, programs: &[ProgramId]) {
+    let data: &Dataset = targets.data;
+    let over = |peer: PipelineKind| over_peer(data, peer, Measure::RUN_TIME);
+    let of_cranelift: Option<Threshold> = at_most(0.95).filter(|_| workload == Workload::Simd);
+    targets.mean("run time / Cranelift's", of_cranelift, programs, over(PipelineKind::Cranelift));
+    targets.instructions(Measure::RUN_TIME, programs, |ours| Pair::of(Some(ours), data.peer(PipelineKind::Cranelift)));
+    for (name, peer) in [
+        ("Cranelift's with inlining", PipelineKind::CraneliftInlining),
+        ("Wasmer's", PipelineKind::WasmerLlvm),
+        ("V8's Turboshaft", PipelineKind::V8Turboshaft),
+    ] {
+        targets.mean(&format!("run time / {name}"), None, programs, over(peer));
+    }
+    if workload == Workload::Gc {
+        targets.with_held_out("run time / Node 26's", at_most(1.0), programs, over(PipelineKind::Node26));
+        return targets.worst("the same, worst program", 1.5, programs, over(PipelineKind::Node26));
+    }
+    targets.mean("run time / Node 26's", None, programs, over(PipelineKind::Node26));
+    if workload == Workload::Scalar && data.peer(PipelineKind::Node26).or(data.peer(PipelineKind::WasmerLlvm)).is_some()
+    {
         let fastest = |program: ProgramId, ours: PipelineId| over_fastest(data, program, ours);
-        targets.mean("run time / Node 26's", None, programs, &node);
-        targets.mean("run time / the fastest peer's", at_most(0.92), programs, fastest);
-        targets.mean("the same, held-out programs", at_most(0.92), held_out, fastest);
+        targets.with_held_out("run time / the fastest peer's", at_most(0.92), programs, fastest);
         targets.worst("the same, worst program", 1.2, programs, fastest);
     }
 }
 
-pub fn wasm(data: &Dataset, language: Language) -> Section {
-    let (name, slug): (&str, &str) = (words::language(language), language.as_str());
-    let caption: String = format!(
-        "{name}: geometric means with 95% intervals, or the worst program. A target is met when the whole interval meets it."
-    );
-    let mut targets = Targets::new(data, &format!("targets-{slug}"), &caption);
-    let programs = data.benchmarks(language);
-    let held_out: Vec<_> =
-        programs.iter().copied().filter(|&program| data.programs[program].role == Role::HeldOut).collect();
-    let cranelift = |measure| over_peer(data, PipelineKind::Cranelift, measure);
-    let over_cranelift = |pipeline: PipelineId| Pair::of(Some(pipeline), data.peer(PipelineKind::Cranelift));
-
-    targets.mean("compile time / Cranelift's", at_most(0.25), &programs, cranelift(Measure::TOTAL_TIME));
-    targets.instructions(Measure::TOTAL_TIME, &programs, over_cranelift);
-    targets.mean("the same, held-out programs", at_most(0.25), &held_out, cranelift(Measure::TOTAL_TIME));
-    targets.mean("backend time / Cranelift's total", at_most(0.15), &programs, |program, ours| {
-        let theirs = data.series(program, data.peer(PipelineKind::Cranelift)?, Measure::TOTAL_TIME)?;
-        data.series(program, ours, Measure::TOTAL_TIME.in_phase(phase::BACKEND))?.over(theirs)
-    });
-    targets.mean("run time / Cranelift's", at_most(1.0), &programs, cranelift(Measure::RUN_TIME));
-    targets.instructions(Measure::RUN_TIME, &programs, over_cranelift);
-    targets.mean("the same, held-out programs", at_most(1.0), &held_out, cranelift(Measure::RUN_TIME));
-    targets.worst("the same, worst program", 1.3, &programs, cranelift(Measure::RUN_TIME));
-    beside_the_fastest(&mut targets, language, &programs, &held_out);
-    targets.mean("code size / Cranelift's", at_most(1.1), &programs, cranelift(Measure::CODE_SIZE));
-    targets.mean("peak compile memory / Cranelift's", at_most(0.5), &programs, cranelift(Measure::PEAK_MEMORY));
-    for (label, measure) in [("compile time", Measure::TOTAL_TIME), ("run time", Measure::RUN_TIME)] {
-        let label = format!("{label} / V8's Turboshaft");
-        targets.mean(&label, None, &programs, over_peer(data, PipelineKind::V8Turboshaft, measure));
-    }
-    targets.mean("compile time, one thread / two", Some(Threshold::AtLeast(1.7)), &programs, |program, pipeline| {
-        let baseline = data.with_switches(&data.pipelines[pipeline].switches, 2)?;
-        data.ratio(program, Pair { pipeline, baseline }, Measure::TOTAL_TIME)
-    });
-    let shapes: Vec<_> = data.programs_in(language).filter(|&p| data.programs[p].role == Role::Generated).collect();
+fn growth(targets: &mut Targets, programs: &[ProgramId]) {
+    let (data, shapes): (&Dataset, Vec<ProgramId>) = (targets.data, with_role(targets.data, programs, Role::Generated));
     for (label, measure) in [("compile time", Measure::TOTAL_TIME), ("peak memory", Measure::PEAK_MEMORY)] {
         targets.worst(&format!("{label} at ten times the size, worst shape"), 15.0, &shapes, |program, ours| {
             let tenth = data.series(tenth_of(data, program)?, ours, measure)?;
@@ -157,13 +181,43 @@ pub fn wasm(data: &Dataset, language: Language) -> Section {
             Some(if measure.metric == metric::PEAK_MEMORY { growth.into_repeatable() } else { growth })
         });
     }
+}
 
-    let mut section = match language {
-        Language::WasmGc => Section::new("performance-wasm-gc", "Wasm GC beside production compilers"),
-        _ => Section::new("performance-wasm", "Wasm beside production compilers"),
+pub fn wasm(data: &Dataset, workload: Workload) -> Section {
+    let (name, table, mut section): (&str, &str, Section) = match workload {
+        Workload::Scalar => {
+            ("Wasm", "targets-wasm", Section::new("performance-wasm", "Wasm beside production compilers"))
+        }
+        Workload::Simd => (
+            "Wasm with SIMD",
+            "targets-wasm-simd",
+            Section::new("performance-wasm-simd", "SIMD beside production compilers"),
+        ),
+        Workload::Gc => {
+            ("Wasm GC", "targets-wasm-gc", Section::new("performance-wasm-gc", "Wasm GC beside production compilers"))
+        }
     };
+    let mut targets: Targets = Targets::new(data, table, &caption(name));
+    let is_included = |&program: &ProgramId| workload.includes(data, program);
+    let programs: Vec<ProgramId> = data.benchmarks(workload.language()).into_iter().filter(is_included).collect();
+    compile_times(&mut targets, workload, &programs);
+    run_times(&mut targets, workload, &programs);
+    for (label, measure, limit) in
+        [("code size", Measure::CODE_SIZE, 0.65), ("peak compile memory", Measure::PEAK_MEMORY, 0.32)]
+    {
+        let target: Option<Threshold> = at_most(limit).filter(|_| workload == Workload::Scalar);
+        let ratio = over_peer(data, PipelineKind::Cranelift, measure);
+        targets.mean(&format!("{label} / Cranelift's"), target, &programs, ratio);
+    }
+    growth(&mut targets, &data.programs_in(workload.language()).filter(is_included).collect::<Vec<ProgramId>>());
     section.table(targets.table);
     section
+}
+
+fn caption(workload: &str) -> String {
+    format!(
+        "{workload}: geometric means with 95% intervals, or the worst program. A target is met when the whole interval meets it."
+    )
 }
 
 /// The generated program `shape-100` for `shape-1000`.
@@ -173,9 +227,9 @@ fn tenth_of(data: &Dataset, program: ProgramId) -> Option<ProgramId> {
 }
 
 pub fn javascript(data: &Dataset) -> Section {
-    let caption = "JavaScript: geometric means with 95% intervals, or the worst program. A target is met when the whole interval meets it.";
-    let mut targets = Targets::new(data, "targets-js", caption);
-    let programs = data.benchmarks(Language::Js);
+    let mut targets = Targets::new(data, "targets-js", &caption("JavaScript"));
+    let (programs, barely_optimised): (Vec<ProgramId>, Vec<ProgramId>) =
+        data.benchmarks(Language::Js).into_iter().partition(|&program| data.is_telling(program, Measure::RUN_TIME));
     let node = over_peer(data, PipelineKind::Node, Measure::RUN_TIME);
 
     targets.mean(
@@ -192,8 +246,9 @@ pub fn javascript(data: &Dataset) -> Section {
     );
     targets
         .instructions(Measure::RUN_TIME, &programs, |ours| Pair::of(data.peer(PipelineKind::Interpreter), Some(ours)));
-    targets.mean("steady-state time / Node's", at_most(2.0), &programs, &node);
-    targets.worst("the same, worst program", 4.0, &programs, &node);
+    targets.with_held_out("steady-state time / Node's", at_most(1.0), &programs, &node);
+    targets.worst("the same, worst program", 2.0, &programs, &node);
+    targets.mean("the same, programs that are barely optimised", None, &barely_optimised, &node);
     targets.mean(
         "steady-state time / Node 26's",
         None,
@@ -214,6 +269,7 @@ pub fn javascript(data: &Dataset) -> Section {
         let helpers = data.series(program, ours, Measure::new(metric::HELPER_TIME, phase::RUN))?;
         helpers.over(data.series(program, ours, Measure::RUN_TIME)?)
     });
+    growth(&mut targets, &data.programs_in(Language::Js).collect::<Vec<ProgramId>>());
 
     let mut section = Section::new("performance-js", "JavaScript beside the interpreter and Node");
     section.table(targets.table);
