@@ -100,6 +100,8 @@ pub fn begin_copy<S: Reducer>(asm: &mut Assembler) {
     let input: &Graph = asm.input;
     asm.workspace.copier.mapping.reset(input.len(), OpId::NONE);
     asm.start::<S>(input.len(), input.block_count());
+    // Together, the leaves cost later walks no mispredicted branch each.
+    input.leaves().iter().filter(|&&leaf| !input.is_unused(leaf)).for_each(|&leaf| _ = asm.copy_leaf(leaf));
     copy_operations::<S>(asm, BlockId(0), input.first(BlockId(0)));
 }
 

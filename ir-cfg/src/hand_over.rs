@@ -43,7 +43,8 @@ impl HandOver {
                 match graph.few_inputs(id) {
                     _ if graph.is_skipped(id, drops_unused) => {}
                     Some((inputs, count)) if (graph.opcode(id) != Opcode::Phi) & !meter.is_watching_visits() => {
-                        self.values[id] = out.code.push_few(graph.operator(id), count, inputs.map(|it| self.values[it]));
+                        self.values[id] =
+                            out.code.push_few(graph.operator(id), count, inputs.map(|it| self.values[it]));
                     }
                     _ => self.write_operation(graph, id, meter, out),
                 }

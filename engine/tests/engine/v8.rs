@@ -96,12 +96,45 @@ fn the_list_follows_the_middle_end_and_the_tier_unless_it_is_given() {
 }
 
 #[test]
-fn turbofan_tracks_a_field_of_a_hundred_objects_and_eight_elements() {
-    let loads = |name: &str, module: String, load: &str| left(&dump(name, &[], &module), load);
-    // With one too many, the first object is forgotten, and loading it again makes room by forgetting the second.
-    assert_eq!([100, 101].map(|count| loads("son-turbofan", reading_twice(count, field), "= LoadField")), [100, 103]);
-    assert_eq!([8, 9].map(|count| loads("son-turbofan", reading_twice(count, element), "= LoadElement")), [8, 18]);
-    assert_eq!(loads("son", reading_twice(101, field), "= LoadField"), 101);
+fn with_gc_turbofan_forgets_no_field_or_element() {
+    let loads = |module: String, load: &str| left(&dump("son-turbofan", &[], &module), load);
+    assert_eq!(loads(reading_twice(150, field), "= LoadField"), 150);
+    assert_eq!(loads(reading_twice(20, element), "= LoadElement"), 20);
+}
+
+/// The loads that are left of a function that reads `count` places, and then each again.
+fn loads_left(count: usize, read: &str) -> u64 {
+    let reads: String =
+        (0..2 * count).map(|n| format!("s ^= {};", read.replace('#', &(n % count).to_string()))).collect();
+    let objects: String = (0..102).map(|n| format!("const o{n} = list[{n}]; s ^= o{n}.b;")).collect();
+    let script = format!(
+        "function f(list, numbers) {{ let s = 0; {objects} {reads} return s; }}
+        const list = Array.from({{ length: 102 }}, (_, a) => ({{ a, b: a }}));
+        for (let i = 0; i < 9; i++) f(list, new Int32Array(16));"
+    );
+    let mut realm = Realm::new(&engine("son-turbofan", &[]), ScriptOptions::new().tier_up_after(5)).unwrap();
+    realm.evaluate(&script, "reads.js").unwrap();
+    let phases = realm.compile_statistics().phases;
+    phases.iter().flat_map(|phase| &phase.counters).filter(|counter| counter.0 == "loads").map(|it| it.1).sum()
+}
+
+#[test]
+fn on_javascript_turbofan_tracks_a_field_of_a_hundred_objects_and_eight_elements() {
+    for (read, limit) in [("o#.a", 100), ("numbers[#]", 8)] {
+        let [below, at, above] = [limit - 1, limit, limit + 1].map(|count| loads_left(count, read));
+        assert!(above - at > at - below, "{read}: {below} {at} {above}");
+    }
+}
+
+#[test]
+fn a_store_in_turboshaft_examines_every_known_place() {
+    let reads: String = (0..100).map(|n| format!("(i32.load offset={} (local.get 0)) i32.add ", 4 * n)).collect();
+    let module = format!(
+        r#"(module (memory 1) (func (export "f") (param i32) (result i32)
+             i32.const 0 {reads} (i32.store offset=800 (local.get 0) (local.get 0)) {reads}))"#
+    );
+    let loads = |name: &str| left(&dump(name, &[("linear_load_elimination", "true")], &module), "= Load.");
+    assert_eq!(["cfg-turboshaft", "cfg"].map(loads), [100, 136]);
 }
 
 #[test]

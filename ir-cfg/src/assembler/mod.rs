@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 pub use control::{Label, Labels, Target};
 pub use reducer::{Emit, LoopSource, Reducer};
 use shoreline_ir_core::{
-    BlockId, Bytecode, ConstantTable, Counter, Likelihood, Meter, Opcode, Operator, Origin, Reduction, Rewriter, Rule,
-    Switches, Type, Unit, Value, View, hash_operation,
+    BlockId, Bytecode, ConstantTable, Counter, Effects, Likelihood, Meter, Opcode, Operator, Origin, Reduction,
+    Rewriter, Rule, Switches, Type, Unit, Value, View, hash_operation,
 };
 
 use crate::copier::Copier;
@@ -117,7 +117,7 @@ impl Assembler<'_> {
         if self.meter.is_watching_visits() {
             self.begin_visit(id, self.input.origins.of(id));
         }
-        self.finish_visit(work)
+        self.finish_visit(id, work)
     }
 
     /// As [`Assembler::visit`], for an operation of the `Bytecode`.
@@ -126,15 +126,15 @@ impl Assembler<'_> {
         if self.meter.is_watching_visits() {
             self.begin_visit(self.output.next_id(), self.meter.origin(value));
         }
-        self.finish_visit(work)
+        self.finish_visit(OpId::NONE, work)
     }
 
     #[inline(always)]
-    fn finish_visit<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    fn finish_visit<T>(&mut self, old: OpId, work: impl FnOnce(&mut Self) -> T) -> T {
         self.is_changed = false;
         let result: T = work(self);
         if self.meter.is_watching_visits() {
-            self.end_visit();
+            self.end_visit(old);
         }
         result
     }
@@ -146,9 +146,20 @@ impl Assembler<'_> {
     }
 
     #[cold]
-    fn end_visit(&mut self) {
+    fn end_visit(&mut self, old: OpId) {
+        if self.input.raised_loads.binary_search(&old).is_ok() && !self.is_changed {
+            self.note_raised(self.workspace.copier.mapping[old]);
+        }
         self.meter.count(Counter::Changes, usize::from(self.is_changed));
         self.inherit(Origin::NONE);
+    }
+
+    /// Marks `new` as having left its loop, if it is a load that has just been emitted.
+    pub(crate) fn note_raised(&mut self, new: OpId) {
+        let is_new: bool = new.0 == self.output.next_id().0 - 1 && self.output.raised_loads.last() != Some(&new);
+        if self.meter.options().count && is_new && self.output.operator(new).has(Effects::READS) {
+            self.output.raised_loads.push(new);
+        }
     }
 
     /// What is emitted next comes from an operation of the `Bytecode` that counts as no visit.

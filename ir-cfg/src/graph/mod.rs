@@ -1,8 +1,7 @@
 //! The graph: operations in execution order in one append-only buffer, and the blocks that divide it.
 //!
 //! An operation knows roughly how often it is used, but not by whom. Blocks obey the contract of `Scheduled`.
-//! *Leaves* (constants, parameters and the context) lie wherever they were first needed but belong to no block: they are
-//! available everywhere.
+//! *Leaves* (constants, parameters and the context) belong to no block, wherever they lie: they are available everywhere.
 
 mod blocks;
 mod origins;
@@ -77,6 +76,8 @@ pub struct Graph {
     loop_count: usize,
     has_idle_phis: bool,
     opcodes: OpcodeSet,
+    /// While counters are on, the loads that a pass has taken out of a loop, in order.
+    pub(crate) raised_loads: Vec<OpId>,
     pub origins: Origins<OpId>,
 }
 
@@ -88,6 +89,7 @@ impl Graph {
         self.edges.clear();
         self.leaves.clear();
         self.has_idle_phis = false;
+        self.raised_loads.clear();
         self.origins.clear();
         (self.loop_count, self.opcodes) = (0, OpcodeSet::default());
     }
@@ -269,7 +271,7 @@ impl Graph {
         self.operations[id].is_unused()
     }
 
-    /// Whether a walk that copies the graph passes over the operation. Leaves are copied when they are first used.
+    /// Whether a walk that copies the graph passes over the operation. Leaves are copied before all others.
     #[inline]
     pub fn is_skipped(&self, id: OpId, drops_unused: bool) -> bool {
         let operation: &Operation = &self.operations[id];

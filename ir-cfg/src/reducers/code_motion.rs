@@ -100,6 +100,11 @@ impl Placement {
         planner.find_earliest();
         graph.blocks().rev().for_each(|block| planner.place_block(block));
         meter.side_tables(loops.bytes() + self.facts.bytes() + size_of_val(self.uses.as_slice()));
+        if meter.options().count {
+            let loads = graph.ids().filter(|&id| graph.operator(id).has(Effects::READS) && !graph.is_unused(id));
+            let has_moved = |id: &OpId| self.is_moved(*id) || graph.raised_loads.binary_search(id).is_ok();
+            meter.count(Counter::LoadsMoved, loads.filter(has_moved).count());
+        }
         !self.arrivals.is_empty()
     }
 
@@ -138,7 +143,9 @@ impl Planner<'_> {
         graph.leaves().iter().for_each(|&leaf| self.plan.facts[leaf].earliest = BlockId(0));
         // Only an operation in a loop has a reason to rise, by itself or with a user.
         for block in graph.blocks().filter(|&block| self.switches.hoist && self.loops.header(block).is_some()) {
-            for id in graph.operations(block).filter(|&id| graph.can_move(id) && !graph.operator(id).has(Effects::GUARDED)) {
+            for id in
+                graph.operations(block).filter(|&id| graph.can_move(id) && !graph.operator(id).has(Effects::GUARDED))
+            {
                 self.meter.visit(|| id.offset());
                 let op: Operator = graph.operator(id);
                 let limit: BlockId =
@@ -223,7 +230,6 @@ impl Planner<'_> {
         if point.block == home.block || (point.block > home.block && !self.meter.step(Rule::Sink)) {
             return Some(home);
         }
-        self.meter.count(Counter::LoadsMoved, usize::from(op.has(Effects::READS)));
         self.plan.facts[id].is_moved = true;
         self.plan.arrive(point, Arrival::Write(id));
         Some(point)

@@ -8,7 +8,9 @@ use std::marker::PhantomData;
 
 use shoreline_ir_core::lattice::{self, ValueSet};
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{BlockId, Effects, Id, Meter, Opcode, Operator, PassInfo, Reduction, Rule, Table, Type, Unit, View};
+use shoreline_ir_core::{
+    BlockId, Effects, Id, Meter, Opcode, Operator, PassInfo, Reduction, Rule, Table, Type, Unit, View,
+};
 
 use super::divisions::SharedDivisions;
 use super::guarded_loads::GuardedLoads;

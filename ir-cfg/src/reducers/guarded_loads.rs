@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::motion::MOST_LOOPS;
 use shoreline_ir_core::range::Comparison;
-use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Effects, Opcode, Operator, Rule, Table, Type, View};
+use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Effects, Opcode, Operator, Rule, Table, Type, View};
 
 use super::branch_elimination::is_implied;
 use super::constant_propagation::type_of;
@@ -143,7 +143,7 @@ fn hoist_from_next<S: Reducer>(asm: &mut Assembler) {
         if is_invariant(asm, header, block, old) && is_safe(asm, old) && asm.allow(Rule::FreeLoad) {
             let new: OpId = asm.emit_copy::<S>(old);
             S::define(asm, old, new);
-            asm.meter.count(Counter::LoadsMoved, usize::from(asm.input.operator(old).has(Effects::READS)));
+            asm.note_raised(new);
         }
     }
 }

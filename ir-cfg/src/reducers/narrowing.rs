@@ -109,7 +109,7 @@ impl Narrowing {
             is_wanted
         };
         let join = |_: usize, types: &[ValueSet]| types.iter().fold(ValueSet::EMPTY, |all, &known| all.join(known));
-        if !self.current.try_merge(self.at_end.gather(sources), is_wanted, join) {
+        if !self.current.merge_within(true, self.at_end.gather(sources), is_wanted, join) {
             self.current.restore(State::INITIAL);
         }
     }

@@ -32,7 +32,8 @@ impl Operator {
     fn room(self) -> Option<Room> {
         use Opcode::*;
         // Tests of a set take no jump through a table, which would often be mispredicted.
-        const SPLIT: OpcodeSet = OpcodeSet::of(&[LoadState, LoadFixed, LoadField, LoadElement, LoadLength, Param, CallHelper]);
+        const SPLIT: OpcodeSet =
+            OpcodeSet::of(&[LoadState, LoadFixed, LoadField, LoadElement, LoadLength, Param, CallHelper]);
         if SPLIT.contains(self.opcode) {
             Some(Room::Split)
         } else {

@@ -201,22 +201,13 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
     /// For each key that may differ among them and is `wanted`, `merge` gets its value in each state, unless those are
     /// all equal. Keys that are not wanted go back to their value in the common ancestor.
     pub fn merge(&mut self, states: &[State], wanted: impl FnMut(usize) -> bool, merge: impl FnMut(usize, &[V]) -> V) {
-        self.merge_while(|_| true, states, wanted, merge);
+        self.merge_within(false, states, wanted, merge);
     }
 
-    /// As [`SnapshotTable::merge`], but once the table is overdrawn it stops, in any state, and returns false.
-    pub fn try_merge(
+    /// As [`SnapshotTable::merge`]. If it `is_bounded`, it stops once the table is overdrawn, in any state, and returns false.
+    pub fn merge_within(
         &mut self,
-        states: &[State],
-        wanted: impl FnMut(usize) -> bool,
-        merge: impl FnMut(usize, &[V]) -> V,
-    ) -> bool {
-        self.merge_while(|table| !table.is_overdrawn(), states, wanted, merge)
-    }
-
-    fn merge_while(
-        &mut self,
-        goes_on: impl Fn(&Self) -> bool,
+        is_bounded: bool,
         states: &[State],
         wanted: impl FnMut(usize) -> bool,
         mut merge: impl FnMut(usize, &[V]) -> V,
@@ -231,7 +222,7 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
         self.gathered.clear();
         match self.near_ancestor(states) {
             Some(ancestor) => self.gather_near(ancestor, states, wanted),
-            None if self.gather_far(goes_on, states, wanted) => {}
+            None if self.gather_far(is_bounded, states, wanted) => {}
             None => return false,
         }
         for row in 0..self.touched.len() {
@@ -292,16 +283,11 @@ impl<V: Copy + PartialEq> SnapshotTable<V> {
 
     /// As [`SnapshotTable::gather_near`], by going from each state to the next, which does not walk a shared past again.
     #[inline(never)]
-    fn gather_far(
-        &mut self,
-        goes_on: impl Fn(&Self) -> bool,
-        states: &[State],
-        mut wanted: impl FnMut(usize) -> bool,
-    ) -> bool {
+    fn gather_far(&mut self, is_bounded: bool, states: &[State], mut wanted: impl FnMut(usize) -> bool) -> bool {
         self.restore(states[states.len() - 1]);
         let mut ancestor: State = self.current;
         for &state in states.iter().rev().skip(1) {
-            if !goes_on(self) {
+            if is_bounded && self.is_overdrawn() {
                 self.touched.drain(..).for_each(|key| self.places[key as usize] = 0);
                 return false;
             }

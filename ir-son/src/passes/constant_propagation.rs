@@ -158,7 +158,9 @@ impl ConstantPropagation {
             let Range { low, high } = self.types[node].range();
             if is_decision(op.opcode) {
                 self.decisions.push(node);
-            } else if (low >= high) & (op.ty != Type::Void) & (op.opcode != Opcode::Const) || lattice::may_reduce(op.opcode) {
+            } else if (low >= high) & (op.ty != Type::Void) & (op.opcode != Opcode::Const)
+                || lattice::may_reduce(op.opcode)
+            {
                 self.candidates.push(node);
             }
         }
@@ -257,8 +259,11 @@ impl ConstantPropagation {
             _ if op.has(Effects::READS.with(Effects::CALLS)) => self.lattice.opaque(op),
             Opcode::Phi => {
                 let merge: NodeId = graph.control(node);
-                let live =
-                    graph.inputs(node).iter().zip(graph.inputs(merge)).filter(|&(_, &control)| self.marks[control].is_reachable);
+                let live = graph
+                    .inputs(node)
+                    .iter()
+                    .zip(graph.inputs(merge))
+                    .filter(|&(_, &control)| self.marks[control].is_reachable);
                 let joined: ValueSet = live.fold(old, |all, (&value, _)| all.join(self.types[value]));
                 if graph.opcode(merge) == Opcode::Loop { old.widen(joined, op.ty) } else { joined }
             }

@@ -73,7 +73,7 @@ impl Narrowing {
             let phi: NodeId = editor.add_phi(value_phi(ty), names, head);
             editor.add(Operator::cast_of(CastKind::Merged, ty, false), Shape::ANCHORED, &[before, phi, head])
         };
-        if !self.names.try_merge(&states, |_| true, merge) {
+        if !self.names.merge_within(true, &states, |_| true, merge) {
             self.names.restore(State::INITIAL);
         }
     }

@@ -71,7 +71,11 @@ impl BlockOrderer {
         let mut members: Vec<NodeId> = std::mem::take(&mut self.members);
         members.clear();
         let mut terminator: Option<NodeId> = None;
-        let mut check: OrderCheck = OrderCheck { holds: editor.switches.block_order == BlockOrder::Source, written: AliasSet::EMPTY, last_writer: DEAD };
+        let mut check: OrderCheck = OrderCheck {
+            holds: editor.switches.block_order == BlockOrder::Source,
+            written: AliasSet::EMPTY,
+            last_writer: DEAD,
+        };
         let mut node: NodeId = self.first_in_block[block];
         while node != DEAD {
             match editor.graph.op(node) {

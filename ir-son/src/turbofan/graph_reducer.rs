@@ -5,9 +5,12 @@
 //! its users are visited again, so states flow from Start down both chains whatever the order of the worklist. A loop takes
 //! its state from its entry alone, so nothing flows in a circle, and the traversal ends.
 
+use shoreline_ir_core::passes::v8::Language;
 use shoreline_ir_core::switches::VisitOrder;
 
-use super::abstract_state::{AbstractStates, is_on_chain};
+use super::abstract_state::{AbstractStates, States, is_on_chain};
+use super::field_lists::FieldLists;
+use super::field_maps::FieldMaps;
 use super::path_state::PathStates;
 use crate::editor::Editor;
 use crate::graph::{END, NodeId, START, Storage, is_control};
@@ -34,11 +37,28 @@ impl Reducers {
 #[derive(Default)]
 pub struct GraphReducer {
     paths: PathStates,
-    memory: AbstractStates,
+    lists: AbstractStates<FieldLists>,
+    maps: AbstractStates<FieldMaps>,
 }
 
 impl GraphReducer {
     pub fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, reducers: Reducers) {
+        match Language::of(editor.unit) {
+            Language::WasmGc => Traversal { paths: &mut self.paths, memory: &mut self.maps }.run(editor, reducers),
+            Language::Wasm | Language::JavaScript => {
+                Traversal { paths: &mut self.paths, memory: &mut self.lists }.run(editor, reducers)
+            }
+        }
+    }
+}
+
+struct Traversal<'a, K> {
+    paths: &'a mut PathStates,
+    memory: &'a mut AbstractStates<K>,
+}
+
+impl<K: States> Traversal<'_, K> {
+    fn run<S: Storage>(&mut self, editor: &mut Editor<'_, S>, reducers: Reducers) {
         let follows_control: bool = reducers.branches || reducers.checks;
         // V8 computes a state afresh at every visit. Its queue bounds how often that can be; a stack would not.
         let updates: bool = editor.switches.visit_order == VisitOrder::EndFirst;

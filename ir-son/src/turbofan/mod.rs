@@ -4,8 +4,11 @@
 //! Only the V8-style models use this.
 
 mod abstract_state;
+mod field_lists;
+mod field_maps;
 mod graph_reducer;
 mod path_state;
+mod persistent;
 mod phases;
 
 pub use graph_reducer::{GraphReducer, Reducers};

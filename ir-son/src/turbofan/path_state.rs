@@ -10,12 +10,12 @@
 use shoreline_ir_core::{Counter, Id, Opcode, Operator, Rewriter, Rule, Table, View, index_type, rules};
 
 use super::Reducers;
+use super::persistent::{Map, Maps};
 use crate::editor::Editor;
 use crate::graph::{Graph, NodeId, START, Storage};
 use crate::passes::simplify::{replace_and_propagate, take_successor};
 
 index_type!(FactId, "f");
-index_type!(EntryId, "e");
 
 /// The end of every list.
 const NOTHING: FactId = FactId(0);
@@ -32,18 +32,10 @@ struct Fact {
     knowledge: Knowledge,
     tail: FactId,
     length: u32,
-    /// The root of the map of the list's conditions.
-    conditions: EntryId,
+    /// Whether each of the list's conditions holds.
+    conditions: Map,
     /// The newest check in the list, or [`NOTHING`].
     check: FactId,
-}
-
-/// A node of a digital search tree, which branches on two more bits of the condition's number at each level.
-#[derive(Clone, Copy)]
-struct Entry {
-    condition: NodeId,
-    holds: bool,
-    children: [EntryId; 4],
 }
 
 #[derive(Default)]
@@ -51,7 +43,7 @@ pub struct PathStates {
     /// After each node, or [`FactId::NONE`].
     states: Table<NodeId, FactId>,
     facts: Table<FactId, Fact>,
-    entries: Table<EntryId, Entry>,
+    entries: Maps<bool>,
 }
 
 impl PathStates {
@@ -59,7 +51,7 @@ impl PathStates {
         self.states.reset(nodes.max(START.index() + 1), FactId::NONE);
         self.states[START] = NOTHING;
         let knowledge: Knowledge = Knowledge::Passed { check: START };
-        self.facts.reset(1, Fact { knowledge, tail: NOTHING, length: 0, conditions: EntryId::NONE, check: NOTHING });
+        self.facts.reset(1, Fact { knowledge, tail: NOTHING, length: 0, conditions: Map::NONE, check: NOTHING });
         self.entries.clear();
     }
 
@@ -165,7 +157,7 @@ impl PathStates {
         match knowledge {
             Knowledge::Condition { condition, .. } if self.truth(tail, condition).is_some() => return tail,
             Knowledge::Condition { condition, holds } => {
-                fact.conditions = self.insert(fact.conditions, condition, holds)
+                fact.conditions = self.entries.with(fact.conditions, condition.0, holds)
             }
             Knowledge::Passed { .. } => fact.check = FactId::new(self.facts.len()),
         }
@@ -173,28 +165,7 @@ impl PathStates {
     }
 
     fn truth(&self, state: FactId, condition: NodeId) -> Option<bool> {
-        let mut entry: &Entry = self.entries.get(self.facts[state].conditions.index())?;
-        let mut digits: usize = condition.index();
-        while entry.condition != condition {
-            entry = self.entries.get(entry.children[digits % 4].index())?;
-            digits /= 4;
-        }
-        Some(entry.holds)
-    }
-
-    /// Copies the way down to where a new condition belongs, and gives the new root.
-    fn insert(&mut self, root: EntryId, condition: NodeId, holds: bool) -> EntryId {
-        let new_root: EntryId = EntryId::new(self.entries.len());
-        let mut next: EntryId = root;
-        let mut digits: usize = condition.index();
-        while next != EntryId::NONE {
-            let mut copy: Entry = self.entries[next];
-            next = std::mem::replace(&mut copy.children[digits % 4], EntryId::new(self.entries.len() + 1));
-            self.entries.push(copy);
-            digits /= 4;
-        }
-        self.entries.push(Entry { condition, holds, children: [EntryId::NONE; 4] });
-        new_root
+        self.entries.get(self.facts[state].conditions, condition.0)
     }
 
     fn equal_check<S: Storage>(&self, editor: &mut Editor<'_, S>, state: FactId, node: NodeId) -> Option<NodeId> {

@@ -247,6 +247,27 @@ fn v11_counts_a_load_that_sinks_or_rises_and_not_one_that_stays() {
 }
 
 #[test]
+fn v11_counts_a_guarded_load_that_rises_once_and_none_that_then_dies() {
+    let moved = |pipeline: &str, load: &str| {
+        let body = format!(
+            "(drop (ref.as_non_null (local.get $p)))
+            (loop $outer (loop $inner
+              (if (i32.and (local.get $a) (i32.const 1)) (then {load}))
+              (br_if $inner (local.tee $a (i32.shr_u (local.get $a) (i32.const 1)))))
+              (br_if $outer (local.tee $a (i32.clz (local.get $a)))))"
+        );
+        let counts = Counts::of_gc(&format!("{pipeline} unroll=false peel=false"), &body);
+        (counts.all("loads_moved"), counts.all("loads"))
+    };
+    let field = "(struct.get $pair $first (local.get $p))";
+    let used = format!("(local.set $a (i32.xor (local.get $a) {field}))");
+    let dies = format!("(if (i32.eqz (i32.and (local.get $a) (i32.const 1))) (then {used}))");
+    for pipeline in BOTH {
+        assert_eq!([&used, &dies].map(|load| moved(pipeline, load)), [(1, 1), (0, 0)], "{pipeline}");
+    }
+}
+
+#[test]
 fn c1_counts_the_stores_to_other_fields_that_a_load_walks_past_and_nothing_in_linear_memory() {
     let edges = |counts: &dyn Fn(&str) -> Counts| {
         [true, false]

@@ -76,7 +76,7 @@ impl RedundantLoads {
         switches: &Switches,
         meter: &mut Meter,
     ) -> bool {
-        memory.reset(graph.len());
+        memory.reset(graph.len(), switches);
         loops.compute(graph);
         for block in graph.blocks() {
             let predecessors: &[BlockId] = graph.predecessors(block);

@@ -70,7 +70,7 @@ impl<N: Reducer> Reducer for LoadElimination<N> {
     type Next = N;
 
     fn start(asm: &mut Assembler, size: usize) {
-        asm.tables.memory.reset(size);
+        asm.tables.memory.reset(size, asm.switches);
         asm.tables.loops.compute(asm.input);
         N::start(asm, size);
     }

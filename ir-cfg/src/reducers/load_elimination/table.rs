@@ -3,22 +3,35 @@
 //! A snapshot table says, for each place, which earlier load or store last showed its value. The entries of an alias
 //! class also form a list, newest first, which a store walks to forget those that it may overlap. Entries are numbered
 //! in order, so a call or a loop forgets a whole class by raising its *floor*, the first number that still counts.
-//! A merge keeps what no predecessor forgot. Each step costs a bounded amount of work.
+//! A merge keeps what no predecessor forgot. Each step costs a bounded amount of work, except in the V8-style models.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 use shoreline_ir_core::memory::{Access, Alias};
-use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Meter, SnapshotTable, Table, View};
+use shoreline_ir_core::switches::Phases;
+use shoreline_ir_core::{AliasClass, AliasSet, BlockId, Counter, Meter, SnapshotTable, State, Switches, Table, View};
 
 use crate::graph::OpId;
 use crate::reducers::variables::BlockStates;
 use crate::scoped_table::{Everywhere, ScopedTable};
 
-/// A store examines this many entries of its class, and forgets the older ones unseen.
-const EXAMINED_BY_STORE: usize = 64;
-/// A merge that would forget more places than this, one by one, forgets all.
-const FORGOTTEN_BY_MERGE: usize = 64;
+/// What the table gives up on.
+#[derive(Clone, Copy, Default)]
+struct Bounds {
+    /// A store examines this many entries of its class, and forgets the older ones unseen.
+    examined_by_store: usize,
+    /// A merge that would forget more places than this, one by one, forgets all.
+    forgotten_by_merge: usize,
+    /// Whether it forgets all once the snapshot table is overdrawn.
+    limits_walks: bool,
+    places: u32,
+}
+
+const LINEAR: Bounds = Bounds { examined_by_store: 64, forgotten_by_merge: 64, limits_walks: true, places: u32::MAX };
+/// Turboshaft has only `kMaxKeys`.
+const TURBOSHAFT: Bounds =
+    Bounds { examined_by_store: usize::MAX, forgotten_by_merge: usize::MAX, limits_walks: false, places: 10_000 };
 
 // The keys of the snapshot table: each class's floor, the floor that calls raise, each class's newest entry, and then
 // the entry of each place. Entry 0 is none.
@@ -37,6 +50,7 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Memory {
+    bounds: Bounds,
     table: SnapshotTable<u32>,
     at_end: BlockStates,
     /// How many places were known at the end of each block. Later ones mean nothing where it is the dominator.
@@ -51,7 +65,8 @@ pub struct Memory {
 
 impl Memory {
     /// Forgets everything, before a walk over about `size` operations.
-    pub fn reset(&mut self, size: usize) {
+    pub fn reset(&mut self, size: usize, switches: &Switches) {
+        self.bounds = if switches.phases == Phases::V8 { TURBOSHAFT } else { LINEAR };
         self.table.reset(PLACES, 0);
         self.places.clear();
         self.place_numbers.reset(size / 6);
@@ -89,6 +104,9 @@ impl Memory {
 
     #[inline]
     pub fn record(&mut self, place: u32, class: AliasClass, access: OpId) {
+        if place >= self.bounds.places {
+            return;
+        }
         let entry: u32 = self.entries.len() as u32;
         self.entries.push(Entry { place, access, previous: self.table.get(NEWEST + class.index()) });
         self.table.set(NEWEST + class.index(), entry);
@@ -114,12 +132,12 @@ impl Memory {
     pub fn forget_overlapping(&mut self, graph: &impl View<Value = OpId>, stored: &Access<OpId>, meter: &mut Meter) {
         let (class, floor): (usize, u32) = (stored.class.index(), self.floor(stored.class));
         let (mut next, mut oldest_kept): (u32, u32) = (self.table.get(NEWEST + class), self.entries.len() as u32);
-        let mut examined: usize = 0;
-        while next >= floor && examined < EXAMINED_BY_STORE {
+        let (mut examined, mut newest_kept): (usize, u32) = (0, 0);
+        while next >= floor && examined < self.bounds.examined_by_store {
             let Entry { place, previous, .. } = self.entries[next as usize];
             if self.table.get(PLACES + place as usize) == next {
                 match stored.alias(&self.places[place as usize], graph) {
-                    Alias::No => oldest_kept = next,
+                    Alias::No => (oldest_kept, newest_kept) = (next, newest_kept.max(next)),
                     Alias::May | Alias::Same => self.overlapping.push(next),
                 }
             }
@@ -131,13 +149,17 @@ impl Memory {
         if examined > 0 {
             self.table.set(class, oldest_kept);
         }
+        if newest_kept != 0 {
+            // The next store need not pass the entries that this one has forgotten.
+            self.table.set(NEWEST + class, newest_kept);
+        }
         meter.count(Counter::EffectEdges, examined);
     }
 
     /// Moves to a block under `dominator`, which `sources` lead to.
     #[inline]
     pub fn enter(&mut self, dominator: BlockId, sources: impl ExactSizeIterator<Item = BlockId>, meter: &mut Meter) {
-        if self.table.is_overdrawn() {
+        if self.table.is_overdrawn() && self.bounds.limits_walks {
             self.forget_all();
         } else if sources.len() == 1 {
             self.table.restore(self.at_end.get(dominator));
@@ -156,18 +178,21 @@ impl Memory {
     fn merge(&mut self, dominator: BlockId, sources: impl ExactSizeIterator<Item = BlockId>, meter: &mut Meter) {
         let places = PLACES..PLACES + self.places_at_end[dominator] as usize;
         let is_floor = |key: usize| -> bool {
-            self.changed.extend(places.contains(&key).then_some(key));
+            if places.contains(&key) {
+                self.changed.push(key);
+            }
             key < NEWEST
         };
         let highest = |_: usize, floors: &[u32]| -> u32 {
             meter.count(Counter::EffectEdges, floors.len());
             floors.iter().copied().fold(0, u32::max)
         };
-        let is_merged: bool = self.table.try_merge(self.at_end.gather(sources), is_floor, highest);
+        let states: &[State] = self.at_end.gather(sources);
+        let is_merged: bool = self.table.merge_within(self.bounds.limits_walks, states, is_floor, highest);
         let mut changed: Vec<usize> = std::mem::take(&mut self.changed);
         meter.count(Counter::EffectEdges, changed.len());
         changed.retain(|&key| self.table.get(key) >= self.floor(self.places[key - PLACES].class));
-        if is_merged && changed.len() <= FORGOTTEN_BY_MERGE {
+        if is_merged && changed.len() <= self.bounds.forgotten_by_merge {
             changed.iter().for_each(|&key| self.table.set(key, 0));
         } else {
             self.forget_all();
