@@ -8,7 +8,7 @@ use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 10] = [
+const PROGRAMS: [&str; 11] = [
     "library",
     "builtins",
     "scopes",
@@ -18,6 +18,7 @@ const PROGRAMS: [&str; 10] = [
     "protocols",
     "coroutines",
     "dynamic",
+    "megamorphic",
     "speculation",
 ];
 
@@ -232,6 +233,7 @@ fn each_builtin_reduces_unless_it_is_switched_off() {
             name => match name.split_once(".prototype.") {
                 Some(("Array", method)) => format!("[1].{method}(x)"),
                 Some(("String", method)) => format!("'ab'.{method}(x)"),
+                Some((_, "size")) => "receiver.size".to_owned(),
                 Some((_, method)) => format!("receiver.{method}(x, x)"),
                 None => format!("{name}(x)"),
             },

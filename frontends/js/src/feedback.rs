@@ -171,6 +171,8 @@ pub struct ElementFeedback {
     pub cases: Vec<(ShapeId, ElementKind)>,
     /// It saw too many shapes, a key that is no integer, or a receiver that no case describes.
     pub generic: bool,
+    /// A key was a string or a symbol.
+    pub names: bool,
     /// An index was negative or not below the length. For a write to an array, this includes appending.
     pub out_of_bounds: bool,
     /// It read a hole.

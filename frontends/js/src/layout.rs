@@ -178,6 +178,12 @@ pub mod typed_array {
     }
 }
 
+/// A [`Kind::Map`] or [`Kind::Set`].
+pub mod table {
+    /// `u32`: the number of its entries.
+    pub const SIZE: i32 = 48;
+}
+
 /// A [`Kind::String`]. Flattening a rope, which any call may do, changes its flags and `DATA` in place.
 pub mod string {
     /// `u32`, in UTF-16 code units; never changes.
@@ -224,14 +230,72 @@ pub mod scope {
     }
 }
 
+/// The table in which compiled code finds what to do at a site that has seen too many shapes. It has one place for each
+/// question about a key and a shape, and whatever is there and has the right tag is true.
+pub mod cache {
+    /// `u64`: what [`tag`] gives, or zero.
+    pub const TAG: i32 = 0;
+    /// Tagged: the value of a property that is no field.
+    pub const CONSTANT: i32 = 8;
+    /// `u32`: the shape of an object once it has been written to.
+    pub const NEXT_SHAPE: i32 = 24;
+    /// `u16`: the word of the object, or of its overflow vector, that is the field. Zero if there is none.
+    pub const WORD: i32 = 28;
+    /// `u8`: a [`Place`].
+    pub const PLACE: i32 = 30;
+    pub const ENTRY_SHIFT: u32 = 5;
+
+    /// Each key has a window of this many rows, one for each shape, which overlaps those of other keys.
+    pub const WINDOW: u32 = 4096;
+    /// The window starts at the low half of the key's address, times this, shifted right by that.
+    pub const SPREAD: (u32, u32) = (0x9E37_79B9, 19);
+    /// Cells are aligned to 16 bytes within less than 64 GiB, so this leaves 32 bits that tell them all apart.
+    pub const KEY_SHIFT: u32 = 28;
+    pub const QUESTION_SHIFT: u32 = 30;
+    pub const ROWS: u32 = row(Question::Inherits, 0, WINDOW - 1) + (1 << (32 - SPREAD.1));
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Question {
+        Read,
+        Write,
+        /// Whether the key, which is an object, is among the prototypes.
+        Inherits,
+    }
+
+    /// Where a property is. The first two are fields.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[repr(u8)]
+    pub enum Place {
+        Inline,
+        Overflow,
+        Own,
+        Inherited,
+        Absent,
+    }
+
+    #[inline(always)]
+    pub const fn row(question: Question, key: u64, shape: u32) -> u32 {
+        ((key as u32).wrapping_mul(SPREAD.0) >> SPREAD.1) + question as u32 * (WINDOW / 4) + shape % WINDOW
+    }
+
+    #[inline(always)]
+    pub const fn tag(question: Question, key: u64, shape: u32) -> u64 {
+        key << KEY_SHIFT | (question as u64) << QUESTION_SHIFT | shape as u64
+    }
+}
+
 /// What follows the common header and the allocation cursors in a script's context.
 pub mod context {
     /// Tagged: the exception being thrown.
     pub const EXCEPTION: i32 = super::CONTEXT_HEADER_BYTES as i32 + 16 * super::allocation::SIZE_CLASSES as i32;
     /// Tagged: the 256 strings of one Latin-1 character.
     pub const CHARACTERS: i32 = EXCEPTION + 8;
+    /// Tagged: what `typeof` gives. A number has index 0, a constant its own bits, and a cell its kind plus [`FIRST_KIND`].
+    pub const TYPE_NAMES: i32 = CHARACTERS + 8 * 256;
+    pub const FIRST_KIND: usize = 16;
+    pub const TYPE_NAME_COUNT: usize = 64;
     /// `i32`: in the stress mode, the checks that are left before one fails.
-    pub const STRESS_COUNTDOWN: i32 = CHARACTERS + 8 * 256;
+    pub const STRESS_COUNTDOWN: i32 = TYPE_NAMES + 8 * TYPE_NAME_COUNT as i32;
     /// Tagged: `new.target` of the call being made, or the second result of a helper.
     pub const NEW_TARGET: i32 = STRESS_COUNTDOWN + 8;
     /// Tagged: the arguments of the call being made, by position; the first few are passed directly instead.

@@ -10,6 +10,7 @@ use shoreline_ir_core::bytecode::Builder;
 
 use crate::bytecode::{Pc, Template};
 use crate::feedback::{Allocation, Assumption, Bits, FunctionFeedback, FunctionId, PropertyCase, ShapeId};
+use crate::layout::typed_array::Element;
 use crate::optimise::{Obstacle, Translation, Translator, limits};
 
 /// Where compiled code starts.
@@ -32,6 +33,8 @@ pub struct Request {
     pub counts_towards_next_tier: bool,
     /// Before each check, count down and deoptimise at zero.
     pub stress: bool,
+    /// The address of the [shared cache](crate::layout::cache).
+    pub cache: u64,
 }
 
 /// How often an instruction has deoptimised code that was compiled after its previous time.
@@ -73,6 +76,8 @@ pub struct Known {
     pub shape: ShapeId,
     /// Its prototype, while it has that shape.
     pub prototype: Bits,
+    /// That shape is its own, and it cannot lose it without breaking what is assumed about any of its properties.
+    pub is_dictionary: bool,
     pub kind: KnownKind,
 }
 
@@ -97,9 +102,12 @@ pub enum KnownKind {
     TypedArray {
         data: u64,
         length: u32,
+        element: Element,
     },
     BigInt,
-    String,
+    String {
+        is_interned: bool,
+    },
     Symbol,
     Object,
 }

@@ -43,23 +43,24 @@ pub fn check<A: Assembler>(asm: &mut A, opcode: Opcode, exit: Exit<A::Value>, a:
         exit.take_if(asm, differs, true);
         return integer;
     }
-    let is_int32: A::Value = tagging(asm, IsInt32, a);
-    if opcode == CheckInt32 {
+    let untag = |asm: &mut A| {
+        let is_int32: A::Value = tagging(asm, IsInt32, a);
         exit.take_if(asm, is_int32, false);
-        return tagging(asm, UntagInt32, a);
+        tagging(asm, UntagInt32, a)
+    };
+    if opcode == CheckInt32 {
+        return untag(asm);
     }
+    // Where only integers have been seen the check is a `CheckInt32`, so here a double has the straight path. Unboxing
+    // takes what lies below the doubles round to the top, and one comparison tells them from all else.
+    let bits: A::Value = asm.convert(Bitcast, Type::I64, a);
+    let unboxed: A::Value = asm.apply_immediate(Add, bits, value::DOUBLE_OFFSET.wrapping_neg());
+    let is_double: A::Value = asm.apply_immediate(LtU, unboxed, value::INT32_TAG - value::DOUBLE_OFFSET);
     let from_int32 = |asm: &mut A| {
-        let integer: A::Value = tagging(asm, UntagInt32, a);
+        let integer: A::Value = untag(asm);
         asm.convert(ConvertS, Type::F64, integer)
     };
-    let from_double = |asm: &mut A| {
-        let is_number: A::Value = tagging(asm, IsNumber, a);
-        exit.take_if(asm, is_number, false);
-        let bits: A::Value = asm.convert(Bitcast, Type::I64, a);
-        let double: A::Value = asm.apply_immediate(Add, bits, value::DOUBLE_OFFSET.wrapping_neg());
-        asm.convert(Bitcast, Type::F64, double)
-    };
-    asm.if_else(is_int32, Likelihood::Unknown, from_int32, from_double)
+    asm.if_else(is_double, Likelihood::Likely, |asm| asm.convert(Bitcast, Type::F64, unboxed), from_int32)
 }
 
 /// Leaves for a zero divisor, for -0, for overflow and for a fraction.

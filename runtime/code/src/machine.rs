@@ -2,6 +2,8 @@
 //!
 //! This is the module for x86-64 under System V. Another processor needs one with the same items.
 
+pub mod patterns;
+
 use std::arch::{asm, naked_asm, x86_64};
 use std::ffi::c_void;
 

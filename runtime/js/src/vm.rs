@@ -18,7 +18,7 @@ use crate::error::{Exception, Unwinding};
 use crate::heap::Tracer;
 use crate::interpreter::Interpreter;
 use crate::jobs::Jobs;
-use crate::objects::{Characters, ObjectModel};
+use crate::objects::{Characters, ObjectModel, TypeNames};
 use crate::tiering::{self, Linkage, Tiering};
 use crate::{Error, JsResult, Value};
 
@@ -68,6 +68,7 @@ pub(crate) struct Context {
     pub(crate) cursors: Cursors,
     pub(crate) exception: Exception,
     pub(crate) characters: Characters,
+    pub(crate) type_names: TypeNames,
     pub(crate) linkage: Linkage,
 }
 
@@ -78,6 +79,7 @@ const _: () = {
     assert!(offset_of!(Context, cursors) == layout::context_allocation_cursor(16) as usize);
     assert!(offset_of!(Context, exception) == context::EXCEPTION as usize);
     assert!(offset_of!(Context, characters) == context::CHARACTERS as usize);
+    assert!(offset_of!(Context, type_names) == context::TYPE_NAMES as usize);
 };
 
 impl Context {
@@ -119,10 +121,11 @@ impl Vm {
                 cursors: Cursors::default(),
                 exception: Exception::default(),
                 characters: Characters::new(),
+                type_names: TypeNames::new(),
                 linkage: Linkage::new(),
             },
             objects: ObjectModel::new(),
-            interpreter: Interpreter::new(),
+            interpreter: Interpreter::new().map_err(Error::Reserve)?,
             heap: Heap::reserve().map_err(Error::Reserve)?,
             realm: Realm::new(options)?,
             jobs: Jobs::new(ignore_unhandled_rejections),

@@ -238,6 +238,20 @@ const STATEMENTS: &[Production] = &[
     (8, "if (@C) @B"),
     (6, "if (@C) @B else @B"),
     (2, "switch (@I & 3) {\ncase 0: @B\ncase 1: @B break;\ndefault: @B\n}"),
+    (
+        2,
+        "switch (@I % 9) {\ncase 1: case -2: @B\ncase 3: @B break;\ndefault: @S\ncase 0: case 4: case 7: break;\ncase 1000: @S\n}",
+    ),
+    (1, "switch (@V) {\ncase 0: case 1: @S break;\ncase 2: case 3: case 17: @S\ncase s: @S\n}"),
+    (2, "for (const k@# of [...others, @O]) { u = k@#.x; mix(k@#.z ?? k@#.c ?? k@#.length, 0); if (@C) k@#.y = @I; }"),
+    (
+        1,
+        "for (const k@# of [...others, @O]) { j ^= ('z' in k@#) + 2 * (k@# instanceof P); mix(k@#[n & 1 ? 'y' : @X], 0); }",
+    ),
+    (
+        1,
+        "u = s; for (let k@# = 0; k@# < 24; k@#++) { u += `${k@#}.`; if (k@# === 20) mix((u + n).slice(-4), 0); } u = u.slice(-9);",
+    ),
     (3, "try @B catch (e) {\nmix(e, 1);\n@S\n}"),
     (1, "try @B finally @B"),
     (6, "for (let k@# = 0; k@# < 4; k@#++) @R"),

@@ -51,6 +51,8 @@ var traps = {
   // It leaves no trace, since the standard does not say whether `for`-`in` asks it.
   has(target, key) { return key in target; },
 };
+// Enough shapes that a site which meets them all is left to the shared cache.
+var others = [new A(1, 2), new B(3, 4), { x: 5, y: 6 }, { y: 7, z: 8, x: 9 }, Object.create(P.prototype), [10, , 11], new Uint8Array(3)];
 function watch(target) { return new Proxy(target, traps); }
 function* range(end) { try { for (let k = 0; k < end && k < 5; k++) yield k; } finally { stir(14); } return end; }
 function* relay(inner) { return yield* inner; }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CallSlot, ChildId, ConstantId, Coroutine, ElementSlot, GlobalId, LiteralId, Operation, Pc, PropertySlot, Reg,
-    TypeSlot,
+    CallSlot, CasesId, ChildId, ConstantId, Coroutine, ElementSlot, GlobalId, LiteralId, Operation, Pc, PropertySlot,
+    Reg, TypeSlot,
 };
 
 /// One instruction. Failed assignments and deletions throw if [`super::Template::strict`].
@@ -38,6 +38,9 @@ pub enum Instruction {
     JumpIf { test: Test, expected: bool, src: Reg, target: Pc, slot: TypeSlot },
     /// Goes to `target` if `(left op right) == expected`. Records both operands.
     JumpIfCompare { op: CompareOp, expected: bool, left: Reg, right: Reg, target: Pc, slot: TypeSlot },
+    /// Stands before the tests of `cases`, each of which is a `LoadInt` and a `JumpIfCompare` of `src` with that. If `src`
+    /// is a number, it skips those that would fail. Records the operand.
+    SkipCases { src: Reg, cases: CasesId, slot: TypeSlot },
     /// Starts each iteration of a loop that covers the code up to, but without, `end`. The loop is entered only
     /// here, but for a coroutine that resumes in it. It counts towards tiering up, and compiled code can take over at it.
     LoopHeader { end: Pc },

@@ -60,6 +60,8 @@ indices! {
     ChildId(u32);
     /// A position in [`Template::literals`].
     LiteralId(u32);
+    /// A position in [`Template::cases`].
+    CasesId(u32);
     /// Where an operator records the types that it saw, as a [`crate::feedback::Seen`].
     TypeSlot(u32);
     /// The inline cache of an access to a named property.

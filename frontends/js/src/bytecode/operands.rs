@@ -35,6 +35,7 @@ impl Instruction {
             | Unary { src, .. }
             | Test { src, .. }
             | JumpIf { src, .. }
+            | SkipCases { src, .. }
             | Return { src }
             | Throw { src }
             | CheckInitialized { src, .. }

@@ -57,6 +57,7 @@ pub struct Template {
     pub environments: Vec<Environment>,
     /// The keys of each object literal: distinct strings, none an array index.
     pub literals: Vec<Vec<ConstantId>>,
+    pub cases: Vec<Cases>,
     /// In the order of their targets, so inner handlers come before those around them.
     pub handlers: Vec<Handler>,
     /// Where the source line changes, in order.
@@ -133,6 +134,32 @@ pub struct TemplatePart {
     /// `None` if it has a malformed escape.
     pub cooked: Option<ConstantId>,
     pub raw: ConstantId,
+}
+
+/// The integers with which a `switch` starts.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Cases {
+    /// Each in ascending order, with the number of the first test for it.
+    pub sorted: Vec<(i32, u32)>,
+    pub tests: u32,
+}
+
+impl Cases {
+    /// Where the test with this number starts, given the position of the `SkipCases`.
+    #[inline]
+    pub fn position(skip: Pc, test: u32) -> Pc {
+        Pc(skip.0 + 1 + 2 * test)
+    }
+
+    /// The number of the first test that `number` passes, or else of all of them.
+    #[inline]
+    pub fn test_for(&self, number: f64) -> u32 {
+        let found: Option<usize> = self.sorted.binary_search_by_key(&(number as i32), |&(value, _)| value).ok();
+        found
+            .map(|at| self.sorted[at])
+            .filter(|&(value, _)| f64::from(value) == number)
+            .map_or(self.tests, |case| case.1)
+    }
 }
 
 /// An exception thrown in `start..end` goes to `target`, with the exception in `exception`.

@@ -54,7 +54,8 @@ impl Emitter<'_> {
         for (position, quasi) in template.quasis.iter().enumerate() {
             let text = quasi.value.cooked.as_ref().map_or("", |text| text.as_str());
             let constant = self.string_literal(text, quasi.lone_surrogates);
-            if position == 0 {
+            let starts_with_value: bool = position == 0 && text.is_empty() && !template.expressions.is_empty();
+            if position == 0 && !starts_with_value {
                 self.emit(Instruction::LoadConstant { dst, constant });
             } else if !text.is_empty() {
                 self.emit(Instruction::LoadConstant { dst: part, constant });
@@ -63,8 +64,10 @@ impl Emitter<'_> {
             if let Some(expression) = template.expressions.get(position) {
                 self.expression(part, expression);
                 self.at(expression.span());
-                self.unary(UnaryOp::ToString, part, part);
-                self.binary(BinaryOp::Add, dst, dst, part);
+                self.unary(UnaryOp::ToString, if starts_with_value { dst } else { part }, part);
+                if !starts_with_value {
+                    self.binary(BinaryOp::Add, dst, dst, part);
+                }
             }
         }
     }

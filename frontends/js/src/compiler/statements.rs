@@ -6,9 +6,26 @@ use oxc_span::{GetSpan, Span};
 use super::control::{Exit, JumpKind};
 use super::emitter::{Emitter, Label};
 use super::functions::declared_function;
+use super::literals::number_value;
 use super::patterns::Binding;
 use super::scopes::ScopeKind;
-use crate::bytecode::{CompareOp, Instruction, Oddball, Reg, Test};
+use crate::bytecode::{Cases, CasesId, CompareOp, Instruction, Oddball, Reg, Test};
+
+/// Fewer cases are as quickly tried in turn.
+const FEWEST_SKIPPED: usize = 4;
+
+/// The value of a literal that is evaluated by one `LoadInt`.
+fn small_integer(expression: &Expression) -> Option<i32> {
+    let number: f64 = match expression {
+        Expression::NumericLiteral(literal) => number_value(literal),
+        Expression::UnaryExpression(unary) if unary.operator == UnaryOperator::UnaryNegation => {
+            let Expression::NumericLiteral(literal) = &unary.argument else { return None };
+            -number_value(literal)
+        }
+        _ => return None,
+    };
+    (f64::from(number as i32).to_bits() == number.to_bits()).then_some(number as i32)
+}
 
 impl Emitter<'_> {
     pub fn statements(&mut self, statements: &[Statement]) {
@@ -254,12 +271,26 @@ impl Emitter<'_> {
         });
     }
 
+    fn skip_cases(&mut self, src: Reg, switch: &SwitchStatement) {
+        let values = switch.cases.iter().filter_map(|case| case.test.as_ref()).map_while(small_integer);
+        let mut sorted: Vec<(i32, u32)> = values.zip(0..).collect();
+        if sorted.len() >= FEWEST_SKIPPED {
+            let (tests, cases) = (sorted.len() as u32, CasesId(self.function.template.cases.len() as u32));
+            sorted.sort_unstable();
+            sorted.dedup_by_key(|&mut (value, _)| value);
+            self.function.template.cases.push(Cases { sorted, tests });
+            let slot = self.type_slot();
+            self.emit(Instruction::SkipCases { src, cases, slot });
+        }
+    }
+
     fn switch(&mut self, switch: &SwitchStatement, end: Label) {
         let value = self.fresh(&switch.discriminant);
         self.in_scope(switch.span, ScopeKind::Switch, |this| {
             switch.cases.iter().for_each(|case| this.hoist_functions(&case.consequent));
             let starts: Vec<Label> = switch.cases.iter().map(|_| this.label()).collect();
             let mut default = end;
+            this.skip_cases(value, switch);
             for (case, &start) in switch.cases.iter().zip(&starts) {
                 match &case.test {
                     Some(test) => this.with_temporaries(|this| {

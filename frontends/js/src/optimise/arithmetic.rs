@@ -1,7 +1,7 @@
 //! Operators on numbers. They stay generic, with a hint, and each IR lowers them in stages.
 
 use shoreline_ir_core::layout::value;
-use shoreline_ir_core::{CallFlags, JsOperation, Likelihood, NumberHint, Opcode, Operator, Type, Value};
+use shoreline_ir_core::{JsOperation, Likelihood, NumberHint, Opcode, Operator, Type, Value};
 
 use super::{Helper, Reason, Translator};
 use crate::bytecode::{BinaryOp, Reg, UnaryOp};
@@ -58,6 +58,9 @@ impl Translator<'_> {
             return Some(self.deoptimise(Reason::Unreached));
         }
         let (left, right) = (self.read(left), self.read(right));
+        if op == BinaryOp::Add && seen == Seen::STRING {
+            return Some(self.concatenate(left, right));
+        }
         let Some(hint) = number_hint(seen) else {
             return (op == BinaryOp::Add && self.catching_frame().is_none()).then(|| {
                 let (context, state) = (self.builder.context(), self.state_after(None));
@@ -90,15 +93,8 @@ impl Translator<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, src: Reg, seen: Seen) -> Option<Value> {
         let operand = self.read(src);
         let (operation, constant) = match op {
-            UnaryOp::TypeOf => {
-                return Some(self.call_helper(Helper::TypeOf, Type::Tagged, CallFlags::Plain, &[operand]));
-            }
-            UnaryOp::ToKey => return None,
-            UnaryOp::ToString if seen != Seen::STRING => return None,
-            UnaryOp::ToString => {
-                self.require_string(operand);
-                return Some(operand);
-            }
+            UnaryOp::TypeOf | UnaryOp::ToKey => return None,
+            UnaryOp::ToString => return Some(self.string_of(operand, seen, Self::execute)),
             _ if seen == Seen::NOTHING => return Some(self.deoptimise(Reason::Unreached)),
             UnaryOp::ToNumber | UnaryOp::ToNumeric if number_hint(seen)? == NumberHint::Number => {
                 let number = self.numeric(operand, seen);

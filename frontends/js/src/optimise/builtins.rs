@@ -1,5 +1,6 @@
 //! The builtins that reduce to operators. To add one, add a row.
 
+use shoreline_ir_core::bytecode::Label;
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
 
@@ -10,6 +11,7 @@ use super::memory::{ELEMENTS, ITEMS, KIND, LENGTH, SHAPE};
 use super::{Helper, Reason, Translator};
 use crate::bytecode::Test;
 use crate::feedback::{ElementKind, Seen};
+use crate::layout::cache::Place;
 use crate::layout::typed_array::Element;
 use crate::layout::{Kind, shape};
 
@@ -42,10 +44,13 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("Array.new", |t, site| t.array_constructor(site)),
     ("Array.isArray", |t, site| t.is_array(site)),
     ("String.prototype.charCodeAt", |t, site| t.char_code_at(site)),
-    ("String.prototype.charAt", |t, site| t.string_unit(site).map(|unit| t.character(unit))),
+    ("String.prototype.charAt", |t, site| t.char_at(site)),
+    ("String.prototype.codePointAt", |t, site| t.code_point_at(site)),
     ("String.fromCharCode", |t, site| t.index_argument(site).map(|unit| t.character(unit))),
     ("String.prototype.valueOf", |t, site| t.unless_already(Test::String, Some(site.this), site)),
-    ("String", |t, site| t.unless_already(Test::String, site.arguments.first().copied(), site)),
+    ("String", |t, site| {
+        Some(t.string_of(*site.arguments.first()?, site.feedback.arguments, |t| t.call_builtin(site)))
+    }),
     ("Number", |t, site| t.unless_already(Test::Number, site.arguments.first().copied(), site)),
     ("Object", |t, site| t.unless_already(Test::Object, site.arguments.first().copied(), site)),
     ("Boolean", |t, site| t.truth_of(site)),
@@ -54,11 +59,13 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("Number.isFinite", |t, site| t.of_numbers(site, |t, x| t.is_smaller(x, f64::INFINITY))),
     ("Number.isNaN", |t, site| t.of_numbers(site, |t, x| t.compare(Opcode::FNe, Type::F64, x, x))),
     ("Object.prototype.hasOwnProperty", |t, site| {
-        Some(t.call_runtime(Helper::HasOwn, &[site.this, *site.arguments.first()?]))
+        Some(t.has_property(Helper::HasOwn, site.this, *site.arguments.first()?, Place::Own))
     }),
     ("Map.prototype.get", |t, site| t.table_get(site, Kind::Map)),
     ("Map.prototype.has", |t, site| t.table_has(site, Kind::Map)),
     ("Map.prototype.set", |t, site| t.table_insert(site, Kind::Map)),
+    ("Map.prototype.size", |t, site| Some(t.table_size(site, Kind::Map))),
+    ("Set.prototype.size", |t, site| Some(t.table_size(site, Kind::Set))),
     ("Set.prototype.has", |t, site| t.table_has(site, Kind::Set)),
     ("Set.prototype.add", |t, site| t.table_insert(site, Kind::Set)),
     ("WeakMap.prototype.get", |t, site| t.table_get(site, Kind::WeakMap)),
@@ -80,7 +87,7 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("DataView.prototype.setFloat64", |t, site| t.write_view(site, Element::Float64)),
     ("Function.prototype.apply", |t, site| {
         let &[this, list] = site.arguments else { return None };
-        t.call_with_list(site.this, this, list, |t| t.call_anything(site))
+        t.call_with_list(site.this, this, list, |t| t.call_builtin(site))
     }),
     ("Function.prototype.call", |t, site| {
         let (&this, arguments) = site.arguments.split_first()?;
@@ -217,7 +224,7 @@ impl Translator<'_> {
         let kind: Value = self.load(value, KIND);
         let is_ordinary: Value = self.compare_int(Opcode::LeU, kind, Kind::Object as i32);
         self.arm(merge, is_ordinary, true, Likelihood::Likely, |t| t.tagged(value::FALSE));
-        let outcome = self.call_anything(site);
+        let outcome = self.call_builtin(site);
         Some(self.join(merge, outcome))
     }
 
@@ -287,6 +294,36 @@ impl Translator<'_> {
             let nan: Value = t.double(f64::NAN);
             t.tag_double(nan)
         }))
+    }
+
+    /// Gives what `make` does of the code unit at the index, unless that or the index sends it to the builtin.
+    fn unit_or_builtin(&mut self, site: Site, make: impl FnOnce(&mut Self, Value, Label) -> Value) -> Option<Value> {
+        let index: Value = self.index_argument(site)?;
+        self.require_string(site.this);
+        let inside = |t: &mut Self, miss: Label| {
+            let length: Value = t.load(site.this, STRING_LENGTH);
+            let is_inside: Value = t.compare(Opcode::LtU, Type::I32, index, length);
+            t.jump_if(is_inside, false, miss, Likelihood::Unlikely);
+            let unit: Value = t.code_unit(site.this, index);
+            make(t, unit, miss)
+        };
+        Some(self.attempt(Type::Tagged, inside, |t| t.call_builtin(site)))
+    }
+
+    fn char_at(&mut self, site: Site) -> Option<Value> {
+        if self.failures() == 0 {
+            return self.string_unit(site).map(|unit| self.character(unit));
+        }
+        self.unit_or_builtin(site, |t, unit, _| t.character(unit))
+    }
+
+    fn code_point_at(&mut self, site: Site) -> Option<Value> {
+        self.unit_or_builtin(site, |t, unit, miss| {
+            let block: Value = t.int_op(Opcode::And, unit, 0xFC00);
+            let may_be_paired: Value = t.compare_int(Opcode::Eq, block, 0xD800);
+            t.jump_if(may_be_paired, true, miss, Likelihood::Unlikely);
+            t.tag_int(unit)
+        })
     }
 
     fn string_unit(&mut self, site: Site) -> Option<Value> {

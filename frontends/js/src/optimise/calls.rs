@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value};
+use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
 
 use super::frame::Content;
 use super::memory::{CODE, Class, Slot};
@@ -131,8 +131,12 @@ impl Translator<'_> {
     }
 
     /// Lets the runtime find out what the callee is.
-    pub(super) fn call_anything(&mut self, site: Site) -> Value {
+    fn call_anything(&mut self, site: Site) -> Value {
         self.call_function(Callee::Helper(Helper::Call), site.callee, site.this, site.arguments, None)
+    }
+
+    pub(super) fn call_builtin(&mut self, site: Site) -> Value {
+        self.call_function(Callee::Helper(Helper::CallBuiltin), site.callee, site.this, site.arguments, None)
     }
 
     fn call_through(&mut self, code: Value, site: Site) -> Value {
@@ -144,7 +148,7 @@ impl Translator<'_> {
         match self.known_kind(site.callee) {
             Some(KnownKind::Closure { function, .. }) => self.call_closure(function, site),
             Some(KnownKind::Builtin(path)) => {
-                self.reduce_builtin(&path, site).unwrap_or_else(|| self.call_anything(site))
+                self.reduce_builtin(&path, site).unwrap_or_else(|| self.call_builtin(site))
             }
             Some(KnownKind::Bound { target, this, arguments }) if site.arguments.len() < MAX_ARGUMENTS / 2 => {
                 let mut all: Vec<Value> = arguments.into_iter().map(|bits| self.tagged(bits)).collect();
@@ -199,10 +203,8 @@ impl Translator<'_> {
         self.assume(&assumptions);
         let is_expected = self.is(constructor, expected);
         self.require(is_expected, true, Reason::Target);
-        let inputs = [value, self.tagged(prototype)];
-        let inherits = self.call_helper(Helper::Inherits, Type::I32, CallFlags::Plain, &inputs);
-        let is_known: Value = self.compare_int(Opcode::LtU, inherits, 2);
-        self.require(is_known, true, Reason::Type);
+        let prototype: Value = self.tagged(prototype);
+        let inherits: Value = self.inherits(value, prototype);
         Some(self.tag_boolean(inherits))
     }
 

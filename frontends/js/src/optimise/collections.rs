@@ -4,8 +4,9 @@ use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Opcode, Type, Value};
 
 use super::calls::Site;
+use super::memory::{Class, Slot};
 use super::{Helper, Translator};
-use crate::layout::Kind;
+use crate::layout::{Kind, table};
 
 impl Translator<'_> {
     /// The value under the first argument, and whether there is none.
@@ -25,6 +26,12 @@ impl Translator<'_> {
         let (_, is_absent) = self.look_up(site, kind)?;
         let is_present: Value = self.not(is_absent);
         Some(self.tag_boolean(is_present))
+    }
+
+    pub(super) fn table_size(&mut self, site: Site, kind: Kind) -> Value {
+        self.require_exact_kind(site.this, kind);
+        let size: Value = self.load(site.this, Slot::new(Class::Length, table::SIZE, Type::I32));
+        self.tag_int(size)
     }
 
     pub(super) fn table_insert(&mut self, site: Site, kind: Kind) -> Option<Value> {

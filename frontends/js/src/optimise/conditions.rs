@@ -18,7 +18,7 @@ use crate::snapshot::KnownKind;
 const ANYTHING: Seen = Seen(!Seen::OVERFLOW.0);
 
 fn has_contents(kind: &KnownKind) -> bool {
-    matches!(kind, KnownKind::String | KnownKind::BigInt)
+    matches!(kind, KnownKind::String { .. } | KnownKind::BigInt)
 }
 
 impl Translator<'_> {
@@ -37,14 +37,14 @@ impl Translator<'_> {
     }
 
     /// Whether a cell is what `test` asks for.
-    fn has_kind(&mut self, cell: Value, test: Test) -> Value {
+    pub(super) fn has_kind(&mut self, cell: Value, test: Test) -> Value {
         if test == Test::Data {
             let [is_object, is_function] = [Test::Object, Test::Function].map(|test| self.has_kind(cell, test));
             return self.op(Opcode::Xor, Type::I32, &[is_object, is_function]);
         }
         let known = self.known_kind(cell).map(|kind| match kind {
             KnownKind::BigInt => Kind::BigInt,
-            KnownKind::String => Kind::String,
+            KnownKind::String { .. } => Kind::String,
             KnownKind::Symbol => Kind::Symbol,
             KnownKind::Closure { .. } | KnownKind::Builtin(_) | KnownKind::Bound { .. } => Kind::Function,
             _ => Kind::Object,
@@ -90,7 +90,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn require_string(&mut self, value: Value) {
-        self.require_shape(value, shape::STRING);
+        if self.known_string(value).is_none() {
+            self.require_shape(value, shape::STRING);
+        }
     }
 
     /// The test, if it takes no branch.
@@ -303,13 +305,33 @@ impl Translator<'_> {
             self.require_object(left);
             return self.same_bits(left, right);
         }
-        let merge = self.merge(Type::I32);
-        let numbers = [left, right].map(|side| self.op(Opcode::IsNumber, Type::I32, &[side]));
-        let both_numbers = self.op(Opcode::And, Type::I32, &numbers);
-        self.arm(merge, both_numbers, true, Likelihood::Unknown, |this| {
+        let (left, right) = if self.bits(left).is_some() { (right, left) } else { (left, right) };
+        let as_numbers = |this: &mut Self| {
             let hint = if seen.any(Seen::DOUBLE) { NumberHint::Number } else { NumberHint::Int32 };
             this.compare_numbers(JsOperation::Equal, hint, left, right, NUMBERS)
-        });
+        };
+        if self.known_string(right).is_some() {
+            let is_string: Value = self.test(Test::String, left, seen);
+            return self.choose(
+                Type::I32,
+                is_string,
+                Likelihood::Unknown,
+                |t| t.strings_equal(left, right),
+                |t| t.int(0),
+            );
+        }
+        let left_is_number: Value = self.op(Opcode::IsNumber, Type::I32, &[left]);
+        if self.bits(right).and_then(value::as_number).is_some() {
+            return self.choose(Type::I32, left_is_number, Likelihood::Unknown, as_numbers, |t| t.int(0));
+        }
+        let merge = self.merge(Type::I32);
+        if seen.any(NUMBERS) {
+            let right_is_number: Value = self.op(Opcode::IsNumber, Type::I32, &[right]);
+            let both_numbers = self.op(Opcode::And, Type::I32, &[left_is_number, right_is_number]);
+            self.arm(merge, both_numbers, true, Likelihood::Unknown, as_numbers);
+        } else {
+            self.require(left_is_number, false, Reason::Type);
+        }
         let left_is_string = self.test(Test::StringOrBigInt, left, seen);
         if seen.any(Seen::STRING) {
             let right_is_string = self.test(Test::StringOrBigInt, right, seen);

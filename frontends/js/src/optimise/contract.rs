@@ -36,6 +36,8 @@ listed! {
         Catch,
         /// Calls anything, by the convention of functions.
         Call,
+        /// As `Call`, for a builtin.
+        CallBuiltin,
         /// As `Call`, with `new.target` in place of `this`.
         Construct,
         /// `(object, name)`: a read whose cache has given up, and so has nothing more to learn.
@@ -47,18 +49,24 @@ listed! {
         SetComputed,
         /// `(function << 32 | pc, exception)`: gives the exception marker.
         Throw,
-        /// `(value)`.
-        TypeOf,
         /// `()`: an unboxed double.
         Random,
         /// `(left, right)`: `+` on any values.
         Add,
+        /// `(left, right)`: `+` on two strings; or the hole, if the interpreter is to do it and throw.
+        Concatenate,
+        /// `(number)`: its string.
+        NumberToString,
+        /// `(unit)`: the string of that code unit.
+        Character,
         /// `(left, right)`: `===` on two strings or BigInts, as 0 or 1.
         StringsEqual,
         /// `(left, right)`: -1, 0 or 1 for the order of two strings.
         OrderStrings,
         /// `(object, key)`: whether `for`-`in` is still to visit the key.
         StillHas,
+        /// `(object, key)`: `key in object`.
+        Contains,
         /// `(object, key)`: `hasOwnProperty`.
         HasOwn,
         /// `(value)`: the keys for `for`-`in`.
@@ -75,7 +83,7 @@ listed! {
         LookUp,
         /// `(table, key, value)`: for a `Map` or `Set`. The value is the hole for a set. Gives the table.
         Insert,
-        /// `(value, prototype)`: whether that is in the chain of an object, as 0 or 1; or 2 if only a proxy can tell.
+        /// `(cell, prototype)`: whether that is in the chain of an object, as 0 or 1; or 2 if only a proxy can tell.
         Inherits,
         /// `(string, index)`: a code unit of a rope.
         CodeUnit,

@@ -20,7 +20,7 @@ impl Translator<'_> {
     pub(super) fn unless_already(&mut self, test: Test, value: Option<Value>, site: Site) -> Option<Value> {
         let value: Value = value?;
         let passes: Value = self.test(test, value, Seen::NOTHING);
-        Some(self.choose(Type::Tagged, passes, Likelihood::Unknown, |_| value, |t| t.call_anything(site)))
+        Some(self.choose(Type::Tagged, passes, Likelihood::Unknown, |_| value, |t| t.call_builtin(site)))
     }
 
     /// A predicate that is false of anything but a number.
@@ -63,6 +63,6 @@ impl Translator<'_> {
             let int: Value = t.op(Opcode::ToInt32, Type::I32, &[x]);
             t.tag_int(int)
         };
-        Some(self.choose(Type::Tagged, is_plain, Likelihood::Likely, truncated, |t| t.call_anything(site)))
+        Some(self.choose(Type::Tagged, is_plain, Likelihood::Likely, truncated, |t| t.call_builtin(site)))
     }
 }

@@ -39,6 +39,18 @@ fn typed_slot(kind: Element) -> Slot {
     }
 }
 
+/// The shapes that a site has seen, by how they store their elements.
+pub fn kinds_of(feedback: &ElementFeedback) -> Vec<(ElementKind, Vec<ShapeId>)> {
+    let mut groups: Vec<(ElementKind, Vec<ShapeId>)> = Vec::new();
+    for &(shape, kind) in &feedback.cases {
+        match groups.iter_mut().find(|group| group.0 == kind) {
+            Some((_, shapes)) => shapes.push(shape),
+            None => groups.push((kind, vec![shape])),
+        }
+    }
+    groups
+}
+
 impl Translator<'_> {
     pub(super) fn typed_length(&mut self, array: Value) -> Value {
         match self.known_kind(array) {
@@ -54,7 +66,7 @@ impl Translator<'_> {
         }
     }
 
-    fn length(&mut self, object: Value, kind: ElementKind) -> Value {
+    pub(super) fn length(&mut self, object: Value, kind: ElementKind) -> Value {
         match kind {
             ElementKind::Array => self.load(object, LENGTH),
             ElementKind::String => self.load(object, STRING_LENGTH),
@@ -84,20 +96,28 @@ impl Translator<'_> {
         feedback: &ElementFeedback,
         mut access: impl FnMut(&mut Self, ElementKind) -> Value,
     ) -> Value {
-        let mut groups: Vec<(ElementKind, Vec<ShapeId>)> = Vec::new();
-        for &(shape, kind) in &feedback.cases {
-            match groups.iter_mut().find(|group| group.0 == kind) {
-                Some((_, shapes)) => shapes.push(shape),
-                None => groups.push((kind, vec![shape])),
-            }
-        }
         let shape = self.checked_shape(object);
         self.dispatch(
-            &groups,
+            &kinds_of(feedback),
             Reason::Shape,
             |this, (_, shapes)| this.is_shape(shape, shapes),
             |this, (kind, shapes)| this.with_shapes(object, shapes, |this| access(this, *kind)),
         )
+    }
+
+    /// As [`Self::by_kind`]. The elements of a constant typed array are what they are whatever becomes of its shape.
+    fn by_elements(
+        &mut self,
+        object: Value,
+        feedback: &ElementFeedback,
+        mut access: impl FnMut(&mut Self, ElementKind) -> Value,
+    ) -> Value {
+        if let Some(KnownKind::TypedArray { element, .. }) = self.known_kind(object)
+            && feedback.cases.iter().any(|&(_, kind)| kind == ElementKind::Typed(element))
+        {
+            return access(self, ElementKind::Typed(element));
+        }
+        self.by_kind(object, feedback, access)
     }
 
     /// `Err` with the instruction's outcome if the feedback leaves nothing to specialise.
@@ -174,13 +194,27 @@ impl Translator<'_> {
         self.join(merge, unit)
     }
 
-    /// The string of one code unit, which must be Latin-1.
-    pub(super) fn character(&mut self, unit: Value) -> Value {
+    /// The string of one code unit. That is taken to be Latin-1 until something has failed here.
+    pub(super) fn character(&mut self, mut unit: Value) -> Value {
         let (limit, context) = (self.int(256), self.builder.context());
-        self.require_below(unit, limit);
-        let character: Value = self.load_element(context, CHARACTERS, unit);
+        let is_latin1: bool = self.failures() == 0;
+        let character: Value = if is_latin1 {
+            self.require_below(unit, limit);
+            self.load_element(context, CHARACTERS, unit)
+        } else {
+            unit = self.int_op(Opcode::And, unit, 0xFFFF);
+            let is_listed: Value = self.compare(Opcode::LtU, Type::I32, unit, limit);
+            let made = |t: &mut Self| t.call_helper(Helper::Character, Type::Tagged, CallFlags::Plain, &[unit]);
+            self.choose(
+                Type::Tagged,
+                is_listed,
+                Likelihood::Likely,
+                |t| t.load_element(context, CHARACTERS, unit),
+                made,
+            )
+        };
         self.characters.insert(character, unit);
-        character
+        self.note_string(character, is_latin1)
     }
 
     pub(super) fn get_element(&mut self, object: Reg, key: Reg, feedback: &ElementFeedback) -> Option<Value> {
@@ -195,7 +229,7 @@ impl Translator<'_> {
             self.assume_plain_holes()?;
         }
         let (object, index) = (self.read(object), self.index(key, feedback.double_keys));
-        Some(self.by_kind(object, feedback, |this, kind| {
+        Some(self.by_elements(object, feedback, |this, kind| {
             let length = this.length(object, kind);
             if !feedback.out_of_bounds {
                 this.require_below(index, length);
@@ -248,7 +282,7 @@ impl Translator<'_> {
         }
         let (object, key, value) = (self.read(object), self.read(key), self.read(src));
         let index = self.index(key, feedback.double_keys);
-        self.by_kind(object, feedback, |this, kind| {
+        self.by_elements(object, feedback, |this, kind| {
             match kind {
                 ElementKind::Typed(element) => this.store_typed(object, element, index, value, feedback),
                 _ => this.store_in_array(object, index, value, feedback.out_of_bounds),
@@ -374,9 +408,10 @@ impl Translator<'_> {
         let kind = self.iterated_kind(feedback).filter(|_| !feedback.holes || self.assume_plain_holes().is_some());
         let Some(kind) = kind else {
             let iteration: [Value; 2] = [self.read(state), self.read(state.plus(1))];
-            let value: Value =
-                if feedback.generic { self.call_runtime(Helper::Step, &iteration) } else { self.execute() };
-            let position: Value = self.second_result();
+            let (value, position): (Value, Value) = match feedback.generic {
+                true => self.step_any_iteration(iteration, feedback),
+                false => (self.execute(), self.second_result()),
+            };
             self.write(state.plus(1), position);
             let is_done = self.is(value, value::HOLE);
             self.branch(is_done, true, done);

@@ -15,7 +15,7 @@ pub use super::registers::Content;
 use super::registers::{Loose, Registers};
 use super::{Reason, Translator};
 use crate::bytecode::{Handler, Instruction, Pc, Reg, Template};
-use crate::feedback::FunctionId;
+use crate::feedback::{FunctionId, ShapeId};
 use crate::snapshot::Profile;
 
 /// A frame shares its registers once more than this many are loose and live.
@@ -53,6 +53,8 @@ pub struct Frame {
     /// What [`Content::Arguments`] stands for.
     pub arguments: Vec<Value>,
     pub new_target: Option<Value>,
+    /// Its receiver, and the shape by which the caller found this method. Like any hint, that is still checked.
+    pub receiver: Option<(Value, ShapeId)>,
     /// How often it runs for each run of the outermost function.
     pub frequency: f64,
     /// Where its returns meet, if there are several.
@@ -77,6 +79,7 @@ impl Frame {
             caller: None,
             arguments: Vec::new(),
             new_target: None,
+            receiver: None,
             frequency: 1.0,
             returns: None,
             result: None,

@@ -67,7 +67,9 @@ impl Translator<'_> {
             self.write(Reg(register), value);
         }
         let content = rest.map_or(Content::Arguments, Content::Value);
+        let shape = self.bits(site.callee).and_then(|callee| *self.method_shapes.get(&(site.this, callee))?);
         let frame = self.frame_mut();
+        frame.receiver = shape.map(|shape| (site.this, shape));
         template.arguments.or(template.rest).into_iter().for_each(|register| frame.bind(register, content));
         (frame.caller, frame.new_target, frame.frequency) = (Some(caller), new_target, site.frequency);
         frame.arguments = if template.rest.is_some() { surplus } else { site.arguments }.to_vec();

@@ -6,8 +6,9 @@ use shoreline_ir_core::{Likelihood, Opcode, Type, Value};
 use super::frame::Content;
 use super::memory::{CLOSURE_SCOPE, Named, PARENT};
 use super::{Helper, Reason, Translator};
-use crate::bytecode::{ConstantId, Instruction, Oddball, Operation, Pc, Reg, Test};
+use crate::bytecode::{ConstantId, Instruction, Oddball, Operation, Pc, Reg, Test, UnaryOp};
 use crate::feedback::{FunctionFeedback, GlobalFeedback, Location, Seen};
+use crate::layout::cache::Place;
 use crate::snapshot::{KnownKind, Profile};
 
 impl Translator<'_> {
@@ -28,6 +29,9 @@ impl Translator<'_> {
             Instruction::JumpIfCompare { op, expected, left, right, target, slot } => {
                 let condition = self.comparison(op, left, right, feedback.types[slot.index()]);
                 self.branch(condition, expected, target);
+            }
+            Instruction::SkipCases { src, cases, slot } => {
+                self.skip_cases(src, &feedback.template.cases[cases.index()], feedback.types[slot.index()]);
             }
             Instruction::LoopHeader { end } if self.resumes_before(end) => {}
             Instruction::LoopHeader { end } => self.loop_header(end),
@@ -58,23 +62,25 @@ impl Translator<'_> {
     }
 
     fn generic(&mut self, instruction: Instruction, feedback: &FunctionFeedback) -> Value {
-        let (helper, object, key, src) = match instruction {
+        match instruction {
             Instruction::GetProperty { object, name, slot, .. } if feedback.properties[slot.index()].generic => {
-                (Helper::GetNamed, object, self.tagged(feedback.constants[name.index()]), None)
+                let object: Value = self.read(object);
+                self.get_any_property(object, feedback.constants[name.index()], &feedback.properties[slot.index()])
             }
             Instruction::SetProperty { object, name, src, slot } if feedback.properties[slot.index()].generic => {
-                (Helper::SetNamed, object, self.tagged(feedback.constants[name.index()]), Some(src))
+                let (object, value) = (self.read(object), self.read(src));
+                self.set_any_property(object, feedback.constants[name.index()], value)
             }
             Instruction::GetElement { object, key, slot, .. } if feedback.elements[slot.index()].generic => {
-                (Helper::GetComputed, object, self.read(key), None)
+                let (object, key) = (self.read(object), self.read(key));
+                self.get_any_element(object, key, &feedback.elements[slot.index()])
             }
             Instruction::SetElement { object, key, src, slot } if feedback.elements[slot.index()].generic => {
-                (Helper::SetComputed, object, self.read(key), Some(src))
+                let operands: [Value; 3] = [object, key, src].map(|register| self.read(register));
+                self.set_any_element(operands, &feedback.elements[slot.index()])
             }
-            _ => return self.execute(),
-        };
-        let (object, value) = (self.read(object), src.map(|src| self.read(src)));
-        self.access_generically(helper, object, key, value)
+            _ => self.execute(),
+        }
     }
 
     /// The fast forms that cannot keep failing. An instruction without a result gives any value.
@@ -106,9 +112,18 @@ impl Translator<'_> {
                 self.construct(base, count, &feedback.calls[slot.index()])
             }
             Instruction::CallSpread { base, construct: true, .. } => self.forward_to_constructor(base)?,
-            Instruction::In { key, object, asks_proxies: false, .. } => {
-                let operands: [Value; 2] = [self.read(object), self.read(key)];
-                self.call_runtime(Helper::StillHas, &operands)
+            Instruction::In { key, object, asks_proxies, .. } => {
+                let (object, key) = (self.read(object), self.read(key));
+                self.has_property(
+                    if asks_proxies { Helper::Contains } else { Helper::StillHas },
+                    object,
+                    key,
+                    Place::Inherited,
+                )
+            }
+            Instruction::Unary { op: UnaryOp::TypeOf, src, .. } => {
+                let value: Value = self.read(src);
+                self.type_of(value)
             }
             Instruction::EnumerateKeys { src, .. } => {
                 let object: Value = self.read(src);

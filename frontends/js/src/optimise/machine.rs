@@ -237,6 +237,34 @@ impl Translator<'_> {
         self.join(merge, value)
     }
 
+    /// Gives what `fast` does, unless that jumps to the label, and then what `slow` does.
+    pub(super) fn attempt(
+        &mut self,
+        ty: Type,
+        fast: impl FnOnce(&mut Self, Label) -> Value,
+        slow: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let (merge, miss) = (self.merge(ty), self.builder.label());
+        self.side_paths += 1;
+        let value: Value = fast(self, miss);
+        self.builder.set(merge.variable, value);
+        self.builder.jump(merge.label);
+        self.builder.bind(miss);
+        let value: Value = slow(self);
+        self.side_paths -= 1;
+        self.join(merge, value)
+    }
+
+    /// A number as an int32, -0 included. If it is none, it goes to `miss`.
+    pub(super) fn whole_number_or(&mut self, number: Value, miss: Label) -> Value {
+        let double: Value = self.check_number(number);
+        let integer: Value = self.convert(Opcode::TruncateRaw, Type::F64, Type::I32, double);
+        let back: Value = self.convert(Opcode::ConvertS, Type::I32, Type::F64, integer);
+        let is_whole: Value = self.compare(Opcode::FEq, Type::F64, double, back);
+        self.jump_if(is_whole, false, miss, Likelihood::Unlikely);
+        integer
+    }
+
     /// Takes the first of `cases` whose `test` holds, and deoptimises if none does.
     pub(super) fn dispatch<T>(
         &mut self,

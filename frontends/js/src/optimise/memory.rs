@@ -1,9 +1,10 @@
 //! The heap as compiled code sees it: alias classes, fields, shape checks and allocation.
 
+use shoreline_ir_core::bytecode::Label;
 use shoreline_ir_core::contract::{Contract, Need, Promise};
 use shoreline_ir_core::layout::{MAX_INLINE_ALLOCATION, value};
 use shoreline_ir_core::references::TypeHierarchy;
-use shoreline_ir_core::{AliasClass, Field, Opcode, Operator, Type, Value, Width};
+use shoreline_ir_core::{AliasClass, Field, Likelihood, Opcode, Operator, Type, Value, Width};
 
 use super::machine::is_cell;
 use super::{Reason, Translator};
@@ -180,6 +181,13 @@ impl Translator<'_> {
         self.load_under(value, SHAPE, Contract { needs: Need::Cell, gives: Promise::Shape })
     }
 
+    /// The shape of `value`. If that is no cell, it goes to `miss`.
+    pub(super) fn shape_or(&mut self, value: Value, miss: Label) -> Value {
+        let is_cell: Value = self.is_cell(value);
+        self.jump_if(is_cell, false, miss, Likelihood::Unlikely);
+        self.load_under(value, SHAPE, Contract { needs: Need::Cell, gives: Promise::Shape })
+    }
+
     pub(super) fn shape_constant(&mut self, shape: ShapeId) -> Value {
         self.output.shapes.push(shape);
         self.builder.name_shape(shape);
@@ -207,6 +215,11 @@ impl Translator<'_> {
         let id = self.shape_constant(shape);
         self.store(object, SHAPE, id);
         self.shape_hints.insert(object, shape);
+    }
+
+    /// After a write that may have added a property to `object`.
+    pub(super) fn forget_receiver(&mut self, object: Value) {
+        self.frames.iter_mut().for_each(|frame| _ = frame.receiver.take_if(|&mut (receiver, _)| receiver == object));
     }
 
     /// A zeroed cell with its header.

@@ -23,6 +23,7 @@ mod instructions;
 pub(crate) mod limits;
 mod liveness;
 mod machine;
+mod megamorphic;
 mod memory;
 mod properties;
 mod register_sets;
@@ -31,6 +32,7 @@ mod runtime;
 mod spread;
 mod states;
 mod strings;
+mod switches;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -46,7 +48,7 @@ use self::frame::Frame;
 pub(crate) use self::liveness::Liveness;
 use self::memory::{Named, Receiver};
 use crate::bytecode::Pc;
-use crate::feedback::{FunctionId, ShapeId};
+use crate::feedback::{Bits, FunctionId, ShapeId};
 use crate::snapshot::{Failures, Heap, Profile, Request};
 
 /// After this many failures, an instruction's feedback is not believed any more.
@@ -69,6 +71,10 @@ pub(crate) struct Translator<'t> {
     shape_hints: FxHashMap<Value, ShapeId>,
     /// The code unit from which a string of one character was made.
     characters: FxHashMap<Value, Value>,
+    /// The values that are sure to be strings, and whether each is interned.
+    strings: FxHashMap<Value, bool>,
+    /// The shape that an object has if it has given this method or accessor, where only one shape gives that.
+    method_shapes: FxHashMap<(Value, Bits), Option<ShapeId>>,
     /// The function of each closure that is made here.
     closures: FxHashMap<Value, FunctionId>,
     receiver: Option<Receiver>,
@@ -97,6 +103,8 @@ impl<'t> Translator<'t> {
             open_arms: Vec::new(),
             shape_hints: FxHashMap::default(),
             characters: FxHashMap::default(),
+            strings: FxHashMap::default(),
+            method_shapes: FxHashMap::default(),
             closures: FxHashMap::default(),
             receiver: None,
             classes: FxHashMap::default(),

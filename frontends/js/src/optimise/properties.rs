@@ -14,6 +14,8 @@ impl Translator<'_> {
     /// The shape that `object` is expected to have at this site, whatever other receivers the site has seen.
     fn expected_shape(&mut self, object: Value) -> Option<ShapeId> {
         let hint = self.shape_hints.get(&object).copied().or_else(|| Some(self.known(object)?.shape));
+        let mut receivers = self.frames.iter().filter_map(|frame| frame.receiver).filter(|_| self.failures() == 0);
+        let hint = hint.or_else(|| receivers.find(|&(receiver, _)| receiver == object).map(|(_, shape)| shape));
         hint.filter(|_| self.failures() < 2)
     }
 
@@ -98,22 +100,44 @@ impl Translator<'_> {
         if cases.iter().any(|case| matches!(case.access, Access::Add { .. })) {
             return None;
         }
-        Some(self.by_shape(object, &cases, |this, access| {
-            let length = match access {
-                Access::Constant(bits) => return this.tagged(bits),
-                Access::Accessor(getter) => return this.call_constant(getter, receiver, &[]),
-                Access::Field(location) | Access::Inherited { location, .. } | Access::Add { location, .. } => {
-                    let holder =
-                        if let Access::Inherited { holder, .. } = access { this.tagged(holder) } else { object };
-                    let (base, slot) = this.property_slot(holder, key, location);
-                    return this.load(base, slot);
-                }
-                Access::ArrayLength => this.load(object, LENGTH),
-                Access::TypedArrayLength => this.typed_length(object),
-                Access::StringLength => this.load(object, STRING_LENGTH),
-            };
-            this.tag_int(length)
-        }))
+        if let ([case], true) = (&cases[..], is_own_chain)
+            && !case.assumptions.is_empty()
+            && self.known(object).is_some_and(|known| known.is_dictionary && known.shape == case.shape)
+        {
+            self.assume(&case.assumptions);
+            return Some(self.read_by(case.access, object, receiver, key));
+        }
+        if self.bits(object).is_none() {
+            self.note_methods(object, &cases);
+        }
+        Some(self.by_shape(object, &cases, |this, access| this.read_by(access, object, receiver, key)))
+    }
+
+    /// Remembers which shape gives each method, for when that is inlined.
+    fn note_methods(&mut self, object: Value, cases: &[PropertyCase]) {
+        for case in cases {
+            if let Access::Constant(method) | Access::Accessor(method) = case.access {
+                let is_alone: bool = cases.iter().filter(|other| other.access == case.access).count() == 1;
+                self.method_shapes.insert((object, method), is_alone.then_some(case.shape));
+            }
+        }
+    }
+
+    /// Reads from an object whose shape calls for `access`.
+    pub(super) fn read_by(&mut self, access: Access, object: Value, receiver: Value, key: Bits) -> Value {
+        let length = match access {
+            Access::Constant(bits) => return self.tagged(bits),
+            Access::Accessor(getter) => return self.call_constant(getter, receiver, &[]),
+            Access::Field(location) | Access::Inherited { location, .. } | Access::Add { location, .. } => {
+                let holder = if let Access::Inherited { holder, .. } = access { self.tagged(holder) } else { object };
+                let (base, slot) = self.property_slot(holder, key, location);
+                return self.load(base, slot);
+            }
+            Access::ArrayLength => self.load(object, LENGTH),
+            Access::TypedArrayLength => self.typed_length(object),
+            Access::StringLength => self.load(object, STRING_LENGTH),
+        };
+        self.tag_int(length)
     }
 
     /// Makes room for the overflow slot `index`, which is the first that is not in use.
@@ -145,6 +169,7 @@ impl Translator<'_> {
                     this.store(base, slot, value);
                     if let Access::Add { shape, .. } = access {
                         this.set_shape(object, shape);
+                        this.forget_receiver(object);
                     }
                 }
                 Access::Accessor(setter) => _ = this.call_constant(setter, object, &[value]),

@@ -100,19 +100,10 @@ impl Translator<'_> {
         self.call_out(Callee::Helper(helper), inputs.to_vec(), None)
     }
 
-    /// Reads a property of a site that has seen too much to be specialised. With a value, writes it.
-    pub(super) fn access_generically(
-        &mut self,
-        helper: Helper,
-        object: Value,
-        key: Value,
-        value: Option<Value>,
-    ) -> Value {
-        let mut inputs = vec![object, key];
-        if let Some(value) = value {
-            inputs.extend([value, self.int(self.frame().template().strict.into())]);
-        }
-        self.call_out(Callee::Helper(helper), inputs, None)
+    /// Has `helper` write a property, as strictly as the function asks.
+    pub(super) fn write_generically(&mut self, helper: Helper, object: Value, key: Value, value: Value) {
+        let strict: Value = self.int(self.frame().template().strict.into());
+        self.call_runtime(helper, &[object, key, value, strict]);
     }
 
     /// Throws to a handler that has been used before, or to the caller if there is none.

@@ -1,14 +1,74 @@
-//! Comparing strings. Scanners mostly compare single characters, which go by their code units.
+//! Making and comparing strings. Scanners mostly compare single characters, which go by their code units.
 
+use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
 
+use super::arithmetic::NUMBERS;
 use super::elements::{CODE_UNITS, STRING_DATA, STRING_FLAGS, STRING_LENGTH};
 use super::machine::is_cell;
-use super::{Helper, Translator};
-use crate::bytecode::CompareOp;
-use crate::layout::string;
+use super::memory::{KIND, Slot};
+use super::{Helper, Reason, Translator};
+use crate::bytecode::{CompareOp, Test};
+use crate::feedback::Seen;
+use crate::layout::{context, string};
+use crate::snapshot::KnownKind;
 
 impl Translator<'_> {
+    /// If `value` is sure to be a string, whether it is sure to be interned.
+    pub(super) fn known_string(&mut self, value: Value) -> Option<bool> {
+        match self.known_kind(value) {
+            Some(KnownKind::String { is_interned }) => Some(is_interned),
+            _ => self.strings.get(&value).copied(),
+        }
+    }
+
+    pub(super) fn note_string(&mut self, string: Value, is_interned: bool) -> Value {
+        self.strings.insert(string, is_interned);
+        string
+    }
+
+    pub(super) fn concatenate(&mut self, left: Value, right: Value) -> Value {
+        [left, right].into_iter().for_each(|side| self.require_string(side));
+        let joined: Value = self.call_helper(Helper::Concatenate, Type::Tagged, CallFlags::Plain, &[left, right]);
+        let is_refused: Value = self.is(joined, value::HOLE);
+        self.require(is_refused, false, Reason::Throw);
+        self.note_string(joined, false)
+    }
+
+    /// `value` as a string. `otherwise` converts anything.
+    pub(super) fn string_of(&mut self, value: Value, seen: Seen, otherwise: impl FnOnce(&mut Self) -> Value) -> Value {
+        let string: Value = if seen == Seen::STRING && self.failures() == 0 {
+            self.require_string(value);
+            return value;
+        } else if seen != Seen::NOTHING && seen.within(NUMBERS) && self.failures() == 0 {
+            let is_number: Value = self.op(Opcode::IsNumber, Type::I32, &[value]);
+            self.require(is_number, true, Reason::Type);
+            self.call_helper(Helper::NumberToString, Type::Tagged, CallFlags::Plain, &[value])
+        } else {
+            let is_string: Value = self.test(Test::String, value, seen);
+            return self.choose(Type::Tagged, is_string, Likelihood::Unknown, |_| value, otherwise);
+        };
+        self.note_string(string, false)
+    }
+
+    pub(super) fn type_of(&mut self, value: Value) -> Value {
+        let of_cell = |t: &mut Self| {
+            let kind: Value = t.load(value, KIND);
+            t.int_op(Opcode::Add, kind, context::FIRST_KIND as i32)
+        };
+        let of_other = |t: &mut Self| {
+            let bits: Value = t.convert(Opcode::Bitcast, Type::Tagged, Type::I64, value);
+            let choices: [Value; 3] =
+                [t.op(Opcode::IsNumber, Type::I32, &[value]), t.int(0), t.op(Opcode::Wrap, Type::I32, &[bits])];
+            t.op(Opcode::Select, Type::I32, &choices)
+        };
+        let is_cell: Value = self.is_cell(value);
+        let (index, context) =
+            (self.choose(Type::I32, is_cell, Likelihood::Unknown, of_cell, of_other), self.builder.context());
+        let name: Value = self.load_element(context, Slot::fixed(context::TYPE_NAMES, Type::Tagged), index);
+        self.note_string(name, true)
+    }
+
     /// The code unit of a value that is known to be a string of one character.
     fn known_unit(&mut self, text: Value) -> Option<Value> {
         if let Some(&unit) = self.characters.get(&text).filter(|_| text != Value::NONE) {
@@ -72,11 +132,17 @@ impl Translator<'_> {
     /// For strings and BigInts. Two interned strings are equal only if they are one cell.
     pub(super) fn strings_equal(&mut self, left: Value, right: Value) -> Value {
         let (merge, same) = (self.merge(Type::I32), self.same_bits(left, right));
-        self.arm(merge, same, true, Likelihood::Unknown, |this| this.int(1));
-        let flags = [left, right].map(|side| self.load(side, STRING_FLAGS));
-        let common = self.op(Opcode::And, Type::I32, &flags);
+        let mut common: Option<Value> = None;
+        for side in [left, right] {
+            if self.known_string(side) != Some(true) {
+                let flags: Value = self.load(side, STRING_FLAGS);
+                common = Some(common.map_or(flags, |common| self.op(Opcode::And, Type::I32, &[common, flags])));
+            }
+        }
+        let Some(common) = common else { return same };
         let interned = self.int_op(Opcode::And, common, string::ATOM.into());
-        self.arm(merge, interned, true, Likelihood::Likely, |this| this.int(0));
+        self.arm(merge, interned, true, Likelihood::Likely, |_| same);
+        self.arm(merge, same, true, Likelihood::Unknown, |this| this.int(1));
         let [own, other] = [left, right].map(|side| self.load(side, STRING_LENGTH));
         let is_as_long: Value = self.compare(Opcode::Eq, Type::I32, own, other);
         self.arm(merge, is_as_long, false, Likelihood::Unknown, |this| this.int(0));

@@ -31,14 +31,9 @@ static PAIRS: LazyLock<Vec<(u32, u32)>> = LazyLock::new(|| {
     pairs
 });
 
-/// Whether case is folded here, and not by the matcher.
-pub fn is_folded_here(flags: Flags) -> bool {
-    flags.has(Flags::IGNORE_CASE) && !flags.has(Flags::UNICODE)
-}
-
 /// The units outside `range` that it matches too.
 pub fn other_cases(range: &RangeInclusive<u32>, flags: Flags) -> Vec<u32> {
-    if !is_folded_here(flags) {
+    if !flags.has(Flags::IGNORE_CASE) {
         return Vec::new();
     }
     let letters = (*range.start()..=(*range.end()).min(0x7F)).filter(|&unit| (unit as u8).is_ascii_alphabetic());

@@ -1,21 +1,17 @@
-//! The patterns of regular expressions. oxc parses one, and it is written out again in a plain form for the matcher.
-//!
-//! The matcher, `regress`, has no sticky mode, tries every position of UTF-16 text, joins escaped surrogates even without
-//! the `u` flag, and folds the case of classes by Unicode's rules whatever the flags. The plain form leaves it none of
-//! these choices, and [`Starts`] says where it need not try.
+//! The patterns of regular expressions. oxc parses one, and it becomes the [`Steps`] of a matcher that backtracks.
 
+mod atoms;
 mod case;
-mod starts;
-pub mod steps;
-mod writer;
+mod groups;
+mod steps;
 
 use oxc_allocator::Allocator;
 use oxc_regular_expression::{LiteralParser, Options, ast};
 
-pub use self::starts::Starts;
-use self::writer::Writer;
+pub use self::atoms::Atom;
+pub use self::steps::{Register, Step, Steps};
 
-/// How deeply groups and classes may nest. The parsers recurse, and `regress` stops at 256.
+/// How deeply groups and classes may nest. The parsers recurse.
 const MAX_NESTING: usize = 200;
 
 /// A set of the letters that may follow a pattern.
@@ -54,20 +50,6 @@ impl std::fmt::Display for Flags {
         let letters = Self::LETTERS.char_indices().filter(|(bit, _)| self.0 >> bit & 1 != 0);
         formatter.write_str(&letters.map(|(_, letter)| letter).collect::<String>())
     }
-}
-
-/// A pattern, ready for the matcher.
-pub struct Plain {
-    /// Its code points. Without `u` or `v`, case is folded in them already.
-    pub text: Vec<u32>,
-    /// The name of each group, if it has one.
-    pub groups: Vec<Option<String>>,
-    pub starts: Starts,
-    /// It is sticky or starts with `^`, so one position is tried. The text then has a last alternative, an empty group,
-    /// which matches there if the pattern does not, and so keeps the matcher from moving on.
-    pub is_anchored: bool,
-    /// What to run in place of the text, if `regress` would get that wrong.
-    pub steps: Option<steps::Steps>,
 }
 
 /// How deeply the groups and classes of `pattern` nest.
@@ -124,7 +106,7 @@ pub fn invalid(pattern: &str, flags: Flags, problem: impl std::fmt::Display) -> 
 }
 
 /// Gives the message of a `SyntaxError` if the pattern is not valid.
-pub fn translate(pattern: &str, flags: Flags) -> Result<Plain, String> {
+pub fn translate(pattern: &str, flags: Flags) -> Result<Steps, String> {
     if nesting(pattern, flags) > MAX_NESTING {
         return Err(invalid(pattern, flags, format_args!("It is nested more than {MAX_NESTING} deep")));
     }
@@ -134,9 +116,5 @@ pub fn translate(pattern: &str, flags: Flags) -> Result<Plain, String> {
     let parsed = LiteralParser::new(&allocator, &respelt, Some(&letters), Options::default()).parse();
     let parsed: ast::Pattern = parsed
         .map_err(|error| invalid(pattern, flags, error.message.trim_start_matches("Invalid regular expression: ")))?;
-    let starts = Starts::of(&parsed.body, flags);
-    let is_anchored: bool = flags.has(Flags::STICKY) || starts.only_at_zero;
-    let (text, groups, steps) =
-        Writer::write(&respelt, &parsed, flags, is_anchored).map_err(|problem| invalid(pattern, flags, problem))?;
-    Ok(Plain { text, groups, starts, is_anchored, steps })
+    steps::of(&respelt, &parsed, flags).map_err(|problem| invalid(pattern, flags, problem))
 }

@@ -1,6 +1,9 @@
 //! The methods that arrays and typed arrays share and that only read them.
 
+use std::cell::Cell;
 use std::ops::Range;
+
+use shoreline_frontend_js::bytecode::Test;
 
 use super::Methods;
 use super::sequence::{Sequence, relative_index, skip, take, this_object};
@@ -54,7 +57,7 @@ fn any(vm: &mut Vm, call: &Call, wanted: bool) -> JsResult<bool> {
     let (source, (callback, this)) = (Sequence::of(vm, call)?, callback(vm, call)?);
     let mut rest: Range<usize> = 0..source.length;
     while let Some((index, element)) = source.next(vm, &mut rest, false)? {
-        if vm.call(callback, this, &[element, index.into(), source.value])?.is_truthy() == wanted {
+        if vm.call_back(callback, this, &[element, index.into(), source.value])?.is_truthy() == wanted {
             return Ok(true);
         }
     }
@@ -67,7 +70,7 @@ fn find(vm: &mut Vm, call: &Call, backwards: bool) -> JsResult<(Value, Value)> {
     let mut rest: Range<usize> = 0..source.length;
     while let Some(index) = take(&mut rest, backwards) {
         let element = source.get(vm, index)?;
-        if vm.call(callback, this, &[element, index.into(), source.value])?.is_truthy() {
+        if vm.call_back(callback, this, &[element, index.into(), source.value])?.is_truthy() {
             return Ok((index.into(), element));
         }
     }
@@ -86,10 +89,23 @@ fn searched(vm: &mut Vm, call: &Call, length: usize, backwards: bool) -> JsResul
     Ok(0..((if last < 0.0 { last + length as f64 } else { last } + 1.0) as usize).min(length))
 }
 
+/// The first of `items` that is strictly equal to `wanted`.
+fn position(vm: &mut Vm, items: &[Cell<Value>], wanted: Value) -> Option<usize> {
+    let mut values = items.iter().map(Cell::get);
+    match wanted.as_number() {
+        Some(number) => values.position(|value| value.as_number() == Some(number)),
+        None if wanted.passes(Test::StringOrBigInt) => values.position(|value| vm.contents_equal(wanted, value)),
+        None => values.position(|value| value == wanted),
+    }
+}
+
 #[inline(always)]
 fn index_of(vm: &mut Vm, call: &Call, backwards: bool) -> JsResult {
     let (source, wanted) = (Sequence::of(vm, call)?, call.argument(0));
     let mut rest: Range<usize> = searched(vm, call, source.length, backwards)?;
+    if !backwards && let Some(items) = vm.fast_array(source.value).and_then(|array| array.items().get(rest.clone())) {
+        return Ok(position(vm, items, wanted).map_or(Value::int(-1), |offset| (rest.start + offset).into()));
+    }
     while let Some((index, element)) = source.next(vm, &mut rest, backwards)? {
         if vm.strictly_equal(wanted, element) {
             return Ok(index.into());
@@ -102,6 +118,11 @@ fn includes(vm: &mut Vm, call: &Call) -> JsResult {
     let (source, wanted) = (Sequence::of(vm, call)?, call.argument(0));
     let seeks_nan: bool = wanted.as_number().is_some_and(f64::is_nan);
     let mut rest: Range<usize> = searched(vm, call, source.length, false)?;
+    if let Some(items) = vm.fast_array(source.value).and_then(|array| array.items().get(rest.clone()))
+        && !(seeks_nan || wanted.is_undefined())
+    {
+        return Ok(position(vm, items, wanted).is_some().into());
+    }
     while let Some(index) = rest.next() {
         let element = source.get(vm, index)?;
         if vm.strictly_equal(wanted, element) || seeks_nan && element.as_number().is_some_and(f64::is_nan) {
@@ -119,7 +140,7 @@ fn reduce(vm: &mut Vm, call: &Call, backwards: bool) -> JsResult {
     let mut total: Option<Value> = call.arguments.get(1).copied();
     let mut rest: Range<usize> = 0..source.length;
     while let Some((index, element)) = source.next(vm, &mut rest, backwards)? {
-        let combine = |total| vm.call(callback, Value::UNDEFINED, &[total, element, index.into(), source.value]);
+        let combine = |total| vm.call_back(callback, Value::UNDEFINED, &[total, element, index.into(), source.value]);
         total = Some(total.map_or(Ok(element), combine)?);
     }
     total.ok_or_else(|| vm.type_error("Reduce of empty array with no initial value"))

@@ -5,7 +5,7 @@ use shoreline_frontend_js::layout::Kind;
 
 use super::{Class, Methods};
 use crate::heap::Gc;
-use crate::objects::{Attributes, Call, Descriptor, Key, Object, Own, ShapeId, Wrapper};
+use crate::objects::{Attributes, Call, Chars, Descriptor, Key, Object, Own, ShapeId, Wrapper};
 use crate::operations::Yields;
 use crate::{JsResult, Value, Vm};
 
@@ -29,7 +29,10 @@ const STATICS: Methods = &[
         }
         Ok(groups.into())
     }),
-    ("hasOwn", 2, |vm, call| Ok(own(vm, call.argument(0), call.argument(1))?.is_some().into())),
+    ("hasOwn", 2, |vm, call| {
+        let object = vm.to_object(call.argument(0))?;
+        vm.has_own_property(object.into(), call.argument(1)).map(Value::from)
+    }),
     ("is", 2, |vm, call| Ok(vm.same_value(call.argument(0), call.argument(1)).into())),
     ("isExtensible", 1, |vm, call| Ok(is_extensible(vm, call.argument(0))?.into())),
     ("isFrozen", 1, |vm, call| Ok(lacks(vm, call, Attributes::HIDDEN)?.into())),
@@ -149,7 +152,11 @@ fn assign(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn enumerate(vm: &mut Vm, call: &Call, yields: Yields) -> JsResult {
-    let (object, list) = (vm.to_object(call.argument(0))?, vm.new_array(&[]));
+    let object = vm.to_object(call.argument(0))?;
+    if let Some(names) = vm.shared_names(object).filter(|_| yields == Yields::Keys) {
+        return Ok(vm.array_from(names.values()).into());
+    }
+    let list = vm.new_array(&[]);
     vm.each_enumerable(object, Key::is_string, |vm, key| {
         let item = match yields {
             Yields::Keys => vm.key_value(key),
@@ -303,15 +310,26 @@ pub(super) fn builtin_tag(object: Gc<Object>) -> &'static str {
 }
 
 pub(super) fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
-    let tag = match call.this {
-        Value::UNDEFINED => "Undefined".into(),
-        Value::NULL => "Null".into(),
+    let tag: Chars = match call.this {
+        Value::UNDEFINED => Chars::Latin1(b"Undefined"),
+        Value::NULL => Chars::Latin1(b"Null"),
         this => {
             let object = vm.to_object(this)?;
             let builtin: &str = if vm.is_array_or_proxy(object.into())? { "Array" } else { builtin_tag(object) };
             let tag = vm.get_keyed(object.into(), vm.names().to_string_tag)?;
-            if tag.as_string().is_some() { vm.to_text(tag)? } else { builtin.into() }
+            let names = vm.names();
+            match (tag.as_string(), builtin) {
+                (Some(tag), _) => vm.flatten(tag).chars(),
+                (None, "Array") => return Ok(names.of_array.raw()),
+                (None, "Function") => return Ok(names.of_function.raw()),
+                (None, "Number") => return Ok(names.of_number.raw()),
+                (None, "Object") => return Ok(names.of_object.raw()),
+                (None, "String") => return Ok(names.of_string.raw()),
+                (None, _) => Chars::Latin1(builtin.as_bytes()),
+            }
         }
     };
-    Ok(vm.new_string(&format!("[object {tag}]")))
+    let parts: [Chars; 3] = [Chars::Latin1(b"[object "), tag, Chars::Latin1(b"]")];
+    vm.check_string_length(parts.iter().map(|part| part.len()).sum())?;
+    Ok(vm.join_chars(&parts).into())
 }

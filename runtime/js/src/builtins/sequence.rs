@@ -144,7 +144,7 @@ impl Sequence {
     ) -> JsResult<()> {
         let mut rest: Range<usize> = 0..self.length;
         while let Some((index, element)) = self.next(vm, &mut rest, false)? {
-            let result = vm.call(callback, this, &[element, index.into(), self.value])?;
+            let result = vm.call_back(callback, this, &[element, index.into(), self.value])?;
             consume(vm, index, element, result)?;
         }
         Ok(())

@@ -63,7 +63,7 @@ pub(super) fn sort_sequence(vm: &mut Vm, target: Sequence, comparator: Value) ->
             let (left, right) = (vm.to_flat(left)?, vm.to_flat(right)?);
             return Ok(left.chars().compare(right.chars()).is_lt());
         }
-        let order = vm.call(comparator, Value::UNDEFINED, &[left, right])?;
+        let order = vm.call_back(comparator, Value::UNDEFINED, &[left, right])?;
         Ok(vm.to_number(order)? < 0.0)
     })?;
     let sorted = list.values().chain(std::iter::repeat_n(Value::UNDEFINED, undefined));

@@ -140,6 +140,7 @@ fn at<'a, T>(vm: &mut Vm, call: &Call, read: impl Fn(Chars<'a>, usize) -> Option
 }
 
 /// An integer from 0 to `limit`; `default`, within that too, for `undefined`.
+#[inline]
 fn clamped(vm: &mut Vm, value: Value, default: usize, limit: usize) -> JsResult<usize> {
     Ok(if value.is_undefined() { default } else { vm.to_length(value)? }.min(limit))
 }

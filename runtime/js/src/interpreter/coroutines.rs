@@ -83,7 +83,7 @@ impl Vm {
     pub(super) fn run_body(&mut self, body: Gc<Function>, signal: Signal, sent: Value) -> JsResult<(Signal, Value)> {
         slot(body, frame_slot::SIGNAL).set(Value::int(signal as i32));
         slot(body, frame_slot::SENT).set(sent);
-        let value: Value = self.invoke(body, Value::UNDEFINED, &[], Value::UNDEFINED)?;
+        let value: Value = self.call_back(body.into(), Value::UNDEFINED, &[])?;
         let left: usize = slot(body, frame_slot::SIGNAL).get().as_int().unwrap_or_default() as usize;
         Ok((Signal::ALL[left.max(Signal::Return as usize)], value))
     }

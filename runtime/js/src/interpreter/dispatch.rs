@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use shoreline_frontend_js::bytecode::{Instruction, Oddball, Pc, Reg};
+use shoreline_frontend_js::bytecode::{Cases, Instruction, Oddball, Pc, Reg};
 
 use super::Frame;
 use super::frame::entry;
@@ -106,6 +106,12 @@ impl Vm {
                     let seen = entry(&script.types, slot.index());
                     if attempt!(self.compare_recording(op, frame.get(left), frame.get(right), seen)) == expected {
                         jump!(target);
+                    }
+                }
+                Instruction::SkipCases { src, cases, slot } => {
+                    if let Some(number) = record(entry(&script.types, slot.index()), frame.get(src)).as_number() {
+                        let test: u32 = entry(&script.template.cases, cases.index()).test_for(number);
+                        jump!(Cases::position(Pc(pc as u32), test));
                     }
                 }
                 Instruction::LoopHeader { .. } => {

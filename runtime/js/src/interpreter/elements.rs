@@ -15,6 +15,7 @@ use crate::{JsResult, Value, Vm};
 pub struct ElementCache {
     shapes: [Cell<ShapeId>; POLYMORPHISM],
     pub(super) generic: Cell<bool>,
+    pub(super) names: Cell<bool>,
     pub(super) out_of_bounds: Cell<bool>,
     pub(super) holes: Cell<bool>,
     pub(super) double_keys: Cell<bool>,
@@ -49,6 +50,11 @@ impl ElementCache {
 
     /// Records an access, and returns whether it is within the bounds of something indexed.
     fn record_access(&self, object: Value, key: Value) -> bool {
+        if key.as_cell().is_some() {
+            self.names.set(true);
+            self.generic.set(true);
+            return false;
+        }
         self.record_receiver(object);
         let index = key.as_number().and_then(|number| Value::number(number + 0.0).as_int());
         let length = (object.as_dense().map(|array| array.len()))
@@ -101,7 +107,7 @@ impl Vm {
 
     #[inline(never)]
     fn get_element_slowly(&mut self, cache: &ElementCache, object: Value, key: Value) -> JsResult {
-        if !cache.generic.get() && cache.record_access(object, key) {
+        if cache.record_access(object, key) {
             let index = key.as_number().unwrap_or_default() as usize;
             cache.holes.set(cache.holes.get() || object.as_dense().is_some_and(|array| array.at(index).is_hole()));
         }
@@ -109,17 +115,32 @@ impl Vm {
     }
 
     /// `object[key]`, recording nothing.
+    #[inline]
     pub(crate) fn get_computed(&mut self, object: Value, key: Value) -> JsResult {
-        match present_element(object, key) {
-            Value::HOLE if let Some((view, index)) = object.as_typed_array().zip(key.as_int()) => {
-                Ok(self.element_at(view, index as usize).unwrap_or(Value::UNDEFINED))
-            }
-            Value::HOLE => {
-                let key = self.key_for(object, key)?;
-                self.get_keyed(object, key)
-            }
-            element => Ok(element),
+        let key: Key = match key.as_int() {
+            Some(index @ 0..) => Key::from_index(index as u32),
+            _ => self.key_for(object, key)?,
+        };
+        match key.index() {
+            Some(index) => self.stored_element(object, index as usize).map_or_else(|| self.get(object, key), Ok),
+            None => self.get_keyed(object, key),
         }
+    }
+
+    /// `object[index]`, unless that takes a search.
+    #[inline]
+    fn stored_element(&mut self, object: Value, index: usize) -> Option<Value> {
+        let element: Value = match object.kind()? {
+            Kind::Array => object.as_dense()?.at(index),
+            Kind::TypedArray => {
+                return Some(self.element_at(object.as_typed_array()?, index).unwrap_or(Value::UNDEFINED));
+            }
+            Kind::Object if self.shape(object.shape()?).indices().is_none() => {
+                self.dense_elements(object.as_object()?).map_or(Value::HOLE, |dense| dense.at(index))
+            }
+            _ => return None,
+        };
+        (!element.is_hole() || self.holds(NO_INHERITED_ELEMENTS)).then_some(element.or_undefined())
     }
 
     /// `object[key] = value`.
@@ -148,17 +169,24 @@ impl Vm {
         value: Value,
         strict: bool,
     ) -> JsResult<()> {
-        if !cache.generic.get() {
-            let grows_arguments = !cache.record_access(object, key) && object.shape() == Some(ShapeId::ARGUMENTS);
-            cache.generic.set(cache.generic.get() || grows_arguments || object.as_string().is_some());
-        }
+        let grows_arguments = !cache.record_access(object, key) && object.shape() == Some(ShapeId::ARGUMENTS);
+        cache.generic.set(cache.generic.get() || grows_arguments || object.as_string().is_some());
         self.set_computed(object, key, value, strict)
     }
 
     /// `object[key] = value`, recording nothing.
     pub(crate) fn set_computed(&mut self, object: Value, key: Value, value: Value, strict: bool) -> JsResult<()> {
-        if replace_element(object, key, value).is_some() {
+        if key.is_number() && self.set_numbered(object, key, value)? {
             return Ok(());
+        }
+        let key = self.key_for(object, key)?;
+        self.set_keyed(object, key, value, strict)
+    }
+
+    /// `object[key] = value` for a number, if that takes no search.
+    fn set_numbered(&mut self, object: Value, key: Value, value: Value) -> JsResult<bool> {
+        if replace_element(object, key, value).is_some() {
+            return Ok(true);
         }
         if let Some((view, index)) = object.as_typed_array().zip(key.as_number()) {
             // No number, not even a negative one or a fraction, names an ordinary property of a typed array.
@@ -166,34 +194,36 @@ impl Vm {
             if index >= 0.0 && index.fract() == 0.0 {
                 view.store(index as usize, number);
             }
-            return Ok(());
+            return Ok(true);
         }
-        let index = key.as_int().and_then(|index| usize::try_from(index).ok());
+        let index =
+            Value::number(key.as_number().unwrap_or(f64::NAN)).as_int().and_then(|index| usize::try_from(index).ok());
         let dense = index.and(object.as_object()).and_then(|object| self.dense_elements(object));
         if let Some((index, dense)) = index.zip(dense).filter(|_| self.holds(NO_INHERITED_ELEMENTS)) {
             if let Some(item) = dense.items().get(index) {
                 item.set(value);
-                return Ok(());
+                return Ok(true);
             }
             if index == dense.len() && dense.shape() != ShapeId::ARGUMENTS {
-                return self.push(dense, value);
+                return self.push(dense, value).map(|()| true);
             }
         }
-        let key = self.key_for(object, key)?;
-        self.set_keyed(object, key, value, strict)
+        Ok(false)
     }
 
     /// An access to `null` or `undefined` fails before its key is converted, so that only describes the key.
-    #[inline]
+    #[inline(always)]
     fn key_for(&mut self, object: Value, key: Value) -> JsResult<Key> {
-        if object.is_nullish() && key.is_object() {
-            let description: String = self.describe(key);
-            return Ok(self.key(&description));
-        }
-        self.to_key(key)
+        if object.is_nullish() && key.is_object() { Ok(self.description_of(key)) } else { self.to_key(key) }
     }
 
-    pub(super) fn open_recording(&mut self, cache: &ElementCache, source: Value) -> JsResult<[Value; 2]> {
+    #[cold]
+    fn description_of(&mut self, key: Value) -> Key {
+        let description: String = self.describe(key);
+        self.key(&description)
+    }
+
+    pub(crate) fn open_recording(&mut self, cache: &ElementCache, source: Value) -> JsResult<[Value; 2]> {
         let state = self.open_iteration(source).inspect_err(|_| cache.generic.set(true))?;
         record_iteration(cache, state);
         Ok(state)

@@ -11,6 +11,7 @@ mod dispatch;
 mod elements;
 mod eval;
 mod frame;
+mod front_cache;
 mod operators;
 mod perform;
 mod properties;
@@ -24,6 +25,7 @@ pub(crate) use dispatch::variable;
 pub use frame::Frame;
 use frame::Registers;
 pub(crate) use frame::STACK_REGISTERS;
+use front_cache::FrontCache;
 use properties::StubCache;
 pub(crate) use resolve::Intent;
 pub use script::Script;
@@ -38,19 +40,25 @@ const POLYMORPHISM: usize = 4;
 pub(crate) struct Interpreter {
     registers: Registers,
     stub_cache: StubCache,
+    front_cache: FrontCache,
     /// The shape that an object is about to take.
     awaited_shape: ShapeId,
     innermost: Option<std::ptr::NonNull<activation::Activation>>,
 }
 
 impl Interpreter {
-    pub(crate) fn new() -> Self {
-        Self {
+    pub(crate) fn new() -> std::io::Result<Self> {
+        Ok(Self {
             registers: Registers::new(),
             stub_cache: StubCache::new(),
+            front_cache: FrontCache::new()?,
             awaited_shape: ShapeId::INTERNAL,
             innermost: None,
-        }
+        })
+    }
+
+    pub(crate) fn front_cache(&mut self) -> &mut FrontCache {
+        &mut self.front_cache
     }
 
     /// Marks the frames, and empties the stub cache, which keeps nothing alive.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use shoreline_frontend_js::feedback::{Access, Bits};
 use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::cache::{Place, Question};
 
 use super::POLYMORPHISM;
 use super::resolve::Intent;
@@ -130,7 +131,7 @@ impl Vm {
 
     #[inline(never)]
     fn get_property_slowly(&mut self, cache: &PropertyCache, object: Value, key: Key) -> JsResult {
-        match self.learn(cache, object, key, Intent::Read) {
+        match (!cache.generic.get()).then(|| self.learn(cache, object, key, Intent::Read)).flatten() {
             Some(access) => self.load(access, object, object),
             None => self.get_keyed(object, key),
         }
@@ -156,15 +157,29 @@ impl Vm {
         value: Value,
         strict: bool,
     ) -> JsResult<()> {
-        let known = cache.find(object, self.epoch());
-        match known.or_else(|| self.learn(cache, object, key, Intent::Write)) {
+        match cache.find(object, self.epoch()) {
+            Some(access) => self.store(access, object, value),
+            None => self.set_property_slowly(cache, object, key, value, strict),
+        }
+    }
+
+    #[inline(never)]
+    fn set_property_slowly(
+        &mut self,
+        cache: &PropertyCache,
+        object: Value,
+        key: Key,
+        value: Value,
+        strict: bool,
+    ) -> JsResult<()> {
+        match (!cache.generic.get()).then(|| self.learn(cache, object, key, Intent::Write)).flatten() {
             Some(access) => self.store(access, object, value),
             None => self.set_keyed(object, key, value, strict),
         }
     }
 
     /// Defines a field of a class or of an object literal.
-    pub(super) fn define_field(
+    pub(crate) fn define_field(
         &mut self,
         cache: &PropertyCache,
         object: Gc<Object>,
@@ -222,20 +237,23 @@ impl Vm {
         self.peek(object, key).map_or_else(|| self.get_keyed_slowly(object, key), Ok)
     }
 
-    /// `object[key]`, if the stub cache has it as a field or a constant.
+    /// `object[key]`, if the front cache has it.
     #[inline(always)]
     pub(crate) fn peek(&mut self, object: Value, key: Key) -> Option<Value> {
-        match *self.cached_access(object, key, Intent::Read)? {
-            Access::Field(location) => Some(object.as_object()?.slot(location).get()),
-            Access::Constant(bits) => Some(cached(bits)),
-            _ => None,
-        }
+        let entry = self.interpreter.front_cache.find(Question::Read, object, key.raw())?;
+        Some(match entry.location() {
+            Some(location) => object.as_object()?.slot(location).get(),
+            None => entry.constant,
+        })
     }
 
     #[inline(never)]
     fn get_keyed_slowly(&mut self, object: Value, key: Key) -> JsResult {
         match self.probe(object, key, Intent::Read) {
-            Some(access) => self.load(access, object, object),
+            Some(access) => {
+                self.publish(Question::Read, object, key, access);
+                self.load(access, object, object)
+            }
             None => match self.plain_slot(object, key) {
                 Some((_, slot)) => Ok(slot.get()),
                 None => self.get(object, key),
@@ -243,19 +261,25 @@ impl Vm {
         }
     }
 
-    /// Whether the stub cache says that `key` is a field of `object` itself. It may be one even if not.
+    /// Where `object` has the property `key`, if the caches can tell.
     #[inline]
-    pub(crate) fn is_known_field(&mut self, object: Value, key: Key) -> bool {
-        matches!(self.probe(object, key, Intent::Read), Some(Access::Field(_)))
+    pub(crate) fn place_of(&mut self, object: Value, key: Key) -> Option<Place> {
+        let known = |vm: &mut Self| Some(vm.interpreter.front_cache.find(Question::Read, object, key.raw())?.place);
+        known(self).or_else(|| {
+            let access: Access = self.probe(object, key, Intent::Read)?;
+            self.publish(Question::Read, object, key, access)?;
+            known(self)
+        })
     }
 
     /// `object[key] = value`, through the stub cache.
     #[inline]
     pub(crate) fn set_keyed(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
-        if let Some(&Access::Field(location)) = self.cached_access(object, key, Intent::WriteKeyed)
-            && let Some(object) = object.as_object()
+        if let Some(entry) = self.interpreter.front_cache.find(Question::Write, object, key.raw())
+            && let Some((object, location)) = object.as_object().zip(entry.location())
         {
             object.slot(location).set(value);
+            object.set_shape(entry.next_shape);
             return Ok(());
         }
         self.set_keyed_slowly(object, key, value, strict)
@@ -264,7 +288,10 @@ impl Vm {
     #[inline(never)]
     fn set_keyed_slowly(&mut self, object: Value, key: Key, value: Value, strict: bool) -> JsResult<()> {
         match self.probe(object, key, Intent::WriteKeyed) {
-            Some(access) => self.store(access, object, value),
+            Some(access) => {
+                self.publish(Question::Write, object, key, access);
+                self.store(access, object, value)
+            }
             None => match self.plain_slot(object, key) {
                 Some((false, slot)) => {
                     slot.set(value);
@@ -296,22 +323,17 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn cached_access(&mut self, object: Value, key: Key, intent: Intent) -> Option<&Access> {
-        let tag: Tag = self.stub_tag(object.shape()?);
-        let (known, case) = self.interpreter.stub_cache.entry(tag.shape(), key, intent);
-        (*known == key && case.tag == tag).then_some(&case.access)
-    }
-
-    #[inline(always)]
     fn probe(&mut self, object: Value, key: Key, intent: Intent) -> Option<Access> {
-        if let Some(&access) = self.cached_access(object, key, intent) {
-            return Some(access);
-        }
         let shape: ShapeId = object.shape()?;
-        let tag: Tag = self.stub_tag(shape);
         // An object used as a hash table would gain a watchpoint for each of its keys.
-        let is_table = self.shape(shape).is_dictionary() && object.kind() != Some(Kind::Function);
-        if is_table || key.index().is_some() { None } else { self.fill_stub_cache(tag, key, intent) }
+        if key.index().is_some() || self.shape(shape).is_dictionary() && object.kind() != Some(Kind::Function) {
+            return None;
+        }
+        let tag: Tag = self.stub_tag(shape);
+        match *self.interpreter.stub_cache.entry(shape, key, intent) {
+            (known, case) if known == key && case.tag == tag => Some(case.access),
+            _ => self.fill_stub_cache(tag, key, intent),
+        }
     }
 
     #[inline(never)]

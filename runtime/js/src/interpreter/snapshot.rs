@@ -109,6 +109,7 @@ impl Vm {
         ElementFeedback {
             cases: cache.shapes().map(|shape| (shape.0, kind(shape))).collect(),
             generic: cache.generic.get() || may_grow_arguments,
+            names: cache.names.get(),
             out_of_bounds: cache.out_of_bounds.get(),
             holes: cache.holes.get(),
             double_keys: cache.double_keys.get(),

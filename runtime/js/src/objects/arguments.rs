@@ -18,12 +18,19 @@ fn callee<'a>(arguments: Gc<Object>) -> &'a Cell<Value> {
     unsafe { arguments.word(object::OVERFLOW as usize) }
 }
 
+impl Gc<Array> {
+    /// Makes a new array the `arguments` of `function`.
+    #[inline]
+    pub(crate) fn into_arguments(self, function: Value) -> Self {
+        self.set_shape(ShapeId::ARGUMENTS);
+        callee(self.object()).set(function);
+        self
+    }
+}
+
 impl Vm {
     pub(crate) fn new_arguments(&mut self, values: &[Value], function: Value) -> Gc<Array> {
-        let arguments = self.new_array(values);
-        arguments.set_shape(ShapeId::ARGUMENTS);
-        callee(arguments.object()).set(function);
-        arguments
+        self.new_array(values).into_arguments(function)
     }
 
     /// What one that is laid out as an array has besides its elements and its length.

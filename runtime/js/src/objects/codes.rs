@@ -88,7 +88,7 @@ impl Vm {
             codes.table.len() as FunctionId - 1
         });
         let coroutine = if let Body::Script(script) = &body { script.template.coroutine } else { None };
-        let (entries, life) = (tiering::Entries::new(), Life::Kept.into());
+        let (entries, life) = (tiering::Entries::new(matches!(body, Body::Native(_))), Life::Kept.into());
         let code = Code { entries, id, life, closure_shape: ShapeId::closure(coroutine), closures: 0.into(), body };
         Stable::to(codes.table[id as usize].insert(Rc::new(code)))
     }

@@ -8,7 +8,7 @@ use crate::{JsResult, Value, Vm};
 
 impl Vm {
     /// The enumerable keys of an object that has a shared shape, and neither elements nor symbols.
-    fn shared_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
+    pub(crate) fn shared_names(&mut self, object: Gc<Object>) -> Option<Gc<Array>> {
         let shape = &self.objects.shapes[object.shape()];
         if shape.names.is_some() || shape.kind != Kind::Object || shape.is_dictionary() {
             return shape.names;
@@ -113,6 +113,14 @@ impl Vm {
         let mut prototypes = std::iter::successors(self.prototype_of(start), |&object| self.prototype_of(object));
         let inherits_keys = prototypes.any(|prototype| self.objects.shapes[prototype.shape()].may_enumerate());
         if !inherits_keys && let Some(names) = self.shared_names(start) {
+            return Ok(names);
+        }
+        if let Some(array) = value.as_dense().filter(|array| !inherits_keys && array.shape() == ShapeId::ARRAY) {
+            let names: Gc<Array> = self.new_array(&[]);
+            for index in (0..array.len()).filter(|&index| !array.at(index).is_hole()) {
+                let name: Value = self.key_value(Key::from_index(index as u32));
+                self.push(names, name)?;
+            }
             return Ok(names);
         }
         let last = std::iter::successors(Some(start), |&object| self.prototype_of(object)).last();

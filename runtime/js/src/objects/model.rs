@@ -1,7 +1,7 @@
 //! The object model's part of the machine, and what the other parts may ask of it.
 
 use rustc_hash::FxHashMap;
-use shoreline_frontend_js::layout::shape;
+use shoreline_frontend_js::layout::{Kind, context, shape};
 
 use super::atoms::Atoms;
 use super::codes::Codes;
@@ -81,13 +81,47 @@ impl Characters {
     }
 }
 
+/// What `typeof` gives, as compiled code finds it in the context. The [`Names`] keep the strings alive.
+#[repr(transparent)]
+pub(crate) struct TypeNames([Value; context::TYPE_NAME_COUNT]);
+
+impl TypeNames {
+    pub(crate) fn new() -> Self {
+        Self([Value::HOLE; context::TYPE_NAME_COUNT])
+    }
+
+    fn of(names: &Names) -> Self {
+        let mut all: [Key; context::TYPE_NAME_COUNT] = [names.object; context::TYPE_NAME_COUNT];
+        all[0] = names.number;
+        for (value, name) in
+            [(Value::FALSE, names.boolean), (Value::TRUE, names.boolean), (Value::UNDEFINED, names.undefined)]
+        {
+            all[value.bits() as usize] = name;
+        }
+        let kinds: [Kind; 4] = [Kind::BigInt, Kind::String, Kind::Symbol, Kind::Function];
+        for (kind, name) in kinds.into_iter().zip([names.bigint, names.string, names.symbol, names.function]) {
+            all[context::FIRST_KIND + kind as usize] = name;
+        }
+        Self(all.map(Key::raw))
+    }
+}
+
 impl Vm {
-    /// Fills the [`Characters`] and the [`Names`], before anything else is allocated.
+    pub(crate) fn type_of(&self, value: Value) -> Value {
+        self.context.type_names.0[match value.kind() {
+            Some(kind) => context::FIRST_KIND + kind as usize,
+            None if value.is_number() => 0,
+            None => value.bits() as usize,
+        }]
+    }
+
+    /// Fills the [`Characters`], the [`Names`] and the [`TypeNames`], before anything else is allocated.
     pub(crate) fn create_fixed_strings(&mut self) {
         for byte in 0..=u8::MAX {
             self.context.characters.0[usize::from(byte)] = self.intern_chars(Chars::Latin1(&[byte])).into();
         }
         Names::create(self);
+        self.context.type_names = TypeNames::of(self.names());
     }
 
     #[inline(always)]

@@ -301,6 +301,10 @@ impl Vm {
         }
         let old = &self.objects.shapes[object.shape()];
         if old.is_dictionary() {
+            // What its heirs inherit from changes too, which no watchpoint tells.
+            if old.is_prototype() {
+                self.interpreter.front_cache().forget_assumptions();
+            }
             self.renew_dictionary(object);
             self.objects.shapes[object.shape()].prototype = prototype;
             return;

@@ -74,6 +74,10 @@ impl Vm {
     }
 
     fn exotic_property(&mut self, object: Gc<Object>, key: Key) -> Option<Own> {
+        if let Some((array, index)) = object.value().as_dense().zip(key.index()) {
+            let value: Value = array.at(index as usize);
+            return (!value.is_hole()).then_some(Own { value, attributes: Attributes::PLAIN });
+        }
         let string = self.wrapped_string(object);
         let Some(index) = key.index().map(|index| index as usize) else {
             if object.shape() == ShapeId::ARGUMENTS && key != self.names().length {

@@ -2,6 +2,7 @@
 
 use shoreline_frontend_js::bytecode::PropertyKind;
 use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::cache::Place;
 
 use super::proxy::Proxy;
 use super::{Array, Attributes, Descriptor, Key, Object, Own};
@@ -71,7 +72,10 @@ impl Vm {
     #[inline]
     pub(crate) fn has_own_property(&mut self, target: Value, key: Value) -> JsResult<bool> {
         let (key, object) = (self.to_key(key)?, self.to_object(target)?);
-        Ok(self.is_known_field(target, key) || self.get_own_property(object, key)?.is_some())
+        match self.place_of(target, key) {
+            Some(place) => Ok(place <= Place::Own),
+            None => Ok(self.get_own_property(object, key)?.is_some()),
+        }
     }
 
     /// `[[GetOwnProperty]]`.
@@ -313,14 +317,14 @@ impl Vm {
             return Err(self.type_error(format_args!("Cannot use 'in' operator to search for '{key}' in {target}")));
         };
         let key = self.to_key(key)?;
-        self.has_property(object, key)
+        self.place_of(target, key).map_or_else(|| self.has_property(object, key), |place| Ok(place != Place::Absent))
     }
 
     /// Whether `for`-`in` is still to visit `key`. A proxy that has listed it need not have a `has` trap to match.
     pub(crate) fn still_has(&mut self, target: Value, key: Value) -> JsResult<bool> {
         let (object, key) = (self.to_object(target)?, self.to_key(key)?);
-        if self.is_known_field(target, key) {
-            return Ok(true);
+        if let Some(place) = self.place_of(target, key) {
+            return Ok(place != Place::Absent);
         }
         let (holder, own) = self.search_chain(object, key);
         Ok(own.is_some() || holder.as_proxy().is_some())

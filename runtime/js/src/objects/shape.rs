@@ -261,7 +261,7 @@ impl Shape {
     }
 
     /// The indices among its keys, if it has any.
-    pub(super) fn indices(&self) -> Option<&Indices> {
+    pub(crate) fn indices(&self) -> Option<&Indices> {
         match &self.layout {
             Layout::Shared(_) => None,
             Layout::Dictionary(dictionary) => Some(&dictionary.indices).filter(|indices| !indices.is_empty()),

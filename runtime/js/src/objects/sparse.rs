@@ -50,7 +50,7 @@ impl Loans {
 
 /// The keys of a dictionary that are indices.
 #[derive(Default)]
-pub(super) struct Indices {
+pub(crate) struct Indices {
     present: BTreeSet<u32>,
     /// One of them has had attributes, which a vector cannot keep.
     irregular: bool,

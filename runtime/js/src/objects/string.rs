@@ -1,4 +1,4 @@
-//! Strings: flat runs of Latin-1 or UTF-16, slices that share them, and ropes that put off concatenation.
+//! Strings: flat runs of Latin-1 or UTF-16, and slices that share them. `concatenation` has the ropes.
 
 use std::cmp::Ordering;
 use std::ops::{Deref, Range};
@@ -19,10 +19,10 @@ pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 cell_type! {
     /// A string. In a rope, `data` and `owner` are the left and the right half.
     JsString: Header, Kind::String, {
-        length: u32,
-        /// Zero until computed.
-        hash: u32,
-        data: usize,
+        pub(super) length: u32,
+        /// Zero until computed. A rope counts here the short pieces that have been appended in a row.
+        pub(super) hash: u32,
+        pub(super) data: usize,
     }
 }
 
@@ -30,7 +30,7 @@ cell_type! {
     /// A string without inline characters.
     Indirect: JsString, Kind::String, {
         /// The cell that holds the characters.
-        owner: Value,
+        pub(super) owner: Value,
     }
 }
 
@@ -58,15 +58,9 @@ impl Gc<JsString> {
         (!self.has_flag(ROPE)).then_some(Flat(self))
     }
 
-    fn indirect(self) -> Gc<Indirect> {
+    pub(super) fn indirect(self) -> Gc<Indirect> {
         debug_assert!(!self.has_flag(INLINE_CHARACTERS));
         self.downcast().expect("it is a string")
-    }
-
-    fn halves(self) -> [Self; 2] {
-        // SAFETY: in a rope, `data` holds the left half.
-        let left = unsafe { Value::from_bits(self.data.get() as u64) };
-        [left, self.indirect().owner.get()].map(|half| half.as_string().expect("a rope's halves are strings"))
     }
 }
 
@@ -168,6 +162,7 @@ impl<'a> Chars<'a> {
     pub(crate) fn equals(self, other: Chars) -> bool {
         match (self, other) {
             (Self::Latin1(left), Chars::Latin1(right)) => left == right,
+            (Self::Wide(left), Chars::Wide(right)) => left == right,
             _ => self.len() == other.len() && self.units().eq(other.units()),
         }
     }
@@ -189,7 +184,7 @@ impl<'a> Chars<'a> {
         let mut start = from;
         loop {
             start += match self.slice(start..last + 1) {
-                Self::Latin1(bytes) => bytes.iter().position(|&byte| u16::from(byte) == first),
+                Self::Latin1(bytes) => memchr::memchr(first.try_into().ok()?, bytes),
                 Self::Wide(units) => units.iter().position(|&unit| unit == first),
             }?;
             if needle.len() == 1 || self.matches_at(start, needle) {
@@ -213,7 +208,7 @@ impl<'a> Chars<'a> {
     /// # Safety
     /// `target` has room for these characters at the given width, and Latin-1 is wide enough if `wide` is not set.
     #[inline(always)]
-    unsafe fn copy_to(self, target: usize, wide: bool) {
+    pub(super) unsafe fn copy_to(self, target: usize, wide: bool) {
         // SAFETY: the caller's promise.
         unsafe {
             match self {
@@ -277,7 +272,9 @@ impl Text {
     pub(crate) fn push_chars(&mut self, chars: Chars) {
         match chars {
             Chars::Latin1(bytes) if self.wide.is_empty() => self.latin1.extend_from_slice(bytes),
-            _ => chars.units().for_each(|unit| self.push(unit)),
+            Chars::Latin1(bytes) => self.wide.extend(bytes.iter().copied().map(u16::from)),
+            Chars::Wide(units) if !self.wide.is_empty() => self.wide.extend_from_slice(units),
+            Chars::Wide(units) => units.iter().for_each(|&unit| self.push(unit)),
         }
     }
 
@@ -378,36 +375,10 @@ impl Vm {
         if range.len() < MIN_SHARED_LENGTH {
             return self.string_of(string.chars().slice(range));
         }
-        let slice: Gc<Indirect> = self.allocate(ShapeId::STRING, Kind::String);
-        let wide = string.flags() & WIDE;
-        slice.set_flags(wide);
-        slice.length.set(range.len() as u32);
-        slice.data.set(string.data.get() + (range.start << wide));
-        slice.owner.set(if string.has_flag(INLINE_CHARACTERS) {
-            string.into()
-        } else {
-            string.0.indirect().owner.get()
-        });
-        Flat(slice.downcast().expect("it is a string"))
-    }
-
-    #[inline]
-    pub(crate) fn concatenate(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> JsResult {
-        if left.is_empty() || right.is_empty() {
-            return Ok(if left.is_empty() { right } else { left }.into());
-        }
-        let length = left.len() + right.len();
-        if length < MIN_SHARED_LENGTH {
-            // Every rope is longer than this.
-            return Ok(self.join_chars(&[Flat(left).chars(), Flat(right).chars()]).into());
-        }
-        self.check_string_length(length)?;
-        let rope: Gc<Indirect> = self.allocate(ShapeId::STRING, Kind::String);
-        rope.set_flags(ROPE | (left.flags() | right.flags()) & WIDE);
-        rope.length.set(length as u32);
-        rope.data.set(left.address());
-        rope.owner.set(right.into());
-        Ok(rope.into())
+        let wide: u8 = string.flags() & WIDE;
+        let owner: Value =
+            if string.has_flag(INLINE_CHARACTERS) { string.into() } else { string.0.indirect().owner.get() };
+        Flat(self.indirect_string(wide, range.len(), string.data.get() + (range.start << wide), owner))
     }
 
     #[inline(always)]
@@ -415,29 +386,7 @@ impl Vm {
         string.as_flat().unwrap_or_else(|| self.flatten_rope(string))
     }
 
-    /// Fills from the end, so that the usual rope, which leans left, needs no deep work list.
-    #[inline(never)]
-    fn flatten_rope(&mut self, rope: Gc<JsString>) -> Flat {
-        let wide = rope.flags() & WIDE;
-        let bytes = self.new_bytes(rope.len() << wide);
-        let mut end = rope.len();
-        let mut pending = smallvec::SmallVec::<[_; 8]>::from_elem(rope, 1);
-        while let Some(string) = pending.pop() {
-            match string.as_flat() {
-                None => pending.extend(string.halves()),
-                Some(flat) => {
-                    end -= flat.len();
-                    // SAFETY: the leaves' lengths add up to the rope's, which is wide if any of them is.
-                    unsafe { flat.chars().copy_to(bytes.data() + (end << wide), wide != 0) };
-                }
-            }
-        }
-        rope.set_flags(wide);
-        rope.data.set(bytes.data());
-        rope.indirect().owner.set(bytes.into());
-        Flat(rope)
-    }
-
+    #[inline]
     pub(crate) fn strings_equal(&mut self, left: Gc<JsString>, right: Gc<JsString>) -> bool {
         if left == right {
             return true;

@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::{Kind, table};
 
 use super::{Bytes, Object, Vector};
 use crate::heap::{Gc, cell_type};
@@ -27,6 +27,8 @@ cell_type! {
         serial: Value,
     }
 }
+
+const _: () = assert!(std::mem::offset_of!(Table, size) == table::SIZE as usize);
 
 type Entry = [Cell<Value>; 3];
 

@@ -48,6 +48,7 @@ impl Vm {
     pub(super) fn break_assumption(&mut self, assumption: Assumption) {
         if std::mem::take(&mut self.objects.watchpoints.holds[assumption as usize]) {
             self.objects.watchpoints.epoch += 1;
+            self.interpreter.front_cache().forget_assumptions();
             tiering::invalidate(self, assumption);
         }
     }

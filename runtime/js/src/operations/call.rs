@@ -5,7 +5,7 @@ use shoreline_frontend_js::layout::Kind;
 
 use crate::heap::Gc;
 use crate::objects::{Body, Call, Function, Object, ShapeId, Variant};
-use crate::{JsResult, Thrown, Value, Vm};
+use crate::{JsResult, Thrown, Value, Vm, tiering};
 
 impl Vm {
     /// The caller keeps `arguments` alive and unchanged during the call.
@@ -33,6 +33,9 @@ impl Vm {
         new_target: Value,
     ) -> JsResult {
         self.check_stack()?;
+        if let Some(result) = tiering::enter_directly(self, callee, this, arguments, new_target) {
+            return result;
+        }
         match &callee.code().get().body {
             Body::Native(native) => (native.run)(self, &Call { callee, this, arguments, new_target }),
             Body::Script(script) => self.enter(callee, script, this, arguments, new_target),
@@ -138,6 +141,13 @@ impl Vm {
             Value::HOLE => self.get_computed(value, index.into()),
             element => Ok(element),
         }
+    }
+
+    /// As [`Self::call`], for a loop that calls one function many times.
+    #[inline(always)]
+    pub(crate) fn call_back(&mut self, callee: Value, this: Value, arguments: &[Value]) -> JsResult {
+        let enter = |function: Gc<Function>| tiering::enter_directly(self, function, this, arguments, Value::UNDEFINED);
+        callee.as_function().and_then(enter).unwrap_or_else(|| self.call(callee, this, arguments))
     }
 
     /// `GetMethod`: a function, unless the property is `null` or `undefined`.

@@ -113,21 +113,6 @@ impl Vm {
         }
     }
 
-    pub(crate) fn type_of(&self, value: Value) -> Value {
-        let names = self.names();
-        let name = match value.kind() {
-            Some(Kind::String) => names.string,
-            Some(Kind::Symbol) => names.symbol,
-            Some(Kind::BigInt) => names.bigint,
-            Some(Kind::Function) => names.function,
-            None if value.is_number() => names.number,
-            None if value.as_bool().is_some() => names.boolean,
-            None if value != Value::NULL => names.undefined,
-            _ => names.object,
-        };
-        name.raw()
-    }
-
     /// `value instanceof constructor`.
     pub(crate) fn instance_of(&mut self, value: Value, constructor: Value) -> JsResult<bool> {
         if !constructor.is_object() {

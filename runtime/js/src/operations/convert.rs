@@ -76,12 +76,20 @@ impl Vm {
     }
 
     /// `ToLength`.
+    #[inline]
     pub(crate) fn to_length(&mut self, value: Value) -> JsResult<usize> {
+        if let Some(int) = value.as_int() {
+            return Ok(int.max(0) as usize);
+        }
         Ok((self.to_integer(value)? as usize).min((1 << 53) - 1))
     }
 
     /// A position within `length` items, counted from the end if it is negative; `default` for `undefined`.
+    #[inline]
     pub(crate) fn to_position(&mut self, value: Value, length: usize, default: usize) -> JsResult<usize> {
+        if let Some(int) = value.as_int() {
+            return Ok(if int < 0 { length.saturating_add_signed(int as isize) } else { length.min(int as usize) });
+        }
         if value.is_undefined() {
             return Ok(default);
         }
@@ -90,6 +98,7 @@ impl Vm {
     }
 
     /// The part of `length` items that a `start` and an `end` argument select.
+    #[inline]
     pub(crate) fn to_range(&mut self, start: Value, end: Value, length: usize) -> JsResult<std::ops::Range<usize>> {
         let start = self.to_position(start, length, 0)?;
         Ok(start..self.to_position(end, length, length)?.max(start))

@@ -13,7 +13,7 @@ use shoreline_frontend_js::optimise::{FrameLayout, Source};
 use shoreline_frontend_js::snapshot::{Entry, Request, Snapshot};
 use shoreline_ir_core::bytecode::Builder;
 use shoreline_ir_core::compiled::{DeoptExit, DeoptItem};
-use shoreline_runtime_code::CodeMemory;
+use shoreline_runtime_code::{CodeArena, PlacedCode};
 
 use super::heap::LiveHeap;
 use super::{Tier, native};
@@ -24,7 +24,7 @@ use crate::{Error, JsResult, Vm};
 
 /// The code of one compilation. It lasts as long as the machine, since frames may still be in it after it is discarded.
 pub(super) struct Compiled {
-    memory: CodeMemory,
+    memory: PlacedCode,
     pub function: Stable<Code>,
     /// The loop at which it starts, if it is not for calls.
     pub header: Option<Pc>,
@@ -43,12 +43,16 @@ pub(super) struct Compiled {
 
 impl Compiled {
     pub fn address(&self) -> usize {
-        self.memory.address()
+        self.memory.addresses.start
+    }
+
+    fn offset_of(&self, address: usize) -> Option<u32> {
+        self.memory.addresses.contains(&address).then(|| (address - self.address()) as u32)
     }
 
     /// Where a call that would return to `address` goes to deoptimise.
     pub fn lazy_exit(&self, address: usize) -> Option<usize> {
-        let offset = self.memory.offset_of(address)? as u32;
+        let offset = self.offset_of(address)?;
         let found = self.lazy_exits.binary_search_by_key(&offset, |&(call, _)| call).ok()?;
         Some(self.address() + self.lazy_exits[found].1 as usize)
     }
@@ -56,7 +60,7 @@ impl Compiled {
     /// The exit of the call that returns to `address`, which may be that exit already.
     pub fn exit_of_call(&self, address: usize) -> Option<&DeoptExit> {
         debug_assert_eq!(self.call_exits.len(), self.lazy_exits.len());
-        let offset = self.memory.offset_of(address)? as u32;
+        let offset = self.offset_of(address)?;
         let found = self.lazy_exits.binary_search_by_key(&offset, |&(call, _)| call);
         let found = found.or_else(|_| self.lazy_exits.binary_search_by_key(&offset, |&(_, exit)| exit)).ok()?;
         Some(&self.exits[self.call_exits[found] as usize])
@@ -73,17 +77,18 @@ pub(super) struct Library {
     by_address: BTreeMap<usize, Rc<Compiled>>,
     dependents: FxHashMap<Assumption, Vec<Rc<Compiled>>>,
     builder: Builder,
+    arena: CodeArena,
 }
 
 impl Library {
     /// The code that `address` lies in. A return address may be just past its end.
     pub fn containing(&self, address: usize) -> Option<&Rc<Compiled>> {
-        let (start, code) = self.by_address.range(..=address).next_back()?;
-        (address - start <= code.memory.bytes().len()).then_some(code)
+        let (_, code) = self.by_address.range(..=address).next_back()?;
+        (address <= code.memory.addresses.end).then_some(code)
     }
 
     pub fn ranges(&self) -> Vec<Range<usize>> {
-        self.by_address.iter().map(|(&start, code)| start..start + code.memory.bytes().len()).collect()
+        self.by_address.values().map(|code| code.memory.addresses.clone()).collect()
     }
 }
 
@@ -120,6 +125,7 @@ impl Vm {
             entry,
             counts_towards_next_tier: tier == Tier::Mid,
             stress: tiers.stress,
+            cache: self.interpreter.front_cache().address() as u64,
         };
         self.tiering.pin(closure.value());
 
@@ -139,7 +145,7 @@ impl Vm {
         };
         let (code, translation) =
             tiers.compiler.compile(tier, snapshot).map_err(|fault| self.stop(Error::Compiler(fault)))?;
-        let memory = CodeMemory::new(&code.bytes).map_err(|cause| self.stop(Error::Reserve(cause)))?;
+        let memory = self.tiering.library.arena.place(&code.bytes).map_err(|cause| self.stop(Error::Reserve(cause)))?;
         let compiled = Rc::new(Compiled {
             memory,
             function,

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use shoreline_frontend_js::bytecode::{ConstantId, Instruction, Pc};
+use shoreline_frontend_js::bytecode::{ConstantId, Instruction, Pc, PropertyKind};
 use shoreline_frontend_js::optimise::DIRECT_OPERANDS;
 use shoreline_frontend_js::regexp::Flags;
 
@@ -17,6 +17,7 @@ impl Vm {
         let ([first, second, third], strict) = (operands, script.template.strict);
         let key = |name: ConstantId| Key::from_constant(script.constants[name.index()].get());
         let nothing = |()| Value::UNDEFINED;
+        let object = || first.as_object().expect("the compiler puts an object here");
         match script.template.code[pc.index()] {
             Instruction::Binary { op, slot, .. } => {
                 self.binary_recording(op, first, second, &script.types[slot.index()])
@@ -26,8 +27,21 @@ impl Vm {
                 self.compare_recording(op, first, second, &script.types[slot.index()]).map(Value::from)
             }
             Instruction::InstanceOf { .. } => self.instance_of(first, second).map(Value::from),
-            Instruction::In { asks_proxies: true, .. } => self.contains(second, first).map(Value::from),
-            Instruction::In { .. } => self.still_has(second, first).map(Value::from),
+            Instruction::Delete { .. } => self.delete(first, second, strict).map(Value::from),
+            Instruction::CopyProperties { count: 0, .. } => self.copy_properties(object(), second, &[]).map(nothing),
+            Instruction::DefineField { name, slot, .. } => {
+                self.define_field(&script.properties[slot.index()], object(), key(name), second).map(nothing)
+            }
+            Instruction::Define { kind: PropertyKind::Value, enumerable: true, .. } => {
+                let key: Key = self.to_key(second)?;
+                self.create_property(object(), key, third).map(nothing)
+            }
+            Instruction::IteratorOpen { slot, .. } => {
+                let [source, next] = self.open_recording(&script.elements[slot.index()], first)?;
+                self.context.linkage.new_target = next;
+                Ok(source)
+            }
+            Instruction::IteratorClose { quiet, .. } => self.close_iteration([first, second], quiet).map(nothing),
             Instruction::CallSpread { construct: false, .. } => {
                 self.spreading(&[], third, |vm, arguments| vm.call(first, second, arguments))
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shoreline_frontend_js::feedback::{Access, Assumption, Bits, FunctionId, PropertyCase, ShapeId as ShapeNumber};
-use shoreline_frontend_js::layout::Kind;
+use shoreline_frontend_js::layout::{Kind, string};
 use shoreline_frontend_js::snapshot::{Construction, Heap, History, Known, KnownKind, Profile};
 
 use super::native::value;
@@ -44,11 +44,15 @@ impl Heap for LiveHeap<'_> {
         } else if let Some(scope) = cell.downcast::<Scope>() {
             KnownKind::Scope { parent: scope.parent.get().bits() }
         } else if let Some(array) = cell.as_typed_array() {
-            KnownKind::TypedArray { data: array.bytes().as_ptr() as u64, length: array.len() as u32 }
+            KnownKind::TypedArray {
+                data: array.bytes().as_ptr() as u64,
+                length: array.len() as u32,
+                element: array.element(),
+            }
         } else {
             match cell.kind()? {
                 Kind::BigInt => KnownKind::BigInt,
-                Kind::String => KnownKind::String,
+                Kind::String => KnownKind::String { is_interned: cell.as_cell()?.has_flag(string::ATOM) },
                 Kind::Symbol => KnownKind::Symbol,
                 _ => KnownKind::Object,
             }
@@ -57,7 +61,12 @@ impl Heap for LiveHeap<'_> {
         let prototype = vm.shape(shape).prototype.map_or(Value::NULL, Gc::value);
         vm.tiering.pin(cell);
         vm.tiering.pin_shape(shape);
-        Some(Known { shape: shape.0, prototype: prototype.bits(), kind })
+        Some(Known {
+            shape: shape.0,
+            prototype: prototype.bits(),
+            is_dictionary: vm.shape(shape).is_dictionary(),
+            kind,
+        })
     }
 
     fn character(&mut self, cell: Bits) -> Option<u16> {

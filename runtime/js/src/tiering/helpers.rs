@@ -9,12 +9,11 @@ use shoreline_frontend_js::feedback::FunctionId;
 use shoreline_frontend_js::layout::function::{self, DIRECT_ARGUMENTS};
 use shoreline_frontend_js::optimise::{DIRECT_OPERANDS, Helper};
 use shoreline_ir_core::layout::value::EXCEPTION;
-use smallvec::SmallVec;
 
 use super::native::{self, ExitState, encode, through_exit_frame};
 use super::shortcuts;
 use crate::heap::Gc;
-use crate::objects::{Code, Function, JsString, Key, ShapeId};
+use crate::objects::{Array, Call, Code, Function, JsString, Key, ShapeId};
 use crate::operations::{elementary, power, remainder};
 use crate::{JsResult, Thrown, Value, Vm};
 
@@ -24,6 +23,8 @@ pub(crate) struct Entries {
     entry: Cell<usize>,
     body: Cell<usize>,
     pub(super) countdown: Cell<i32>,
+    /// The entry if it is compiled code, and else zero.
+    compiled: Cell<usize>,
 }
 
 const _: () = {
@@ -33,16 +34,26 @@ const _: () = {
 };
 
 impl Entries {
-    pub(crate) fn new() -> Self {
-        let entries = Self { entry: Cell::new(0), body: Cell::new(0), countdown: Cell::new(0) };
+    pub(crate) fn new(is_builtin: bool) -> Self {
+        let entries = Self { entry: Cell::new(0), body: Cell::new(0), countdown: Cell::new(0), compiled: Cell::new(0) };
         entries.reset();
+        if is_builtin {
+            entries.entry.set(through_exit_frame!(call_builtin));
+        }
         entries
+    }
+
+    /// The code that any call may go straight to.
+    #[inline(always)]
+    pub(super) fn compiled(&self) -> Option<usize> {
+        Some(self.compiled.get()).filter(|&address| address != 0)
     }
 
     /// Sends calls to the runtime.
     pub(super) fn reset(&self) {
         self.entry.set(through_exit_frame!(call));
         self.body.set(through_exit_frame!(run_body));
+        self.compiled.set(0);
     }
 
     /// If it `needs_runtime`, a call without `new` still goes there: to be refused, or to be given its `new.target`.
@@ -50,6 +61,7 @@ impl Entries {
         self.body.set(code);
         if !needs_runtime {
             self.entry.set(code);
+            self.compiled.set(code);
         }
     }
 }
@@ -76,18 +88,22 @@ fn address(helper: Helper) -> usize {
         Helper::Execute => through_exit_frame!(execute),
         Helper::Catch => catch as *const () as usize,
         Helper::Call => through_exit_frame!(call),
+        Helper::CallBuiltin => through_exit_frame!(call_builtin),
         Helper::Construct => through_exit_frame!(construct),
         Helper::GetNamed => through_exit_frame!(get_named),
         Helper::SetNamed => through_exit_frame!(set_named),
         Helper::GetComputed => through_exit_frame!(get_computed),
         Helper::SetComputed => through_exit_frame!(set_computed),
         Helper::Throw => throw as *const () as usize,
-        Helper::TypeOf => type_of as *const () as usize,
         Helper::Random => random as *const () as usize,
         Helper::Add => through_exit_frame!(add),
+        Helper::Concatenate => shortcuts::concatenate as *const () as usize,
+        Helper::NumberToString => shortcuts::number_to_string as *const () as usize,
+        Helper::Character => shortcuts::character as *const () as usize,
         Helper::StringsEqual => strings_equal as *const () as usize,
         Helper::OrderStrings => shortcuts::order_strings as *const () as usize,
         Helper::StillHas => through_exit_frame!(shortcuts::still_has),
+        Helper::Contains => through_exit_frame!(shortcuts::contains),
         Helper::HasOwn => through_exit_frame!(shortcuts::has_own),
         Helper::EnumerateKeys => through_exit_frame!(shortcuts::enumerate_keys),
         Helper::Step => through_exit_frame!(shortcuts::step),
@@ -124,15 +140,27 @@ impl Vm {
         direct: [Value; DIRECT_ARGUMENTS],
         action: impl FnOnce(&mut Self, &[Value]) -> JsResult,
     ) -> u64 {
-        let result = match direct.get(..count as usize) {
+        let stored: &[Value] = &self.context.linkage.arguments;
+        let few: [Value; 6] = [direct[0], direct[1], stored[2], stored[3], stored[4], stored[5]];
+        let result = match few.get(..count as usize) {
             Some(arguments) => action(self, arguments),
-            None => self.with_registers(count as usize, |vm, arguments| {
-                arguments.copy_from_slice(&vm.context.linkage.arguments[..count as usize]);
-                arguments[..DIRECT_ARGUMENTS].copy_from_slice(&direct);
-                action(vm, arguments)
-            }),
+            None => self.with_many_arguments(count as usize, direct, action),
         };
         self.finish_call(result)
+    }
+
+    #[inline(never)]
+    fn with_many_arguments(
+        &mut self,
+        count: usize,
+        direct: [Value; DIRECT_ARGUMENTS],
+        action: impl FnOnce(&mut Self, &[Value]) -> JsResult,
+    ) -> JsResult {
+        self.with_registers(count, |vm, arguments| {
+            arguments.copy_from_slice(&vm.context.linkage.arguments[..count]);
+            arguments[..DIRECT_ARGUMENTS].copy_from_slice(&direct);
+            action(vm, arguments)
+        })
     }
 
     /// In the stress mode, every few calls return into a deoptimisation.
@@ -144,10 +172,15 @@ impl Vm {
         encode(result)
     }
 
-    /// The arguments at the entry of a function. They stay in the context too, which keeps them alive.
-    fn incoming(&mut self, count: u32, direct: [Value; DIRECT_ARGUMENTS]) -> SmallVec<[Value; 8]> {
+    /// An array of the arguments from `first` on, at the entry of a function. They stay in the context too, which keeps
+    /// them alive.
+    #[inline(always)]
+    fn incoming(&mut self, first: usize, count: u32, direct: [Value; DIRECT_ARGUMENTS]) -> Gc<Array> {
         self.context.linkage.arguments[..DIRECT_ARGUMENTS].copy_from_slice(&direct);
-        SmallVec::from_slice(&self.context.linkage.arguments[..count as usize])
+        let array: Gc<Array> = self.array_of_shape(ShapeId::ARRAY, (count as usize).saturating_sub(first));
+        let values = self.context.linkage.arguments.iter().skip(first);
+        array.items().iter().zip(values).for_each(|(item, &value)| item.set(value));
+        array
     }
 }
 
@@ -185,6 +218,21 @@ extern "C" fn call(vm: &mut Vm, callee: Value, this: Value, count: u32, first: V
     vm.with_arguments(count, [first, second], |vm, arguments| vm.call(callee, this, arguments))
 }
 
+/// The caller has checked the stack.
+extern "C" fn call_builtin(
+    vm: &mut Vm,
+    callee: Gc<Function>,
+    this: Value,
+    count: u32,
+    first: Value,
+    second: Value,
+) -> u64 {
+    let run = callee.code().native().expect("it is a builtin").run;
+    vm.with_arguments(count, [first, second], |vm, arguments| {
+        run(vm, &Call { callee, this, arguments, new_target: Value::UNDEFINED })
+    })
+}
+
 extern "C" fn construct(vm: &mut Vm, callee: Value, new_target: Value, count: u32, first: Value, second: Value) -> u64 {
     vm.with_arguments(count, [first, second], |vm, arguments| vm.construct(callee, arguments, new_target))
 }
@@ -217,10 +265,6 @@ extern "C" fn throw(vm: &mut Vm, position: u64, exception: Value) -> u64 {
     encode(Err(thrown))
 }
 
-extern "C" fn type_of(vm: &mut Vm, value: Value) -> Value {
-    vm.type_of(value)
-}
-
 extern "C" fn random(vm: &mut Vm) -> f64 {
     vm.random()
 }
@@ -238,7 +282,7 @@ extern "C" fn strings_equal(vm: &mut Vm, left: Value, right: Value) -> u32 {
 }
 
 extern "C" fn inherits(vm: &mut Vm, value: Value, prototype: Value) -> u32 {
-    value.as_object().map_or(0, |object| vm.inherits_from(object, prototype).map_or(2, u32::from))
+    vm.inherits_recording(value, prototype).map_or(2, u32::from)
 }
 
 extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {
@@ -246,14 +290,12 @@ extern "C" fn code_unit(vm: &mut Vm, text: Gc<JsString>, index: u32) -> u32 {
 }
 
 extern "C" fn arguments(vm: &mut Vm, callee: Value, _: Value, count: u32, first: Value, second: Value) -> u64 {
-    let values = vm.incoming(count, [first, second]);
-    vm.new_arguments(&values, callee).value().bits()
+    vm.incoming(0, count, [first, second]).into_arguments(callee).value().bits()
 }
 
 extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, first: Value, second: Value) -> u64 {
     let parameters = callee.code().script().map_or(0, |script| script.template.parameters);
-    let values = vm.incoming(count, [first, second]);
-    vm.new_array(values.get(parameters.into()..).unwrap_or_default()).value().bits()
+    vm.incoming(parameters.into(), count, [first, second]).value().bits()
 }
 
 /// The running call stays in the mid tier's code. The next one goes through the runtime, which compiles.

@@ -195,6 +195,20 @@ impl Vm {
     }
 }
 
+/// Runs a function if it has compiled code that needs nothing of the runtime.
+#[inline(always)]
+pub(crate) fn enter_directly(
+    vm: &mut Vm,
+    function: Gc<Function>,
+    this: Value,
+    arguments: &[Value],
+    new_target: Value,
+) -> Option<JsResult> {
+    let entry: usize = function.code().entries.compiled()?;
+    (arguments.len() <= MAX_ARGUMENTS && !vm.heap.is_exhausted())
+        .then(|| native::call(vm, entry, function, this, arguments, new_target))
+}
+
 /// The function's `budget` is used up. Runs it, or returns `None` to have it interpreted.
 #[inline]
 pub(crate) fn enter(

@@ -86,7 +86,7 @@ pub(super) fn decode(bits: u64) -> JsResult {
 }
 
 /// Calls the code at `entry`, which was compiled for calls of `callee`.
-#[inline]
+#[inline(always)]
 pub(super) fn call(
     vm: &mut Vm,
     entry: usize,

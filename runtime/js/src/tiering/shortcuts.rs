@@ -14,6 +14,24 @@ pub(super) extern "C" fn order_strings(vm: &mut Vm, left: Gc<JsString>, right: G
     left.chars().compare(right.chars()) as i32
 }
 
+pub(super) extern "C" fn concatenate(vm: &mut Vm, left: Gc<JsString>, right: Gc<JsString>) -> Value {
+    let is_refused: bool = left.len() + right.len() > JsString::MAX_LENGTH || vm.heap.is_exhausted();
+    if is_refused { Value::HOLE } else { vm.join_strings(left, right).into() }
+}
+
+pub(super) extern "C" fn number_to_string(vm: &mut Vm, number: Value) -> Value {
+    vm.number_to_string(number.as_number().unwrap_or_default()).into()
+}
+
+pub(super) extern "C" fn character(vm: &mut Vm, unit: u32) -> Value {
+    vm.character(unit as u16).into()
+}
+
+pub(super) extern "C" fn contains(vm: &mut Vm, object: Value, key: Value) -> u64 {
+    let result: JsResult = vm.contains(object, key).map(Value::from);
+    vm.finish_call(result)
+}
+
 pub(super) extern "C" fn still_has(vm: &mut Vm, object: Value, key: Value) -> u64 {
     let result: JsResult = vm.still_has(object, key).map(Value::from);
     vm.finish_call(result)

@@ -55,7 +55,7 @@ pub(super) fn advance(vm: &mut Vm, regexp: Gc<RegExp>, subject: Flat) -> JsResul
     let index: usize = vm.to_length(regexp.object().slot(LAST_INDEX).get())?;
     let matcher: Rc<Matcher> = matcher_of(vm, regexp)?;
     let resumes: bool = matcher.flags.has(Flags::GLOBAL) || matcher.flags.has(Flags::STICKY);
-    let found: Option<Match> = matcher.find(vm, subject, if resumes { index } else { 0 });
+    let found: Option<Match> = matcher.find(vm, subject, if resumes { index } else { 0 })?;
     if resumes {
         set_last_index(vm, regexp.into(), found.as_ref().map_or(0, Match::end).into())?;
     }
@@ -72,9 +72,9 @@ pub(super) fn each_match(
     let matcher: Rc<Matcher> = matcher_of(vm, regexp)?;
     set_last_index(vm, regexp.into(), Value::int(0))?;
     let mut start: usize = 0;
-    while let Some(found) = matcher.find(vm, subject, start) {
+    while let Some(found) = matcher.find(vm, subject, start)? {
         start = found.end();
-        if found.range.is_empty() {
+        if found.range().is_empty() {
             start = next_index(subject.chars(), start, matcher.flags.has(Flags::UNICODE));
         }
         visit(vm, &found)?;
@@ -85,7 +85,7 @@ pub(super) fn each_match(
 
 pub(super) fn builtin_exec(vm: &mut Vm, regexp: Gc<RegExp>, subject: Flat) -> JsResult {
     let Some((matcher, found)) = advance(vm, regexp, subject)? else { return Ok(Value::NULL) };
-    let result: Gc<Array> = vm.array_of_shape(vm.realm.regexps.result_shape, found.captures.len() + 1);
+    let result: Gc<Array> = vm.array_of_shape(vm.realm.regexps.result_shape, found.group_count());
     vm.reserve_slot(result.object(), Location::Overflow(0));
     result.items().iter().zip(found.groups()).for_each(|(item, group)| item.set(capture(vm, subject, group)));
     let groups: Value = named_groups(vm, &matcher, |_, number| result.at(number))?;

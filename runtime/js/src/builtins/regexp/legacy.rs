@@ -52,7 +52,7 @@ fn part(vm: &mut Vm, call: &Call) -> JsResult {
     check_receiver(vm, call)?;
     let Some((subject, found)) = &vm.realm.regexps.last else { return Ok(vm.names().empty.raw()) };
     let range: Option<Range<usize>> = match call.data().as_int().unwrap_or_default() {
-        LAST_GROUP => found.captures.last().cloned().flatten(),
+        LAST_GROUP => found.groups().skip(1).last().flatten(),
         BEFORE => Some(0..found.start()),
         AFTER => Some(found.end()..subject.len()),
         number => found.group(number as usize),

@@ -1,10 +1,12 @@
 //! `RegExp`: the constructor, and the prototype's accessors and plain methods.
 
 mod execution;
+mod generate;
 mod legacy;
 mod matcher;
+mod oracle;
 mod replace;
-mod stepper;
+mod sets;
 mod symbols;
 
 use shoreline_frontend_js::feedback::Location;

@@ -105,14 +105,18 @@ impl Rewriting {
 
     fn replace_match(&mut self, vm: &mut Vm, matcher: &Matcher, found: &Match) -> JsResult<()> {
         let (subject, position) = (self.subject, found.start());
-        self.skip(vm, position, found.range.len())?;
+        self.skip(vm, position, found.range().len())?;
         let group = |vm: &mut Vm, number: usize| capture(vm, subject, found.group(number));
         let named: Value = named_groups(vm, matcher, group)?;
         let Some(template) = self.template() else {
-            let replacement: Flat = self.call(vm, (position, found.captures.len() + 1, named), &group)?;
+            let replacement: Flat = self.call(vm, (position, found.group_count(), named), &group)?;
             self.text.push_chars(replacement.chars());
             return Ok(());
         };
+        if template.chars().find(DOLLAR, 0).is_none() {
+            self.text.push_chars(template.chars());
+            return Ok(());
+        }
         let groups: SmallVec<[Chars; 8]> =
             found.groups().map(|group| subject.chars().slice(group.unwrap_or_default())).collect();
         let occurrence = Occurrence { subject: subject.chars(), position, groups: &groups, named };
@@ -195,6 +199,9 @@ pub(super) fn replace(vm: &mut Vm, call: &Call) -> JsResult {
     match unmodified(vm, this) {
         Some(regexp) => rewriting.replace_directly(vm, regexp)?,
         None => rewriting.replace_by_exec(vm, this)?,
+    }
+    if rewriting.copied == 0 && rewriting.text.len() == 0 {
+        return Ok(subject.into());
     }
     // The rest is shared and not copied, since a parser may cut a long text down one match at a time.
     let start: Value = vm.finish_text(&rewriting.text)?;

@@ -53,7 +53,7 @@ fn match_(vm: &mut Vm, call: &Call) -> JsResult {
         Some(regexp) => {
             let list: Gc<Array> = vm.new_array(&[]);
             each_match(vm, regexp, subject, &mut |vm, found| {
-                let matched: Flat = vm.substring(subject, found.range.clone());
+                let matched: Flat = vm.substring(subject, found.range());
                 vm.push(list, matched.into())
             })?;
             list
@@ -111,7 +111,7 @@ fn next_match(vm: &mut Vm, call: &Call) -> JsResult {
 fn search(vm: &mut Vm, call: &Call) -> JsResult {
     let (this, subject) = (this_object(vm, call)?, vm.to_flat(call.argument(0))?);
     if let Some(regexp) = unmodified(vm, this) {
-        let Some(found) = matcher_of(vm, regexp)?.find(vm, subject, 0) else { return Ok(Value::int(-1)) };
+        let Some(found) = matcher_of(vm, regexp)?.find(vm, subject, 0)? else { return Ok(Value::int(-1)) };
         let index: usize = found.start();
         remember(vm, subject, found);
         return Ok(index.into());
@@ -143,18 +143,18 @@ fn add_part(vm: &mut Vm, parts: Gc<Array>, limit: usize, part: Value) -> JsResul
 
 fn split_directly(vm: &mut Vm, regexp: Gc<RegExp>, subject: Flat, limit: Value, parts: Gc<Array>) -> JsResult<()> {
     let (limit, matcher) = (split_limit(vm, limit)?, matcher_of(vm, regexp)?);
-    if subject.is_empty() && matcher.find(vm, subject, 0).is_some() {
+    if subject.is_empty() && matcher.find(vm, subject, 0)?.is_some() {
         return Ok(());
     }
     let (mut taken, mut next): (usize, usize) = (0, 0);
     while parts.len() < limit
-        && let Some(found) = matcher.find(vm, subject, next).filter(|found| found.start() < subject.len())
+        && let Some(found) = matcher.find(vm, subject, next)?.filter(|found| found.start() < subject.len())
     {
         if found.end() == taken {
             next = next_index(subject.chars(), next, matcher.flags.has(Flags::UNICODE));
             continue;
         }
-        for range in [Some(taken..found.start())].into_iter().chain(found.captures.iter().cloned()) {
+        for range in [Some(taken..found.start())].into_iter().chain(found.groups().skip(1)) {
             let part: Value = capture(vm, subject, range);
             add_part(vm, parts, limit, part)?;
         }
