@@ -193,9 +193,9 @@ fn write_record(code: &mut InstructionSink) {
     let tag: [u8; 8] = std::array::from_fn(|index| MAGIC.get(index).copied().unwrap_or_default());
     code.i32_const(0).i64_const(i64::from_le_bytes(tag)).i64_store(at(0));
     code.i32_const(0).local_get(0).i32_store8(at(7));
-    // WASI numbers the monotonic clock 1, and that of the process 2.
-    for clock in [1, 2] {
-        code.i32_const(clock).i64_const(1).i32_const(8 * clock).call(CLOCK_TIME_GET).drop();
+    // WASI numbers the monotonic clock 1, and that of the thread 3. The process's would count the engine's other threads.
+    for (clock, place) in [(1, 8), (3, 16)] {
+        code.i32_const(clock).i64_const(1).i32_const(place).call(CLOCK_TIME_GET).drop();
     }
     code.i32_const(0).i64_const((RECORD_BYTES as i64) << 32).i64_store(at(24));
     code.i32_const(2).i32_const(24).i32_const(1).i32_const(32).call(FD_WRITE).drop();

@@ -79,6 +79,8 @@ pub fn measure(request: &Request) -> Result<Vec<Sample>, Failure> {
     std::os::unix::fs::symlink(&artifact, home.join(&arguments[0])).map_err(at(&home))?;
     let mut command = Command::new(Tool::Wasmer.path());
     command.env("WASMER_DIR", &home).current_dir(&home).args(["run", "--quiet", "--no-tty"]).args(flags);
+    // With these, one of its threads spends a tenth of a second on a backtrace that nobody sees.
+    command.env_remove("RUST_BACKTRACE").env_remove("RUST_LIB_BACKTRACE");
     if opens_files {
         std::os::unix::fs::symlink(changeable_folder(&surroundings)?, home.join(".folder")).map_err(at(&home))?;
         command.args(["--volume", ".folder:/"]);
