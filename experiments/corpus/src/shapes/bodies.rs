@@ -219,3 +219,60 @@ pub fn decided_branches(f: &mut InstructionSink, size: u32) {
     }
     f.end();
 }
+
+/// How many more locals [`far_jumps`] needs.
+pub const JUMPING_LOCALS: u32 = 6;
+
+/// The choices come from a generator with a fixed seed, so a size always gives the same function.
+pub fn far_jumps(f: &mut InstructionSink, size: u32) {
+    let mut state: u64 = 18;
+    let mut below = |limit: u32| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (((state >> 32) * u64::from(limit)) >> 32) as u32
+    };
+    let mut is_loop: Vec<bool> = Vec::new();
+    for step in 0..2 * size {
+        let [changed, read]: [u32; 2] = [(); 2].map(|()| SCRATCH_LOCALS + 1 + below(JUMPING_LOCALS));
+        scramble(f, step);
+        f.local_get(read).local_get(X).i32_xor().local_set(changed);
+        if step < size {
+            let kind: u32 = below(3);
+            match kind {
+                0 => f.block(Empty),
+                1 => f.local_get(read).i32_const(constant(step)).i32_ne().if_(Empty),
+                _ => f.loop_(Empty),
+            };
+            is_loop.push(kind == 2);
+        }
+        let label: u32 = below(is_loop.len() as u32);
+        if is_loop[is_loop.len() - 1 - label as usize] {
+            // All loops share one counter, so that the function ends.
+            f.local_get(COUNTER).i32_const(1).i32_add().local_tee(COUNTER).i32_const(4).i32_lt_u();
+        } else {
+            f.local_get(changed).i32_const(0xFFF).i32_and().i32_const(step as i32 % 0x1000).i32_eq();
+        }
+        f.br_if(label);
+        if step >= size {
+            is_loop.pop();
+            f.end();
+        }
+    }
+    for local in (SCRATCH_LOCALS + 1..).take(JUMPING_LOCALS as usize) {
+        f.local_get(Y).local_get(local).i32_add().local_set(Y);
+    }
+}
+
+pub fn live_vectors(f: &mut InstructionSink, size: u32) {
+    const INTERLEAVE: [u8; 16] = [0, 17, 2, 19, 5, 20, 7, 22, 8, 25, 10, 27, 13, 28, 15, 30];
+    for index in 0..size {
+        f.i32_const(0).v128_load(slot(index)).local_get(X).i32x4_splat().i32x4_add();
+        test_bit(f, index);
+        f.if_(Empty).local_get(X).i32_const(0xFFFC).i32_and().local_get(X).i32_store(slot(0)).end();
+        scramble(f, index);
+    }
+    f.local_get(X).i32x4_splat();
+    for step in 0..size {
+        f.v128_const(i128::from(constant(step)) * 0x1_0000_0001).i16x8_mul().i8x16_shuffle(INTERLEAVE);
+    }
+    f.i32x4_extract_lane(1).local_set(X);
+}

@@ -49,10 +49,14 @@ pub enum Shape {
     SharedValue,
     /// `size` branches that the range of one value decides.
     DecidedBranches,
+    /// Blocks, conditionals and loops nested `size` deep at random, with jumps to any of the labels around.
+    FarJumps,
+    /// `size` vectors that are all live across as many branches.
+    LiveVectors,
 }
 
 impl Shape {
-    pub const ALL: [Shape; 16] = [
+    pub const ALL: [Shape; 18] = [
         Shape::StraightLine,
         Shape::ManyBlocks,
         Shape::DeepNesting,
@@ -69,6 +73,8 @@ impl Shape {
         Shape::WideMerge,
         Shape::SharedValue,
         Shape::DecidedBranches,
+        Shape::FarJumps,
+        Shape::LiveVectors,
     ];
 
     /// No shape is a valid module beyond this size, and WebAssembly's limits stop some sooner.
@@ -92,6 +98,8 @@ impl Shape {
             Shape::WideMerge => "wide-merge",
             Shape::SharedValue => "shared-value",
             Shape::DecidedBranches => "decided-branches",
+            Shape::FarJumps => "far-jumps",
+            Shape::LiveVectors => "live-vectors",
         }
     }
 
@@ -117,8 +125,14 @@ impl Shape {
             Shape::WideMerge => bodies::wide_merge,
             Shape::SharedValue => bodies::shared_value,
             Shape::DecidedBranches => bodies::decided_branches,
+            Shape::FarJumps => bodies::far_jumps,
+            Shape::LiveVectors => bodies::live_vectors,
         };
-        let more_locals = if self == Shape::NestedCounters { size } else { 0 };
+        let more_locals: u32 = match self {
+            Shape::NestedCounters => size,
+            Shape::FarJumps => bodies::JUMPING_LOCALS,
+            _ => 0,
+        };
         assemble([function(more_locals, |f| body(f, size))].into_iter())
     }
 }

@@ -1,7 +1,7 @@
 //! A seeded slice of the campaign, and proof that the comparison can fail.
 
 use shoreline_corpus::Shape;
-use shoreline_differential::Reference::Wasmi;
+use shoreline_differential::Reference::{Node, Wasmi};
 use shoreline_differential::{Family, Setting, Trace, shrink};
 
 use crate::campaign;
@@ -103,11 +103,12 @@ fn modules_that_once_failed_pass_on_every_pipeline() {
 }
 
 #[test]
-#[ignore = "takes over a minute"]
-fn shapes_past_the_compilers_bounds_behave_as_on_wasmi() {
+#[ignore = "takes over a minute, and needs Node"]
+fn shapes_past_the_compilers_bounds_behave_as_on_another_engine() {
     for shape in Shape::ALL {
         let module = shape.module(if shape == Shape::FoldedLine { 20_000 } else { 1_600 });
-        let trace = Wasmi.record(&module).unwrap().unwrap_or_else(|| panic!("{} does not end", shape.name()));
+        let reference = if shape == Shape::LiveVectors { Node } else { Wasmi };
+        let trace = reference.record(&module).unwrap().unwrap_or_else(|| panic!("{} does not end", shape.name()));
         for name in ["son", "cfg", "hybrid"] {
             let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
             let result = compiled.and_then(|compiled| trace.check(&compiled));
