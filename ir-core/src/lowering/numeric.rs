@@ -72,6 +72,15 @@ pub fn truncation<A: Assembler>(asm: &mut A, op: Operator, a: A::Value) -> A::Va
     let is_signed: bool = op.opcode == TruncateS;
     let is_nan: A::Value = asm.apply(FNe, a, a);
     trap_if(asm, is_nan, true, TrapCode::InvalidConversion);
+    if op.ty == Type::I32 {
+        // Whatever does not fit in 64 bits gives their least integer, which does not fit in 32 either.
+        let wide: A::Value = asm.convert(TruncateRaw, Type::I64, a);
+        let narrow: A::Value = asm.convert(Wrap, Type::I32, wide);
+        let extended: A::Value = asm.convert(if is_signed { ExtendS } else { ExtendU }, Type::I64, narrow);
+        let fits: A::Value = asm.apply(Eq, wide, extended);
+        trap_if(asm, fits, false, TrapCode::IntegerOverflow);
+        return narrow;
+    }
     let (is_above, is_below) = bounds(asm, op, is_signed, a);
     trap_if(asm, is_above, false, TrapCode::IntegerOverflow);
     trap_if(asm, is_below, false, TrapCode::IntegerOverflow);
