@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use shoreline_backend_x64::Features;
 use shoreline_ir_core::{self as ir, MeterOptions};
+use shoreline_runtime_code::machine;
 
 use crate::{Error, Phase};
 
@@ -134,7 +135,7 @@ impl Processor {
     pub(crate) fn resolve(self) -> Result<Features, Error> {
         match (self, Features::host()) {
             (_, None) => Err(Error::Platform("Shoreline needs Linux on a processor of level x86-64-v2".into())),
-            (Processor::Host, Some(host)) => Ok(host),
+            (Processor::Host, Some(host)) => Ok(Features { segment: machine::can_set_segment(), ..host }),
             (Processor::Baseline, _) => Ok(Features::BASELINE),
             (Processor::V3, Some(Features::V3)) => Ok(Features::V3),
             (Processor::V3, _) => Err(Error::Platform("this processor cannot run code for x86-64-v3".into())),

@@ -6,6 +6,8 @@ use crate::{BlockId, Field, TrapCode, Type, Value};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CompiledCode {
     pub bytes: Vec<u8>,
+    /// It runs best from a multiple of this.
+    pub alignment: u32,
     /// Where the instructions end, and their constants and jump tables start.
     pub data_offset: u32,
     pub relocations: Vec<Relocation>,

@@ -38,6 +38,8 @@ pub struct Unit {
     pub convention: Convention,
     /// Whether its module defines a struct or array type. Only the V8-style models may ask.
     pub module_uses_gc: bool,
+    /// Whether control enters its module only through exports and the start function, and leaves only through imports.
+    pub is_closed: bool,
     pub parameters: Vec<Type>,
     /// `Void` for none.
     pub result: Type,

@@ -203,6 +203,9 @@ pub struct Block {
     pub incoming: Span,
     /// The operands that its `Goto` carries, one for each incoming value of the target.
     pub outgoing: Span,
+    /// Whether it is an [edge](crate::flow::BlockFlow::is_edge) with nothing but its `Goto`. About a third of all blocks
+    /// are. What it carries counts as read at the end of its fork, however far away the block itself stands.
+    pub is_bare: bool,
 }
 
 /// Where a value is when it is in no allocated register.
@@ -233,6 +236,8 @@ pub struct Lir<T: Target> {
     pub shared_states: Vec<SharedState>,
     pub argument_places: Vec<Argument>,
     pub homes: Table<Value, Home>,
+    /// For each value of `Scheduled`, the block that defines it.
+    pub defining_blocks: Table<Value, BlockId>,
     added: Vec<Added>,
     /// Whether a float register may hold more than a word.
     pub has_vectors: bool,
@@ -254,6 +259,7 @@ impl<T: Target> Default for Lir<T> {
             shared_states: Vec::new(),
             argument_places: Vec::new(),
             homes: Table::default(),
+            defining_blocks: Table::default(),
             added: Vec::new(),
             has_vectors: false,
             outgoing_words: 0,
@@ -272,6 +278,7 @@ impl<T: Target> Lir<T> {
         self.shared_states.clear();
         self.argument_places.clear();
         self.homes.reset(function.code.len(), Home::Slot);
+        self.defining_blocks.reset(function.code.len(), BlockId(0));
         self.added.clear();
         self.has_vectors = false;
         self.outgoing_words = 0;
@@ -319,6 +326,13 @@ impl<T: Target> Lir<T> {
     #[inline]
     pub fn list(&self, span: Span) -> &[Operand] {
         &self.operands[span.range()]
+    }
+
+    /// What the bare successors of `block` carry.
+    #[inline]
+    pub fn carried_from(&self, function: &Scheduled, block: BlockId) -> impl Iterator<Item = &Operand> {
+        let successors = function.successors(block).iter().map(|&next| &self.blocks[next]);
+        successors.filter(|next| next.is_bare).flat_map(|next| self.list(next.outgoing))
     }
 
     #[inline]

@@ -55,12 +55,17 @@ impl RegSet {
     /// Empty for [`Reg::NONE`].
     #[inline]
     pub fn only(reg: Reg) -> RegSet {
-        RegSet(1 << reg.index() & !(1 << Reg::NONE.index()))
+        RegSet::only_if(reg, true)
+    }
+
+    #[inline]
+    pub fn only_if(reg: Reg, condition: bool) -> RegSet {
+        RegSet(u64::from(condition) << reg.index() & !(1 << Reg::NONE.index()))
     }
 
     #[inline]
     pub fn contains(self, reg: Reg) -> bool {
-        !(self & RegSet::only(reg)).is_empty()
+        self.0 >> reg.index() & 1 == 1
     }
 
     #[inline]
@@ -70,7 +75,7 @@ impl RegSet {
 
     #[inline]
     pub fn remove(&mut self, reg: Reg) {
-        *self = *self - RegSet::only(reg);
+        self.0 &= !(1 << reg.index());
     }
 
     #[inline]
@@ -81,6 +86,12 @@ impl RegSet {
     #[inline]
     pub fn len(self) -> u32 {
         self.0.count_ones()
+    }
+
+    /// Quicker than `len() > 1`.
+    #[inline]
+    pub fn has_several(self) -> bool {
+        self.0 & self.0.wrapping_sub(1) != 0
     }
 
     /// These, or `other` if there are none.
@@ -100,8 +111,8 @@ impl RegSet {
     }
 
     #[inline]
-    pub fn iter_backwards(self) -> impl Iterator<Item = Reg> {
-        (0..u64::BITS - self.0.leading_zeros()).rev().map(|bit| Reg(bit as u8)).filter(move |&reg| self.contains(reg))
+    pub fn iter_backwards(mut self) -> impl Iterator<Item = Reg> {
+        std::iter::from_fn(move || self.0.checked_ilog2().map(|bit| Reg(bit as u8)).inspect(|&reg| self.remove(reg)))
     }
 }
 

@@ -63,6 +63,8 @@ pub enum Role {
     Call,
     /// Has no operands but its block's outgoing ones.
     Goto,
+    /// Chooses between two successors, and writes no register.
+    Branch,
     Return,
     /// Traps unconditionally.
     Trap,
@@ -85,6 +87,9 @@ pub trait Instruction: Copy + Debug + DerefMut<Target = Operands> {
     fn clobbers(&self) -> RegSet;
 
     fn fixed_operand(&self) -> Option<FixedOperand>;
+
+    /// A quick test that holds of every instruction with clobbers or a fixed operand, and so of every call.
+    fn is_constrained(&self) -> bool;
 
     /// Whether this instruction, whose result is tied, can write any register without a copy when all its operands are
     /// in registers.

@@ -13,6 +13,7 @@ impl Instruction for Inst {
             Op::Parameter => Role::Parameter,
             Op::Call(..) | Op::TailCall(_) => Role::Call,
             Op::Goto => Role::Goto,
+            Op::Branch => Role::Branch,
             Op::Return(_) => Role::Return,
             Op::Trap(_) => Role::Trap,
             _ => Role::Ordinary,
@@ -41,10 +42,17 @@ impl Instruction for Inst {
         }
     }
 
+    #[inline]
+    fn is_constrained(&self) -> bool {
+        let is_always: bool =
+            matches!(self.op, Op::Divide { .. } | Op::MulHigh { .. } | Op::Call(..) | Op::TailCall(_) | Op::Return(_));
+        is_always | (matches!(self.op, Op::Shift(_)) & !self.has_imm)
+    }
+
     /// An addition becomes `lea`, unless it reads memory.
     #[inline]
     fn has_untied_form(&self) -> bool {
-        self.op == Op::Alu(Alu::Add) && (self.has_imm || self.uses[RIGHT] != Value::NONE)
+        matches!(self.op, Op::Alu(Alu::Add)) && (self.has_imm || self.uses[RIGHT] != Value::NONE)
     }
 
     #[inline]

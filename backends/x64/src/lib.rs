@@ -14,7 +14,7 @@ mod sse;
 pub use disassemble::{disassemble, listing};
 pub use emit::{entry_glue, host_call_glue};
 pub use features::Features;
-pub use link::{FILLER, FUNCTION_ALIGNMENT, relocate};
+pub use link::{FILLER, FUNCTION_ALIGNMENT, SEGMENT_PREAMBLE, relocate};
 use shoreline_backend_common::layout::Layout;
 use shoreline_backend_common::registers::RegSet;
 use shoreline_backend_common::{Allocated, Function, Target};

@@ -111,7 +111,10 @@ pub enum FloatOp {
     /// To the other precision.
     Resize = 0x5A,
     Sub = 0x5C,
+    /// The left operand if it is less, and otherwise the right.
+    Min = 0x5D,
     Div = 0x5E,
+    Max = 0x5F,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,6 +149,7 @@ impl Callee {
 
 /// The *source* of an instruction is its right operand, or else the memory at its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Op {
     /// Defines a parameter that arrives in a register.
     Parameter,
@@ -237,11 +241,13 @@ pub struct Inst {
     pub has_imm: bool,
     /// The logarithm of the index's factor.
     pub scale: u8,
+    /// Whether the address is an index into linear memory, which wraps at 32 bits.
+    pub wraps: bool,
     pub disp: i32,
     pub number: Number,
 }
 
-const _: () = assert!(size_of::<Inst>() <= 52);
+const _: () = assert!(size_of::<Inst>() <= 56);
 
 impl Deref for Inst {
     type Target = Operands;
@@ -271,6 +277,7 @@ impl Inst {
             cond: Cond::NOT_EQUAL,
             has_imm: false,
             scale: 0,
+            wraps: false,
             disp: 0,
             number: Number(0),
         }

@@ -77,7 +77,7 @@ impl Engine {
 
         let padding = self.options().code_padding;
         let (mut executable, code_bytes) =
-            meter.phase(Phase::Link, |_| link::link(module.info, data, objects, padding))?;
+            meter.phase(Phase::Link, |_| link::link(module.info, data, objects, self.target().features, padding))?;
         executable.stress_collection = self.options().stress_collection;
         tally.take_meter(meter);
         let counted = self.options().meter.count;

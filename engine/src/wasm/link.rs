@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use shoreline_backend_x64::{self as backend, FUNCTION_ALIGNMENT};
+use shoreline_backend_x64::{self as backend, FILLER, FUNCTION_ALIGNMENT, Features, SEGMENT_PREAMBLE};
 use shoreline_frontend_wasm::layout::Helper;
 use shoreline_frontend_wasm::{FuncType, ModuleInfo, Segment, machine_type, returned_type};
 use shoreline_ir_core::compiled::{FrameLayout, Landing, Relocation, TrapSite};
@@ -11,9 +11,6 @@ use shoreline_runtime_code::CodeBuffer;
 use shoreline_runtime_wasm::{Executable, UnwindTable};
 
 use crate::Error;
-
-/// `int3`, between functions.
-const FILLER: u8 = 0xCC;
 
 /// Functions compiled by one thread, packed so that each costs no allocation.
 #[derive(Default)]
@@ -29,6 +26,7 @@ pub(super) struct Object {
 struct Symbol {
     /// A function's index. Those past the module's functions are entry glue.
     index: u32,
+    alignment: u32,
     bytes: Range<usize>,
     relocations: Range<usize>,
     traps: Range<usize>,
@@ -46,6 +44,7 @@ impl Object {
     pub fn add(&mut self, index: u32, code: &CompiledCode) {
         self.symbols.push(Symbol {
             index,
+            alignment: code.alignment,
             bytes: append(&mut self.bytes, code.bytes.iter().copied()),
             relocations: append(&mut self.relocations, code.relocations.iter().copied()),
             traps: append(&mut self.traps, code.traps.iter().copied()),
@@ -92,6 +91,7 @@ pub(super) fn link(
     info: ModuleInfo,
     data: Vec<Segment<u8>>,
     mut objects: Vec<Object>,
+    features: Features,
     padding: usize,
 ) -> Result<(Executable, usize), Error> {
     let (glue, entries) = glue(&info);
@@ -100,10 +100,18 @@ pub(super) fn link(
         objects.iter().flat_map(|object| object.symbols.iter().map(move |s| (object, s))).collect();
     symbols.sort_unstable_by_key(|(_, symbol)| symbol.index);
 
-    let first = padding.next_multiple_of(FUNCTION_ALIGNMENT);
+    let uses_segment: bool = features.uses_segment(info.has_only_local_references());
+    let mut preambles: Vec<&[u8]> = vec![&[]; symbols.len()];
+    for function in info.exported_functions().chain(info.start).filter(|_| uses_segment) {
+        preambles[function as usize] = &SEGMENT_PREAMBLE;
+    }
+
+    // The padding must not change how far apart the functions are.
+    let widest: u32 = symbols.iter().map(|(_, symbol)| symbol.alignment).max().unwrap_or(0);
+    let first: usize = padding.next_multiple_of(FUNCTION_ALIGNMENT.max(widest as usize));
     let (mut offsets, mut end) = (Vec::with_capacity(symbols.len()), first);
-    for (_, symbol) in &symbols {
-        let start = end.next_multiple_of(FUNCTION_ALIGNMENT);
+    for ((_, symbol), preamble) in symbols.iter().zip(&preambles) {
+        let start: usize = (end + preamble.len()).next_multiple_of(symbol.alignment as usize);
         offsets.push(start as u32);
         end = start + symbol.bytes.len();
     }
@@ -114,8 +122,9 @@ pub(super) fn link(
     let unmapped = |cause| Error::System { action: "map memory for code".into(), cause };
     let mut buffer = CodeBuffer::new(end).map_err(unmapped)?;
     let (code, mut traps, mut filled) = (buffer.bytes_mut(), Vec::new(), first);
-    for (&(object, symbol), &start) in symbols.iter().zip(&offsets) {
+    for ((&(object, symbol), &start), preamble) in symbols.iter().zip(&offsets).zip(&preambles) {
         code[filled..start as usize].fill(FILLER);
+        code[start as usize - preamble.len()..start as usize].copy_from_slice(preamble);
         filled = start as usize + symbol.bytes.len();
         code[start as usize..filled].copy_from_slice(&object.bytes[symbol.bytes.clone()]);
         for call in &object.relocations[symbol.relocations.clone()] {
@@ -127,6 +136,7 @@ pub(super) fn link(
     let unwinding: UnwindTable = unwind_table(&symbols, &offsets);
     let entries = entries.into_iter().map(|entry| entry.map(|symbol| offsets[symbol as usize])).collect();
     offsets.truncate(info.functions.len());
+    offsets.iter_mut().zip(preambles).for_each(|(offset, preamble)| *offset -= preamble.len() as u32);
     Ok((
         Executable {
             info,
@@ -136,6 +146,7 @@ pub(super) fn link(
             entries,
             traps,
             unwinding,
+            uses_segment,
             stress_collection: false,
         },
         end - first,

@@ -23,6 +23,11 @@ fn each_optimisation() {
 }
 
 #[test]
+fn indices_that_wrap_reach_the_memory_of_their_own_instance() {
+    passes_everywhere(include_str!("scripts/segment.wast"));
+}
+
+#[test]
 fn inlined_calls() {
     passes_everywhere(include_str!("scripts/inlining.wast"));
 }

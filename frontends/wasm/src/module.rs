@@ -134,7 +134,7 @@ impl ModuleInfo {
 
     /// Whether every `funcref` that an instance can ever hold has that instance's context, so that an indirect call
     /// need not switch it. This is so if no reference crosses the module's boundary and none is made to an import.
-    pub(crate) fn has_only_local_references(&self) -> bool {
+    pub fn has_only_local_references(&self) -> bool {
         // Code that has no struct or array types cannot look for a function inside another kind of reference.
         let may_hold_function = |ty: &ValueType| {
             ty.as_reference().is_some_and(|ty| self.uses_gc || self.hierarchy.top(ty.heap) == HeapType::Func)

@@ -40,6 +40,7 @@ impl Builder {
         let function: &mut Bytecode = &mut self.function;
         function.unit.convention = convention;
         function.unit.module_uses_gc = false;
+        function.unit.is_closed = false;
         function.unit.parameters.clear();
         function.unit.parameters.extend_from_slice(parameters);
         function.unit.result = result;

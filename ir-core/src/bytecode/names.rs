@@ -46,6 +46,11 @@ impl Names {
 }
 
 impl Builder {
+    /// Sets [`crate::Unit::is_closed`].
+    pub fn set_closed(&mut self, is_closed: bool) {
+        self.function.unit.is_closed = is_closed;
+    }
+
     /// Sets [`crate::Unit::module_uses_gc`].
     pub fn set_module_uses_gc(&mut self, uses_gc: bool) {
         self.function.unit.module_uses_gc = uses_gc;

@@ -144,6 +144,24 @@ pub unsafe extern "C" fn land(registers: &Registers, address: usize) -> ! {
     )
 }
 
+/// Whether the processor and the kernel both allow [`set_segment`].
+pub fn can_set_segment() -> bool {
+    const HWCAP2_FSGSBASE: libc::c_ulong = 1 << 1;
+    // SAFETY: it only reads the process's auxiliary vector.
+    let is_allowed: bool = unsafe { libc::getauxval(libc::AT_HWCAP2) } & HWCAP2_FSGSBASE != 0;
+    // An emulator may pass the kernel's word on, and still lack the instruction.
+    is_allowed && x86_64::__cpuid_count(7, 0).ebx & 1 != 0
+}
+
+/// Makes this thread's segment `gs`, which Linux leaves to programs, start at `base`.
+///
+/// # Safety
+/// [`can_set_segment`] must hold.
+pub unsafe fn set_segment(base: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { asm!("wrgsbase {}", in(reg) base, options(nostack, preserves_flags)) }
+}
+
 /// The number of the general register in which a call leaves its result.
 pub const RESULT_REGISTER: u8 = 0;
 

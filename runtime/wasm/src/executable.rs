@@ -12,13 +12,15 @@ pub struct Executable {
     pub info: ModuleInfo,
     pub data: Vec<Segment<u8>>,
     pub code: CodeMemory,
-    /// Where each function starts. For an import, this is a stub that calls the host.
+    /// Where a call through each function's record goes. For an import, this is a stub that calls the host.
     pub functions: Vec<u32>,
     /// For each type that a function called from Rust may have, where its entry glue starts.
     pub entries: Vec<Option<u32>>,
     /// The instructions that trap on purpose, in order. Faults in memory 0 are known by the address instead.
     pub traps: Vec<(u32, TrapCode)>,
     pub unwinding: UnwindTable,
+    /// Whether the code expects the segment to start at its memory.
+    pub uses_segment: bool,
     /// Whether the store is to collect at every allocation, once this code has made one.
     pub stress_collection: bool,
 }

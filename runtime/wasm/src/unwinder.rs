@@ -77,6 +77,9 @@ unsafe fn find_landing(instances: &[Rc<InstanceState>], registers: &mut Register
                 *registers.context() = read(*registers.stack_pointer() + slot as usize);
             }
             if let Some(landing) = executable.unwinding.landing(offset) {
+                if executable.uses_segment {
+                    machine::set_segment(read(*registers.context() + CONTEXT_MEMORY_BASE as usize));
+                }
                 return Some(executable.address(landing));
             }
             *registers.stack_pointer() += bytes as usize;

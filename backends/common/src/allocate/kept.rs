@@ -1,63 +1,73 @@
 //! The lifetimes of the values that shared states keep in their slots.
 //!
-//! A site uses a shared state as it would a value, and a shared state uses its inputs where it is defined. Each input then
-//! lasts at least as long as the state. For the live sets, a state is the set of the bits of all the values below it. A
-//! block that names it counts as reading them at its very end, from their slots.
+//! A kept value lasts as long as any site names a state above it. It is read from its slot, so that says nothing about
+//! registers, and the backward walk only prolongs its interval. But it must keep other members of its web out of that slot.
+//! So afterwards a block that names a state counts as reading all the values below it, at its very end.
 
 use shoreline_ir_core::{BlockId, Id, Table, Value};
 
-use super::live_sets::{self, Exposed};
+use super::live_sets::{self, LiveSets, unite};
 use super::liveness::Interval;
-use crate::Target;
 use crate::lir::Lir;
+use crate::{Function, Target};
 
-/// Marks the kept values, and makes them last as long as the states above them.
-pub fn prolong<T: Target>(lir: &Lir<T>, values: &mut Table<Value, Interval>) {
-    for state in &lir.shared_states {
-        let Interval { end, last_block, .. } = values[state.value];
-        for input in lir.list(state.operands()) {
-            let interval: &mut Interval = &mut values[input.value];
-            (interval.end, interval.last_block) = (interval.end.max(end), interval.last_block.max(last_block));
-            interval.is_kept = true;
-        }
-    }
+/// A block's mention of a shared state.
+#[derive(Clone, Copy)]
+pub struct Mention {
+    pub block: BlockId,
+    pub state: Value,
 }
 
 /// For each block, the set of the kept values that it names.
 #[derive(Default)]
 pub struct KeptSets {
+    pub mentions: Vec<Mention>,
     words: usize,
     of_states: Vec<u64>,
     of_blocks: Vec<u64>,
 }
 
 impl KeptSets {
+    /// Also adds the kept values to `sets`, along forward edges. `crossing` are the values with bits, last first.
     pub fn compute<T: Target>(
         &mut self,
+        function: Function<'_>,
         lir: &Lir<T>,
         values: &Table<Value, Interval>,
-        exposed: &[Exposed],
-        words: usize,
+        crossing: &[Value],
+        sets: &mut LiveSets,
     ) {
-        self.words = if lir.shared_states.is_empty() { 0 } else { words };
+        let words: usize = if self.mentions.is_empty() { 0 } else { sets.words() };
+        self.words = words;
         self.of_states.clear();
         self.of_blocks.clear();
-        if self.words == 0 {
+        if words == 0 {
             return;
         }
         self.of_states.resize(lir.shared_states.len() * words, 0);
         self.of_blocks.resize(lir.blocks.len() * words, 0);
         for (index, state) in lir.shared_states.iter().enumerate().rev() {
             let (set, earlier) = self.of_states[index * words..].split_at_mut(words);
-            lir.list(state.kept).iter().for_each(|kept| live_sets::put(set, values[kept.value].bit, true));
+            lir.list(state.kept).iter().for_each(|kept| _ = live_sets::put(set, values[kept.value].bit, true));
             for inner in lir.list(state.shared).iter().filter_map(|inner| lir.shared_index(inner.value)) {
-                unite(set, &earlier[(inner - index - 1) * words..]);
+                unite(set, &earlier[(inner - index - 1) * words..][..words]);
             }
         }
-        for &Exposed { block, value } in exposed {
-            if let Some(index) = lir.shared_index(value) {
-                unite(&mut self.of_blocks[block.index() * words..][..words], &self.of_states[index * words..]);
+        for Mention { block, state } in self.mentions.drain(..) {
+            if let Some(index) = lir.shared_index(state) {
+                unite(&mut self.of_blocks[block.index() * words..][..words], &self.of_states[index * words..][..words]);
             }
+        }
+        let mut defined = crossing.iter().map(|&value| &values[value]).peekable();
+        let mut live: live_sets::Set = Default::default();
+        for block in function.scheduled.blocks().rev().filter(|&block| !lir.blocks[block].is_bare) {
+            let is_latch: bool = function.flow.blocks[block].join <= block;
+            sets.live_into(if is_latch { &[] } else { function.scheduled.successors(block) }, &mut live);
+            self.add_to(&mut live, block);
+            while let Some(interval) = defined.next_if(|interval| interval.block == block) {
+                live_sets::put(&mut live, interval.bit, false);
+            }
+            unite(sets.live_in_mut(block), &live[..words]);
         }
     }
 
@@ -66,9 +76,4 @@ impl KeptSets {
     pub fn add_to(&self, set: &mut [u64], block: BlockId) {
         unite(set, &self.of_blocks[block.index() * self.words..][..self.words]);
     }
-}
-
-#[inline]
-fn unite(set: &mut [u64], other: &[u64]) {
-    set.iter_mut().zip(other).for_each(|(word, more)| *word |= more);
 }

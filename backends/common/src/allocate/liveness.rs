@@ -1,14 +1,22 @@
 //! Lifetime analysis: the interval and the uses of every value, where it dies, and its hints.
 //!
-//! A position is the number of an instruction.
+//! A position is the number of an instruction. One backward walk finds it all, although it reaches a loop's blocks before
+//! it knows what is live at their header. That works because of SSA form. A value that is defined before a loop and read
+//! in it is live in all of the loop, so none of those reads is its last. A value that is defined in the loop crosses the
+//! back edge only as a phi's input, so the forward edges say all about it. The sets of a loop's blocks get their
+//! header's afterwards.
 
 use shoreline_ir_core::{BlockId, Id, Table, Value};
 
-use super::kept;
-use super::live_sets::{self, Exposed, LiveSets, NO_BIT};
-use crate::lir::{Home, IF_FALSE, LEFT, Lir, Output, SlotSet, Span};
+use super::kept::{KeptSets, Mention};
+use super::live_sets::{self, LiveSets, NO_BIT, Set};
+use crate::flow::BlockFlow;
+use crate::lir::{Block, Home, IF_FALSE, LEFT, Lir, Operand, Operands, Output, Site, SiteId, SlotSet, Span};
 use crate::registers::{Argument, Reg};
 use crate::{Function, Instruction, Role, Target};
+
+/// [`Liveness::weight`] follows no more uses than this. Any further ones count as within the range.
+const MOST_WEIGHED_USES: usize = 64;
 
 /// Everything that the allocator knows of one value.
 #[derive(Clone, Copy, Debug)]
@@ -16,32 +24,37 @@ pub struct Interval {
     /// The defining block.
     pub block: BlockId,
     pub start: u32,
-    /// The last position, and the last block, at which it may be live.
+    /// The last position at which it may be live. Zero until the walk has met it.
     pub end: u32,
-    pub last_block: BlockId,
-    /// Its part of [`Liveness::uses`], and the first of those that the scan has not passed.
-    pub uses: Span,
-    pub next_use: u32,
+    /// In [`Liveness::uses`], the first that the scan has not passed.
+    next_use: u32,
+    /// The position of the last one that it has passed, or zero.
+    pub previous_use: u32,
     /// The representative of the phis and phi inputs that should share a register and a slot with it.
     pub web: Value,
     /// The value whose register it would like: itself, or a result that overwrites it.
     pub follows: Value,
     /// Scratch: the block in which a pass last met it.
-    pub seen: BlockId,
+    seen: BlockId,
     /// Scratch: a sum of frequencies.
-    pub votes: f32,
+    votes: f32,
     /// The frequency of all the places where it loses its register with no copy in its slot.
     pub spill_cost: f32,
     pub bit: u16,
     pub home: Home,
     /// Its register at the scan's position.
     pub reg: Reg,
+    /// The register that it is defined in.
+    pub first_reg: Reg,
     /// The register that it last had, or that a user will want it in.
     pub hint: Reg,
     /// For a representative, the register of its web.
     pub web_hint: Reg,
     pub is_float: bool,
+    pub is_phi: bool,
     pub crosses_call: bool,
+    /// It leaves its block but has no bit in the live sets.
+    pub is_untracked: bool,
     /// A shared state names it, and looks for it in its slot.
     pub is_kept: bool,
     pub is_spilled: bool,
@@ -52,9 +65,8 @@ const UNSEEN: Interval = Interval {
     block: BlockId::NONE,
     start: 0,
     end: 0,
-    last_block: BlockId(0),
-    uses: Span { start: 0, end: 0 },
     next_use: 0,
+    previous_use: 0,
     web: Value::NONE,
     follows: Value::NONE,
     seen: BlockId::NONE,
@@ -63,35 +75,34 @@ const UNSEEN: Interval = Interval {
     bit: NO_BIT,
     home: Home::Slot,
     reg: Reg::NONE,
+    first_reg: Reg::NONE,
     hint: Reg::NONE,
     web_hint: Reg::NONE,
     is_float: false,
+    is_phi: false,
     crosses_call: false,
+    is_untracked: false,
     is_kept: false,
     is_spilled: false,
     is_stored_at_definition: false,
 };
 
-impl Interval {
-    /// Whether it leaves its block but has no bit in the live sets.
-    #[inline]
-    pub fn is_untracked(&self) -> bool {
-        self.bit == NO_BIT && self.last_block != self.block
-    }
+/// A place outside cold code where a register would serve a value better than its slot.
+#[derive(Clone, Copy, Debug)]
+struct Use {
+    position: u32,
+    /// The frequency of this use and all later ones.
+    remaining: f32,
+    next: u32,
 }
 
-/// A place outside cold code where a register would serve a value better than its slot.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Use {
-    pub position: u32,
-    /// The frequency of this use and all later ones.
-    pub remaining: f32,
-}
+/// The first of [`Liveness::uses`], at which every value's list ends.
+const NO_USE: Use = Use { position: u32::MAX, remaining: 0.0, next: 0 };
 
 /// What the code of a loop, with its inner loops and without its cold blocks, asks of the registers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Demand {
-    /// The most general and float values live at once.
+    /// The most general and float values live at once, besides those that come from outside.
     pub pressure: [u32; 2],
     /// The frequency of its calls.
     pub calls: f32,
@@ -100,241 +111,283 @@ pub struct Demand {
 #[derive(Default)]
 pub struct Liveness {
     pub values: Table<Value, Interval>,
-    pub uses: Vec<Use>,
     pub sets: LiveSets,
+    pub kept: KeptSets,
+    /// The values that have bits, from the last to be defined to the first.
+    pub crossing: Vec<Value>,
     /// By loop header.
     pub demands: Table<BlockId, Demand>,
-    defined: Vec<Value>,
+    uses: Vec<Use>,
+    /// The values that have voted for a phi.
+    voters: Vec<Value>,
     /// The loops whose ranges include the current block, outermost first.
     open_loops: Vec<Loop>,
-    live: Vec<u64>,
-    live_across_call: Vec<u64>,
+    /// From the last to the first.
+    in_loops: Vec<LoopBlock>,
+    /// The shared states that have yet to be searched for kept values.
+    states: Vec<Value>,
+    walk: Walk,
+    live: Set,
+    live_across_call: Set,
 }
 
 #[derive(Clone, Copy)]
 struct Loop {
     header: BlockId,
     latch: BlockId,
+    /// The position of the jump back.
+    end: u32,
+}
+
+#[derive(Clone, Copy)]
+struct LoopBlock {
+    block: BlockId,
+    /// How many more general and float values are live at its fullest point than at its start. For a header, this is
+    /// later replaced with how many more are live at its start than at that of the loop around it.
+    rise: [u32; 2],
 }
 
 /// The backward walk's place in one block.
+#[derive(Clone, Copy)]
 struct Walk {
     block: BlockId,
+    /// Of the block's innermost loop; the entry block if there is none.
+    header: BlockId,
     position: u32,
     /// Of the block; zero if it is cold.
     frequency: f32,
     /// The position of the next call in the block.
     next_call: u32,
-    live: [u32; 2],
+    /// How many more general and float values are live than at the block's end; and the most that were.
+    level: [i32; 2],
+    peak: [i32; 2],
+}
+
+impl Default for Walk {
+    #[inline]
+    fn default() -> Walk {
+        let (block, header): (BlockId, BlockId) = (BlockId(0), BlockId(0));
+        Walk { block, header, position: 0, frequency: 0.0, next_call: u32::MAX, level: [0; 2], peak: [0; 2] }
+    }
 }
 
 impl Liveness {
     pub fn analyse<T: Target>(&mut self, function: Function<'_>, lir: &mut Lir<T>) {
-        let code = &function.scheduled.code;
-        self.values.clear();
-        self.values.extend(lir.homes.ids().zip(lir.homes.iter()).map(|(value, &home)| {
-            let reg = if let Home::Pinned(reg) = home { reg } else { Reg::NONE };
-            Interval {
-                web: value,
-                follows: value,
-                home,
-                reg,
-                is_float: lir.ty(code, value).in_float_register(),
-                ..UNSEEN
-            }
-        }));
-        self.find_intervals(function, lir);
-        kept::prolong(lir, &mut self.values);
-
-        let mut total = 0;
-        self.sets.crossing.clear();
-        for &value in &self.defined {
-            let interval = &mut self.values[value];
-            total += interval.uses.end;
-            (interval.uses, interval.seen) = (Span { start: total, end: total }, BlockId::NONE);
-            if interval.last_block != interval.block {
-                self.sets.crossing.push(value);
-            }
-        }
-        self.uses.resize(total as usize, Use::default());
-        self.sets.compute(function, lir, &mut self.values);
-
-        self.demands.reset(lir.blocks.len(), Demand::default());
-        self.live_across_call.clear();
-        self.live_across_call.resize(self.sets.words(), 0);
+        self.reset(function, lir);
+        let mut insts: Vec<T::Inst> = std::mem::take(&mut lir.insts);
         for block in function.scheduled.blocks().rev() {
-            self.walk_backwards(function, lir, block);
+            let (body, flow): (&Block, &BlockFlow) = (&lir.blocks[block], &function.flow.blocks[block]);
+            if flow.join <= block {
+                self.open_loops.push(Loop { header: flow.join, latch: block, end: body.insts.end - 1 });
+            }
+            if body.is_bare {
+                self.sets.share(block, flow.join);
+            } else {
+                self.block(function, lir, &mut insts, block);
+            }
         }
+        lir.insts = insts;
+        self.sets.finish();
+        self.kept.compute(function, lir, &self.values, &self.crossing, &mut self.sets);
+        self.close_loops(function);
         self.join_webs();
     }
 
-    /// Finds where each value starts and ends, and counts its uses in `uses.end`.
-    fn find_intervals<T: Target>(&mut self, function: Function<'_>, lir: &Lir<T>) {
-        self.defined.clear();
-        self.open_loops.clear();
-        self.sets.exposed.clear();
-        for state in &lir.shared_states {
-            (self.values[state.value].block, self.values[state.value].last_block) = (state.block, state.block);
+    fn reset<T: Target>(&mut self, function: Function<'_>, lir: &Lir<T>) {
+        let code = &function.scheduled.code;
+        let unseen = |value: Value, block: BlockId, home: Home, is_float: bool| {
+            let reg: Reg = if let Home::Pinned(reg) = home { reg } else { Reg::NONE };
+            Interval { block, web: value, follows: value, home, reg, is_float, ..UNSEEN }
+        };
+        self.values.clear();
+        let given = code.values().zip(lir.defining_blocks.iter().zip(lir.homes.iter()));
+        self.values.extend(
+            given.map(|(value, (&block, &home))| unseen(value, block, home, code.ty(value).in_float_register())),
+        );
+        for value in (code.len()..lir.homes.len()).map(Value::new) {
+            self.values.push(unseen(value, BlockId::NONE, lir.homes[value], lir.ty(code, value).in_float_register()));
         }
-        let mut shared_states = lir.shared_states.iter().rev().peekable();
-        for block in function.scheduled.blocks() {
-            while self.open_loops.pop_if(|open| open.latch < block).is_some() {}
-            self.open_loops.extend(function.scheduled.back_edge(block).map(|latch| Loop { header: block, latch }));
-            let body = lir.blocks[block];
-            lir.list(body.incoming).iter().for_each(|phi| self.start(phi.value, block, body.insts.start));
-            for (position, inst) in (body.insts.start..).zip(&lir.insts[body.insts.range()]) {
-                lir.for_each_use(inst, |value| self.extend(lir, value, block, position));
-                if let Some(site) = lir.site(inst) {
-                    lir.list(site.shared).iter().for_each(|state| self.extend(lir, state.value, block, position));
-                }
-                if inst.def != Value::NONE {
-                    self.start(inst.def, block, position);
-                }
-            }
-            while let Some(state) = shared_states.next_if(|state| state.block == block) {
-                lir.list(state.operands())
-                    .iter()
-                    .for_each(|input| self.extend(lir, input.value, block, body.insts.start));
-            }
-            lir.list(body.outgoing).iter().for_each(|input| self.extend(lir, input.value, block, body.insts.end - 1));
-        }
-    }
-
-    #[inline]
-    fn start(&mut self, value: Value, block: BlockId, position: u32) {
-        let interval = &mut self.values[value];
-        (interval.block, interval.last_block, interval.seen) = (block, block, block);
-        (interval.start, interval.end) = (position, position);
-        self.defined.push(value);
-    }
-
-    #[inline]
-    fn extend<T: Target>(&mut self, lir: &Lir<T>, value: Value, block: BlockId, position: u32) {
-        let interval = &mut self.values[value];
-        if interval.home != Home::Slot {
-            return;
-        }
-        interval.uses.end += 1;
-        interval.end = interval.end.max(position);
-        if interval.seen != block {
-            interval.seen = block;
-            self.sets.exposed.push(Exposed { block, value });
-            if interval.last_block < block {
-                interval.last_block = block;
-                let outside = self.open_loops.partition_point(|open| open.header <= interval.block);
-                if let Some(&Loop { latch, .. }) = self.open_loops.get(outside) {
-                    (interval.last_block, interval.end) = (latch, lir.blocks[latch].insts.end - 1);
-                }
-            }
-        }
+        self.sets.reset(lir.blocks.len());
+        self.demands.reset(lir.blocks.len(), Demand::default());
+        self.crossing.clear();
+        self.uses.clear();
+        self.uses.push(NO_USE);
+        (self.live, self.live_across_call) = Default::default();
     }
 
     /// Marks the deaths in a block, and gathers uses, hints and demand.
-    fn walk_backwards<T: Target>(&mut self, function: Function<'_>, lir: &mut Lir<T>, block: BlockId) {
-        let (body, flow) = (lir.blocks[block], &function.flow.blocks[block]);
-        let frequency = if flow.is_cold { 0.0 } else { flow.frequency };
-        let mut walk = Walk { block, position: body.insts.end - 1, frequency, next_call: u32::MAX, live: [0; 2] };
-        self.sets.live_out(function, block, &mut self.live);
-        let has_demand = flow.header != BlockId::NONE && !flow.is_cold;
-        if has_demand {
-            for (word, &is_float) in self.live.iter().zip(&self.sets.float_words) {
-                walk.live[usize::from(is_float)] += word.count_ones();
+    #[inline]
+    fn block<T: Target>(&mut self, function: Function<'_>, lir: &mut Lir<T>, insts: &mut [T::Inst], block: BlockId) {
+        let (body, flow): (Block, &BlockFlow) = (lir.blocks[block], &function.flow.blocks[block]);
+        let is_in_loop: bool = flow.header != BlockId::NONE;
+        self.walk = Walk {
+            block,
+            header: if is_in_loop { flow.header } else { BlockId(0) },
+            position: body.insts.end - 1,
+            frequency: if flow.is_cold { 0.0 } else { flow.frequency },
+            ..Walk::default()
+        };
+        let successors: &[BlockId] = function.scheduled.successors(block);
+        self.sets.live_into(successors, &mut self.live);
+        let mut positions: Span = body.insts;
+        if flow.join == BlockId::NONE {
+            for &next in successors {
+                let edge: &Block = &lir.blocks[next];
+                if edge.is_bare && !edge.outgoing.is_empty() {
+                    self.jump(function, lir, next);
+                }
+            }
+        } else {
+            positions.end -= 1;
+            if !body.outgoing.is_empty() {
+                self.jump(function, lir, block);
             }
         }
-        if !body.outgoing.is_empty() {
-            self.vote_for_phis(lir, &mut walk, function.scheduled.successors(block)[0], flow.frequency);
-        }
-        let mut demand = Demand { pressure: walk.live, calls: 0.0 };
-        for position in body.insts.range().rev() {
-            walk.position = position as u32;
-            demand.calls += self.instruction(lir, &mut walk);
-            demand.pressure = [0, 1].map(|class| demand.pressure[class].max(walk.live[class]));
+        self.walk.position = positions.end;
+        for inst in insts[positions.range()].iter_mut().rev() {
+            self.walk.position -= 1;
+            self.instruction(lir, inst);
         }
         for phi in &mut lir.operands[body.incoming.range()] {
-            phi.dies = self.define(&mut walk, phi.value);
+            phi.dies = self.define(phi.value);
+            self.values[phi.value].is_phi = true;
         }
-        if has_demand {
-            self.demands[flow.header].include(demand);
-        }
-        if flow.parent != BlockId::NONE {
-            let inner = self.demands[block];
-            self.demands[flow.parent].include(inner);
+        self.sets.store(block, &self.live);
+        if is_in_loop {
+            let Walk { level, peak, .. } = self.walk;
+            self.in_loops.push(LoopBlock { block, rise: [0, 1].map(|class| peak[class].abs_diff(level[class])) });
+            if flow.header == block {
+                self.leave_loop(block, flow.parent);
+            }
         }
     }
 
-    /// Each value joins the phi to which it flows most often, by Boyer and Moore's majority vote.
-    fn vote_for_phis<T: Target>(&mut self, lir: &mut Lir<T>, walk: &mut Walk, target: BlockId, frequency: f32) {
-        for (input, phi) in lir.blocks[walk.block].outgoing.range().zip(lir.blocks[target].incoming.range()) {
-            let (input, phi) = (lir.operands[input].value, lir.operands[phi].value);
-            let interval = &mut self.values[input];
-            if interval.home == Home::Slot
-                && input != phi
-                && !live_sets::contains(self.sets.live_in(target), interval.bit)
-            {
+    fn leave_loop(&mut self, header: BlockId, parent: BlockId) {
+        self.open_loops.pop();
+        let calls: f32 = self.demands[header].calls;
+        if calls > 0.0 {
+            live_sets::unite(&mut self.live_across_call, &self.live[..self.sets.words()]);
+            if parent != BlockId::NONE {
+                self.demands[parent].calls += calls;
+            }
+        }
+    }
+
+    /// Steps back over the `Goto` of `block`. Each value joins the phi to which it flows most often, by Boyer and
+    /// Moore's majority vote.
+    fn jump<T: Target>(&mut self, function: Function<'_>, lir: &Lir<T>, block: BlockId) {
+        let BlockFlow { join, frequency, header, .. } = function.flow.blocks[block];
+        let header: BlockId = if header == BlockId::NONE { BlockId(0) } else { header };
+        for (input, phi) in lir.list(lir.blocks[block].outgoing).iter().zip(lir.list(lir.blocks[join].incoming)) {
+            let (input, phi): (Value, Value) = (input.value, phi.value);
+            let interval: &mut Interval = &mut self.values[input];
+            let lives_on = || interval.block < header || live_sets::contains(self.sets.live_in(join), interval.bit);
+            if interval.home == Home::Slot && input != phi && !lives_on() {
+                if interval.web == input {
+                    self.voters.push(input);
+                }
                 interval.votes += if interval.web == phi { frequency } else { -frequency };
                 if interval.votes < 0.0 {
                     (interval.web, interval.votes) = (phi, -interval.votes);
                 }
             }
-        }
-        for input in lir.blocks[walk.block].outgoing.range() {
             // A value that only passes from phi to phi can do so in its slot.
-            self.read(walk, lir.operands[input].value, false);
+            self.read(input, false);
         }
     }
 
-    /// Steps back over one instruction, and returns its frequency if it is a call.
+    /// Steps back over one instruction.
     #[inline]
-    fn instruction<T: Target>(&mut self, lir: &mut Lir<T>, walk: &mut Walk) -> f32 {
-        let Lir { insts, sites, operands, argument_places, .. } = lir;
-        let inst = &mut insts[walk.position as usize];
-        let site = sites.get(inst.site.index());
-        let is_call: bool = inst.role() == Role::Call;
-        inst.is_result_unused = inst.def != Value::NONE && self.define(walk, inst.def);
-        if let Some(site) = site {
-            // The frame state outlives the operands, unless the exit can undo the instruction.
-            let undone = if inst.can_be_undone() { inst.uses[LEFT] } else { Value::NONE };
-            for operand in operands[site.state.range()].iter_mut().rev().filter(|operand| operand.value != undone) {
-                operand.dies = self.read(walk, operand.value, false);
-                if operand.dies && is_call && walk.frequency > 0.0 {
-                    self.values[operand.value].crosses_call = true;
-                }
-            }
+    fn instruction<T: Target>(&mut self, lir: &mut Lir<T>, inst: &mut T::Inst) {
+        inst.is_result_unused = inst.def != Value::NONE && self.define(inst.def);
+        if inst.site != SiteId::NONE {
+            self.site(lir, inst);
         }
-        if is_call && let Some(site) = site {
-            if walk.frequency > 0.0 {
-                walk.next_call = walk.position;
-                self.live_across_call.iter_mut().zip(&self.live).for_each(|(word, live)| *word |= live);
-            }
-            for (operand, &place) in
-                operands[site.arguments.range()].iter_mut().zip(&argument_places[site.places as usize..])
-            {
-                operand.dies = self.read(walk, operand.value, false);
-                if let (true, Argument::Reg(reg)) = (operand.dies, place) {
-                    self.values[operand.value].hint = reg;
-                }
-            }
-            return walk.frequency;
-        }
-        let mut kills = SlotSet::EMPTY;
-        for (slot, &value) in inst.uses.iter().enumerate() {
-            if value != Value::NONE
-                && (self.read(walk, value, true)
-                    || (0..slot).any(|other| kills.contains(other) && inst.uses[other] == value))
-            {
-                kills.insert(slot);
-            }
-        }
-        inst.kills = kills;
+        inst.kills = SlotSet::EMPTY;
+        self.operand::<0>(inst);
+        self.operand::<1>(inst);
+        self.operand::<2>(inst);
+        self.operand::<3>(inst);
         self.pass_hints(inst);
-        0.0
+    }
+
+    /// Each slot has code of its own, whose branches are predicted apart.
+    #[inline(always)]
+    fn operand<const SLOT: usize>(&mut self, inst: &mut Operands) {
+        let value: Value = inst.uses[SLOT];
+        if value != Value::NONE
+            && (self.read(value, true)
+                || (0..SLOT).any(|other| inst.uses[other] == value && inst.kills.contains(other)))
+        {
+            inst.kills.insert(SLOT);
+        }
+    }
+
+    /// Steps back over a frame state, and the arguments of a call.
+    #[inline(never)]
+    fn site<T: Target>(&mut self, lir: &mut Lir<T>, inst: &T::Inst) {
+        let Site { arguments, places, state, shared, .. } = lir.sites[inst.site];
+        let is_warm_call: bool = inst.role() == Role::Call && self.walk.frequency > 0.0;
+        if !shared.is_empty() {
+            self.mention(lir, shared);
+        }
+        // The frame state outlives the operands, unless the exit can undo the instruction.
+        let undone: Value = if inst.can_be_undone() { inst.uses[LEFT] } else { Value::NONE };
+        for operand in lir.operands[state.range()].iter_mut().rev().filter(|operand| operand.value != undone) {
+            operand.dies = self.read(operand.value, false);
+            if operand.dies && is_warm_call {
+                self.values[operand.value].crosses_call = true;
+            }
+        }
+        if is_warm_call {
+            self.walk.next_call = self.walk.position;
+            self.demands[self.walk.header].calls += self.walk.frequency;
+            live_sets::unite(&mut self.live_across_call, &self.live[..self.sets.words()]);
+        }
+        for (operand, &place) in lir.operands[arguments.range()].iter_mut().zip(&lir.argument_places[places as usize..])
+        {
+            operand.dies = self.read(operand.value, false);
+            if let (true, Argument::Reg(reg)) = (operand.dies, place) {
+                self.values[operand.value].hint = reg;
+            }
+        }
+    }
+
+    /// Steps back over a site's list of shared states. The last mention of each ends the intervals below it.
+    fn mention<T: Target>(&mut self, lir: &Lir<T>, states: Span) {
+        let block: BlockId = self.walk.block;
+        for &Operand { value: state, .. } in lir.list(states) {
+            if std::mem::replace(&mut self.values[state].seen, block) != block {
+                self.kept.mentions.push(Mention { block, state });
+                self.states.push(state);
+            }
+        }
+        while let Some(state) = self.states.pop() {
+            if std::mem::replace(&mut self.values[state].is_kept, true) {
+                continue;
+            }
+            let state = lir.shared_states[lir.shared_index(state).expect("selection listed it")];
+            self.states.extend(lir.list(state.shared).iter().map(|inner| inner.value));
+            for &Operand { value, .. } in lir.list(state.kept) {
+                let interval: &mut Interval = &mut self.values[value];
+                interval.is_kept = true;
+                if interval.home == Home::Slot && interval.end == 0 {
+                    interval.end = self.walk.position;
+                    if interval.block < block {
+                        self.track(value);
+                    }
+                }
+            }
+        }
     }
 
     /// An operand that dies would like the register in which the instruction wants it.
     #[inline]
     fn pass_hints(&mut self, inst: &impl Instruction) {
         let dying = |slot: usize| inst.kills.contains(slot).then(|| inst.uses[slot]);
-        if let Some(fixed) = inst.fixed_operand() {
+        if inst.is_constrained()
+            && let Some(fixed) = inst.fixed_operand()
+        {
             if let Some(operand) = dying(fixed.slot) {
                 self.values[operand].hint = fixed.reg;
             }
@@ -356,51 +409,100 @@ impl Liveness {
     }
 
     /// Steps back over a use, and returns whether it is the last.
-    #[inline]
-    fn read(&mut self, walk: &mut Walk, value: Value, wants_register: bool) -> bool {
-        let interval = &mut self.values[value];
-        match interval.home {
-            Home::Pinned(_) => return false,
-            Home::Constant => return std::mem::replace(&mut interval.seen, walk.block) != walk.block,
-            Home::Slot => {}
+    #[inline(always)]
+    fn read(&mut self, value: Value, wants_register: bool) -> bool {
+        let Walk { block, position, frequency, .. } = self.walk;
+        let interval: &mut Interval = &mut self.values[value];
+        let is_last_in_block: bool = std::mem::replace(&mut interval.seen, block) != block;
+        if interval.home != Home::Slot {
+            return is_last_in_block && interval.home == Home::Constant;
         }
-        if walk.frequency > 0.0 && wants_register {
-            let later = if interval.uses.is_empty() { 0.0 } else { self.uses[interval.uses.start as usize].remaining };
-            interval.uses.start -= 1;
-            self.uses[interval.uses.start as usize] =
-                Use { position: walk.position, remaining: later + walk.frequency };
+        if wants_register && frequency > 0.0 {
+            let next: u32 = std::mem::replace(&mut interval.next_use, self.uses.len() as u32);
+            self.uses.push(Use { position, remaining: self.uses[next as usize].remaining + frequency, next });
         }
-        let dies = interval.seen != walk.block && !live_sets::contains(&self.live, interval.bit);
-        interval.seen = walk.block;
-        if dies {
-            live_sets::put(&mut self.live, interval.bit, true);
-            walk.live[usize::from(interval.is_float)] += 1;
+        if !is_last_in_block {
+            return false;
         }
+        let (class, defining_block): (usize, BlockId) = (usize::from(interval.is_float), interval.block);
+        let mut bit: u16 = interval.bit;
+        if interval.end == 0 {
+            interval.end = position;
+            if defining_block < block {
+                bit = self.track(value);
+            }
+        }
+        let dies: bool =
+            bit == NO_BIT || (!live_sets::put(&mut self.live, bit, true) & (defining_block >= self.walk.header));
+        self.walk.level[class] += i32::from(dies);
+        self.walk.peak[class] = self.walk.peak[class].max(self.walk.level[class]);
         dies
     }
 
-    /// Steps back over a definition, and returns whether no register needs to keep the value.
-    #[inline]
-    fn define(&mut self, walk: &mut Walk, value: Value) -> bool {
-        let interval = &mut self.values[value];
-        let is_live = interval.seen == walk.block || live_sets::contains(&self.live, interval.bit);
-        interval.next_use = interval.uses.start;
-        if interval.bit == NO_BIT {
-            interval.crosses_call |= walk.next_call < interval.end;
-        } else {
-            interval.crosses_call |= live_sets::contains(&self.live_across_call, interval.bit);
-            live_sets::put(&mut self.live_across_call, interval.bit, false);
-            live_sets::put(&mut self.live, interval.bit, false);
+    /// Gives a bit to a value from another block, whose last use this is. It lasts to the end of every loop that it enters.
+    #[inline(never)]
+    fn track(&mut self, value: Value) -> u16 {
+        let interval: &mut Interval = &mut self.values[value];
+        let mut last_block: BlockId = self.walk.block;
+        if self.open_loops.last().is_some_and(|innermost| innermost.header > interval.block) {
+            let outermost: Loop =
+                self.open_loops[self.open_loops.partition_point(|open| open.header <= interval.block)];
+            (last_block, interval.end) = (outermost.latch, outermost.end);
         }
-        let count = &mut walk.live[usize::from(interval.is_float)];
-        *count = count.saturating_sub(u32::from(is_live));
+        interval.bit = self.sets.take_bit(interval.is_float, last_block);
+        interval.is_untracked = interval.bit == NO_BIT;
+        interval.bit
+    }
+
+    /// Steps back over a definition, and returns whether no register needs to keep the value.
+    #[inline(always)]
+    fn define(&mut self, value: Value) -> bool {
+        let Walk { block, position, next_call, .. } = self.walk;
+        let interval: &mut Interval = &mut self.values[value];
+        let mut is_live: bool = interval.seen == block;
+        if interval.bit == NO_BIT {
+            interval.crosses_call |= next_call < interval.end;
+        } else {
+            is_live |= live_sets::put(&mut self.live, interval.bit, false);
+            interval.crosses_call |= live_sets::put(&mut self.live_across_call, interval.bit, false);
+            self.sets.give_back(interval.bit, interval.is_float, block);
+            self.crossing.push(value);
+        }
+        (interval.block, interval.start, interval.end) = (block, position, interval.end.max(position));
+        self.walk.level[usize::from(interval.is_float)] -= i32::from(is_live);
         !is_live
+    }
+
+    /// What is live at a header is live in all its loop. What a block has besides makes the loop's pressure.
+    fn close_loops(&mut self, function: Function<'_>) {
+        let sum = |a: [u32; 2], b: [u32; 2]| [a[0] + b[0], a[1] + b[1]];
+        for LoopBlock { block, rise } in self.in_loops.iter_mut().rev() {
+            let BlockFlow { header, parent, is_cold, .. } = function.flow.blocks[*block];
+            if header == *block {
+                self.demands[header].raise(*rise);
+                if parent != BlockId::NONE {
+                    *rise = self.sets.include(header, parent);
+                }
+            } else {
+                let own: [u32; 2] = self.sets.include(*block, header);
+                if !is_cold {
+                    self.demands[header].raise(sum(own, *rise));
+                }
+            }
+        }
+        for LoopBlock { block, rise } in self.in_loops.drain(..) {
+            let parent: BlockId = function.flow.blocks[block].parent;
+            if parent != BlockId::NONE {
+                let inner: [u32; 2] = self.demands[block].pressure;
+                self.demands[parent].raise(sum(inner, rise));
+            }
+        }
     }
 
     /// Each value points at one phi, so the webs are trees that hang from a root or from a cycle around a loop.
     fn join_webs(&mut self) {
         let values = &mut self.values;
-        for &value in &self.defined {
+        for value in self.voters.drain(..).rev() {
             // The path is marked with the value that it started from, to notice a cycle.
             let (mark, mut root) = (BlockId(!value.0 - 1), value);
             while values[root].web != root && values[root].seen != mark {
@@ -415,30 +517,37 @@ impl Liveness {
         }
     }
 
+    /// The position of the first listed use of `value` from `position` on. The positions asked for may only rise.
+    #[inline]
+    pub fn next_use(&mut self, value: Value, position: u32) -> Option<u32> {
+        let interval: &mut Interval = &mut self.values[value];
+        let mut next: &Use = &self.uses[interval.next_use as usize];
+        while next.position < position {
+            (interval.previous_use, interval.next_use) = (next.position, next.next);
+            next = &self.uses[next.next as usize];
+        }
+        (next.position != NO_USE.position).then_some(next.position)
+    }
+
     /// Spares the loops before the next use of `value` from weighing it.
     #[inline]
     pub fn note_idle(&mut self, value: Value, position: u32) {
-        let interval = &self.values[value];
-        let uses = &self.uses[interval.uses.range()];
-        let next = uses.get(uses.partition_point(|earlier| earlier.position < position));
-        self.sets.idle_until[usize::from(interval.bit)] = next.map_or(u32::MAX, |next| next.position);
+        self.sets.idle_until[usize::from(self.values[value].bit)] = self.next_use(value, position).unwrap_or(u32::MAX);
     }
 
-    /// The frequency of a value's uses in a range of positions.
-    #[inline]
-    pub fn weight(&self, value: Value, range: Span) -> f32 {
-        let uses = &self.uses[self.values[value].uses.range()];
-        let from = |position: u32| {
-            uses.get(uses.partition_point(|earlier| earlier.position < position)).map_or(0.0, |first| first.remaining)
-        };
-        from(range.start) - from(range.end)
+    /// The frequency of a value's uses in a range of positions that starts at the scan's.
+    pub fn weight(&mut self, value: Value, range: Span) -> f32 {
+        self.next_use(value, range.start);
+        let first: &Use = &self.uses[self.values[value].next_use as usize];
+        let uses = std::iter::successors(Some(first), |earlier| Some(&self.uses[earlier.next as usize]));
+        let after: Option<&Use> = uses.take(MOST_WEIGHED_USES).find(|later| later.position >= range.end);
+        first.remaining - after.map_or(0.0, |after| after.remaining)
     }
 }
 
 impl Demand {
     #[inline]
-    fn include(&mut self, other: Demand) {
-        self.pressure = [0, 1].map(|class| self.pressure[class].max(other.pressure[class]));
-        self.calls += other.calls;
+    fn raise(&mut self, pressure: [u32; 2]) {
+        self.pressure = [0, 1].map(|class| self.pressure[class].max(pressure[class]));
     }
 }

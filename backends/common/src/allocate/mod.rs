@@ -133,7 +133,8 @@ pub struct Allocation {
 impl Allocation {
     #[inline]
     pub fn moves_before(&self, inst: usize) -> &[Move] {
-        &self.moves[self.move_starts[inst] as usize..self.move_starts[inst + 1] as usize]
+        let (end, start): (u32, u32) = (self.move_starts[inst + 1], self.move_starts[inst]);
+        if start == end { &[] } else { &self.moves[start as usize..end as usize] }
     }
 
     /// The place of an operand that was given `reg`, which may be none.

@@ -53,9 +53,6 @@ impl ParallelCopy {
     #[inline]
     pub fn add(&mut self, to: Place, from: Place, size: Size) {
         if to != from {
-            debug_assert_eq!(self.nodes[node(to)].writer, NO_COPY, "two copies to {to:?}");
-            self.nodes[node(to)].writer = self.copies.len() as u32;
-            self.nodes[node(from)].readers += 1;
             self.copies.push(Request { to, from, size });
         }
     }
@@ -74,6 +71,34 @@ impl ParallelCopy {
     /// Appends the copies added since the last call to `moves`.
     #[inline]
     pub fn sequence(&mut self, moves: &mut Vec<Move>) {
+        // Mostly no copy reads what an earlier one wrote, and the order can stay. All of the stack counts as one place.
+        let summary = |place: Place| -> u64 {
+            match place {
+                Place::Reg(reg) => 1 << reg.index(),
+                Place::Stack(_) => 1 << Reg::NONE.index(),
+                Place::Constant(_) => 0,
+            }
+        };
+        let (start, mut written, mut is_in_order): (usize, u64, bool) = (moves.len(), 0, true);
+        moves.extend(self.copies.iter().map(|&Request { to, from, size }| {
+            is_in_order &= written & summary(from) == 0;
+            written |= summary(to);
+            Move::Copy { to, from, size }
+        }));
+        if !is_in_order {
+            moves.truncate(start);
+            self.reorder(moves);
+        }
+        self.copies.clear();
+    }
+
+    #[inline(never)]
+    fn reorder(&mut self, moves: &mut Vec<Move>) {
+        for (number, &Request { to, from, .. }) in (0..).zip(&self.copies) {
+            debug_assert_eq!(self.nodes[node(to)].writer, NO_COPY, "two copies to {to:?}");
+            self.nodes[node(to)].writer = number;
+            self.nodes[node(from)].readers += 1;
+        }
         let start: usize = moves.len();
         for &Request { to: mut target, .. } in &self.copies {
             while let Node { readers: 0, writer } = self.nodes[node(target)]
@@ -88,7 +113,6 @@ impl ParallelCopy {
         if moves.len() - start < self.copies.len() {
             self.break_cycles(moves);
         }
-        self.copies.clear();
     }
 
     fn break_cycles(&mut self, moves: &mut Vec<Move>) {

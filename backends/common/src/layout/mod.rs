@@ -5,7 +5,8 @@ mod threading;
 use shoreline_ir_core::{BlockId, Table};
 pub use threading::{Thread, Threading, is_repeatable};
 
-use crate::{Allocated, Function, Instruction, Role, Target};
+use crate::flow::BlockFlow;
+use crate::{Allocated, Function, Target};
 
 #[derive(Clone, Copy)]
 struct Links {
@@ -33,12 +34,11 @@ impl Layout {
         self.order.clear();
         let mut first = BlockId::NONE;
         for block in scheduled.blocks().rev() {
-            let header: BlockId = flow[block].header;
-            // Jumps to a block that only traps go to the function's one stub for that trap.
-            let only_traps = matches!(lir.body(block), [only] if only.role() == Role::Trap) && block != BlockId(0);
-            if only_traps || self.target(block) != block {
+            let Thread { target, only_traps, .. } = self.threads.blocks[block];
+            if only_traps || target != block {
                 continue;
             }
+            let header: BlockId = flow[block].header;
             if flow[block].is_cold {
                 self.cold.push(block);
                 continue;
@@ -48,18 +48,26 @@ impl Layout {
             self.links[block].next = std::mem::replace(list, block);
         }
 
-        self.resume.push(first);
-        while let Some(block) = self.resume.pop() {
+        let mut block: BlockId = first;
+        loop {
             if block == BlockId::NONE {
+                let Some(next) = self.resume.pop() else { break };
+                block = next;
                 continue;
             }
-            if let Some(latch) = scheduled.back_edge(block).filter(|&latch| self.should_lead(function, latch)) {
+            let (Links { next, body }, BlockFlow { latch, join, .. }) = (self.links[block], flow[block]);
+            if latch != BlockId::NONE && self.should_lead(function, latch) {
                 self.order.push(latch);
             }
-            if !self.should_lead(function, block) {
+            if join > block || !self.should_lead(function, block) {
                 self.order.push(block);
             }
-            self.resume.extend([self.links[block].next, self.links[block].body]);
+            block = if body == BlockId::NONE {
+                next
+            } else {
+                self.resume.push(next);
+                body
+            };
         }
         self.order.extend(self.cold.drain(..).rev());
     }
@@ -71,10 +79,9 @@ impl Layout {
     }
 
     /// Whether `block` is a latch that follows its loop's exit test. Placed before the header, it needs no jump.
-    #[inline]
     fn should_lead(&self, function: Function<'_>, block: BlockId) -> bool {
         let (scheduled, flow) = (function.scheduled, &function.flow.blocks);
-        matches!(*scheduled.successors(block), [header] if header < block)
+        flow[block].join < block
             && self.target(block) == block
             && self.threads.blocks[block].successor < block
             && !flow[block].is_cold

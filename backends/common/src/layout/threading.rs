@@ -28,6 +28,8 @@ pub struct Thread {
     pub target: BlockId,
     /// Whether a jump arrives here past the test in its predecessor.
     pub is_shortcut_target: bool,
+    /// Whether the block does nothing but trap. Jumps to it go to the function's one stub for that trap.
+    pub only_traps: bool,
     is_resolved: bool,
 }
 
@@ -55,15 +57,22 @@ impl Threading {
             unread: Reg::NONE,
             target,
             is_shortcut_target: false,
+            only_traps: false,
             is_resolved: true,
         }));
-        for block in scheduled.blocks() {
-            let insts = lir.blocks[block].insts.range();
-            if lir.insts[insts.end - 1].role() != Role::Goto {
-                continue;
+        for ((block, body), flow) in scheduled.blocks().zip(lir.blocks.iter()).zip(function.flow.blocks.iter()) {
+            let insts = body.insts.range();
+            let mut successor: BlockId = flow.join;
+            if successor == BlockId::NONE {
+                let role: Role = lir.insts[insts.end - 1].role();
+                if role != Role::Goto {
+                    self.blocks[block].only_traps = role == Role::Trap && insts.len() == 1 && block != BlockId(0);
+                    continue;
+                }
+                successor = scheduled.successors(block)[0];
             }
-            let (moves, mut successor) = (allocation.moves_before(insts.end - 1), scheduled.successors(block)[0]);
-            if !moves.is_empty()
+            let moves: &[Move] = allocation.moves_before(insts.end - 1);
+            if moves.iter().any(|step| matches!(step, Move::Copy { from: Place::Constant(_), .. }))
                 && let Some(shortcut) = allocated.shortcut(moves, successor)
             {
                 successor = shortcut.successor;
@@ -76,9 +85,13 @@ impl Threading {
             let is_empty = insts.len() == 1
                 && thread.repeated == BlockId::NONE
                 && moves.len() == usize::from(thread.unread.is_some());
-            thread.is_resolved = !is_empty || block == BlockId(0) || function.flow.blocks[block].header == block;
+            thread.is_resolved = !is_empty || block == BlockId(0) || flow.header == block;
         }
-        scheduled.blocks().rev().for_each(|block| self.resolve(block));
+        for block in scheduled.blocks().rev() {
+            if !self.blocks[block].is_resolved {
+                self.resolve(block);
+            }
+        }
     }
 
     /// Follows a chain of empty blocks. If it runs into itself, the block where it does so stays, as an endless loop.
@@ -119,6 +132,7 @@ impl<T: Target> Allocated<'_, T> {
     }
 
     /// The shortcut of a jump to `block` after `moves`.
+    #[inline(never)]
     fn shortcut(&self, moves: &[Move], mut block: BlockId) -> Option<Shortcut> {
         for _ in 0..MAX_STEPS {
             if self.lir.terminator(block).role() != Role::Goto || !self.is_only_terminator(block) {

@@ -9,6 +9,7 @@ use super::encode::{Code, Rm, extension};
 use super::exits::Stub;
 use super::integer::Flags;
 use super::{Datum, Emitter};
+use crate::link::SEGMENT_PREAMBLE;
 use crate::lir::{Alu, Callee, Cond, INDEX, Inst, Op};
 use crate::registers::{CALL_TARGET, CONTEXT, MEMORY_BASE, RAX, RDI, RSP};
 use shoreline_backend_common::layout::{Thread, is_repeatable};
@@ -33,14 +34,18 @@ impl Buffer {
 
 impl<'a> Emitter<'a> {
     /// The label of the code that `block` leads to.
+    #[inline(always)]
     pub(super) fn target(&mut self, block: BlockId) -> Label {
-        let block = self.layout.target(block);
-        match self.lir.body(block) {
-            [Inst { op: Op::Trap(code), .. }] => self.trap(*code),
-            _ => Label(block.0),
+        let block: BlockId = self.layout.target(block);
+        if self.layout.threads.blocks[block].only_traps
+            && let Op::Trap(code) = self.lir.terminator(block).op
+        {
+            return self.trap(code);
         }
+        Label(block.0)
     }
 
+    #[inline]
     pub(super) fn jump(&mut self, label: Label) {
         if label != self.next {
             self.asm.jump(label);
@@ -115,10 +120,10 @@ impl<'a> Emitter<'a> {
         self.asm.op(Code::plain(0xFF), false, extension(4), Rm::Reg(entry));
     }
 
-    pub(super) fn jump_table(&mut self, block: BlockId) {
+    pub(super) fn jump_table(&mut self, table: Label, block: BlockId) {
         for &case in &self.switch_table(block).cases {
             let target = self.target(self.function.scheduled.successors(block)[case as usize]);
-            self.asm.field(Mark::TableEntry(target));
+            self.asm.field(Mark::TableEntry { table, target });
         }
     }
 
@@ -128,8 +133,9 @@ impl<'a> Emitter<'a> {
         if changes_context {
             self.asm.load_memory_base();
         }
+        self.asm.forget_loop();
         self.call_instruction(inst, callee);
-        if self.lir.insts[position + 1].op == Op::Catch {
+        if matches!(self.lir.insts[position + 1].op, Op::Catch) {
             self.note_landing(position);
         }
         if changes_context {
@@ -167,5 +173,8 @@ impl<'a> Emitter<'a> {
     pub(super) fn restore_context(&mut self) {
         self.asm.mov(true, CONTEXT, Rm::at(RSP, self.frame.context));
         self.asm.load_memory_base();
+        if self.options.features.uses_segment(self.function.unit.is_closed) {
+            self.asm.ops.extend(SEGMENT_PREAMBLE);
+        }
     }
 }

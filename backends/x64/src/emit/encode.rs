@@ -21,6 +21,13 @@ pub enum Rm {
         scale: u8,
         disp: i32,
     },
+    /// As `Memory`, but summed in 32 bits, and then added to the start of the segment `gs`.
+    Wrapping {
+        base: Reg,
+        index: Reg,
+        scale: u8,
+        disp: i32,
+    },
     /// Relative to the instruction pointer. Only [`Buffer::last_byte`] may follow.
     Label(Label),
 }
@@ -34,17 +41,6 @@ impl Rm {
     #[inline]
     pub fn indexed(base: Reg, index: Reg, scale: u8) -> Rm {
         Rm::Memory { base, index, scale, disp: 0 }
-    }
-
-    /// The X and B bits of a prefix.
-    #[inline]
-    fn extension(self) -> u8 {
-        let high = |reg: Reg| u8::from(reg.0 & 0x88 == 8);
-        match self {
-            Rm::Reg(reg) => high(reg),
-            Rm::Memory { base, index, .. } => high(index) << 1 | high(base),
-            Rm::Label(_) => 0,
-        }
     }
 
     /// An address without a base always has a four-byte displacement.
@@ -107,6 +103,87 @@ impl Code {
 }
 
 const REX: u8 = 0x40;
+/// For the segment `gs`, and for an address of 32 bits.
+const WRAPPING_PREFIXES: u64 = 0x67_65;
+
+/// Up to four bytes of an instruction, the first lowest.
+#[derive(Clone, Copy)]
+struct Piece {
+    bytes: u32,
+    length: u32,
+}
+
+impl Piece {
+    /// An opcode with the REX prefix that it needs for `operands`, if any. `rex` has the prefix's other bits.
+    #[inline(always)]
+    fn after_rex(self, rex: u8, operands: Operands) -> (Piece, Operands) {
+        let rex: u8 = rex | operands.extensions;
+        let bytes: u32 = if rex == 0 { self.bytes } else { self.bytes << 8 | u32::from(REX | rex) };
+        (Piece { bytes, length: self.length + u32::from(rex != 0) }, operands)
+    }
+}
+
+/// The fields of [`Rm::Memory`].
+#[derive(Clone, Copy)]
+struct Address {
+    base: Reg,
+    index: Reg,
+    scale: u8,
+    disp: i32,
+}
+
+/// A register and an [`Rm`], encoded.
+#[derive(Clone, Copy)]
+struct Operands {
+    /// The R, X and B bits of a prefix.
+    extensions: u8,
+    /// With the SIB byte, if there is one.
+    modrm: Piece,
+    disp: i32,
+    disp_length: u32,
+}
+
+impl Operands {
+    #[inline(always)]
+    fn new(mode: u8, reg: Reg, rm: Reg, disp: i32, disp_length: u32) -> Operands {
+        let modrm = Piece { bytes: u32::from(mode << 6 | (reg.0 & 7) << 3 | rm.0 & 7), length: 1 };
+        Operands { extensions: (reg.0 & 8) >> 1 | (rm.0 & 8) >> 3, modrm, disp, disp_length }
+    }
+
+    #[inline(always)]
+    fn registers(reg: Reg, rm: Reg) -> Operands {
+        Operands::new(3, reg, rm, 0, 0)
+    }
+
+    /// With room for a distance from the instruction pointer.
+    #[inline(always)]
+    fn relative(reg: Reg) -> Operands {
+        Operands::new(0, reg, RBP, 0, 4)
+    }
+
+    /// The numbers of `rsp` and `rbp` also stand for a SIB byte, for no index, and for no base.
+    #[inline(always)]
+    fn memory(reg: Reg, Address { base, index, scale, disp }: Address) -> Operands {
+        let (base, mode, disp_length): (Reg, u8, u32) = if base.is_some() {
+            let mode: u8 = u8::from((disp != 0) | (base.0 & 7 == RBP.0)) + u8::from(i8::try_from(disp).is_err());
+            (base, mode, 1 << mode & 4 | u32::from(mode & 1))
+        } else {
+            (RBP, 0, 4)
+        };
+        let index: Reg = match index {
+            Reg::NONE if base.0 & 7 != RSP.0 && (mode, disp_length) != (0, 4) => {
+                return Operands::new(mode, reg, base, disp, disp_length);
+            }
+            Reg::NONE => RSP,
+            index => index,
+        };
+        let mut operands: Operands = Operands::new(mode, reg, RSP, disp, disp_length);
+        operands.extensions |= (index.0 & 8) >> 2 | (base.0 & 8) >> 3;
+        operands.modrm.bytes |= u32::from(scale << 6 | (index.0 & 7) << 3 | base.0 & 7) << 8;
+        operands.modrm.length = 2;
+        operands
+    }
+}
 
 /// The low byte of these registers can only be named after a REX prefix.
 #[inline]
@@ -131,77 +208,81 @@ impl Buffer {
         self.ops.push(byte);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn op(&mut self, code: Code, wide: bool, reg: Reg, rm: Rm) {
         self.legacy(code, u8::from(wide) << 3, reg, rm);
     }
 
+    /// Inlined so that what a constant `code` does not need folds away.
+    #[inline(always)]
     fn legacy(&mut self, code: Code, rex: u8, reg: Reg, rm: Rm) {
         if code.prefix != 0 {
             self.byte([0, 0x66, 0xF3, 0xF2][code.prefix as usize % 4]);
         }
-        let rex = rex | (reg.code() >> 3) << 2 | rm.extension();
-        if rex != 0 {
-            self.byte(REX | rex);
-        }
-        if code.map != 0 {
-            self.byte(0x0F);
-            if code.map > 1 {
-                self.byte(if code.map == 2 { 0x38 } else { 0x3A });
+        let (escape, length): (u32, u32) = [(0, 0), (0x0F, 1), (0x380F, 2), (0x3A0F, 2)][code.map as usize % 4];
+        let opcode: Piece = Piece { bytes: u32::from(code.opcode) << (8 * length) | escape, length: length + 1 };
+        match rm {
+            Rm::Reg(rm) => self.on_registers(opcode, rex, reg, rm),
+            Rm::Memory { base, index, scale, disp } => {
+                self.on_memory(opcode, rex, reg, Address { base, index, scale, disp });
             }
+            Rm::Wrapping { base, index, scale, disp } => {
+                self.on_wrapping(opcode, rex, reg, Address { base, index, scale, disp });
+            }
+            Rm::Label(label) => self.on_label(opcode, rex, reg, label),
         }
-        self.byte(code.opcode);
-        self.modrm(reg, rm);
+    }
+
+    #[inline(never)]
+    fn on_registers(&mut self, opcode: Piece, rex: u8, reg: Reg, rm: Reg) {
+        self.encode(opcode.after_rex(rex, Operands::registers(reg, rm)));
+    }
+
+    #[inline(never)]
+    fn on_memory(&mut self, opcode: Piece, rex: u8, reg: Reg, address: Address) {
+        self.encode(opcode.after_rex(rex, Operands::memory(reg, address)));
+    }
+
+    #[inline(never)]
+    fn on_wrapping(&mut self, opcode: Piece, rex: u8, reg: Reg, address: Address) {
+        self.ops.put(WRAPPING_PREFIXES, 2);
+        self.on_memory(opcode, rex, reg, address);
+    }
+
+    #[inline(never)]
+    fn on_label(&mut self, opcode: Piece, rex: u8, reg: Reg, label: Label) {
+        self.encode(opcode.after_rex(rex, Operands::relative(reg)));
+        self.mark(Mark::Reference(label));
     }
 
     /// `second` is none for an instruction of two operands.
     pub fn vex(&mut self, code: Code, wide: bool, reg: Reg, second: Reg, rm: Rm) {
-        let extensions = (reg.code() >> 3) << 2 | rm.extension();
+        let operands: Operands = match rm {
+            Rm::Reg(rm) => Operands::registers(reg, rm),
+            Rm::Memory { base, index, scale, disp } => Operands::memory(reg, Address { base, index, scale, disp }),
+            Rm::Wrapping { base, index, scale, disp } => {
+                self.ops.put(WRAPPING_PREFIXES, 2);
+                Operands::memory(reg, Address { base, index, scale, disp })
+            }
+            Rm::Label(_) => Operands::relative(reg),
+        };
+        let extensions: u8 = operands.extensions;
         let last = (if second.is_some() { !second.code() & 15 } else { 15 }) << 3 | code.prefix;
-        if code.map == 1 && !wide && extensions & 3 == 0 {
-            self.ops.extend([0xC5, !extensions << 5 & 0x80 | last, code.opcode]);
+        let (start, length): ([u8; 4], u32) = if code.map == 1 && !wide && extensions & 3 == 0 {
+            ([0xC5, !extensions << 5 & 0x80 | last, code.opcode, 0], 3)
         } else {
-            self.ops.extend([0xC4, !extensions << 5 | code.map, u8::from(wide) << 7 | last, code.opcode]);
+            ([0xC4, !extensions << 5 | code.map, u8::from(wide) << 7 | last, code.opcode], 4)
+        };
+        self.encode((Piece { bytes: u32::from_le_bytes(start), length }, operands));
+        if let Rm::Label(label) = rm {
+            self.mark(Mark::Reference(label));
         }
-        self.modrm(reg, rm);
     }
 
-    #[inline]
-    fn modrm(&mut self, reg: Reg, rm: Rm) {
-        let reg = (reg.0 & 7) << 3;
-        match rm {
-            Rm::Reg(rm) => self.byte(0xC0 | reg | rm.0 & 7),
-            Rm::Label(label) => {
-                self.byte(reg | 5);
-                self.field(Mark::Reference(label));
-            }
-            Rm::Memory { base, index, scale, disp } => {
-                let sib = scale << 6 | (if index.is_some() { index.0 & 7 } else { RSP.0 }) << 3;
-                if !base.is_some() {
-                    self.ops.extend([reg | 4, sib | 5]);
-                    return self.ops.push_i32(disp);
-                }
-                let is_short = i8::try_from(disp).is_ok();
-                let mode = if disp == 0 && base.0 & 7 != RBP.0 {
-                    0
-                } else if is_short {
-                    0x40
-                } else {
-                    0x80
-                };
-                if index.is_some() || base.0 & 7 == RSP.0 {
-                    self.byte(mode | reg | 4);
-                    self.byte(sib | base.0 & 7);
-                } else {
-                    self.byte(mode | reg | base.0 & 7);
-                }
-                match mode {
-                    0x40 => self.byte(disp as u8),
-                    0x80 => self.ops.push_i32(disp),
-                    _ => {}
-                }
-            }
-        }
+    #[inline(always)]
+    fn encode(&mut self, (start, Operands { modrm, disp, disp_length, .. }): (Piece, Operands)) {
+        let word: u64 = u64::from(modrm.bytes) << (8 * start.length) | u64::from(start.bytes);
+        self.ops.put_with_field(word, start.length + modrm.length, disp, disp_length);
     }
 
     /// An instruction whose byte form has the opcode `even`, and whose other forms have the next.
@@ -312,10 +393,9 @@ impl Buffer {
     #[inline]
     fn short(&mut self, opcode: u8, wide: bool, reg: Reg) {
         let rex = u8::from(wide) << 3 | reg.code() >> 3;
-        if rex != 0 {
-            self.byte(REX | rex);
-        }
-        self.byte(opcode | reg.0 & 7);
+        let opcode: u8 = opcode | reg.0 & 7;
+        let word: u16 = if rex == 0 { opcode.into() } else { u16::from_le_bytes([REX | rex, opcode]) };
+        self.ops.put(word.into(), 1 + u32::from(rex != 0));
     }
 
     /// Moves a whole word between a register of either class and memory.
@@ -392,6 +472,32 @@ mod tests {
     }
 
     #[test]
+    fn a_wrapping_address_has_32_bits_and_the_segment() {
+        let rm = Rm::Wrapping { base: Reg(9), index: RBP, scale: 2, disp: -4 };
+        let sized = decode(|asm| asm.sized(0x88, Width::U16, RAX, rm));
+        for decoded in [sized, decode(|asm| asm.vex(Code::scalar(0x58, true), false, Reg(25), Reg(17), rm))] {
+            let address = (decoded.memory_segment(), decoded.memory_base(), decoded.memory_index());
+            assert_eq!(address, (Register::GS, Register::R9D, Register::EBP));
+            assert_eq!((decoded.memory_index_scale(), decoded.memory_displacement32()), (4, -4i32 as u32));
+        }
+    }
+
+    #[test]
+    fn a_short_loop_never_crosses_a_line_and_one_that_fits_gets_no_padding() {
+        for before in 0..64 {
+            let mut asm = Buffer::default();
+            asm.ops.extend(std::iter::repeat_n(0x50, before));
+            asm.start_loop();
+            asm.ops.extend([0x58; 20]);
+            asm.end_loop();
+            let code = asm.finish();
+            assert_eq!((code.bytes.len() - 20, code.alignment), (if before <= 44 { before } else { 64 }, 64));
+            let padding = Decoder::new(64, &code.bytes[before..code.bytes.len() - 20], DecoderOptions::NONE);
+            assert!(padding.into_iter().all(|decoded| decoded.mnemonic() == iced_x86::Mnemonic::Nop));
+        }
+    }
+
+    #[test]
     fn byte_registers_are_the_low_bytes() {
         for reg in general() {
             let low = named(if reg.0 < RSP.0 { Register::AL } else { Register::AH }, reg);
@@ -406,10 +512,10 @@ mod tests {
         for (gap, is_forward, size) in [(127, true, 2), (128, true, 5), (126, false, 2), (127, false, 5)] {
             let mut asm = Buffer::default();
             let label = asm.new_label();
-            let ends = [Mark::Jump(None, label), Mark::Bind(label)];
-            asm.mark(ends[usize::from(!is_forward)]);
+            let ends = [Buffer::jump, Buffer::bind];
+            ends[usize::from(!is_forward)](&mut asm, label);
             asm.ops.extend(std::iter::repeat_n(0x90, gap));
-            asm.mark(ends[usize::from(is_forward)]);
+            ends[usize::from(is_forward)](&mut asm, label);
             let bytes = asm.finish().bytes;
             let jump =
                 Decoder::new(64, &bytes, DecoderOptions::NONE).into_iter().find(|decoded| decoded.len() > 1).unwrap();

@@ -33,6 +33,13 @@ pub enum Stub {
         input: Reg,
         resume: Label,
     },
+    MinMax {
+        out: Reg,
+        right: Reg,
+        wide: bool,
+        is_max: bool,
+        resume: Label,
+    },
     StackOverflow,
     /// For the call that ends this block.
     Landing(BlockId),
@@ -119,6 +126,9 @@ impl Emitter<'_> {
                 Stub::ToInt32 { out, input, resume } => {
                     self.truncate_slowly(out, input);
                     self.asm.jump(resume);
+                }
+                Stub::MinMax { out, right, wide, is_max, resume } => {
+                    self.min_max_slowly(out, right, wide, is_max, resume)
                 }
                 Stub::Landing(block) => self.landing(block),
                 Stub::StackOverflow => self.stack_overflow(),

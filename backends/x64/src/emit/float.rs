@@ -5,9 +5,10 @@
 
 use shoreline_ir_core::Width;
 
-use super::Emitter;
+use super::buffer::Label;
 use super::encode::{Code, Rm};
 use super::exits::Stub;
+use super::{Datum, Emitter};
 use crate::lir::{Alu, Cond, FloatOp, Inst, LEFT, Op, RIGHT, Rounding};
 use crate::registers::{Reg, SCRATCH};
 use shoreline_backend_common::allocate::Place;
@@ -48,33 +49,43 @@ impl Emitter<'_> {
 
     /// The processor's minimum and maximum are right unless the operands are equal, as two zeros are, or unordered.
     pub(super) fn min_max(&mut self, inst: &Inst, is_max: bool) {
-        let (out, right) = (inst.out, Rm::Reg(inst.regs[RIGHT]));
-        let [different, unordered, done] = [(); 3].map(|()| self.asm.new_label());
+        let (out, right, wide, resume) = (inst.out, inst.regs[RIGHT], inst.wide, self.asm.new_label());
         self.tie(inst);
-        self.asm.op(Code::packed(0x2E, inst.wide), false, out, right);
-        self.asm.jump_if(Cond::NOT_EQUAL, different);
+        self.asm.op(Code::packed(0x2E, wide), false, out, Rm::Reg(right));
+        let slow: Label = self.stub(Stub::MinMax { out, right, wide, is_max, resume });
+        self.asm.jump_if(Cond::EQUAL, slow);
+        let op: FloatOp = if is_max { FloatOp::Max } else { FloatOp::Min };
+        self.asm.op(Code::scalar(op as u8, wide), false, out, Rm::Reg(right));
+        self.asm.bind(resume);
+    }
+
+    /// The flags say whether the operands are equal or unordered.
+    pub(super) fn min_max_slowly(&mut self, out: Reg, right: Reg, wide: bool, is_max: bool, resume: Label) {
+        let unordered: Label = self.asm.new_label();
         self.asm.jump_if(Cond::PARITY, unordered);
-        self.asm.op(if is_max { ANDPS } else { ORPS }, false, out, right);
-        self.asm.jump(done);
+        self.asm.op(if is_max { ANDPS } else { ORPS }, false, out, Rm::Reg(right));
+        self.asm.jump(resume);
         self.asm.bind(unordered);
-        self.asm.op(Code::scalar(FloatOp::Add as u8, inst.wide), false, out, right);
-        self.asm.jump(done);
-        self.asm.bind(different);
-        self.asm.op(Code::scalar(if is_max { 0x5F } else { 0x5D }, inst.wide), false, out, right);
-        self.asm.bind(done);
+        self.asm.op(Code::scalar(FloatOp::Add as u8, wide), false, out, Rm::Reg(right));
+        self.asm.jump(resume);
     }
 
     pub(super) fn change_sign(&mut self, inst: &Inst) {
-        let (out, sign) = (inst.out, 1 << (inst.width.bits() - 1));
-        let mask = self.pooled(if inst.op == Op::FloatNeg { sign } else { sign - 1 });
+        let (out, left, sign): (Reg, Reg, u128) = (inst.out, inst.regs[LEFT], 1 << (inst.width.bits() - 1));
         if inst.op == Op::CopySign && inst.regs[RIGHT] == out {
             return;
         }
-        self.tie(inst);
-        self.asm.move_word(false, SCRATCH, mask);
-        self.asm.op(if inst.op == Op::FloatNeg { XORPS } else { ANDPS }, false, out, Rm::Reg(SCRATCH));
+        let (code, mask): (Code, u128) = if inst.op == Op::FloatNeg { (XORPS, sign) } else { (ANDPS, sign - 1) };
+        let mask: Rm = Rm::Label(self.datum(Datum::Vector(mask.to_le_bytes())));
+        if self.options.features.avx && left.is_some() {
+            self.asm.vex(code, false, out, left, mask);
+        } else {
+            self.tie(inst);
+            self.asm.op(code, false, out, mask);
+        }
         if inst.op == Op::CopySign {
             // `andnps` leaves the sign of the right operand.
+            self.asm.move_word(false, SCRATCH, mask);
             self.asm.op(Code::x0f(0x55), false, SCRATCH, Rm::Reg(inst.regs[RIGHT]));
             self.asm.op(ORPS, false, out, Rm::Reg(SCRATCH));
         }

@@ -60,7 +60,12 @@ impl Emitter<'_> {
             return self.asm.lea(inst.wide, inst.out, Rm::Memory { base: left, index: right, scale: 0, disp });
         }
         self.tie(inst);
-        self.combine(inst, alu);
+        if alu == Alu::Add && inst.has_imm && inst.imm().unsigned_abs() == 1 {
+            // `inc` and `dec` are a byte shorter.
+            self.asm.op(Code::plain(0xFF), inst.wide, extension(u8::from(inst.imm() < 0)), Rm::Reg(inst.out));
+        } else {
+            self.combine(inst, alu);
+        }
         self.flags = (Flags::Zero(inst.out, inst.width), self.asm.offset());
     }
 

@@ -1,6 +1,7 @@
 //! Emission: allocated LIR to machine code.
 
 mod buffer;
+mod bytes;
 mod control;
 mod encode;
 mod exceptions;
@@ -29,7 +30,7 @@ use shoreline_ir_core::compiled::{DeoptExit, Purpose};
 use shoreline_ir_core::{BlockId, CompiledCode, TrapCode, Value};
 
 use crate::lir::{BASE, INDEX, Inst, LEFT, Lir, MAX_SCALE, Op, RIGHT};
-use crate::registers::RSP;
+use crate::registers::{RSP, Reg};
 use crate::{Options, X64};
 use shoreline_backend_common::allocate::{Allocation, Move, Place};
 
@@ -75,6 +76,8 @@ struct Emitter<'a> {
     /// The block being emitted, and the label of the one that comes next.
     block: BlockId,
     next: Label,
+    /// Of the innermost loop around the latest block.
+    header: BlockId,
     /// False after a repeated header, whose successors are also reached from the original.
     keeps_flags: bool,
     /// Whether to say what each instruction is for.
@@ -86,7 +89,7 @@ impl Emission {
         let Allocated { function, lir, allocation } = *allocated;
         let Emission { buffer, data, stubs, stack } = self;
         // A block's label has its number.
-        lir.blocks.iter().for_each(|_| _ = buffer.new_label());
+        buffer.reserve_labels(lir.blocks.len());
         let mut emitter = Emitter {
             function,
             lir,
@@ -103,6 +106,7 @@ impl Emission {
             flags: (Flags::Unknown, 0),
             block: BlockId(0),
             next: Label::NONE,
+            header: BlockId::NONE,
             keeps_flags: false,
             explains: lir.selected_for.is_some(),
         };
@@ -112,6 +116,7 @@ impl Emission {
             emitter.next = layout.order.get(index + 1).map_or(Label::NONE, |next| Label(next.0));
             emitter.body(block);
         }
+        emitter.asm.end_loop();
         emitter.stubs();
         emitter.trap_stubs();
         emitter.data();
@@ -124,19 +129,23 @@ impl Emitter<'_> {
     fn start_block(&mut self, index: usize) {
         let (block, flow) = (self.layout.order[index], &self.function.flow.blocks);
         let header = flow[block].header;
-        if header != BlockId::NONE
-            && !flow[header].has_inner_loop
-            && !flow[block].is_cold
-            && flow[header].frequency >= 1.0
-            && flow[self.layout.order[index - 1]].header != header
-        {
-            self.explain(Purpose::Function);
-            self.asm.mark(Mark::Align);
+        if std::mem::replace(&mut self.header, header) != header {
+            self.asm.end_loop();
+            if header != BlockId::NONE
+                && !flow[block].is_cold
+                && !flow[header].has_inner_loop
+                && flow[header].frequency >= 1.0
+            {
+                self.explain(Purpose::Function);
+                self.asm.start_loop();
+            }
         }
         self.asm.bind(Label(block.0));
         self.explain(Purpose::Block(block));
-        let follows_predecessor = self.keeps_flags && self.function.scheduled.predecessors(block) == [self.block];
-        if !follows_predecessor || self.layout.threads.blocks[block].is_shortcut_target {
+        let follows_predecessor = || self.keeps_flags && self.function.scheduled.predecessors(block) == [self.block];
+        if self.flags.1 == self.asm.offset()
+            && (!follows_predecessor() || self.layout.threads.blocks[block].is_shortcut_target)
+        {
             self.flags.0 = Flags::Unknown;
         }
         self.keeps_flags = true;
@@ -160,33 +169,45 @@ impl Emitter<'_> {
 
     fn body(&mut self, block: BlockId) {
         self.block = block;
-        self.lead_up(block);
-        self.instruction(self.lir.blocks[block].insts.end as usize - 1);
+        self.instructions(block, true);
     }
 
     /// Everything in `block` but its terminator.
     fn lead_up(&mut self, block: BlockId) {
-        let (insts, unread) =
-            (self.lir.blocks[block].insts.range(), Place::Reg(self.layout.threads.blocks[block].unread));
-        for position in insts.clone() {
-            for &step in self.allocation.moves_before(position) {
-                if !matches!(step, Move::Copy { to, .. } if to == unread && position + 1 == insts.end) {
-                    self.explain(Purpose::Copies);
-                    self.step(step);
-                }
+        self.instructions(block, false);
+    }
+
+    fn instructions(&mut self, block: BlockId, with_terminator: bool) {
+        let positions = self.lir.blocks[block].insts.range();
+        let last: usize = positions.end - 1;
+        for position in positions {
+            let moves: &[Move] = self.allocation.moves_before(position);
+            if !moves.is_empty() {
+                let unread: Reg = if position == last { self.layout.threads.blocks[block].unread } else { Reg::NONE };
+                self.steps(moves, unread);
             }
-            if position + 1 < insts.end {
-                self.instruction(position);
+            if position < last || with_terminator {
+                self.instruction(position, &self.lir.insts[position]);
             }
         }
     }
 
-    #[inline]
-    fn instruction(&mut self, position: usize) {
+    /// Makes `moves`, but for those to `unread`.
+    #[inline(never)]
+    fn steps(&mut self, moves: &[Move], unread: Reg) {
+        for &step in moves {
+            if !matches!(step, Move::Copy { to: Place::Reg(to), .. } if to == unread) {
+                self.explain(Purpose::Copies);
+                self.step(step);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, position: usize, inst: &Inst) {
         if self.explains {
             self.explain_instruction(position);
         }
-        let inst = &self.lir.insts[position];
         match inst.op {
             Op::Parameter | Op::StackParameter => self.parameter(inst),
             Op::Load => self.load(inst),
@@ -257,24 +278,31 @@ impl Emitter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn source(&mut self, inst: &Inst) -> Rm {
         if inst.regs[RIGHT].is_some() {
             Rm::Reg(inst.regs[RIGHT])
         } else if inst.uses[RIGHT] == Value::NONE {
             self.memory(inst)
         } else {
-            self.rm(self.place(inst, RIGHT))
+            self.source_at_home(inst)
         }
     }
 
-    /// The address of an access. A temporary takes an offset that is too large for a displacement, or half the
-    /// stride of an array of vectors.
-    #[inline]
+    #[inline(never)]
+    fn source_at_home(&mut self, inst: &Inst) -> Rm {
+        self.rm(self.place(inst, RIGHT))
+    }
+
+    /// The address of an access.
+    #[inline(always)]
     fn memory(&mut self, inst: &Inst) -> Rm {
-        if !inst.temp.is_some() {
-            return address(inst);
-        }
+        if inst.temp.is_some() { self.memory_through_temporary(inst) } else { address(inst) }
+    }
+
+    /// The temporary takes an offset that is too large for a displacement, or half the stride of an array of vectors.
+    #[cold]
+    fn memory_through_temporary(&mut self, inst: &Inst) -> Rm {
         if inst.scale > MAX_SCALE {
             self.asm.lea(true, inst.temp, Rm::indexed(inst.regs[INDEX], inst.regs[INDEX], 0));
             return Rm::Memory { base: inst.regs[BASE], index: inst.temp, scale: MAX_SCALE, disp: inst.disp };
@@ -302,6 +330,7 @@ impl Emitter<'_> {
     }
 
     /// The function's one stub for a kind of trap.
+    #[inline(never)]
     fn trap(&mut self, code: TrapCode) -> Label {
         if self.traps[code as usize] == Label::NONE {
             self.traps[code as usize] = self.asm.new_label();
@@ -331,13 +360,13 @@ impl Emitter<'_> {
         while let Some((label, datum)) = self.data.in_order.pop() {
             self.data.labels.remove(&datum);
             if let Datum::Vector(_) = datum {
-                self.asm.mark(Mark::Align);
+                self.asm.align();
             }
             self.asm.bind(label);
             match datum {
                 Datum::Constant(bits) => self.asm.ops.push_u64(bits),
                 Datum::Vector(bytes) => self.asm.ops.extend(bytes),
-                Datum::Table(block) => self.jump_table(block),
+                Datum::Table(block) => self.jump_table(label, block),
             }
         }
     }
@@ -345,5 +374,7 @@ impl Emitter<'_> {
 
 #[inline]
 fn address(inst: &Inst) -> Rm {
-    Rm::Memory { base: inst.regs[BASE], index: inst.regs[INDEX], scale: inst.scale, disp: inst.disp }
+    let Inst { scale, disp, .. } = *inst;
+    let (base, index): (Reg, Reg) = (inst.regs[BASE], inst.regs[INDEX]);
+    if inst.wraps { Rm::Wrapping { base, index, scale, disp } } else { Rm::Memory { base, index, scale, disp } }
 }

@@ -12,7 +12,17 @@ const MOVAPS: Code = Code::x0f(0x28);
 const XORPS: Code = Code::x0f(0x57);
 
 impl Emitter<'_> {
+    #[inline]
     pub(super) fn step(&mut self, step: Move) {
+        match step {
+            Move::Copy { to: Place::Reg(to), from: Place::Reg(from), size } if !to.is_float() && to != from => {
+                self.asm.mov(size == Size::Word, to, Rm::Reg(from));
+            }
+            _ => self.any_step(step),
+        }
+    }
+
+    fn any_step(&mut self, step: Move) {
         match step {
             Move::Copy { to, from, size: Size::Vector } => self.copy_vector_to(to, from),
             Move::Copy { to: Place::Reg(to), from, size } => self.copy(size == Size::Word, to, from),

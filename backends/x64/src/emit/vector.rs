@@ -65,7 +65,7 @@ impl Emitter<'_> {
 
     /// Without AVX, a whole vector in memory must be aligned. Only those of the constant pool are sure to be.
     fn vector_source(&mut self, inst: &Inst, source: Rm) -> Rm {
-        if self.options.features.avx || inst.width != Width::U128 || !matches!(source, Rm::Memory { .. }) {
+        if self.options.features.avx || inst.width != Width::U128 || matches!(source, Rm::Reg(_) | Rm::Label(_)) {
             return source;
         }
         self.move_vector(false, SCRATCH, source);

@@ -127,8 +127,13 @@ impl Selector<'_> {
         if swap { (right, left) } else { (left, right) }
     }
 
-    fn binary(&mut self, mut inst: Inst, commutes: bool) -> Inst {
+    #[inline(always)]
+    fn binary(&mut self, inst: Inst, commutes: bool) -> Inst {
         let (left, right) = if commutes { self.commuted(inst.def, inst.width) } else { self.pair(inst.def) };
+        self.binary_on(inst, left, right, commutes)
+    }
+
+    fn binary_on(&mut self, mut inst: Inst, left: Value, right: Value, commutes: bool) -> Inst {
         self.tie(&mut inst, left, if commutes { Output::Commutative } else { Output::Tied });
         match self.immediate(right, inst.wide) {
             Some(imm) => inst.set_imm(imm),
@@ -151,14 +156,15 @@ impl Selector<'_> {
     /// Uses `lea` where it does two operations at once.
     fn add(&mut self, inst: Inst) -> Inst {
         let wide = inst.wide;
-        let (mut left, mut right) = self.commuted(inst.def, inst.width);
+        let (first, second): (Value, Value) = self.commuted(inst.def, inst.width);
+        let (mut left, mut right) = (first, second);
         let mut disp = self.immediate(right, wide);
         if let Some(disp) = disp {
             if let Some(index) = self.scaled(left, wide) {
                 return self.lea(inst, Value::NONE, index, disp);
             }
             if !self.can_fold(left, Opcode::Add, wide) {
-                return self.binary(inst, true);
+                return self.binary_on(inst, first, second, true);
             }
             (left, right) = self.pair(left);
         } else if !self.can_fuse_as(right, inst.width) {
@@ -173,7 +179,7 @@ impl Selector<'_> {
             (_, Some(index), _) => self.lea(inst, left, index, disp.unwrap_or(0)),
             (Some(index), _, _) => self.lea(inst, right, index, disp.unwrap_or(0)),
             (_, _, Some(disp)) => self.lea(inst, left, (right, 0), disp),
-            _ => self.binary(inst, true),
+            _ => self.binary_on(inst, first, second, true),
         }
     }
 
@@ -226,7 +232,7 @@ impl Selector<'_> {
             self.tie(&mut inst, left, Output::Tied);
             return inst;
         }
-        self.binary(inst, true)
+        self.binary_on(inst, left, right, true)
     }
 
     fn multiply(&mut self, mut inst: Inst) -> Inst {
@@ -238,7 +244,7 @@ impl Selector<'_> {
                 self.source(&mut inst, left, true);
                 inst
             }
-            None => self.binary(inst, true),
+            None => self.binary_on(inst, left, right, true),
         }
     }
 

@@ -23,6 +23,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn select(&mut self, value: Value, op: Operator) -> Inst {
+        if op.ty.is_float()
+            && let Some(inst) = self.select_float(value, op.ty)
+        {
+            return inst;
+        }
         let mut inst = Inst::new(Op::Select, op.ty, value).with_output(Output::Either);
         self.condition(&mut inst, self.input(value, 0), false);
         let (mut if_true, mut if_false) = (self.input(value, 1), self.input(value, 2));
@@ -119,6 +124,9 @@ impl Selector<'_> {
         };
         if op.operand_type().is_float() {
             inst.test = Test::Float;
+            if left == right && matches!(op.opcode, Opcode::FEq | Opcode::FNe) {
+                inst.cond = Cond::PARITY.negate_if(op.opcode == Opcode::FEq);
+            }
             if matches!(op.opcode, Opcode::FLt | Opcode::FLe) {
                 (left, right) = (right, left);
             }

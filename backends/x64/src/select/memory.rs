@@ -2,9 +2,9 @@
 
 use shoreline_ir_core::{Effects, Opcode, Operator, Type, Value, Width};
 
-use super::Selector;
+use super::{Facts, Selector};
 use crate::lir::{Alu, BASE, INDEX, Inst, LEFT, MAX_SCALE, Op, RIGHT};
-use crate::registers::MEMORY_BASE;
+use crate::registers::{MEMORY_BASE, Reg};
 
 /// Offsets from here on do not fit in a displacement.
 const FAR: u64 = 1 << 31;
@@ -135,6 +135,7 @@ impl Selector<'_> {
             inst.disp = (known + offset) as i32;
             return;
         }
+        let whole: Value = index;
         if self.code.opcode(index) == Opcode::Add && self.is_in_same_loop(index) {
             let (left, right) = self.pair(index);
             if let Some(addend) = self.code.constant(right)
@@ -152,7 +153,47 @@ impl Selector<'_> {
                 (index, inst.scale) = (left, shift as u8);
             }
         }
+        if index == whole && offset == 0 && self.uses_segment && self.wrapping_address(inst, index) {
+            return;
+        }
         (inst.uses[INDEX], inst.disp, inst.temps) = (index, offset as i32, u8::from(offset >= FAR));
+    }
+
+    /// Lets the access sum its own index, in 32 bits, if that saves an instruction. An offset would wrap with the rest,
+    /// where it must trap, so the access may have none.
+    fn wrapping_address(&self, inst: &mut Inst, index: Value) -> bool {
+        let sum: Value = self.operand(index, false);
+        let (mut base, mut other, mut disp): (Value, Value, i32) = (sum, Value::NONE, 0);
+        if self.code.opcode(sum) == Opcode::Add {
+            let (Facts { uses, index_uses, block, .. }, (left, right)) = (self.facts[sum], self.pair(sum));
+            if let Some(addend) =
+                self.immediate(right, false).filter(|_| uses == 1 || (uses == index_uses && uses < u8::MAX))
+            {
+                (base, disp) = (left, addend);
+            } else if uses == 1 && block == self.current.block {
+                (base, other) = (left, right);
+            }
+        }
+        if base == index {
+            return false;
+        }
+        if other == Value::NONE
+            && self.facts[sum].uses == 1
+            && self.can_fold(base, Opcode::Add, false)
+            && self.facts[base].block == self.current.block
+        {
+            (base, other) = self.pair(base);
+        }
+        let mut scale: u8 = 0;
+        if let Some(scaled) = self.scaled(base, false) {
+            (base, (other, scale)) = (other, scaled);
+        } else if let Some(scaled) = (other != Value::NONE).then(|| self.scaled(other, false)).flatten() {
+            (other, scale) = scaled;
+        }
+        let low_half = |value: Value| if value == Value::NONE { value } else { self.operand(value, false) };
+        (inst.regs[BASE], inst.uses[BASE], inst.uses[INDEX]) = (Reg::NONE, low_half(base), low_half(other));
+        (inst.wraps, inst.scale, inst.disp) = (true, scale, disp);
+        true
     }
 
     /// A bound on an `I32` that its last two operations show. It is past 32 bits if a shift may have wrapped.

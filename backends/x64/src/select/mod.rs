@@ -14,7 +14,7 @@ use shoreline_backend_common::flow::Flow;
 use shoreline_backend_common::lir::{Block, Home, OPERANDS, Operand, Output, Span};
 use shoreline_ir_core::layout::value::INT32_TAG;
 use shoreline_ir_core::{
-    BlockId, Convention, Effects, Instructions, Opcode, Operator, Scheduled, Table, Type, Unit, Value, Width,
+    BlockId, Convention, Effects, Id, Instructions, Opcode, Operator, Scheduled, Table, Type, Unit, Value, Width,
     vector_opcodes,
 };
 
@@ -30,10 +30,26 @@ struct Facts {
     /// Two operations of one epoch are in one block with no effect between them but loads, which all trap alike.
     epoch: u32,
     uses: u8,
+    /// Those among them that are the index of an access to linear memory with no offset.
+    index_uses: u8,
     is_needed: bool,
     /// A load that its user performs.
     is_fused: bool,
 }
+
+const UNUSED: Facts =
+    Facts { alias: Value(0), block: BlockId(0), epoch: 0, uses: 0, index_uses: 0, is_needed: false, is_fused: false };
+
+/// By opcode, those that may be pinned or another name for a value. A `match` would be a jump that is hard to predict.
+static IS_SURVEYED_APART: [bool; 256] = {
+    use Opcode::*;
+    let (opcodes, mut table, mut index) = ([Context, Param, ExtendU, Wrap, Phi, Bitcast], [false; 256], 0);
+    while index < opcodes.len() {
+        table[opcodes[index] as usize] = true;
+        index += 1;
+    }
+    table
+};
 
 /// The selector's tables, kept between functions.
 #[derive(Default)]
@@ -49,6 +65,7 @@ struct Selector<'a> {
     unit: &'a Unit,
     flow: &'a Flow,
     features: Features,
+    uses_segment: bool,
     facts: &'a mut Table<Value, Facts>,
     stack: &'a mut Vec<Value>,
     lir: &'a mut Lir,
@@ -60,12 +77,12 @@ impl Selection {
     pub fn select(&mut self, function: Function<'_>, features: Features, lir: &mut Lir) {
         let Function { scheduled: function, unit, flow } = function;
         lir.notes.clear();
-        self.survey(function, unit, lir);
+        self.survey(function, unit, flow, lir);
 
         let Selection { facts, parameters, stack } = self;
-        let current = facts[Value(0)];
+        let (current, uses_segment): (Facts, bool) = (facts[Value(0)], features.uses_segment(unit.is_closed));
         let mut selector =
-            Selector { function, code: &function.code, unit, flow, features, facts, stack, lir, current };
+            Selector { function, code: &function.code, unit, flow, features, uses_segment, facts, stack, lir, current };
         for block in function.blocks().rev() {
             let start = selector.lir.insts.len();
             selector.block(block);
@@ -78,65 +95,85 @@ impl Selection {
         lir.insts.reverse();
         lir.selected_for.iter_mut().for_each(|values| values.reverse());
         let count = lir.insts.len() as u32;
-        for Block { insts, .. } in lir.blocks.iter_mut() {
+        for (Block { insts, is_bare, .. }, flow) in lir.blocks.iter_mut().zip(flow.blocks.iter()) {
             *insts = Span { start: count - insts.end, end: count - insts.start };
+            *is_bare = flow.is_edge & (insts.end - insts.start == 1);
         }
     }
 
     /// Finds the aliases, epochs, homes and use counts.
-    fn survey(&mut self, function: &Scheduled, unit: &Unit, lir: &mut Lir) {
-        let code = &function.code;
-        self.facts.clear();
-        self.facts.reserve(code.len());
+    #[inline(never)]
+    fn survey(&mut self, function: &Scheduled, unit: &Unit, flow: &Flow, lir: &mut Lir) {
+        let code: &Instructions = &function.code;
+        self.facts.reset(code.len(), UNUSED);
         self.parameters.clear();
         self.parameters.resize(unit.parameters.len(), Value::NONE);
-        let mut epoch = 0;
-        for block in function.blocks() {
-            for value in function.values(block) {
-                let (op, inputs) = (code.operator(value), code.inputs(value));
-                let mut alias = value;
-                lir.has_vectors |= op.ty == Type::V128;
-                match op.opcode {
-                    Opcode::Const
-                        if unit.convention == Convention::Script && code.constant(value) == Some(INT32_TAG) =>
-                    {
-                        lir.homes[value] = if op.ty.is_float() { Home::Constant } else { Home::Pinned(NUMBER_TAG) };
-                        lir.notes.uses_number_tag = true;
-                    }
-                    Opcode::Const => lir.homes[value] = Home::Constant,
-                    Opcode::Context => lir.homes[value] = Home::Pinned(CONTEXT),
-                    Opcode::Param => {
-                        let first = &mut self.parameters[op.parameter_index()];
-                        *first = value.min(*first);
-                        alias = *first;
-                    }
-                    Opcode::ExtendU => alias = self.facts[inputs[0]].alias,
-                    Opcode::Wrap if has_zero_upper_half(code, inputs[0]) => alias = self.facts[inputs[0]].alias,
-                    Opcode::Phi if inputs.len() == 1 => alias = self.facts[inputs[0]].alias,
-                    Opcode::Bitcast if op.ty.is_float() == op.operand_type().is_float() => {
-                        alias = self.facts[inputs[0]].alias;
-                    }
-                    _ => {}
+        let count: usize = code.len();
+        let (facts, homes): (&mut [Facts], &mut [Home]) =
+            (&mut self.facts.as_mut_slice()[..count], &mut lir.homes.as_mut_slice()[..count]);
+        let defining_blocks: &mut [BlockId] = &mut lir.defining_blocks.as_mut_slice()[..count];
+        let is_script: bool = unit.convention == Convention::Script;
+        let (mut block, mut epoch, mut has_vectors): (BlockId, u32, bool) = (BlockId(0), 0, false);
+        for index in 0..count {
+            let value: Value = Value::new(index);
+            let (opcode, ty): (Opcode, Type) = (code.opcode(value), code.ty(value));
+            has_vectors |= ty == Type::V128;
+            (facts[index].alias, facts[index].block, facts[index].epoch) = (value, block, epoch);
+            defining_blocks[index] = block;
+            if opcode == Opcode::Const {
+                homes[index] = Home::Constant;
+                if is_script && code.constant(value) == Some(INT32_TAG) {
+                    homes[index] = if ty.is_float() { Home::Constant } else { Home::Pinned(NUMBER_TAG) };
+                    lir.notes.uses_number_tag = true;
                 }
-                if alias == value {
-                    // The input of a loop phi that is not defined yet is counted at the back edge.
-                    inputs.iter().filter(|&&input| input < value).for_each(|&input| self.count_use(input));
-                }
-                self.facts.push(Facts { alias, block, epoch, uses: 0, is_needed: false, is_fused: false });
-                epoch += u32::from(op.has(Effects::REQUIRED) && op.opcode != Opcode::Load);
+                continue;
             }
-            if let [header] = *function.successors(block)
-                && header <= block
+            let inputs: &[Value] = code.inputs(value);
+            if IS_SURVEYED_APART[opcode as usize] {
+                if opcode == Opcode::Context {
+                    homes[index] = Home::Pinned(CONTEXT);
+                } else if opcode == Opcode::Param {
+                    let first: &mut Value = &mut self.parameters[code.operator(value).parameter_index()];
+                    *first = value.min(*first);
+                    (facts[index].alias, defining_blocks[index]) = (*first, BlockId(0));
+                } else if has_bits_of_input(code, value) {
+                    facts[index].alias = facts[inputs[0].index()].alias;
+                    continue;
+                }
+            }
+            // The input of a loop phi that is not defined yet is counted below.
+            inputs.iter().filter(|&&input| input < value).for_each(|&input| count_use(facts, input));
+            if matches!(opcode, Opcode::Load | Opcode::LoadInBounds | Opcode::Store)
+                && code.operator(value).offset() == 0
             {
-                phis(function, header).for_each(|phi| self.count_use(code.inputs(phi)[1]));
+                let index_uses: &mut u8 = &mut facts[inputs[0].index()].index_uses;
+                *index_uses = index_uses.saturating_add(1);
             }
+            epoch += u32::from(opcode.effects().any(Effects::REQUIRED) & (opcode != Opcode::Load));
+            block.0 += u32::from(opcode.effects().any(Effects::ENDS));
+        }
+        lir.has_vectors = has_vectors;
+        for (header, _) in flow.blocks.ids().zip(flow.blocks.iter()).filter(|(_, flow)| flow.latch != BlockId::NONE) {
+            phis(function, header).for_each(|phi| count_use(facts, code.inputs(phi)[1]));
         }
     }
+}
 
-    #[inline]
-    fn count_use(&mut self, input: Value) {
-        let alias = self.facts[input].alias;
-        self.facts[alias].uses = self.facts[alias].uses.saturating_add(1);
+#[inline]
+fn count_use(facts: &mut [Facts], input: Value) {
+    let uses: &mut u8 = &mut facts[facts[input.index()].alias.index()].uses;
+    *uses = uses.saturating_add(1);
+}
+
+#[inline(never)]
+fn has_bits_of_input(code: &Instructions, value: Value) -> bool {
+    let (op, inputs): (Operator, &[Value]) = (code.operator(value), code.inputs(value));
+    match op.opcode {
+        Opcode::ExtendU => true,
+        Opcode::Wrap => has_zero_upper_half(code, inputs[0]),
+        Opcode::Phi => inputs.len() == 1,
+        Opcode::Bitcast => op.ty.is_float() == op.operand_type().is_float(),
+        _ => false,
     }
 }
 
@@ -154,11 +191,21 @@ fn phis(function: &Scheduled, block: BlockId) -> impl Iterator<Item = Value> {
 }
 
 impl Selector<'_> {
+    #[inline(always)]
     fn block(&mut self, block: BlockId) {
-        for value in self.function.values(block).rev() {
-            let op = self.code.operator(value);
-            self.current = self.facts[value];
-            if (self.current.is_needed || op.has(Effects::REQUIRED)) && !self.current.is_fused {
+        let mut values = self.function.values(block);
+        if self.flow.blocks[block].join != BlockId::NONE
+            && let Some(jump) = values.next_back()
+        {
+            self.carry_phi_inputs(block);
+            self.lir.insts.push(Inst::new(Op::Goto, Type::Void, Value::NONE));
+            self.attribute(jump);
+        }
+        for value in values.rev() {
+            let (op, facts): (Operator, Facts) = (self.code.operator(value), self.facts[value]);
+            let is_code: bool = !matches!(op.opcode, Opcode::Const | Opcode::Phi);
+            if (facts.is_needed | op.has(Effects::REQUIRED)) & !facts.is_fused & is_code {
+                self.current = facts;
                 self.operation(value, op);
                 self.attribute(value);
             }
@@ -204,7 +251,7 @@ impl Selector<'_> {
             }
             Deopt => self.with_exit(Inst::new(Op::Deopt, Type::Void, Value::NONE), value),
             Trap => Inst::new(Op::Trap(op.trap()), Type::Void, Value::NONE),
-            Goto => self.goto(),
+            Goto => Inst::new(Op::Goto, Type::Void, Value::NONE),
             Switch => Inst::switch(op.switch_table() as u32, self.input(value, 0)),
             Return => {
                 let mut inst =
@@ -217,27 +264,30 @@ impl Selector<'_> {
             vector_opcodes!() => return self.vector(value, op),
             _ => self.arithmetic(value, op),
         };
-        self.need(inst.uses);
         self.lir.insts.push(inst);
+        self.need(inst.uses);
     }
 
     #[inline]
     fn need(&mut self, uses: [Value; OPERANDS]) {
+        let all: &mut [Facts] = self.facts;
         for used in uses {
-            if let Some(facts) = self.facts.get_mut(used.0 as usize) {
+            if let Some(facts) = all.get_mut(used.0 as usize) {
                 facts.is_needed = true;
             }
         }
     }
 
-    fn goto(&mut self) -> Inst {
-        let (function, block) = (self.function, self.current.block);
-        let target = function.successors(block)[0];
-        let count = function.predecessors(target).len();
-        let edge = self.flow.blocks[block].edge as usize;
-        // The users of a loop's phis are not selected yet, so those count as needed if they have any.
-        let is_loop = function.back_edge(target).is_some();
-        if count > 1 && self.lir.blocks[target].incoming.is_empty() {
+    /// Lists what the jump at the end of `block` carries to a join, and that one's phis if no other jump has.
+    fn carry_phi_inputs(&mut self, block: BlockId) {
+        let (function, target, edge) =
+            (self.function, self.flow.blocks[block].join, self.flow.blocks[block].edge as usize);
+        if self.code.opcode(function.first(target)) != Opcode::Phi {
+            return;
+        }
+        if self.lir.blocks[target].incoming.is_empty() {
+            // The users of a loop's phis are not selected yet, so those count as needed if they have any.
+            let is_loop: bool = self.flow.blocks[target].latch != BlockId::NONE;
             let start = self.lir.operands.len();
             for phi in phis(function, target) {
                 if self.facts[phi].is_needed || (is_loop && self.facts[phi].uses > 0) {
@@ -251,7 +301,6 @@ impl Selector<'_> {
             self.push_operand(self.input(self.lir.operands[index].value, edge));
         }
         self.lir.blocks[block].outgoing = Span::new(start, self.lir.operands.len());
-        Inst::new(Op::Goto, Type::Void, Value::NONE)
     }
 
     /// Defines the parameters before everything else, and those in registers before the rest.
@@ -283,7 +332,7 @@ impl Selector<'_> {
         self.facts[self.code.inputs(value)[position]].alias
     }
 
-    #[inline]
+    #[inline(always)]
     fn pair(&self, value: Value) -> (Value, Value) {
         let inputs = self.code.inputs(value);
         (self.facts[inputs[0]].alias, self.facts[inputs[1]].alias)

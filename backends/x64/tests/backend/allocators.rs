@@ -89,7 +89,7 @@ fn a_sum_in_a_loop_needs_no_move() {
         let code = listing(&program, allocator);
         let mnemonics = code.iter().filter_map(|line| line.split(' ').next());
         let body: Vec<&str> = mnemonics.skip_while(|&name| name != "popcnt").take(4).collect();
-        assert_eq!(body, ["popcnt", "xor", "add", "jne"], "{allocator:?}: {code:?}");
+        assert_eq!(body, ["popcnt", "xor", "dec", "jne"], "{allocator:?}: {code:?}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use shoreline_backend_x64::{Backend, Features, disassemble};
 use shoreline_ir_core::Opcode::*;
-use shoreline_ir_core::Type::I32;
+use shoreline_ir_core::Type::{F32, I32};
 use shoreline_ir_core::switches::Allocator;
 use shoreline_ir_core::{Convention, Likelihood, Operator, TrapCode, Value, Width};
 
@@ -11,6 +11,7 @@ use crate::builder::Builder;
 /// The code of a function of two integers, with semicolons between its instructions.
 fn listing(features: Features, body: impl FnOnce(&mut Builder, Value, Value) -> Value) -> String {
     let mut builder = Builder::new(Convention::Wasm, &[I32, I32], I32);
+    builder.unit.is_closed = true;
     let (a, b) = (builder.parameter(0), builder.parameter(1));
     let result = body(&mut builder, a, b);
     let text =
@@ -97,5 +98,50 @@ fn a_counted_loop_branches_on_the_flags_of_its_decrement() {
         builder.begin(&[test]);
         b
     });
-    assert_eq!(code, "mov [rbx+rdi+8], esi; add edi, 0xffffffff; jne 0; mov eax, esi; ret");
+    assert_eq!(code, "mov [rbx+rdi+8], esi; dec edi; jne 0; mov eax, esi; ret");
+}
+
+#[test]
+fn an_access_without_an_offset_sums_its_index_through_the_segment() {
+    let with_offset = |offset: u32| {
+        listing(Features { segment: true, ..Features::V3 }, |builder, a, b| {
+            let (two, five) = (builder.constant(I32, 2), builder.constant(I32, 5));
+            let scaled = builder.op(Shl, I32, &[b, two]);
+            let sum = builder.op(Add, I32, &[a, scaled]);
+            let index = builder.op(Add, I32, &[sum, five]);
+            builder.code.push(Operator::load(I32, Width::U32, offset), &[index])
+        })
+    };
+    assert_eq!(with_offset(0), "mov eax, gs:[edi+esi*4+5]; ret");
+    assert_eq!(with_offset(8), "lea esi, [rdi+rsi*4+5]; mov eax, [rbx+rsi+8]; ret");
+}
+
+#[test]
+fn a_choice_between_floats_needs_no_jump() {
+    let choose = |comparison: shoreline_ir_core::Opcode| {
+        listing(Features::V3, |builder, a, b| {
+            let [a, b] = [a, b].map(|bits| builder.code.push(Operator::convert(Bitcast, I32, F32), &[bits]));
+            let holds = builder.code.push(Operator::compare(comparison, F32), &[a, b]);
+            let chosen = builder.op(Select, F32, &[holds, b, a]);
+            builder.code.push(Operator::convert(Bitcast, F32, I32), &[chosen])
+        })
+    };
+    assert!(choose(FLt).contains("vmaxss") && choose(FLe).contains("vblendvps"), "{}", choose(FLe));
+}
+
+#[test]
+fn the_one_move_of_an_edge_comes_before_its_branch() {
+    let code = listing(Features::V3, |builder, a, b| {
+        let seven = builder.constant(I32, 7);
+        let fork = builder.end(Operator::branch(Likelihood::Unknown), &[a]);
+        builder.begin(&[fork]);
+        let edge = builder.goto();
+        builder.begin(&[fork]);
+        let loaded = load(builder, b);
+        let arm = builder.goto();
+        builder.begin(&[edge, arm]);
+        let chosen = builder.op(Phi, I32, &[seven, loaded]);
+        builder.op(Sub, I32, &[chosen, b])
+    });
+    assert_eq!(code, "mov eax, 7; test edi, edi; jne 0xd; mov eax, [rbx+rsi+8]; sub eax, esi; ret");
 }

@@ -129,6 +129,7 @@ impl Translator {
         let guarded: Option<&MemoryType> = info.memories.first().filter(|memory| !memory.is_64);
         let minimum_memory: u64 = guarded.map_or(0, |memory| memory.limits.minimum << 16);
         b.builder.begin(Convention::Wasm, &b.parameters, returned_type(ty), minimum_memory);
+        b.builder.set_closed(module.local_references);
         b.builder.set_module(inliner.as_module(), info.hierarchy.descriptors);
         b.builder.set_module_uses_gc(info.uses_gc);
         Function {

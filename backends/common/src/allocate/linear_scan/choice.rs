@@ -4,7 +4,7 @@ use shoreline_ir_core::Value;
 
 use super::scan::Scan;
 use crate::Target;
-use crate::allocate::liveness::{Interval, Use};
+use crate::allocate::liveness::Interval;
 use crate::lir::{Home, Span};
 use crate::registers::{Reg, RegSet};
 
@@ -21,7 +21,7 @@ impl<T: Target> Scan<'_, T> {
     /// A value that lives across a call suits a callee-saved register, and any other suits the rest. The register of
     /// its phi web comes first, since it saves a copy on an edge, unless a call would evict the value from it. Then
     /// comes the value's own hint.
-    #[inline]
+    #[inline(always)]
     pub fn pick(&self, value: Value, available: RegSet, vacated: RegSet) -> Option<Reg> {
         let interval: &Interval = &self.liveness.values[value];
         let web: Value = self.liveness.values[interval.follows].web;
@@ -39,6 +39,12 @@ impl<T: Target> Scan<'_, T> {
             return Some(interval.hint);
         }
         self.least_in_the_way(suitable, available, vacated)
+    }
+
+    /// As [`Self::pick`], for the places that are too rare to have a copy of it.
+    #[inline(never)]
+    pub fn pick_among(&self, value: Value, available: RegSet) -> Option<Reg> {
+        self.pick(value, available, RegSet::EMPTY)
     }
 
     pub fn pick_temporary(&self, available: RegSet) -> Option<Reg> {
@@ -63,13 +69,8 @@ impl<T: Target> Scan<'_, T> {
     /// state, and none of a constant. Where the list says nothing, the end of the interval stands in for the next use,
     /// with [`SOON`] added, since a slot will serve that use nearly as well.
     pub fn distance(&mut self, value: Value) -> u32 {
-        let interval: &mut Interval = &mut self.liveness.values[value];
-        let uses: &[Use] = &self.liveness.uses;
-        while interval.next_use < interval.uses.end && uses[interval.next_use as usize].position <= self.position {
-            interval.next_use += 1;
-        }
-        let at = |index: u32| interval.uses.range().contains(&(index as usize)).then(|| uses[index as usize].position);
-        let next: Option<u32> = at(interval.next_use);
+        let next: Option<u32> = self.liveness.next_use(value, self.position + 1);
+        let interval: &Interval = &self.liveness.values[value];
         let until_its_end: Option<u32> =
             (interval.home == Home::Slot).then(|| interval.end.saturating_sub(self.position) + SOON);
         if self.current_loop.is_empty() {
@@ -82,8 +83,8 @@ impl<T: Target> Scan<'_, T> {
             return next - self.position;
         }
         // It comes from outside the loop and was used earlier in this iteration, so the next iteration uses it again.
-        let previous: Option<u32> = at(interval.next_use.wrapping_sub(1));
-        if let Some(previous) = previous.filter(|&previous| interval.start < start && previous >= start) {
+        let previous: u32 = interval.previous_use;
+        if interval.start < start && previous >= start {
             return (end - self.position) + (previous - start);
         }
         // It dies in this iteration, at a use that is not listed. A value from outside whose interval reaches the back
@@ -98,10 +99,10 @@ impl<T: Target> Scan<'_, T> {
 
     /// The register whose value is wanted soonest.
     pub fn nearest(&mut self, regs: RegSet) -> Option<Reg> {
-        if regs.len() <= 1 {
-            regs.first()
-        } else {
+        if regs.has_several() {
             regs.iter().min_by_key(|reg| self.distance(self.holders[reg.index()]))
+        } else {
+            regs.first()
         }
     }
 

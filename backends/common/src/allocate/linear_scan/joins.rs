@@ -1,23 +1,30 @@
 //! The scan at the boundaries of blocks: which values a merge or a loop header keeps in which registers, and the
 //! parallel copies that bring each predecessor into line.
 
-use shoreline_ir_core::{BlockId, Table, Value};
+use shoreline_ir_core::{BlockId, Id, Table, Value};
 
 use super::scan::Scan;
-use super::{Located, Transfer};
+use super::{Edge, Located, Transfer};
 use crate::Target;
 use crate::allocate::live_sets;
+use crate::allocate::liveness::Interval;
 use crate::lir::{Home, Span};
 use crate::registers::{Reg, RegSet};
 
 /// A merge keeps a value in a register if at least this share of its executions arrive with it in one.
 const QUORUM: f32 = 0.6;
+/// A phi that its own block does not read stays in its slot if at least this share of its inputs arrive in theirs.
+const SLOT_QUORUM: f32 = 0.7;
 /// However high the pressure in a loop, its header leaves no more than this many registers for temporaries.
 const WORKING_REGISTERS: u32 = 3;
+/// Loop headers together look at so many live values for each instruction of the function, and each at the second number
+/// more. Otherwise a deep nest would weigh all its values again at every level.
+const WEIGHINGS: (usize, usize) = (2, 16);
 
 #[derive(Clone, Copy, Debug)]
 struct Held {
     value: Value,
+    bit: u16,
     reg: Reg,
     is_dirty: bool,
 }
@@ -27,6 +34,7 @@ struct Boundaries {
     /// Only for a loop header: the registers at its start, and those of its phis among them.
     entry: Span,
     phi_registers: RegSet,
+    /// A bare block has its fork's, which may include values that it does not need.
     exit: Span,
 }
 
@@ -49,6 +57,10 @@ struct Homeless {
 #[derive(Default)]
 pub struct Joins {
     held: Vec<Held>,
+    /// The part of `held` that the registers were last saved in, if they have not changed since.
+    current: Option<Span>,
+    /// What is left of [`WEIGHINGS`].
+    weighings: usize,
     blocks: Table<BlockId, Boundaries>,
     candidates: Vec<Candidate>,
     homeless: Vec<Homeless>,
@@ -58,7 +70,8 @@ pub struct Joins {
 
 impl Joins {
     #[inline]
-    pub fn reset(&mut self, blocks: usize) {
+    pub fn reset(&mut self, blocks: usize, insts: usize) {
+        (self.current, self.weighings) = (None, WEIGHINGS.0 * insts);
         self.held.clear();
         self.blocks.reset(blocks, Boundaries::default());
     }
@@ -71,7 +84,7 @@ impl<T: Target> Scan<'_, T> {
         let scheduled = self.function.scheduled;
         let header = self.function.flow.blocks[block].header;
         (self.current_loop, self.reserved) = (Span::default(), RegSet::EMPTY);
-        let latch = if header == BlockId::NONE { None } else { scheduled.back_edge(header) };
+        let latch: Option<BlockId> = self.function.flow.blocks.get(header.index()).map(|header| header.latch);
         if let Some(latch) = latch {
             self.current_loop =
                 Span { start: self.lir.blocks[header].insts.start, end: self.lir.blocks[latch].insts.end };
@@ -96,38 +109,60 @@ impl<T: Target> Scan<'_, T> {
                 predecessors.iter().for_each(|&predecessor| self.connect(predecessor, block));
             }
         }
+        self.joins.current = None;
+    }
+
+    /// Saves the registers for the successors of `block`, and notes where the values are that its jumps carry.
+    #[inline]
+    pub fn leave(&mut self, block: BlockId) {
+        let successors: &[BlockId] = self.function.scheduled.successors(block);
+        if successors.is_empty() {
+            return;
+        }
+        let exit: Span = self.save();
+        (self.joins.blocks[block].exit, self.joins.current) = (exit, Some(exit));
+        self.transfers.edges[block].unused = self.allocatable - self.occupied;
+        if self.function.flow.blocks[block].join != BlockId::NONE {
+            return self.locate_outgoing(block);
+        }
+        for &next in successors {
+            if self.lir.blocks[next].is_bare {
+                self.joins.blocks[next].exit = exit;
+                self.locate_outgoing(next);
+            }
+        }
     }
 
     #[inline]
-    pub fn leave(&mut self, block: BlockId) {
+    fn locate_outgoing(&mut self, block: BlockId) {
         for operand in &mut self.lir.operands[self.lir.blocks[block].outgoing.range()] {
             operand.reg = self.liveness.values[operand.value].reg;
         }
-        let successors = self.function.scheduled.successors(block);
-        if !successors.is_empty() {
-            self.joins.blocks[block].exit = self.save();
-        }
-        if let [header] = *successors
-            && header <= block
-        {
-            self.clear();
-            for index in self.joins.blocks[header].entry.range() {
-                let Held { value, reg, is_dirty } = self.joins.held[index];
-                self.occupy(reg, value, is_dirty);
-            }
-            self.connect(block, header);
-        }
     }
 
+    /// Brings the back edge into line with the header.
+    pub fn close_loop(&mut self, latch: BlockId, header: BlockId) {
+        self.clear();
+        for index in self.joins.blocks[header].entry.range() {
+            let Held { value, reg, is_dirty, .. } = self.joins.held[index];
+            self.occupy(reg, value, is_dirty);
+        }
+        self.connect(latch, header);
+        self.joins.current = None;
+    }
+
+    #[inline]
     fn save(&mut self) -> Span {
-        let (start, dirty, holders) = (self.joins.held.len(), self.dirty, &self.holders);
-        let held = |reg: Reg| Held { value: holders[reg.index()], reg, is_dirty: dirty.contains(reg) };
-        self.joins.held.extend(self.occupied.iter().map(held));
+        let (start, dirty): (usize, RegSet) = (self.joins.held.len(), self.dirty);
+        for reg in self.occupied.iter() {
+            let (value, bit): (Value, u16) = (self.holders[reg.index()], self.bits[reg.index()]);
+            self.joins.held.push(Held { value, bit, reg, is_dirty: dirty.contains(reg) });
+        }
         Span::new(start, self.joins.held.len())
     }
 
     fn clear(&mut self) {
-        self.occupied.iter().for_each(|reg| self.release(reg));
+        self.release_all(self.occupied);
     }
 
     #[inline]
@@ -137,46 +172,56 @@ impl<T: Target> Scan<'_, T> {
 
     /// Takes over the registers of `predecessor`, without the values that die on the way.
     fn inherit(&mut self, predecessor: BlockId, block: BlockId) {
-        if predecessor.0 + 1 == block.0 {
-            for reg in self.occupied.iter() {
-                if !self.is_live_in(self.holders[reg.index()], block) {
-                    self.release(reg);
-                }
-            }
-            return;
+        let exit: Span = self.joins.blocks[predecessor].exit;
+        let live: &[u64] = self.liveness.sets.live_in(block);
+        let held: &[Held] = &self.joins.held[exit.range()];
+        let mut wanted = RegSet::EMPTY;
+        if self.joins.current == Some(exit) {
+            held.iter().for_each(|held| wanted |= RegSet::only_if(held.reg, live_sets::contains(live, held.bit)));
+            return self.release_all(self.occupied - wanted);
         }
-        self.clear();
-        for index in self.joins.blocks[predecessor].exit.range() {
-            let Held { value, reg, is_dirty } = self.joins.held[index];
-            if self.is_live_in(value, block) {
-                self.occupy(reg, value, is_dirty);
+        let values: &mut [Interval] = &mut self.liveness.values;
+        self.occupied.iter().for_each(|reg| values[self.holders[reg.index()].index()].reg = Reg::NONE);
+        let mut dirty = RegSet::EMPTY;
+        for &Held { value, bit, reg, is_dirty } in held {
+            if live_sets::contains(live, bit) {
+                let interval: &mut Interval = &mut values[value.index()];
+                (interval.reg, interval.hint) = (reg, reg);
+                (self.holders[reg.index()], self.bits[reg.index()]) = (value, bit);
+                wanted.insert(reg);
+                dirty |= RegSet::only_if(reg, is_dirty);
             }
         }
+        (self.occupied, self.dirty) = (wanted, dirty);
     }
 
     /// Follows the most frequent predecessor, for the values that enough of the others have in registers too.
     fn enter_merge(&mut self, block: BlockId, predecessors: &[BlockId]) {
         let flow = &self.function.flow.blocks;
         let frequency = |block: &BlockId| flow[*block].frequency;
-        let leader = *predecessors.iter().max_by(|a, b| frequency(a).total_cmp(&frequency(b))).unwrap_or(&block);
-        let total: f32 = predecessors.iter().map(frequency).sum();
+        let (mut leader, mut highest, mut total): (BlockId, f32, f32) = (block, 0.0, 0.0);
+        for predecessor in predecessors {
+            total += frequency(predecessor);
+            if frequency(predecessor) >= highest {
+                (leader, highest) = (*predecessor, frequency(predecessor));
+            }
+        }
         self.inherit(leader, block);
 
-        let mut votes = [0.0; Reg::COUNT];
-        for predecessor in predecessors {
-            for held in &self.joins.held[self.joins.blocks[*predecessor].exit.range()] {
-                let reg = self.liveness.values[held.value].reg;
-                if reg.is_some() {
-                    votes[reg.index()] += frequency(predecessor);
+        if highest < total * QUORUM {
+            let mut votes: [f32; Reg::COUNT] = [0.0; Reg::COUNT];
+            for predecessor in predecessors.iter().filter(|&&predecessor| predecessor != leader) {
+                let frequency: f32 = frequency(predecessor);
+                for held in &self.joins.held[self.joins.blocks[*predecessor].exit.range()] {
+                    votes[self.liveness.values[held.value].reg.index()] += frequency;
                 }
             }
-        }
-        for reg in self.occupied.iter() {
-            if votes[reg.index()] < total * QUORUM {
-                self.release(reg);
+            let mut outvoted = RegSet::EMPTY;
+            for reg in self.occupied.iter() {
+                outvoted |= RegSet::only_if(reg, highest + votes[reg.index()] < total * QUORUM);
             }
+            self.release_all(outvoted);
         }
-
         self.place_phis(block, predecessors, total);
     }
 
@@ -200,13 +245,18 @@ impl<T: Target> Scan<'_, T> {
                     (best, best_frequency) = (input.reg, frequency(predecessor));
                 }
             }
-            let interval = &self.liveness.values[phi.value];
-            let is_used_here = !interval.uses.is_empty()
-                && self.liveness.uses[interval.uses.start as usize].position < self.lir.blocks[block].insts.end;
-            if phi.dies || (in_memory >= total / 2.0 && !is_used_here) {
+            let end: u32 = self.lir.blocks[block].insts.end;
+            let mut is_used_here = || self.liveness.next_use(phi.value, 0).is_some_and(|first| first < end);
+            if phi.dies || (in_memory >= total * SLOT_QUORUM && !is_used_here()) {
                 self.define_phi(index, Reg::NONE);
             } else if best.is_some() {
                 self.define_phi(index, best);
+                // The rest of the web had better follow, unless the back edge wants it elsewhere.
+                let web: Value = self.liveness.values[phi.value].web;
+                let hint: &mut Reg = &mut self.liveness.values[web].web_hint;
+                if !self.is_cold && !self.reserved.contains(*hint) {
+                    *hint = best;
+                }
             } else {
                 self.joins.displaced.push(index);
             }
@@ -214,7 +264,7 @@ impl<T: Target> Scan<'_, T> {
         while let Some(index) = self.joins.displaced.pop() {
             let phi = self.lir.operands[index].value;
             let free = (self.allocatable & T::class(self.liveness.values[phi].is_float)) - self.occupied;
-            self.define_phi(index, self.pick(phi, free, RegSet::EMPTY).unwrap_or(Reg::NONE));
+            self.define_phi(index, self.pick_among(phi, free).unwrap_or(Reg::NONE));
         }
     }
 
@@ -223,7 +273,7 @@ impl<T: Target> Scan<'_, T> {
         self.clear();
         let (incoming, outgoing) = (self.lir.blocks[block].incoming, self.lir.blocks[block].outgoing);
         for index in self.joins.blocks[header].entry.range() {
-            let Held { value, reg, is_dirty } = self.joins.held[index];
+            let Held { value, reg, is_dirty, .. } = self.joins.held[index];
             if self.liveness.values[value].block != header {
                 self.occupy(reg, value, is_dirty);
             }
@@ -250,8 +300,9 @@ impl<T: Target> Scan<'_, T> {
         let mut candidates = std::mem::take(&mut self.joins.candidates);
         self.gather_candidates(entry, header, &mut candidates);
         self.clear();
-        for is_float in [false, true] {
-            self.fill_loop_registers(header, is_float, &candidates);
+        self.fill_loop_registers(header, false, &candidates);
+        if candidates.iter().any(|candidate| self.liveness.values[candidate.value].is_float) {
+            self.fill_loop_registers(header, true, &candidates);
         }
         candidates.clear();
         self.joins.candidates = candidates;
@@ -268,7 +319,7 @@ impl<T: Target> Scan<'_, T> {
 
     /// The phis, the values that the loop uses, and those that arrive in registers: heaviest first.
     fn gather_candidates(&mut self, entry: BlockId, header: BlockId, candidates: &mut Vec<Candidate>) {
-        let (liveness, lir) = (&*self.liveness, &*self.lir);
+        let (liveness, lir) = (&mut *self.liveness, &*self.lir);
         let latch = self.function.scheduled.predecessors(header)[1];
         let inputs = lir.list(lir.blocks[entry].outgoing).iter().zip(lir.list(lir.blocks[latch].outgoing));
         for (phi, (first, next)) in lir.list(lir.blocks[header].incoming).iter().zip(inputs) {
@@ -285,16 +336,21 @@ impl<T: Target> Scan<'_, T> {
                 candidates.push(Candidate { value: phi.value, reg: first.reg, is_dirty: true, weight });
             }
         }
-        let candidate = |value: Value| {
-            let (weight, reg) = (liveness.weight(value, self.current_loop), liveness.values[value].reg);
-            Candidate { value, reg, is_dirty: self.dirty.contains(reg), weight }
-        };
-        candidates.extend(self.occupied.iter().map(|reg| candidate(self.holders[reg.index()])));
-        let first_spilled = candidates.len();
-        let spilled = liveness.sets.wanted_before(header, self.current_loop.end);
-        candidates.extend(spilled.filter(|&value| !liveness.values[value].reg.is_some()).map(candidate));
+        let unweighed =
+            |value: Value, reg: Reg| Candidate { value, reg, is_dirty: self.dirty.contains(reg), weight: 0.0 };
+        let first_held: usize = candidates.len();
+        candidates.extend(self.occupied.iter().map(|reg| unweighed(self.holders[reg.index()], reg)));
+        let first_spilled: usize = candidates.len();
+        self.joins.weighings += WEIGHINGS.1;
+        let spilled = liveness.sets.wanted_before(header, self.current_loop.end, &mut self.joins.weighings);
+        candidates.extend(
+            spilled.filter(|&value| !liveness.values[value].reg.is_some()).map(|value| unweighed(value, Reg::NONE)),
+        );
+        for candidate in &mut candidates[first_held..] {
+            candidate.weight = liveness.weight(candidate.value, self.current_loop);
+        }
         for idle in candidates.extract_if(first_spilled.., |candidate| candidate.weight <= 0.0) {
-            self.liveness.note_idle(idle.value, self.current_loop.start);
+            liveness.note_idle(idle.value, self.current_loop.start);
         }
         candidates.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.value.cmp(&b.value)));
     }
@@ -302,12 +358,9 @@ impl<T: Target> Scan<'_, T> {
     fn fill_loop_registers(&mut self, header: BlockId, is_float: bool, candidates: &[Candidate]) {
         let class = self.allocatable & T::class(is_float);
         let demand = self.liveness.demands[header];
-        let sets = &self.liveness.sets;
-        let words = sets.live_in(header).iter().zip(&sets.float_words);
-        let live_in: u32 = words.filter(|&(_, &float)| float == is_float).map(|(word, _)| word.count_ones()).sum();
         let phis = self.lir.list(self.lir.blocks[header].incoming).iter();
         let phis = phis.filter(|phi| self.liveness.values[phi.value].is_float == is_float).count() as u32;
-        let temporaries = (demand.pressure[usize::from(is_float)] + 1).saturating_sub(live_in + phis);
+        let temporaries = (demand.pressure[usize::from(is_float)] + 1).saturating_sub(phis);
         let mut room_for_unused = class.len().saturating_sub(temporaries);
         let mut room = class.len() - temporaries.min(WORKING_REGISTERS);
         let mut safe_room = if demand.calls > 0.0 { (class & self.callee_saved).len() } else { 0 };
@@ -339,7 +392,7 @@ impl<T: Target> Scan<'_, T> {
             }
         }
         for Homeless { candidate: Candidate { value, is_dirty, .. }, allowed } in homeless.drain(..) {
-            if let Some(reg) = self.pick(value, allowed - self.occupied, RegSet::EMPTY) {
+            if let Some(reg) = self.pick_among(value, allowed - self.occupied) {
                 self.occupy(reg, value, is_dirty);
             }
         }
@@ -381,16 +434,29 @@ impl<T: Target> Scan<'_, T> {
                 });
             }
         }
-        for index in self.joins.blocks[predecessor].exit.range() {
-            let Held { value, reg, is_dirty } = self.joins.held[index];
-            let wanted = self.liveness.values[value].reg;
+        // Most values are where they belong, or are dead.
+        let exit: Span = self.joins.blocks[predecessor].exit;
+        let live: &[u64] = self.liveness.sets.live_in(block);
+        let (mut astray, mut dirty): (RegSet, RegSet) = (RegSet::EMPTY, RegSet::EMPTY);
+        for &Held { value, bit, reg, is_dirty } in &self.joins.held[exit.range()] {
+            if missing.contains(reg) && self.holders[reg.index()] == value {
+                missing.remove(reg);
+                dirty |= RegSet::only_if(reg, is_dirty);
+            } else {
+                astray |= RegSet::only_if(reg, live_sets::contains(live, bit));
+            }
+        }
+        self.dirty |= dirty;
+        for index in if astray.is_empty() { 0..0 } else { exit.range() } {
+            let Held { value, reg, is_dirty, .. } = self.joins.held[index];
+            if !astray.contains(reg) {
+                continue;
+            }
+            let wanted: Reg = self.liveness.values[value].reg;
             if missing.contains(wanted) {
                 missing.remove(wanted);
-                self.dirty.insert(if is_dirty { wanted } else { Reg::NONE });
-                if wanted == reg {
-                    continue;
-                }
-            } else if is_dirty && self.is_live_in(value, block) {
+                self.dirty |= RegSet::only_if(wanted, is_dirty);
+            } else if is_dirty {
                 self.note_spill(value, self.function.flow.blocks[predecessor].frequency);
             } else {
                 continue;
@@ -401,6 +467,8 @@ impl<T: Target> Scan<'_, T> {
             let value = self.holders[reg.index()];
             self.transfers.on_edges.push(Transfer::of(value, reg, Reg::NONE));
         }
-        self.transfers.edges[predecessor] = Span::new(start, self.transfers.on_edges.len());
+        let transfers: Span = Span::new(start, self.transfers.on_edges.len());
+        self.transfers.edges[predecessor] =
+            Edge { transfers, unused: (self.written & self.allocatable) - self.occupied };
     }
 }

@@ -23,7 +23,7 @@ use super::liveness::Liveness;
 use super::parallel_copy::ParallelCopy;
 use super::{Allocation, Allocator};
 use crate::lir::{Lir, Span};
-use crate::registers::Reg;
+use crate::registers::{Reg, RegSet};
 use crate::{Function, Target};
 
 /// A value in a register, or in its home if there is none.
@@ -47,11 +47,22 @@ impl Transfer {
     }
 }
 
-/// A transfer before the instruction at `position`.
+/// Moves before the instruction at `position`.
 #[derive(Clone, Copy, Debug)]
 struct Insertion {
     position: u32,
-    transfer: Transfer,
+    /// `None` for passing the arguments of a call.
+    transfer: Option<Transfer>,
+}
+
+/// The parallel copy before a block's `Goto`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Edge {
+    /// A part of [`Transfers::on_edges`].
+    transfers: Span,
+    /// Registers that the function may write, and in which the target expects nothing. For a fork, which has no transfers,
+    /// all those in which no successor does.
+    unused: RegSet,
 }
 
 /// What the scan decided.
@@ -60,10 +71,11 @@ struct Transfers {
     /// To be made one after the other.
     within_blocks: Vec<Insertion>,
     on_edges: Vec<Transfer>,
-    /// For each block, its part of `on_edges`: a parallel copy before its `Goto`.
-    edges: Table<BlockId, Span>,
-    /// The values that need a slot.
+    edges: Table<BlockId, Edge>,
+    /// The values that need a slot. Once they have them, in order of definition.
     spilled: Vec<Value>,
+    /// Scratch for [`resolve`].
+    stores: Vec<(u32, Value)>,
 }
 
 #[derive(Default)]

@@ -1,66 +1,189 @@
 //! Turns the scan's transfers, the stores after definitions and the arguments of calls into one sequence of moves.
+//!
+//! Each of those is listed in order of position, so the lists are merged and no instruction without moves is looked at.
 
-use shoreline_ir_core::{Table, Value};
+use std::iter::Peekable;
+use std::slice::Iter;
+
+use shoreline_ir_core::{BlockId, Table, Value};
 
 use super::{Insertion, Located, Transfer, Transfers};
 use crate::allocate::liveness::Interval;
 use crate::allocate::parallel_copy::ParallelCopy;
 use crate::allocate::{Allocation, Move, Place, Size};
-use crate::lir::Lir;
-use crate::registers::Reg;
+use crate::flow::BlockFlow;
+use crate::lir::{Home, Lir, Span};
+use crate::registers::{Reg, RegSet};
 use crate::{Allocated, Function, Instruction, Role, Target};
+
+/// The most moves that are made before a branch instead of on one of its edges, and how often that edge must be taken.
+const MOST_RISING: usize = 2;
+const RISING_SHARE: f32 = 0.4;
+
+struct Resolver<'a, T: Target> {
+    allocated: Allocated<'a, T>,
+    values: &'a Table<Value, Interval>,
+    insertions: Peekable<Iter<'a, Insertion>>,
+    /// The position before which each store after a definition goes, and its value.
+    stores: Peekable<Iter<'a, (u32, Value)>>,
+    copy: &'a mut ParallelCopy,
+    moves: Vec<Move>,
+    /// After the entry of each instruction with moves, where those end. The others are zero.
+    ends: Vec<u32>,
+}
 
 pub(super) fn resolve<T: Target>(
     function: Function<'_>,
     lir: &Lir<T>,
     values: &Table<Value, Interval>,
-    transfers: &Transfers,
+    transfers: &mut Transfers,
     copy: &mut ParallelCopy,
     allocation: &mut Allocation,
 ) {
-    let (mut moves, mut starts) = (std::mem::take(&mut allocation.moves), std::mem::take(&mut allocation.move_starts));
+    let (mut moves, mut ends) = (std::mem::take(&mut allocation.moves), std::mem::take(&mut allocation.move_starts));
     moves.clear();
-    starts.clear();
+    ends.clear();
+    ends.resize(lir.insts.len() + 1, 0);
     copy.reserve(allocation.stack_words);
-    let place = |Located { value, reg }: Located| allocation.place(lir, value, reg);
-    let size = |value: Value| Size::of(lir.ty(&function.scheduled.code, value));
-    let is_needed =
-        |transfer: &&Transfer| transfer.to.reg.is_some() || !values[transfer.to.value].is_stored_at_definition;
-    let store = |value: Value, reg: Reg| {
-        let is_stored = values.get(value.0 as usize).is_some_and(|interval| interval.is_stored_at_definition);
-        is_stored.then(|| Move::Copy {
-            to: place(Located { value, reg: Reg::NONE }),
-            from: Place::Reg(reg),
-            size: size(value),
-        })
+    let Transfers { within_blocks, on_edges, edges, spilled, stores } = transfers;
+    let stored = spilled.iter().map(|&value| (&values[value], value)).filter(|(it, _)| it.is_stored_at_definition);
+    stores.clear();
+    stores.extend(stored.map(|(interval, value)| (interval.start + u32::from(!interval.is_phi), value)));
+    let mut resolver = Resolver {
+        allocated: Allocated { function, lir, allocation },
+        values,
+        insertions: within_blocks.iter().peekable(),
+        stores: stores.iter().peekable(),
+        copy,
+        moves,
+        ends,
     };
-    let has_spills = !transfers.spilled.is_empty();
-    let mut pending = transfers.within_blocks.iter().peekable();
     for (block, body) in lir.blocks.ids().zip(lir.blocks.iter()) {
-        starts.push(moves.len() as u32);
-        moves.extend(lir.list(body.incoming).iter().filter_map(|phi| store(phi.value, phi.reg)));
-        for (position, inst) in (body.insts.start..).zip(&lir.insts[body.insts.range()]) {
-            while let Some(Insertion { transfer, .. }) = pending.next_if(|next| next.position == position) {
-                if is_needed(&transfer) {
-                    let Transfer { to, from } = *transfer;
-                    moves.push(Move::Copy { to: place(to), from: place(from), size: size(from.value) });
-                }
-            }
-            if inst.role() == Role::Call {
-                copy.pass_arguments(lir.sites[inst.site], &Allocated { function, lir, allocation }, &mut moves);
-            }
-            if position + 1 < body.insts.end {
-                starts.push(moves.len() as u32);
-                if has_spills {
-                    moves.extend(store(inst.def, inst.out));
-                }
-            }
+        let (mut edge, unused): (BlockId, RegSet) = (block, edges[block].unused);
+        if function.flow.blocks[block].join == BlockId::NONE {
+            let transfers = |next: BlockId| &on_edges[edges[next].transfers.range()];
+            let [first, second] = *function.scheduled.successors(block) else { continue };
+            let can_rise =
+                |next: &BlockId| lir.blocks[*next].is_bare && resolver.can_rise(block, *next, transfers(*next), unused);
+            let Some(next) = [first, second].into_iter().find(can_rise) else { continue };
+            edge = next;
         }
-        for &Transfer { to, from } in transfers.on_edges[transfers.edges[block].range()].iter().filter(is_needed) {
-            copy.add(place(to), place(from), size(from.value));
+        let transfers: Span = std::mem::take(&mut edges[edge].transfers);
+        if !transfers.is_empty() {
+            resolver.insert_up_to(body.insts.end - 1);
+            resolver.edge(&on_edges[transfers.range()], unused);
+            resolver.note_moves(body.insts.end - 1);
         }
-        copy.sequence(&mut moves);
     }
-    starts.push(moves.len() as u32);
-    (allocation.moves, allocation.move_starts) = (moves, starts);
+    resolver.insert_up_to(u32::MAX);
+    let Resolver { moves, mut ends, .. } = resolver;
+    let mut latest: u32 = 0;
+    for end in &mut ends {
+        latest = latest.max(*end);
+        *end = latest;
+    }
+    (allocation.moves, allocation.move_starts) = (moves, ends);
+}
+
+impl<T: Target> Resolver<'_, T> {
+    #[inline]
+    fn place(&self, Located { value, reg }: Located) -> Place {
+        self.allocated.allocation.place(self.allocated.lir, value, reg)
+    }
+
+    #[inline]
+    fn size(&self, value: Value) -> Size {
+        Size::of(self.allocated.lir.ty(&self.allocated.function.scheduled.code, value))
+    }
+
+    #[inline]
+    fn is_needed(&self, transfer: Transfer) -> bool {
+        transfer.to.reg.is_some() || !self.values[transfer.to.value].is_stored_at_definition
+    }
+
+    #[inline]
+    fn note_moves(&mut self, position: u32) {
+        self.ends[position as usize + 1] = self.moves.len() as u32;
+    }
+
+    fn push(&mut self, Transfer { to, from }: Transfer) {
+        self.moves.push(Move::Copy { to: self.place(to), from: self.place(from), size: self.size(from.value) });
+    }
+
+    #[inline]
+    fn store_up_to(&mut self, last: u32) {
+        while let Some(&(position, value)) = self.stores.next_if(|&&(position, _)| position <= last) {
+            self.push(Transfer::of(value, Reg::NONE, self.values[value].first_reg));
+            self.note_moves(position);
+        }
+    }
+
+    /// Makes all moves before the instructions up to `last`, but for those of an edge.
+    fn insert_up_to(&mut self, last: u32) {
+        while let Some(&Insertion { position, transfer }) = self.insertions.next_if(|next| next.position <= last) {
+            self.store_up_to(position);
+            match transfer {
+                Some(transfer) if self.is_needed(transfer) => self.push(transfer),
+                Some(_) => {}
+                None => {
+                    let lir: &Lir<T> = self.allocated.lir;
+                    let site = lir.sites[lir.insts[position as usize].site];
+                    self.copy.pass_arguments(site, &self.allocated, &mut self.moves);
+                }
+            }
+            self.note_moves(position);
+        }
+        self.store_up_to(last);
+    }
+
+    /// Whether the `transfers` of the bare block `edge` had better be made before the branch that ends `fork`. The other
+    /// way then makes them in vain, but the block vanishes, and a jump with it. No successor needs the `unused` registers.
+    #[inline]
+    fn can_rise(&self, fork: BlockId, edge: BlockId, transfers: &[Transfer], unused: RegSet) -> bool {
+        let Allocated { function, lir, .. } = self.allocated;
+        if !(1..=MOST_RISING).contains(&transfers.len()) {
+            return false;
+        }
+        let (branch, flow): (&T::Inst, &BlockFlow) = (lir.terminator(fork), &function.flow.blocks[edge]);
+        let free: RegSet = branch.regs.into_iter().fold(unused, |free, reg| free - RegSet::only(reg));
+        // Jump threading does better with a constant that decides the next branch.
+        let next: &T::Inst = lir.terminator(flow.join);
+        let may_decide = |phi: Value| match next.deciding_operand() {
+            Some(slot) => next.uses[slot] == phi,
+            None => next.role() == Role::Goto && lir.body(flow.join).len() == 1,
+        };
+        branch.role() == Role::Branch
+            && flow.frequency >= function.flow.blocks[fork].frequency * RISING_SHARE
+            && transfers.iter().all(|&Transfer { to, from }| {
+                let is_constant: bool = lir.homes[from.value] == Home::Constant;
+                free.contains(to.reg) && if is_constant { !may_decide(to.value) } else { from.reg.is_some() }
+            })
+    }
+
+    /// A copy within the stack goes through one of the `unused` registers if it can, which is quicker than the scratch one.
+    fn edge(&mut self, transfers: &[Transfer], mut unused: RegSet) {
+        let mut stays_in_stack: bool = false;
+        for &transfer in transfers {
+            if self.is_needed(transfer) {
+                let (to, from): (Place, Place) = (self.place(transfer.to), self.place(transfer.from));
+                unused.remove(transfer.from.reg);
+                stays_in_stack |= matches!((to, from), (Place::Stack(to), Place::Stack(from)) if to != from);
+                self.copy.add(to, from, self.size(transfer.from.value));
+            }
+        }
+        let start: usize = self.moves.len();
+        self.copy.sequence(&mut self.moves);
+        if let Some(spare) = (unused & T::GENERAL).first().filter(|_| stays_in_stack).map(Place::Reg) {
+            for step in self.moves.split_off(start) {
+                match step {
+                    Move::Copy { to: to @ Place::Stack(_), from: from @ Place::Stack(_), size }
+                        if size != Size::Vector =>
+                    {
+                        self.moves.extend([Move::Copy { to: spare, from, size }, Move::Copy { to, from: spare, size }]);
+                    }
+                    _ => self.moves.push(step),
+                }
+            }
+        }
+    }
 }

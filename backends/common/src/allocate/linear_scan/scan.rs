@@ -1,17 +1,21 @@
 //! The scan itself: gives registers to the operands of each instruction, and evicts values when there are too few.
 
+use std::ops::BitOr;
+
 use shoreline_ir_core::{BlockId, Id, Value};
 
 use super::choice::SOON;
 use super::joins::Joins;
-use super::{Insertion, Transfer, Transfers};
-use crate::allocate::liveness::Liveness;
-use crate::lir::{Home, IF_FALSE, IF_TRUE, LEFT, Lir, OPERANDS, Output, RIGHT, Site, Span};
+use super::{Edge, Insertion, Transfer, Transfers};
+use crate::allocate::live_sets::NO_BIT;
+use crate::allocate::liveness::{Interval, Liveness};
+use crate::lir::{Home, IF_FALSE, IF_TRUE, LEFT, Lir, OPERANDS, Output, RIGHT, Site, SiteId, Span};
 use crate::registers::{Reg, RegSet};
 use crate::{Function, Instruction, Role, Target};
 
 pub struct Scan<'a, T: Target> {
     pub function: Function<'a>,
+    /// Without its instructions, which are passed one by one.
     pub lir: &'a mut Lir<T>,
     pub liveness: &'a mut Liveness,
     pub joins: &'a mut Joins,
@@ -21,6 +25,8 @@ pub struct Scan<'a, T: Target> {
     pub callee_saved: RegSet,
     /// The value in each of the `occupied` registers.
     pub holders: [Value; Reg::COUNT],
+    /// Their bits in the live sets.
+    pub bits: [u16; Reg::COUNT],
     pub occupied: RegSet,
     /// The registers whose value has no copy in its slot.
     pub dirty: RegSet,
@@ -47,9 +53,10 @@ pub fn scan<T: Target>(
     transfers.within_blocks.clear();
     transfers.on_edges.clear();
     transfers.spilled.clear();
-    transfers.edges.reset(lir.blocks.len(), Span::default());
-    joins.reset(lir.blocks.len());
+    transfers.edges.reset(lir.blocks.len(), Edge::default());
+    joins.reset(lir.blocks.len(), lir.insts.len());
     let allocatable = T::allocatable(function.unit.convention);
+    let mut insts: Vec<T::Inst> = std::mem::take(&mut lir.insts);
     let mut scan = Scan {
         function,
         lir,
@@ -59,6 +66,7 @@ pub fn scan<T: Target>(
         allocatable,
         callee_saved: allocatable & T::preserved(function.unit.convention),
         holders: [Value::NONE; Reg::COUNT],
+        bits: [NO_BIT; Reg::COUNT],
         occupied: RegSet::EMPTY,
         dirty: RegSet::EMPTY,
         written: RegSet::EMPTY,
@@ -68,70 +76,85 @@ pub fn scan<T: Target>(
         is_cold: false,
         position: 0,
     };
-    function.scheduled.blocks().for_each(|block| scan.block(block));
+    function.scheduled.blocks().for_each(|block| scan.block(block, &mut insts));
+    scan.lir.insts = insts;
     scan.written
 }
 
 impl<T: Target> Scan<'_, T> {
-    fn block(&mut self, block: BlockId) {
-        let insts: Span = self.lir.blocks[block].insts;
-        let flow = &self.function.flow.blocks[block];
-        self.position = insts.start;
-        (self.frequency, self.is_cold) = (flow.frequency, flow.is_cold);
-        self.enter(block);
-        for position in insts.range() {
-            self.position = position as u32;
-            if self.lir.insts[position].role() == Role::Goto {
-                continue;
+    #[inline]
+    fn block(&mut self, block: BlockId, insts: &mut [T::Inst]) {
+        let (body, flow) = (&self.lir.blocks[block], &self.function.flow.blocks[block]);
+        // Its fork has done all that a bare block needs.
+        if !body.is_bare {
+            let positions =
+                Span { start: body.insts.start, end: body.insts.end - u32::from(flow.join != BlockId::NONE) };
+            self.position = positions.start;
+            (self.frequency, self.is_cold) = (flow.frequency, flow.is_cold);
+            self.enter(block);
+            for inst in &mut insts[positions.range()] {
+                if inst.is_constrained() | (inst.temps > 0) {
+                    self.constrained(inst);
+                } else {
+                    let (blocked, dying): (RegSet, RegSet) = self.find_operands(inst, RegSet::EMPTY);
+                    self.execute(inst, blocked, dying, RegSet::EMPTY);
+                }
+                self.position += 1;
             }
-            let mut inst = self.lir.insts[position];
-            if inst.role() == Role::Call {
-                self.call(&mut inst);
-            } else {
-                self.instruction(&mut inst);
-            }
-            self.lir.insts[position] = inst;
+            self.leave(block);
         }
-        self.leave(block);
+        if flow.join <= block {
+            self.close_loop(block, flow.join);
+        }
     }
 
-    #[inline]
-    fn instruction(&mut self, inst: &mut T::Inst) {
+    #[inline(never)]
+    fn constrained(&mut self, inst: &mut T::Inst) {
+        if inst.role() == Role::Call {
+            return self.call(inst);
+        }
         let clobbers: RegSet = inst.clobbers();
         if !clobbers.is_empty() {
             self.make_room(inst, clobbers);
         }
-        // The registers that this instruction has a use for, and so cannot be taken for another.
-        let mut blocked: RegSet = clobbers;
-        let mut is_missing: bool = false;
-        for slot in 0..OPERANDS {
-            if let Some(interval) = self.liveness.values.get(inst.uses[slot].index()) {
-                inst.regs[slot] = interval.reg;
-                blocked.insert(interval.reg);
-                is_missing |= !interval.reg.is_some();
-            }
-        }
-        if is_missing {
-            self.load_operands(inst, &mut blocked);
-        }
+        let (mut blocked, dying): (RegSet, RegSet) = self.find_operands(inst, clobbers);
         for number in 0..inst.temps {
             let temp: Reg = self.take_temporary(blocked);
             *(if number == 0 { &mut inst.temp } else { &mut inst.out }) = temp;
             blocked.insert(temp);
             self.written.insert(temp);
         }
-        let mut dying = RegSet::EMPTY;
+        self.execute(inst, blocked, dying, clobbers);
+    }
+
+    /// Gives the operands their registers, and adds those to `blocked`: the registers that this instruction has a use
+    /// for, and that so cannot be taken for another. Also returns those of the operands that die.
+    #[inline(always)]
+    fn find_operands(&mut self, inst: &mut T::Inst, mut blocked: RegSet) -> (RegSet, RegSet) {
+        let values: &[Interval] = &self.liveness.values;
+        let (mut dying, mut is_missing): (RegSet, bool) = (RegSet::EMPTY, false);
         for slot in 0..OPERANDS {
-            dying.insert(if inst.kills.contains(slot) { inst.regs[slot] } else { Reg::NONE });
+            if let Some(&Interval { reg, .. }) = values.get(inst.uses[slot].index()) {
+                inst.regs[slot] = reg;
+                blocked.insert(reg);
+                dying |= if inst.kills.contains(slot) { RegSet::only(reg) } else { RegSet::EMPTY };
+                is_missing |= !reg.is_some();
+            }
         }
+        if is_missing { self.load_operands(inst, blocked) } else { (blocked, dying) }
+    }
+
+    /// Frees the registers of the operands that die, and gives the result its own.
+    #[inline(always)]
+    fn execute(&mut self, inst: &mut T::Inst, blocked: RegSet, dying: RegSet, clobbers: RegSet) {
         if inst.def != Value::NONE {
             inst.out = self.choose_output(inst, blocked, dying - clobbers);
         }
-        if let Some(site) = self.lir.site(inst) {
+        if inst.site != SiteId::NONE {
             self.lir.sites[inst.site].live = self.occupied;
-            self.record(site.state);
+            self.record(self.lir.sites[inst.site].state);
         }
-        (dying & self.occupied).iter().for_each(|reg| self.release(reg));
+        self.release_all(dying & self.occupied);
         self.define_result(inst);
     }
 
@@ -150,8 +173,10 @@ impl<T: Target> Scan<'_, T> {
         }
     }
 
-    /// Loads the operands that are in no register, but for those that are better read where they are.
-    fn load_operands(&mut self, inst: &mut T::Inst, blocked: &mut RegSet) {
+    /// Loads the operands that are in no register, but for those that are better read where they are. Returns
+    /// what [`Self::find_operands`] does.
+    #[inline(never)]
+    fn load_operands(&mut self, inst: &mut T::Inst, mut blocked: RegSet) -> (RegSet, RegSet) {
         // The result can then overwrite the operand that dies, and the other be read from its home.
         if inst.output == Output::Commutative && !inst.regs[LEFT].is_some() && inst.kills.contains(RIGHT) {
             inst.commute();
@@ -163,16 +188,18 @@ impl<T: Target> Scan<'_, T> {
             }
             // The same value may just have been loaded for another operand.
             if !self.liveness.values[value].reg.is_some() {
-                if self.is_better_left_at_home(inst, slot, *blocked) {
+                if self.is_better_left_at_home(inst, slot, blocked) {
                     continue;
                 }
-                let reg: Reg = self.take_register(value, *blocked);
+                let reg: Reg = self.take_register(value, blocked);
                 self.transfer(value, reg, Reg::NONE);
                 self.occupy(reg, value, false);
                 blocked.insert(reg);
             }
             inst.regs[slot] = self.liveness.values[value].reg;
         }
+        let if_dying = |slot: usize| RegSet::only_if(inst.regs[slot], inst.kills.contains(slot));
+        (blocked, (0..OPERANDS).map(if_dying).fold(RegSet::EMPTY, RegSet::bitor))
     }
 
     /// Where an instruction can read memory, a load pays only if it evicts nothing and serves another use soon.
@@ -190,26 +217,29 @@ impl<T: Target> Scan<'_, T> {
     }
 
     /// `dying` are the registers of the operands that the instruction reads for the last time.
-    #[inline]
+    #[inline(always)]
     fn choose_output(&mut self, inst: &mut T::Inst, blocked: RegSet, dying: RegSet) -> Reg {
         let class: RegSet = T::class(self.liveness.values[inst.def].is_float);
         let free: RegSet = (self.allocatable & class) - self.occupied - blocked;
         let if_dying = |slot: usize| dying & RegSet::only(inst.regs[slot]);
-        // The operands' registers that the result may take over.
-        let reusable: RegSet = match inst.output {
-            Output::Fixed(reg) => return reg,
-            Output::Distinct => RegSet::EMPTY,
-            Output::Any | Output::Either => dying & class,
-            Output::Commutative => if_dying(LEFT) | if_dying(RIGHT),
-            Output::Tied => if_dying(LEFT),
-        };
-        let is_untied = || inst.has_untied_form() && (inst.uses[RIGHT] == Value::NONE || inst.regs[RIGHT].is_some());
-        // Those among them that save the instruction a copy, and so come before any hint.
-        let saving_a_copy: RegSet = match inst.output {
-            Output::Either => if_dying(IF_TRUE) | if_dying(IF_FALSE),
-            Output::Tied | Output::Commutative if !is_untied() => reusable,
-            Output::Tied | Output::Commutative | Output::Any | Output::Distinct | Output::Fixed(_) => RegSet::EMPTY,
-        };
+        // The operands' registers that the result may take over; and those among them that save the instruction a copy,
+        // and so come before any hint.
+        let (mut reusable, mut saving_a_copy): (RegSet, RegSet) = (dying & class, RegSet::EMPTY);
+        if matches!(inst.output, Output::Tied | Output::Commutative) {
+            reusable =
+                if_dying(LEFT) | if inst.output == Output::Commutative { if_dying(RIGHT) } else { RegSet::EMPTY };
+            let is_untied: bool =
+                inst.has_untied_form() & ((inst.uses[RIGHT] == Value::NONE) | inst.regs[RIGHT].is_some());
+            saving_a_copy = if is_untied { RegSet::EMPTY } else { reusable };
+        } else if inst.output != Output::Any {
+            std::hint::cold_path();
+            match inst.output {
+                Output::Fixed(reg) => return reg,
+                Output::Distinct => reusable = RegSet::EMPTY,
+                Output::Either => saving_a_copy = if_dying(IF_TRUE) | if_dying(IF_FALSE),
+                Output::Any | Output::Tied | Output::Commutative => {}
+            }
+        }
         let reg: Reg = match self.pick(inst.def, saving_a_copy.or_else(free | reusable), reusable) {
             Some(reg) => reg,
             None => self.evict_one_of((self.allocatable & class) - blocked),
@@ -220,7 +250,7 @@ impl<T: Target> Scan<'_, T> {
         reg
     }
 
-    #[inline]
+    #[inline(always)]
     fn define_result(&mut self, inst: &T::Inst) {
         if inst.def != Value::NONE {
             self.define(inst.def, inst.out);
@@ -230,17 +260,18 @@ impl<T: Target> Scan<'_, T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, value: Value, reg: Reg) {
         let interval = &mut self.liveness.values[value];
-        let (bit, web, needs_slot) = (interval.bit, interval.web, interval.is_untracked() || interval.is_kept);
+        let (bit, web, needs_slot) = (interval.bit, interval.web, interval.is_untracked | interval.is_kept);
+        interval.first_reg = reg;
+        self.occupy(reg, value, !needs_slot);
         self.liveness.sets.set_owner(bit, value);
         // A value without a bit in the live sets leaves its block in its slot, so it is always stored at once.
         // So is a kept one.
         if needs_slot {
             self.note_spill(value, f32::INFINITY);
         }
-        self.occupy(reg, value, !needs_slot);
         // The first member of a web to be defined outside cold code chooses the register for the rest.
         let web_hint = &mut self.liveness.values[web].web_hint;
         if !web_hint.is_some() && !self.is_cold {
@@ -270,6 +301,7 @@ impl<T: Target> Scan<'_, T> {
         }
         threatened.iter().for_each(|reg| self.evict(reg));
         self.record(state);
+        self.transfers.within_blocks.push(Insertion { position: self.position, transfer: None });
         if let Output::Fixed(reg) = inst.output {
             inst.out = reg;
         }
@@ -277,19 +309,20 @@ impl<T: Target> Scan<'_, T> {
     }
 
     /// Notes where the operands of a list are, and frees the registers of those that die.
+    #[inline]
     fn record(&mut self, list: Span) {
         let mut dying = RegSet::EMPTY;
         for operand in &mut self.lir.operands[list.range()] {
             operand.reg = self.liveness.values[operand.value].reg;
-            dying.insert(if operand.dies { operand.reg } else { Reg::NONE });
+            dying |= RegSet::only_if(operand.reg, operand.dies);
         }
-        dying.iter().for_each(|reg| self.release(reg));
+        self.release_all(dying);
     }
 
     /// A free register outside `blocked` for `value`. Another value is evicted if there is none.
     fn take_register(&mut self, value: Value, blocked: RegSet) -> Reg {
         let candidates: RegSet = (self.allocatable & T::class(self.liveness.values[value].is_float)) - blocked;
-        self.pick(value, candidates - self.occupied, RegSet::EMPTY).unwrap_or_else(|| self.evict_one_of(candidates))
+        self.pick_among(value, candidates - self.occupied).unwrap_or_else(|| self.evict_one_of(candidates))
     }
 
     /// As [`Self::take_register`], for an instruction's own use.
@@ -298,6 +331,7 @@ impl<T: Target> Scan<'_, T> {
         self.pick_temporary(candidates - self.occupied).unwrap_or_else(|| self.evict_one_of(candidates))
     }
 
+    #[inline(never)]
     fn evict_one_of(&mut self, candidates: RegSet) -> Reg {
         let victim: Reg = self.furthest(candidates).expect("no instruction needs every register");
         self.evict(victim);
@@ -318,7 +352,7 @@ impl<T: Target> Scan<'_, T> {
     fn move_or_evict(&mut self, reg: Reg, refuges: RegSet) {
         let value = self.holders[reg.index()];
         let free = (refuges & T::classes_of(RegSet::only(reg))) - self.occupied;
-        match self.pick(value, free, RegSet::EMPTY) {
+        match self.pick_among(value, free) {
             Some(refuge) if self.liveness.values[value].home == Home::Slot => {
                 let is_dirty = self.dirty.contains(reg);
                 self.transfer(value, refuge, reg);
@@ -330,6 +364,7 @@ impl<T: Target> Scan<'_, T> {
     }
 
     /// Gives `value` a slot. `cost` is how often the store that this place needs would run.
+    #[inline(never)]
     pub fn note_spill(&mut self, value: Value, cost: f32) {
         let interval = &mut self.liveness.values[value];
         interval.spill_cost += cost;
@@ -341,18 +376,18 @@ impl<T: Target> Scan<'_, T> {
     fn transfer(&mut self, value: Value, to: Reg, from: Reg) {
         self.transfers
             .within_blocks
-            .push(Insertion { position: self.position, transfer: Transfer::of(value, to, from) });
+            .push(Insertion { position: self.position, transfer: Some(Transfer::of(value, to, from)) });
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn occupy(&mut self, reg: Reg, value: Value, is_dirty: bool) {
         debug_assert!(self.allocatable.contains(reg) && !self.occupied.contains(reg));
-        self.holders[reg.index()] = value;
-        self.occupied.insert(reg);
-        self.written.insert(reg);
-        self.dirty.insert(if is_dirty { reg } else { Reg::NONE });
         let interval = &mut self.liveness.values[value];
         (interval.reg, interval.hint) = (reg, reg);
+        (self.holders[reg.index()], self.bits[reg.index()]) = (value, interval.bit);
+        self.occupied.insert(reg);
+        self.written.insert(reg);
+        self.dirty |= RegSet::only_if(reg, is_dirty);
     }
 
     #[inline]
@@ -360,5 +395,12 @@ impl<T: Target> Scan<'_, T> {
         self.liveness.values[self.holders[reg.index()]].reg = Reg::NONE;
         self.occupied.remove(reg);
         self.dirty.remove(reg);
+    }
+
+    #[inline(always)]
+    pub fn release_all(&mut self, regs: RegSet) {
+        let values: &mut [Interval] = &mut self.liveness.values;
+        regs.iter().for_each(|reg| values[self.holders[reg.index()].index()].reg = Reg::NONE);
+        (self.occupied, self.dirty) = (self.occupied - regs, self.dirty - regs);
     }
 }

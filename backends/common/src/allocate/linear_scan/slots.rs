@@ -9,8 +9,9 @@ use std::collections::BinaryHeap;
 
 use shoreline_ir_core::{BlockId, Table, Type, Value};
 
+use crate::allocate::Allocation;
+use crate::allocate::live_sets::{self, Set};
 use crate::allocate::liveness::{Interval, Liveness};
-use crate::allocate::{Allocation, live_sets};
 use crate::lir::Lir;
 use crate::{Function, Target};
 
@@ -40,9 +41,6 @@ pub struct Slots {
     webs: Vec<Web>,
     /// The number in `webs` of each spilled value.
     web_of: Table<Value, u32>,
-    live: Vec<u64>,
-    /// The bits of the live sets whose owners are in a web with others.
-    sharing: Vec<u64>,
     active: BinaryHeap<Reverse<Lease>>,
     /// For scalars, and for vectors.
     free: [BinaryHeap<Reverse<u32>>; 2],
@@ -62,7 +60,7 @@ impl Slots {
             return;
         }
         let values = &mut liveness.values;
-        spilled.sort_unstable_by_key(|&value| (values[value].start, value));
+        spilled.sort_unstable_by_key(|&value| (values[value].start, !values[value].is_phi, value));
         self.webs.clear();
         self.web_of.reset(values.len(), UNASSIGNED);
         // Until they are assigned, the slots map each representative to its web.
@@ -72,7 +70,7 @@ impl Slots {
             interval.is_stored_at_definition =
                 interval.spill_cost >= function.flow.blocks[interval.block].frequency * 0.99;
             self.web_of[value] = match allocation.slots[interval.web] {
-                _ if interval.is_untracked() => self.new_web(),
+                _ if interval.is_untracked => self.new_web(),
                 UNASSIGNED => {
                     allocation.slots[interval.web] = self.new_web();
                     allocation.slots[interval.web]
@@ -102,30 +100,29 @@ impl Slots {
         liveness: &mut Liveness,
         spilled: &[Value],
     ) {
-        let (mut walked, mut owned) = (BlockId::NONE, 0);
-        let mut live = std::mem::take(&mut self.live);
-        self.sharing.clear();
-        self.sharing.resize(liveness.sets.words(), 0);
+        let mut walked = BlockId::NONE;
+        let mut live: Set = Set::default();
+        // The bits whose owners are in a web with others.
+        let mut sharing: Set = Set::default();
         for &value in spilled {
             let block = liveness.values[value].block;
             if block == walked || self.webs[self.web_of[value] as usize].members == 1 {
                 continue;
             }
             walked = block;
-            while let Some(&owner) =
-                liveness.sets.crossing.get(owned).filter(|&&next| liveness.values[next].block <= block)
-            {
+            while let Some(owner) = liveness.crossing.pop_if(|next| liveness.values[*next].block <= block) {
                 liveness.sets.set_owner(liveness.values[owner].bit, owner);
                 let is_sharing = self.webs.get(self.web_of[owner] as usize).is_some_and(|web| web.members > 1);
-                live_sets::put(&mut self.sharing, liveness.values[owner].bit, is_sharing);
-                owned += 1;
+                live_sets::put(&mut sharing, liveness.values[owner].bit, is_sharing);
             }
             let (values, body) = (&liveness.values, lir.blocks[block]);
             liveness.sets.live_out(function, block, &mut live);
-            liveness.sets.kept.add_to(&mut live, block);
-            live.iter_mut().zip(&self.sharing).for_each(|(word, sharing)| *word &= sharing);
-            liveness.sets.members(&live).for_each(|value| self.occupy(values, block, value));
-            lir.list(body.outgoing).iter().for_each(|input| self.occupy(values, block, input.value));
+            liveness.kept.add_to(&mut live, block);
+            let live: &mut [u64] = &mut live[..liveness.sets.words()];
+            live.iter_mut().zip(&sharing).for_each(|(word, sharing)| *word &= sharing);
+            liveness.sets.members(live).for_each(|value| self.occupy(values, block, value));
+            let carried = lir.list(body.outgoing).iter().chain(lir.carried_from(function.scheduled, block));
+            carried.for_each(|input| self.occupy(values, block, input.value));
             if !lir.shared_states.is_empty() {
                 // A kept value of this block may have no bit. It too counts as live to the end.
                 let defined = lir
@@ -147,7 +144,6 @@ impl Slots {
             }
             lir.list(body.incoming).iter().for_each(|phi| self.occupy(values, block, phi.value));
         }
-        self.live = live;
     }
 
     /// Notes that `value` is live. If another member of its web is too, the younger of them leaves the web.

@@ -1,11 +1,11 @@
 //! Comparisons of lanes, the masks that they give, and what chooses or branches by those.
 
-use shoreline_backend_common::lir::SlotSet;
+use shoreline_backend_common::lir::{Output, SlotSet};
 use shoreline_ir_core::vector::{Lanes, ONES};
 use shoreline_ir_core::{Opcode, Operator, Type, Value, Width};
 
 use super::{Selector, by_precision, by_width};
-use crate::lir::{Cond, Inst, LEFT, RIGHT, Test};
+use crate::lir::{Cond, FloatOp, Inst, LEFT, Op, RIGHT, THIRD, Test};
 use crate::sse::{Sse, Sse::*};
 
 /// Through how many bitwise operations a mask is recognised.
@@ -119,6 +119,53 @@ impl Selector<'_> {
             return self.merge_bits(mask, a, b);
         }
         self.ternary_of(by_width(lanes, [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd]), b, a, mask)
+    }
+
+    /// A selection between scalar floats by a comparison of such floats, if it can do without a jump.
+    #[inline(never)]
+    pub(in crate::select) fn select_float(&mut self, value: Value, ty: Type) -> Option<Inst> {
+        let [condition, if_true, if_false]: [Value; 3] = [0, 1, 2].map(|position| self.input(value, position));
+        let comparison: Operator = self.code.operator(condition);
+        let predicate: Predicate = match comparison.opcode {
+            Opcode::FEq => Predicate::Equal,
+            Opcode::FNe => Predicate::NotEqual,
+            Opcode::FLt => Predicate::Less,
+            Opcode::FLe => Predicate::LessOrEqual,
+            _ => return None,
+        };
+        let (a, b): (Value, Value) = self.pair(condition);
+        if comparison.operand_type() != ty || !self.is_in_same_loop(condition) {
+            return None;
+        }
+        let same =
+            |x: Value, y: Value| x == y || self.code.constant(x).is_some_and(|x| self.code.constant(y) == Some(x));
+        let extreme: Option<FloatOp> = match comparison.opcode {
+            Opcode::FLt if same(a, if_true) && same(b, if_false) => Some(FloatOp::Min),
+            Opcode::FLt if same(b, if_true) && same(a, if_false) => Some(FloatOp::Max),
+            _ => None,
+        };
+        if let Some(extreme) = extreme {
+            let mut inst: Inst = Inst::new(Op::FloatBinary(extreme), ty, value);
+            (inst.uses[LEFT], inst.uses[RIGHT]) = (if_true, if_false);
+            if !self.features.avx {
+                self.tie(&mut inst, if_true, Output::Tied);
+            }
+            return Some(inst);
+        }
+        if !self.features.avx {
+            return None;
+        }
+        // Only the lowest lane matters, so the mask is as much a scalar as the others.
+        let lanes: Lanes = if ty == Type::F32 { Lanes::F32 } else { Lanes::F64 };
+        let mut compare: Inst = self.packed(by_precision(lanes, Cmpps, Cmppd), a, b);
+        compare.set_imm(predicate as i32);
+        compare.def = self.lir.add_value(ty);
+        let mut blend: Inst = self.packed(by_precision(lanes, Vblendvps, Vblendvpd), if_false, if_true);
+        (blend.def, blend.uses[THIRD]) = (value, compare.def);
+        // Selection runs backwards.
+        self.need(blend.uses);
+        self.lir.insts.push(blend);
+        Some(compare)
     }
 
     pub(super) fn bitmask(&mut self, lanes: Lanes, a: Value) -> Value {
