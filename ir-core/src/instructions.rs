@@ -80,6 +80,12 @@ impl Instructions {
         self.list.add(Instruction { op: Packed::new(op, count as u8), payload: inputs })
     }
 
+    /// Takes back the last operation, which has no inputs.
+    #[inline]
+    pub(crate) fn pop(&mut self) {
+        self.list.pop();
+    }
+
     #[inline]
     pub fn push_constant(&mut self, ty: Type, bits: u64) -> Value {
         let payload: [Value; INLINE] = [Value(bits as u32), Value(((bits & ty.mask()) >> 32) as u32)];

@@ -102,6 +102,12 @@ impl SourceMap {
         self.runs.add((first, position))
     }
 
+    /// The last operation, which had `origin`, is gone. The next will have that origin, and the latest position.
+    #[inline]
+    pub(crate) fn take_back(&mut self, origin: Origin) {
+        self.runs.iter_mut().rev().take_while(|run| run.0 > origin).for_each(|run| run.0 = origin);
+    }
+
     /// What comes before the first instruction, as parameters do, counts as part of it.
     pub fn find(&self, origin: Origin) -> Option<PositionId> {
         let after: usize = self.runs.partition_point(|&(first, _)| first <= origin);

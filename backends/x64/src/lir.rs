@@ -81,6 +81,22 @@ pub enum Test {
     Vectors,
     /// Equal if no lane of `width` in the source is zero.
     Lanes,
+    /// Equal if the source is a reference that has a type. The displacement is where the context has its descriptor, and
+    /// the number is the offset of that in a display, or zero for a final type.
+    Descriptor(NoAddress),
+    /// Above or equal if the source is null or an `i31`.
+    NullOrI31,
+    /// Less if the source is null or a number of the host's.
+    NullOrHost,
+}
+
+/// How a test of a descriptor deals with a reference that has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoAddress {
+    Fails,
+    PassesIfNull,
+    /// It can only be null, and a failure traps.
+    Faults,
 }
 
 /// The discriminants of these four are the instructions' encodings.
@@ -205,6 +221,8 @@ pub enum Op {
     /// context has the object's descriptor.
     Allocate,
     TrapIf(TrapCode),
+    /// Makes a fault at null the trap. It reads at its address, or has none and leaves that to an access that follows.
+    NullCheck(TrapCode),
     DeoptIf,
     Checked(Alu),
     CheckedMul,
@@ -346,15 +364,29 @@ impl Inst {
     }
 
     #[inline]
-    pub fn allocate(bytes: u32, ty: Type, def: Value) -> Inst {
-        let mut inst = Inst { number: Number(bytes), ..Inst::new(Op::Allocate, ty, def) };
+    pub fn allocate(cell: NewCell, ty: Type, def: Value) -> Inst {
+        let number: Number = Number(u32::from(cell.bytes) | u32::from(cell.unwritten) << 16);
+        let mut inst = Inst { number, ..Inst::new(Op::Allocate, ty, def) };
         inst.temps = 1;
         inst
     }
 
     #[inline]
-    pub fn cell_bytes(&self) -> u32 {
+    pub fn new_cell(&self) -> NewCell {
         debug_assert_eq!(self.op, Op::Allocate);
+        NewCell { bytes: self.number.0 as u16, unwritten: (self.number.0 >> 16) as u16 }
+    }
+
+    /// See [`Test::Descriptor`].
+    #[inline]
+    pub fn set_descriptor_test(&mut self, no_address: NoAddress, descriptor: u32, display_entry: u32) {
+        (self.test, self.disp, self.number) = (Test::Descriptor(no_address), descriptor as i32, Number(display_entry));
+        self.temps = 1;
+    }
+
+    #[inline]
+    pub fn display_entry(&self) -> u32 {
+        debug_assert!(matches!(self.test, Test::Descriptor(_)));
         self.number.0
     }
 
@@ -382,6 +414,24 @@ impl Inst {
     pub fn choices<'a>(&self, notes: &'a Notes) -> &'a Choices {
         debug_assert_eq!(self.test, Test::AnyOf);
         &notes.choices[self.number.0 as usize]
+    }
+}
+
+/// What an `Allocate` makes.
+#[derive(Clone, Copy)]
+pub struct NewCell {
+    /// Zero if an operand gives the size.
+    pub bytes: u16,
+    /// Of a short cell, a bit for each granule that must be zeroed. A longer one is zeroed whole.
+    pub unwritten: u16,
+}
+
+impl NewCell {
+    pub const LONGEST_SHORT: u16 = 192;
+
+    #[inline]
+    pub fn is_short(self) -> bool {
+        (1..=NewCell::LONGEST_SHORT).contains(&self.bytes)
     }
 }
 

@@ -13,6 +13,7 @@ const CFG: Changes = &[("ir", "cfg")];
 const V8: Changes = &[
     ("phases", "v8"),
     ("fold_while_building", "false"),
+    ("frontend_folding", "false"),
     ("devirtualisation", "false"),
     ("linear_inlining", "false"),
     ("linear_load_elimination", "false"),

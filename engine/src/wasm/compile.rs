@@ -88,6 +88,7 @@ impl Engine {
     fn parse<'a>(&self, binary: &'a [u8]) -> Result<(ParsedModule<'a>, PendingData<'a>), frontend::Error> {
         let (mut module, pending) = frontend::parse(binary)?;
         module.has_alias_classes = self.pipeline().switches.alias_classes;
+        module.folds = self.pipeline().switches.frontend_folding;
         if self.pipeline().switches.devirtualisation {
             module.find_constant_tables();
         }

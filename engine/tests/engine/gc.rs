@@ -173,6 +173,87 @@ fn garbage_is_collected_and_a_full_heap_is_a_trap() {
     assert!(matches!(store.instantiate(&constant.unwrap()), Err(Error::Trap(Trap::ArrayTooLarge))));
 }
 
+/// Every length of struct on both sides of each limit, with a third of its fields zero, in memory that has been used.
+#[test]
+fn new_objects_are_zeroed_in_used_memory() {
+    let mut text = String::from("(type $bytes (array (mut i8))) (global $sink (mut anyref) (ref.null any))");
+    let mut checks = String::new();
+    for count in (1..=9).chain([22, 23, 24, 25, 62, 63, 64]) {
+        let fields = |field: &dyn Fn(usize) -> String| (0..count).map(field).collect::<String>();
+        let ty = |index: usize| ["i64", "i32", "i64", "i64", "i32"][index % 5];
+        let bits = |index: usize| if (index + count) % 3 == 0 { 0 } else { -1 };
+        let object = format!("(ref.cast (ref $s{count}) (call $sink))");
+        text += &format!("(type $s{count} (struct {}))", fields(&|index| format!("(field (mut {}))", ty(index))));
+        let values = fields(&|index| format!("({}.const {})", ty(index), bits(index)));
+        checks += &format!("(global.set $sink (struct.new $s{count} {values}))");
+        checks += &fields(&|index| {
+            let (ty, bits) = (ty(index), bits(index));
+            format!("(br_if $wrong ({ty}.ne (struct.get $s{count} {index} {object}) ({ty}.const {bits})))")
+        });
+    }
+    text += &format!(
+        r#"(table $functions 1 1 funcref) (export "functions" (table $functions)) (elem (i32.const 0) $get)
+        (func $get (result anyref) (global.get $sink))
+        (func $sink (result anyref) (call_indirect (result anyref) (i32.const 0)))
+        (func (export "run") (param $rounds i32) (result i32) (local $array (ref $bytes)) (local $at i32)
+          (block $wrong (loop $again
+            (local.set $at (i32.rem_u (local.get $rounds) (i32.const 600)))
+            (local.set $array (array.new_default $bytes (i32.add (local.get $at) (i32.const 1))))
+            (global.set $sink (local.get $array))
+            (loop $bytes
+              (br_if $wrong (array.get_u $bytes (local.get $array) (local.get $at)))
+              (br_if $bytes (i32.ge_s (local.tee $at (i32.sub (local.get $at) (i32.const 1))) (i32.const 0))))
+            (array.fill $bytes (local.get $array) (i32.const 0) (i32.const -1) (array.len (local.get $array)))
+            {checks}
+            (br_if $again (local.tee $rounds (i32.sub (local.get $rounds) (i32.const 1))))))
+          (local.get $rounds))"#
+    );
+    for ir in ["son", "cfg"] {
+        let mut store = Store::new();
+        let instance = store.instantiate(&engine(ir).compile(text.as_bytes()).unwrap()).unwrap();
+        assert_eq!(store.invoke(instance, "run", &[Value::I32(5000)]).unwrap(), [Value::I32(0)], "{ir}");
+        assert!(store.collections() >= 2);
+    }
+}
+
+#[test]
+fn fills_of_every_width_and_length_write_their_range_alone() {
+    let numbers = [("i8", "i32", "_u"), ("i16", "i32", "_u"), ("i32", "i32", ""), ("i64", "i64", "")];
+    for (storage, ty, suffix) in numbers.into_iter().chain([("f32", "f32", ""), ("f64", "f64", "")]) {
+        let text = format!(
+            r#"(type $a (array (mut {storage})))
+            (func (export "fill") (param $count i32) (param $at i32) (result i32) (local $a (ref $a))
+              (local.set $a (array.new $a ({ty}.const 3) (i32.add (local.get $count) (i32.const 2))))
+              (array.fill $a (local.get $a) (i32.const 1) ({ty}.const 77) (local.get $count))
+              (i32.sub ({ty}.eq (array.get{suffix} $a (local.get $a) (local.get $at)) ({ty}.const 77))
+                ({ty}.eq (array.get{suffix} $a (local.get $a) (local.get $at)) ({ty}.const 3))))"#
+        );
+        for ir in ["son", "cfg"] {
+            let mut store = Store::new();
+            let instance = store.instantiate(&engine(ir).compile(text.as_bytes()).unwrap()).unwrap();
+            for (count, at) in
+                [0, 1, 21, 22, 23, 24, 25, 70].into_iter().flat_map(|n| (0..n + 2).map(move |at| (n, at)))
+            {
+                let expected = Value::I32(if (1..=count).contains(&at) { 1 } else { -1 });
+                let found = store.invoke(instance, "fill", &[count, at].map(Value::I32)).unwrap();
+                assert_eq!(found, [expected], "{storage} on {ir}: {at} of {count}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_field_past_the_null_page_is_checked() {
+    let text = format!(
+        r#"(type $long (struct {})) (func (export "last") (param (ref null $long)) (result i64) (struct.get $long 9999 (local.get 0)))"#,
+        "(field i64)".repeat(10_000)
+    );
+    let mut store = Store::new();
+    let instance = instantiate(&mut store, &text);
+    let error = store.invoke(instance, "last", &[Value::AnyRef(None)]).unwrap_err();
+    assert!(error.to_string().contains("null structure"), "{error}");
+}
+
 #[test]
 fn a_module_says_whether_it_uses_the_heap() {
     let uses_gc = |text: &str| engine("cfg").compile(text.as_bytes()).unwrap().uses_gc();

@@ -45,6 +45,16 @@ fn calls_whose_targets_optimisation_reveals() {
 }
 
 #[test]
+fn what_the_frontend_folds() {
+    passes_everywhere(include_str!("scripts/folding.wast"));
+}
+
+#[test]
+fn null_checks_by_faults() {
+    passes_everywhere(include_str!("scripts/null_faults.wast"));
+}
+
+#[test]
 fn small_copies_and_fills() {
     passes_everywhere(include_str!("scripts/small_bulk.wast"));
 }

@@ -108,6 +108,10 @@ impl Case {
     /// The same, with these switches and values.
     pub fn compile_with(&self, ir: &str, changes: &[(&str, &str)]) -> Listing {
         let mut pipeline: Pipeline = Pipeline::named(ir).unwrap();
+        // It would do part of the work that the other cases ask of the IRs.
+        if self.switch.as_deref() != Some("frontend_folding") {
+            pipeline.set("frontend_folding", "false").unwrap();
+        }
         if self.is("ir") || !self.passes.is_empty() {
             pipeline.set("passes", &self.passes).unwrap();
         }

@@ -166,8 +166,10 @@ pub enum Helper {
     TableInit,
     /// `(segment)`
     ElementDrop,
+    /// `(array, start, bits, count)`, for elements of at most a word.
+    ArrayFill,
 }
 
 impl Helper {
-    pub const COUNT: usize = Helper::ElementDrop as usize + 1;
+    pub const COUNT: usize = Helper::ArrayFill as usize + 1;
 }

@@ -35,6 +35,8 @@ pub struct ParsedModule<'a> {
     pub info: ModuleInfo,
     /// If this is false, every function is translated with one alias class.
     pub has_alias_classes: bool,
+    /// The switch `frontend_folding`.
+    pub folds: bool,
     pub(crate) bodies: Vec<FunctionBody<'a>>,
     /// What the validator knows of the module. `None` if there are no bodies.
     pub(crate) resources: Option<ValidatorResources>,
@@ -113,6 +115,7 @@ pub fn parse(binary: &[u8]) -> Result<(ParsedModule<'_>, PendingData<'_>), Error
     let mut module = ParsedModule {
         info: ModuleInfo::default(),
         has_alias_classes: true,
+        folds: true,
         bodies: Vec::new(),
         resources: None,
         local_references: false,

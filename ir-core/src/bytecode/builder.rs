@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::known::Known;
 use super::liveness::{Event, LivenessScratch};
 use super::loops::LoopTracker;
 use super::names::Names;
@@ -9,8 +10,8 @@ use super::sources::Cursor;
 use super::{Bytecode, Label, PhiLimit, Variable};
 use crate::inlining::{Module, Surroundings};
 use crate::{
-    AliasSet, Convention, Effects, Instructions, Likelihood, Opcode, OpcodeSet, Operator, SwitchTable, Table, Type,
-    Value,
+    AliasSet, Convention, Effects, Id, Instructions, Likelihood, Opcode, OpcodeSet, Operator, Origin, SwitchTable,
+    Table, Type, Value,
 };
 
 /// Writes one function after another, keeping its buffers.
@@ -22,13 +23,13 @@ pub struct Builder {
     pub(super) names: Names,
     pub(super) cursor: Cursor,
     reachable: bool,
-    is_target: Table<Label, bool>,
+    /// The first reachable jump to each label, or [`Value::NONE`].
+    pub(super) first_jump: Table<Label, Value>,
     /// A label's place among the successors of the switch being written.
     successor_of: Table<Label, u32>,
-    /// What each variable is known to hold, and the first operation of the run without labels in which it does.
-    known: Table<Variable, (Value, u32)>,
-    /// The first operation after the last label or loop bracket.
-    run_start: u32,
+    pub(super) known: Known,
+    /// The first operation after the last loop bracket.
+    after_bracket: u32,
     events: Vec<Event>,
     loops: LoopTracker,
     liveness: LivenessScratch,
@@ -65,12 +66,12 @@ impl Builder {
         function.assigned.clear();
         function.opcodes = OpcodeSet::default();
         function.stored = AliasSet::EMPTY;
-        self.is_target.clear();
+        self.first_jump.clear();
         self.successor_of.clear();
         self.known.clear();
         self.events.clear();
         self.loops.clear();
-        (self.reachable, self.run_start) = (true, 0);
+        (self.reachable, self.after_bracket) = (true, 0);
     }
 
     /// Lets the IRs ask about the function's module, whose types have their descriptors at `descriptors`.
@@ -88,7 +89,7 @@ impl Builder {
     /// As [`Builder::finish`], unless the function would need too many phis.
     pub fn finish_within(&mut self, limit: PhiLimit) -> Option<&Bytecode> {
         debug_assert!(!self.reachable, "the function falls off its end");
-        self.function.label_count = self.is_target.len();
+        self.function.label_count = self.first_jump.len();
         self.liveness.analyse(&mut self.function, &self.events);
         self.loops.finish(&mut self.function, &self.events, limit.inputs)?;
         limit.allows(&self.function, &self.events).then_some(&self.function)
@@ -130,7 +131,7 @@ impl Builder {
     fn push(&mut self, op: Operator, inputs: &[Value]) -> Value {
         for &input in inputs {
             debug_assert!(input != Value::NONE, "{op} uses a value from unreachable code");
-            if input.0 < self.run_start {
+            if input.0 < self.after_bracket {
                 self.loops.note_distant_use(&mut self.function, input);
             }
         }
@@ -158,12 +159,17 @@ impl Builder {
 
     #[inline]
     pub fn context(&mut self) -> Value {
-        self.emit(Operator::new(Opcode::Context, Type::I64), &[])
+        if let Some(known) = self.known.context().filter(|_| self.reachable) {
+            return known;
+        }
+        let context: Value = self.emit(Operator::new(Opcode::Context, Type::I64), &[]);
+        self.known.note_context(context);
+        context
     }
 
     #[inline]
     pub fn variable(&mut self, ty: Type) -> Variable {
-        self.known.push((Value::NONE, u32::MAX));
+        self.known.add_variable();
         self.function.liveness.add_variable();
         self.function.variables.add(ty)
     }
@@ -173,14 +179,13 @@ impl Builder {
         if !self.reachable {
             return Value::NONE;
         }
-        let (known, run) = self.known[variable];
-        if run == self.run_start {
+        if let Some(known) = self.known.value_of(variable) {
             return known;
         }
         self.events.push(Event::Read(variable));
         self.function.liveness.note_read(variable);
         let value: Value = self.push(Operator::get(self.function.variables[variable], variable), &[]);
-        self.known[variable] = (value, self.run_start);
+        self.known.note_value(variable, value, value);
         value
     }
 
@@ -189,42 +194,60 @@ impl Builder {
         if self.reachable {
             debug_assert_eq!(self.function.code.ty(value), self.function.variables[variable]);
             self.events.push(Event::Write(variable));
-            self.push(Operator::set(variable), &[value]);
-            self.known[variable] = (value, self.run_start);
+            let set: Value = self.push(Operator::set(variable), &[value]);
+            self.known.note_value(variable, value, set);
         }
     }
 
     #[inline]
     pub fn label(&mut self) -> Label {
-        self.is_target.add(false)
+        self.first_jump.add(Value::NONE)
     }
 
     /// Whether any reachable jump goes to `label` so far.
     #[inline]
     pub fn is_target(&self, label: Label) -> bool {
-        self.is_target[label]
+        self.first_jump[label] != Value::NONE
     }
 
     /// Binds `label` here. No later jump may go to it.
     #[inline]
     pub fn bind(&mut self, label: Label) {
-        if self.is_target[label] {
-            self.events.push(Event::Bind { label, falls_in: self.reachable });
-            self.reachable = true;
-            self.start_run(Operator::labelled(Opcode::Label, label));
+        let first_jump: Value = self.first_jump[label];
+        if first_jump == Value::NONE {
+            return;
         }
+        let code: &mut Instructions = &mut self.function.code;
+        if self.known.folds && first_jump.index() + 1 == code.len() && code.opcode(first_jump) == Opcode::Jump {
+            // Its only jump leads nowhere but here.
+            code.pop();
+            self.events.pop();
+            self.function.sources.take_back(Origin(first_jump.0));
+        } else {
+            self.events.push(Event::Bind { label, falls_in: self.reachable });
+            let marker: Value = self.push(Operator::labelled(Opcode::Label, label), &[]);
+            self.known.pass_label(marker, first_jump);
+        }
+        self.reachable = true;
     }
 
-    fn start_run(&mut self, marker: Operator) {
-        self.push(marker, &[]);
-        self.run_start = self.function.code.next_value().0;
+    fn push_bracket(&mut self, op: Operator) {
+        let marker: Value = self.push(op, &[]);
+        self.after_bracket = marker.0 + 1;
+        self.known.forget_variables(marker);
+    }
+
+    /// The next operation may jump to `label`.
+    #[inline]
+    fn add_edge(&mut self, label: Label) {
+        self.events.push(Event::Edge(label));
+        self.first_jump[label] = self.first_jump[label].min(self.function.code.next_value());
     }
 
     #[inline]
     pub fn jump(&mut self, label: Label) {
         if self.reachable {
-            self.events.push(Event::Edge(label));
-            self.is_target[label] = true;
+            self.add_edge(label);
             self.push(Operator::labelled(Opcode::Jump, label), &[]);
             self.reachable = false;
         }
@@ -234,8 +257,7 @@ impl Builder {
     #[inline]
     pub fn jump_if(&mut self, condition: Value, when: bool, label: Label, likelihood: Likelihood) {
         if self.reachable {
-            self.events.push(Event::Edge(label));
-            self.is_target[label] = true;
+            self.add_edge(label);
             self.push(Operator::jump_if(label, likelihood).negate_if(!when), &[condition]);
         }
     }
@@ -245,8 +267,7 @@ impl Builder {
         if self.reachable {
             let code: &Instructions = &self.function.code;
             debug_assert!(code.values().next_back().is_some_and(|last| code.opcode(last).may_throw()));
-            self.events.push(Event::Edge(label));
-            self.is_target[label] = true;
+            self.add_edge(label);
             self.push(Operator::labelled(Opcode::JumpIfThrown, label), &[]);
         }
     }
@@ -259,7 +280,7 @@ impl Builder {
         if !self.reachable {
             return;
         }
-        self.successor_of.resize(self.is_target.len(), u32::MAX);
+        self.successor_of.resize(self.first_jump.len(), u32::MAX);
         let mut labels: Vec<Label> = Vec::new();
         let mut successor = |label: Label| -> u32 {
             if labels.get(self.successor_of[label] as usize) != Some(&label) {
@@ -270,21 +291,23 @@ impl Builder {
         };
         let cases: Vec<u32> = cases.iter().map(|&case| successor(case)).collect();
         let default: u32 = successor(default);
-        for &label in &labels {
-            self.is_target[label] = true;
-            self.events.push(Event::Edge(label));
-        }
+        labels.iter().for_each(|&label| self.add_edge(label));
         let table: usize = self.function.first_switch_table + self.function.switch_labels.len();
         self.function.unit.switch_tables.push(SwitchTable { cases, default, successors: labels.len() as u32 });
         self.function.switch_labels.push(labels);
         self.emit(Operator::switch(table), &[index]);
     }
 
+    #[inline]
+    pub fn is_in_loop(&self) -> bool {
+        self.loops.is_any_open()
+    }
+
     /// Opens a loop. To continue it, jump to a label that is bound just before [`Builder::end_loop`].
     pub fn begin_loop(&mut self) {
         if let Some(id) = self.loops.open(&mut self.function, self.reachable) {
             self.events.push(Event::Header(id));
-            self.start_run(Operator::loop_bracket(Opcode::Loop, id));
+            self.push_bracket(Operator::loop_bracket(Opcode::Loop, id));
         }
     }
 
@@ -292,7 +315,7 @@ impl Builder {
     pub fn end_loop(&mut self) {
         if let Some(id) = self.loops.close(&mut self.function) {
             self.events.push(Event::End { id, repeats: self.reachable });
-            self.start_run(Operator::loop_bracket(Opcode::EndLoop, id));
+            self.push_bracket(Operator::loop_bracket(Opcode::EndLoop, id));
         }
         self.reachable = false;
     }

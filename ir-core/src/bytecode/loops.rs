@@ -87,11 +87,16 @@ impl LoopTracker {
     }
 
     #[inline]
+    pub fn is_any_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    #[inline]
     pub fn note_writes(&mut self, writes: AliasSet) {
         self.writes = self.writes.union(writes);
     }
 
-    /// Notes a use of `value` beyond a label or loop bracket, which may be outside the loop that defines it.
+    /// Notes a use of `value` beyond a loop bracket, which may be outside the loop that defines it.
     pub fn note_distant_use(&mut self, function: &mut Bytecode, value: Value) {
         let after: usize = function.loops.partition_point(|candidate| candidate.start < value);
         if let Some(last) = function.loops.as_mut_slice()[..after].last_mut()

@@ -18,6 +18,7 @@
 
 mod builder;
 mod graft;
+mod known;
 mod liveness;
 mod loops;
 mod names;

@@ -19,13 +19,15 @@ pub const I31_TAG: u64 = i32::MIN as u64;
 pub const I31_MASK: u64 = i32::MAX as u64;
 pub const HOST_TAG: u64 = 1 << 63;
 
+/// Nothing is mapped below this address, so an access at a smaller offset from null faults.
+pub const NULL_PAGE: u32 = 4096;
+
 /// In an object or a function record: the address of its descriptor.
 pub const OBJECT_DESCRIPTOR: u32 = 0;
 
-/// A descriptor's first word points to zeroes, so that it can be read as an object that has no type. The second is
-/// odd, and the runtime's. Then comes the display.
+/// A descriptor's first word is odd, and the runtime's. Then comes the display.
 pub const fn display_entry(depth: u8) -> u32 {
-    16 + 8 * depth as u32
+    8 + 8 * depth as u32
 }
 
 #[inline]

@@ -16,7 +16,6 @@ pub fn lower<A: Assembler>(asm: &mut A, op: Operator, inputs: &[A::Value]) -> A:
         (TruncateS | TruncateU, &[a]) => numeric::truncation(asm, op, a),
         (SaturateS | SaturateU, &[a]) => numeric::saturation(asm, op, a),
         (ConvertU, &[a]) => numeric::unsigned_to_float(asm, op, a),
-        (IsNull | IsType, &[a]) => references::test(asm, op, a),
         (TagI31, &[a]) => references::tag_i31(asm, a),
         (UntagI31, &[a]) => references::untag_i31(asm, a),
         (CheckedDiv, &[a, b, state]) => checked::quotient(asm, Exit { reason: op.reason(), state }, a, b),

@@ -136,6 +136,9 @@ operators! {
         FNe(Operand) [Operand, Operand] COMMUTES | COMPARES;
         FLt(Operand) [Operand, Operand] COMPARES;
         FLe(Operand) [Operand, Operand] COMPARES;
+        IsNull [Ref] COMPARES;
+        /// Whether a reference has [`super::Operator::tested_type`]. It is safe on any reference, so it may float.
+        IsType(TypeTest) [Ref] COMPARES;
         /// Condition, value if true, value if false.
         Select [I32, Same, Same];
 
@@ -332,9 +335,6 @@ operators! {
         /// Unsigned integer to float.
         ConvertU(Operand) [Operand];
 
-        IsNull [Ref] COMPARES;
-        /// Whether a reference has [`super::Operator::tested_type`]. It is safe on any reference, so it may float.
-        IsType(TypeTest) [Ref] COMPARES;
         /// The `i31` with the low bits of its input.
         TagI31 [I32];
         /// The bits of an `i31`, zero-extended.

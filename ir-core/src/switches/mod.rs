@@ -129,12 +129,13 @@ switches! {
     AROUND {
         allocator: Allocator = choice(Allocator::VALUES), "The backend's own register allocator, or the regalloc2 crate";
         alias_classes: bool = flag(true), "Divide memory into alias classes, or put all that can change into one";
+        frontend_folding: bool = pass(), "Leave out of WebAssembly's Bytecode what the code before it makes plain";
         inline: bool = pass(), "Inline calls, once, on Bytecode";
         linear_inlining: bool = flag(true), "Let inlining work in WebAssembly modules without GC too";
-        gc_trivial_size: u32 = number(30, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is always inlined";
+        gc_trivial_size: u32 = number(30, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that needs no budget";
         gc_inline_size: u32 = number(40, 0..=LARGEST_CALLEE), "In a module with GC, the largest callee that is inlined at all";
         gc_inline_budget: u32 = number(80, 0..=10 * LARGEST_CALLEE),
-            "In a module with GC, how much a small function may inline on Bytecode beyond what is always inlined";
+            "In a module with GC, how much a small function may inline on Bytecode beyond what needs no budget";
         inline_allocation: bool = pass(), "Allocate objects without a call";
         polymorphic_inlining: bool = script_pass(), "Inline calls that have several known targets";
         builtins: bool = script_pass(), "Reduce calls of known builtins to operators";

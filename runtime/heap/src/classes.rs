@@ -3,6 +3,8 @@
 use shoreline_ir_core::layout::MAX_INLINE_ALLOCATION;
 use shoreline_ir_core::layout::allocation::{GRANULE, SIZE_CLASSES};
 
+use crate::space::zero;
+
 const LARGEST_SMALL: usize = 8192;
 pub(crate) const STEP: usize = GRANULE as usize;
 const LINEAR_CLASSES: usize = MAX_INLINE_ALLOCATION as usize / STEP;
@@ -31,7 +33,7 @@ pub(crate) const fn class_size(class: usize) -> usize {
 
 const _: () = assert!(class_size(SIZE_CLASSES - 1) == LARGEST_SMALL);
 
-/// Adjacent free cells of one size.
+/// Adjacent free cells of one size. They still hold whatever died there.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct Run {
@@ -40,13 +42,32 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    /// Zeroes the next cell, and gives it.
     #[inline(always)]
     pub(crate) fn take(&mut self, size: usize) -> Option<usize> {
         let address = self.cursor;
         (address + size <= self.limit).then(|| {
             self.cursor = address + size;
+            if size <= 4 * STEP {
+                // These cover one to four granules, without a branch or a call.
+                let offsets: [usize; 4] = [0, (size / 2 - 1) & !(STEP - 1), (size / 2) & !(STEP - 1), size - STEP];
+                offsets.into_iter().for_each(|offset| zero(address + offset, STEP));
+            } else {
+                zero(address, size);
+            }
             address
         })
+    }
+
+    /// Fills the cells with junk, so that tests notice a byte that is not zeroed even in fresh memory.
+    pub(crate) fn spoil(self) {
+        // SAFETY: the cells are free.
+        unsafe { std::ptr::write_bytes(self.cursor as *mut u8, 0x5A, self.limit - self.cursor) }
+    }
+
+    /// Clears the first word of each cell, so that none is taken for a live one.
+    pub(crate) fn release(self, size: usize) {
+        (self.cursor..self.limit).step_by(size).for_each(|cell| zero(cell, size_of::<usize>()));
     }
 }
 
@@ -68,6 +89,14 @@ impl Cursors {
     pub fn allocate(&mut self, size: usize) -> Option<usize> {
         let (class, size) = size_class(size)?;
         self.runs[class].take(size)
+    }
+
+    /// Gives up the runs. Cursors that [`crate::Marking::begin`] does not get must do so before it, and before they are
+    /// dropped, unless their heap has no further collection.
+    pub fn release(&mut self) {
+        for (class, run) in self.runs.iter_mut().enumerate() {
+            std::mem::take(run).release(class_size(class));
+        }
     }
 }
 

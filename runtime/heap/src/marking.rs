@@ -1,15 +1,19 @@
 //! Marking. It is iterative, so the depth of a structure does not matter.
-
-use std::collections::VecDeque;
+//!
+//! A young collection starts with the old cells marked. It must then find those that refer to young ones, and no barrier
+//! has noted them, so it [reads them all](crate::space::Space::suspects). Reading memory in order is several times as quick
+//! as following references through it, and a store can be neither slowed nor missed.
 
 use rustc_hash::FxHashMap;
 use shoreline_runtime_code::{machine, stack};
 use smallvec::SmallVec;
 
-use crate::{Cursors, Heap};
+use crate::{Cursors, Extent, Heap};
 
 /// How many cells are on their way from memory while an earlier one is scanned.
-const PREFETCH_DISTANCE: usize = 8;
+const PREFETCH_DISTANCE: usize = 16;
+/// Most cells end within so many bytes, which may be in the next line of the cache.
+const PREFETCH_REACH: usize = 47;
 
 /// A reference that counts only while `key` is alive.
 struct Ephemeron {
@@ -20,14 +24,27 @@ struct Ephemeron {
 /// A collection under way.
 pub struct Marking<'h> {
     heap: &'h mut Heap,
+    extent: Extent,
     /// Marked cells whose contents are not marked yet.
     pending: Vec<usize>,
     ephemerons: Vec<Ephemeron>,
 }
 
 impl<'h> Marking<'h> {
-    pub fn begin(heap: &'h mut Heap) -> Self {
-        Self { heap, pending: Vec::new(), ephemerons: Vec::new() }
+    /// Takes back the runs of `cursors`.
+    pub fn begin(heap: &'h mut Heap, cursors: &mut Cursors, extent: Extent) -> Self {
+        cursors.release();
+        if extent == Extent::Young {
+            heap.space.mark_old();
+        }
+        Self { heap, extent, pending: Vec::new(), ephemerons: Vec::new() }
+    }
+
+    /// In a young collection, not every old cell is scanned. So whatever a cell keeps alive in another way than by its
+    /// address must be a root.
+    #[inline]
+    pub fn extent(&self) -> Extent {
+        self.extent
     }
 
     /// Keeps `cell` alive, and has it scanned.
@@ -78,11 +95,10 @@ impl<'h> Marking<'h> {
         self.heap.cell_size(cell)
     }
 
-    /// Frees every cell that is not marked, and takes back the runs of `cursors`.
-    pub fn finish(self, cursors: &mut Cursors) {
+    /// Frees every cell that is not marked.
+    pub fn finish(self) {
         debug_assert!(self.pending.is_empty(), "what is marked has been traced");
-        *cursors = Cursors::default();
-        self.heap.finish_collection();
+        self.heap.policy.note_collection(self.extent, self.heap.space.finish_collection());
     }
 }
 
@@ -90,7 +106,7 @@ impl<'h> Marking<'h> {
 pub trait Tracer<'h>: Sized {
     fn marking(&mut self) -> &mut Marking<'h>;
 
-    /// Marks what `cell` refers to. It is called once for each marked cell.
+    /// Marks what `cell` refers to. A whole collection calls it once for each marked cell.
     fn scan(&mut self, cell: usize);
 
     /// Marks all that the marked cells lead to.
@@ -98,7 +114,14 @@ pub trait Tracer<'h>: Sized {
     /// An ephemeron whose key is still unmarked after the ordinary references waits in a table for that key to be
     /// scanned. So each is looked at once however they depend on each other, and a heap without any pays nothing.
     fn trace(&mut self) {
-        drain(self, |_, _| {});
+        let is_young: bool = self.marking().extent == Extent::Young;
+        for block in 0..if is_young { self.marking().heap.space.block_count() } else { 1 } {
+            if is_young {
+                let Marking { heap, pending, .. } = self.marking();
+                heap.space.suspects(block, pending);
+            }
+            drain(self, |_, _| {});
+        }
         let mut waiting: FxHashMap<usize, SmallVec<[usize; 1]>> = FxHashMap::default();
         while !self.marking().ephemerons.is_empty() {
             let marking = self.marking();
@@ -113,20 +136,40 @@ pub trait Tracer<'h>: Sized {
                 waiting.remove(&cell).into_iter().flatten().for_each(|value| marking.mark(value))
             });
         }
+        if is_young && self.marking().heap.policy.is_stressed {
+            verify_old(self);
+        }
+    }
+}
+
+/// Checks that no old cell refers to one that a young collection is about to free.
+#[cold]
+fn verify_old<'h>(tracer: &mut impl Tracer<'h>) {
+    for block in 0..tracer.marking().heap.space.block_count() {
+        let old: Vec<usize> = tracer.marking().heap.space.old_cells(block).collect();
+        old.into_iter().for_each(|cell| tracer.scan(cell));
+        assert!(tracer.marking().pending.is_empty(), "a young collection has missed a reference from an old cell");
     }
 }
 
 /// Scans the pending cells and all that they lead to, and tells `scanned` of each.
 fn drain<'h>(tracer: &mut impl Tracer<'h>, mut scanned: impl FnMut(&mut Marking<'h>, usize)) {
-    let mut arriving: VecDeque<usize> = VecDeque::with_capacity(PREFETCH_DISTANCE);
+    let mut arriving: [usize; PREFETCH_DISTANCE] = [0; PREFETCH_DISTANCE];
+    let (mut fetched, mut taken): (usize, usize) = (0, 0);
     loop {
-        while arriving.len() < PREFETCH_DISTANCE
+        while fetched - taken < PREFETCH_DISTANCE
             && let Some(cell) = tracer.marking().pending.pop()
         {
             machine::prefetch(cell);
-            arriving.push_back(cell);
+            machine::prefetch(cell + PREFETCH_REACH);
+            arriving[fetched % PREFETCH_DISTANCE] = cell;
+            fetched += 1;
         }
-        let Some(cell) = arriving.pop_front() else { return };
+        if taken == fetched {
+            return;
+        }
+        let cell: usize = arriving[taken % PREFETCH_DISTANCE];
+        taken += 1;
         tracer.scan(cell);
         scanned(tracer.marking(), cell);
     }

@@ -1,17 +1,20 @@
 //! The heap's memory: one reservation, cut into blocks that each hold cells of one size or part of one large cell.
 //!
-//! Sweeping is lazy. A collection only sorts blocks by their mark bits; the dead cells of a block are zeroed when the
-//! allocator comes to it, which also brings them into the cache just before they are used.
+//! Sweeping is lazy. A collection only sorts blocks by their mark bits; the allocator then finds the gaps between
+//! the survivors of a block one by one, from those bits alone. No dead cell is touched until it is used again.
 
 use shoreline_ir_core::layout::allocation::SIZE_CLASSES;
 
 use crate::classes::{Run, STEP, class_size, size_class};
+use crate::policy::Survivors;
 
 pub(crate) const BLOCK: usize = 32 << 10;
 const RESERVATION: usize = 8 << 30;
 /// From this size on, the memory of a dead cell goes back to the system.
 const RELEASE_SIZE: usize = 4 << 20;
 const HUGE_PAGE: usize = 2 << 20;
+/// A larger cell may hold no references at all, which only its language can tell.
+const LARGEST_FILTERED: usize = 256;
 
 /// One bit for each granule of a block.
 type Bitmap = [u64; BLOCK / STEP / 64];
@@ -19,10 +22,9 @@ type Bitmap = [u64; BLOCK / STEP / 64];
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Free,
-    /// Small cells, of which the dead have been zeroed.
-    Swept,
-    /// Small cells, of which only the survivors of the last collection may be looked at.
-    Unswept,
+    /// Small cells. The gaps below this offset have been handed out as runs. From it on, only the survivors of the last
+    /// collection may be looked at.
+    Small(u32),
     /// Part of the large cell that starts in the given block.
     Large(u32),
 }
@@ -32,6 +34,8 @@ struct Block {
     state: State,
     /// Whether the memory may hold anything but zeroes.
     dirty: bool,
+    /// How many small cells survived the last collection.
+    old: u16,
 }
 
 pub(crate) struct Space {
@@ -40,10 +44,10 @@ pub(crate) struct Space {
     marks: Vec<Bitmap>,
     /// The marks of the last collection.
     survivors: Vec<Bitmap>,
-    /// For each class, the blocks with room that wait to be swept.
+    /// Whether a block has given out cells since then. There is one more entry, which is false.
+    has_young: Vec<bool>,
+    /// For each class, the blocks with room that wait to be swept. The last may be partly swept.
     unswept: [Vec<u32>; SIZE_CLASSES],
-    /// For each class, the remaining runs of the block swept last.
-    runs: [Vec<Run>; SIZE_CLASSES],
     /// No block below this one is free.
     first_free: usize,
 }
@@ -66,8 +70,8 @@ impl Space {
             blocks: Vec::new(),
             marks: Vec::new(),
             survivors: Vec::new(),
+            has_young: vec![false],
             unswept: std::array::from_fn(|_| Vec::new()),
-            runs: std::array::from_fn(|_| Vec::new()),
             first_free: 0,
         })
     }
@@ -84,26 +88,29 @@ impl Space {
     }
 
     pub(crate) fn next_run(&mut self, class: usize) -> Option<Run> {
-        loop {
-            if let Some(run) = self.runs[class].pop() {
+        let size: usize = class_size(class);
+        while let Some(&block) = self.unswept[class].last() {
+            if let Some(run) = self.next_gap(block as usize, size) {
                 return Some(run);
             }
-            match self.unswept[class].pop() {
-                Some(block) => self.sweep(block as usize, class),
-                None => {
-                    let cell_size = class_size(class);
-                    let cursor = self.claim(1, cell_size, |_| State::Swept)?;
-                    self.runs[class].push(Run { cursor, limit: cursor + BLOCK / cell_size * cell_size });
-                }
-            }
+            self.unswept[class].pop();
         }
+        let cursor: usize = self.claim(1, size, |_| State::Small(BLOCK as u32))?;
+        Some(Run { cursor, limit: cursor + BLOCK / size * size })
+    }
+
+    /// Takes back all but `bytes` of the run that was handed out last.
+    pub(crate) fn shorten(&mut self, run: &mut Run, bytes: usize) {
+        let offset: usize = run.cursor - self.base;
+        self.blocks[offset / BLOCK].state = State::Small((offset % BLOCK + bytes) as u32);
+        run.limit = run.cursor + bytes;
     }
 
     pub(crate) fn allocate_large(&mut self, size: usize) -> Option<usize> {
         self.claim(size.div_ceil(BLOCK), size.next_multiple_of(STEP), |first| State::Large(first as u32))
     }
 
-    /// Takes the lowest `count` adjacent free blocks, and zeroes them. `None` if the reservation has no such room.
+    /// Takes the lowest `count` adjacent free blocks, and zeroes a large cell. `None` if the reservation has no such room.
     fn claim(&mut self, count: usize, cell_size: usize, state: impl Fn(usize) -> State) -> Option<usize> {
         while self.blocks.get(self.first_free).is_some_and(|block| block.state != State::Free) {
             self.first_free += 1;
@@ -117,41 +124,43 @@ impl Space {
             return None;
         }
         if end > self.blocks.len() {
-            self.blocks.resize_with(end, || Block { cell_size: 0, state: State::Free, dirty: false });
+            self.blocks.resize_with(end, || Block { cell_size: 0, state: State::Free, dirty: false, old: 0 });
             self.marks.resize(end, Bitmap::default());
             self.survivors.resize(end, Bitmap::default());
+            self.has_young.resize(end + 1, false);
         }
         for index in first..end {
-            let block = Block { cell_size, state: state(first), dirty: true };
-            if std::mem::replace(&mut self.blocks[index], block).dirty {
-                zero(self.base + index * BLOCK, BLOCK);
+            let block = Block { cell_size, state: state(first), dirty: true, old: 0 };
+            self.has_young[index] = true;
+            if std::mem::replace(&mut self.blocks[index], block).dirty && matches!(state(first), State::Large(_)) {
+                zero(self.base + index * BLOCK, BLOCK.min(cell_size - (index - first) * BLOCK));
             }
         }
         Some(self.base + first * BLOCK)
     }
 
-    /// Turns the gaps between the survivors of a block into runs.
-    fn sweep(&mut self, index: usize, class: usize) {
-        let (start, size) = (self.base + index * BLOCK, class_size(class));
-        let runs = &mut self.runs[class];
-        let mut limit = start + BLOCK / size * size;
-        let mut add_run = |cursor: usize, limit: usize| {
-            if cursor < limit {
-                zero(cursor, limit - cursor);
-                runs.push(Run { cursor, limit });
-            }
-        };
-        for (word, mut bits) in self.survivors[index].into_iter().enumerate().rev() {
-            while bits != 0 {
-                let bit = bits.ilog2() as usize;
-                bits ^= 1 << bit;
-                let survivor = start + (word * 64 + bit) * STEP;
-                add_run(survivor + size, limit);
-                limit = survivor;
-            }
+    /// The first gap between the survivors of a block that has not been handed out.
+    fn next_gap(&mut self, index: usize, size: usize) -> Option<Run> {
+        let State::Small(swept) = &mut self.blocks[index].state else { unreachable!("the block holds small cells") };
+        let survivors: &Bitmap = &self.survivors[index];
+        let bits_from = |offset: usize| -> u64 { survivors[offset / STEP / 64] >> (offset / STEP % 64) };
+        let mut cursor: usize = *swept as usize;
+        while cursor + size <= BLOCK && bits_from(cursor) & 1 == 1 {
+            cursor += size;
         }
-        add_run(start, limit);
-        self.blocks[index].state = State::Swept;
+        if cursor + size > BLOCK {
+            return None;
+        }
+        let mut limit: usize = cursor;
+        while limit < BLOCK && bits_from(limit) == 0 {
+            limit = (limit + 1).next_multiple_of(64 * STEP);
+        }
+        limit =
+            if limit < BLOCK { limit + bits_from(limit).trailing_zeros() as usize * STEP } else { BLOCK / size * size };
+        *swept = limit as u32;
+        self.has_young[index] = true;
+        let start: usize = self.base + index * BLOCK;
+        Some(Run { cursor: start + cursor, limit: start + limit })
     }
 
     #[inline(always)]
@@ -176,6 +185,62 @@ impl Space {
         self.marks.as_flattened()[word] & bit != 0
     }
 
+    fn is_old(&self, address: usize) -> bool {
+        let (word, bit) = self.bit(address);
+        self.survivors.as_flattened()[word] & bit != 0
+    }
+
+    pub(crate) fn mark_old(&mut self) {
+        self.marks.copy_from_slice(&self.survivors);
+    }
+
+    pub(crate) fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The survivors of the last collection that start in a block.
+    pub(crate) fn old_cells(&self, index: usize) -> impl Iterator<Item = usize> {
+        let starts = (self.base + index * BLOCK..).step_by(64 * STEP);
+        starts.zip(self.survivors[index]).flat_map(|(start, bits)| {
+            std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)))
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| start + rest.trailing_zeros() as usize * STEP)
+        })
+    }
+
+    /// Adds those old cells of a block that may refer to a young one that is not marked.
+    ///
+    /// In a block that is full of them, that is decided without their language: such a cell has a word that points into a
+    /// block with young cells, and not to a marked one. Any word may look like that by chance, which costs only a scan.
+    pub(crate) fn suspects(&self, index: usize, found: &mut Vec<usize>) {
+        const GROUP: usize = 16;
+        let Block { cell_size, old, state, .. } = self.blocks[index];
+        if state == State::Free || (old == 0 && matches!(state, State::Small(_))) {
+            return;
+        }
+        if cell_size > LARGEST_FILTERED || usize::from(old) * cell_size < BLOCK / 2 {
+            return self.old_cells(index).for_each(|cell| found.push(cell));
+        }
+        let (start, last): (usize, usize) = (self.base + index * BLOCK, self.has_young.len() - 1);
+        let is_near_young = |word: usize| self.has_young[(word.wrapping_sub(self.base) / BLOCK).min(last)];
+        // SAFETY: the block is in use, and nothing writes to it during a collection.
+        let groups: &[[usize; GROUP]] =
+            unsafe { std::slice::from_raw_parts(start as *const [usize; GROUP], BLOCK / size_of::<[usize; GROUP]>()) };
+        for group in groups {
+            // One branch for the whole group keeps this as quick as memory.
+            if !group.iter().fold(false, |any, &word| any | is_near_young(word)) {
+                continue;
+            }
+            for word in group.iter().filter(|&&word| is_near_young(word) && !self.is_marked(word)) {
+                let place: usize = std::ptr::from_ref(word).addr();
+                let cell: usize = place - (place - start) % cell_size;
+                if self.is_old(cell) && found.last() != Some(&cell) {
+                    found.push(cell);
+                }
+            }
+        }
+    }
+
     /// The cell that `word` points into, if it is one whose contents are intact.
     pub(crate) fn cell_containing(&self, word: usize) -> Option<usize> {
         let offset = word.checked_sub(self.base)?;
@@ -187,9 +252,8 @@ impl Space {
             _ if within >= BLOCK / block.cell_size * block.cell_size => return None,
             _ => word - within % block.cell_size,
         };
-        let intact = if block.state == State::Unswept {
-            let (word, bit) = self.bit(address);
-            self.survivors.as_flattened()[word] & bit != 0
+        let intact = if matches!(block.state, State::Small(swept) if within >= swept as usize) {
+            self.is_old(address)
         } else {
             // SAFETY: the address is that of a cell in a block in use.
             unsafe { *(address as *const u64) != 0 }
@@ -197,17 +261,18 @@ impl Space {
         intact.then_some(address)
     }
 
-    /// Frees the blocks without a marked cell, queues those with room, and clears the marks. Gives the bytes that survive.
-    pub(crate) fn finish_collection(&mut self) -> usize {
+    /// Frees the blocks without a marked cell, queues those with room, and clears the marks.
+    pub(crate) fn finish_collection(&mut self) -> Survivors {
         std::mem::swap(&mut self.marks, &mut self.survivors);
-        self.marks.fill(Bitmap::default());
         self.unswept.iter_mut().for_each(Vec::clear);
-        self.runs.iter_mut().for_each(Vec::clear);
-        let mut live = 0;
+        let mut kept: Survivors = Survivors::default();
         for (index, block) in self.blocks.iter_mut().enumerate().rev() {
             match block.state {
                 State::Free => {}
-                State::Large(first) if self.survivors[first as usize][0] != 0 => live += BLOCK,
+                State::Large(first) if self.survivors[first as usize][0] != 0 => {
+                    kept.all += BLOCK;
+                    kept.young += if self.has_young[index] { BLOCK } else { 0 };
+                }
                 State::Large(first) => {
                     block.state = State::Free;
                     block.dirty = block.cell_size < RELEASE_SIZE;
@@ -215,20 +280,28 @@ impl Space {
                         release(self.base + index * BLOCK, block.cell_size.next_multiple_of(BLOCK));
                     }
                 }
-                State::Swept | State::Unswept => {
+                State::Small(_) => {
                     let count = self.survivors[index].iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
-                    block.state = if count == 0 { State::Free } else { State::Unswept };
-                    live += count * block.cell_size;
+                    block.state = if count == 0 { State::Free } else { State::Small(0) };
+                    block.old = count as u16;
+                    kept.all += count * block.cell_size;
+                    if self.has_young[index] && count != 0 {
+                        let pairs = self.survivors[index].iter().zip(&self.marks[index]);
+                        let young: u32 = pairs.map(|(now, before)| (now & !before).count_ones()).sum();
+                        kept.young += young as usize * block.cell_size;
+                    }
                     // The few gaps of a nearly full block cost more to visit than they give.
-                    if count != 0 && (count + 1) * block.cell_size <= BLOCK - BLOCK / 16 {
+                    if count != 0 && (count + 1) * block.cell_size <= BLOCK - BLOCK / 8 {
                         let (class, _) = size_class(block.cell_size).expect("the block holds small cells");
                         self.unswept[class].push(index as u32);
                     }
                 }
             }
         }
+        self.marks.fill(Bitmap::default());
+        self.has_young.fill(false);
         self.first_free = 0;
-        live
+        kept
     }
 }
 
@@ -239,7 +312,8 @@ impl Drop for Space {
     }
 }
 
-fn zero(address: usize, size: usize) {
+#[inline(always)]
+pub(crate) fn zero(address: usize, size: usize) {
     // SAFETY: callers pass memory of the reservation that holds no live cell.
     unsafe { std::ptr::write_bytes(address as *mut u8, 0, size) }
 }

@@ -11,6 +11,7 @@ use std::rc::Rc;
 use std::sync::{Once, OnceLock};
 use std::{mem, panic, ptr};
 
+use shoreline_ir_core::layout::reference::NULL_PAGE;
 use shoreline_runtime_code::machine::{self, Interrupted};
 
 use crate::Trap;
@@ -112,10 +113,10 @@ fn install_handlers() {
 
 impl Activation<'_> {
     /// The trap that a signal stands for, if generated code raised it on purpose.
-    fn classify(&self, signal: c_int, pc: usize, address: usize) -> Option<Trap> {
+    fn classify(&self, signal: c_int, is_page_fault: bool, pc: usize, address: usize) -> Option<Trap> {
         self.instances.iter().find_map(|instance| {
             let offset = instance.executable.code.offset_of(pc)?;
-            if signal == libc::SIGILL {
+            if signal == libc::SIGILL || (is_page_fault && address < NULL_PAGE as usize) {
                 return instance.executable.trap_at(offset);
             }
             instance.memories.first()?.try_borrow().ok()?.reserves(address).then_some(Trap::MemoryOutOfBounds)
@@ -129,8 +130,10 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: 
     unsafe {
         let mut thread = Interrupted::new(context);
         let (pc, address) = (thread.program_counter(), (*info).si_addr() as usize);
+        // Any other fault, as of an address that is not canonical, is reported at zero.
+        let is_page_fault: bool = signal == libc::SIGSEGV && (1..libc::SI_KERNEL).contains(&(*info).si_code);
         if let Some(activation) = INNERMOST.get().as_ref()
-            && let Some(trap) = activation.classify(signal, pc, address)
+            && let Some(trap) = activation.classify(signal, is_page_fault, pc, address)
         {
             activation.unwind.set(Some(Unwind::Trap(trap)));
             thread.escape(activation.stack_pointer.get());

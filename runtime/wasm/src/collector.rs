@@ -8,7 +8,7 @@ use std::rc::{Rc, Weak};
 
 use shoreline_ir_core::layout::reference::is_address;
 use shoreline_ir_core::references::HeapType;
-use shoreline_runtime_heap::{Cursors, Heap, LIVE_LIMIT, Marking, Tracer};
+use shoreline_runtime_heap::{Cursors, Extent, Heap, LIVE_LIMIT, Marking, Tracer};
 
 use crate::Trap;
 use crate::handles::Handles;
@@ -38,10 +38,11 @@ impl Collector {
         self.heap.borrow().as_ref().map_or(0, |heap| heap.statistics().collections)
     }
 
-    fn collect(&self, heap: &mut Heap) {
+    fn collect(&self, heap: &mut Heap, extent: Extent) {
         let instances: Vec<Rc<InstanceState>> = self.instances.borrow().iter().filter_map(Weak::upgrade).collect();
         let (types, mut handles) = (self.types.borrow(), self.handles.borrow_mut());
-        let mut scan: Scan = Scan { marking: Marking::begin(heap), types: &types };
+        instances.iter().for_each(|instance| instance.context.with_cursors(Cursors::release));
+        let mut scan: Scan = Scan { marking: Marking::begin(heap, &mut Cursors::default(), extent), types: &types };
         scan.marking.guess_from_stack();
         instances.iter().for_each(|instance| scan.instance(instance));
         let transfer = instances.iter().take(1).flat_map(|instance| instance.transfer.iter());
@@ -49,8 +50,14 @@ impl Collector {
         handles.kept().chain(self.constants.borrow().iter().copied()).for_each(|cell| scan.marking.mark(cell));
         scan.trace();
         handles.retain(|cell| scan.marking.is_marked(cell));
-        scan.marking.finish(&mut Cursors::default());
-        instances.iter().for_each(|instance| instance.context.with_cursors(|cursors| *cursors = Cursors::default()));
+        scan.marking.finish();
+    }
+}
+
+/// An instance whose constants could not be made dies before its store.
+impl Drop for InstanceState {
+    fn drop(&mut self) {
+        self.context.with_cursors(Cursors::release);
     }
 }
 
@@ -74,11 +81,13 @@ impl InstanceState {
         }
         let limit: u64 = self.heap.allowance.get().unwrap_or(u64::MAX).min(LIVE_LIMIT as u64);
         let is_full = |heap: &Heap| heap.statistics().live_bytes as u64 + bytes > limit;
-        if heap.wants_collection(size) || is_full(heap) {
-            self.heap.collect(heap);
-            if is_full(heap) {
-                return Err(Trap::HeapExhausted);
-            }
+        let due: &[Extent] = if heap.wants_collection(size) { heap.extents() } else { &[] };
+        due.iter().for_each(|&extent| self.heap.collect(heap, extent));
+        if is_full(heap) && due.last() != Some(&Extent::Whole) {
+            self.heap.collect(heap, Extent::Whole);
+        }
+        if is_full(heap) {
+            return Err(Trap::HeapExhausted);
         }
         self.context.with_cursors(|cursors| heap.try_allocate(cursors, size)).ok_or(Trap::HeapExhausted)
     }
@@ -99,7 +108,7 @@ struct Scan<'a, 'h> {
 
 impl Scan<'_, '_> {
     /// `word` is a reference, but not to a function.
-    #[inline]
+    #[inline(always)]
     fn reference(&mut self, word: u64) {
         if is_address(word) {
             self.marking.mark(word as usize);
@@ -125,7 +134,7 @@ impl<'h> Tracer<'h> for Scan<'_, 'h> {
         &mut self.marking
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan(&mut self, address: usize) {
         let (cell, types): (Cell, &Types) = (Cell(address), self.types);
         match &types.shapes[cell.descriptor().id() as usize] {

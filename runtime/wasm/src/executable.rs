@@ -16,7 +16,8 @@ pub struct Executable {
     pub functions: Vec<u32>,
     /// For each type that a function called from Rust may have, where its entry glue starts.
     pub entries: Vec<Option<u32>>,
-    /// The instructions that trap on purpose, in order. Faults in memory 0 are known by the address instead.
+    /// In order, the instructions that trap on purpose, and the null checks that are left to the next access. Faults
+    /// in memory 0 are known by the address instead.
     pub traps: Vec<(u32, TrapCode)>,
     pub unwinding: UnwindTable,
     /// Whether the code expects the segment to start at its memory.
@@ -30,8 +31,9 @@ impl Executable {
         self.code.address() + offset as usize
     }
 
+    /// That of the last site up to `offset`.
     pub(crate) fn trap_at(&self, offset: usize) -> Option<Trap> {
-        let index = self.traps.binary_search_by_key(&offset, |&(site, _)| site as usize).ok()?;
+        let index: usize = self.traps.partition_point(|&(site, _)| site as usize <= offset).checked_sub(1)?;
         Some(self.traps[index].1.into())
     }
 }

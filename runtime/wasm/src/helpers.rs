@@ -47,6 +47,7 @@ pub(crate) fn table() -> usize {
             (Helper::ArrayInitData, array_init_data as *const ()),
             (Helper::ArrayInitElements, array_init_elements as *const ()),
             (Helper::ArrayCopy, array_copy as *const ()),
+            (Helper::ArrayFill, array_fill as *const ()),
             (Helper::CallHost, call_host as *const ()),
             (Helper::MemoryGrow, memory_grow as *const ()),
             (Helper::MemoryFill, memory_fill as *const ()),
@@ -93,6 +94,10 @@ extern "C" fn array_init_elements(caller: Caller, segment: u32, array: Cell, to:
 
 extern "C" fn array_copy(caller: Caller, target: Cell, to: u32, source: Cell, from: u32, count: u32) {
     caller.run(|_| target.copy_elements(to, source, from, count));
+}
+
+extern "C" fn array_fill(caller: Caller, array: Cell, start: u32, value: u64, count: u32) {
+    caller.run(|_| array.fill_elements(start, value, count));
 }
 
 extern "C" fn call_host(caller: Caller, import: u32, slots: *mut u64) {

@@ -47,6 +47,7 @@ impl Cell {
     }
 
     /// The addresses of `count` elements of an array from `start` on, if it has them.
+    #[inline]
     fn elements(self, start: u32, count: u32) -> Result<Range<usize>, Trap> {
         let ((first, bytes), end) = (self.descriptor().elements(), start as usize + count as usize);
         if end > self.length() {
@@ -55,11 +56,59 @@ impl Cell {
         Ok(self.0 + first + start as usize * bytes..self.0 + first + end * bytes)
     }
 
-    pub fn copy_elements(self, to: u32, source: Cell, from: u32, count: u32) -> Result<(), Trap> {
-        let (target, source) = (self.elements(to, count)?, source.elements(from, count)?);
-        // SAFETY: both ranges are within their arrays, whose elements validation has shown to be alike.
-        unsafe { ptr::copy(source.start as *const u8, target.start as *mut u8, target.len()) };
+    /// Stores the low bytes of `value`, which fill an element of at most a word.
+    pub fn fill_elements(self, start: u32, value: u64, count: u32) -> Result<(), Trap> {
+        let (first, count): (usize, usize) = (self.elements(start, count)?.start, count as usize);
+        // SAFETY: the range is within the array, whose elements are aligned to their size.
+        unsafe {
+            match self.descriptor().elements().1 {
+                1 => slice::from_raw_parts_mut(first as *mut u8, count).fill(value as u8),
+                2 => slice::from_raw_parts_mut(first as *mut u16, count).fill(value as u16),
+                4 => slice::from_raw_parts_mut(first as *mut u32, count).fill(value as u32),
+                _ => slice::from_raw_parts_mut(first as *mut u64, count).fill(value),
+            }
+        }
         Ok(())
+    }
+
+    #[inline]
+    pub fn copy_elements(self, to: u32, source: Cell, from: u32, count: u32) -> Result<(), Trap> {
+        if to as usize + count as usize > self.length() || from as usize + count as usize > source.length() {
+            return Err(Trap::ArrayOutOfBounds);
+        }
+        let (first, bytes): (usize, usize) = self.descriptor().elements();
+        let place = |array: Cell, index: u32| (array.0 + first + index as usize * bytes) as *mut u8;
+        // SAFETY: both ranges are within their arrays, whose elements validation has shown to be alike.
+        unsafe { copy(place(source, from), place(self, to), count as usize * bytes) };
+        Ok(())
+    }
+}
+
+/// As [`ptr::copy`], with no further call for the few bytes that most copies have.
+#[inline(always)]
+unsafe fn copy(source: *const u8, target: *mut u8, bytes: usize) {
+    /// Reads both ends before it writes either.
+    #[inline(always)]
+    unsafe fn copy_ends<T>(source: *const u8, target: *mut u8, bytes: usize) {
+        let last: usize = bytes - size_of::<T>();
+        // SAFETY: both lie within the bytes.
+        unsafe {
+            let (head, tail): (T, T) =
+                (source.cast::<T>().read_unaligned(), source.add(last).cast::<T>().read_unaligned());
+            target.cast::<T>().write_unaligned(head);
+            target.add(last).cast::<T>().write_unaligned(tail);
+        }
+    }
+    // SAFETY: the caller's promise. Two ends cover up to twice their size.
+    unsafe {
+        match bytes {
+            0 => {}
+            2..4 => copy_ends::<u16>(source, target, bytes),
+            4..8 => copy_ends::<u32>(source, target, bytes),
+            8..16 => copy_ends::<u64>(source, target, bytes),
+            16..=32 => copy_ends::<u128>(source, target, bytes),
+            _ => ptr::copy(source, target, bytes),
+        }
     }
 }
 
@@ -117,5 +166,21 @@ impl InstanceState {
             unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), target.start as *mut u8, bytes.len()) };
             Ok(())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_copy_of_any_length_may_overlap() {
+        for (bytes, from) in (0..40).flat_map(|bytes| [0, 19, 20, 21, 40].map(|from| (bytes, from))) {
+            let mut found: Vec<u8> = (0..80).collect();
+            let mut expected = found.clone();
+            expected.copy_within(from..from + bytes, 20);
+            let start = found.as_mut_ptr();
+            // SAFETY: both ranges are within the vector.
+            unsafe { super::copy(start.add(from), start.add(20), bytes) };
+            assert_eq!(found, expected);
+        }
     }
 }

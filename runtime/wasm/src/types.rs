@@ -33,7 +33,7 @@ struct Facts {
 impl Descriptor {
     fn facts(self) -> Facts {
         // SAFETY: only the registry makes descriptors, and nothing that holds one outlives it.
-        unsafe { (self.0 as *const Facts).add(1).read() }
+        unsafe { (self.0 as *const Facts).read() }
     }
 
     /// That of its type in the store.
@@ -58,10 +58,9 @@ impl Chunk {
     }
 
     fn add(&mut self, id: u32, element: Option<FieldType>, above: &[usize]) -> Descriptor {
-        let start: usize = self.0.as_ptr() as usize;
-        let (address, zeroes) = (start + 8 * self.0.len(), start + 8 * (self.0.capacity() - LONGEST_WORDS));
+        let address: usize = self.0.as_ptr_range().end as usize;
         let (offset, bytes): (u32, u32) = element.map_or((0, 0), |element| (element.offset, element.width.bytes()));
-        self.0.extend([zeroes, 1 | (bytes as usize) << 8 | (offset as usize) << 16 | (id as usize) << 32]);
+        self.0.push(1 | (bytes as usize) << 8 | (offset as usize) << 16 | (id as usize) << 32);
         self.0.extend(above.iter().chain([&address]));
         Descriptor(address)
     }

@@ -1,22 +1,18 @@
-//! JavaScript's checks, allocations, and the out-of-line code behind them.
+//! JavaScript's checks, and the out-of-line code behind them and other instructions.
 //!
 //! An exit pushes its number and joins the function's one deoptimisation tail. That saves the registers which any
 //! exit names into an array of words, indexed by [`Reg`] (`rax` is 0), and calls the runtime.
 
 use dynasmrt::{DynasmApi, dynasm};
 use shoreline_ir_core::compiled::{DeoptExit, DeoptItem, Location, Purpose};
-use shoreline_ir_core::layout::allocation::GRANULE;
-use shoreline_ir_core::layout::reference::OBJECT_DESCRIPTOR;
-use shoreline_ir_core::layout::{
-    ALLOCATE_HELPER, CURSOR_BYTES, DEOPTIMISE_HELPER, MAX_INLINE_ALLOCATION, context_allocation_cursor,
-};
-use shoreline_ir_core::{BlockId, Convention, Value, Width};
+use shoreline_ir_core::layout::DEOPTIMISE_HELPER;
+use shoreline_ir_core::{BlockId, Value};
 
 use super::Emitter;
 use super::buffer::Label;
 use super::encode::Rm;
 use crate::lir::{Alu, Cond, Inst, LEFT, Op};
-use crate::registers::{self, CONTEXT, Encoding, R8, RAX, RCX, RDX, RSI, RSP, Reg, RegSet, SCRATCH};
+use crate::registers::{R8, RAX, RCX, RDX, RSP, Reg, RegSet, SCRATCH};
 use shoreline_backend_common::frame_state;
 use shoreline_backend_common::lir::{Operand, Span};
 
@@ -66,41 +62,6 @@ impl Emitter<'_> {
             _ => self.test(inst),
         }
         self.asm.jump_if(if inst.op == Op::DeoptIf { inst.cond } else { Cond::OVERFLOW }, exit);
-    }
-
-    pub(super) fn allocate(&mut self, position: usize) {
-        let (inst, resume) = (&self.lir.insts[position], self.asm.new_label());
-        if self.options.inline_allocation {
-            let slow: Label = self.stub(Stub::Allocate { position, resume });
-            self.bump_cursor(inst, slow);
-        } else {
-            self.allocate_slowly(inst);
-        }
-        self.asm.bind(resume);
-        if self.function.unit.convention == Convention::Wasm {
-            self.asm.mov(true, inst.temp, Rm::at(CONTEXT, inst.disp));
-            self.asm.store(Rm::at(inst.out, OBJECT_DESCRIPTOR as i32), inst.temp);
-        }
-    }
-
-    /// A cursor and its limit take as many bytes as the step between sizes, so a size is also the offset of its cursor.
-    fn bump_cursor(&mut self, inst: &Inst, slow: Label) {
-        let (size, bytes): (Reg, i32) = (inst.regs[LEFT], inst.cell_bytes() as i32);
-        let first: i32 = match self.function.unit.convention {
-            Convention::Script => context_allocation_cursor(GRANULE) as i32,
-            Convention::Wasm => -(CURSOR_BYTES as i32),
-        };
-        let disp: i32 = first - GRANULE as i32 + bytes;
-        let [cursor, limit] = [disp, disp + 8].map(|disp| Rm::Memory { base: CONTEXT, index: size, scale: 0, disp });
-        if size.is_some() {
-            self.asm.alu_imm(Alu::Cmp, Width::U64, Rm::Reg(size), MAX_INLINE_ALLOCATION as i32);
-            self.asm.jump_if(Cond::ABOVE, slow);
-        }
-        self.asm.mov(true, inst.out, cursor);
-        self.asm.lea(true, inst.temp, Rm::Memory { base: inst.out, index: size, scale: 0, disp: bytes });
-        self.asm.alu(Alu::Cmp, true, inst.temp, limit);
-        self.asm.jump_if(Cond::ABOVE, slow);
-        self.asm.store(cursor, inst.temp);
     }
 
     pub(super) fn stubs(&mut self) {
@@ -189,36 +150,6 @@ impl Emitter<'_> {
         self.asm.lea(true, R8, Rm::Label(tail));
         self.asm.call_helper(DEOPTIMISE_HELPER);
         self.return_through_frame_pointer();
-    }
-
-    /// The live registers go on the stack, where the collector sees them. So do those in which WebAssembly's callers
-    /// may keep values, and which a helper does not preserve.
-    fn allocate_slowly(&mut self, inst: &Inst) {
-        let promised: RegSet = registers::preserved(self.function.unit.convention) - RegSet::only(inst.out);
-        let live: RegSet = (self.lir.sites[inst.site].live | promised) - registers::preserved(Convention::Script);
-        let stride: usize = if self.lir.has_vectors { 16 } else { 8 };
-        let bytes = (live.len() as usize * stride).next_multiple_of(16) as i32;
-        self.asm.lea(true, RSP, Rm::at(RSP, -bytes));
-        self.move_all(true, live, stride);
-        match inst.regs[LEFT] {
-            Reg::NONE => self.asm.mov_imm(RSI, u64::from(inst.cell_bytes())),
-            size => self.asm.mov(true, RSI, Rm::Reg(size)),
-        }
-        self.asm.call_helper(ALLOCATE_HELPER);
-        self.asm.mov(true, inst.out, Rm::Reg(RAX));
-        self.move_all(false, live, stride);
-        self.asm.lea(true, RSP, Rm::at(RSP, bytes));
-    }
-
-    /// Moves whole registers to or from the top of the stack.
-    fn move_all(&mut self, is_store: bool, regs: RegSet, stride: usize) {
-        for (reg, offset) in regs.iter().zip((0..).step_by(stride)) {
-            if self.lir.has_vectors && reg.is_float() {
-                self.move_vector(is_store, reg, Rm::at(RSP, offset));
-            } else {
-                self.asm.move_word(is_store, reg, Rm::at(RSP, offset));
-            }
-        }
     }
 
     /// ToInt32 of a NaN or a number of at least 2^63: the low bits of its mantissa, shifted by its exponent.

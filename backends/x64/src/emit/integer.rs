@@ -209,6 +209,7 @@ impl Emitter<'_> {
             (Test::And, false, _) => self.asm.sized(0x84, inst.width, left, source),
             (Test::AnyOf, ..) => self.compare_with_each(source, inst.choices(&self.lir.notes)),
             (Test::Vectors | Test::Lanes, ..) => self.test_vector(inst, source),
+            (Test::Descriptor(_) | Test::NullOrI31 | Test::NullOrHost, ..) => return self.test_reference(inst),
             (Test::Float, ..) => self.asm.op(Code::packed(0x2E, wide), false, left, source),
         }
         self.flags = (wanted, self.asm.offset());

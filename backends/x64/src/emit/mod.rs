@@ -1,5 +1,6 @@
 //! Emission: allocated LIR to machine code.
 
+mod allocation;
 mod buffer;
 mod bytes;
 mod control;
@@ -11,6 +12,7 @@ mod frame;
 mod glue;
 mod integer;
 mod moves;
+mod references;
 mod tail_calls;
 mod vector;
 
@@ -244,6 +246,7 @@ impl Emitter<'_> {
                 self.test(inst);
                 self.asm.jump_if(inst.cond, trap);
             }
+            Op::NullCheck(code) => self.null_check(inst, code),
             Op::DeoptIf | Op::Checked(_) | Op::CheckedMul | Op::Deopt => self.check(position),
             Op::Goto => self.goto(),
             Op::Branch => self.branch(inst),

@@ -23,7 +23,7 @@ impl Emitter<'_> {
     }
 
     /// `reg = reg op rm`.
-    fn in_place(&mut self, sse: Sse, reg: Reg, rm: Rm) {
+    pub(super) fn in_place(&mut self, sse: Sse, reg: Reg, rm: Rm) {
         self.either_form(sse.encoding().code, false, reg, reg, rm);
     }
 

@@ -1,9 +1,8 @@
-//! Calls, allocation, and the instructions that may deoptimise.
+//! Calls, and the instructions that may deoptimise.
 
 use shoreline_backend_common::frame_state;
 use shoreline_backend_common::lir::{Home, Output, SharedState, Site, SiteId, Span};
-use shoreline_ir_core::references::HeapType;
-use shoreline_ir_core::{CallFlags, Convention, Opcode, Operator, Type, Value};
+use shoreline_ir_core::{CallFlags, Convention, Opcode, Operator, Value};
 
 use super::Selector;
 use crate::lir::{Alu, Callee, Inst, LEFT, Op, RIGHT};
@@ -74,21 +73,6 @@ impl Selector<'_> {
         (site, places.stack_words)
     }
 
-    pub(super) fn allocate(&mut self, value: Value, op: Operator) -> Inst {
-        let is_sized: bool = op.opcode == Opcode::AllocateSized;
-        let mut inst = Inst::allocate(if is_sized { 0 } else { op.allocated_bytes() }, op.ty, value);
-        if is_sized {
-            (inst.uses[LEFT], inst.output) = (self.input(value, 0), Output::Distinct);
-        }
-        if op.ty == Type::Ref {
-            inst.disp = self.unit.types.descriptor(HeapType::Defined(op.allocated_type())) as i32;
-            // The slow path calls the runtime, which needs an aligned stack.
-            self.lir.notes.has_calls = true;
-        }
-        inst.site = self.site(self.lir.operands.len(), Value::NONE, None);
-        inst
-    }
-
     /// An addition or subtraction may overwrite an input of its frame state, for its exit can undo it.
     pub(super) fn checked(&mut self, value: Value, op: Operator) -> Inst {
         let (mut left, mut right) = self.pair(value);
@@ -127,7 +111,7 @@ impl Selector<'_> {
     }
 
     /// Adds a site whose arguments are the operands from `start` on.
-    fn site(&mut self, start: usize, frame_state: Value, reason: Option<u32>) -> SiteId {
+    pub(super) fn site(&mut self, start: usize, frame_state: Value, reason: Option<u32>) -> SiteId {
         let arguments: Span = Span::new(start, self.lir.operands.len());
         let (state, shared): (Span, Span) = self.state_operands(frame_state);
         self.lir.sites.add(Site { arguments, places: 0, state, shared, frame_state, reason, live: RegSet::EMPTY })

@@ -56,10 +56,12 @@ impl Selector<'_> {
         }
         let op = self.code.operator(value);
         // Repeating a comparison costs no more than testing its result, unless it keeps two values live in a loop.
-        if op.has(Effects::COMPARES)
-            && (is_jump || !matches!(op.opcode, Opcode::FEq | Opcode::FNe))
-            && (self.is_in_same_loop(value) || self.code.opcode(self.input(value, 1)) == Opcode::Const)
-        {
+        let is_cheap = || match op.opcode {
+            Opcode::IsNull => true,
+            Opcode::IsType => self.is_in_same_loop(value),
+            _ => self.is_in_same_loop(value) || self.code.opcode(self.input(value, 1)) == Opcode::Const,
+        };
+        if op.has(Effects::COMPARES) && (is_jump || !matches!(op.opcode, Opcode::FEq | Opcode::FNe)) && is_cheap() {
             self.comparison(inst, value, may_fuse && self.facts[value].uses == 1);
         } else if self.is_vector_test(value) && self.is_in_same_loop(value) {
             self.vector_test(inst, value);
@@ -105,6 +107,9 @@ impl Selector<'_> {
 
     fn comparison(&mut self, inst: &mut Inst, value: Value, may_fuse: bool) {
         let op = self.code.operator(value);
+        if matches!(op.opcode, Opcode::IsNull | Opcode::IsType) {
+            return self.reference_test(inst, value, may_fuse);
+        }
         let (mut left, mut right) = self.pair(value);
         inst.width = Width::of(op.operand_type());
         let wide = inst.width == Width::U64;
@@ -152,7 +157,7 @@ impl Selector<'_> {
         self.source(inst, right, may_fuse);
     }
 
-    fn compare_with_immediate(&mut self, inst: &mut Inst, mut value: Value, imm: i32, mut may_fuse: bool) {
+    pub(super) fn compare_with_immediate(&mut self, inst: &mut Inst, mut value: Value, imm: i32, mut may_fuse: bool) {
         let wide = inst.width == Width::U64;
         inst.set_imm(imm);
         if imm == 0 && inst.cond.is_equality() && self.can_fold(value, Opcode::And, wide) {

@@ -3,10 +3,12 @@
 //! An operation is selected only if it has an effect or an instruction already selected reads it. So unused pure
 //! operations vanish, and so do those that all their users folded into themselves.
 
+mod allocation;
 mod arithmetic;
 mod calls;
 mod conditions;
 mod memory;
+mod references;
 mod vector;
 
 use shoreline_backend_common::Function;
@@ -231,7 +233,7 @@ impl Selector<'_> {
             StateValues => return self.state_values(value),
             Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => self.load(value, op),
             Store | StoreState | StoreField | StoreElement => self.store(value, op),
-            Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe => self.set(value),
+            Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe | IsNull | IsType => self.set(value),
             Select => self.select(value, op),
             Call | CallIndirect | CallHelper | CallPure | CallCode => self.call(value, op),
             TailCall | TailCallIndirect => self.tail_call(value, op),
@@ -244,7 +246,7 @@ impl Selector<'_> {
             Allocate | AllocateSized => self.allocate(value, op),
             CheckedAdd | CheckedSub | CheckedMul => self.checked(value, op),
             Branch => self.conditional(Op::Branch, self.input(value, 0), false),
-            TrapIf => self.conditional(Op::TrapIf(op.trap()), self.input(value, 0), op.is_negated()),
+            TrapIf => self.trap_if(value, op),
             DeoptIf => {
                 let inst = self.conditional(Op::DeoptIf, self.input(value, 0), op.is_negated());
                 self.with_exit(inst, value)

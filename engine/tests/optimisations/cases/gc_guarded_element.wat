@@ -1,6 +1,7 @@
 ;; The element whose index was compared with the length before the loop is loaded there. The other one stays.
 ;; ! switch hoist
 ;; ! without peel
+;; ! without range_check_elimination
 ;; ! LoadElement in loops: 1, off 2
 ;; ! f 4 1 2 = 22
 ;; ! f 4 1000000000 2 = -1

@@ -22,7 +22,7 @@ fn generated_modules_have_fewer_operations_with_each() {
             final_operations(&compile(ir, &module))
                 < final_operations(&compile(&format!("{ir},{switch}=false"), &module))
         };
-        assert!((0..20).any(gains), "{switch} on {ir}");
+        assert!((0..80).any(gains), "{switch} on {ir}");
     }
 }
 

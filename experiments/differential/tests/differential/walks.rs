@@ -13,7 +13,7 @@ fn fired(statistics: &Statistics, rule: &str) -> usize {
 #[test]
 fn modules_get_proofs_and_tests_under_random_settings() {
     let (mut proofs, mut tests) = ([0; 2], [0; 2]);
-    for seed in 0..24 {
+    for seed in 0..48 {
         let module = Family::Walks.module(seed).unwrap();
         for (side, setting) in Setting::pair(seed).iter().enumerate() {
             let compiled =

@@ -82,7 +82,7 @@ fn every_kind_of_difference_is_seen() {
 
 #[test]
 fn shrinking_keeps_only_what_matters() {
-    let mut texts = (3..40).map(|seed| String::from_utf8(Family::Structured.module(seed).unwrap()).unwrap());
+    let mut texts = (20..80).map(|seed| String::from_utf8(Family::Structured.module(seed).unwrap()).unwrap());
     let text = texts.find(|text| text.contains("i32.add") && text.len() < 8000).unwrap();
     let small = shrink(text, |text| text.contains("i32.add") && matches!(Wasmi.record(text.as_bytes()), Ok(Some(_))));
     assert!(small.contains("i32.add") && small.matches('(').count() < 20, "{small}");

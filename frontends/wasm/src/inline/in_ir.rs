@@ -58,13 +58,14 @@ impl Module for Inliner {
 
     fn write(&self, function: u32, site: inlining::Site, builder: &mut Builder) {
         let callee: &Bytecode = &self.candidates[self.place(function).expect("it has a size")].code;
+        builder.set_folding(self.policy.folds);
         let arguments: Vec<Value> = (0..callee.unit.parameters.len() as u32).map(|at| builder.parameter(at)).collect();
         let handler: Option<Handler> = (site == inlining::Site::Caught).then(|| {
             let exception = builder.variable(Type::Ref);
             Handler::new(builder, exception)
         });
         let site: Site = if site == inlining::Site::Tail { Site::Tail } else { Site::Inner(handler) };
-        let result: Option<Value> = Splicer::default().splice(builder, self, callee, &arguments, site);
+        let result: Option<Value> = Splicer::for_graft().splice(builder, self, callee, &arguments, site);
         if let Some(handler) = handler {
             let returned: Label = builder.label();
             builder.jump(returned);

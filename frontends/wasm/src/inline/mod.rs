@@ -19,7 +19,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use shoreline_ir_core::inlining::Module;
 use shoreline_ir_core::passes::standard;
-use shoreline_ir_core::{Bytecode, Opcode, Operator, Switches};
+use shoreline_ir_core::{Bytecode, Effects, Instructions, Opcode, Switches, Value};
 
 use crate::{ParsedModule, Translator};
 use contents::Contents;
@@ -28,11 +28,15 @@ pub(crate) use splice::{Site, Splicer};
 /// Sizes count the operations that become code. This is that of a call, with the moves and spills around it. A function
 /// that is no larger is trivial, and is copied everywhere.
 const CALL_SIZE: u32 = 5;
+/// What an allocation adds for its inline sequence, which it has unless it is cold.
+const ALLOCATION_SIZE: u32 = 8;
+/// The largest function that is copied where its call is rare, if it is trivial. An accessor with a cast fits.
+const RARE_SIZE: u32 = 8;
 /// The largest function that is copied into a loop. It must make no calls, or the loop would still spill around those.
 const SIZE_IN_LOOP: u32 = 40;
 /// A body with more bytes than this for each operation that a callee may have is not translated to find out its size.
 const BYTES_PER_OPERATION: usize = 5;
-/// In a module with objects, a call anywhere in a function of up to so many bytes may run often.
+/// In a module with objects, a function of up to so many bytes may run often without a loop of its own.
 const SHORT_CALLER_BYTES: usize = 200;
 /// A few bytes can declare thousands of locals, which every copy would pay for.
 const MOST_VARIABLES: usize = 1024;
@@ -52,12 +56,18 @@ struct Policy {
     /// Whether anything is copied on `Bytecode`.
     is_on: bool,
     has_alias_classes: bool,
-    /// Whether one that is not trivial may make calls, and be copied anywhere in a short caller. The hot code of a program
-    /// with objects is often a short method without a loop, and an accessor calls something only to throw.
+    folds: bool,
+    /// Whether one that is not trivial may make calls. An accessor calls something only to throw.
     is_for_methods: bool,
 }
 
 impl Policy {
+    /// The largest callee that is copied whatever the budget.
+    #[inline]
+    fn free_size(&self, heat: Heat) -> u32 {
+        if heat == Heat::Cold { self.trivial_size.min(RARE_SIZE) } else { self.trivial_size }
+    }
+
     fn of(module: &ParsedModule, switches: &Switches) -> Policy {
         let is_for_methods: bool = module.info.uses_gc;
         let (trivial_size, largest_size, budget): (u32, u32, u32) = match is_for_methods {
@@ -72,6 +82,7 @@ impl Policy {
             allowance_in_ir,
             is_on: switches.inline && (switches.linear_inlining || module.info.uses_gc),
             has_alias_classes: module.has_alias_classes,
+            folds: module.folds,
             is_for_methods,
         }
     }
@@ -113,7 +124,7 @@ impl Candidate {
         switches: &Switches,
     ) -> Option<Candidate> {
         let code = translator.translate(module, function, &Inliner::default()).ok()?;
-        let size = code.code.values().map(|value| size_of(code.code.opcode(value))).sum();
+        let size: u32 = code.code.values().map(|value| size_of(&code.code, value)).sum();
         let has_any = |opcodes: &[Opcode]| opcodes.iter().any(|&opcode| code.opcodes.contains(opcode));
         let calls = has_any(&DIRECT_CALLS) || has_any(&OTHER_CALLS);
         let Policy { largest_size, is_for_methods, .. } = Policy::of(module, switches);
@@ -125,18 +136,49 @@ impl Candidate {
         is_wanted.then(|| Candidate { function, code: code.clone(), size, is_leaf: !calls, nesting: 0 })
     }
 
-    fn callees(&self) -> impl Iterator<Item = u32> {
-        let code = &self.code.code;
-        code.values()
-            .map(|value| code.operator(value))
-            .filter(|op| DIRECT_CALLS.contains(&op.opcode))
-            .map(Operator::callee)
+    fn callees(&self) -> impl Iterator<Item = (u32, Heat)> {
+        let code: &Instructions = &self.code.code;
+        let calls = code.values().filter(|&value| DIRECT_CALLS.contains(&code.opcode(value)));
+        calls.map(|call| (code.operator(call).callee(), Heat::within_callee(code, call)))
     }
 }
 
-fn size_of(opcode: Opcode) -> u32 {
+/// How often a call is taken to run.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Heat {
+    /// It leads straight to a throw or a trap, or lies outside the loops of a long function.
+    Cold,
+    /// It lies in a short function, as the hot code of a program with objects often does.
+    Unknown,
+    /// It lies in a loop.
+    Hot,
+}
+
+impl Heat {
+    /// That of a call within so many loops of a function of so many bytes, unless it leads to a throw or a trap.
+    #[inline]
+    pub fn at(loop_depth: u32, body_bytes: usize) -> Heat {
+        match loop_depth {
+            0 if body_bytes > SHORT_CALLER_BYTES => Heat::Cold,
+            0 => Heat::Unknown,
+            _ => Heat::Hot,
+        }
+    }
+
+    fn within_callee(code: &Instructions, call: Value) -> Heat {
+        const SEARCHED: usize = 24;
+        let mut following = (call.0..code.len() as u32).take(SEARCHED).map(|index| code.operator(Value(index)));
+        match following.find(|op| op.has(Effects::ENDS) || op.opcode == Opcode::JumpIf).map(|op| op.opcode) {
+            Some(Opcode::Throw | Opcode::Trap) => Heat::Cold,
+            _ => Heat::Unknown,
+        }
+    }
+}
+
+fn size_of(code: &Instructions, value: Value) -> u32 {
     use Opcode::*;
-    match opcode {
+    match code.opcode(value) {
+        Allocate if Heat::within_callee(code, value) != Heat::Cold => 1 + ALLOCATION_SIZE,
         Const | Param | Context | Get | Set | Label | EndLoop | Return | IsNull => 0,
         Call | CallIndirect | CallHelper | TailCall | TailCallIndirect | Switch | Loop => CALL_SIZE,
         JumpIf | TrapIf => 2,
@@ -167,7 +209,7 @@ impl Inliner {
         let mut inliner =
             Inliner { policy: Policy::of(module, switches), candidates, places, contents, this: Weak::new() };
         for (caller, candidate) in inliner.candidates.iter().enumerate() {
-            for callee in candidate.callees().filter_map(|callee| inliner.place(callee)) {
+            for callee in candidate.callees().filter_map(|(callee, _)| inliner.place(callee)) {
                 graph.add_edge(NodeIndex::new(caller), NodeIndex::new(callee), ());
             }
         }
@@ -198,8 +240,9 @@ impl Inliner {
         // A call with a handler of the candidate's own stays a call.
         let catches: bool = candidate.code.opcodes.contains(Opcode::JumpIfThrown);
         let mut is_leaf = !OTHER_CALLS.iter().any(|&op| candidate.code.opcodes.contains(op));
-        for callee in candidate.callees() {
-            match self.place(callee).map(|place| &self.candidates[place]).filter(|callee| callee.size <= trivial_size) {
+        for (callee, heat) in candidate.callees() {
+            let is_free = |callee: &&Candidate| callee.size <= self.policy.free_size(heat);
+            match self.place(callee).map(|place| &self.candidates[place]).filter(is_free) {
                 Some(trivial) if is_on && !catches => {
                     size = size + trivial.size - CALL_SIZE;
                     is_leaf &= trivial.is_leaf;
@@ -222,24 +265,13 @@ impl Inliner {
         self.policy.budget + body_bytes as u32 / 64
     }
 
-    /// Whether a call may run often, within so many loops of a function of so many bytes.
+    /// The code to copy in place of a call to `function`, if any. Its size may be taken from `budget`.
     #[inline]
-    pub(crate) fn may_be_hot(&self, loop_depth: u32, body_bytes: usize) -> bool {
-        loop_depth > 0 || (self.policy.is_for_methods && body_bytes <= SHORT_CALLER_BYTES)
-    }
-
-    /// As [`Inliner::choose`], for a call that no loop repeats.
-    #[inline]
-    pub(crate) fn choose_trivial(&self, function: u32) -> Option<&Bytecode> {
-        self.choose(function, false, &mut 0)
-    }
-
-    /// The code to copy in place of a call to `function`, if any. Its size is taken from `budget`.
-    #[inline]
-    pub(crate) fn choose(&self, function: u32, may_be_hot: bool, budget: &mut u32) -> Option<&Bytecode> {
+    pub(crate) fn choose(&self, function: u32, heat: impl FnOnce() -> Heat, budget: &mut u32) -> Option<&Bytecode> {
         let candidate = &self.candidates[self.place(function).filter(|_| self.policy.is_on)?];
-        if candidate.size > self.policy.trivial_size {
-            *budget = budget.checked_sub(candidate.size).filter(|_| may_be_hot)?;
+        let heat: Heat = heat();
+        if candidate.size > self.policy.free_size(heat) {
+            *budget = budget.checked_sub(candidate.size).filter(|_| heat == Heat::Hot)?;
         }
         Some(&candidate.code)
     }

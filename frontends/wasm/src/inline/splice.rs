@@ -1,9 +1,9 @@
 //! Copies one function's `Bytecode` into another's.
 
 use shoreline_ir_core::bytecode::{Builder, Label, Variable};
-use shoreline_ir_core::{Bytecode, Id, Opcode, Operator, Table, Type, Value};
+use shoreline_ir_core::{Bytecode, Id, Instructions, Opcode, Operator, Table, Type, Value};
 
-use super::Inliner;
+use super::{Heat, Inliner};
 use crate::translate::{Handler, throw};
 
 /// What kind of call a copy takes the place of.
@@ -31,9 +31,14 @@ pub(crate) struct Splicer {
     inputs: Vec<Value>,
     /// For the trivial functions that the callee calls.
     inner: Option<Box<Splicer>>,
+    is_for_graft: bool,
 }
 
 impl Splicer {
+    pub fn for_graft() -> Splicer {
+        Splicer { is_for_graft: true, ..Splicer::default() }
+    }
+
     /// Writes `callee` at the builder's position, and returns its result if it has one.
     pub fn splice(
         &mut self,
@@ -68,9 +73,21 @@ impl Splicer {
         self.values.reset(code.len(), Value::NONE);
         for value in code.values() {
             let op = code.operator(value);
+            if !builder.is_reachable() && !matches!(op.opcode, Opcode::Label | Opcode::Loop | Opcode::EndLoop) {
+                continue;
+            }
             builder.at_copy_of(callee, value);
+            // Only a null check has this pair, and nothing else reads its condition.
+            if is_null_check(code, value) {
+                builder.check_non_null(self.values[code.inputs(value)[0]], code.operator(Value(value.0 + 1)).trap());
+                continue;
+            }
+            if op.opcode == Opcode::TrapIf && is_null_check(code, Value(value.0 - 1)) {
+                continue;
+            }
             self.inputs.clear();
             code.inputs(value).iter().for_each(|&input| self.inputs.push(self.values[input]));
+            let heat = || Heat::within_callee(code, value);
             match op.opcode {
                 Opcode::Const if op.ty == Type::V128 => {
                     self.values[value] = builder.vector(pooled(code.constant(value).expect("a constant") as u32));
@@ -81,13 +98,24 @@ impl Splicer {
                 Opcode::Const => {
                     self.values[value] = builder.constant(op.ty, code.constant(value).expect("a constant"))
                 }
+                Opcode::Context => self.values[value] = builder.context(),
+                Opcode::IsNull => {
+                    self.values[value] = match builder.nullness(self.inputs[0]) {
+                        Some(is_null) => builder.constant(Type::I32, is_null.into()),
+                        None => builder.emit(op, &self.inputs),
+                    };
+                }
                 Opcode::Param => self.values[value] = arguments[op.parameter_index()],
                 Opcode::Get => self.values[value] = builder.get(self.variables[op.variable()]),
                 Opcode::Set if self.variables[op.variable()] == Variable::NONE => {}
                 Opcode::Set => builder.set(self.variables[op.variable()], self.inputs[0]),
                 Opcode::Label => builder.bind(label(op.label())),
                 Opcode::Jump => builder.jump(label(op.label())),
-                Opcode::JumpIf => builder.jump_if(self.inputs[0], !op.is_negated(), label(op.label()), op.likelihood()),
+                Opcode::JumpIf => match builder.function().code.constant(self.inputs[0]).filter(|_| builder.folds()) {
+                    Some(bits) if (bits == 0) == op.is_negated() => builder.jump(label(op.label())),
+                    Some(_) => {}
+                    None => builder.jump_if(self.inputs[0], !op.is_negated(), label(op.label()), op.likelihood()),
+                },
                 Opcode::Loop => builder.begin_loop(),
                 Opcode::EndLoop => builder.end_loop(),
                 Opcode::Switch => {
@@ -99,7 +127,7 @@ impl Splicer {
                 Opcode::Return | Opcode::TailCall | Opcode::TailCallIndirect if matches!(site, Site::Inner(_)) => {
                     let returned: Option<Value> = match op.opcode {
                         Opcode::Return => self.inputs.first().copied(),
-                        _ => self.call(builder, inliner, as_inner_call(op, callee.unit.result), site),
+                        _ => self.call(builder, inliner, as_inner_call(op, callee.unit.result), heat, site),
                     };
                     let is_last = value.index() + 1 == code.len();
                     if is_last && !builder.is_target(exit) {
@@ -110,10 +138,10 @@ impl Splicer {
                         builder.jump(exit);
                     }
                 }
-                Opcode::TailCall => _ = self.call(builder, inliner, op, Site::Tail),
+                Opcode::TailCall => _ = self.call(builder, inliner, op, heat, Site::Tail),
                 Opcode::Call | Opcode::CallIndirect if code.opcode(Value(value.0 + 1)) != Opcode::JumpIfThrown => {
                     let op: Operator = builder.adopt(&callee.unit, op);
-                    let result: Option<Value> = self.call(builder, inliner, op, Site::Inner(site.handler()));
+                    let result: Option<Value> = self.call(builder, inliner, op, heat, Site::Inner(site.handler()));
                     self.values[value] = result.unwrap_or(Value::NONE);
                 }
                 Opcode::JumpIfThrown => builder.jump_if_thrown(label(op.label())),
@@ -129,28 +157,52 @@ impl Splicer {
     }
 
     /// Writes a call on `inputs`, or its callee if that is trivial, and returns its result if it has one.
-    fn call(&mut self, builder: &mut Builder, inliner: &Inliner, op: Operator, site: Site) -> Option<Value> {
+    fn call(
+        &mut self,
+        builder: &mut Builder,
+        inliner: &Inliner,
+        op: Operator,
+        heat: impl FnOnce() -> Heat,
+        site: Site,
+    ) -> Option<Value> {
         if op.opcode != Opcode::CallIndirect
-            && let Some(trivial) = inliner.choose_trivial(op.callee())
+            && let Some(trivial) = inliner.choose(op.callee(), heat, &mut 0)
         {
-            return self.inner.get_or_insert_default().splice(builder, inliner, trivial, &self.inputs, site);
+            let inner: &mut Splicer = self.inner.get_or_insert_default();
+            inner.is_for_graft = self.is_for_graft;
+            return inner.splice(builder, inliner, trivial, &self.inputs, site);
         }
         let result: Value = builder.emit(op, &self.inputs);
         site.handler().inspect(|handler| builder.jump_if_thrown(handler.landing));
         (op.ty != Type::Void).then_some(result)
     }
 
-    /// The callee's variables start as zero on every call, which in a loop of the caller has to be said.
+    /// The callee's variables start as zero on every call, which has to be said in a loop of the caller. So it has in
+    /// a graft, whose own variables start with no value.
     fn declare_variables(&mut self, builder: &mut Builder, callee: &Bytecode) {
         self.variables.reset(callee.variables.len(), Variable::NONE);
+        let needs_zeroes: bool = self.is_for_graft || builder.is_in_loop() || !builder.folds();
         for op in callee.code.values().map(|value| callee.code.operator(value)) {
             if op.opcode == Opcode::Get && self.variables[op.variable()] == Variable::NONE {
-                let (variable, zero) = (builder.variable(op.ty), builder.constant(op.ty, 0));
-                builder.set(variable, zero);
+                let variable: Variable = builder.variable(op.ty);
+                if needs_zeroes {
+                    let zero: Value = builder.constant(op.ty, 0);
+                    builder.set(variable, zero);
+                }
                 self.variables[op.variable()] = variable;
             }
         }
     }
+}
+
+/// Whether `value` is an `IsNull` that the next operation traps on.
+#[inline]
+fn is_null_check(code: &Instructions, value: Value) -> bool {
+    let next: Value = Value(value.0 + 1);
+    code.opcode(value) == Opcode::IsNull
+        && code.opcode(next) == Opcode::TrapIf
+        && !code.operator(next).is_negated()
+        && code.inputs(next) == [value]
 }
 
 fn as_inner_call(tail_call: Operator, result: Type) -> Operator {

@@ -1,11 +1,11 @@
-//! Arrays. Only copying, from another array or a segment, is left to helpers.
+//! Arrays. Copying, from another array or a segment, is left to helpers, and so is a long fill.
 
 use shoreline_ir_core::Type::{I32, I64, Void};
 use shoreline_ir_core::bytecode::{Label, Variable};
 use shoreline_ir_core::contract::Need;
 use shoreline_ir_core::layout::allocation::GRANULE;
 use shoreline_ir_core::references::HeapType;
-use shoreline_ir_core::{AliasClass, Field, Likelihood, Opcode, Operator, TrapCode, Value, Width};
+use shoreline_ir_core::{AliasClass, Field, Likelihood, Opcode, Operator, TrapCode, Type, Value, Width};
 
 use super::Function;
 use super::objects::{Region, signed};
@@ -16,6 +16,8 @@ const LENGTH: Field = Field { class: AliasClass::WRITE_ONCE, offset: ARRAY_LENGT
 
 /// A new array of a constant length up to this gets a store for each element, which escape analysis can follow.
 const MOST_STORES: u64 = 8;
+/// From so many elements on, a helper that stores whole vectors is quicker than a loop.
+const LONG_FILL: u64 = 24;
 
 impl Function<'_> {
     fn element_place(&mut self, ty: u32) -> Field {
@@ -43,9 +45,26 @@ impl Function<'_> {
         Operator::access(Opcode::StoreElement, Void, self.element_place(ty)).initialising_if(initialises)
     }
 
-    /// A loop that stores `value` from `start` up to `end`, which is within the array.
+    /// Stores `value` from `start` up to `end`, which is within the array.
     fn fill(&mut self, store: Operator, array: Value, [start, end]: [Value; 2], value: Value) {
         let (counter, done): (Variable, Label) = (self.b.builder.variable(I32), self.b.builder.label());
+        // Loads of immutable elements are free to pass a call.
+        if store.alias_class() != AliasClass::WRITE_ONCE && store.width() != Width::U128 {
+            let (count, short): (Value, Label) =
+                (self.emit(Operator::new(Opcode::Sub, I32), &[end, start]), self.b.builder.label());
+            let long_fill: Value = self.b.builder.constant(I32, LONG_FILL);
+            let is_short: Value = self.emit(Operator::compare(Opcode::LtU, I32), &[count, long_fill]);
+            self.b.builder.jump_if(is_short, true, short, Likelihood::Unknown);
+            let bits: Value = match self.type_of(value) {
+                ty @ Type::F32 => self.emit(Operator::convert(Opcode::Bitcast, ty, I32), &[value]),
+                ty @ Type::F64 => self.emit(Operator::convert(Opcode::Bitcast, ty, I64), &[value]),
+                _ => value,
+            };
+            self.b.stack.extend([array, start, bits, count]);
+            self.call_helper(Helper::ArrayFill, Void, &[], 4);
+            self.b.builder.jump(done);
+            self.b.builder.bind(short);
+        }
         self.b.builder.set(counter, start);
         self.b.builder.begin_loop();
         let index: Value = self.b.builder.get(counter);

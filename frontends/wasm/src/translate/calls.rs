@@ -8,12 +8,16 @@ use shoreline_ir_core::{AliasClass, CallFlags, Opcode, Operator, TrapCode, Type,
 use super::Function;
 use super::instance::{TRANSFER, access};
 use crate::FuncType;
-use crate::inline::Site;
+use crate::inline::{Heat, Site};
 use crate::layout::{
     CONTEXT_FUNCTIONS, CONTEXT_TRANSFER, FUNCTION_BYTES, FUNCTION_CODE, FUNCTION_CONTEXT, FUNCTION_SIGNATURE, Helper,
     slots,
 };
 use crate::types::{ValueType, machine_type, returned_type};
+
+/// The encodings of two instructions.
+const UNREACHABLE: u8 = 0x00;
+const THROW: u8 = 0x08;
 
 impl Function<'_> {
     /// Emits `op` on what `inputs` holds, followed by the top `count` values, which it pops.
@@ -77,14 +81,16 @@ impl Function<'_> {
 
     pub(super) fn visit_call(&mut self, function: u32) {
         let ty = self.info.function_type(function);
+        let heat = || {
+            // The last byte of the function's index has no top bit.
+            let next: Option<&u8> = self.body[self.position + 1..].iter().skip_while(|&&byte| byte >= 0x80).nth(1);
+            let fails: bool = matches!(next, Some(&(UNREACHABLE | THROW)));
+            if fails { Heat::Cold } else { Heat::at(self.loop_depth, self.body.len()) }
+        };
         if function < self.info.imported_functions {
             let (code, context) = self.imported_function(function);
             self.call_code(code, context, ty);
-        } else if let Some(callee) = self.inliner.choose(
-            function,
-            self.inliner.may_be_hot(self.loop_depth, self.body.len()),
-            &mut self.inline_budget,
-        ) {
+        } else if let Some(callee) = self.inliner.choose(function, heat, &mut self.inline_budget) {
             let first = self.b.stack.len() - ty.params().len();
             let site: Site = Site::Inner(self.b.tries.handler());
             let result = self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, &self.b.stack[first..], site);
@@ -163,7 +169,7 @@ impl Function<'_> {
         if function < self.info.imported_functions {
             let callee: (Value, Value) = self.imported_function(function);
             self.tail_call_code(callee, ty);
-        } else if let Some(callee) = self.inliner.choose_trivial(function) {
+        } else if let Some(callee) = self.inliner.choose(function, || Heat::Unknown, &mut 0) {
             let arguments: &[Value] = &self.b.stack[self.b.stack.len() - ty.params().len()..];
             self.b.splicer.splice(&mut self.b.builder, self.inliner, callee, arguments, Site::Tail);
         } else {

@@ -5,6 +5,7 @@ use shoreline_ir_core::{Likelihood, Opcode, Operator, TrapCode, Type, Value};
 use wasmparser::{BlockType, BrTable};
 
 use super::Function;
+use super::short_circuit::Decided;
 
 /// The encoding of the depth 0 and then `end`.
 const INNERMOST_THEN_END: [u8; 2] = [0x00, 0x0B];
@@ -16,6 +17,8 @@ pub(super) enum Kind {
     If {
         otherwise: Label,
     },
+    /// An `if` that is a [short circuit](super::short_circuit). Its constant is dropped from the stack.
+    ShortCircuit(Decided),
     Loop {
         exit: Label,
     },
@@ -145,8 +148,12 @@ impl Function<'_> {
         if self.opens_dead() {
             return;
         }
-        let (condition, otherwise, arity) = (self.pop(), self.b.builder.label(), self.arity(ty));
-        self.b.builder.jump_if(condition, false, otherwise, Likelihood::Unknown);
+        let (condition, arity) = (self.pop(), self.arity(ty));
+        if self.begins_or() {
+            let label: Label = self.branch_on(condition, true);
+            return self.open(Kind::ShortCircuit(Decided { label, truth: true }), arity);
+        }
+        let otherwise: Label = self.branch_on(condition, false);
         self.b.saved.extend_from_slice(&self.b.stack[self.b.stack.len() - arity.0 as usize..]);
         self.open(Kind::If { otherwise }, arity);
     }
@@ -155,6 +162,17 @@ impl Function<'_> {
         if self.dead_depth > 0 {
             return;
         }
+        let innermost: usize = self.b.frames.len() - 1;
+        match self.b.frames[innermost] {
+            Frame { kind: Kind::ShortCircuit(_), .. } => _ = self.pop(),
+            Frame { kind: Kind::If { otherwise }, parameters: 0, results: 1, .. } if self.ends_and() => {
+                self.b.frames[innermost].kind = Kind::ShortCircuit(Decided { label: otherwise, truth: false });
+            }
+            _ => self.begin_else(),
+        }
+    }
+
+    fn begin_else(&mut self) {
         self.skip_to_end();
         let frame = self.b.frames.last_mut().expect("validated");
         let Kind::If { otherwise } = std::mem::replace(&mut frame.kind, Kind::Block) else { unreachable!("validated") };
@@ -177,8 +195,14 @@ impl Function<'_> {
                 self.b.stack.truncate(frame.height as usize);
             }
             Kind::If { .. } => {
-                self.visit_else();
+                self.begin_else();
                 self.end_block(frame.target);
+            }
+            Kind::ShortCircuit(decided) => {
+                if !decided.truth {
+                    self.pop();
+                }
+                self.end_short_circuit(decided, frame.target, frame.height);
             }
             Kind::Try => {
                 self.end_try(0);
@@ -197,7 +221,7 @@ impl Function<'_> {
     }
 
     /// If nothing branches here, the results are on the stack already, or else the code goes on being unreachable.
-    fn end_block(&mut self, end: Label) {
+    pub(super) fn end_block(&mut self, end: Label) {
         if self.b.builder.is_target(end) {
             if self.b.builder.is_reachable() {
                 self.carry_to(0);
@@ -292,7 +316,15 @@ impl Function<'_> {
 
     pub(super) fn visit_br_if(&mut self, depth: u32) {
         let condition = self.pop();
-        if let Some(exit) = self.as_back_edge() {
+        if self.decided.is_some() {
+            let onward: Label = self.branch_on(condition, false);
+            if self.as_back_edge().is_some() {
+                return self.take_back_edge(onward);
+            }
+            let target: Label = self.carry_to(depth);
+            self.b.builder.jump(target);
+            self.b.builder.bind(onward);
+        } else if let Some(exit) = self.as_back_edge() {
             self.b.builder.jump_if(condition, false, exit, Likelihood::Unknown);
             self.take_back_edge(exit);
         } else {

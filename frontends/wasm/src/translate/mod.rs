@@ -14,6 +14,7 @@ mod memory;
 mod numeric;
 mod objects;
 mod references;
+mod short_circuit;
 mod vector;
 mod visitor;
 
@@ -33,6 +34,7 @@ use crate::{Error, FuncType, MemoryType, ModuleInfo, ParsedModule};
 use control::{Carriers, Frame};
 use exceptions::Tries;
 pub(crate) use exceptions::{Handler, throw};
+use short_circuit::Decided;
 use visitor::Visitor;
 
 /// A body within its limit of bytes gives fewer operations than this, unless its branches carry hundreds of values.
@@ -81,6 +83,8 @@ struct Function<'a> {
     /// How many blocks have been opened in unreachable code.
     dead_depth: u32,
     loop_depth: u32,
+    /// The other way to the branch that follows, if its condition is a short circuit.
+    decided: Option<Decided>,
     /// How many more operations inlining may add.
     inline_budget: u32,
 }
@@ -132,6 +136,7 @@ impl Translator {
         b.builder.set_closed(module.local_references);
         b.builder.set_module(inliner.as_module(), info.hierarchy.descriptors);
         b.builder.set_module_uses_gc(info.uses_gc);
+        b.builder.set_folding(module.folds);
         Function {
             b,
             info,
@@ -146,6 +151,7 @@ impl Translator {
             position: 0,
             dead_depth: 0,
             loop_depth: 0,
+            decided: None,
             inline_budget: inliner.budget_on_bytecode(body.len()),
         }
     }

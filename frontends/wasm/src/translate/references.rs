@@ -55,8 +55,7 @@ impl Function<'_> {
     }
 
     pub(super) fn check_non_null(&mut self, reference: Value, code: TrapCode) {
-        let is_null: Value = self.is_null(reference);
-        self.trap_if(is_null, true, code);
+        self.b.builder.check_non_null(reference, code);
     }
 
     /// Pops the reference that the current instruction works on, and traps if it is null.
@@ -82,7 +81,7 @@ impl Function<'_> {
             None => {
                 let nullable: bool = tested.nullable && known.nullable;
                 let is_address: bool = !matches!(known.heap, HeapType::Any | HeapType::Eq);
-                (self.is_type(reference, RefType { nullable, ..tested }, nullable && is_address), true)
+                (self.is_type(reference, RefType { nullable, ..tested }, !nullable && is_address), true)
             }
         }
     }

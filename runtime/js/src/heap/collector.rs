@@ -1,7 +1,7 @@
 //! What the collector is told of JavaScript: the roots, and what each kind of cell refers to.
 
 use shoreline_frontend_js::layout::{Kind, string};
-use shoreline_runtime_heap::{self as collector, Marking, Tracer as _};
+use shoreline_runtime_heap::{self as collector, Extent, Marking, Tracer as _};
 
 use super::{Gc, Stable};
 use crate::objects::{Array, Code, Function, INLINE_CHARACTERS, Life, ShapeId, Shapes, Table};
@@ -18,6 +18,12 @@ pub struct Tracer<'h, 's> {
 }
 
 impl Tracer<'_, '_> {
+    /// A young collection does not come to every old cell. So it keeps all shapes and code, and what weak tables hold.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.marking.extent() == Extent::Whole
+    }
+
     #[inline(always)]
     pub fn value(&mut self, value: Value) {
         if let Some(cell) = value.as_cell() {
@@ -93,7 +99,7 @@ impl<'h> collector::Tracer<'h> for Tracer<'h, '_> {
         let word = |index: usize| unsafe { cell.word(8 * index) }.get();
         match cell.kind() {
             Kind::Bytes | Kind::BigInt => {}
-            Kind::Vector if cell.has_flag(Table::WEAK_ENTRIES) => {}
+            Kind::Vector if cell.has_flag(Table::WEAK_ENTRIES) && self.is_whole() => {}
             Kind::String if cell.has_flag(string::ROPE) => self.values([word(2), word(3)]),
             Kind::String if cell.has_flag(INLINE_CHARACTERS) => {}
             Kind::String => self.value(word(3)),
@@ -124,10 +130,10 @@ impl<'h> collector::Tracer<'h> for Tracer<'h, '_> {
 impl Vm {
     /// Collects garbage. `shape` is that of the cell about to be allocated, to which nothing refers yet.
     #[inline(never)]
-    pub(super) fn collect_keeping(&mut self, shape: ShapeId) {
+    pub(super) fn collect_keeping(&mut self, shape: ShapeId, extent: Extent) {
         let activity = self.turn_to(crate::tiering::Activity::COLLECTING);
         let mut tracer = Tracer {
-            marking: Marking::begin(&mut self.heap),
+            marking: Marking::begin(&mut self.heap, &mut self.context.cursors, extent),
             shapes: self.objects.shapes(),
             live_shapes: vec![false; self.objects.shapes().capacity()],
             weak_tables: Vec::new(),
@@ -151,7 +157,7 @@ impl Vm {
         self.objects.retain(&live_shapes, is_live);
         self.interpreter.front_cache().retain(&live_shapes, is_live);
         self.realm.retain(is_live);
-        marking.finish(&mut self.context.cursors);
+        marking.finish();
         if self.heap.is_exhausted() {
             self.request_memory_check();
         }

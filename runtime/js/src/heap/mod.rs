@@ -12,6 +12,7 @@ pub(crate) use cell::cell_type;
 pub use cell::{CellType, Gc, Header, Stable};
 pub use collector::Tracer;
 use shoreline_frontend_js::layout::Kind;
+use shoreline_runtime_heap::Extent;
 pub use shoreline_runtime_heap::Statistics as HeapStatistics;
 
 use crate::Vm;
@@ -43,13 +44,13 @@ impl Vm {
     #[inline(never)]
     fn allocate_slowly(&mut self, size: usize, shape: ShapeId) -> usize {
         if self.heap.wants_collection(size) {
-            self.collect_keeping(shape);
+            self.heap.extents().iter().for_each(|&extent| self.collect_keeping(shape, extent));
         }
         self.heap.allocate(&mut self.context.cursors, size)
     }
 
     pub fn collect_garbage(&mut self) {
-        self.collect_keeping(ShapeId::INTERNAL);
+        self.collect_keeping(ShapeId::INTERNAL, Extent::Whole);
     }
 
     pub fn heap_statistics(&self) -> HeapStatistics {

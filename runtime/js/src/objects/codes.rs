@@ -47,6 +47,9 @@ impl Codes {
 
     pub(super) fn trace(&self, tracer: &mut Tracer) {
         self.all().filter(|code| code.life.get() == Life::Kept).for_each(|code| code.trace(tracer));
+        if !tracer.is_whole() {
+            self.table.iter().flatten().for_each(|code| tracer.code(Stable::to(code)));
+        }
     }
 
     /// Frees the code that a collection has not reached, and the cells of the absent globals that only it named.

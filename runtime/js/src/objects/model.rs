@@ -56,6 +56,9 @@ impl ObjectModel {
         self.codes.trace(tracer);
         tracer.values(self.symbols.values().map(|symbol| symbol.raw()));
         (0..shape::COROUTINES.end).for_each(|fixed| tracer.shape(ShapeId(fixed)));
+        if !tracer.is_whole() {
+            self.shapes.ids().for_each(|shape| tracer.shape(shape));
+        }
     }
 
     /// Drops the code, shapes, interned strings and loans that a collection has not reached.

@@ -371,6 +371,10 @@ impl Shapes {
         self.shapes.len()
     }
 
+    pub(super) fn ids(&self) -> impl Iterator<Item = ShapeId> {
+        (0..).zip(&self.shapes).filter_map(|(id, shape)| shape.as_ref().map(|_| ShapeId(id)))
+    }
+
     fn add(&mut self, shape: Shape) -> ShapeId {
         let id = self.free.pop().unwrap_or_else(|| {
             self.shapes.push(None);

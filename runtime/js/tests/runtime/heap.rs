@@ -26,6 +26,31 @@ fn garbage_of_every_kind_is_reclaimed() {
     }
 }
 
+/// Only old cells lead to the young values, shapes, code and weak entries here.
+#[test]
+fn young_collections_keep_what_old_cells_refer_to() {
+    let source = "
+        const old = [], weak = new WeakMap(), queue = [];
+        for (let i = 0; i < 100; i++) for (let j = 0; j < 100; j++) old.push({ slot: null, ballast: [[], [], [], [], [], [], [], []] });
+        for (let round = 0; round < 40; round++) {
+            const holder = old[round * 211];
+            holder.slot = { text: 'young ' + round };
+            Object.setPrototypeOf(old[round * 211 + 1], { inherited: [round] });
+            old[round * 211 + 2]['key' + round] = Function('return [' + round + ']');
+            weak.set(holder, [round]);
+            queue.push(0, [round]);
+            queue.shift();
+            for (let i = 0; i < 400; i++) new Array(1000).fill(i);
+        }
+        let sum = 0;
+        for (let round = 0; round < 40; round++) {
+            const [a, b, c] = old.slice(round * 211);
+            sum += +a.slot.text.slice(6) + b.inherited[0] + c['key' + round]()[0] + weak.get(a)[0];
+        }
+        console.log(sum, queue.flat().reduce((a, b) => a + b));";
+    assert_eq!(output_of(source), "3120 590\n");
+}
+
 #[test]
 fn deep_structures_survive() {
     let source = "

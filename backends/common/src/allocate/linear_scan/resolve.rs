@@ -145,7 +145,8 @@ impl<T: Target> Resolver<'_, T> {
             return false;
         }
         let (branch, flow): (&T::Inst, &BlockFlow) = (lir.terminator(fork), &function.flow.blocks[edge]);
-        let free: RegSet = branch.regs.into_iter().fold(unused, |free, reg| free - RegSet::only(reg));
+        let free: RegSet =
+            branch.regs.into_iter().chain([branch.temp]).fold(unused, |free, reg| free - RegSet::only(reg));
         // Jump threading does better with a constant that decides the next branch.
         let next: &T::Inst = lir.terminator(flow.join);
         let may_decide = |phi: Value| match next.deciding_operand() {

@@ -216,7 +216,8 @@ impl Generator {
 
     /// Mostly a test of a plain variable, so that one branch often decides another.
     pub fn condition(&mut self) -> String {
-        let text = match self.random.below(10) {
+        let text = match self.random.below(12) {
+            10 | 11 if !self.function.is_small || self.random.percent(50) => self.short_circuit(),
             _ if self.function.is_small => self.comparison(0),
             0 | 1 if self.is_used(Reference) => self.fact_about_reference(0),
             2 if self.is_used(V128) => self.lane_or_summary(I32, 0),
@@ -231,6 +232,18 @@ impl Generator {
             self.function.seen[I32 as usize].push(text.clone());
         }
         text
+    }
+
+    /// `a || b` or `a && b`. The second operand sometimes leaves by a branch of its own.
+    fn short_circuit(&mut self) -> String {
+        let (first, mut second): (String, String) = (self.condition(), self.condition());
+        if self.random.percent(15) {
+            second = format!("(drop (br_if 0 {} {})) {second}", self.leaf(I32), self.comparison(0));
+        }
+        match self.random.percent(50) {
+            true => format!("(if (result i32) {first} (then (i32.const 1)) (else {second}))"),
+            false => format!("(if (result i32) {first} (then {second}) (else (i32.const 0)))"),
+        }
     }
 
     fn choice(&mut self, ty: Type, depth: usize) -> String {
