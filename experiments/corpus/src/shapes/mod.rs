@@ -5,6 +5,7 @@
 
 mod bodies;
 mod scripts;
+mod texts;
 
 use bodies::{SCRATCH_LOCALS, X, Y, slot};
 pub use scripts::ScriptShape;
@@ -53,10 +54,16 @@ pub enum Shape {
     FarJumps,
     /// `size` vectors that are all live across as many branches.
     LiveVectors,
+    /// `size` steps that each cast another object, and test the same one.
+    ManyCasts,
+    /// `size` calls in a row, each with a handler of its own.
+    ManyHandlers,
+    /// Handlers nested `size` deep, with a call at each level.
+    NestedHandlers,
 }
 
 impl Shape {
-    pub const ALL: [Shape; 18] = [
+    pub const ALL: [Shape; 21] = [
         Shape::StraightLine,
         Shape::ManyBlocks,
         Shape::DeepNesting,
@@ -75,6 +82,9 @@ impl Shape {
         Shape::DecidedBranches,
         Shape::FarJumps,
         Shape::LiveVectors,
+        Shape::ManyCasts,
+        Shape::ManyHandlers,
+        Shape::NestedHandlers,
     ];
 
     /// No shape is a valid module beyond this size, and WebAssembly's limits stop some sooner.
@@ -100,7 +110,15 @@ impl Shape {
             Shape::DecidedBranches => "decided-branches",
             Shape::FarJumps => "far-jumps",
             Shape::LiveVectors => "live-vectors",
+            Shape::ManyCasts => "many-casts",
+            Shape::ManyHandlers => "many-handlers",
+            Shape::NestedHandlers => "nested-handlers",
         }
+    }
+
+    /// Whether the module needs no more than the first version of WebAssembly.
+    pub fn is_basic(self) -> bool {
+        !matches!(self, Shape::LiveVectors | Shape::ManyCasts | Shape::ManyHandlers | Shape::NestedHandlers)
     }
 
     /// The binary module of this shape at `size`.
@@ -127,6 +145,9 @@ impl Shape {
             Shape::DecidedBranches => bodies::decided_branches,
             Shape::FarJumps => bodies::far_jumps,
             Shape::LiveVectors => bodies::live_vectors,
+            Shape::ManyCasts => return texts::many_casts(size),
+            Shape::ManyHandlers => return texts::many_handlers(size),
+            Shape::NestedHandlers => return texts::nested_handlers(size),
         };
         let more_locals: u32 = match self {
             Shape::NestedCounters => size,

@@ -1,4 +1,4 @@
-//! JavaScript functions of any size, in the shapes on which load elimination has most to remember.
+//! JavaScript functions of any size, in the shapes on which load elimination and frame states have most to remember.
 //!
 //! Each is one function `large` without a call, so nothing makes an optimiser forget what it knows of memory. It walks a
 //! ring of objects, of which the compiler cannot know that they repeat, and reads some fields again after storing others.
@@ -19,14 +19,22 @@ pub enum ScriptShape {
     FieldLoops,
     /// Nests of such loops in a row.
     NestedFieldLoops,
+    /// One block, each step of which checks another object and defines a variable that lives to the end.
+    LiveVariables,
 }
 
 /// How many loops a nest has.
 const DEPTH: u32 = 16;
 
 impl ScriptShape {
-    pub const ALL: [ScriptShape; 5] =
-        [Self::ManyObjects, Self::ManyElements, Self::FieldMerges, Self::FieldLoops, Self::NestedFieldLoops];
+    pub const ALL: [ScriptShape; 6] = [
+        Self::ManyObjects,
+        Self::ManyElements,
+        Self::FieldMerges,
+        Self::FieldLoops,
+        Self::NestedFieldLoops,
+        Self::LiveVariables,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -35,6 +43,7 @@ impl ScriptShape {
             Self::FieldMerges => "field-merges",
             Self::FieldLoops => "field-loops",
             Self::NestedFieldLoops => "nested-field-loops",
+            Self::LiveVariables => "live-variables",
         }
     }
 
@@ -52,6 +61,7 @@ impl ScriptShape {
             Self::NestedFieldLoops => {
                 ("o = o.next; s ^= o.b; for (let i = 0; i < once; i++) { o.a = o.a + p.b & 1023;", 82)
             }
+            Self::LiveVariables => ("o = o.next; o.a = o.a + p.b & 1023; let v# = o.a + o.b;", 64),
         }
     }
 
@@ -65,7 +75,10 @@ impl ScriptShape {
             let closed: u32 = if ends_nest { number % DEPTH + 1 } else { 0 };
             format!("  {}{}\n", step.replace('#', &number.to_string()), " }".repeat(closed as usize))
         };
-        let body: String = (0..steps).map(line).collect();
+        let mut body: String = (0..steps).map(line).collect();
+        if self == Self::LiveVariables {
+            body.extend((0..steps).map(|number| format!("  s = s + v{number} & 1023;\n")));
+        }
         format!(
             "function large(o, p, list, n, once) {{
   let s = 0;

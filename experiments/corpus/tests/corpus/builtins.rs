@@ -72,8 +72,8 @@ fn shapes_grow_in_proportion_and_depend_on_their_argument() {
     for shape in Shape::ALL {
         let growth = shape.module(2000).len() as f64 / shape.module(200).len() as f64;
         assert!((8.0..12.0).contains(&growth), "{shape:?} grew {growth} times");
-        // wasmi is built without SIMD. The differential tests run that shape on Node.
-        for size in [1, 2, 200].into_iter().filter(|_| shape != Shape::LiveVectors) {
+        // The differential tests run on Node what wasmi cannot.
+        for size in [1, 2, 200].into_iter().filter(|_| shape.is_basic()) {
             let mut store = Store::new(&Engine::default(), ());
             let module = Module::new(store.engine(), shape.module(size)).unwrap();
             let instance = Linker::new(store.engine()).instantiate_and_start(&mut store, &module).unwrap();

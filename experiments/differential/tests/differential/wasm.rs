@@ -107,7 +107,7 @@ fn modules_that_once_failed_pass_on_every_pipeline() {
 fn shapes_past_the_compilers_bounds_behave_as_on_another_engine() {
     for shape in Shape::ALL {
         let module = shape.module(if shape == Shape::FoldedLine { 20_000 } else { 1_600 });
-        let reference = if shape == Shape::LiveVectors { Node } else { Wasmi };
+        let reference = if shape.is_basic() { Wasmi } else { Node };
         let trace = reference.record(&module).unwrap().unwrap_or_else(|| panic!("{} does not end", shape.name()));
         for name in ["son", "cfg", "hybrid"] {
             let compiled = name.parse::<Setting>().unwrap().compile(&module, None);
