@@ -120,6 +120,23 @@ fn the_embedded_programs_with_simd_confirm_their_checksums() {
 }
 
 #[test]
+fn each_kind_of_module_is_held_to_its_own_targets() {
+    let lab = Lab::with_programs("", &[]);
+    let shapes = [("many-blocks", "wasm"), ("live-vectors", "wasm-simd"), ("many-casts", "wasm-gc")];
+    let entries = shapes.map(|(shape, _)| format!("generate = {{ shape = '{shape}', sizes = [3, 30] }}"));
+    lab.configure(
+        "pipelines = ['son', 'cfg']\nrepetitions = 1\ntiming = 'sequential'\nmetrics = 'compile'",
+        &entries.join("\n[[corpus]]\n"),
+    );
+    lab.measure().exits(0);
+    lab.run("report out");
+    for (own, table) in shapes {
+        let table = lab.read(&format!("out/tables/targets-{table}.md"));
+        assert!(shapes.iter().all(|&(shape, _)| table.contains(shape) == (shape == own)), "{table}");
+    }
+}
+
+#[test]
 fn a_module_has_its_executed_checks_by_kind() {
     let program = r#"(module (type $a (array i8)) (memory (export "memory") 1) (global $at (mut i32) (i32.const 1))
         (func (export "_start")
