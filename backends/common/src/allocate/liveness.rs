@@ -250,7 +250,12 @@ impl Liveness {
         }
         for phi in &mut lir.operands[body.incoming.range()] {
             phi.dies = self.define(phi.value);
-            self.values[phi.value].is_phi = true;
+            let interval: &mut Interval = &mut self.values[phi.value];
+            interval.is_phi = true;
+            // The inputs of a phi that becomes an argument or the result had best start in its register.
+            if flow.header != block && !interval.crosses_call {
+                interval.web_hint = interval.hint;
+            }
         }
         self.sets.store(block, &self.live);
         if is_in_loop {

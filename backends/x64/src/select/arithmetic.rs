@@ -275,6 +275,9 @@ impl Selector<'_> {
         if self.features.bmi && !rotates {
             (inst.op, inst.uses[LEFT]) = (Op::FreeShift(shift), self.operand(count, false));
             self.source(&mut inst, left, true);
+            if self.code.opcode(left) == Opcode::Const {
+                inst.from_home = SlotSet::EMPTY;
+            }
         } else {
             self.tie(&mut inst, left, Output::Tied);
             inst.uses[RIGHT] = count;

@@ -231,8 +231,10 @@ impl Selector<'_> {
             StoreField | StoreElement if op.initialises() && self.stores_zero(value) => return,
             LoadLength => self.load(value, op),
             StateValues => return self.state_values(value),
-            Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => self.load(value, op),
-            Store | StoreState | StoreField | StoreElement => self.store(value, op),
+            Load | LoadInBounds | LoadState | LoadFixed | LoadField | LoadElement => {
+                return self.push_with(|it| it.load(value, op));
+            }
+            Store | StoreState | StoreField | StoreElement => return self.push_with(|it| it.store(value, op)),
             Eq | Ne | LtS | LeS | LtU | LeU | FEq | FNe | FLt | FLe | IsNull | IsType => self.set(value),
             Select => self.select(value, op),
             Call | CallIndirect | CallHelper | CallPure | CallCode => self.call(value, op),
@@ -245,7 +247,7 @@ impl Selector<'_> {
             }
             Allocate | AllocateSized => self.allocate(value, op),
             CheckedAdd | CheckedSub | CheckedMul => self.checked(value, op),
-            Branch => self.conditional(Op::Branch, self.input(value, 0), false),
+            Branch => return self.push_with(|it| it.conditional(Op::Branch, it.input(value, 0), false)),
             TrapIf => self.trap_if(value, op),
             DeoptIf => {
                 let inst = self.conditional(Op::DeoptIf, self.input(value, 0), op.is_negated());
@@ -264,10 +266,22 @@ impl Selector<'_> {
                 inst
             }
             vector_opcodes!() => return self.vector(value, op),
-            _ => self.arithmetic(value, op),
+            _ => return self.push_with(|it| it.arithmetic(value, op)),
         };
-        self.lir.insts.push(inst);
+        self.push(&inst);
+    }
+
+    /// For the commonest instructions, which are so not copied to where the arms of a `match` meet.
+    #[inline(always)]
+    fn push_with(&mut self, make: impl FnOnce(&mut Self) -> Inst) {
+        let inst: Inst = make(self);
+        self.push(&inst);
+    }
+
+    #[inline(never)]
+    fn push(&mut self, inst: &Inst) {
         self.need(inst.uses);
+        self.lir.insts.extend_from_slice(std::slice::from_ref(inst));
     }
 
     #[inline]

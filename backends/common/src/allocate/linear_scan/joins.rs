@@ -468,7 +468,10 @@ impl<T: Target> Scan<'_, T> {
             self.transfers.on_edges.push(Transfer::of(value, reg, Reg::NONE));
         }
         let transfers: Span = Span::new(start, self.transfers.on_edges.len());
-        self.transfers.edges[predecessor] =
-            Edge { transfers, unused: (self.written & self.allocatable) - self.occupied };
+        let unused: RegSet = (self.written & self.allocatable) - self.occupied;
+        self.transfers.edges[predecessor] = Edge { transfers, unused, has_busy_successor: false };
+        if !transfers.is_empty() && self.lir.blocks[predecessor].is_bare {
+            self.transfers.edges[self.function.scheduled.predecessors(predecessor)[0]].has_busy_successor = true;
+        }
     }
 }

@@ -63,6 +63,8 @@ struct Edge {
     /// Registers that the function may write, and in which the target expects nothing. For a fork, which has no transfers,
     /// all those in which no successor does.
     unused: RegSet,
+    /// For a fork, whether any of its bare successors has transfers.
+    has_busy_successor: bool,
 }
 
 /// What the scan decided.

@@ -60,7 +60,7 @@ pub(super) fn resolve<T: Target>(
     };
     for (block, body) in lir.blocks.ids().zip(lir.blocks.iter()) {
         let (mut edge, unused): (BlockId, RegSet) = (block, edges[block].unused);
-        if function.flow.blocks[block].join == BlockId::NONE {
+        if edges[block].has_busy_successor {
             let transfers = |next: BlockId| &on_edges[edges[next].transfers.range()];
             let [first, second] = *function.scheduled.successors(block) else { continue };
             let can_rise =
@@ -68,8 +68,8 @@ pub(super) fn resolve<T: Target>(
             let Some(next) = [first, second].into_iter().find(can_rise) else { continue };
             edge = next;
         }
-        let transfers: Span = std::mem::take(&mut edges[edge].transfers);
-        if !transfers.is_empty() {
+        if !edges[edge].transfers.is_empty() {
+            let transfers: Span = std::mem::take(&mut edges[edge].transfers);
             resolver.insert_up_to(body.insts.end - 1);
             resolver.edge(&on_edges[transfers.range()], unused);
             resolver.note_moves(body.insts.end - 1);

@@ -163,8 +163,7 @@ impl Selector<'_> {
         let mut blend: Inst = self.packed(by_precision(lanes, Vblendvps, Vblendvpd), if_false, if_true);
         (blend.def, blend.uses[THIRD]) = (value, compare.def);
         // Selection runs backwards.
-        self.need(blend.uses);
-        self.lir.insts.push(blend);
+        self.push(&blend);
         Some(compare)
     }
 
