@@ -181,7 +181,7 @@ fn new_objects_are_zeroed_in_used_memory() {
     for count in (1..=9).chain([22, 23, 24, 25, 62, 63, 64]) {
         let fields = |field: &dyn Fn(usize) -> String| (0..count).map(field).collect::<String>();
         let ty = |index: usize| ["i64", "i32", "i64", "i64", "i32"][index % 5];
-        let bits = |index: usize| if (index + count) % 3 == 0 { 0 } else { -1 };
+        let bits = |index: usize| if (index + count).is_multiple_of(3) { 0 } else { -1 };
         let object = format!("(ref.cast (ref $s{count}) (call $sink))");
         text += &format!("(type $s{count} (struct {}))", fields(&|index| format!("(field (mut {}))", ty(index))));
         let values = fields(&|index| format!("({}.const {})", ty(index), bits(index)));
