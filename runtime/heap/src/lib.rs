@@ -60,8 +60,8 @@ impl Heap {
     }
 
     /// The collections to make then.
-    pub fn extents(&self) -> &'static [Extent] {
-        self.policy.extents()
+    pub fn extents(&self, size: usize) -> &'static [Extent] {
+        self.policy.extents(size)
     }
 
     /// A zeroed cell of at least `size` bytes, for when `cursors` had no room. It refills them, and never collects.

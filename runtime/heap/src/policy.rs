@@ -66,11 +66,12 @@ impl Policy {
         self.is_stressed || self.promoted() + self.allocated + size > self.budget()
     }
 
-    /// The next collection is taken to keep as many young cells as the last.
-    pub fn extents(&self) -> &'static [Extent] {
+    /// The next collection is taken to keep as many young cells as the last. An allocation that is large itself must not
+    /// come on top of what is old and dead.
+    pub fn extents(&self, size: usize) -> &'static [Extent] {
         let young_will_do: bool = self.settled >= LEAST_OLD_BYTES
             && self.young_in_a_row < MOST_YOUNG_IN_A_ROW
-            && self.promoted() + self.last.young <= self.budget() / 4
+            && self.promoted() + self.last.young + size <= self.budget() / 4
             && self.last.all + self.allocated <= LIVE_LIMIT;
         match self.is_stressed {
             true if self.collections.is_multiple_of(STRESS_PERIOD) => &[Extent::Young, Extent::Whole],

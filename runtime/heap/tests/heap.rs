@@ -139,7 +139,8 @@ fn a_large_heap_gets_young_collections_while_little_survives_them() {
                 (*word(cell, 0), *word(cell, 1)) = (1, list);
                 list = if keeps && machine.heap.statistics().collections < 3 { cell } else { list };
             }
-            let &[extent] = machine.heap.extents() else { panic!("one is due") };
+            assert_eq!(machine.heap.extents(64 << 20), [Extent::Whole]);
+            let &[extent] = machine.heap.extents(0) else { panic!("one is due") };
             machine.collect_in(extent, |marking| [ballast, list].into_iter().for_each(|root| marking.mark(root)));
             young += usize::from(extent == Extent::Young);
             if keeps && machine.heap.statistics().collections == 4 {

@@ -116,8 +116,11 @@ impl Activation<'_> {
     fn classify(&self, signal: c_int, is_page_fault: bool, pc: usize, address: usize) -> Option<Trap> {
         self.instances.iter().find_map(|instance| {
             let offset = instance.executable.code.offset_of(pc)?;
-            if signal == libc::SIGILL || (is_page_fault && address < NULL_PAGE as usize) {
+            if signal == libc::SIGILL {
                 return instance.executable.trap_at(offset);
+            }
+            if is_page_fault && address < NULL_PAGE as usize {
+                return instance.executable.null_trap_before(offset);
             }
             instance.memories.first()?.try_borrow().ok()?.reserves(address).then_some(Trap::MemoryOutOfBounds)
         })

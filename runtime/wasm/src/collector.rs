@@ -81,7 +81,7 @@ impl InstanceState {
         }
         let limit: u64 = self.heap.allowance.get().unwrap_or(u64::MAX).min(LIVE_LIMIT as u64);
         let is_full = |heap: &Heap| heap.statistics().live_bytes as u64 + bytes > limit;
-        let due: &[Extent] = if heap.wants_collection(size) { heap.extents() } else { &[] };
+        let due: &[Extent] = if heap.wants_collection(size) { heap.extents(size) } else { &[] };
         due.iter().for_each(|&extent| self.heap.collect(heap, extent));
         if is_full(heap) && due.last() != Some(&Extent::Whole) {
             self.heap.collect(heap, Extent::Whole);

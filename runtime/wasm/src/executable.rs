@@ -31,8 +31,13 @@ impl Executable {
         self.code.address() + offset as usize
     }
 
-    /// That of the last site up to `offset`.
     pub(crate) fn trap_at(&self, offset: usize) -> Option<Trap> {
+        let index = self.traps.binary_search_by_key(&offset, |&(site, _)| site as usize).ok()?;
+        Some(self.traps[index].1.into())
+    }
+
+    /// That of the check which has left its work to the access at `offset`.
+    pub(crate) fn null_trap_before(&self, offset: usize) -> Option<Trap> {
         let index: usize = self.traps.partition_point(|&(site, _)| site as usize <= offset).checked_sub(1)?;
         Some(self.traps[index].1.into())
     }

@@ -44,7 +44,7 @@ impl Vm {
     #[inline(never)]
     fn allocate_slowly(&mut self, size: usize, shape: ShapeId) -> usize {
         if self.heap.wants_collection(size) {
-            self.heap.extents().iter().for_each(|&extent| self.collect_keeping(shape, extent));
+            self.heap.extents(size).iter().for_each(|&extent| self.collect_keeping(shape, extent));
         }
         self.heap.allocate(&mut self.context.cursors, size)
     }
