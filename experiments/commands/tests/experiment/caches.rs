@@ -70,6 +70,18 @@ fn simulated_phases_add_up_to_nearly_the_whole() {
 
 #[test]
 #[ignore = "needs valgrind"]
+fn a_program_under_simulation_may_read_the_clock() {
+    let lab = Lab::with_programs("pipelines = 'cfg'\nmetrics = 'run-cache'\ncache.source = 'callgrind'", &[]);
+    let program = r#"(import "wasi_snapshot_preview1" "clock_time_get" (func $clock (param i32 i64 i32) (result i32)))
+        (memory (export "memory") 1)
+        (func (export "_start") (drop (call $clock (i32.const 1) (i64.const 1) (i32.const 0))))"#;
+    lab.write("clock.wat", program);
+    lab.measure().exits(0);
+    assert!(values(&lab.rows("out"), "cfg", "sim_instructions", "run")[0] > 0.0);
+}
+
+#[test]
+#[ignore = "needs valgrind"]
 fn a_trap_under_simulation_is_still_a_trap() {
     let settings = "pipelines = \"cfg\"\nmetrics = \"run-cache\"\n[cache]\nsource = \"callgrind\"";
     let lab = Lab::with_programs(settings, &[("a", "(call $touch_lines (i32.const 1000000))")]);
