@@ -73,6 +73,29 @@ fn loops_over_doubles_execute_few_checks_of_any_kind() {
 }
 
 #[test]
+fn a_test_may_use_the_counter_of_an_earlier_loop_that_was_copied() {
+    for ir in IRS {
+        let mut pipeline = Pipeline::named(ir).unwrap();
+        pipeline.set("peel", "false").unwrap();
+        let engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();
+        let (printed, executed) = Script::new(&engine, "Uint8Array", true).run(
+            "function both(a, i, n, m) {
+               let j = 0, s = 0;
+               do s ^= a[i++]; while (++j < n);
+               do s ^= a[i++]; while (++j < m);
+               return s;
+             }
+             const bytes = new Uint8Array(40).map((_, i) => i * 7);
+             let total = 0;
+             for (let k = 0; k < 300; k++) total += both(bytes, k & 7, 9, 20);
+             console.log(total, both(bytes, 30, 5, 20), both(bytes, 38, 5, 20));",
+        );
+        assert_eq!(printed, "42576 243 27\n", "{ir}");
+        assert!(for_each_access(executed.of(CheckKind::Range), executed) < 0.2, "{ir}: {executed:?}");
+    }
+}
+
+#[test]
 fn without_the_pass_each_access_is_checked() {
     for ir in IRS {
         let mut script = Script::new(&engine(ir, false), "Float64Array", true);

@@ -66,6 +66,14 @@ impl LiveOuts {
         }
     }
 
+    /// Notes a use of `value`, outside any loop that it is in, which the copy is going to add.
+    pub fn add_use(&mut self, value: OpId) {
+        if self.homes[value] != BlockId::NONE && matches!(self.passages[value], Passage::None) {
+            self.passages[value] = Passage::Variable(self.variables);
+            self.variables += 1;
+        }
+    }
+
     pub fn is_copied_twice(&self, block: BlockId) -> bool {
         self.headers[block] != BlockId::NONE
     }

@@ -97,6 +97,12 @@ impl RangeCheckEliminationPass {
         self.replacements.reset(graph.len(), None);
         proved.into_iter().for_each(|(check, replacement)| self.replacements[OpId(check.0)] = Some(replacement));
         tables.live_outs.find(graph, self.versioned.iter().map(|versioned| &versioned.blocks[..]));
+        // A test looks through sums, and so may need a value of an earlier loop that nothing else uses after it.
+        for step in self.versioned.iter().flat_map(|versioned| versioned.findings.test.steps.iter()) {
+            if let Step::Existing(value) = *step {
+                tables.live_outs.add_use(OpId(value.0));
+            }
+        }
         meter.side_tables(self.replacements.bytes() + self.last_events.bytes());
         true
     }
