@@ -8,7 +8,7 @@ use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 11] = [
+const PROGRAMS: [&str; 12] = [
     "library",
     "builtins",
     "scopes",
@@ -19,6 +19,7 @@ const PROGRAMS: [&str; 11] = [
     "coroutines",
     "dynamic",
     "megamorphic",
+    "shortcuts",
     "speculation",
 ];
 
@@ -97,6 +98,24 @@ fn deoptimising_at_every_check_changes_nothing() {
     for pipeline in ["son", "cfg"] {
         assert!(run_programs(pipeline, || eager().stress_deoptimisation(true)).deoptimisations > 5000);
     }
+}
+
+#[test]
+fn late_functions_get_frugal_code_until_they_are_very_hot() {
+    let crowd = "for (let k = 0; k < 256; k++) { const f = new Function(`return ${k}`); Array(400).fill().forEach(f) }";
+    let late = "const shapes = [...'abcdef'].map((key) => ({ [key]: 0, x: 1 }));
+        function late(o) { o.x += 'a' in o; return o.x + (o instanceof Object) }
+        function total(calls) { return Array(calls).fill().map((_, i) => shapes[i % 6]).map(late).reduce((a, b) => a + b) }";
+    let trace = Capture::default();
+    let mut realm =
+        evaluate(&engine("cfg"), eager().trace_tiers(true).stderr(trace.clone()), &format!("{crowd};{late}"));
+    let mut compilations_after = |calls: u32, total: u32| -> Vec<bool> {
+        realm.evaluate(&format!("if (total({calls}) !== {total}) throw 0"), "calls.js").unwrap();
+        let trace = String::from_utf8(trace.bytes()).unwrap();
+        trace.lines().filter(|line| line.contains("late@0: compiled")).map(|line| line.contains("frugally")).collect()
+    };
+    assert_eq!(compilations_after(60, 175), [true]);
+    assert_eq!(compilations_after(1200, 24_500), [true, false]);
 }
 
 #[test]
@@ -232,6 +251,9 @@ fn each_builtin_reduces_unless_it_is_switched_off() {
             name if name.starts_with("Math.") => format!("{name}(x, x)"),
             name => match name.split_once(".prototype.") {
                 Some(("Array", method)) => format!("[1].{method}(x)"),
+                Some(("String", method @ ("indexOf" | "includes" | "startsWith" | "endsWith"))) => {
+                    format!("'ab'.{method}('b', x)")
+                }
                 Some(("String", method)) => format!("'ab'.{method}(x)"),
                 Some((_, "size")) => "receiver.size".to_owned(),
                 Some((_, method)) => format!("receiver.{method}(x, x)"),

@@ -18,6 +18,7 @@ pub mod cell {
     pub const HEADER_SIZE: u32 = 8;
 
     /// The whole header of a new cell, to be written with one 64-bit store.
+    #[inline]
     pub const fn header(shape: u32, kind: super::Kind) -> u64 {
         shape as u64 | (kind as u64) << 32
     }
@@ -109,6 +110,7 @@ pub mod object {
     pub const FIRST_OVERFLOW_SLOTS: u32 = 3;
 
     /// The size of an object with room for `slots` properties.
+    #[inline]
     pub const fn size(slots: u32) -> u32 {
         super::allocation::round_up(SLOTS as u32 + 8 * slots)
     }
@@ -119,6 +121,7 @@ pub mod vector {
     pub const ITEMS: i32 = 8;
 
     /// The size of a vector with room for at least `items` values.
+    #[inline]
     pub const fn size(items: u32) -> u32 {
         super::allocation::round_up(ITEMS as u32 + 8 * items)
     }
@@ -225,6 +228,7 @@ pub mod scope {
     pub const PARENT: i32 = 8;
     pub const SLOTS: i32 = 16;
 
+    #[inline]
     pub const fn size(slots: u32) -> u32 {
         super::allocation::round_up(SLOTS as u32 + 8 * slots)
     }

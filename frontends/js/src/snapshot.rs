@@ -31,6 +31,8 @@ pub struct Request {
     pub entry: Entry,
     /// Count down at each call and iteration, and ask for the next tier at zero.
     pub counts_towards_next_tier: bool,
+    /// Make little code: inline only what is tiny and often called, and leave the shared cache to the helpers.
+    pub is_frugal: bool,
     /// Before each check, count down and deoptimise at zero.
     pub stress: bool,
     /// The address of the [shared cache](crate::layout::cache).

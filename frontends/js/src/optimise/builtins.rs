@@ -46,6 +46,17 @@ const BUILTINS: &[(&str, Reduction)] = &[
     ("String.prototype.charCodeAt", |t, site| t.char_code_at(site)),
     ("String.prototype.charAt", |t, site| t.char_at(site)),
     ("String.prototype.codePointAt", |t, site| t.code_point_at(site)),
+    ("String.prototype.slice", |t, site| t.cut(site, Helper::Slice)),
+    ("String.prototype.substring", |t, site| t.cut(site, Helper::Substring)),
+    ("String.prototype.substr", |t, site| t.cut(site, Helper::Substr)),
+    ("String.prototype.indexOf", |t, site| t.find_text(site, Helper::IndexOf, 0).map(|index| t.tag_int(index))),
+    ("String.prototype.includes", |t, site| {
+        let index: Value = t.find_text(site, Helper::IndexOf, 0)?;
+        let is_found: Value = t.compare_int(Opcode::Ne, index, -1);
+        Some(t.tag_boolean(is_found))
+    }),
+    ("String.prototype.startsWith", |t, site| t.find_text(site, Helper::StartsWith, 0).map(|is| t.tag_boolean(is))),
+    ("String.prototype.endsWith", |t, site| t.find_text(site, Helper::EndsWith, i32::MAX).map(|is| t.tag_boolean(is))),
     ("String.fromCharCode", |t, site| t.index_argument(site).map(|unit| t.character(unit))),
     ("String.prototype.valueOf", |t, site| t.unless_already(Test::String, Some(site.this), site)),
     ("String", |t, site| {

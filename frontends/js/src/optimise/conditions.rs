@@ -284,10 +284,10 @@ impl Translator<'_> {
             [left, right].into_iter().for_each(|side| self.require_object(side));
             return Some(self.same_bits(left, right));
         }
-        if !seen.within(Seen::OBJECT | Seen::NULLISH) && !seen.within(NUMBERS | Seen::BOOLEAN) {
-            return None;
-        }
         let nullish = [left, right].map(|side| self.is_either(side, value::NULL, value::UNDEFINED));
+        if !seen.within(Seen::OBJECT | Seen::NULLISH) && !seen.within(NUMBERS | Seen::BOOLEAN) {
+            return Some(self.mixed_equal([left, right], nullish, seen));
+        }
         if seen.any(NUMBERS | Seen::BOOLEAN) {
             nullish.into_iter().for_each(|is_nullish| self.require(is_nullish, false, Reason::Type));
             return Some(self.compare_numbers(JsOperation::Equal, NumberHint::Number, left, right, ODDBALLS));
@@ -297,6 +297,23 @@ impl Translator<'_> {
         }
         let (same, both_nullish) = (self.same_bits(left, right), self.op(Opcode::And, Type::I32, &nullish));
         Some(self.op(Opcode::Or, Type::I32, &[same, both_nullish]))
+    }
+
+    /// `==` on values of several types. Only the pairs that need no conversion are told here.
+    fn mixed_equal(&mut self, sides: [Value; 2], nullish: [Value; 2], seen: Seen) -> Value {
+        let ([left, right], merge) = (sides, self.merge(Type::I32));
+        if seen.any(Seen::STRING) {
+            let are_strings: [Value; 2] = sides.map(|side| self.test(Test::String, side, seen));
+            let both: Value = self.op(Opcode::And, Type::I32, &are_strings);
+            self.arm(merge, both, true, Likelihood::Unknown, |t| t.strings_equal(left, right));
+        }
+        if seen.any(Seen::NULLISH) {
+            let either: Value = self.op(Opcode::Or, Type::I32, &nullish);
+            self.arm(merge, either, true, Likelihood::Unknown, |t| t.op(Opcode::And, Type::I32, &nullish));
+        }
+        let outcome: Value = self.execute();
+        let is_equal: Value = self.is(outcome, value::TRUE);
+        self.join(merge, is_equal)
     }
 
     /// Bits decide unless both sides are numbers, or both are strings or BigInts.

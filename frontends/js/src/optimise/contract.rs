@@ -59,6 +59,15 @@ listed! {
         NumberToString,
         /// `(unit)`: the string of that code unit.
         Character,
+        /// `(string, integer, integer)`: the method of that name, as are the next two.
+        Slice,
+        Substring,
+        Substr,
+        /// `(string, string, integer)`: `indexOf`, unboxed.
+        IndexOf,
+        /// As `IndexOf`, giving 0 or 1.
+        StartsWith,
+        EndsWith,
         /// `(left, right)`: `===` on two strings or BigInts, as 0 or 1.
         StringsEqual,
         /// `(left, right)`: -1, 0 or 1 for the order of two strings.

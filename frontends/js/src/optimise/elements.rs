@@ -1,5 +1,6 @@
 //! Elements of arrays, typed arrays and strings, and iteration over them.
 
+use shoreline_ir_core::bytecode::Label;
 use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
 
@@ -192,6 +193,14 @@ impl Translator<'_> {
         self.arm(merge, is_rope, false, Likelihood::Unknown, |this| read(this, Width::U16));
         let unit = self.call_helper(Helper::CodeUnit, Type::I32, CallFlags::Plain, &[text, index]);
         self.join(merge, unit)
+    }
+
+    /// The character at an index in bounds. Unless that is Latin-1, it goes to `miss`.
+    pub(super) fn character_or(&mut self, text: Value, index: Value, miss: Label) -> Value {
+        let (unit, context) = (self.code_unit(text, index), self.builder.context());
+        let is_listed: Value = self.compare_int(Opcode::LtU, unit, 256);
+        self.jump_if(is_listed, false, miss, Likelihood::Unlikely);
+        self.load_element(context, CHARACTERS, unit)
     }
 
     /// The string of one code unit. That is taken to be Latin-1 until something has failed here.

@@ -16,6 +16,7 @@ const TINY: usize = 24;
 const MAX_SIZE: usize = 240;
 /// How much may be inlined into one function; tiny functions may go on to twice this.
 const BUDGET: usize = 900;
+const FRUGAL_BUDGET: usize = 120;
 const MAX_DEPTH: usize = 10;
 /// Calls for each run of the outermost function.
 const MIN_FREQUENCY: f64 = 0.1;
@@ -27,7 +28,9 @@ impl Translator<'_> {
         let template = &profile.feedback.template;
         let size = template.code.len();
         let recursion = self.frames.iter().filter(|frame| frame.function == function).count();
-        let is_worthwhile = if size <= TINY {
+        let is_worthwhile = if self.request.is_frugal {
+            size <= TINY && self.inlined_size + size <= FRUGAL_BUDGET && site.frequency >= MIN_FREQUENCY
+        } else if size <= TINY {
             self.inlined_size + size <= 2 * BUDGET
         } else {
             size <= MAX_SIZE && self.inlined_size + size <= BUDGET && site.frequency >= MIN_FREQUENCY

@@ -12,7 +12,7 @@ use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
 
 use super::elements::kinds_of;
-use super::memory::{Class, ELEMENTS, ITEMS, LENGTH, Named, OVERFLOW, SHAPE, Slot};
+use super::memory::{Class, ELEMENTS, ITEMS, Named, OVERFLOW, SHAPE, Slot};
 use super::{Helper, Reason, Translator};
 use crate::bytecode::Test;
 use crate::feedback::{Access, Bits, ElementFeedback, ElementKind, PropertyFeedback, ShapeId};
@@ -58,6 +58,16 @@ impl Translator<'_> {
         entry
     }
 
+    /// As [`Self::attempt`], for what starts with a probe. Frugal code goes straight to the helper, which probes too.
+    fn attempt_probe(
+        &mut self,
+        ty: Type,
+        cached: impl FnOnce(&mut Self, Label) -> Value,
+        helped: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        if self.request.is_frugal { helped(self) } else { self.attempt(ty, cached, helped) }
+    }
+
     /// The cell in which the entry's word lies. Every cell has a second word, though only an object's is a vector.
     fn holder(&mut self, object: Value, place: Value) -> Value {
         let (overflows, overflow) =
@@ -73,7 +83,7 @@ impl Translator<'_> {
             let field: Value = t.load_element(holder, Slot::new(Class::Elements, 0, Type::Tagged), word);
             t.op(Opcode::Select, Type::Tagged, &[word, field, constant])
         };
-        self.attempt(Type::Tagged, cached, |t| t.call_runtime(helper, &[object, key]))
+        self.attempt_probe(Type::Tagged, cached, |t| t.call_runtime(helper, &[object, key]))
     }
 
     /// Takes the first of `groups` that has the shape of `object`.
@@ -126,7 +136,7 @@ impl Translator<'_> {
             value
         };
         self.forget_receiver(object);
-        self.attempt(Type::Tagged, cached, |t| {
+        self.attempt_probe(Type::Tagged, cached, |t| {
             t.write_generically(Helper::SetNamed, object, name, value);
             value
         })
@@ -205,8 +215,8 @@ impl Translator<'_> {
     /// The next value of an iteration, or the hole; and the second half of its state.
     pub(super) fn step_any_iteration(&mut self, state: [Value; 2], feedback: &ElementFeedback) -> (Value, Value) {
         let ([source, position], next) = (state, self.builder.variable(Type::Tagged));
-        let mut arrays: Vec<(ElementKind, Vec<ShapeId>)> = kinds_of(feedback);
-        arrays.retain(|&(kind, _)| kind == ElementKind::Array);
+        let mut kinds: Vec<(ElementKind, Vec<ShapeId>)> = kinds_of(feedback);
+        kinds.retain(|(kind, _)| matches!(kind, ElementKind::Array | ElementKind::String));
         let other = |t: &mut Self| {
             let (value, position) = (t.call_runtime(Helper::Step, &state), t.second_result());
             t.builder.set(next, position);
@@ -216,17 +226,21 @@ impl Translator<'_> {
             let is_index: Value = t.op(Opcode::IsInt32, Type::I32, &[position]);
             t.jump_if(is_index, false, miss, Likelihood::Unknown);
             let index: Value = t.op(Opcode::UntagInt32, Type::I32, &[position]);
-            t.by_shape_or(source, &arrays, miss, |t, _| {
-                let length: Value = t.load(source, LENGTH);
+            t.by_shape_or(source, &kinds, miss, |t, kind| {
+                let length: Value = t.length(source, kind);
                 let is_inside: Value = t.compare(Opcode::LtU, Type::I32, index, length);
                 t.jump_if(is_inside, false, miss, Likelihood::Unlikely);
-                let (element, following) = (t.element_or(source, index, miss), t.int_op(Opcode::Add, index, 1));
+                let element: Value = match kind {
+                    ElementKind::String => t.character_or(source, index, miss),
+                    _ => t.element_or(source, index, miss),
+                };
+                let following: Value = t.int_op(Opcode::Add, index, 1);
                 let following: Value = t.tag_int(following);
                 t.builder.set(next, following);
                 element
             })
         };
-        let value: Value = if arrays.is_empty() { other(self) } else { self.attempt(Type::Tagged, indexed, other) };
+        let value: Value = if kinds.is_empty() { other(self) } else { self.attempt(Type::Tagged, indexed, other) };
         (value, self.builder.get(next))
     }
 
@@ -241,7 +255,7 @@ impl Translator<'_> {
             let place: Value = t.load(entry, PLACE);
             t.compare_int(Opcode::LeU, place, last as i32)
         };
-        let has: Value = self.attempt(Type::I32, cached, |t| {
+        let has: Value = self.attempt_probe(Type::I32, cached, |t| {
             let outcome: Value = t.call_runtime(helper, &[object, key]);
             t.is(outcome, value::TRUE)
         });

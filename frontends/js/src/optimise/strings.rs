@@ -4,6 +4,7 @@ use shoreline_ir_core::layout::value;
 use shoreline_ir_core::{CallFlags, Likelihood, Opcode, Type, Value, Width};
 
 use super::arithmetic::NUMBERS;
+use super::calls::Site;
 use super::elements::{CODE_UNITS, STRING_DATA, STRING_FLAGS, STRING_LENGTH};
 use super::machine::is_cell;
 use super::memory::{KIND, Slot};
@@ -49,6 +50,34 @@ impl Translator<'_> {
             return self.choose(Type::Tagged, is_string, Likelihood::Unknown, |_| value, otherwise);
         };
         self.note_string(string, false)
+    }
+
+    /// The argument at `index`, which must be an integer if it is given.
+    fn position_argument(&mut self, site: Site, index: usize, default: i32) -> Value {
+        match site.arguments.get(index) {
+            Some(&argument) => self.check_int(argument),
+            None => self.int(default),
+        }
+    }
+
+    /// `slice` or one of its kin.
+    pub(super) fn cut(&mut self, site: Site, helper: Helper) -> Option<Value> {
+        (site.feedback.arguments == Seen::INT32 && self.failures() == 0).then(|| {
+            self.require_string(site.this);
+            let inputs = [site.this, self.position_argument(site, 0, 0), self.position_argument(site, 1, i32::MAX)];
+            let piece: Value = self.call_helper(helper, Type::Tagged, CallFlags::Plain, &inputs);
+            self.note_string(piece, false)
+        })
+    }
+
+    /// The unboxed result of a search for one string in another.
+    pub(super) fn find_text(&mut self, site: Site, helper: Helper, default_position: i32) -> Option<Value> {
+        let (&needle, seen) = (site.arguments.first()?, site.feedback.arguments);
+        (seen.any(Seen::STRING) && seen.within(Seen::STRING | Seen::INT32) && self.failures() == 0).then(|| {
+            [site.this, needle].into_iter().for_each(|text| self.require_string(text));
+            let position: Value = self.position_argument(site, 1, default_position);
+            self.call_helper(helper, Type::I32, CallFlags::Plain, &[site.this, needle, position])
+        })
     }
 
     pub(super) fn type_of(&mut self, value: Value) -> Value {

@@ -148,7 +148,7 @@ fn insert(vm: &mut Vm, call: &Call, value: Option<Value>) -> JsResult {
 }
 
 fn for_each(vm: &mut Vm, call: &Call) -> JsResult {
-    let (table, callback, mut cursor) = (this(vm, call)?, call.function(vm, 0)?, 0.0);
+    let (table, callback, mut cursor) = (this(vm, call)?, call.function(vm, 0)?, 0);
     while let Some((key, value)) = table.advance(&mut cursor) {
         vm.call_back(callback, call.argument(1), &[value, key, call.this])?;
     }

@@ -1,5 +1,7 @@
 //! The functions and values of the global object that belong to no class.
 
+use std::borrow::Cow;
+
 use shoreline_ir_core::layout::value::to_int32;
 
 use super::{Methods, Namespace};
@@ -35,9 +37,13 @@ pub(super) fn install(vm: &mut Vm) {
     global.tag(vm, "global");
 }
 
-fn trimmed(vm: &mut Vm, value: Value) -> JsResult<String> {
-    let units = vm.to_flat(value)?.chars().units().skip_while(|&unit| is_whitespace(unit));
-    Ok(units.map_while(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_graphic)).map(char::from).collect())
+/// The first word of `value`, as far as it is ASCII.
+fn trimmed<'a>(vm: &mut Vm, value: Value) -> JsResult<Cow<'a, str>> {
+    let chars: Chars = vm.to_flat(value)?.chars();
+    let start: usize = chars.units().take_while(|&unit| is_whitespace(unit)).count();
+    let rest: Chars = chars.slice(start..chars.len());
+    let word: Chars = rest.slice(0..rest.units().take_while(|unit| (0x21..0x7F).contains(unit)).count());
+    Ok(word.as_ascii().map_or_else(|| word.units().map(|unit| char::from(unit as u8)).collect(), Cow::Borrowed))
 }
 
 pub(super) fn parse_float(vm: &mut Vm, value: Value) -> JsResult {

@@ -353,7 +353,7 @@ impl Inspector<'_> {
     fn entries(&mut self, object: Gc<Object>) -> JsResult<Vec<String>> {
         let iterator = table_iterator(object);
         let source = iterator.map_or(object.into(), |iterator| iterator.source.get());
-        let mut cursor = iterator.and_then(|iterator| iterator.position.get().as_number()).unwrap_or(0.0);
+        let mut cursor: usize = iterator.map_or(0, |iterator| iterator.position.get().as_count());
         let mut entries = std::iter::from_fn(|| source.downcast::<Table>()?.advance(&mut cursor));
         let mut items = Vec::new();
         for (key, value) in entries.by_ref().take(self.style.max_items) {

@@ -207,7 +207,7 @@ impl Class {
         let (global, prototype) = (Namespace::global(vm), prototype.expect("the prototype has been made"));
         let constructor = global.function(vm, name, length, construct, true);
         vm.make_prototype(prototype);
-        vm.link_prototype(constructor, prototype, Attributes::NONE);
+        vm.link_prototype(constructor, prototype);
         global.value(vm, name, constructor.into());
         Self {
             constructor: Namespace::new(constructor.object(), name),

@@ -129,8 +129,18 @@ fn with_point(digits: &str, whole: usize) -> String {
 }
 
 fn fixed(magnitude: f64, places: usize) -> String {
-    let digits = drop_digits(&format!("{magnitude:.*}", places + GUARD_DIGITS).replace('.', ""), GUARD_DIGITS);
-    with_point(&digits, digits.len() - places)
+    let (mantissa, exponent, _) = num_traits::float::FloatCore::integer_decode(magnitude);
+    // Within these bounds the exact product fits 128 bits.
+    let mut digits: String = if places <= 22 && (-127..0).contains(&exponent) {
+        let halves: u128 = (u128::from(mantissa) * 10u128.pow(places as u32)) >> (-exponent - 1);
+        format!("{:01$}", halves.div_ceil(2), places + 1)
+    } else {
+        drop_digits(&format!("{magnitude:.*}", places + GUARD_DIGITS).replace('.', ""), GUARD_DIGITS)
+    };
+    if places != 0 {
+        digits.insert(digits.len() - places, '.');
+    }
+    digits
 }
 
 /// The digits and the exponent of Rust's scientific notation.
@@ -157,8 +167,21 @@ fn with_precision(magnitude: f64, count: usize) -> String {
     }
 }
 
+fn word_in_radix(mut word: u32, radix: u32) -> String {
+    let (mut digits, mut start): ([char; 32], usize) = (['0'; 32], 32);
+    while word != 0 {
+        start -= 1;
+        digits[start] = char::from_digit(word % radix, radix).unwrap_or_default();
+        word /= radix;
+    }
+    digits[start.min(31)..].iter().collect()
+}
+
 /// As many digits as tell the number from its neighbours.
 fn in_radix(magnitude: f64, radix: u32) -> String {
+    if f64::from(magnitude as u32) == magnitude {
+        return word_in_radix(magnitude as u32, radix);
+    }
     let base = f64::from(radix);
     let (mut whole, mut fraction) = (magnitude.floor(), magnitude.fract());
     let mut tolerance = ((magnitude.next_up() - magnitude) / 2.0).max(f64::from_bits(1));

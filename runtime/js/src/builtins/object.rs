@@ -20,7 +20,7 @@ const STATICS: Methods = &[
     ("getOwnPropertyDescriptor", 2, own_descriptor),
     ("getOwnPropertyDescriptors", 1, own_descriptors),
     ("getOwnPropertyNames", 1, |vm, call| own_keys(vm, call, Key::is_string)),
-    ("getOwnPropertySymbols", 1, |vm, call| own_keys(vm, call, |key| key.symbol().is_some())),
+    ("getOwnPropertySymbols", 1, own_symbols),
     ("getPrototypeOf", 1, |vm, call| prototype_of(vm, call.argument(0))),
     ("groupBy", 2, |vm, call| {
         let groups = vm.object_inheriting(None);
@@ -178,6 +178,14 @@ pub(super) fn own_keys(vm: &mut Vm, call: &Call, wanted: fn(Key) -> bool) -> JsR
         vm.push(list, key)?;
     }
     Ok(list.into())
+}
+
+fn own_symbols(vm: &mut Vm, call: &Call) -> JsResult {
+    let object: Gc<Object> = vm.to_object(call.argument(0))?;
+    if object.shape() == ShapeId::ARRAY || vm.shared_names(object).is_some() {
+        return Ok(vm.new_array(&[]).into());
+    }
+    own_keys(vm, call, |key| key.symbol().is_some())
 }
 
 /// The key and the value of an entry given to `Object.fromEntries` or `new Map`.

@@ -247,8 +247,9 @@ impl Vm {
 
 #[inline(never)]
 fn record_iteration(cache: &ElementCache, [source, position]: [Value; 2]) {
-    let Some(index) = position.as_int().filter(|_| source.is_object()) else { return cache.generic.set(true) };
+    let Some(index) = position.as_int() else { return cache.generic.set(true) };
     cache.record_receiver(source);
+    cache.generic.set(cache.generic.get() || !source.is_object());
     let item = source.as_dense().and_then(|array| array.items().get(index as usize));
     cache.holes.set(cache.holes.get() || item.is_some_and(|item| item.get().is_hole()));
 }

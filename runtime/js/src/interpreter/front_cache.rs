@@ -8,7 +8,7 @@ use std::mem::offset_of;
 
 use shoreline_frontend_js::feedback::{Access, Location};
 use shoreline_frontend_js::layout::cache::{self, Place, Question};
-use shoreline_frontend_js::layout::{object, vector};
+use shoreline_frontend_js::layout::{Kind, object, vector};
 use shoreline_runtime_code::{self as code, Mapping};
 
 use super::properties::cached;
@@ -39,6 +39,7 @@ const _: () = {
     assert!(offset_of!(Entry, place) == cache::PLACE as usize);
 };
 
+const MAX_PUBLISHED_SLOTS: u32 = 2048;
 const FIRST_INLINE_WORD: u32 = object::SLOTS as u32 / 8;
 const FIRST_OVERFLOW_WORD: u32 = vector::ITEMS as u32 / 8;
 
@@ -125,6 +126,16 @@ impl FrontCache {
         self.lists[list] = rows;
     }
 
+    /// Drops what it knows of the property `key` of a dictionary.
+    pub(crate) fn forget(&mut self, shape: ShapeId, key: Key) {
+        for question in [Question::Read, Question::Write] {
+            let entry: &mut Entry = self.entry(cache::row(question, key.raw().bits(), shape.0));
+            if entry.tag == cache::tag(question, key.raw().bits(), shape.0) {
+                (entry.tag, entry.key) = (0, Value::HOLE);
+            }
+        }
+    }
+
     pub(crate) fn forget_assumptions(&mut self) {
         self.retain_listed(WATCHED, |_| false);
     }
@@ -161,6 +172,21 @@ impl Vm {
         let is_watched: bool = !matches!(access, Access::Field(_)) || self.shape(shape).is_dictionary();
         self.interpreter.front_cache.insert(question, shape, key.raw(), answer, is_watched);
         Some(())
+    }
+
+    /// Enters the plain property `key` of an object that is used as a hash table, unless that would flood the cache. The
+    /// entry rests on no assumption: a change to the property removes it.
+    pub(super) fn publish_slot(&mut self, question: Question, object: Gc<Object>, key: Key, slot: u32) {
+        let (id, shape) = (object.shape(), self.shape(object.shape()));
+        if object.kind() == Kind::Object
+            && shape.is_dictionary()
+            && key.name().is_some()
+            && slot < MAX_PUBLISHED_SLOTS
+            && let Some(answer) = Entry::field(shape.location(slot), id)
+        {
+            self.note_publication(id);
+            self.interpreter.front_cache.insert(question, id, key.raw(), answer, false);
+        }
     }
 
     /// As [`Self::inherits_from`], for any cell, and it enters the answer.

@@ -249,13 +249,20 @@ impl Vm {
 
     #[inline(never)]
     fn get_keyed_slowly(&mut self, object: Value, key: Key) -> JsResult {
+        // A number or a boolean has no shape, and goes by that of its prototype.
+        if object.as_cell().is_none()
+            && let Some(start) = self.lookup_start(object).filter(|_| key.index().is_none() && key.is_public())
+            && let Some(access) = self.probe_shape(start.shape(), key, Intent::Read)
+        {
+            return self.load(access, start.into(), object);
+        }
         match self.probe(object, key, Intent::Read) {
             Some(access) => {
                 self.publish(Question::Read, object, key, access);
                 self.load(access, object, object)
             }
-            None => match self.plain_slot(object, key) {
-                Some((_, slot)) => Ok(slot.get()),
+            None => match self.plain_slot(Question::Read, object, key) {
+                Some(slot) => Ok(slot.get()),
                 None => self.get(object, key),
             },
         }
@@ -292,12 +299,12 @@ impl Vm {
                 self.publish(Question::Write, object, key, access);
                 self.store(access, object, value)
             }
-            None => match self.plain_slot(object, key) {
-                Some((false, slot)) => {
+            None => match self.plain_slot(Question::Write, object, key) {
+                Some(slot) => {
                     slot.set(value);
                     Ok(())
                 }
-                _ => self.set(object, key, value, strict),
+                None => self.set(object, key, value, strict),
             },
         }
     }
@@ -310,11 +317,16 @@ impl Vm {
         access.is_some_and(|access| self.store(access, object.into(), value).is_ok())
     }
 
-    /// The short way to an entry of an object that is used as a hash table, and whether it is taken as constant.
+    /// The short way to an entry of an object that is used as a hash table. One that is taken as constant is not written.
     #[inline(always)]
-    fn plain_slot<'a>(&self, object: Value, key: Key) -> Option<(bool, &'a Cell<Value>)> {
-        let (property, slot) = self.find_slot(object.as_object()?, key)?;
-        (property.attributes == Attributes::PLAIN).then_some((property.is_constant(), slot))
+    fn plain_slot<'a>(&mut self, question: Question, object: Value, key: Key) -> Option<&'a Cell<Value>> {
+        let object: Gc<Object> = object.as_object()?;
+        let (property, slot) = self.find_slot(object, key)?;
+        if property.attributes != Attributes::PLAIN || matches!(question, Question::Write) && property.is_constant() {
+            return None;
+        }
+        self.publish_slot(question, object, key, property.slot);
+        Some(slot)
     }
 
     #[inline(always)]
@@ -329,6 +341,11 @@ impl Vm {
         if key.index().is_some() || self.shape(shape).is_dictionary() && object.kind() != Some(Kind::Function) {
             return None;
         }
+        self.probe_shape(shape, key, intent)
+    }
+
+    #[inline(always)]
+    fn probe_shape(&mut self, shape: ShapeId, key: Key, intent: Intent) -> Option<Access> {
         let tag: Tag = self.stub_tag(shape);
         match *self.interpreter.stub_cache.entry(shape, key, intent) {
             (known, case) if known == key && case.tag == tag => Some(case.access),

@@ -11,6 +11,10 @@ use crate::heap::{Gc, Header, Stable, Tracer, cell_type};
 use crate::interpreter::Script;
 use crate::{JsResult, Value, Vm, tiering};
 
+/// The first so many closures of a function get a dictionary for their properties, which caches can take as constants.
+/// Later ones share shapes, as objects do.
+const FEW_CLOSURES: u8 = 8;
+
 /// What a builtin is called with.
 pub struct Call<'a> {
     pub callee: Gc<Function>,
@@ -194,12 +198,19 @@ impl Vm {
         let (name, length) = self
             .bound_signature(function.into())
             .unwrap_or_else(|| (self.initial_name(code), Value::int(code.length().into())));
-        self.renew_dictionary(object);
-        self.add_slot(object, self.names().length, length, Attributes::CONFIGURABLE);
+        let is_common: bool = code.closures.get() > FEW_CLOSURES && !code.script().is_some_and(Script::is_class);
+        if !is_common {
+            self.renew_dictionary(object);
+        }
+        self.append_slot(object, self.names().length, length, Attributes::CONFIGURABLE);
         self.add_slot(object, self.names().name, name, Attributes::CONFIGURABLE);
         if code.script().is_some_and(|script| script.template.kind == FunctionKind::Normal) {
             let prototype = self.new_object();
-            self.link_prototype(function, prototype, Attributes::WRITABLE);
+            if !is_common {
+                self.make_dictionary(prototype);
+            }
+            self.add_slot(prototype, self.names().constructor, function.into(), Attributes::HIDDEN);
+            self.add_slot(object, self.names().prototype, prototype.into(), Attributes::WRITABLE);
         }
         let inherited: Value = match code.script().and_then(|script| script.template.coroutine) {
             Some(Coroutine::Generator) => self.intrinsics().coroutines.generator_prototype,
@@ -247,10 +258,10 @@ impl Vm {
     }
 
     /// Makes `prototype` the `prototype` of `constructor`, and the latter its `constructor`.
-    pub(crate) fn link_prototype(&mut self, constructor: Gc<Function>, prototype: Gc<Object>, attributes: Attributes) {
+    pub(crate) fn link_prototype(&mut self, constructor: Gc<Function>, prototype: Gc<Object>) {
         self.make_dictionary(prototype);
         self.add_slot(prototype, self.names().constructor, constructor.into(), Attributes::HIDDEN);
-        self.add_slot(constructor.object(), self.names().prototype, prototype.into(), attributes);
+        self.add_slot(constructor.object(), self.names().prototype, prototype.into(), Attributes::NONE);
     }
 
     /// The constructor of a class. `parent` is the hole without `extends`.
@@ -269,7 +280,7 @@ impl Vm {
         };
         let constructor = self.new_closure(code, scope);
         let prototype = self.object_inheriting(inherited);
-        self.link_prototype(constructor, prototype, Attributes::NONE);
+        self.link_prototype(constructor, prototype);
         if let Some(parent) = parent.as_object() {
             self.change_prototype(constructor.object(), Some(parent));
         }

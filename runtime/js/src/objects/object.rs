@@ -224,6 +224,12 @@ impl Vm {
     /// Adds a property that the object does not have to its shape.
     pub(crate) fn add_slot(&mut self, object: Gc<Object>, key: Key, value: Value, attributes: Attributes) {
         self.materialize(object);
+        self.append_slot(object, key, value, attributes);
+    }
+
+    /// As [`Self::add_slot`], even to an object that has put off its first properties.
+    #[inline]
+    pub(super) fn append_slot(&mut self, object: Gc<Object>, key: Key, value: Value, attributes: Attributes) {
         let shape = &self.objects.shapes[object.shape()];
         let location = shape.location(shape.next_slot());
         self.reserve_slot(object, location);

@@ -1,7 +1,7 @@
 //! Hidden classes.
 //!
 //! Objects that gain the same properties in the same order share a shape, found through a tree of transitions. An
-//! object gets a *dictionary*, a shape of its own that changes in place, when it becomes a prototype, is a function
+//! object gets a *dictionary*, a shape of its own that changes in place, when it becomes a prototype, is a lone function
 //! with properties, grows large, loses a property or has one reconfigured. What a cache learns from a dictionary is
 //! guarded by a watchpoint. Shapes are collected like cells; transitions do not keep them alive.
 
@@ -131,6 +131,8 @@ pub(crate) struct Dictionary {
     /// Each is broken when its key is added, removed or reconfigured, or its constant value replaced.
     pub(super) watchpoints: FxHashMap<Key, Assumption>,
     pub(super) is_prototype: bool,
+    /// The shared cache may know where some of its properties are.
+    pub(super) is_published: bool,
     owner: Option<Gc<Object>>,
 }
 

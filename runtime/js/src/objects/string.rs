@@ -138,6 +138,16 @@ impl<'a> Chars<'a> {
         }
     }
 
+    /// The text, if it is narrow and all ASCII.
+    #[inline]
+    pub(crate) fn as_ascii(self) -> Option<&'a str> {
+        match self {
+            // SAFETY: ASCII is UTF-8.
+            Self::Latin1(bytes) if bytes.is_ascii() => Some(unsafe { std::str::from_utf8_unchecked(bytes) }),
+            _ => None,
+        }
+    }
+
     pub(crate) fn slice(self, range: Range<usize>) -> Self {
         match self {
             Self::Latin1(bytes) => Self::Latin1(&bytes[range]),
@@ -174,8 +184,11 @@ impl<'a> Chars<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn matches_at(self, index: usize, needle: Chars) -> bool {
-        index + needle.len() <= self.len() && self.slice(index..index + needle.len()).equals(needle)
+        index + needle.len() <= self.len()
+            && needle.get(0).is_none_or(|first| self.get(index) == Some(first))
+            && self.slice(index..index + needle.len()).equals(needle)
     }
 
     pub(crate) fn find(self, needle: Chars, from: usize) -> Option<usize> {

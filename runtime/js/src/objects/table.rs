@@ -36,8 +36,8 @@ fn count(field: &Cell<Value>) -> usize {
     field.get().as_int().unwrap_or_default() as usize
 }
 
-fn serial(field: &Cell<Value>) -> f64 {
-    field.get().as_number().unwrap_or_default()
+fn serial(field: &Cell<Value>) -> usize {
+    field.get().as_count()
 }
 
 /// `key` is normalised.
@@ -57,6 +57,7 @@ fn same_contents(left: Value, right: Value) -> bool {
 }
 
 /// The first position from `start` that holds no removed entry. The removed ones that it visits learn the way there.
+#[inline]
 fn skip_removed(rows: &[Entry], start: usize) -> usize {
     let mut end: usize = start;
     while let Some(entry) = rows.get(end).filter(|entry| entry[0].get().is_hole()) {
@@ -144,16 +145,17 @@ impl Table {
     }
 
     /// The key and value of the first entry whose serial number is at least `cursor`, which moves past it.
-    pub(crate) fn advance(&self, cursor: &mut f64) -> Option<(Value, Value)> {
+    #[inline]
+    pub(crate) fn advance(&self, cursor: &mut usize) -> Option<(Value, Value)> {
         let rows = self.rows();
         // The guess is right unless entries have been compacted away from the middle.
-        let guess = (*cursor - serial(&rows.first()?[2])).max(0.0) as usize;
+        let guess = cursor.saturating_sub(serial(&rows.first()?[2]));
         let start = match rows.get(guess) {
             Some(entry) if serial(&entry[2]) == *cursor => guess,
             _ => rows.partition_point(|entry| serial(&entry[2]) < *cursor),
         };
         let entry = rows.get(skip_removed(rows, start))?;
-        *cursor = serial(&entry[2]) + 1.0;
+        *cursor = serial(&entry[2]) + 1;
         Some((entry[0].get(), entry[1].get()))
     }
 }
@@ -197,7 +199,7 @@ impl Vm {
         }
         let number = serial(&table.serial);
         table.append([key, value, number.into()]);
-        table.serial.set((number + 1.0).into());
+        table.serial.set((number + 1).into());
         table.size.set((table.len() + 1).into());
         Ok(())
     }

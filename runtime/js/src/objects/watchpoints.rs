@@ -74,8 +74,20 @@ impl Vm {
         debug_assert_eq!(earlier, None);
     }
 
+    /// Has changes to the properties of a dictionary reported to the shared cache.
+    pub(crate) fn note_publication(&mut self, shape: ShapeId) {
+        if let Some(own) = self.objects.shapes[shape].dictionary() {
+            own.is_published = true;
+        }
+    }
+
     pub(super) fn property_changed(&mut self, shape: ShapeId, key: Key) {
-        if let Some(assumption) = self.objects.shapes[shape].dictionary().and_then(|own| own.watchpoints.remove(&key)) {
+        let Some(own) = self.objects.shapes[shape].dictionary() else { return };
+        let (assumption, is_published) = (own.watchpoints.remove(&key), own.is_published);
+        if is_published {
+            self.interpreter.front_cache().forget(shape, key);
+        }
+        if let Some(assumption) = assumption {
             self.break_assumption(assumption);
         }
     }

@@ -97,6 +97,9 @@ impl Vm {
         if left.is_object() && right.is_object() {
             return Ok(left == right);
         }
+        if left.as_string().is_some() && right.as_string().is_some() {
+            return Ok(self.strictly_equal(left, right));
+        }
         let (left, right) = (self.to_primitive(left, Hint::Default)?, self.to_primitive(right, Hint::Default)?);
         let has_no_number = |value: Value| value.is_nullish() || value.kind() == Some(Kind::Symbol);
         if left.kind().is_some() && left.kind() == right.kind() || has_no_number(left) || has_no_number(right) {

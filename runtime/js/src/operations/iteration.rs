@@ -53,6 +53,14 @@ impl BuiltinIterator {
 /// iterator and its `next` method.
 pub type IterationState = [Value; 2];
 
+impl Value {
+    /// A position or a serial number that the runtime has boxed.
+    #[inline(always)]
+    pub(crate) fn as_count(self) -> usize {
+        self.as_int().map_or_else(|| self.as_number().unwrap_or_default() as usize, |count| count as usize)
+    }
+}
+
 impl Vm {
     pub(crate) fn new_iterator(&mut self, source: Value, iterated: Iterated, yields: Yields) -> Gc<BuiltinIterator> {
         let iterator: Gc<BuiltinIterator> =
@@ -86,19 +94,17 @@ impl Vm {
 
     pub(crate) fn step_builtin(&mut self, iterator: Gc<BuiltinIterator>) -> JsResult<Option<Value>> {
         let source = iterator.source.get();
-        let mut position = iterator.position.get().as_number().unwrap_or_default();
+        let mut position: usize = iterator.position.get().as_count();
+        let key: Value = position.into();
         let entry = match source.downcast::<Table>().filter(|_| iterator.iterated() != Iterated::Array) {
             Some(table) => table.advance(&mut position),
             None if source.is_undefined() => None,
             None if iterator.yields() == Yields::Keys => {
-                let key = Value::from(position);
-                position += 1.0;
-                (position <= self.indexed_length(source)? as f64).then_some((key, key))
+                position += 1;
+                (position <= self.indexed_length(source)?).then_some((key, key))
             }
             None => {
-                let (key, mut index) = (Value::from(position), position as usize);
-                let element = self.step_indexed(source, &mut index);
-                position = index as f64;
+                let element = self.step_indexed(source, &mut position);
                 iterator.position.set(position.into());
                 element?.map(|element| (key, element))
             }
@@ -187,7 +193,7 @@ impl Vm {
         let is_standard: bool =
             source.kind() == Some(Kind::Generator) && next == self.intrinsics().coroutines.generator_next;
         let result = match source.downcast().filter(|_| is_standard) {
-            None => self.call(next, source, &[])?,
+            None => self.call_back(next, source, &[])?,
             Some(generator) => match self.resume_generator(generator, Signal::Next, Value::UNDEFINED)? {
                 Step::Yields(value) => return Ok(Some(value)),
                 Step::Returns(_) => return Ok(None),

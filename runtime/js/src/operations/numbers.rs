@@ -1,5 +1,7 @@
 //! Numbers to text and back.
 
+use std::borrow::Cow;
+
 use super::digits_value;
 use crate::objects::Chars;
 
@@ -44,7 +46,8 @@ pub(crate) fn decimal_prefix(text: &str) -> Option<(f64, usize)> {
 
 /// `Number(text)`.
 pub(crate) fn parse_number(chars: Chars) -> f64 {
-    let text = String::from_utf16_lossy(&chars.units().collect::<Vec<_>>());
+    let decode = || Cow::Owned(String::from_utf16_lossy(&chars.units().collect::<Vec<_>>()));
+    let text: Cow<str> = chars.as_ascii().map_or_else(decode, Cow::Borrowed);
     let text = text.trim_matches(|c| u16::try_from(c).is_ok_and(is_whitespace));
     let parsed = match text.as_bytes() {
         [] => Some(0.0),

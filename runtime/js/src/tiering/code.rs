@@ -22,6 +22,12 @@ use crate::interpreter::Script;
 use crate::objects::{Code, Function};
 use crate::{Error, JsResult, Vm};
 
+/// A program with more warm functions than this has a long tail of them, which will never repay much inlining. From then
+/// on a function's first code is frugal...
+const LAVISH_COMPILATIONS: u64 = 256;
+/// ...until it has reached the threshold this many times over.
+const FRUGAL_PERIODS: u32 = 64;
+
 /// The code of one compilation. It lasts as long as the machine, since frames may still be in it after it is discarded.
 pub(super) struct Compiled {
     memory: PlacedCode,
@@ -118,12 +124,16 @@ impl Vm {
         }
         let tier = if tiers.has_mid_tier && !script.tier.promoted.get() { Tier::Mid } else { Tier::Top };
         let header = if let Entry::Loop { header, .. } = entry { Some(header) } else { None };
-        let countdown = i32::try_from(tiers.threshold.saturating_mul(2)).unwrap_or(i32::MAX);
+        let is_frugal: bool = self.tiering.statistics.compilations >= LAVISH_COMPILATIONS
+            && !(tiers.has_mid_tier || header.is_some() || script.tier.promoted.get());
+        let periods: u32 = if tiers.has_mid_tier { 2 } else { FRUGAL_PERIODS };
+        let countdown = i32::try_from(tiers.threshold.saturating_mul(periods)).unwrap_or(i32::MAX);
         let request = Request {
             function: function.id,
             closure: closure.value().bits(),
             entry,
-            counts_towards_next_tier: tier == Tier::Mid,
+            counts_towards_next_tier: tier == Tier::Mid || is_frugal,
+            is_frugal,
             stress: tiers.stress,
             cache: self.interpreter.front_cache().address() as u64,
         };
@@ -169,8 +179,10 @@ impl Vm {
         if let Some(tiers) = &mut self.tiering.tiers {
             tiers.compiler.placed(address..address + bytes, compiled.clone());
         }
-        let event =
-            format_args!("compiled by the {tier:?} tier, {inlined} calls inlined, {bytes} bytes at {address:#x}");
+        let manner: &str = if is_frugal { " frugally" } else { "" };
+        let event = format_args!(
+            "compiled{manner} by the {tier:?} tier, {inlined} calls inlined, {bytes} bytes at {address:#x}"
+        );
         self.trace_tiers(script, header.unwrap_or(Pc(0)), event);
 
         function.entries.countdown.set(countdown);
@@ -199,7 +211,7 @@ impl Vm {
         }
     }
 
-    /// Drops the mid tier's code of `function`, so that its next call or iteration goes to the top tier.
+    /// Drops the frugal or mid tier's code of `function`, so that its next call or iteration gets the best.
     pub(super) fn promote(&mut self, function: Stable<Code>) {
         function.entries.countdown.set(i32::MAX);
         if let Some(script) = function.script().filter(|script| !script.tier.promoted.replace(true)) {

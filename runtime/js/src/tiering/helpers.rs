@@ -100,6 +100,12 @@ fn address(helper: Helper) -> usize {
         Helper::Concatenate => shortcuts::concatenate as *const () as usize,
         Helper::NumberToString => shortcuts::number_to_string as *const () as usize,
         Helper::Character => shortcuts::character as *const () as usize,
+        Helper::Slice => shortcuts::slice as *const () as usize,
+        Helper::Substring => shortcuts::substring as *const () as usize,
+        Helper::Substr => shortcuts::substr as *const () as usize,
+        Helper::IndexOf => shortcuts::index_of as *const () as usize,
+        Helper::StartsWith => shortcuts::starts_with as *const () as usize,
+        Helper::EndsWith => shortcuts::ends_with as *const () as usize,
         Helper::StringsEqual => strings_equal as *const () as usize,
         Helper::OrderStrings => shortcuts::order_strings as *const () as usize,
         Helper::StillHas => through_exit_frame!(shortcuts::still_has),
@@ -298,7 +304,7 @@ extern "C" fn rest(vm: &mut Vm, callee: Gc<Function>, _: Value, count: u32, firs
     vm.incoming(parameters.into(), count, [first, second]).value().bits()
 }
 
-/// The running call stays in the mid tier's code. The next one goes through the runtime, which compiles.
+/// The running call stays in its code. The next one goes through the runtime, which compiles.
 extern "C" fn promote(vm: &mut Vm, callee: Gc<Function>) {
     vm.promote(callee.code());
 }

@@ -146,7 +146,7 @@ impl Tiering {
 pub(crate) struct FunctionState {
     /// It has been given its first budget.
     started: Cell<bool>,
-    /// It has outgrown the mid tier.
+    /// It has outgrown the mid tier, or its frugal code.
     promoted: Cell<bool>,
     discards: Cell<u32>,
     /// Why the last attempt to compile it came to nothing.

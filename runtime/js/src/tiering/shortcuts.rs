@@ -27,6 +27,46 @@ pub(super) extern "C" fn character(vm: &mut Vm, unit: u32) -> Value {
     vm.character(unit as u16).into()
 }
 
+fn clamp(position: i32, length: usize) -> usize {
+    (position.max(0) as usize).min(length)
+}
+
+/// A position that counts from the end if it is negative.
+fn wrap(position: i32, length: usize) -> usize {
+    clamp(if position < 0 { position + length as i32 } else { position }, length)
+}
+
+pub(super) extern "C" fn slice(vm: &mut Vm, text: Gc<JsString>, start: i32, end: i32) -> Value {
+    let (start, end, text) = (wrap(start, text.len()), wrap(end, text.len()), vm.flatten(text));
+    vm.substring(text, start..end.max(start)).into()
+}
+
+pub(super) extern "C" fn substring(vm: &mut Vm, text: Gc<JsString>, from: i32, to: i32) -> Value {
+    let (from, to, text) = (clamp(from, text.len()), clamp(to, text.len()), vm.flatten(text));
+    vm.substring(text, from.min(to)..from.max(to)).into()
+}
+
+pub(super) extern "C" fn substr(vm: &mut Vm, text: Gc<JsString>, start: i32, count: i32) -> Value {
+    let (start, text) = (wrap(start, text.len()), vm.flatten(text));
+    vm.substring(text, start..start + clamp(count, text.len() - start)).into()
+}
+
+pub(super) extern "C" fn index_of(vm: &mut Vm, text: Gc<JsString>, needle: Gc<JsString>, start: i32) -> i32 {
+    let (text, needle) = (vm.flatten(text), vm.flatten(needle));
+    text.chars().find(needle.chars(), clamp(start, text.len())).map_or(-1, |index| index as i32)
+}
+
+pub(super) extern "C" fn starts_with(vm: &mut Vm, text: Gc<JsString>, prefix: Gc<JsString>, start: i32) -> u32 {
+    let (text, prefix) = (vm.flatten(text), vm.flatten(prefix));
+    text.chars().matches_at(clamp(start, text.len()), prefix.chars()).into()
+}
+
+pub(super) extern "C" fn ends_with(vm: &mut Vm, text: Gc<JsString>, suffix: Gc<JsString>, end: i32) -> u32 {
+    let (text, suffix) = (vm.flatten(text), vm.flatten(suffix));
+    let start: Option<usize> = clamp(end, text.len()).checked_sub(suffix.len());
+    start.is_some_and(|start| text.chars().matches_at(start, suffix.chars())).into()
+}
+
 pub(super) extern "C" fn contains(vm: &mut Vm, object: Value, key: Value) -> u64 {
     let result: JsResult = vm.contains(object, key).map(Value::from);
     vm.finish_call(result)
