@@ -8,7 +8,7 @@ use shoreline::{Capture, DumpFormat, Engine, Error, Options, Pipeline, Trap};
 
 use crate::engine;
 
-const PROGRAMS: [&str; 12] = [
+const PROGRAMS: [&str; 13] = [
     "library",
     "builtins",
     "scopes",
@@ -20,6 +20,7 @@ const PROGRAMS: [&str; 12] = [
     "dynamic",
     "megamorphic",
     "shortcuts",
+    "callbacks",
     "speculation",
 ];
 
@@ -250,6 +251,8 @@ fn each_builtin_reduces_unless_it_is_switched_off() {
             "Function.prototype.apply" => "Math.abs.apply(0, [x])".to_owned(),
             name if name.starts_with("Math.") => format!("{name}(x, x)"),
             name => match name.split_once(".prototype.") {
+                Some(("Array", "reduce")) => "[1].reduce(same, x)".to_owned(),
+                Some(("Array", method)) if !["at", "push", "pop"].contains(&method) => format!("[x].{method}(same)"),
                 Some(("Array", method)) => format!("[1].{method}(x)"),
                 Some(("String", method @ ("indexOf" | "includes" | "startsWith" | "endsWith"))) => {
                     format!("'ab'.{method}('b', x)")
@@ -265,12 +268,15 @@ fn each_builtin_reduces_unless_it_is_switched_off() {
             class @ ("Map" | "Set" | "WeakMap") => format!("new {class}()"),
             _ => "{}".to_owned(),
         };
-        let source =
-            format!("const receiver = {receiver}; function f(x) {{ return {call} }} for (let i = 0; i < 12; i++) f(1)");
+        let source = format!(
+            "const receiver = {receiver}, same = (x) => x; function f(x) {{ return {call} }} for (let i = 0; i < 12; i++) f(1)"
+        );
         let recording = evaluate(&engine("cfg"), eager().record(true), &source).recording();
         let calls = |value: &str| {
             let mut pipeline = Pipeline::named("cfg-noopt").unwrap();
-            pipeline.set("builtins", "true").and_then(|()| pipeline.set(switch, value)).unwrap();
+            for (name, value) in [("builtins", "true"), ("inline", "true"), (switch, value)] {
+                pipeline.set(name, value).unwrap();
+            }
             let engine = Engine::new(pipeline, Options::new().threads(1)).unwrap();
             engine.dump_recording(&recording, Some("f"), DumpFormat::Asm).unwrap()
         };

@@ -1,5 +1,6 @@
 //! Internal to Shoreline: JavaScript to interpreter bytecode, and that with its feedback to speculative `Bytecode`.
 
+pub mod array_loops;
 pub mod bytecode;
 mod compiler;
 pub mod feedback;

@@ -124,6 +124,8 @@ pub struct Construction {
 /// The questions that the optimiser asks of the runtime. Answering runs no JavaScript and collects no garbage.
 pub trait Heap {
     fn profile(&mut self, function: FunctionId) -> Option<Arc<Profile>>;
+    /// How many instructions it has. A profile costs as much as the function is long, and this tells when none is needed.
+    fn size(&mut self, function: FunctionId) -> Option<usize>;
     /// The address of what the closures of `function` share.
     fn code(&mut self, function: FunctionId) -> Option<u64>;
     fn known(&mut self, cell: Bits) -> Option<Known>;
@@ -142,6 +144,8 @@ pub trait Heap {
     fn no_inherited_elements(&mut self) -> Option<Assumption>;
     /// The assumption that the iterators of arrays and strings need no closing, if it still holds.
     fn standard_iterators(&mut self) -> Option<Assumption>;
+    /// The closure of one of the [loops](crate::array_loops), and the assumption that plain arrays derive plain ones.
+    fn array_loop(&mut self, index: usize) -> Option<(Bits, Assumption)>;
 }
 
 /// Declares the tables of answers, and the two heaps over them: one that fills them, and one that only reads them.
@@ -169,6 +173,7 @@ macro_rules! answers {
 
 answers! {
     profile(function: FunctionId) -> Arc<Profile>, "crate::portable::profiles";
+    size(function: FunctionId) -> usize, "crate::portable::pairs";
     code(function: FunctionId) -> u64, "crate::portable::pairs";
     known(cell: Bits) -> Known, "crate::portable::pairs";
     character(cell: Bits) -> u16, "crate::portable::pairs";
@@ -179,6 +184,7 @@ answers! {
     indexed_iteration(shape: ShapeId) -> Vec<Assumption>, "crate::portable::pairs";
     no_inherited_elements() -> Assumption, "crate::portable::pairs";
     standard_iterators() -> Assumption, "crate::portable::pairs";
+    array_loop(index: usize) -> (Bits, Assumption), "crate::portable::pairs";
 }
 
 struct Recorder<'h> {

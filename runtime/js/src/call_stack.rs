@@ -21,8 +21,10 @@ pub(crate) type Placed = (usize, Site);
 impl Vm {
     /// The `count` innermost frames, from the inside out.
     pub(crate) fn call_stack(&self, count: usize) -> Vec<Site> {
-        let mut frames: Vec<Placed> = self.interpreted_frames().take(count).collect();
-        frames.extend(self.compiled_frames(count));
+        // At most every other frame is a loop that stands in for a builtin.
+        let is_shown = |&(_, site): &Placed| !self.template_at(site).is_builtin;
+        let mut frames: Vec<Placed> = self.interpreted_frames().filter(is_shown).take(count).collect();
+        frames.extend(self.compiled_frames(count.saturating_add(1).saturating_mul(2)).into_iter().filter(is_shown));
         frames.sort_by_key(|&(address, _)| address);
         frames.into_iter().take(count).map(|(_, site)| site).collect()
     }

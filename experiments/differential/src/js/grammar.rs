@@ -71,6 +71,8 @@ const INTEGERS: &[Production] = &[
     (2, "r.at(@X)"),
     (1, "r.at(-1)"),
     (1, "r.indexOf(@I)"),
+    (1, "r.findIndex((y, z) => z > 9 || y === @I)"),
+    (1, "r.slice(0, 6).map((y) => { tick(); return y ^ @I; }).filter((y) => @C).reduce((y, z) => y ^ z, 0)"),
     (1, "(s.indexOf(@T, @I) + s.includes(@T) + 2 * s.startsWith(@T, @X) + 4 * s.endsWith(@T))"),
     (3, "@T.charCodeAt(@X)"),
     (2, "@T.length"),

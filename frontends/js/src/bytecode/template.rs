@@ -28,6 +28,8 @@ pub struct Template {
     pub strict: bool,
     /// It is part of a text that was given to `eval` or `Function`.
     pub is_dynamic: bool,
+    /// It is one of the [loops](crate::array_loops) that stand in for builtins.
+    pub is_builtin: bool,
     /// Its `arguments.callee` can be read: it is sloppy, and its parameters are plain names.
     pub shows_callee: bool,
     /// The function's `length`.

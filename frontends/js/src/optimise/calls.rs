@@ -125,8 +125,7 @@ impl Translator<'_> {
                         _ => None,
                     },
                 };
-                let profile = function.and_then(|function| Some((function, self.heap.profile(function)?)));
-                profile.is_some_and(|(function, profile)| self.should_inline(function, &profile, site))
+                function.is_some_and(|function| self.profile_to_inline(function, site).is_some())
             })
     }
 
@@ -161,13 +160,17 @@ impl Translator<'_> {
     }
 
     fn call_closure(&mut self, function: FunctionId, site: Site) -> Value {
-        let Some(profile) = self.heap.profile(function) else { return self.call_anything(site) };
-        let is_class =
-            matches!(profile.feedback.template.kind, FunctionKind::BaseConstructor | FunctionKind::DerivedConstructor);
-        if !is_class && self.should_inline(function, &profile, &site) {
+        let is_callable = |profile: &Arc<Profile>| {
+            !matches!(profile.feedback.template.kind, FunctionKind::BaseConstructor | FunctionKind::DerivedConstructor)
+        };
+        // Only scripts have a size.
+        let Some(code) = self.heap.size(function).and_then(|_| self.heap.code(function)) else {
+            return self.call_anything(site);
+        };
+        if let Some(profile) = self.profile_to_inline(function, &site).filter(is_callable) {
             return self.inline(function, profile, site, None, None);
         }
-        let code = self.word(profile.code);
+        let code = self.word(code);
         self.call_through(code, site)
     }
 

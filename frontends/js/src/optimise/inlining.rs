@@ -24,20 +24,28 @@ const MIN_FREQUENCY: f64 = 0.1;
 const MAX_ARGUMENTS: usize = 24;
 
 impl Translator<'_> {
-    pub(super) fn should_inline(&self, function: FunctionId, profile: &Profile, site: &Site) -> bool {
-        let template = &profile.feedback.template;
-        let size = template.code.len();
-        let recursion = self.frames.iter().filter(|frame| frame.function == function).count();
-        let is_worthwhile = if self.request.is_frugal {
+    fn is_worthwhile(&self, size: usize, site: &Site) -> bool {
+        if self.request.is_frugal {
             size <= TINY && self.inlined_size + size <= FRUGAL_BUDGET && site.frequency >= MIN_FREQUENCY
         } else if size <= TINY {
             self.inlined_size + size <= 2 * BUDGET
         } else {
             size <= MAX_SIZE && self.inlined_size + size <= BUDGET && site.frequency >= MIN_FREQUENCY
-        };
+        }
+    }
+
+    /// The profile of `function`, if it is to be inlined at `site`.
+    pub(super) fn profile_to_inline(&mut self, function: FunctionId, site: &Site) -> Option<Arc<Profile>> {
+        self.heap.size(function).filter(|&size| size <= if self.request.is_frugal { TINY } else { MAX_SIZE })?;
+        self.heap.profile(function).filter(|profile| self.should_inline(function, profile, site))
+    }
+
+    pub(super) fn should_inline(&self, function: FunctionId, profile: &Profile, site: &Site) -> bool {
+        let template = &profile.feedback.template;
+        let recursion = self.frames.iter().filter(|frame| frame.function == function).count();
         let can_do_without_arguments = template.arguments_are_only_read && !profile.history.needs_arguments;
         self.switches.inline
-            && is_worthwhile
+            && self.is_worthwhile(template.code.len(), site)
             && profile.feedback.invocations > 0
             && self.frames.len() < MAX_DEPTH
             && recursion < 2

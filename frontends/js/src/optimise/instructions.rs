@@ -112,6 +112,10 @@ impl Translator<'_> {
                 self.construct(base, count, &feedback.calls[slot.index()])
             }
             Instruction::CallSpread { base, construct: true, .. } => self.forward_to_constructor(base)?,
+            Instruction::In { key, object, .. } if feedback.template.is_builtin => {
+                let (array, key) = (self.read(object), self.read(key));
+                self.has_element(array, key)
+            }
             Instruction::In { key, object, asks_proxies, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
                 self.has_property(

@@ -164,7 +164,7 @@ impl Translator<'_> {
     }
 
     /// An element of an array, within its bounds. For a hole it goes to `miss`.
-    fn element_or(&mut self, array: Value, index: Value, miss: Label) -> Value {
+    pub(super) fn element_or(&mut self, array: Value, index: Value, miss: Label) -> Value {
         let elements: Value = self.load(array, ELEMENTS);
         let element: Value = self.load_element(elements, ITEMS, index);
         let is_hole: Value = self.is(element, value::HOLE);

@@ -8,6 +8,7 @@
 
 mod arithmetic;
 mod builtins;
+mod callbacks;
 mod calls;
 mod collections;
 mod conditions;

@@ -7,12 +7,14 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use shoreline_frontend_js::array_loops;
 use shoreline_frontend_js::bytecode::{Pc, Reg};
 use shoreline_frontend_js::feedback::Assumption;
 use shoreline_frontend_js::optimise::{FrameLayout, Source};
 use shoreline_frontend_js::snapshot::{Entry, Request, Snapshot};
 use shoreline_ir_core::bytecode::Builder;
 use shoreline_ir_core::compiled::{DeoptExit, DeoptItem};
+use shoreline_runtime_code::machine::stack_pointer;
 use shoreline_runtime_code::{CodeArena, PlacedCode};
 
 use super::heap::LiveHeap;
@@ -20,7 +22,7 @@ use super::{Tier, native};
 use crate::heap::{Gc, Stable};
 use crate::interpreter::Script;
 use crate::objects::{Code, Function};
-use crate::{Error, JsResult, Vm};
+use crate::{Error, JsResult, Value, Vm};
 
 /// A program with more warm functions than this has a long tail of them, which will never repay much inlining. From then
 /// on a function's first code is frugal...
@@ -118,10 +120,13 @@ impl Vm {
     #[inline(never)]
     pub(super) fn compile(&mut self, closure: Gc<Function>, entry: Entry) -> JsResult<()> {
         let function = closure.code();
-        let (Some(script), Some(tiers)) = (function.get().script(), &self.tiering.tiers) else { return Ok(()) };
         if !self.has_stack_to_spare() {
             return Ok(());
         }
+        if self.tiering.array_loops.is_none() {
+            self.load_array_loops()?;
+        }
+        let (Some(script), Some(tiers)) = (function.get().script(), &self.tiering.tiers) else { return Ok(()) };
         let tier = if tiers.has_mid_tier && !script.tier.promoted.get() { Tier::Mid } else { Tier::Top };
         let header = if let Entry::Loop { header, .. } = entry { Some(header) } else { None };
         let is_frugal: bool = self.tiering.statistics.compilations >= LAVISH_COMPILATIONS
@@ -195,6 +200,21 @@ impl Vm {
             }
             self.tiering.library.dependents.entry(assumption).or_default().push(compiled.clone());
         }
+        Ok(())
+    }
+
+    /// They are only ever inlined, and never compiled by themselves.
+    fn load_array_loops(&mut self) -> JsResult<()> {
+        let Some(template) = array_loops::compile(stack_pointer() - self.context.stack_limit()) else { return Ok(()) };
+        let code: Stable<Code> = self.link(&template);
+        let children: &[Stable<Code>] = code.script().map_or(&[], |script| &script.children);
+        for script in children.iter().chain([&code]).filter_map(|code| code.script()) {
+            self.postpone_compilation(script, 31);
+        }
+        let function: Gc<Function> = self.new_closure(code, Value::UNDEFINED);
+        let loops: Value = self.invoke(function, Value::UNDEFINED, &[], Value::UNDEFINED)?;
+        self.tiering.pin(loops);
+        self.tiering.array_loops = loops.as_dense();
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use shoreline_frontend_js::snapshot::{Construction, Heap, History, Known, KnownK
 use super::native::value;
 use crate::heap::Gc;
 use crate::interpreter::{Intent, variable};
-use crate::objects::{Body, Key, NO_INHERITED_ELEMENTS, STANDARD_ITERATORS, Scope, ShapeId};
+use crate::objects::{Body, Key, NO_INHERITED_ELEMENTS, STANDARD_ITERATORS, STANDARD_SPECIES, Scope, ShapeId};
 use crate::{Value, Vm};
 
 pub(super) struct LiveHeap<'v>(pub &'v mut Vm);
@@ -20,6 +20,12 @@ impl Heap for LiveHeap<'_> {
         let mut history: History = code.script()?.tier.lessons.borrow().history.clone();
         history.many_closures |= code.closures.get() > 1;
         Some(Arc::new(Profile { feedback: self.0.feedback_of(function), history, code: code.address() as u64 }))
+    }
+
+    fn size(&mut self, function: FunctionId) -> Option<usize> {
+        let code = self.0.code(function);
+        self.0.keep(code);
+        Some(code.script()?.template.code.len())
     }
 
     fn code(&mut self, function: FunctionId) -> Option<u64> {
@@ -101,6 +107,11 @@ impl Heap for LiveHeap<'_> {
 
     fn standard_iterators(&mut self) -> Option<Assumption> {
         self.0.holds(STANDARD_ITERATORS).then_some(STANDARD_ITERATORS)
+    }
+
+    fn array_loop(&mut self, index: usize) -> Option<(Bits, Assumption)> {
+        let closure: Value = self.0.tiering.array_loops?.at(index);
+        self.0.holds(STANDARD_SPECIES).then_some((closure.bits(), STANDARD_SPECIES))
     }
 
     fn no_inherited_elements(&mut self) -> Option<Assumption> {

@@ -39,7 +39,7 @@ pub(crate) use self::profile::Activity;
 pub use self::profile::{InterpretedFunction, Profile};
 use crate::heap::{Gc, Tracer};
 use crate::interpreter::{Frame, Script};
-use crate::objects::{Function, ShapeId};
+use crate::objects::{Array, Function, ShapeId};
 use crate::{JsResult, Value, Vm};
 
 /// After this many discards, the wait for the next compilation doubles each time.
@@ -93,6 +93,8 @@ pub(crate) struct Tiering {
     tiers: Option<Tiers>,
     library: Library,
     statistics: TieringStatistics,
+    /// The closures of the loops that stand in for array methods, from the first compilation on.
+    array_loops: Option<Gc<Array>>,
     /// What compiled code may mention, and is therefore kept for good. It is bounded by the number of compilations.
     pinned_values: FxHashSet<Value>,
     pinned_shapes: FxHashSet<ShapeId>,
