@@ -1,5 +1,5 @@
-//! What the builder knows at its position, and so need not write: the values of variables, and which references have
-//! passed a null check.
+//! What the builder knows at its position, and so need not write: the values of variables. Checks are always written,
+//! since how many of them an IR removes is one of the study's measures.
 //!
 //! Jumps go forward, so whatever was learnt before the first jump to a label, and has been kept since, holds on every edge
 //! to that label. Facts therefore lie on a stack, and a label pops those that are later than its first jump. Each is popped
@@ -13,15 +13,12 @@
 //! ```
 //!
 //! A loop may assign any variable further down, and values should leave it through variables. So its brackets forget all
-//! variables. A null check is about a value, and stays.
+//! variables.
 //!
 //! Without the switch `frontend_folding`, every label forgets all variables too, and nothing else is noted.
 
 use super::{Builder, Variable};
 use crate::{Opcode, Operator, Table, TrapCode, Type, Value};
-
-/// How many of the latest null checks are searched.
-const SEARCHED_CHECKS: usize = 8;
 
 /// Something that has held since the operation `since`.
 #[derive(Clone, Copy)]
@@ -39,14 +36,12 @@ pub(super) struct Known {
     /// The variables whose values were noted since the horizon, in order.
     noted: Vec<Fact<Variable>>,
     context: Option<Value>,
-    non_null: Vec<Fact<Value>>,
 }
 
 impl Known {
     pub fn clear(&mut self) {
         self.values.clear();
         self.noted.clear();
-        self.non_null.clear();
         (self.folds, self.horizon, self.context) = (false, 0, None);
     }
 
@@ -87,7 +82,6 @@ impl Known {
         while let Some(fact) = self.noted.pop_if(|fact| fact.since > first_jump) {
             self.values[fact.about].about = Value::NONE;
         }
-        while self.non_null.pop_if(|fact| fact.since > first_jump).is_some() {}
         self.context = self.context.filter(|&context| context < first_jump);
     }
 
@@ -115,23 +109,17 @@ impl Builder {
         if !self.known.folds || !self.is_reachable() {
             return None;
         }
-        let mut checked = self.known.non_null.iter().rev().take(SEARCHED_CHECKS);
         match self.function.code.opcode(reference) {
             Opcode::Const => Some(self.function.code.constant(reference) == Some(0)),
             Opcode::Allocate | Opcode::AllocateSized => Some(false),
-            _ => checked.any(|fact| fact.about == reference).then_some(false),
+            _ => None,
         }
     }
 
     /// Traps if `reference` is null.
     #[inline]
     pub fn check_non_null(&mut self, reference: Value, code: TrapCode) {
-        if self.is_reachable() && self.nullness(reference) != Some(false) {
-            let is_null: Value = self.emit(Operator::new(Opcode::IsNull, Type::I32), &[reference]);
-            let since: Value = self.emit(Operator::trapping(Opcode::TrapIf, code), &[is_null]);
-            if self.known.folds {
-                self.known.non_null.push(Fact { about: reference, since });
-            }
-        }
+        let is_null: Value = self.emit(Operator::new(Opcode::IsNull, Type::I32), &[reference]);
+        self.emit(Operator::trapping(Opcode::TrapIf, code), &[is_null]);
     }
 }
