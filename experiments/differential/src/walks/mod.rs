@@ -75,7 +75,7 @@ enum Statement {
     Shrink(&'static str),
     /// A call that throws now and then, which leaves the loop with this counter.
     Call(&'static str),
-    /// Leaves the loop with this counter once the fuel is used up.
+    /// Leaves the loop with this counter, or `all`, once the fuel is used up.
     Burn(&'static str),
     /// `next` runs after `body`, and `condition` is tested after that; and before the first iteration if `tests_first`.
     Loop {
@@ -102,7 +102,21 @@ struct Generator {
 
 impl Generator {
     fn function(&mut self) -> Vec<Statement> {
-        (0..self.random.pick(&[1, 1, 2])).flat_map(|_| self.walk()).collect()
+        let loops: usize = self.random.pick(&[1, 1, 2]);
+        let mut body: Vec<Statement> = (0..loops).flat_map(|_| self.walk()).collect();
+        if loops == 2 && self.random.percent(60) {
+            // The second loop counts on from where the first stopped, and nothing else reads the counters.
+            let second: Option<Statement> = body.pop();
+            body.truncate(body.len() - 2);
+            if let Some(Statement::Loop { body, tests_first, .. }) = body.last_mut() {
+                // With one way from here to there, no phi hides how the counter was computed.
+                *tests_first = false;
+                body.insert(0, Statement::Burn("all"));
+                body.retain(|statement| !matches!(statement, Statement::Burn("i")));
+            }
+            body.extend(second.into_iter().chain(["i", "p"].map(|counter| Statement::Set(counter, Constant(0)))));
+        }
+        body
     }
 
     fn array(&mut self) -> &'static str {

@@ -42,7 +42,7 @@ pub fn module(seed: u64) -> String {
          (func $show (result i32 i32 i32){})\n\
          (func $tick (if (i32.eqz (i32.and (global.get $fuel) (i32.const 7))) (then (throw $late))))\n\
          (table funcref (elem $tick))\n\
-         (func $walk (param $o (ref null $s)){}{parameters} (result {ty}){}\n(block $return\n{})\n{})\n",
+         (func $walk (param $o (ref null $s)){}{parameters} (result {ty}){}\n(block $after_all\n{})\n{})\n",
         each_array(" (field $# (mut (ref null $t)))"),
         each_array("(global $# (mut (ref null $t)) (ref.null $t))\n"),
         each_array(" (call $digest (global.get $#))"),
@@ -148,7 +148,7 @@ impl Writer {
             }
             Statement::Break(counter) => format!("(br $after_{counter})"),
             Statement::Continue(counter) => format!("(br $next_{counter})"),
-            Statement::Return => "(br $return)".into(),
+            Statement::Return => "(br $after_all)".into(),
             Statement::Shrink(name) => {
                 let shorter: String =
                     format!("(call $make (i32.shr_u (array.len {}) (i32.const 1)))", self.array(name));

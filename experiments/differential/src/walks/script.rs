@@ -33,7 +33,7 @@ pub fn program(seed: u64) -> String {
         let (locals, body): (String, String) =
             (LOCALS.map(|name| format!("{name} = 0")).join(", "), statements(&body, home));
         text += &format!(
-            "function walk{number}(o, {names}) {{\nvar {locals};\nall: {{\n{body}}}\nreturn [{}];\n}}\n",
+            "function walk{number}(o, {names}) {{\nvar {locals};\nafter_all: {{\n{body}}}\nreturn [{}];\n}}\n",
             LOCALS.join(", ")
         );
         let kind: &str = random.word("Array Array Int32Array Uint8Array Float64Array");
@@ -87,7 +87,7 @@ fn statement(written: &Statement, home: &str) -> String {
         }
         Statement::Break(counter) => format!("break after_{counter};"),
         Statement::Continue(counter) => format!("break next_{counter};"),
-        Statement::Return => "break all;".into(),
+        Statement::Return => "break after_all;".into(),
         Statement::Shrink(array) => format!("{home}{array} = shrink({home}{array});"),
         Statement::Call(counter) => format!("try {{ tick(); }} catch (e) {{ break after_{counter}; }}"),
         Statement::Burn(counter) => format!("if (--fuel < 0) break after_{counter};"),
