@@ -78,7 +78,9 @@ fn a_test_may_use_the_counter_of_an_earlier_loop_that_was_copied() {
         let mut pipeline = Pipeline::named(ir).unwrap();
         pipeline.set("peel", "false").unwrap();
         let engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();
-        let (printed, executed) = Script::new(&engine, "Uint8Array", true).run(
+        let output = Capture::default();
+        let options = ScriptOptions::new().count_checks(true).tier_up_after(10).stdout(output.clone());
+        let (printed, executed) = Script { realm: Realm::new(&engine, options).unwrap(), output }.run(
             "function both(a, i, n, m) {
                let j = 0, s = 0;
                do s ^= a[i++]; while (++j < n);

@@ -32,7 +32,8 @@ impl<'a> Targets<'a> {
             format!("{}{}{}", words::estimate(&estimate), place.unwrap_or_default(), verdict.unwrap_or_default())
         };
         if outcomes.iter().any(Option::is_some) {
-            let bound = target.map_or(NOTHING.to_owned(), |t| format!("{} {}", t.sign(), words::number(t.bound())));
+            let exact = |bound: f64| (bound * 1000.0).round() / 1000.0;
+            let bound = target.map_or(NOTHING.to_owned(), |t| format!("{} {}", t.sign(), exact(t.bound())));
             self.table.rows.push(vec![label.to_owned(), bound, cell(outcomes[0]), cell(outcomes[1])]);
         }
     }
