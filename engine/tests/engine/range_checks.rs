@@ -315,6 +315,8 @@ fn the_test_before_a_loop_loads_nothing_that_only_a_branch_in_the_loop_makes_saf
             ),
         ),
         (String::new(), read_if(&format!("(i32.lt_u (local.get $zero) {is_x})"), &x)),
+        (String::new(), format!("(if (local.get $zero) (then {}))", read("(ref.null $numbers)"))),
+        ("(local.set $x (struct.new $other (local.get $x) (i64.const 1)))".to_owned(), read_if(&is_x, &x)),
         ("(local.set $x (struct.new $link (local.get $x)))".to_owned(), read_if(&is_x, &follow("holder", &x, 1))),
         (
             "(local.set $k (i32.add (local.get $zero) (i32.const 1000)))".to_owned(),
@@ -330,7 +332,8 @@ fn the_test_before_a_loop_loads_nothing_that_only_a_branch_in_the_loop_makes_saf
         let before = format!("(global.set $sink (ref.is_null {}))", follow("link", "(local.get $x)", links + 1));
         (before, read_if(&is_x, &follow("holder", &x, links)))
     }));
-    for (ir, off) in IRS.into_iter().flat_map(|ir| [(ir, &[][..]), (ir, &["algebra", "constant_propagation"][..])]) {
+    let switches = [&[][..], &["algebra", "constant_propagation"], &["constant_folding", "constant_propagation"]];
+    for (ir, off) in IRS.into_iter().flat_map(|ir| switches.map(|off| (ir, off))) {
         let mut pipeline = Pipeline::named(ir).unwrap();
         off.iter().for_each(|switch| pipeline.set(switch, "false").unwrap());
         let engine = Engine::new(pipeline, Options::new().threads(1).verify(true)).unwrap();

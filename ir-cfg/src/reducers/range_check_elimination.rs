@@ -34,6 +34,7 @@ struct Versioned {
 #[derive(Default)]
 pub struct RangeCheckEliminationPass {
     budgets: Budgets,
+    is_folded: bool,
     /// The nearest event that dominates the end of each block.
     last_events: Table<BlockId, EventId>,
     /// In the order of their headers.
@@ -49,6 +50,7 @@ impl Pass for RangeCheckEliminationPass {
 
     fn configure(&mut self, switches: &Switches) {
         self.budgets = Budgets::new(switches);
+        self.is_folded = switches.constant_folding;
     }
 
     fn has_work(&self, function: &Survey) -> bool {
@@ -143,6 +145,7 @@ impl RangeCheckEliminationPass {
         let last_of = |header: BlockId| graph.back_edge(header).map(|last| self.last_events[last]);
         outline.last = last_of(header);
         outline.inner.extend(own[1..].iter().filter_map(|&block| Some((block.0, last_of(block)?))));
+        outline.is_folded = self.is_folded;
         outline.may_copy = group.is_whole && has_elements && size <= self.budgets.of(round);
         if outline.has_checks() {
             outline.entry = entry_conditions(graph, header);

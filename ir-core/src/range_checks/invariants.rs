@@ -97,6 +97,7 @@ impl Analysis<'_> {
         let is_safe: bool = match op.opcode {
             LoadState => true,
             _ if self.view.is_safe_before(value) => true,
+            _ if !self.outline.is_folded => false,
             LoadElement => self.is_settled(base) && self.is_in_bounds(base, inputs[1]),
             // A raw address is safe by its arithmetic, which is not followed here.
             _ => self.is_settled(base) && self.is_reference(base),

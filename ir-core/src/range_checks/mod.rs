@@ -126,6 +126,8 @@ pub struct Outline {
     pub inner: Vec<(u32, EventId)>,
     /// Whether the IR can and would copy the loop.
     pub may_copy: bool,
+    /// The switch `constant_folding`. Without it, a check that always fails may stand as a constant that names no reference.
+    pub is_folded: bool,
     pub has_calls: bool,
     /// See [`is_raw_access`].
     pub has_raw_elements: bool,

@@ -24,6 +24,7 @@ use crate::{Outcome, Pass, Run, Survey};
 #[derive(Default)]
 pub struct RangeCheckElimination {
     budgets: Budgets,
+    is_folded: bool,
     places: Places,
     /// The nearest event that dominates the end of each block.
     last_events: Table<Block, EventId>,
@@ -34,6 +35,7 @@ impl Pass for RangeCheckElimination {
 
     fn configure(&mut self, switches: &Switches) {
         self.budgets = Budgets::new(switches);
+        self.is_folded = switches.constant_folding;
     }
 
     fn has_work(&self, function: &Survey) -> bool {
@@ -80,6 +82,7 @@ impl RangeCheckElimination {
             let members = || body.iter().flat_map(|body| &body.members).copied();
             let ops = || members().map(|node| editor.graph.op(node));
             outline.has_raw_elements = members().any(|node| range_checks::is_raw_access(editor.graph, node));
+            outline.is_folded = self.is_folded;
             outline.may_copy = ops().any(|op| op.is_element_access());
             outline.has_calls = ops().any(|op| op.is_call());
             outline.entry = entry_conditions(editor.graph, flow, own[0]);
