@@ -62,7 +62,7 @@ pub struct SelfTiming {
     pub bytes: Vec<u8>,
     pub marks_intervals: bool,
     pub opens_files: bool,
-    /// Its first global is an `i32`.
+    /// Its first global is an `i32` that each function restores, as in C. Go's functions leave theirs changed.
     pub has_stack_pointer: bool,
 }
 
@@ -118,8 +118,10 @@ pub fn time_itself(module: &[u8]) -> Result<SelfTiming, String> {
         return Err("to time itself, it needs a page of 32-bit memory".into());
     }
     let (mut imports, mut main): (Vec<(&str, &str)>, Option<u32>) = (Vec::new(), None);
+    let mut is_go: bool = false;
     for payload in Parser::new(0).parse_all(module).flatten() {
         match payload {
+            Payload::CustomSection(section) => is_go |= section.name() == "go:buildid",
             Payload::ImportSection(section) => {
                 let functions = section.into_imports().flatten().filter(|import| matches!(import.ty, TypeRef::Func(_)));
                 imports.extend(functions.map(|import| (import.module, import.name)));
@@ -143,7 +145,9 @@ pub fn time_itself(module: &[u8]) -> Result<SelfTiming, String> {
     rewriter.parse_core_module(&mut rewritten, Parser::new(0), module).map_err(|cause| cause.to_string())?;
     Ok(SelfTiming {
         bytes: rewritten.finish(),
-        has_stack_pointer: types.global_count() > 0 && types.global_at(0).content_type == wasmparser::ValType::I32,
+        has_stack_pointer: !is_go
+            && types.global_count() > 0
+            && types.global_at(0).content_type == wasmparser::ValType::I32,
         marks_intervals: imports.contains(&("bench", "start")),
         opens_files: imports.iter().any(|(_, name)| name.starts_with("path_") || *name == "fd_readdir"),
     })
@@ -287,5 +291,18 @@ impl Reencode for Rewriter {
             self.record(code, Event::Leave);
         }));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_first_global_that_callees_restore_is_a_stack_pointer() {
+        let has_one = |fields: &str| {
+            let module = wat::parse_str(format!(r#"(module (memory 1) (func (export "_start")) {fields})"#)).unwrap();
+            super::time_itself(&module).unwrap().has_stack_pointer
+        };
+        let global = "(global (mut i32) (i32.const 0))";
+        assert!(has_one(global) && !has_one("") && !has_one(&format!(r#"{global} (@custom "go:buildid" "")"#)));
     }
 }

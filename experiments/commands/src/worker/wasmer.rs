@@ -19,7 +19,7 @@ use crate::tools::Tool;
 
 /// LLVM, with the parts of WebAssembly that it has but not by default.
 const FLAGS: [&str; 3] = ["--llvm", "--enable-exceptions", "--enable-relaxed-simd"];
-/// Passes the first global in a register. Wasmer fails unless that is an `i32`.
+/// Passes the first global in a register. Wasmer fails unless that is an `i32` that callees restore.
 const FASTER: &str = "--enable-pass-params-opt";
 const ARTIFACT: &str = "module.wasmu";
 
@@ -66,6 +66,12 @@ fn changeable_folder(surroundings: &Surroundings) -> Result<PathBuf, Failure> {
 
 pub fn measure(request: &Request) -> Result<Vec<Sample>, Failure> {
     let (program, stopwatch) = (&request.program, request.stopwatch());
+    if program.output_file.is_some() {
+        return Err(Failure::new(
+            Status::Absent,
+            "Wasmer keeps new files in memory, so `output_file` cannot be checked",
+        ));
+    }
     let original: Vec<u8> = module_bytes(program)?;
     let SelfTiming { bytes, marks_intervals, opens_files, has_stack_pointer } =
         self_timing::time_itself(&original).map_err(|cause| refused_by_peer("Wasmer", &original, cause))?;

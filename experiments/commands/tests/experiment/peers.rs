@@ -193,6 +193,19 @@ fn the_fastest_peers_take_turns_with_the_same_input_and_checks() {
 
 #[test]
 #[ignore = "needs Wasmer"]
+fn wasmer_is_absent_for_a_program_that_is_judged_by_a_file() {
+    let lab = Lab::with_programs("", &[("a", "")]);
+    lab.configure(
+        "pipelines = 'wasmer-llvm'\nrepetitions = 1\nmetrics = 'run'",
+        "files = ['a.wat']\noutput_file = 'out.txt'",
+    );
+    lab.measure().exits(0);
+    assert!(lab.read("out/samples.csv").contains("`output_file` cannot be checked"));
+    assert_eq!(run_statuses(&lab, "wasmer-llvm"), [Status::Absent]);
+}
+
+#[test]
+#[ignore = "needs Wasmer"]
 fn under_wasmer_only_the_marked_work_counts_and_no_file_is_lost() {
     let lab = Lab::with_programs("", &[]);
     lab.write("programs/data.txt", "years of work");
