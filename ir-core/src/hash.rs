@@ -56,7 +56,12 @@ impl<V: Id + Ord, E: Entry> NearTable<V, E> {
 
     #[cold]
     fn grow(&mut self, key: V) {
-        self.0.resize(key.index() + key.index() / 8 + 32, [E::VACANT; NEAR_SLOTS]);
+        let len: usize = key.index() + key.index() / 8 + 32;
+        if self.0.capacity() < len {
+            let more: usize = len + len / 8 - self.0.len();
+            self.0.reserve_exact(more);
+        }
+        self.0.resize(len, [E::VACANT; NEAR_SLOTS]);
     }
 
     pub fn bytes(&self) -> usize {

@@ -73,6 +73,23 @@ impl<K: Id, V> Table<K, V> {
         (0..self.0.len()).map(K::new)
     }
 
+    /// Empties the table, which is about to get `len` values.
+    #[inline]
+    pub fn clear_for(&mut self, len: usize) {
+        self.0.clear();
+        if self.0.capacity() < len {
+            self.make_room(len);
+        }
+    }
+
+    /// The tables of the largest function are most of a compilation's memory. Doubling would leave a quarter of them unused.
+    #[cold]
+    fn make_room(&mut self, len: usize) {
+        const SMALL_BYTES: usize = 4096;
+        self.0 = Vec::new();
+        self.0.reserve_exact(len + if len * size_of::<V>() < SMALL_BYTES { len } else { len / 8 });
+    }
+
     /// The bytes in use, for the working-set counter.
     pub fn bytes(&self) -> usize {
         size_of_val(self.0.as_slice())
@@ -83,7 +100,7 @@ impl<K: Id, V: Clone> Table<K, V> {
     /// Makes the table `len` copies of `value`.
     #[inline]
     pub fn reset(&mut self, len: usize, value: V) {
-        self.0.clear();
+        self.clear_for(len);
         self.0.resize(len, value);
     }
 }

@@ -34,9 +34,13 @@ struct Symbol {
     landings: Range<usize>,
 }
 
-fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usize> {
+/// A module's code is much of the peak of memory, so its lists grow by a quarter at a time.
+fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
     let start = list.len();
-    list.extend(items);
+    if list.capacity() - start < items.len() {
+        list.reserve_exact(items.len() + start / 4);
+    }
+    list.extend_from_slice(items);
     start..list.len()
 }
 
@@ -45,11 +49,11 @@ impl Object {
         self.symbols.push(Symbol {
             index,
             alignment: code.alignment,
-            bytes: append(&mut self.bytes, code.bytes.iter().copied()),
-            relocations: append(&mut self.relocations, code.relocations.iter().copied()),
-            traps: append(&mut self.traps, code.traps.iter().copied()),
+            bytes: append(&mut self.bytes, &code.bytes),
+            relocations: append(&mut self.relocations, &code.relocations),
+            traps: append(&mut self.traps, &code.traps),
             frame: code.frame,
-            landings: append(&mut self.landings, code.landings.iter().copied()),
+            landings: append(&mut self.landings, &code.landings),
         });
     }
 }

@@ -152,7 +152,7 @@ impl<'a> Launcher<'a> {
         let outcome = |group: &Group| match replies.remove(group) {
             Some(Ok(Measured::Rows(rows))) => Ok(Ok(rows)),
             Some(Ok(Measured::Regions(phases))) if exited => {
-                simulated_rows(&folder.path().join(DUMP_FILE), &phases).map(Ok)
+                simulated_rows(&folder.path().join(DUMP_FILE), &phases, order.block.method).map(Ok)
             }
             Some(Err(failure)) => Ok(Err(failure)),
             _ => Ok(Err(cause_of_death(&finished, order.task))),
@@ -257,9 +257,11 @@ impl<'a> Launcher<'a> {
     }
 }
 
-fn simulated_rows(dump: &Path, phases: &[String]) -> Result<Vec<Sample>> {
+fn simulated_rows(dump: &Path, phases: &[String], method: Method) -> Result<Vec<Sample>> {
+    let prefetch: bool = matches!(method, Method::Simulated(geometry, _) if geometry.prefetch);
     let text = fs::read(dump).at(dump)?;
-    let mut rows = callgrind::rows(&String::from_utf8_lossy(&text), phases).map_err(|why| Error::invalid(dump, why))?;
+    let mut rows =
+        callgrind::rows(&String::from_utf8_lossy(&text), phases, prefetch).map_err(|why| Error::invalid(dump, why))?;
     add_aggregates(&mut rows);
     Ok(rows)
 }

@@ -43,10 +43,11 @@ pub fn merge(output: &Path, shards: &[PathBuf], note: &dyn Fn(&str)) -> Result<F
     if !folder.is_vacant()? {
         folder = folder.move_aside("it already holds results", note)?;
     }
-    let mut merged = Manifest { shard: None, ..yardstick.clone() };
+    let mut merged = Manifest { shard: None, seconds: BTreeMap::new(), ..yardstick.clone() };
     for (_, manifest) in &read {
         provenance::add_hosts(&mut merged, manifest);
         inputs::learn(&mut merged, &manifest.programs);
+        merged.add_seconds(manifest.seconds.iter().map(|(file, &seconds)| (file, seconds)));
         merged.started = merged.started.min(manifest.started);
     }
     merged.rows = read.iter().map(|(_, manifest)| manifest.rows).sum();

@@ -80,6 +80,10 @@ pub struct Task {
     pub block_time: Duration,
     /// What this machine lacks for the task, which then yields rows without values.
     pub missing: Option<String>,
+    /// Whether it is timed by the wall clock even if it can take turns.
+    pub is_also_sequential: bool,
+    /// The positions of the sections that ask for it.
+    sections: BTreeSet<usize>,
     /// Whether the repetition is one that the config asks for in any case.
     is_required: bool,
 }
@@ -101,6 +105,11 @@ impl Block {
     /// Whether it is measured only while its program's intervals are too wide.
     pub fn is_optional(&self) -> bool {
         !self.tasks.iter().any(|task| task.is_required)
+    }
+
+    /// The share of its tasks that one of `sections` asks for.
+    pub fn share_of(&self, sections: &BTreeSet<usize>) -> f64 {
+        self.tasks.iter().filter(|task| !task.sections.is_disjoint(sections)).count() as f64 / self.tasks.len() as f64
     }
 
     /// All that is measured of one program in one repetition falls to one shard, and each program visits them all.
@@ -142,18 +151,20 @@ pub fn plan(config: &Config, programs: &[Listed], tools: &Tools, variants: &[[us
 /// What the samples of `blocks` must hold at least, for the manifest.
 pub fn outline(blocks: &[Block], config: &Config, programs: &[Listed]) -> Vec<Planned> {
     type Kind = (&'static str, &'static str);
-    let mut repetitions: BTreeMap<(Kind, usize, usize), u32> = BTreeMap::new();
+    let mut repetitions: BTreeMap<(Kind, usize, usize), BTreeSet<u32>> = BTreeMap::new();
     for (block, task) in blocks.iter().flat_map(|block| block.tasks.iter().map(move |task| (block, task))) {
         // Rows of single functions have no counterpart for the whole program.
         for group in task.groups.iter().filter(|&&group| task.is_required && group != Group::Functions) {
-            let most: &mut u32 =
-                repetitions.entry((group.headline(block.method), block.program, task.pipeline)).or_default();
-            *most = (block.repetition + 1).max(*most);
+            let key: (Kind, usize, usize) = (group.headline(block.method), block.program, task.pipeline);
+            repetitions.entry(key).or_default().insert(block.repetition);
         }
     }
     let mut pipelines: BTreeMap<(Kind, u32, usize), Vec<String>> = BTreeMap::new();
-    for ((kind, program, pipeline), count) in repetitions {
-        pipelines.entry((kind, count, program)).or_default().push(config.pipelines[pipeline].name.clone());
+    for ((kind, program, pipeline), numbers) in repetitions {
+        pipelines
+            .entry((kind, numbers.len() as u32, program))
+            .or_default()
+            .push(config.pipelines[pipeline].name.clone());
     }
     let mut alike: BTreeMap<(Kind, u32, Vec<String>), Vec<String>> = BTreeMap::new();
     for ((kind, count, program), pipelines) in pipelines {
@@ -189,15 +200,18 @@ fn demand(config: &Config, programs: &[Listed], tools: &Tools, variants: &[[usiz
                         continue;
                     }
                     let required: u32 = if repeated { section.repetitions } else { 1 };
-                    let possible = config.precision.filter(|_| repeated && way.method.seeks_precision());
+                    let first: u32 = if way.method.is_noisy() { section.first_block } else { 0 };
+                    let possible = config.precision.filter(|_| repeated && first == 0 && way.method.seeks_precision());
                     for repetition in 0..possible.map_or(required, |precision| precision.max_repetitions) {
-                        let tasks = demand.entry((repetition, program, way.method)).or_default();
+                        let tasks = demand.entry((first + repetition, program, way.method)).or_default();
                         let task = tasks.entry(pipeline).or_insert_with(|| Task {
                             pipeline,
                             missing: missing.clone(),
                             ..Task::default()
                         });
                         task.add(way, section);
+                        task.sections.insert(position);
+                        task.is_also_sequential |= repetition < section.sequential_repetitions;
                         task.is_required |= repetition < required;
                     }
                 }

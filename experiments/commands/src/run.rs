@@ -121,16 +121,17 @@ impl Run<'_> {
     fn measure_all(&self, blocks: &[Block], threads: usize) -> Result<()> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|cause| Error::invalid(self.launcher.config.path(), cause.to_string()))?;
-        // Whether a repetition is needed depends on all those before it.
-        for repetition in blocks.chunk_by(|a, b| a.repetition == b.repetition) {
+        // Whether an optional repetition is needed depends on all those before it.
+        let has_optional: bool = blocks.iter().any(Block::is_optional);
+        for repetition in blocks.chunk_by(|a, b| a.repetition == b.repetition || !has_optional) {
             let is_wanted = |block: &&Block| !block.is_optional() || locked(&self.books).tally.blocks_wanted(block) > 0;
             let wanted: Vec<&Block> = repetition.iter().filter(is_wanted).collect();
-            pool.install(|| wanted.iter().par_bridge().try_for_each(|block| self.measure(block)))?;
+            pool.install(|| wanted.iter().par_bridge().try_for_each(|block| self.measure(block, threads)))?;
         }
         Ok(())
     }
 
-    fn measure(&self, block: &Block) -> Result<()> {
+    fn measure(&self, block: &Block, threads: usize) -> Result<()> {
         self.progress.measuring(&self.launcher.programs[block.program].program.name);
         let started = Instant::now();
         let rows: Vec<Sample> = match block.method {
@@ -142,6 +143,8 @@ impl Run<'_> {
             Method::Counted => self.one_by_one(block, Instrument::Counters)?,
         };
         let Books { store, tally, forecast } = &mut *locked(&self.books);
+        let seconds: f64 = started.elapsed().as_secs_f64() / threads as f64;
+        store.charge(self.launcher.config.reach.iter().map(|(file, reach)| (file, seconds * block.share_of(reach))));
         store.commit(block.id, &rows, &locked(&self.launcher.inputs).take_news())?;
         rows.iter().for_each(|row| tally.add(row));
         forecast.measured(block, started.elapsed(), tally.blocks_wanted(block));

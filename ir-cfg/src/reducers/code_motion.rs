@@ -92,7 +92,6 @@ impl Placement {
     /// Returns whether anything is to move.
     pub fn analyse(&mut self, graph: &Graph, loops: &mut LoopForest, switches: &Switches, meter: &mut Meter) -> bool {
         loops.compute(graph);
-        self.facts.clear();
         self.uses.clear();
         self.arrivals.clear();
         self.clones = 0;
@@ -133,6 +132,7 @@ impl Placement {
 impl Planner<'_> {
     fn find_earliest(&mut self) {
         let graph: &Graph = self.graph;
+        self.plan.facts.clear_for(graph.len());
         for earliest in graph.blocks() {
             let pinned: Facts =
                 Facts { earliest, latest: Point::NONE, uses: END_OF_LIST, arrivals: END_OF_LIST, is_moved: false };

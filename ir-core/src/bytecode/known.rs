@@ -115,11 +115,4 @@ impl Builder {
             _ => None,
         }
     }
-
-    /// Traps if `reference` is null.
-    #[inline]
-    pub fn check_non_null(&mut self, reference: Value, code: TrapCode) {
-        let is_null: Value = self.emit(Operator::new(Opcode::IsNull, Type::I32), &[reference]);
-        self.emit(Operator::trapping(Opcode::TrapIf, code), &[is_null]);
-    }
 }

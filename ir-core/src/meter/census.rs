@@ -50,6 +50,8 @@ pub struct Walk {
     pub(super) distance: usize,
     pub(super) steps: usize,
     pub(super) misses: usize,
+    /// Those of the misses that a prefetcher does not foresee.
+    pub(super) unprefetched_misses: usize,
 }
 
 impl Walk {
@@ -57,12 +59,16 @@ impl Walk {
     pub fn through(visits: impl Iterator<Item = (usize, impl Iterator<Item = usize>)>) -> Walk {
         let (mut walk, mut last): (Walk, Option<usize>) = (Walk::default(), None);
         let mut cache: Cache = Cache([[usize::MAX; WAYS]; SETS]);
+        let mut streams: Streams = Streams([None; STREAMS]);
         for (address, inputs) in visits {
             if let Some(last) = last.replace(address) {
                 walk.distance += last.abs_diff(address);
                 walk.steps += 1;
             }
-            walk.misses += std::iter::once(address).chain(inputs).filter(|&read| cache.misses(read)).count();
+            for missed in std::iter::once(address).chain(inputs).filter(|&read| cache.misses(read)) {
+                walk.misses += 1;
+                walk.unprefetched_misses += usize::from(!streams.foresee(missed / LINE_BYTES));
+            }
         }
         walk
     }
@@ -86,6 +92,25 @@ impl Cache {
     }
 }
 
+const STREAMS: usize = 8;
+
+/// A prefetcher with buffers of its own, which follows runs of misses in neighbouring lines, upwards or downwards. Each
+/// stream is its last line and the step that led there. The most recently used comes first.
+struct Streams([Option<(usize, isize)>; STREAMS]);
+
+impl Streams {
+    /// Whether the miss of `line` is the third or a later one of a run.
+    fn foresee(&mut self, line: usize) -> bool {
+        let step_from = |last: usize| line.wrapping_sub(last) as isize;
+        let found: Option<usize> = self.0.iter().position(|it| it.is_some_and(|(last, _)| step_from(last).abs() == 1));
+        let (step, before): (isize, isize) =
+            found.and_then(|stream| self.0[stream]).map_or((0, 0), |(last, before)| (step_from(last), before));
+        self.0.copy_within(..found.unwrap_or(STREAMS - 1), 1);
+        self.0[0] = Some((line, step));
+        step != 0 && step == before
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::Walk;
@@ -93,6 +118,18 @@ mod tests {
     fn misses_of_two_sweeps(bytes: usize, stride: usize) -> usize {
         let sweep = (0..bytes).step_by(stride);
         Walk::through(sweep.clone().chain(sweep).map(|address| (address, std::iter::empty()))).misses
+    }
+
+    #[test]
+    fn the_prefetcher_follows_neighbouring_lines_and_nothing_else() {
+        let left = |lines: Vec<usize>| {
+            let walk = Walk::through(lines.into_iter().map(|line| (64 * line, std::iter::empty())));
+            (walk.misses, walk.unprefetched_misses)
+        };
+        assert_eq!(left((0..100).collect()), (100, 2));
+        assert_eq!(left((0..100).rev().collect()), (100, 2));
+        assert_eq!(left((0..50).flat_map(|line| [line, 1000 - line]).collect()), (100, 4));
+        assert_eq!(left((0..100).map(|line| line * 37 % 101).collect()), (100, 100));
     }
 
     #[test]

@@ -226,6 +226,7 @@ impl Meter {
             counters[Counter::ChainNodes as usize] = pinned as u64;
             counters[Counter::PhiNodes as usize] = phis as u64;
             counters[Counter::WalkMisses as usize] = walk.misses as u64;
+            counters[Counter::WalkUnprefetchedMisses as usize] = walk.unprefetched_misses as u64;
         }
         if self.current == Phase::HandOver {
             counters[Counter::FinalOperations as usize] = census.operations as u64;

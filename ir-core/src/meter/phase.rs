@@ -142,6 +142,8 @@ counters! {
     ChainNodes = "chain_nodes";
     PhiNodes = "phi_nodes";
     WalkMisses = "walk_misses";
+    /// Those of the walk's misses that a prefetcher does not foresee.
+    WalkUnprefetchedMisses = "walk_unprefetched_misses";
     /// The operations that are handed over, less constants, parameters, jumps, fences and frame states.
     FinalOperations = "final_operations";
     /// The loads that are handed over, and those that scheduling took out of the block where the source had them.

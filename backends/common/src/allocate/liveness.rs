@@ -199,7 +199,7 @@ impl Liveness {
             let reg: Reg = if let Home::Pinned(reg) = home { reg } else { Reg::NONE };
             Interval { block, web: value, follows: value, home, reg, is_float, ..UNSEEN }
         };
-        self.values.clear();
+        self.values.clear_for(lir.homes.len());
         let given = code.values().zip(lir.defining_blocks.iter().zip(lir.homes.iter()));
         self.values.extend(
             given.map(|(value, (&block, &home))| unseen(value, block, home, code.ty(value).in_float_register())),

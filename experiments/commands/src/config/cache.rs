@@ -28,6 +28,8 @@ pub struct CacheTable {
     ll: Option<Spanned<OneOrMany<Size>>>,
     ways: Option<Spanned<OneOrMany<Size>>>,
     line: Option<Spanned<OneOrMany<Size>>>,
+    #[serde(default)]
+    prefetch: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -62,15 +64,23 @@ pub struct Geometry {
     ll: u64,
     ways: u64,
     line: u64,
+    /// Whether a prefetcher takes the place of the last level, and instructions are left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prefetch: bool,
 }
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const LAST_LEVEL_WAYS: u64 = 16;
+/// Callgrind's prefetcher fills only its last level. So that is made a small buffer beside the first, whose misses are
+/// those that were not foreseen. It has so many sets and ways, of which a line that L1 has dropped is seldom still in one.
+const PREFETCH_BUFFER: (u64, u64) = (64, 2);
+/// Instructions would train the prefetcher too, and so get a cache that they never outgrow.
+const ROOMY_L1I: u64 = 16 * MIB;
 
 impl Default for Geometry {
     fn default() -> Self {
-        Self { l1d: 32 * KIB, l1i: 32 * KIB, ll: 8 * MIB, ways: 8, line: 64 }
+        Self { l1d: 32 * KIB, l1i: 32 * KIB, ll: 8 * MIB, ways: 8, line: 64, prefetch: false }
     }
 }
 
@@ -90,11 +100,17 @@ impl Geometry {
 
     /// Each cache as its config key, Callgrind's name for it, its size and its ways.
     fn caches(&self) -> [(&'static str, &'static str, u64, u64); 3] {
-        [("l1d", "D1", self.l1d, self.ways), ("l1i", "I1", self.l1i, self.ways), ("ll", "LL", self.ll, LAST_LEVEL_WAYS)]
+        let (sets, ways): (u64, u64) = PREFETCH_BUFFER;
+        let [l1i, ll]: [(u64, u64); 2] = match self.prefetch {
+            true => [(ROOMY_L1I, ways), (sets * ways * self.line, ways)],
+            false => [(self.l1i, self.ways), (self.ll, LAST_LEVEL_WAYS)],
+        };
+        [("l1d", "D1", self.l1d, self.ways), ("l1i", "I1", l1i.0, l1i.1), ("ll", "LL", ll.0, ll.1)]
     }
 
-    pub fn callgrind_flags(&self) -> [String; 3] {
-        self.caches().map(|(_, name, size, ways)| format!("--{name}={size},{ways},{}", self.line))
+    pub fn callgrind_flags(&self) -> impl Iterator<Item = String> {
+        let caches = self.caches().map(|(_, name, size, ways)| format!("--{name}={size},{ways},{}", self.line));
+        caches.into_iter().chain(self.prefetch.then(|| "--simulate-hwpref=yes".to_owned()))
     }
 
     fn check(&self) -> Result<(), String> {
@@ -127,7 +143,11 @@ impl CacheTable {
             (&self.ways, |geometry| &mut geometry.ways),
             (&self.line, |geometry| &mut geometry.line),
         ];
-        let mut geometries = Vec::new();
+        if self.prefetch && (self.l1i.is_some() || self.ll.is_some()) {
+            return Err("`prefetch` simulates only the first-level data cache; remove `l1i` and `ll`".to_owned());
+        }
+        let mut geometries: Vec<Geometry> =
+            self.prefetch.then(|| Geometry { prefetch: true, ..Geometry::default() }).into_iter().collect();
         for (values, field) in sweeps {
             let Some(values) = items(values) else { continue };
             if values.is_empty() {

@@ -33,6 +33,8 @@ pub struct File {
     pub pipelines: Option<Spanned<OneOrMany<String>>>,
     pub metrics: Option<Spanned<OneOrMany<String>>>,
     pub repetitions: Option<Spanned<i64>>,
+    pub sequential_repetitions: Option<Spanned<i64>>,
+    pub own_blocks: Option<Spanned<bool>>,
     pub iterations: Option<Spanned<i64>>,
     pub block_time: Option<Spanned<f64>>,
     pub timeout: Option<Spanned<f64>>,

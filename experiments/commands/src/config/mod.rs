@@ -3,6 +3,7 @@
 mod cache;
 mod exhibits;
 mod file;
+mod includes;
 mod pipelines;
 mod source;
 mod sweeps;
@@ -16,7 +17,7 @@ use serde::Serialize;
 use shoreline::{Pipeline, Processor, SwitchKind};
 use shoreline_corpus::{BUILTINS, Entry};
 use shoreline_report::Requests;
-use shoreline_report::format::{PipelineKind, Timing};
+use shoreline_report::format::{BLOCKS_IN_SERIES, PipelineKind, Timing};
 use toml::Spanned;
 
 pub(crate) use cache::{CacheSettings, CacheSource, Geometry};
@@ -26,7 +27,7 @@ pub(crate) use pipelines::{PipelineSpec, switches};
 use source::{Source, unknown};
 
 use crate::binary::Binary;
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 use crate::group::{self, Group};
 use crate::scratch::Scratch;
 
@@ -54,6 +55,9 @@ pub struct Config {
     /// Those that some section measures, and the baseline's twin.
     pub(crate) pipelines: Vec<PipelineSpec>,
     pub(crate) sections: Vec<Section>,
+    /// For each file, the positions of the sections that it would measure if it were run alone.
+    #[serde(skip)]
+    pub(crate) reach: BTreeMap<String, BTreeSet<usize>>,
 }
 
 /// When a program has been timed often enough.
@@ -72,6 +76,10 @@ pub(crate) struct Section {
     pub pipelines: Vec<String>,
     pub metrics: BTreeSet<Group>,
     pub repetitions: u32,
+    /// How many of them are timed by the wall clock too.
+    pub sequential_repetitions: u32,
+    /// The number of its first timed block: 0, unless it has blocks of its own.
+    pub first_block: u32,
     pub iterations: u32,
     /// Seconds for each side.
     pub block_time: f64,
@@ -86,8 +94,7 @@ type Files = [(Arc<Source>, File)];
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut files = Vec::new();
-        read_with_includes(path, &mut files, &mut BTreeSet::new())?;
+        let files: Vec<(Arc<Source>, File)> = includes::read(path)?;
         let mut definitions = Definitions::default();
         for (source, file) in &files {
             file.pipeline.iter().try_for_each(|(name, table)| definitions.add(name, table, source))?;
@@ -104,6 +111,9 @@ impl Config {
         }
         if sections.is_empty() {
             return Err(Error::invalid(path, "no programs: add a [[corpus]] table, such as `builtin = \"kernels\"`"));
+        }
+        for (series, section) in (1..).zip(sections.iter_mut().filter(|section| section.first_block > 0)) {
+            section.first_block = series * BLOCKS_IN_SERIES;
         }
         if let Some(precision) = &mut precision {
             precision.max_repetitions =
@@ -127,6 +137,7 @@ impl Config {
             timing: first(&files, |file| &file.timing).map_or(Timing::Paired, |(_, timing)| *timing.get_ref()),
             precision,
             pipelines,
+            reach: includes::reach(&files, &sections),
             sections,
         })
     }
@@ -153,27 +164,7 @@ impl Config {
 
 /// The figures and tables of a config, which needs no programs for this.
 pub(crate) fn read_requests(path: &Path) -> Result<Requests> {
-    let mut files = Vec::new();
-    read_with_includes(path, &mut files, &mut BTreeSet::new())?;
-    exhibits::requests(&files)
-}
-
-/// Each file comes before those that it includes, and only once.
-fn read_with_includes(path: &Path, files: &mut Vec<(Arc<Source>, File)>, seen: &mut BTreeSet<PathBuf>) -> Result<()> {
-    let source = Arc::new(Source::read(path)?);
-    // A pipe has no canonical path.
-    if !seen.insert(path.canonicalize().or_else(|_| std::path::absolute(path)).at(path)?) {
-        return Ok(());
-    }
-    let file: File = source.parse()?;
-    let includes = items(&file.include).unwrap_or_default();
-    files.push((source.clone(), file));
-    includes.iter().try_for_each(|include| {
-        read_with_includes(&source.folder().join(include.get_ref()), files, seen).map_err(|error| match error {
-            Error::Io { .. } => source.error(include.span(), error),
-            other => other,
-        })
-    })
+    exhibits::requests(&includes::read(path)?)
 }
 
 /// A setting of the whole run, from the first file that has it.
@@ -251,7 +242,9 @@ fn section(
         }
     }
     let count = |key, value: &Option<Spanned<i64>>, default| {
-        value.as_ref().map_or(Ok(default), |value| in_range(source, key, value, 1..=10_000).map(|count| count as u32))
+        value.as_ref().map_or(Ok(default), |value| {
+            in_range(source, key, value, 1..=BLOCKS_IN_SERIES.into()).map(|count| count as u32)
+        })
     };
     let repetitions: u32 = count("repetitions", &file.repetitions, DEFAULT_REPETITIONS.min(most.unwrap_or(u32::MAX)))?;
     if let (Some(given), Some(most)) = (&file.repetitions, most.filter(|&most| most < repetitions)) {
@@ -259,6 +252,8 @@ fn section(
             source.error(given.span(), format!("`repetitions` cannot exceed `max_repetitions`, which is {most}"))
         );
     }
+    let sequential = |value: &Spanned<i64>| in_range(source, "sequential_repetitions", value, 0..=repetitions.into());
+    let has_own_blocks: bool = file.own_blocks.as_ref().is_some_and(|own| *own.get_ref());
     let block_time: f64 = match &file.block_time {
         Some(value) => in_range(source, "block_time", value, 0.0..=3600.0)?,
         None if seeks_precision || repetitions >= DEFAULT_REPETITIONS => BLOCK_TIME,
@@ -271,6 +266,8 @@ fn section(
         pipelines,
         metrics: metrics(source, file)?,
         repetitions,
+        sequential_repetitions: file.sequential_repetitions.as_ref().map_or(Ok(0), sequential)? as u32,
+        first_block: if has_own_blocks { BLOCKS_IN_SERIES } else { 0 },
         iterations: count("iterations", &file.iterations, 3)?,
         block_time,
         timeout: file.timeout.as_ref().map_or(Ok(120.0), |value| in_range(source, "timeout", value, 0.001..=1e6))?,
@@ -286,6 +283,8 @@ fn refuse_section_keys(source: &Source, file: &File) -> Result<()> {
         ("pipelines", file.pipelines.as_ref().map(Spanned::span)),
         ("metrics", file.metrics.as_ref().map(Spanned::span)),
         ("repetitions", file.repetitions.as_ref().map(Spanned::span)),
+        ("sequential_repetitions", file.sequential_repetitions.as_ref().map(Spanned::span)),
+        ("own_blocks", file.own_blocks.as_ref().map(Spanned::span)),
         ("iterations", file.iterations.as_ref().map(Spanned::span)),
         ("block_time", file.block_time.as_ref().map(Spanned::span)),
         ("timeout", file.timeout.as_ref().map(Spanned::span)),

@@ -6,6 +6,7 @@ mod journal;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use shoreline_report::format::{self, COMPRESSED_SAMPLES_FILE, Manifest, ProgramInfo, SAMPLES_FILE, Sample};
 
@@ -16,10 +17,14 @@ use crate::error::{At, Result};
 use crate::programs::Listed;
 use crate::{inputs, provenance};
 
+/// A run that is killed forgets at most so much of how long it has taken.
+const SAVING_INTERVAL: Duration = Duration::from_secs(10);
+
 #[derive(Debug)]
 pub struct Store {
     folder: Folder,
     manifest: Manifest,
+    manifest_saved: Instant,
     journal: Journal,
 }
 
@@ -48,7 +53,7 @@ impl Store {
         }
         let mut journal = Journal::open(path, committed)?;
         journal.append(Part::Header, format::samples_header().as_bytes(), path)?;
-        Ok(Self { folder, manifest: stored, journal })
+        Ok(Self { folder, manifest: stored, manifest_saved: Instant::now(), journal })
     }
 
     pub fn has(&self, block: usize) -> bool {
@@ -60,11 +65,17 @@ impl Store {
         Ok(format::read_samples(&format::samples_path(self.folder.path())?, visit)?)
     }
 
+    /// Adds to the seconds that each config file has taken.
+    pub fn charge<'a>(&mut self, seconds: impl Iterator<Item = (&'a String, f64)>) {
+        self.manifest.add_seconds(seconds);
+    }
+
     /// Stores all of `rows` or none, and before them the `news` of what their programs depend on.
     pub fn commit(&mut self, block: usize, rows: &[Sample], news: &[ProgramInfo]) -> Result<()> {
-        if !news.is_empty() {
+        if !news.is_empty() || self.manifest_saved.elapsed() > SAVING_INTERVAL {
             inputs::learn(&mut self.manifest, news);
             self.manifest.write(self.folder.path())?;
+            self.manifest_saved = Instant::now();
         }
         self.journal.append(Part::Block(block), &format::encode_samples(rows), self.folder.path())
     }

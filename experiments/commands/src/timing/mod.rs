@@ -104,7 +104,9 @@ impl<'a> Timer<'a> {
         let is_partner =
             |own: usize| self.pairs.iter().any(|&(a, b)| (a == own && is_alone(b)) || (b == own && is_alone(a)));
         let needs_wall = |task: &&Task| {
-            paired.get(&task.pipeline).is_none_or(|outcome| outcome.is_ok() && is_partner(task.pipeline))
+            paired
+                .get(&task.pipeline)
+                .is_none_or(|outcome| outcome.is_ok() && (task.is_also_sequential || is_partner(task.pipeline)))
         };
         let sides: Vec<&Task> = block.tasks.iter().filter(needs_wall).collect();
         let sequential: Outcomes =

@@ -14,6 +14,9 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 /// `son~again` is `son` measured a second time, which gives the noise floor.
 pub const TWIN_SUFFIX: &str = "~again";
 
+/// The blocks that all files of a config share are numbered from 0, and each file's own from a multiple of this.
+pub const BLOCKS_IN_SERIES: u32 = 10_000;
+
 /// Every switch of a pipeline, the choice of IR included, by name. Values are written as in the config, and
 /// booleans as `true` and `false`.
 pub type Switches = BTreeMap<String, String>;
@@ -41,6 +44,9 @@ pub struct Manifest {
     pub plan: Vec<Planned>,
     /// How many rows the samples have. A run writes this last, so one without it did not finish.
     pub rows: Option<usize>,
+    /// By config file, the time of the measurements that it and the files that it includes ask for. Blocks that ran at the
+    /// same time share it.
+    pub seconds: BTreeMap<String, f64>,
     /// The config with every default filled in.
     pub config: serde_json::Value,
     /// The denominator of the main ratios. By default `cfg`, or else the first pipeline.
@@ -216,6 +222,12 @@ impl Manifest {
     /// An empty manifest of the current format.
     pub fn new() -> Self {
         Self { format_version: FORMAT_VERSION, ..Self::default() }
+    }
+
+    pub fn add_seconds<'a>(&mut self, seconds: impl Iterator<Item = (&'a String, f64)>) {
+        for (file, more) in seconds.filter(|&(_, more)| more > 0.0) {
+            *self.seconds.entry(file.clone()).or_default() += more;
+        }
     }
 
     /// How the run was timed, as a phrase. Times of two runs mean the same if their phrases do.

@@ -84,6 +84,7 @@ metrics! {
     SIM_INSTRUCTIONS = "sim_instructions", "instructions (simulated)", Count, Simulated, Sum;
     SIM_DATA_ACCESSES = "sim_data_accesses", "data accesses (simulated)", Count, Simulated, Sum;
     SIM_L1D_MISSES = "sim_l1d_misses", "L1 data misses (simulated)", Count, Simulated, Sum;
+    SIM_UNPREFETCHED_MISSES = "sim_unprefetched_misses", "L1 data misses past a prefetcher (simulated)", Count, Simulated, Sum;
     SIM_L1I_MISSES = "sim_l1i_misses", "L1 instruction misses (simulated)", Count, Simulated, Sum;
     SIM_LL_MISSES = "sim_ll_misses", "last-level misses (simulated)", Count, Simulated, Sum;
 
@@ -114,11 +115,12 @@ metrics! {
     /// Live nodes on the effect or control chain.
     PINNED = "pinned", "pinned nodes", Count, Counted, Never;
     FLOATING = "floating", "floating nodes", Count, Counted, Never;
-    /// These four are of the graph as built under `build`, and as optimisation left it under `hand-over`.
+    /// These five are of the graph as built under `build`, and as optimisation left it under `hand-over`.
     GRAPH_NODES = "graph_nodes", "live nodes", Count, Counted, Never;
     CHAIN_NODES = "chain_nodes", "nodes on a chain", Count, Counted, Never;
     PHI_NODES = "phi_nodes", "phis and projections", Count, Counted, Never;
     WALK_MISSES = "walk_misses", "misses of a whole pass (simulated)", Count, Counted, Never;
+    WALK_UNPREFETCHED_MISSES = "walk_unprefetched_misses", "misses of a whole pass past a prefetcher (simulated)", Count, Counted, Never;
     FINAL_OPERATIONS = "final_operations", "final operations", Count, Counted, Sum;
     LOADS = "loads", "loads", Count, Counted, Never;
     LOADS_MOVED = "loads_moved", "loads that left their block", Count, Counted, Sum;

@@ -10,8 +10,8 @@ mod samples_file;
 
 pub use aggregate::{add_aggregates, is_wanted_for_functions};
 pub use manifest::{
-    Build, FORMAT_VERSION, Lines, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, Planned, ProgramInfo,
-    RecordingInfo, Shard, SweepPoint, Switches, TWIN_SUFFIX,
+    BLOCKS_IN_SERIES, Build, FORMAT_VERSION, Lines, MANIFEST_FILE, Manifest, PipelineInfo, PipelineKind, Planned,
+    ProgramInfo, RecordingInfo, Shard, SweepPoint, Switches, TWIN_SUFFIX,
 };
 pub use sample::{Clock, Language, Role, Sample, Status, Timing};
 pub use samples_file::{

@@ -1,6 +1,6 @@
 //! The values of one quantity, one for each block.
 
-use crate::format::Clock;
+use crate::format::{BLOCKS_IN_SERIES, Clock};
 
 /// Block and value, in ascending order of block.
 type Blocks = Vec<(u32, f64)>;
@@ -85,9 +85,21 @@ impl Series {
     }
 
     /// The paired ratio. A zero on either side has no logarithm, and so gives no ratio.
+    ///
+    /// A file's own blocks may have many sides, which pair less well. So only the first series of blocks that has both counts.
     pub fn over(&self, denominator: &Self) -> Option<Self> {
-        self.pair(denominator, |a, b| a / b)
-            .filter(|ratio| ratio.values().all(|value| value.is_normal() && value > 0.0))
+        let mut ratio: Self = self.pair(denominator, |a, b| a / b)?;
+        for blocks in [&mut ratio.by_processor, &mut ratio.others] {
+            let first: Option<u32> = blocks.first().map(|(block, _)| block / BLOCKS_IN_SERIES);
+            blocks.retain(|(block, _)| Some(block / BLOCKS_IN_SERIES) == first);
+        }
+        let is_usable: bool = ratio.values().all(|value| value.is_normal() && value > 0.0);
+        is_usable.then_some(ratio)
+    }
+
+    /// The values by the wall clock, if there are others too.
+    pub fn second_clock(&self) -> Option<Self> {
+        Self::new(self.others.clone(), self.repeatable).filter(|_| !self.by_processor.is_empty())
     }
 
     pub fn plus(&self, other: &Self) -> Option<Self> {

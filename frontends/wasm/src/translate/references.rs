@@ -55,7 +55,8 @@ impl Function<'_> {
     }
 
     pub(super) fn check_non_null(&mut self, reference: Value, code: TrapCode) {
-        self.b.builder.check_non_null(reference, code);
+        let is_null: Value = self.b.builder.emit(Operator::new(Opcode::IsNull, I32), &[reference]);
+        self.b.builder.emit(Operator::trapping(Opcode::TrapIf, code), &[is_null]);
     }
 
     /// Pops the reference that the current instruction works on, and traps if it is null.
