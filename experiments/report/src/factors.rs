@@ -107,21 +107,24 @@ pub struct Analysis<'a> {
     pub language: Language,
     /// Those measured on every pipeline of the design.
     pub programs: Vec<ProgramId>,
+    /// Every pipeline of the design, with no weight. The parts multiply to the gap only if all are of the same blocks.
+    everything: Contrast,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(design: &'a Design<'a>, measure: Measure<'a>, language: Language) -> Option<Self> {
-        let mut analysis = Self { design, measure, language, programs: Vec::new() };
-        let everything = [design.unassigned(), over(design.cfg, design.turboshaft)].concat();
+        let everything: Contrast =
+            power(&[design.unassigned(), over(design.cfg, design.turboshaft)].concat(), 0.0).collect();
+        let mut analysis = Self { design, measure, language, programs: Vec::new(), everything };
         let complete = |&program: &ProgramId| {
-            design.data.is_telling(program, measure) && analysis.series(program, &everything).is_some()
+            design.data.is_telling(program, measure) && analysis.series(program, &Contrast::new()).is_some()
         };
         analysis.programs = design.data.benchmarks(language).into_iter().filter(complete).collect();
         (!analysis.programs.is_empty()).then_some(analysis)
     }
 
     fn series(&self, program: ProgramId, contrast: &Contrast) -> Option<Series> {
-        let mut terms = contrast.iter().map(|&(pipeline, weight)| {
+        let mut terms = contrast.iter().chain(&self.everything).map(|&(pipeline, weight)| {
             Some(self.design.data.series(program, pipeline, self.measure)?.map(|value| value.powf(weight)))
         });
         let first = terms.next()??;
@@ -178,6 +181,12 @@ impl<'a> Analysis<'a> {
             Pair { pipeline: turbofan, baseline: turboshaft },
             data.instructions_in(self.measure)?,
         )
+    }
+
+    /// The gap between V8's own pipelines, on those of the programs that they compiled.
+    pub fn gap_in_v8(&self) -> Option<Estimate> {
+        let data: &Dataset = self.design.data;
+        data.mean_ratio(&self.programs, data.v8_pair()?, self.measure)
     }
 
     pub fn gap(&self) -> Option<Estimate> {

@@ -19,6 +19,7 @@ pub mod format;
 mod functions;
 mod plots;
 mod report;
+mod robustness;
 mod sections;
 pub mod stats;
 mod summary;

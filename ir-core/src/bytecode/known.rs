@@ -18,7 +18,7 @@
 //! Without the switch `frontend_folding`, every label forgets all variables too, and nothing else is noted.
 
 use super::{Builder, Variable};
-use crate::{Opcode, Operator, Table, TrapCode, Type, Value};
+use crate::{Opcode, Table, Value};
 
 /// Something that has held since the operation `since`.
 #[derive(Clone, Copy)]

@@ -35,6 +35,8 @@ pub struct Evidence {
     pub code_bases: usize,
     /// Related figures, as phrases.
     pub context: Vec<String>,
+    /// The same quantity under other models, each with its label.
+    pub repeats: Vec<(&'static str, Estimate)>,
     /// Those that can share an axis with the estimate, each with its label.
     pub(super) rows: Vec<(String, Estimate)>,
     notation: Notation,
@@ -53,6 +55,7 @@ impl Evidence {
             source: Source::Counted,
             code_bases,
             context: Vec::new(),
+            repeats: Vec::new(),
             rows: Vec::new(),
             notation,
             on_some: None,
@@ -86,6 +89,12 @@ impl Evidence {
         let same_kind: Option<&Evidence> = other.as_ref().filter(|other| other.notation == self.notation);
         self.rows.extend(same_kind.map(|other| (label.clone(), other.estimate)));
         self.in_text(label, other)
+    }
+
+    /// Gives `other` beside the estimate, and judges it by the same threshold.
+    pub(super) fn repeated(mut self, label: &'static str, other: Option<Evidence>) -> Self {
+        self.repeats.extend(other.as_ref().map(|other| (label, other.estimate)));
+        self.beside(label, other)
     }
 
     pub(super) fn in_text(self, label: impl AsRef<str>, other: Option<Evidence>) -> Self {

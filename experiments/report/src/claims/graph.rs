@@ -78,18 +78,20 @@ pub(super) const V6: Claim = Claim {
     settings: BOTH_SEAS,
     metrics: &["counters"],
     evidence: |case| {
-        let rate = |program: ProgramId, pipeline: Option<PipelineId>, moment: &str| -> Option<f64> {
+        let rate = |program: ProgramId, pipeline: Option<PipelineId>, misses: &str, moment: &str| -> Option<f64> {
             let count = |metric: &str| case.count(program, pipeline?, metric, moment);
-            Some(count(metric::WALK_MISSES)? / count(metric::GRAPH_NODES)?)
+            Some(count(misses)? / count(metric::GRAPH_NODES)?)
         };
-        let decay = |pipeline: Option<PipelineId>| {
-            case.mean_quotient(|it| Some(rate(it, pipeline, OPTIMISED)? / rate(it, pipeline, phase::BUILD)?))
+        let decay = |side: Option<PipelineId>, misses: &str| {
+            case.mean_quotient(|it| Some(rate(it, side, misses, OPTIMISED)? / rate(it, side, misses, phase::BUILD)?))
         };
-        let last = |pipeline: Option<PipelineId>| case.mean_quotient(|program| rate(program, pipeline, OPTIMISED));
+        let last = |side: Option<PipelineId>| case.mean_quotient(|it| rate(it, side, metric::WALK_MISSES, OPTIMISED));
         Some(
-            decay(case.sea(&[]))?
+            decay(case.sea(&[]), metric::WALK_MISSES)?
                 .with_source(Source::Simulated)
-                .beside("the CFG", decay(case.cfg()))
+                .beside("the CFG", decay(case.cfg(), metric::WALK_MISSES))
+                .repeated("with a prefetcher", decay(case.sea(&[]), metric::WALK_UNPREFETCHED_MISSES))
+                .beside("the CFG with a prefetcher", decay(case.cfg(), metric::WALK_UNPREFETCHED_MISSES))
                 .in_text("misses for each visit in the end, in the sea", last(case.sea(&[])))
                 .in_text("in the CFG", last(case.cfg())),
         )

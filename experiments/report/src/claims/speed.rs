@@ -75,7 +75,11 @@ fn comparable<'a>(case: &Case<'_>, phase: &'a str) -> &'a str {
 
 fn cache_misses(case: &Case<'_>) -> Option<Evidence> {
     let (data, pair, misses): (&Dataset, Pair, Measure<'_>) = (case.data, case.pair(), judged_misses(case.data));
-    let mut evidence: Evidence = case.ratio(pair, misses)?;
+    let unforeseen: Measure<'_> = Measure { metric: metric::SIM_UNPREFETCHED_MISSES, ..misses };
+    let counted: Option<Measure<'_>> = Some(Measure::new(metric::L1D_MISSES, phase::MIDDLE)).filter(|it| *it != misses);
+    let mut evidence: Evidence = (case.ratio(pair, misses)?)
+        .repeated("with a prefetcher", case.ratio(pair, unforeseen))
+        .repeated("by hardware counters", counted.and_then(|counted| case.ratio(pair, counted)));
     for cache in data.caches().into_iter().filter(|&cache| cache != misses.cache) {
         let other: Measure<'_> = Measure::new(metric::SIM_L1D_MISSES, phase::MIDDLE).with_cache(cache);
         evidence = evidence.beside(format!("simulated at {cache}"), case.ratio(pair, other));

@@ -41,7 +41,9 @@ impl<'a> Calibration<'a> {
 
     /// The models' ratio over V8's.
     fn quotient(&self, program: ProgramId) -> Option<Series> {
-        let ratio = |pair: Pair| self.data.ratio(program, pair, Measure::MIDDLE_TIME);
+        // The models' ratio must be of the blocks that V8 shared, which need not be their first series.
+        let time = |pipeline: PipelineId| self.data.series(program, pipeline, Measure::MIDDLE_TIME);
+        let ratio = |pair: Pair| time(pair.pipeline)?.pair(time(pair.baseline)?, |sea, cfg| sea / cfg);
         ratio(self.models)?.over(&ratio(self.v8)?)
     }
 
@@ -109,6 +111,18 @@ impl<'a> Calibration<'a> {
             table.rows.push([label.to_owned()].into_iter().chain(cells).collect());
         }
         table
+    }
+}
+
+/// What follows a ratio of the models: V8's own in the same `measure`, if the run has that.
+pub fn beside(data: &Dataset, language: Language, measure: Measure<'_>) -> String {
+    let Some(v8) = data.v8_pair().filter(|_| [Measure::TOTAL_TIME, Measure::MIDDLE_TIME].contains(&measure)) else {
+        return String::new();
+    };
+    match data.mean_ratio(&data.benchmarks(language), v8, measure) {
+        Some(ratio) => format!(" (V8 itself: {})", words::estimate(&ratio)),
+        None if language == Language::Js => " (V8 has no such pair)".to_owned(),
+        None => String::new(),
     }
 }
 

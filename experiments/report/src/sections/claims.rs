@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::claims::{CLAIMS, Judged, Judgement, Setting, UNTESTED, fewest_code_bases};
-use crate::data::Dataset;
+use crate::data::{Dataset, Measure};
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
 use crate::format::Language;
@@ -24,7 +24,8 @@ pub fn section(data: &Dataset, claims: &[Judged]) -> Section {
         fewest_code_bases(Language::Wasm),
         fewest_code_bases(Language::WasmGc),
     ));
-    section.table(verdicts(claims));
+    section.table(verdicts(data, claims));
+    section.table(repeats(claims));
     let untested: String = words::list(&UNTESTED.map(str::to_owned));
     section.paragraph(format!("No run tests what the two authors say of {untested}."));
     for judged in claims {
@@ -59,7 +60,28 @@ fn sentences(judged: &Judged, judgement: &Judgement) -> String {
     text + "."
 }
 
-fn verdicts(claims: &[Judged]) -> Table {
+/// The simulated claims under other models of the cache.
+fn repeats(claims: &[Judged]) -> Table {
+    let caption: &str = "The claims on caches again, with a prefetcher or by the processor's own counters.";
+    let header: [&str; 5] = ["", "case", "without a prefetcher", "repeat", "its outcome"];
+    let mut table = Table::new("cache-repeats", caption, &header);
+    for (judged, judgement) in claims.iter().flat_map(|it| it.judgements.iter().map(move |judgement| (it, judgement))) {
+        for (label, repeat) in &judgement.evidence.repeats {
+            let verdict: &str =
+                judgement.verdict.map_or("no verdict", |_| judged.claim.threshold.judge(repeat).as_str());
+            table.rows.push(vec![
+                judged.claim.marked_id(),
+                judgement.case(),
+                format!("{}: {}", judgement.word(), judged.value(judgement)),
+                (*label).to_owned(),
+                format!("{verdict}: {}", words::estimate(repeat)),
+            ]);
+        }
+    }
+    table
+}
+
+fn verdicts(data: &Dataset, claims: &[Judged]) -> Table {
     let header = ["", "claim", "threshold", "on", Setting::AsBuilt.as_str(), Setting::AtBest.as_str()];
     let caption: &str = "The verdict on each claim, with the measured value and its 95% interval. A star marks a measure \
                          that was defined after the first data were seen.";
@@ -68,7 +90,12 @@ fn verdicts(claims: &[Judged]) -> Table {
         for (position, cases) in judged.judgements.chunk_by(|a, b| a.language == b.language).enumerate() {
             let once = |text: String| if position == 0 { text } else { String::new() };
             let cell = |setting| match judged.find(cases[0].language, setting) {
-                Some(judgement) => format!("{}: {}", judgement.wording(), judged.value(judgement)),
+                Some(judgement) => {
+                    let in_v8: Option<String> = (judgement.language)
+                        .filter(|_| judged.claim.id == "V1" && setting == Setting::AsBuilt)
+                        .map(|language| super::calibration::beside(data, language, Measure::TOTAL_TIME));
+                    format!("{}: {}{}", judgement.wording(), judged.value(judgement), in_v8.unwrap_or_default())
+                }
                 None => NOTHING.to_owned(),
             };
             table.rows.push(vec![

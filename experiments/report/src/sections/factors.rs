@@ -30,9 +30,10 @@ impl Analysis<'_> {
             .without_scheduling()
             .map(|ratio| format!(" Without the scheduling phase, son over cfg is {}.", words::estimate(&ratio)));
         Some(format!(
-            "{}: the gap is {}. Its factors are: {}.{} {}",
+            "{}: the gap is {}{}. Its factors are: {}.{} {}",
             self.subject(),
             words::time_ratio(Some(self.gap()?), self.gap_in_instructions()),
+            self.gap_in_v8().map(|gap| format!(", and {} in V8 itself", words::estimate(&gap))).unwrap_or_default(),
             parts.join("; "),
             scheduling.unwrap_or_default(),
             match interacting.is_empty() {
@@ -72,6 +73,8 @@ impl Analysis<'_> {
                 flip(|factor| factor.interaction()),
             ]);
         }
+        let in_v8 = self.gap_in_v8().map(|gap| ["the gap in V8 itself".to_owned(), words::estimate(&gap)]);
+        table.rows.extend(in_v8.map(|cells| cells.into_iter().chain([NOTHING; 4].map(String::from)).collect()));
         table
     }
 
@@ -87,6 +90,7 @@ impl Analysis<'_> {
             step("son / cfg", over(design.son, design.cfg)),
             step("cfg / cfg-turboshaft", over(design.cfg, design.turboshaft)),
             step("the gap", over(design.turbofan, design.turboshaft)).bold(),
+            Row::new("the gap in V8 itself", [None, None, self.gap_in_v8()]),
         ];
         chart.group("From son-turbofan to cfg-turboshaft", steps);
         Figure::new(name, format!("{}: each factor flipped from both ends.", self.subject()), Chart::Rows(chart))
@@ -104,6 +108,7 @@ pub fn section(data: &Dataset) -> Section {
     if let Some(design) = Design::find(data) {
         describe(&design, &mut section);
     }
+    section.table(shares(data));
     section.table(beside_v8(data));
     section
 }
@@ -150,6 +155,41 @@ fn describe(design: &Design<'_>, section: &mut Section) {
         }
     }
     section.table(table);
+}
+
+/// The parts of the gap in total and in middle-end time, on every workload.
+fn shares(data: &Dataset) -> Table {
+    let design: Option<Design<'_>> = Design::find(data);
+    let mut analyses: Vec<Analysis<'_>> = Vec::new();
+    for measure in [Measure::TOTAL_TIME, Measure::MIDDLE_TIME] {
+        analyses.extend(data.languages().into_iter().filter_map(|on| Analysis::new(design.as_ref()?, measure, on)));
+    }
+    let title = |it: &Analysis<'_>| {
+        format!(
+            "{}, {}",
+            words::language(it.language),
+            if it.measure == Measure::TOTAL_TIME { "total" } else { "middle end" }
+        )
+    };
+    let header: Vec<String> = ["cause".to_owned()].into_iter().chain(analyses.iter().map(title)).collect();
+    let caption: &str = "The causes of the gap in compile time between the V8-style models. Each has its share, on the \
+                         logarithmic scale, and its factor with a 95% interval. The shares add up to 100%.";
+    let mut table = Table::new("factor-shares", caption, &header);
+    let parts: Vec<Vec<Part>> = analyses.iter().map(Analysis::parts).collect();
+    let Some(first) = parts.first() else { return table };
+    let mut add = |label: &str, cell: &dyn Fn(usize) -> String| {
+        table.rows.push([label.to_owned()].into_iter().chain((0..analyses.len()).map(cell)).collect());
+    };
+    for (position, Part { label, .. }) in first.iter().enumerate() {
+        add(label, &|column| {
+            let Part { percent, factor, .. } = parts[column][position];
+            percent.map(|percent| format!("{percent}%: ")).unwrap_or_default() + &words::cell(factor)
+        });
+    }
+    add("the gap", &|column| words::cell(analyses[column].gap()));
+    add("the gap in V8 itself", &|column| words::cell(analyses[column].gap_in_v8()));
+    add("programs", &|column| analyses[column].programs.len().to_string());
+    table
 }
 
 /// The three rivalries on the programs that V8 itself compiled.

@@ -7,14 +7,19 @@ mod claims;
 mod each_program;
 mod factors;
 mod findings;
+mod in_short;
+mod optimisations;
 mod overview;
 mod phases;
 mod programs;
 mod provenance;
 mod resolution;
+mod robustness;
+mod sizes;
 mod sweeps;
 mod targets;
 mod tiers;
+mod trade;
 mod worth;
 
 pub use claims::{macros as claim_macros, write_csv as write_claims};
@@ -30,16 +35,22 @@ use crate::claims::Judged;
 use crate::data::{Dataset, Measure};
 use crate::document::{Section, Table};
 use crate::format::{metric, phase};
+use crate::robustness::Finding;
 use crate::summary::Summary;
 
 pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
     let data = summary.data;
     let headline: Option<Arc<Figure>> = answer::headline(summary).map(Arc::new);
+    let headlines: Vec<Finding<'_>> = crate::robustness::findings(data);
     let sections = [
         provenance::gaps(data),
         answer::section(summary, headline.clone()),
+        in_short::section(data, &headlines),
+        trade::section(data),
         findings::section(summary, claims, headline),
         provenance::problems(data),
+        optimisations::section(data),
+        robustness::section(summary, &headlines),
         worth::section(summary),
         overview::section(summary),
         resolution::section(summary),
@@ -49,6 +60,7 @@ pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
         programs::section(summary),
         tiers::section(summary),
         phases::section(summary),
+        sizes::section(summary),
         ablation::section(summary),
         sweeps::section(data),
         targets::wasm(data, targets::Workload::Scalar),

@@ -1,25 +1,19 @@
 //! Geometric means: every pipeline against the baseline, and every measure of the featured pairs.
 
 use super::{Headline, headlines};
-use crate::chart::{Axis, Chart, Figure};
 use crate::comparisons::Purpose;
-use crate::data::{Measure, Pair, PipelineId};
+use crate::data::{Measure, Pair};
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
 use crate::format::Language;
-use crate::plots;
 use crate::stats::Difference;
 use crate::summary::{Scope, Summary};
 use crate::words::{self, NOTHING};
-
-/// The names of more pipelines than this crowd a figure.
-const MAX_POINTS: usize = 16;
 
 pub fn section(summary: &Summary<'_>) -> Section {
     let mut section = Section::new("overview", "Geometric means");
     let languages = summary.data.languages();
     languages.iter().for_each(|&language| section.table(pipelines(summary, language)));
-    languages.iter().for_each(|&language| section.figure(trade_off(summary, language)));
     let measures = summary.data.measures();
     let measures: Vec<_> = measures.iter().filter(|measure| measure.is_aggregate()).map(|&m| (m.label(), m)).collect();
     languages.iter().for_each(|&language| section.table(featured(summary, language, &measures)));
@@ -91,29 +85,6 @@ fn featured(summary: &Summary<'_>, language: Language, measures: &[(String, Meas
         }
     }
     table
-}
-
-/// Compile time against run time. Pipelines that a config derives from another are left out if they are many.
-fn trade_off(summary: &Summary<'_>, language: Language) -> Option<Figure> {
-    let (data, baseline) = (summary.data, summary.data.baseline()?);
-    let mut pipelines: Vec<PipelineId> = data.distinct().collect();
-    if pipelines.len() > MAX_POINTS {
-        pipelines.retain(|&id| id == baseline || data.pipelines[id].base.is_none());
-    }
-    let pairs: Vec<(String, Pair)> =
-        pipelines.into_iter().map(|pipeline| (data.name(pipeline).to_owned(), Pair { pipeline, baseline })).collect();
-    let axes = [("compile time", Measure::TOTAL_TIME), ("run time", Measure::RUN_TIME)]
-        .map(|(what, measure)| (Axis::ratio(format!("{what} / {}", data.name(baseline))), measure));
-    let chart: Chart = plots::trade_off(data, axes, &pairs, |pair, measure| summary.mean(pair, measure, language));
-    Figure::new(
-        format!("compile-against-run-{}", language.as_str()),
-        format!(
-            "Compile time against run time on {}, with 95% intervals; towards the lower left is better. A dashed line \
-             has no compile time.",
-            words::language(language)
-        ),
-        chart,
-    )
 }
 
 /// Macros such as `\shoreWasmSonOverCfgCompileTime`.

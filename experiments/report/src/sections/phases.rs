@@ -4,11 +4,11 @@ use crate::chart::{Axis, Figure, Mark};
 use crate::comparisons::Purpose;
 use crate::data::{Dataset, Measure, PipelineId, ProgramId};
 use crate::document::{Section, Table};
-use crate::format::metric::{self, Unit};
+use crate::format::metric;
 use crate::format::{Language, PipelineKind, phase};
 use crate::stats::{Estimate, Series};
 use crate::summary::Summary;
-use crate::{functions, plots, words};
+use crate::{plots, words};
 
 const MAX_PIPELINES: usize = 4;
 
@@ -30,8 +30,7 @@ pub fn section(summary: &Summary<'_>) -> Section {
         for (slug, total) in [("time", Measure::TOTAL_TIME), ("simulated-misses", simulated), ("misses", counted)] {
             section.figure(by_phase(data, &pipelines, language, slug, total));
         }
-        section.figure(against_size(data, &pipelines, language));
-        section.figure(ratio_against_size(summary, language));
+        section.figure(super::sizes::against_size(data, &pipelines, language));
     }
     data.languages().into_iter().for_each(|language| section.table(locality(data, &pipelines, language)));
     section
@@ -60,38 +59,6 @@ fn by_phase(
         words::count(common.len(), &format!("{} program", words::language(language))),
     );
     Figure::new(format!("{slug}-by-phase-{}", language.as_str()), caption, chart)
-}
-
-fn against_size(data: &Dataset, pipelines: &[PipelineId], language: Language) -> Option<Figure> {
-    let has = |program, pipeline| data.functions(program, pipeline, Measure::MIDDLE_TIME).is_some();
-    let common = plots::common_programs(&data.programs_in(language).collect::<Vec<_>>(), pipelines, has);
-    let series = pipelines.iter().map(|&pipeline| {
-        let times = functions::collect(data, common.iter().copied(), pipeline, |program, function| {
-            data.function_series(program, pipeline, Measure::MIDDLE_TIME, function).cloned()
-        });
-        (data.name(pipeline).to_owned(), times)
-    });
-    let caption = format!(
-        "Middle-end time against function size on {}. Each speck is a function; lines join the means of each tenth \
-         of the size range.",
-        words::language(language),
-    );
-    let chart = plots::against_size(data, Axis::logarithmic("middle-end time", Unit::Nanoseconds), series);
-    Figure::new(format!("time-against-size-{}", language.as_str()), caption, chart)
-}
-
-fn ratio_against_size(summary: &Summary<'_>, language: Language) -> Option<Figure> {
-    let data: &Dataset = summary.data;
-    let programs: Vec<ProgramId> = data.programs_in(language).collect();
-    let series = (summary.pairs(&[Purpose::Featured]).into_iter())
-        .map(|pair| (data.pair_label(pair), plots::function_ratios(data, &programs, pair, Measure::MIDDLE_TIME)));
-    let caption = format!(
-        "The ratio of middle-end times against function size on {}. Each speck is a function; lines join the means of \
-         each tenth of the size range, with 95% intervals.",
-        words::language(language),
-    );
-    let chart = plots::against_size(data, Axis::ratio("ratio of middle-end time"), series);
-    Figure::new(format!("ratio-against-size-{}", language.as_str()), caption, chart)
 }
 
 /// Locality as the IR's own counters show it.

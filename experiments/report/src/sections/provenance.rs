@@ -149,5 +149,18 @@ pub fn method(data: &Dataset) -> Section {
     let machines = manifest.machines.iter().flatten().filter(|(item, _)| *item != "host");
     manifest.tools.iter().chain(machines).for_each(|(item, value)| add(item, value.clone()));
     section.table(table);
+    section.table(durations(data));
     section
+}
+
+/// Only for a config of several files.
+fn durations(data: &Dataset) -> Table {
+    let caption: &str = "The time that this run spent on what each config file asks for, with all that it includes. Files share \
+                         measurements, so the rows do not add up.";
+    let mut table = Table::new("durations", caption, &["config", "minutes"]);
+    let mut files: Vec<(&String, &f64)> =
+        data.manifest.seconds.iter().filter(|_| data.manifest.seconds.len() > 1).collect();
+    files.sort_by_key(|&(file, _)| (file.split(|c: char| c.is_ascii_digit()).next(), file.len()));
+    table.rows.extend(files.into_iter().map(|(file, seconds)| vec![file.clone(), format!("{:.1}", seconds / 60.0)]));
+    table
 }

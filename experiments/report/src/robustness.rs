@@ -1,0 +1,122 @@
+//! Whether the headline findings survive being measured in other ways.
+
+use std::collections::BTreeSet;
+
+use crate::data::{CFG, Dataset, Measure, Pair, ProgramId, SON, TURBOFAN, TURBOSHAFT};
+use crate::format::{Language, Role};
+use crate::stats::{Difference, Estimate};
+
+const REGALLOC2: &[(&str, &str)] = &[("allocator", "regalloc2")];
+
+/// What a headline finding is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    CompileTime,
+    RunTime,
+    ModelsCompileTime,
+}
+
+impl Subject {
+    const ALL: [Self; 3] = [Self::CompileTime, Self::RunTime, Self::ModelsCompileTime];
+
+    fn presets(self) -> [&'static str; 2] {
+        if self == Self::ModelsCompileTime { [TURBOFAN, TURBOSHAFT] } else { [SON, CFG] }
+    }
+
+    pub fn measure(self) -> Measure<'static> {
+        if self == Self::RunTime { Measure::RUN_TIME } else { Measure::TOTAL_TIME }
+    }
+}
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Survives,
+    Unconfirmed,
+    Fails,
+}
+
+impl Outcome {
+    fn of(main: &Estimate, repeat: &Estimate) -> Self {
+        let Some(interval) = repeat.interval else { return Self::Unconfirmed };
+        let is_at_odds: bool = !(interval.low..=interval.high).contains(&main.value);
+        match (Difference::of(main), Difference::of(repeat)) {
+            (first, second) if first == second => Self::Survives,
+            (Difference::Inconclusive, Difference::Equal) => Self::Survives,
+            (first, second) if is_at_odds && (first.is_clear() || second.is_clear()) => Self::Fails,
+            _ => Self::Unconfirmed,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Survives => "survives",
+            Self::Unconfirmed => "unconfirmed",
+            Self::Fails => "fails",
+        }
+    }
+}
+
+/// The ways of repeating a finding, as they end the sentence "It survives".
+pub const WAYS: [&str; 4] = ["regalloc2", "the held-out programs", "sequential timing", "leaving out a code base"];
+
+pub struct Repeat<'a> {
+    pub estimate: Estimate,
+    pub outcome: Outcome,
+    /// Of all the code bases, the one whose absence does most harm.
+    pub without: Option<&'a str>,
+}
+
+pub struct Finding<'a> {
+    pub subject: Subject,
+    pub language: Language,
+    pub pair: Pair,
+    pub main: Estimate,
+    /// One for each of [`WAYS`] that the run has the data for.
+    pub repeats: [Option<Repeat<'a>>; 4],
+}
+
+impl<'a> Finding<'a> {
+    fn new(data: &'a Dataset, subject: Subject, language: Language) -> Option<Self> {
+        let ([sea, cfg], measure): ([&str; 2], Measure<'_>) = (subject.presets(), subject.measure());
+        let pair: Pair = data.preset_pair(sea, cfg)?;
+        let mut programs: Vec<ProgramId> = data.benchmarks(language);
+        programs.retain(|&program| data.ratio(program, pair, measure).is_some());
+        let main: Estimate = data.mean_ratio(&programs, pair, measure)?;
+
+        let repeat = |estimate: Estimate| Repeat { estimate, outcome: Outcome::of(&main, &estimate), without: None };
+        let mean_where = |keeps: &dyn Fn(ProgramId) -> bool| {
+            data.mean_of(&programs, |program| data.ratio(program, pair, measure).filter(|_| keeps(program)))
+        };
+        let other_allocator: Option<Pair> = Pair::of(data.variant(sea, REGALLOC2), data.variant(cfg, REGALLOC2));
+        let code_bases: BTreeSet<&str> = programs.iter().map(|&program| data.code_base(program)).collect();
+        let without = |base: &'a str| {
+            Some(Repeat { without: Some(base), ..repeat(mean_where(&|program| data.code_base(program) != base)?) })
+        };
+        let shift = |it: &Repeat<'_>| (it.estimate.value / main.value).ln().abs();
+        let by_harm = |a: &Repeat<'_>, b: &Repeat<'_>| a.outcome.cmp(&b.outcome).then(shift(a).total_cmp(&shift(b)));
+        let repeats: [Option<Repeat<'a>>; 4] = [
+            other_allocator.and_then(|pair| data.mean_ratio(&programs, pair, measure)).map(repeat),
+            mean_where(&|program| data.programs[program].role == Role::HeldOut).map(repeat),
+            data.mean_of(&programs, |program| data.ratio(program, pair, measure)?.second_clock()).map(repeat),
+            code_bases.into_iter().filter_map(without).max_by(by_harm),
+        ];
+        Some(Self { subject, language, pair, main, repeats })
+    }
+
+    /// The ways in which it has this `outcome`.
+    pub fn ways(&self, outcome: Outcome) -> Vec<String> {
+        let ways = WAYS.into_iter().zip(&self.repeats);
+        ways.filter(|(_, it)| it.as_ref().is_some_and(|it| it.outcome == outcome)).map(|(way, _)| way.into()).collect()
+    }
+
+    pub fn is_headline(&self) -> bool {
+        self.ways(Outcome::Fails).is_empty()
+    }
+}
+
+pub fn findings(data: &Dataset) -> Vec<Finding<'_>> {
+    let of_subject =
+        |subject: Subject| data.languages().into_iter().filter_map(move |on| Finding::new(data, subject, on));
+    Subject::ALL.into_iter().flat_map(of_subject).collect()
+}

@@ -1,0 +1,141 @@
+//! Which IR is better, in at most five sentences and one figure, for a reader who knows none of our names.
+
+use crate::chart::{Axis, Chart, Figure, Mark, Row, RowChart};
+use crate::data::{CFG, Dataset, Measure, Pair, SON, TURBOFAN, TURBOSHAFT};
+use crate::document::Section;
+use crate::format::Language;
+use crate::robustness::{Finding, Outcome, Subject};
+use crate::stats::{Difference, Estimate, MARGIN};
+use crate::words;
+
+pub fn section(data: &Dataset, findings: &[Finding<'_>]) -> Section {
+    let mut section = Section::new("in-short", "In short");
+    let about =
+        |subject: Subject| -> Vec<&Finding<'_>> { findings.iter().filter(|it| it.subject == subject).collect() };
+    let (compiling, running): (Vec<&Finding<'_>>, Vec<&Finding<'_>>) =
+        (about(Subject::CompileTime), about(Subject::RunTime));
+    if compiling.is_empty() || running.is_empty() {
+        return section;
+    }
+    let sentences: [Option<String>; 5] = [
+        Some(opening(&compiling, &running)),
+        Some(format!("With the sea of nodes, compiling {}.", by_workload(&compiling))),
+        Some(format!("Running the code that it generates {}.", by_workload(&running))),
+        as_v8_built_them(data, &about(Subject::ModelsCompileTime)),
+        confidence(findings),
+    ];
+    section.paragraph(sentences.into_iter().flatten().collect::<Vec<String>>().join(" "));
+    section.figure(figure(data));
+    section
+}
+
+fn workload(language: Language) -> &'static str {
+    match language {
+        Language::Wasm => "WebAssembly",
+        Language::WasmGc => "garbage-collected WebAssembly",
+        Language::Js => "JavaScript",
+    }
+}
+
+/// What the headlines among `findings` say of which IR is quicker at something.
+fn winner(findings: &[&Finding<'_>], deed: &str) -> String {
+    let standing = || findings.iter().filter(|it| it.is_headline());
+    let wins = |side: Difference| standing().filter(|it| Difference::of(&it.main) == side).count();
+    let (name, count): (&str, usize) = match (wins(Difference::Higher), wins(Difference::Lower)) {
+        (0, 0) => return format!("neither clearly {deed}"),
+        (count, 0) => ("the control-flow graph", count),
+        (0, count) => ("the sea of nodes", count),
+        _ => return format!("the workload decides which {deed}"),
+    };
+    match count == findings.len() {
+        true => format!("{name} {deed}"),
+        false => format!("{name} {deed} on {count} of {}", words::count(findings.len(), "workload")),
+    }
+}
+
+fn opening(compiling: &[&Finding<'_>], running: &[&Finding<'_>]) -> String {
+    format!(
+        "When both do the same optimisations, {}, and {}.",
+        winner(compiling, "compiles faster"),
+        winner(running, "generates faster code"),
+    )
+}
+
+/// "takes 8% longer for WebAssembly, and 29% longer for JavaScript".
+fn by_workload(findings: &[&Finding<'_>]) -> String {
+    let duration = |finding: &Finding<'_>| -> String {
+        let change: f64 = 100.0 * (finding.main.value - 1.0).abs();
+        let change: String = if change < 0.95 { format!("{change:.1}%") } else { format!("{change:.0}%") };
+        match Difference::of(&finding.main) {
+            _ if !finding.is_headline() => "longer or not, depending on how we measure,".to_owned(),
+            Difference::Higher => format!("{change} longer"),
+            Difference::Lower => format!("{change} less time"),
+            Difference::Equal => format!("as long, within {:.0}%,", 100.0 * (MARGIN - 1.0)),
+            Difference::Inconclusive => "neither clearly more nor less time".to_owned(),
+        }
+    };
+    let alike = findings.chunk_by(|a, b| duration(a) == duration(b)).map(|group| {
+        let names: Vec<String> = group.iter().map(|it| workload(it.language).to_owned()).collect();
+        format!("{} for {}", duration(group[0]), words::list(&names))
+    });
+    format!("takes {}", words::list(&alike.collect::<Vec<String>>()))
+}
+
+/// "1.3 to 2.1".
+fn span(ratios: impl Iterator<Item = f64> + Clone) -> Option<String> {
+    Some(words::range([ratios.clone().reduce(f64::min)?, ratios.reduce(f64::max)?].map(|it| format!("{it:.1}"))))
+}
+
+fn compile_ratio(data: &Dataset, pair: Option<Pair>, language: Language) -> Option<Estimate> {
+    data.mean_ratio(&data.benchmarks(language), pair?, Measure::TOTAL_TIME)
+}
+
+fn as_v8_built_them(data: &Dataset, models: &[&Finding<'_>]) -> Option<String> {
+    let ours: String = span(models.iter().filter(|it| it.is_headline()).map(|it| it.main.value))?;
+    let in_v8 = models.iter().filter_map(|it| compile_ratio(data, data.v8_pair(), it.language)).map(|it| it.value);
+    let in_v8: Option<String> =
+        span(in_v8).map(|span| format!(", and in V8 itself, where only WebAssembly can be compared, {span} times"));
+    Some(format!(
+        "In our models of V8's two designs the sea takes {ours} times as long to compile{}.",
+        in_v8.unwrap_or_default()
+    ))
+}
+
+/// Only a run that has every repeat can say this.
+fn confidence(findings: &[Finding<'_>]) -> Option<String> {
+    findings.iter().all(|finding| finding.repeats.iter().all(Option::is_some)).then(|| {
+        let worst = |finding: &Finding<'_>| finding.repeats.iter().flatten().map(|it| it.outcome).max();
+        let count = |outcome: Outcome| findings.iter().filter(|it| worst(it) == Some(outcome)).count();
+        let parts = [
+            (Outcome::Survives, "held every time"),
+            (Outcome::Unconfirmed, "could not always be confirmed"),
+            (Outcome::Fails, "changed"),
+        ];
+        let parts = parts.into_iter().filter(|&(outcome, _)| count(outcome) > 0);
+        format!(
+            "We repeated these {} comparisons with another register allocator, another clock and other sets of programs: {}.",
+            findings.len(),
+            words::list(&parts.map(|(outcome, text)| format!("{} {text}", count(outcome))).collect::<Vec<String>>()),
+        )
+    })
+}
+
+fn figure(data: &Dataset) -> Option<Figure> {
+    let rivals: [(&str, Option<Pair>); 3] = [
+        ("both at their best", data.preset_pair(SON, CFG)),
+        ("our models of V8's designs", data.preset_pair(TURBOFAN, TURBOSHAFT)),
+        ("V8 itself", data.v8_pair()),
+    ];
+    let rivals: Vec<(&str, Pair)> = rivals.into_iter().filter_map(|(label, pair)| Some((label, pair?))).collect();
+    let axis: Axis = Axis::ratio("time with the sea of nodes / with the CFG");
+    let mut chart = RowChart::new(axis, Mark::Dot, rivals.iter().map(|&(label, _)| label.to_owned()));
+    for (heading, measure) in [("Compiling", Measure::TOTAL_TIME), ("Running the code", Measure::RUN_TIME)] {
+        let row = |language: Language| {
+            let means = rivals.iter().map(|&(_, pair)| data.mean_ratio(&data.benchmarks(language), pair, measure));
+            Row::new(words::language(language), means)
+        };
+        chart.group(heading, data.languages().into_iter().map(row));
+    }
+    let caption: &str = "To the right of 1, the control-flow graph (CFG) is faster. Lines are 95% intervals.";
+    Figure::new("in-short", caption, Chart::Rows(chart))
+}
