@@ -4,7 +4,7 @@
 #
 #     scripts/pack-artifact.sh [ARCHIVE]        (default: dist/shoreline-artifact.tar.gz)
 #
-# Programs that the corpus cache lacks are fetched and built first, which needs the tools in docs/corpora.md.
+# Programs that the corpus cache lacks are fetched and built first, which needs the tools in scripts/install-toolchains.sh.
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/..")
@@ -33,8 +33,8 @@ offline = true
 TOML
 
 # Each line of the listing holds a program's name, its licence and its files.
-SHORELINE_CACHE=$cache cargo run --quiet -p shoreline-corpus --example fetch -- real real-compile-only octane \
-    > "$stage/programs"
+SHORELINE_CACHE=$cache cargo run --quiet -p shoreline-corpus --example fetch -- \
+    real real-compile-only kotlin dart octane libraries > "$stage/programs"
 mkdir -p "$tree/.cache/corpus"
 cp -a "$cache/packages" "$cache/built" "$tree/.cache/corpus"
 {

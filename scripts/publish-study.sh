@@ -8,7 +8,7 @@ set -euo pipefail
 
 readonly limit_kib=$((20 * 1000 * 1000 / 1024))
 readonly published=(manifest.json samples.csv.gz summary.csv.gz claims.csv report.html figures tables)
-readonly documents=(README.md docs/study.md)
+readonly documents=(README.md ARTIFACT.md docs/study.md)
 
 fail() {
     echo "error: $*" >&2

@@ -157,7 +157,7 @@ impl<'a> Analysis<'a> {
             ("remaining: son / cfg", "what remains between son and cfg", over(design.son, design.cfg)),
             (
                 "cfg / cfg-turboshaft",
-                "cfg doing more than cfg-turboshaft, which is not about the IR,",
+                "what cfg does beyond or short of cfg-turboshaft, which is not about the IR,",
                 over(design.cfg, design.turboshaft),
             ),
         ];

@@ -7,6 +7,8 @@ use crate::format::{Language, Role};
 use crate::stats::{Difference, Estimate};
 
 const REGALLOC2: &[(&str, &str)] = &[("allocator", "regalloc2")];
+/// Any repeat that is noisy enough finds no clear difference. To confirm that, its interval may be so many times as wide.
+const WIDEST: f64 = 2.0;
 
 /// What a headline finding is about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +42,9 @@ impl Outcome {
     fn of(main: &Estimate, repeat: &Estimate) -> Self {
         let Some(interval) = repeat.interval else { return Self::Unconfirmed };
         let is_at_odds: bool = !(interval.low..=interval.high).contains(&main.value);
+        let is_as_narrow: bool = repeat.reach() <= main.reach().map(|reach| WIDEST * reach);
         match (Difference::of(main), Difference::of(repeat)) {
+            (Difference::Inconclusive, Difference::Inconclusive) if !is_as_narrow => Self::Unconfirmed,
             (first, second) if first == second => Self::Survives,
             (Difference::Inconclusive, Difference::Equal) => Self::Survives,
             (first, second) if is_at_odds && (first.is_clear() || second.is_clear()) => Self::Fails,

@@ -55,6 +55,24 @@ fn simulation_follows_the_geometry_and_the_marks() {
 
 #[test]
 #[ignore = "needs valgrind"]
+fn the_prefetcher_foresees_a_sweep_and_not_the_same_lines_in_another_order() {
+    let scattered = "(local $n i32) (call $start)
+        (loop $again
+          (i32.store offset=4096 (i32.and (i32.mul (local.get $n) (i32.const 23616)) (i32.const 65535)) (local.get $n))
+          (br_if $again (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 20480))))
+        (call $end)";
+    let settings = "pipelines = 'son'\nmetrics = 'run-cache'\ncache = { source = 'callgrind', prefetch = true }";
+    for (program, left) in [(sweeper().as_str(), 0.0..0.1), (scattered, 0.99..1.01)] {
+        let lab = Lab::with_programs(settings, &[("a", program)]);
+        lab.measure().exits(0);
+        let [all, unforeseen] = ["sim_l1d_misses", "sim_unprefetched_misses"]
+            .map(|metric| values(&lab.rows("out"), "son", metric, "run")[0]);
+        assert!((20480.0..20700.0).contains(&all) && left.contains(&(unforeseen / all)), "{unforeseen} of {all}");
+    }
+}
+
+#[test]
+#[ignore = "needs valgrind"]
 fn simulated_phases_add_up_to_nearly_the_whole() {
     let lab = Lab::with_programs(
         "pipelines = \"son\"\nmetrics = \"compile-cache\"\n[cache]\nsource = \"callgrind\"",

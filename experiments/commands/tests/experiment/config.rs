@@ -45,6 +45,8 @@ fn a_mistake_gives_its_line_and_the_nearest_name() {
         ("[[corpus]]\nfiles = [\"nowhere/*.wasm\"]", ":2: no file matches `"),
         ("[cache]\nsource = \"valgrind\"", ":3: unknown value `valgrind`; did you mean `callgrind`?"),
         ("[cache]\nl1d = \"48KiB\"", "the number of sets must be a power of two"),
+        ("[cache]\nprefetch = true\nll = \"1MiB\"", "`prefetch` simulates only the first-level data cache"),
+        ("repetitions = 2\nsequential_repetitions = 3", ":3: `sequential_repetitions` must be from 0 to 2"),
         ("[cache]\nl1d = \"32kB\"", ":3: \"32kB\" is not a size"),
         ("[cache]\nonly = \"c*\"", ":3: no program of this file is named `c*`"),
         ("repetitions = 0", ":2: `repetitions` must be from 1 to"),

@@ -20,6 +20,7 @@ fn every_config_of_the_study_is_valid() {
     for path in claims
         .iter()
         .chain(&files("study"))
+        .chain(&files("study/parts"))
         .chain(&files("experiments/benchmark"))
         .filter(|path| !path.ends_with("common.toml"))
     {

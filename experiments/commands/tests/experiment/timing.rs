@@ -37,6 +37,35 @@ fn threads_and_the_other_side_of_their_ratios_use_the_wall_clock() {
 }
 
 #[test]
+fn the_first_blocks_may_be_timed_by_both_clocks() {
+    let lab = Lab::with_programs("repetitions = 3\nsequential_repetitions = 2\nmetrics = 'run'", &[("a", HELLO)]);
+    lab.measure().exits(0);
+    let blocks = |clock| -> Vec<u32> {
+        let rows = lab.rows("out").into_iter().filter(|row| row.pipeline == "son" && row.clock == Some(clock));
+        rows.map(|row| row.repetition).collect()
+    };
+    assert_eq!([blocks(Clock::Processor), blocks(Clock::Wall)], [vec![0, 1, 2], vec![0, 1]]);
+}
+
+#[test]
+fn a_file_with_blocks_of_its_own_shares_none_and_each_file_is_charged_its_time() {
+    let lab = Lab::with_programs("repetitions = 2\nmetrics = 'run'\ninclude = 'parts/own.toml'", &[("a", HELLO)]);
+    let own = "pipelines = ['son', 'son-noopt']\nown_blocks = true\nrepetitions = 1\nmetrics = 'run'";
+    lab.write("parts/own.toml", format!("{own}\ncorpus = [{{ files = ['../*.wat'] }}]"));
+    assert!(!lab.run("config.toml").exits(0).text.contains("incomplete"));
+    let blocks = |pipeline: &str| -> Vec<u32> {
+        let rows = lab.rows("out").into_iter().filter(|row| row.pipeline == pipeline && row.metric == "run_time");
+        rows.map(|row| row.repetition).collect()
+    };
+    assert_eq!(["son", "cfg", "son-noopt"].map(blocks), [vec![0, 1, 10_000], vec![0, 1], vec![10_000]]);
+    let seconds = lab.manifest("out").seconds;
+    assert!(
+        seconds.len() == 2 && 0.0 < seconds["parts/own.toml"] && seconds["parts/own.toml"] < seconds["config.toml"]
+    );
+    assert!(lab.read("out/tables/durations.md").contains("| parts/own.toml |"));
+}
+
+#[test]
 fn a_program_that_waits_is_charged_for_it() {
     let sleeper = r#"(module
       (import "wasi_snapshot_preview1" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))

@@ -120,7 +120,9 @@ pub fn beside(data: &Dataset, language: Language, measure: Measure<'_>) -> Strin
         return String::new();
     };
     match data.mean_ratio(&data.benchmarks(language), v8, measure) {
-        Some(ratio) => format!(" (V8 itself: {})", words::estimate(&ratio)),
+        Some(ratio) => {
+            format!(" (V8 itself: {} on {})", words::estimate(&ratio), words::count(ratio.programs, "program"))
+        }
         None if language == Language::Js => " (V8 has no such pair)".to_owned(),
         None => String::new(),
     }

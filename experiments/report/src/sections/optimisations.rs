@@ -52,11 +52,11 @@ fn sentence(language: Language, effects: &[Effect<'_>]) -> String {
         clear.sort_by(|a, b| b.1.value.ln().abs().total_cmp(&a.1.value.ln().abs()));
         let named =
             clear.iter().take(MOST_NAMED).map(|(switch, it)| format!("{switch} ({:+.0}%)", 100.0 * (it.value - 1.0)));
-        if clear.is_empty() { "none that is clear".to_owned() } else { words::list(&named.collect::<Vec<String>>()) }
+        if clear.is_empty() { "no single one".to_owned() } else { words::list(&named.collect::<Vec<String>>()) }
     };
     let of_ir = |ir: usize| {
         format!(
-            " In the {}, run time gains most by {}, and compile time pays most for {}.",
+            " In the {}, run time is lowered most by {}, and compile time is raised most by {}.",
             IRS[ir].1,
             clearest(ir, 1, Difference::Lower),
             clearest(ir, 0, Difference::Higher),

@@ -3,25 +3,46 @@
 use super::{Headline, headlines};
 use crate::chart::{Axis, Figure};
 use crate::comparisons::Purpose;
-use crate::data::Pair;
+use crate::data::{CFG, Dataset, Measure, Pair, Program, SON};
 use crate::document::{Section, Table, html};
 use crate::format::{Language, Role};
 use crate::plots::{self, Quantity};
-use crate::summary::Summary;
+use crate::summary::{ProgramRatio, Summary};
 use crate::words;
 
 /// With more series than this, a figure of many programs is taller than a page.
 const MAX_PAIRS: usize = 3;
+/// How many of the largest differences are listed.
+const LARGEST: usize = 3;
 
 pub fn section(summary: &Summary<'_>) -> Section {
     let mut section = Section::new("programs", "Program by program");
     let pairs = summary.pairs(&[Purpose::Featured]);
     let headlines = headlines(summary.data);
+    section.table(largest_differences(summary));
     for language in summary.data.languages() {
         headlines.iter().for_each(|headline| section.figure(figure(summary, &pairs, headline, language)));
         headlines.iter().for_each(|headline| section.table(table(summary, &pairs, headline, language)));
     }
     section
+}
+
+/// Of all workloads together. A difference that noise could explain is none.
+fn largest_differences(summary: &Summary<'_>) -> Table {
+    let data: &Dataset = summary.data;
+    let caption: &str =
+        "The programs whose run time differs most between son and cfg, of those that differ after Holm's correction.";
+    let mut table = Table::new("largest-differences", caption, &["program", "on", "son / cfg"]);
+    let family = |language: Language| summary.compare(data.preset_pair(SON, CFG)?, Measure::RUN_TIME, language);
+    let mut rows: Vec<ProgramRatio> =
+        data.languages().into_iter().filter_map(family).flat_map(|it| it.programs.clone()).collect();
+    rows.retain(|row| row.verdict.is_clear());
+    rows.sort_by(|a, b| b.ratio.value.ln().abs().total_cmp(&a.ratio.value.ln().abs()));
+    table.rows.extend(rows.iter().take(LARGEST).map(|row| {
+        let Program { info, language, .. } = &data.programs[row.program];
+        vec![info.name.clone(), words::language(*language).to_owned(), words::estimate(&row.ratio)]
+    }));
+    table
 }
 
 fn figure(summary: &Summary<'_>, pairs: &[Pair], headline: &Headline<'_>, language: Language) -> Option<Figure> {

@@ -15,7 +15,8 @@ pub fn section(summary: &Summary<'_>, findings: &[Finding<'_>]) -> Section {
     }
     section.paragraph(
         "A finding fails where a repeat's interval excludes the main estimate and leads to another conclusion. It is then no \
-         headline. It is unconfirmed where the repeat neither reaches the same conclusion nor contradicts it.",
+         headline. It is unconfirmed where the repeat neither reaches the same conclusion nor contradicts it, \
+         or finds no clear difference with an interval more than twice as wide.",
     );
     let caption: &str = "The sea over the CFG, with 95% intervals. The noise floor is the baseline over itself. Each code base is \
                          left out in turn, and the one that does most harm is shown.";

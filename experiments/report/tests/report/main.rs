@@ -5,6 +5,7 @@ mod claims;
 mod format;
 mod output;
 mod released;
+mod robustness;
 mod statistics;
 mod synthetic;
 mod tiers;

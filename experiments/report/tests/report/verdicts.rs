@@ -14,17 +14,17 @@ fn switches(settings: &str) -> Switches {
 }
 
 /// Samples of 15 programs of each workload, or 8 of Wasm GC. A pipeline is written like `son casts=false`.
-struct Run {
-    study: Study,
+pub struct Run {
+    pub study: Study,
     noise: Noise,
     /// The deviation of a time from block to block.
-    sigma: f64,
-    programs: Option<usize>,
+    pub sigma: f64,
+    pub programs: Option<usize>,
     function: String,
 }
 
 impl Run {
-    fn new() -> Run {
+    pub fn new() -> Run {
         let common = "casts=true overflow_checks=pinned clone=true alias_classes=true range_check_elimination=true \
                       branch_elimination=true constant_propagation=true visit_order=definitions layout=compact";
         let presets = [
@@ -39,7 +39,7 @@ impl Run {
     }
 
     /// `what` is a metric and a phase. `value` is asked for each program's number.
-    fn each(&mut self, language: Language, pipeline: &str, what: &str, value: impl Fn(usize) -> f64) -> &mut Run {
+    pub fn each(&mut self, language: Language, pipeline: &str, what: &str, value: impl Fn(usize) -> f64) -> &mut Run {
         let manifest = &mut self.study.manifest;
         if manifest.pipelines.iter().all(|known| known.name != pipeline) {
             let mut all = manifest.presets[pipeline.split(' ').next().unwrap()].clone();
@@ -72,24 +72,24 @@ impl Run {
         self
     }
 
-    fn all(&mut self, language: Language, pipeline: &str, values: &[(&str, f64)]) -> &mut Run {
+    pub fn all(&mut self, language: Language, pipeline: &str, values: &[(&str, f64)]) -> &mut Run {
         values.iter().fold(self, |run, &(what, value)| run.each(language, pipeline, what, |_| value))
     }
 
     /// What follows is of a function with so many operations.
-    fn function(&mut self, language: Language, pipeline: &str, size: f64) -> &mut Run {
+    pub fn function(&mut self, language: Language, pipeline: &str, size: f64) -> &mut Run {
         self.function = size.to_string();
         self.all(language, pipeline, &[("bytecode_ops total", size)])
     }
 
-    fn judge(&self) -> Judged {
+    pub fn judge(&self) -> Judged {
         let folder = self.study.folder();
         shoreline_report::report(folder.path()).unwrap();
         Judged(folder)
     }
 }
 
-struct Judged(TempDir);
+pub struct Judged(pub TempDir);
 
 impl Judged {
     /// `case` is a claim, a language and a setting. `words` must be beside it, or qualify it.
