@@ -76,14 +76,16 @@ impl Dataset {
         self.variant(preset, &changes?)
     }
 
+    /// Of several, one that a config has named comes before an ablation's, which may have other metrics and programs.
     pub fn with_switches(&self, switches: &Switches, threads: u32) -> Option<PipelineId> {
-        (0..self.pipelines.len()).find(|&id| {
+        let alike = (0..self.pipelines.len()).filter(|&id| {
             let pipeline = &self.pipelines[id];
             pipeline.is_plain()
                 && pipeline.switches == *switches
                 && pipeline.threads.unwrap_or(1) == threads
                 && self.original(id).is_none()
-        })
+        });
+        alike.min_by_key(|&id| self.name(id).contains(':'))
     }
 
     pub fn preset_pair(&self, pipeline: &str, baseline: &str) -> Option<Pair> {

@@ -41,18 +41,21 @@ impl<'a> Calibration<'a> {
 
     /// The models' ratio over V8's.
     fn quotient(&self, program: ProgramId) -> Option<Series> {
-        // The models' ratio must be of the blocks that V8 shared, which need not be their first series.
+        self.series(program, self.models)?.over(&self.series(program, self.v8)?)
+    }
+
+    /// The ratio in the blocks that V8 shared, which need not be the models' first series.
+    fn series(&self, program: ProgramId, pair: Pair) -> Option<Series> {
         let time = |pipeline: PipelineId| self.data.series(program, pipeline, Measure::MIDDLE_TIME);
-        let ratio = |pair: Pair| time(pair.pipeline)?.pair(time(pair.baseline)?, |sea, cfg| sea / cfg);
-        ratio(self.models)?.over(&ratio(self.v8)?)
+        time(pair.pipeline)?.pair(time(self.v8.baseline)?, |time, _| time)?.over(time(pair.baseline)?)
     }
 
     fn mean_quotient(&self) -> Option<Estimate> {
         self.data.mean_of(&self.programs, |program| self.quotient(program))
     }
 
-    fn ratio(&self, pair: Pair, measure: Measure<'_>) -> String {
-        words::cell(self.data.mean_ratio(&self.programs, pair, measure))
+    fn ratio(&self, pair: Pair) -> String {
+        words::cell(self.data.mean_of(&self.programs, |program| self.series(program, pair)))
     }
 
     /// Whether the quotient's whole interval is within the tolerance, or wholly outside it; `None` if neither.
@@ -69,8 +72,8 @@ impl<'a> Calibration<'a> {
         vec![
             words::language(self.language).to_owned(),
             self.programs.len().to_string(),
-            self.ratio(self.v8, Measure::MIDDLE_TIME),
-            self.ratio(self.models, Measure::MIDDLE_TIME),
+            self.ratio(self.v8),
+            self.ratio(self.models),
             words::cell(self.mean_quotient()),
             self.is_within().map_or("unsure", |is_within| if is_within { "yes" } else { "no" }).to_owned(),
         ]

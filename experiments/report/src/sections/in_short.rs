@@ -136,6 +136,8 @@ fn figure(data: &Dataset) -> Option<Figure> {
         };
         chart.group(heading, data.languages().into_iter().map(row));
     }
-    let caption: &str = "To the right of 1, the control-flow graph (CFG) is faster. Lines are 95% intervals.";
+    let scope: &str = if data.v8_pair().is_some() { " V8 itself may have had fewer of the programs." } else { "" };
+    let caption: String =
+        format!("To the right of 1, the control-flow graph (CFG) is faster. Lines are 95% intervals.{scope}");
     Figure::new("in-short", caption, Chart::Rows(chart))
 }

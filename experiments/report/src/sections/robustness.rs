@@ -18,8 +18,8 @@ pub fn section(summary: &Summary<'_>, findings: &[Finding<'_>]) -> Section {
          headline. It is unconfirmed where the repeat neither reaches the same conclusion nor contradicts it, \
          or finds no clear difference with an interval more than twice as wide.",
     );
-    let caption: &str = "The sea over the CFG, with 95% intervals. The noise floor is the baseline over itself. Each code base is \
-                         left out in turn, and the one that does most harm is shown.";
+    let caption: &str = "The sea over the CFG, with 95% intervals. The noise floor is how far the blocks' noise lets that mean stray, and beside it is the \
+                         baseline over itself. Each code base is left out in turn, and the one that does most harm is shown.";
     let header: Vec<&str> =
         ["finding", "on", "programs", "main estimate", "noise floor"].into_iter().chain(WAYS).collect();
     let mut table = Table::new("robustness", caption, &header);
@@ -34,7 +34,11 @@ pub fn section(summary: &Summary<'_>, findings: &[Finding<'_>]) -> Section {
             words::language(finding.language).to_owned(),
             finding.main.programs.to_string(),
             words::estimate(&finding.main) + &in_v8,
-            words::cell(noise),
+            format!(
+                "{}; {}",
+                finding.main.noise.map_or(NOTHING.to_owned(), |noise| format!("±{}", words::percent(noise.exp_m1()))),
+                words::cell(noise),
+            ),
         ];
         let repeats = finding.repeats.iter().map(|it| it.as_ref().map_or(NOTHING.to_owned(), |it| cell(finding, it)));
         table.rows.push(cells.into_iter().chain(repeats).collect());
