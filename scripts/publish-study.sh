@@ -7,7 +7,7 @@
 set -euo pipefail
 
 readonly limit_kib=$((20 * 1000 * 1000 / 1024))
-readonly published=(manifest.json samples.csv.gz summary.csv.gz claims.csv report.html figures tables)
+readonly published=(manifest.json samples.csv.gz claims.csv figures tables)
 readonly documents=(README.md ARTIFACT.md docs/study.md)
 
 fail() {
@@ -51,7 +51,9 @@ trap 'rm -rf "$stage"' EXIT
 # The host's name and the folders in error messages say nothing about the result.
 scrub() { ROOT=$root perl -pe 's/\Q$ENV{ROOT}\E/./g; s/\Q$ENV{HOME}\E\//~\//g; $_ = "" if /^\s*"host": .*,$/'; }
 scrub < "$run/manifest.json" > "$stage/manifest.json"
-gzip -dcf "$samples" | scrub | gzip -9n > "$stage/samples.csv.gz"
+# The order of the rows means nothing, and a function's rows compress best side by side.
+sort_rows() { IFS= read -r header && echo "$header" && LC_ALL=C sort -t, -k1,1 -k7,7 -k4,4 -k5,5 -k9,9 -k8,8; }
+gzip -dcf "$samples" | scrub | sort_rows | gzip -9n > "$stage/samples.csv.gz"
 [[ ! -f $run/figures.json ]] || cp "$run/figures.json" "$stage"
 
 # Reporting on the published samples proves that they alone give the published figures.
@@ -61,10 +63,9 @@ else
     cargo run --quiet --features cranelift --bin experiment -- report "$stage" > /dev/null
 fi
 [[ ! -f $stage/tables/section-incomplete.md ]] || fail "$run is incomplete: $(cat "$stage/tables/section-incomplete.md")"
-gzip -9n "$stage/summary.csv"
-# Bitmaps are most of the size. Every figure stays as SVG and PDF, and `experiment report` draws the rest again.
-find "$stage/figures" -name '*.png' ! -name 'headline.png' ! -name 'claim-*.png' -delete
-find "$stage/figures" -name '*.csv' -size +100k -exec gzip -9n {} +
+# The samples leave room for the tables, and for each figure as SVG. `experiment report` makes the rest again.
+rm "$stage/summary.csv" "$stage/report.html"
+find "$stage/figures" -type f ! -name '*.svg' ! -name .written -delete
 
 size_kib=$(du -sk --apparent-size "$stage" | cut -f1)
 ((size_kib < limit_kib)) || fail "the study takes $size_kib KiB, and results/ must stay under 20 MB"

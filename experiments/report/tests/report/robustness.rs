@@ -156,3 +156,18 @@ fn the_three_largest_differences_in_run_time_are_of_either_sign_and_any_workload
     let programs: Vec<&str> = table.lines().skip(4).map(|line| line.split(' ').nth(1).unwrap()).collect();
     assert_eq!(programs, ["js-1", "js-2", "js-0"]);
 }
+
+#[test]
+fn what_a_script_compiles_in_its_steady_state_is_shown_apart() {
+    let mut run = Run::new();
+    run.sigma = 0.0;
+    for (pipeline, whole) in [("son", 1.2e6), ("cfg", 1e6)] {
+        run.all(
+            Js,
+            pipeline,
+            &[("run_time run", whole), ("optimised_time run", 6e5), ("called_runtime_time run", 2e5)],
+        );
+        run.all(Js, pipeline, &[("interpreter_time run", 1e5), ("collector_time run", 0.0)]);
+    }
+    assert_eq!(cells(&table(&run, "tiers-without-compiling"), "son / cfg")[1..], ["1.20", "1.00"]);
+}
