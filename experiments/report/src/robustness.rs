@@ -76,6 +76,8 @@ pub struct Finding<'a> {
     pub language: Language,
     pub pair: Pair,
     pub main: Estimate,
+    /// Whether it is a difference in run time that is not clear without what a script compiles as it runs.
+    pub needs_compiling: bool,
     /// One for each of [`WAYS`] that the run has the data for.
     pub repeats: [Option<Repeat<'a>>; 4],
 }
@@ -105,7 +107,11 @@ impl<'a> Finding<'a> {
             data.mean_of(&programs, |program| data.ratio(program, pair, measure)?.second_clock()).map(repeat),
             code_bases.into_iter().filter_map(without).max_by(by_harm),
         ];
-        Some(Self { subject, language, pair, main, repeats })
+        let rest: Option<Estimate> =
+            data.mean_without_compiling(&programs, pair).filter(|_| subject == Subject::RunTime);
+        let needs_compiling: bool =
+            Difference::of(&main).is_clear() && rest.is_some_and(|rest| Difference::of(&rest) != Difference::of(&main));
+        Some(Self { subject, language, pair, main, needs_compiling, repeats })
     }
 
     /// The ways in which it has this `outcome`.

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub use measure::Measure;
 pub use recognise::{CFG, Pair, SON, TURBOFAN, TURBOSHAFT};
-pub use tiers::{Interpreted, LEAST_OPTIMISED_SHARE, Stay};
+pub use tiers::{Interpreted, LEAST_OPTIMISED_SHARE, RUNNING, Stay};
 
 use crate::format::{Language, Manifest, PipelineInfo, ProgramInfo, Role, Status, metric, phase};
 use crate::stats::{Bootstrap, Estimate, Series};

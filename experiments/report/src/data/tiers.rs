@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 
 use super::{Dataset, Measure, Pair, PipelineId, ProgramId};
 use crate::format::{PipelineKind, metric, phase};
+use crate::stats::{Estimate, Series};
 
 /// Below this share, code that is a tenth slower makes the run under 2% slower, which counts as equal.
 pub const LEAST_OPTIMISED_SHARE: f64 = 0.2;
+
+/// The parts of a steady state other than compiling.
+pub const RUNNING: [&str; 4] =
+    [metric::OPTIMISED_TIME, metric::CALLED_RUNTIME_TIME, metric::INTERPRETER_TIME, metric::COLLECTOR_TIME];
 
 /// What is taken as a measure of the generated code, although it covers the whole run.
 const WHOLE_RUN: [&str; 4] = [metric::RUN_TIME, metric::INSTRUCTIONS, metric::CYCLES, metric::SIM_INSTRUCTIONS];
@@ -36,6 +41,20 @@ impl Dataset {
         let mut shares: Vec<f64> = distinct.filter_map(share).filter(|share| share.is_finite()).collect();
         shares.sort_by(f64::total_cmp);
         Some((shares.get(shares.len() / 2)? + shares[(shares.len() - 1) / 2]) / 2.0)
+    }
+
+    /// The ratio of run time in the parts that are [`RUNNING`]. A function that gets hot late is compiled in the steady state,
+    /// so the slower compiler also seems to have slower code.
+    pub fn mean_without_compiling(&self, programs: &[ProgramId], pair: Pair) -> Option<Estimate> {
+        let running = |program: ProgramId, side: PipelineId| -> Option<Series> {
+            let mut parts = RUNNING.into_iter().map(|part| self.series(program, side, Measure::new(part, phase::RUN)));
+            let first: Series = parts.next()??.clone();
+            parts.try_fold(first, |sum, part| sum.plus(part?))
+        };
+        self.mean_of(programs, |program| {
+            let ratio: Series = running(program, pair.pipeline)?.over(&running(program, pair.baseline)?)?;
+            self.compares(program, pair, Measure::RUN_TIME).then_some(ratio)
+        })
     }
 
     pub(super) fn find_barely_optimised(&self) -> BTreeSet<ProgramId> {

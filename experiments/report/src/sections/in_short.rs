@@ -20,7 +20,7 @@ pub fn section(data: &Dataset, findings: &[Finding<'_>]) -> Section {
     let sentences: [Option<String>; 5] = [
         Some(opening(&compiling, &running)),
         Some(format!("With the sea of nodes, compiling {}.", by_workload(&compiling))),
-        Some(format!("Running the code that it generates {}.", by_workload(&running))),
+        Some(format!("Running the program {}.", by_workload(&running))),
         as_v8_built_them(data, &about(Subject::ModelsCompileTime)),
         confidence(findings),
     ];
@@ -39,7 +39,7 @@ fn workload(language: Language) -> &'static str {
 
 /// What the headlines among `findings` say of which IR is quicker at something.
 fn winner(findings: &[&Finding<'_>], deed: &str) -> String {
-    let standing = || findings.iter().filter(|it| it.is_headline());
+    let standing = || findings.iter().filter(|it| it.is_headline() && !it.needs_compiling);
     let wins = |side: Difference| standing().filter(|it| Difference::of(&it.main) == side).count();
     let (name, count): (&str, usize) = match (wins(Difference::Higher), wins(Difference::Lower)) {
         (0, 0) => return format!("neither clearly {deed}"),
@@ -61,24 +61,35 @@ fn opening(compiling: &[&Finding<'_>], running: &[&Finding<'_>]) -> String {
     )
 }
 
-/// "takes 8% longer for WebAssembly, and 29% longer for JavaScript".
+/// What a finding depends on if it fails each of the [ways](crate::robustness::WAYS) of repeating it.
+const DEPENDS_ON: [&str; 4] = ["the register allocator", "the programs", "the clock", "the programs"];
+
+/// "takes 8% longer for WebAssembly and 29% longer for JavaScript".
 fn by_workload(findings: &[&Finding<'_>]) -> String {
     let duration = |finding: &Finding<'_>| -> String {
         let change: f64 = 100.0 * (finding.main.value - 1.0).abs();
         let change: String = if change < 0.95 { format!("{change:.1}%") } else { format!("{change:.0}%") };
+        let cause: &str = if finding.needs_compiling { ", counting what is compiled along the way," } else { "" };
         match Difference::of(&finding.main) {
-            _ if !finding.is_headline() => "longer or not, depending on how we measure,".to_owned(),
-            Difference::Higher => format!("{change} longer"),
-            Difference::Lower => format!("{change} less time"),
-            Difference::Equal => format!("as long, within {:.0}%,", 100.0 * (MARGIN - 1.0)),
-            Difference::Inconclusive => "neither clearly more nor less time".to_owned(),
+            Difference::Higher => format!("{change} longer{cause}"),
+            Difference::Lower => format!("{change} less time{cause}"),
+            Difference::Equal => format!("as long (within {:.0}%)", 100.0 * (MARGIN - 1.0)),
+            Difference::Inconclusive => "no clearly different time".to_owned(),
         }
     };
-    let alike = findings.chunk_by(|a, b| duration(a) == duration(b)).map(|group| {
+    let (standing, failed): (Vec<&Finding<'_>>, Vec<&Finding<'_>>) = findings.iter().partition(|it| it.is_headline());
+    let alike = standing.chunk_by(|a, b| duration(a) == duration(b)).map(|group| {
         let names: Vec<String> = group.iter().map(|it| workload(it.language).to_owned()).collect();
         format!("{} for {}", duration(group[0]), words::list(&names))
     });
-    format!("takes {}", words::list(&alike.collect::<Vec<String>>()))
+    let alike: Vec<String> = alike.collect();
+    let caveats = failed.iter().filter_map(|finding| {
+        let way: usize =
+            finding.repeats.iter().position(|it| it.as_ref().is_some_and(|it| it.outcome == Outcome::Fails))?;
+        Some(format!("; for {} the outcome depends on {}", workload(finding.language), DEPENDS_ON[way]))
+    });
+    let known: String = if alike.is_empty() { "more or less time".to_owned() } else { words::list(&alike) };
+    format!("takes {known}{}", caveats.collect::<String>())
 }
 
 /// "1.3 to 2.1".

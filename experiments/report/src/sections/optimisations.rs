@@ -3,7 +3,7 @@
 use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, SON};
 use crate::document::{Section, Table};
 use crate::format::Language;
-use crate::stats::{Difference, Estimate};
+use crate::stats::{Estimate, Interval};
 use crate::words::{self, NOTHING};
 
 const IRS: [(&str, &str); 2] = [(SON, "sea"), (CFG, "CFG")];
@@ -32,7 +32,8 @@ fn effects(data: &Dataset, language: Language) -> Vec<Effect<'_>> {
     let ratios = |preset: &str, switch: &str| -> Option<[Option<Estimate>; 2]> {
         let on: PipelineId = data.preset(preset)?;
         let pair: Pair = Pair::of(Some(on), data.named(&format!("{}:{switch}=false", data.name(on))))?;
-        Some(MEASURES.map(|(_, measure)| data.mean_ratio(&data.benchmarks(language), pair, measure)))
+        let mean = |measure| data.mean_ratio(&data.benchmarks(language), pair, measure);
+        Some(MEASURES.map(|(_, measure)| mean(measure).map(Estimate::of_these_programs)))
     };
     let switches = data.preset(SON).into_iter().flat_map(|son| data.pipelines[son].switches.keys());
     let mut effects: Vec<Effect<'_>> = switches
@@ -46,9 +47,10 @@ fn effects(data: &Dataset, language: Language) -> Vec<Effect<'_>> {
 }
 
 fn sentence(language: Language, effects: &[Effect<'_>]) -> String {
-    let clearest = |ir: usize, measure: usize, side: Difference| {
+    let clearest = |ir: usize, measure: usize, is_clear: fn(Interval) -> bool| {
         let ratios = effects.iter().filter_map(|effect| Some((effect.switch, effect.ratios[ir][measure]?)));
-        let mut clear: Vec<(&str, Estimate)> = ratios.filter(|(_, ratio)| Difference::of(ratio) == side).collect();
+        let mut clear: Vec<(&str, Estimate)> =
+            ratios.filter(|(_, ratio)| ratio.interval.is_some_and(is_clear)).collect();
         clear.sort_by(|a, b| b.1.value.ln().abs().total_cmp(&a.1.value.ln().abs()));
         let named =
             clear.iter().take(MOST_NAMED).map(|(switch, it)| format!("{switch} ({:+.0}%)", 100.0 * (it.value - 1.0)));
@@ -58,8 +60,8 @@ fn sentence(language: Language, effects: &[Effect<'_>]) -> String {
         format!(
             " In the {}, run time is lowered most by {}, and compile time is raised most by {}.",
             IRS[ir].1,
-            clearest(ir, 1, Difference::Lower),
-            clearest(ir, 0, Difference::Higher),
+            clearest(ir, 1, |interval| interval.high < 1.0),
+            clearest(ir, 0, |interval| interval.low > 1.0),
         )
     };
     format!("{}.{}{}", words::language(language), of_ir(0), of_ir(1))
@@ -70,8 +72,8 @@ fn table(language: Language, effects: &[Effect<'_>]) -> Table {
     let header: Vec<String> = ["optimisation".to_owned()].into_iter().chain(titles).collect();
     let programs = effects.iter().flat_map(|effect| effect.ratios.as_flattened()).flatten().map(|it| it.programs).max();
     let caption: String = format!(
-        "{}, {}: the change that each optimisation makes when all others are on, with 95% intervals that are not corrected \
-         for their number.",
+        "{}, {}: the change that each optimisation makes when all others are on. The 95% intervals are for these very programs, and \
+         are not corrected for their number.",
         words::language(language),
         words::count(programs.unwrap_or_default(), "program"),
     );

@@ -1,16 +1,12 @@
 //! Where the time of each script goes, and which scripts say nothing about the generated code.
 
 use crate::comparisons::Purpose;
-use crate::data::{Dataset, Interpreted, LEAST_OPTIMISED_SHARE, Measure, PipelineId, ProgramId, Stay};
+use crate::data::{Dataset, Interpreted, LEAST_OPTIMISED_SHARE, Measure, ProgramId, RUNNING, Stay};
 use crate::document::{Section, Table};
-use crate::format::metric::{self, Unit};
-use crate::format::{Language, phase};
-use crate::stats::Series;
+use crate::format::Language;
+use crate::format::metric::Unit;
 use crate::summary::Summary;
 use crate::words::{self, NOTHING};
-
-const PARTS: [&str; 4] =
-    [metric::OPTIMISED_TIME, metric::CALLED_RUNTIME_TIME, metric::INTERPRETER_TIME, metric::COLLECTOR_TIME];
 
 pub fn section(summary: &Summary<'_>) -> Section {
     let mut section = Section::new("tiers", "Time in optimised code");
@@ -45,30 +41,23 @@ fn shares(data: &Dataset) -> Table {
         "run-time verdicts",
     ];
     let mut table = Table::new("tiers", caption, &header);
-    for (id, program) in data.programs.iter().enumerate().filter(|&(id, _)| data.share_of_run(id, PARTS[0]).is_some()) {
-        let shares = PARTS.map(|part| data.share_of_run(id, part).map_or(NOTHING.to_owned(), words::percent));
+    for (id, program) in data.programs.iter().enumerate().filter(|&(id, _)| data.share_of_run(id, RUNNING[0]).is_some())
+    {
+        let shares = RUNNING.map(|part| data.share_of_run(id, part).map_or(NOTHING.to_owned(), words::percent));
         let place: &str = if data.barely_optimised.contains(&id) { "left out" } else { "included" };
         table.rows.push([program.info.name.clone()].into_iter().chain(shares).chain([place.to_owned()]).collect());
     }
     table
 }
 
-/// A function that gets hot late is compiled in the steady state, so the slower compiler also seems to have slower code.
 fn without_compiling(summary: &Summary<'_>) -> Table {
     let data: &Dataset = summary.data;
     let caption: &str =
         "JavaScript's steady state as it was timed, and without the share of the samples that went to compiling.";
     let mut table = Table::new("tiers-without-compiling", caption, &["ratio", "as timed", "without compiling"]);
-    let running = |program: ProgramId, side: PipelineId| -> Option<Series> {
-        let mut parts = PARTS.into_iter().map(|part| data.series(program, side, Measure::new(part, phase::RUN)));
-        let first: Series = parts.next()??.clone();
-        parts.try_fold(first, |sum, part| sum.plus(part?))
-    };
     for pair in summary.pairs(&[Purpose::Featured]) {
-        let mut programs: Vec<ProgramId> = data.benchmarks(Language::Js);
-        programs.retain(|&program| data.compares(program, pair, Measure::RUN_TIME));
-        if let Some(mean) = data.mean_of(&programs, |it| running(it, pair.pipeline)?.over(&running(it, pair.baseline)?))
-        {
+        let programs: Vec<ProgramId> = data.benchmarks(Language::Js);
+        if let Some(mean) = data.mean_without_compiling(&programs, pair) {
             let timed: String = words::cell(data.mean_ratio(&programs, pair, Measure::RUN_TIME));
             table.rows.push(vec![data.pair_label(pair), timed, words::estimate(&mean)]);
         }

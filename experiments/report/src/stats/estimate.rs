@@ -80,6 +80,12 @@ impl Estimate {
         Self { interval: None, noise: None, spread: None, ..self }
     }
 
+    /// The same ratio as a statement about its very programs, whose interval holds only the blocks' noise.
+    pub fn of_these_programs(self) -> Self {
+        let interval = |half: f64| Interval { low: self.value / half.exp(), high: self.value * half.exp() };
+        Self { interval: self.noise.map(interval), spread: None, ..self }
+    }
+
     /// How far the interval of a ratio reaches from it, as a share of it.
     pub fn reach(&self) -> Option<f64> {
         self.interval.map(|interval| interval.high / self.value - 1.0)

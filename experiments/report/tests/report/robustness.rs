@@ -48,6 +48,7 @@ fn a_repeat_that_contradicts_a_finding_fails_it_and_one_that_is_only_wide_leaves
     assert_eq!(outcomes("run time"), ["survives", "survives", "unconfirmed", "survives"]);
     let short = text(folder.path(), "tables/section-in-short.md");
     assert!(short.contains("neither clearly compiles faster") && !short.contains("10%"), "{short}");
+    assert!(short.contains("for WebAssembly the outcome depends on the register allocator"), "{short}");
 }
 
 #[test]
@@ -77,7 +78,7 @@ fn the_answer_in_short_follows_the_data_and_has_none_of_our_names() {
         let short = table(&run(ratio), "section-in-short");
         let sentences = short.lines().next().unwrap();
         assert!(words.iter().all(|words| sentences.contains(words)), "{sentences}");
-        assert!(sentences.contains("as long, within 2%") && !sentences.contains("cfg"), "{sentences}");
+        assert!(sentences.contains("as long (within 2%)") && !sentences.contains("cfg"), "{sentences}");
         assert_eq!(short.matches("<img").count(), 1);
     }
 }
@@ -170,4 +171,12 @@ fn what_a_script_compiles_in_its_steady_state_is_shown_apart() {
         run.all(Js, pipeline, &[("interpreter_time run", 1e5), ("collector_time run", 0.0)]);
     }
     assert_eq!(cells(&table(&run, "tiers-without-compiling"), "son / cfg")[1..], ["1.20", "1.00"]);
+    for pipeline in ["son", "cfg"] {
+        run.all(Js, pipeline, &[("compile_time total", 1e6)]);
+    }
+    let short = table(&run, "section-in-short");
+    assert!(
+        short.contains("neither clearly generates faster code") && short.contains("20% longer, counting"),
+        "{short}"
+    );
 }
