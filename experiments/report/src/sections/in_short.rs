@@ -101,15 +101,25 @@ fn compile_ratio(data: &Dataset, pair: Option<Pair>, language: Language) -> Opti
     data.mean_ratio(&data.benchmarks(language), pair?, Measure::TOTAL_TIME)
 }
 
+/// V8's own ratio stands beside those of the workloads on which it has one.
 fn as_v8_built_them(data: &Dataset, models: &[&Finding<'_>]) -> Option<String> {
-    let ours: String = span(models.iter().filter(|it| it.is_headline()).map(|it| it.main.value))?;
-    let in_v8 = models.iter().filter_map(|it| compile_ratio(data, data.v8_pair(), it.language)).map(|it| it.value);
-    let in_v8: Option<String> =
-        span(in_v8).map(|span| format!(", and in V8 itself, where only WebAssembly can be compared, {span} times"));
-    Some(format!(
-        "In our models of V8's two designs the sea takes {ours} times as long to compile{}.",
-        in_v8.unwrap_or_default()
-    ))
+    let in_v8 = |finding: &Finding<'_>| Some(compile_ratio(data, data.v8_pair(), finding.language)?.value);
+    let clause = |is_script: bool| -> Option<String> {
+        let own = models.iter().filter(move |it| it.is_headline() && (it.language == Language::Js) == is_script);
+        let ours: String = span(own.clone().map(|it| it.main.value))?;
+        let theirs: Option<String> = span(own.filter_map(|it| in_v8(it)));
+        Some(match is_script {
+            true => format!("{ours} times as long for JavaScript (which cannot be checked against V8)"),
+            false => format!(
+                "{ours} times as long for WebAssembly{}",
+                theirs.map(|span| format!(" (in V8 itself, {span})")).unwrap_or_default()
+            ),
+        })
+    };
+    let clauses: Vec<String> = [false, true].into_iter().filter_map(clause).collect();
+    (!clauses.is_empty()).then(|| {
+        format!("In our models of the two designs that V8 had, compiling with the sea takes {}.", words::list(&clauses))
+    })
 }
 
 /// Only a run that has every repeat can say this.

@@ -2,7 +2,7 @@
 
 use super::{Headline, headlines};
 use crate::comparisons::Purpose;
-use crate::data::{Measure, Pair};
+use crate::data::{CFG, Measure, Pair, SON};
 use crate::document::latex::Macros;
 use crate::document::{Section, Table};
 use crate::format::Language;
@@ -13,11 +13,28 @@ use crate::words::{self, NOTHING};
 pub fn section(summary: &Summary<'_>) -> Section {
     let mut section = Section::new("overview", "Geometric means");
     let languages = summary.data.languages();
+    section.table(other_costs(summary));
     languages.iter().for_each(|&language| section.table(pipelines(summary, language)));
     let measures = summary.data.measures();
     let measures: Vec<_> = measures.iter().filter(|measure| measure.is_aggregate()).map(|&m| (m.label(), m)).collect();
     languages.iter().for_each(|&language| section.table(featured(summary, language, &measures)));
     section
+}
+
+/// What else the sea costs at its best, on every workload.
+fn other_costs(summary: &Summary<'_>) -> Table {
+    let languages: Vec<Language> = summary.data.languages();
+    let header: Vec<&str> = ["son / cfg"].into_iter().chain(languages.iter().map(|&it| words::language(it))).collect();
+    let mut table = Table::new("other-costs", "The sea over the CFG in further measures, with 95% intervals.", &header);
+    for measure in [Measure::MIDDLE_TIME, Measure::PEAK_MEMORY, Measure::CODE_SIZE] {
+        let mean = |&language: &Language| summary.mean(summary.data.preset_pair(SON, CFG)?, measure, language);
+        if languages.iter().any(|language| mean(language).is_some()) {
+            table
+                .rows
+                .push([measure.label()].into_iter().chain(languages.iter().map(|it| words::cell(mean(it)))).collect());
+        }
+    }
+    table
 }
 
 /// The headline measures of the featured pairs.

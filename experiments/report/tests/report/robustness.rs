@@ -52,6 +52,13 @@ fn a_repeat_that_contradicts_a_finding_fails_it_and_one_that_is_only_wide_leaves
 }
 
 #[test]
+fn the_sea_s_other_costs_stand_in_one_table() {
+    let mut run = run(1.0);
+    run.all(Js, "son", &[("peak_memory total", 135.0)]).all(Js, "cfg", &[("peak_memory total", 100.0)]);
+    assert_eq!(cells(&table(&run, "other-costs"), "peak compile memory")[1..], ["–", "1.35"]);
+}
+
+#[test]
 fn a_smaller_difference_on_the_same_side_survives() {
     let mut run = run(1.3);
     run.all(Wasm, "son allocator=regalloc2", &[("compile_time total", 2.2e6)]);
