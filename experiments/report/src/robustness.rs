@@ -15,14 +15,15 @@ const WIDEST: f64 = 2.0;
 pub enum Subject {
     CompileTime,
     RunTime,
-    ModelsCompileTime,
+    /// The compile time of the V8-style models.
+    Models,
 }
 
 impl Subject {
-    const ALL: [Self; 3] = [Self::CompileTime, Self::RunTime, Self::ModelsCompileTime];
+    const ALL: [Self; 3] = [Self::CompileTime, Self::RunTime, Self::Models];
 
     fn presets(self) -> [&'static str; 2] {
-        if self == Self::ModelsCompileTime { [TURBOFAN, TURBOSHAFT] } else { [SON, CFG] }
+        if self == Self::Models { [TURBOFAN, TURBOSHAFT] } else { [SON, CFG] }
     }
 
     pub fn measure(self) -> Measure<'static> {

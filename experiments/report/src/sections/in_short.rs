@@ -21,7 +21,7 @@ pub fn section(data: &Dataset, findings: &[Finding<'_>]) -> Section {
         Some(opening(&compiling, &running)),
         Some(format!("With the sea of nodes, compiling {}.", by_workload(&compiling))),
         Some(format!("Running the program {}.", by_workload(&running))),
-        as_v8_built_them(data, &about(Subject::ModelsCompileTime)),
+        as_v8_built_them(data, &about(Subject::Models)),
         confidence(findings),
     ];
     section.paragraph(sentences.into_iter().flatten().collect::<Vec<String>>().join(" "));

@@ -26,7 +26,7 @@ pub fn section(summary: &Summary<'_>, findings: &[Finding<'_>]) -> Section {
     for finding in findings {
         let noise = summary.noise(finding.subject.measure(), finding.language).and_then(|family| family.overall());
         let in_v8: String = match finding.subject {
-            Subject::ModelsCompileTime => calibration::beside(data, finding.language, finding.subject.measure()),
+            Subject::Models => calibration::beside(data, finding.language, finding.subject.measure()),
             Subject::CompileTime | Subject::RunTime => String::new(),
         };
         let cells: [String; 5] = [
