@@ -108,21 +108,20 @@ impl<'a> Finding<'a> {
             data.mean_of(&programs, |program| data.ratio(program, pair, measure)?.second_clock()).map(repeat),
             code_bases.into_iter().filter_map(without).max_by(by_harm),
         ];
-        let rest: Option<Estimate> =
-            data.mean_without_compiling(&programs, pair).filter(|_| subject == Subject::RunTime);
-        let needs_compiling: bool =
-            Difference::of(&main).is_clear() && rest.is_some_and(|rest| Difference::of(&rest) != Difference::of(&main));
+        let conclusion: Difference = Difference::of(&main);
+        let needs_compiling: bool = subject == Subject::RunTime
+            && conclusion.is_clear()
+            && data.mean_without_compiling(&programs, pair).is_some_and(|rest| Difference::of(&rest) != conclusion);
         Some(Self { subject, language, pair, main, needs_compiling, repeats })
     }
 
-    /// The ways in which it has this `outcome`.
-    pub fn ways(&self, outcome: Outcome) -> Vec<String> {
-        let ways = WAYS.into_iter().zip(&self.repeats);
-        ways.filter(|(_, it)| it.as_ref().is_some_and(|it| it.outcome == outcome)).map(|(way, _)| way.into()).collect()
+    /// The positions in [`WAYS`] of the repeats that it fails.
+    pub fn failures(&self) -> impl Iterator<Item = usize> {
+        (0..WAYS.len()).filter(|&way| self.repeats[way].as_ref().is_some_and(|it| it.outcome == Outcome::Fails))
     }
 
     pub fn is_headline(&self) -> bool {
-        self.ways(Outcome::Fails).is_empty()
+        self.failures().next().is_none()
     }
 }
 

@@ -119,7 +119,7 @@ impl<'a> Calibration<'a> {
 
 /// What follows a ratio of the models: V8's own in the same `measure`, if the run has that.
 pub fn beside(data: &Dataset, language: Language, measure: Measure<'_>) -> String {
-    let Some(v8) = data.v8_pair().filter(|_| [Measure::TOTAL_TIME, Measure::MIDDLE_TIME].contains(&measure)) else {
+    let Some(v8) = data.v8_pair() else {
         return String::new();
     };
     match data.mean_ratio(&data.benchmarks(language), v8, measure) {

@@ -107,8 +107,8 @@ pub fn section(data: &Dataset) -> Section {
     let mut section = Section::new("factors", "What makes the gap");
     if let Some(design) = Design::find(data) {
         describe(&design, &mut section);
+        section.table(shares(&design));
     }
-    section.table(shares(data));
     section.table(beside_v8(data));
     section
 }
@@ -158,11 +158,10 @@ fn describe(design: &Design<'_>, section: &mut Section) {
 }
 
 /// The parts of the gap in total and in middle-end time, on every workload.
-fn shares(data: &Dataset) -> Table {
-    let design: Option<Design<'_>> = Design::find(data);
+fn shares(design: &Design<'_>) -> Table {
     let mut analyses: Vec<Analysis<'_>> = Vec::new();
     for measure in [Measure::TOTAL_TIME, Measure::MIDDLE_TIME] {
-        analyses.extend(data.languages().into_iter().filter_map(|on| Analysis::new(design.as_ref()?, measure, on)));
+        analyses.extend(design.data.languages().into_iter().filter_map(|on| Analysis::new(design, measure, on)));
     }
     let title = |it: &Analysis<'_>| {
         format!(

@@ -84,8 +84,7 @@ fn by_workload(findings: &[&Finding<'_>]) -> String {
     });
     let alike: Vec<String> = alike.collect();
     let caveats = failed.iter().filter_map(|finding| {
-        let way: usize =
-            finding.repeats.iter().position(|it| it.as_ref().is_some_and(|it| it.outcome == Outcome::Fails))?;
+        let way: usize = finding.failures().next()?;
         Some(format!("; for {} the outcome depends on {}", workload(finding.language), DEPENDS_ON[way]))
     });
     let known: String = if alike.is_empty() { "more or less time".to_owned() } else { words::list(&alike) };

@@ -3,7 +3,7 @@
 use super::calibration;
 use crate::data::Dataset;
 use crate::document::{Section, Table};
-use crate::robustness::{Finding, Outcome, Repeat, Subject, WAYS};
+use crate::robustness::{Finding, Repeat, Subject, WAYS};
 use crate::summary::Summary;
 use crate::words::{self, NOTHING};
 
@@ -64,7 +64,7 @@ fn failure(data: &Dataset, finding: &Finding<'_>) -> Option<String> {
             "The finding on {}, on {}, is no headline: it does not survive {}.",
             name(data, finding),
             words::language(finding.language),
-            words::list(&finding.ways(Outcome::Fails)),
+            words::list(&finding.failures().map(|way| WAYS[way].to_owned()).collect::<Vec<String>>()),
         )
     })
 }
