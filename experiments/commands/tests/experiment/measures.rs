@@ -384,14 +384,20 @@ fn v1_and_v2_count_the_cost_of_wide_nodes_in_the_middle_end_and_not_in_the_front
 fn the_configs_of_the_study_give_every_claim_a_value_and_the_manual_has_its_threshold() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let lab = Lab::with_programs("", &[]);
-    let corpus = "[[corpus]]\nfiles = ['../../small.wasm', '../../objects.wat', '../../script.js']\niterations = 2\n";
+    let small: toml::Table =
+        "corpus = [{ files = ['../../small.wasm', '../../objects.wat', '../../script.js'], iterations = 2 }]"
+            .parse()
+            .unwrap();
     for path in glob::glob(root.join("study/**/*.toml").to_str().unwrap()).unwrap().map(Result::unwrap) {
         let text = std::fs::read_to_string(&path).unwrap();
         let cheaper =
             [("repetitions = 6", "repetitions = 1"), ("\"16KiB\", \"128KiB\"", "\"32KiB\""), ("run-cache", "size")];
         let text = cheaper.iter().fold(text, |text, (from, to)| text.replace(from, to));
-        let text = text.split_once("[[corpus]]").map_or(text.clone(), |(settings, _)| settings.to_owned() + corpus);
-        lab.write(path.strip_prefix(&root).unwrap().to_str().unwrap(), text);
+        let mut config: toml::Table = text.parse().unwrap();
+        if config.contains_key("corpus") {
+            config.extend(small.clone());
+        }
+        lab.write(path.strip_prefix(&root).unwrap().to_str().unwrap(), config.to_string());
     }
     lab.write("small.wasm", Shape::LiveValues.module(40));
     let objects = "(type $list (array (mut i32))) (memory (export \"memory\") 1)
@@ -405,6 +411,7 @@ fn the_configs_of_the_study_give_every_claim_a_value_and_the_manual_has_its_thre
         ScriptShape::ManyElements.script(300) + "function benchmark() { large(ring[0], ring[1], list, 1, 1); }",
     );
     lab.run("study/claims.toml --output out").exits(0);
+    assert!(!lab.path("cache/packages").exists(), "a config kept its corpus, which was fetched");
     let section = lab.read("out/tables/section-claims.md").replace('\\', "");
     assert!(!section.contains("What this run lacks"), "{section}");
     let manual = std::fs::read_to_string(root.join("docs/claims.md")).unwrap();
