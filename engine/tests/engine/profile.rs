@@ -4,14 +4,15 @@ use shoreline::js::{Profile, Realm, ScriptOptions};
 
 use crate::engine;
 
-/// Calls `work` until what `seen` counts has had a sample. Only the timer's first ticks are waited for.
+/// Calls `work` until what `seen` counts has had a sample. Each profile starts the timer anew, so each is twice as long
+/// as the last: one that is shorter than the timer's period has no sample.
 fn profile_until(options: ScriptOptions, source: &str, seen: impl Fn(&Profile) -> u64) -> Profile {
     let mut realm = Realm::new(&engine("cfg"), options.tier_up_after(10)).unwrap();
     realm.evaluate(source, "test.js").unwrap();
     (0..20).for_each(|_| realm.call("work").unwrap());
-    let profiles = (0..1000).map(|_| {
+    let profiles = (0..20).map(|doublings| {
         realm.start_profile().unwrap();
-        (0..10).for_each(|_| realm.call("work").unwrap());
+        (0..1 << doublings).for_each(|_| realm.call("work").unwrap());
         realm.finish_profile(1.0)
     });
     profiles.into_iter().find(|profile| seen(profile) > 0).expect("no sample fell there")
