@@ -11,6 +11,7 @@ use crate::custom::{Exhibits, Requests};
 use crate::data::Dataset;
 use crate::document::latex::Macros;
 use crate::document::{ANSWER, Section, Table, html, latex, markdown};
+use crate::robustness::{self, Finding};
 use crate::summary::Summary;
 use crate::{Error, Result, claims, sections, summary_file, words};
 
@@ -60,7 +61,8 @@ pub fn report_with(folder: &Path, requests: &Requests) -> Result<Closing> {
 
     let summary = Summary::compute(&data);
     let claims = claims::judge(&data);
-    let mut sections = sections::all(&summary, &claims);
+    let findings: Vec<Finding<'_>> = robustness::findings(&data);
+    let mut sections = sections::all(&summary, &claims, &findings);
     exhibits.insert_into(&mut sections);
 
     let path = folder.join("summary.csv");
@@ -90,7 +92,7 @@ pub fn report_with(folder: &Path, requests: &Requests) -> Result<Closing> {
         gaps: data.gaps.clone(),
         answer: sections.iter().filter(|section| section.name == ANSWER).map(Section::to_string).collect(),
         tables: sections::closing_tables(&summary),
-        findings: sections::findings(&summary, &claims),
+        findings: sections::findings(&summary, &claims, &findings),
         failures: data.failures(),
         unmade,
     })

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::data::{CFG, Dataset, Measure, Pair, ProgramId, SON, TURBOFAN, TURBOSHAFT};
 use crate::format::{Language, Role};
 use crate::stats::{Difference, Estimate};
+use crate::words;
 
 const REGALLOC2: &[(&str, &str)] = &[("allocator", "regalloc2")];
 /// Any repeat that is noisy enough finds no clear difference. To confirm that, its interval may be so many times as wide.
@@ -115,9 +116,19 @@ impl<'a> Finding<'a> {
         Some(Self { subject, language, pair, main, needs_compiling, repeats })
     }
 
+    pub fn is_of(&self, pair: Pair, language: Language, measure: Measure<'_>) -> bool {
+        self.pair == pair && self.language == language && self.subject.measure() == measure
+    }
+
     /// The positions in [`WAYS`] of the repeats that it fails.
     pub fn failures(&self) -> impl Iterator<Item = usize> {
         (0..WAYS.len()).filter(|&way| self.repeats[way].as_ref().is_some_and(|it| it.outcome == Outcome::Fails))
+    }
+
+    /// Those repeats as a list in words, if there are any.
+    pub fn failed_repeats(&self) -> Option<String> {
+        let ways: Vec<String> = self.failures().map(|way| WAYS[way].to_owned()).collect();
+        (!ways.is_empty()).then(|| words::list(&ways))
     }
 
     pub fn is_headline(&self) -> bool {

@@ -14,6 +14,11 @@ impl Analysis<'_> {
         format!("{} on {programs}", words::capitalised(&self.measure.label()))
     }
 
+    /// What follows the gap in a sentence.
+    fn and_in_v8(&self) -> String {
+        self.gap_in_v8().map(|gap| format!(", and {} in V8 itself", words::estimate(&gap))).unwrap_or_default()
+    }
+
     fn sentence(&self) -> Option<String> {
         let design = self.design;
         let phrase = |part: &Part| {
@@ -33,7 +38,7 @@ impl Analysis<'_> {
             "{}: the gap is {}{}. Its factors are: {}.{} {}",
             self.subject(),
             words::time_ratio(Some(self.gap()?), self.gap_in_instructions()),
-            self.gap_in_v8().map(|gap| format!(", and {} in V8 itself", words::estimate(&gap))).unwrap_or_default(),
+            self.and_in_v8(),
             parts.join("; "),
             scheduling.unwrap_or_default(),
             match interacting.is_empty() {
@@ -48,8 +53,10 @@ impl Analysis<'_> {
         let shares: Option<Vec<String>> =
             self.parts().iter().map(|part| Some(format!("{} {}%", part.phrase, part.percent?))).collect();
         Some(format!(
-            "Of the gap in {} middle-end time of the V8-style models, the shares are: {}.",
+            "The gap in {} middle-end time is {} between the V8-style models{}. Of the models' gap, the shares are: {}.",
             words::language(self.language),
+            words::cell(self.gap()),
+            self.and_in_v8(),
             shares?.join("; "),
         ))
     }

@@ -10,24 +10,25 @@ use crate::data::{CFG, Dataset, Measure, Pair, SON, TURBOFAN, TURBOSHAFT};
 use crate::document::Section;
 use crate::format::metric::{Source, Unit};
 use crate::format::{Language, metric, phase};
+use crate::robustness::Finding;
 use crate::stats::{Difference, Estimate, Interval, MARGIN, Verdict};
 use crate::summary::{Family, Scope, Summary};
 use crate::words;
 
-pub fn section(summary: &Summary<'_>, claims: &[Judged], headline: Option<Arc<Figure>>) -> Section {
+pub fn section(sentences: Vec<String>, headline: Option<Arc<Figure>>) -> Section {
     let mut section = Section::new("findings", "Findings");
     section.shared_figure(headline);
-    section.list(sentences(summary, claims));
+    section.list(sentences);
     section
         .paragraph("The numbers in parentheses are geometric means of ratios, with their 95% intervals in brackets.");
     section
 }
 
-pub fn sentences(summary: &Summary<'_>, claims: &[Judged]) -> Vec<String> {
+pub fn sentences(summary: &Summary<'_>, claims: &[Judged], headlines: &[Finding<'_>]) -> Vec<String> {
     let data = summary.data;
     let mut sentences = Vec::new();
     for pair in summary.pairs(&[Purpose::Featured]) {
-        sentences.extend(data.languages().into_iter().filter_map(|language| comparison(summary, pair, language)));
+        sentences.extend(data.languages().into_iter().filter_map(|on| comparison(summary, headlines, pair, on)));
     }
     if sentences.is_empty() {
         sentences
@@ -67,13 +68,21 @@ pub fn substitution(data: &Dataset, pair: Pair) -> String {
     format!("With the sea of nodes in place of the CFG, {setting} ({})", data.pair_label(pair))
 }
 
-fn comparison(summary: &Summary<'_>, pair: Pair, language: Language) -> Option<String> {
+fn comparison(summary: &Summary<'_>, headlines: &[Finding<'_>], pair: Pair, language: Language) -> Option<String> {
     let data = summary.data;
     let clause = |subject: &str, measure: Measure<'_>, held_out: bool| -> Option<String> {
         let mean = |family: &Family<'_>| if held_out { family.mean(Scope::HeldOut) } else { family.overall() };
         let family: &Family<'_> = summary.family(pair, measure, language)?;
         let ratio: Estimate = mean(family)?;
-        let figures: String = words::time_ratio(Some(ratio), summary.instructions(family).and_then(mean));
+        let mut figures: String = words::time_ratio(Some(ratio), summary.instructions(family).and_then(mean));
+        let v8: Option<Pair> = data.v8_pair().filter(|_| Some(pair) == data.preset_pair(TURBOFAN, TURBOSHAFT));
+        if let Some(in_v8) = v8.and_then(|v8| mean(summary.family(v8, measure, language)?)) {
+            figures += &format!("; V8 itself {}{}", words::estimate(&in_v8), words::scope_beside(&in_v8, &ratio));
+        }
+        let headline: Option<&Finding<'_>> = headlines.iter().find(|it| !held_out && it.is_of(pair, language, measure));
+        if let Some(repeats) = headline.and_then(Finding::failed_repeats) {
+            figures += &format!("; no headline, since it does not survive {repeats}");
+        }
         Some(format!("{subject} {} ({figures})", predicate(&ratio, measure.unit() == Unit::Nanoseconds)))
     };
     let misses = Measure::new(metric::L1D_MISSES, phase::MIDDLE);

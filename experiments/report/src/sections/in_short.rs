@@ -25,7 +25,7 @@ pub fn section(data: &Dataset, findings: &[Finding<'_>]) -> Section {
         confidence(findings),
     ];
     section.paragraph(sentences.into_iter().flatten().collect::<Vec<String>>().join(" "));
-    section.figure(figure(data));
+    section.figure(figure(data, findings));
     section
 }
 
@@ -64,31 +64,34 @@ fn opening(compiling: &[&Finding<'_>], running: &[&Finding<'_>]) -> String {
 /// What a finding depends on if it fails each of the [ways](crate::robustness::WAYS) of repeating it.
 const DEPENDS_ON: [&str; 4] = ["the register allocator", "the programs", "the clock", "the programs"];
 
-/// "takes 8% longer for WebAssembly and 29% longer for JavaScript".
-fn by_workload(findings: &[&Finding<'_>]) -> String {
-    let duration = |finding: &Finding<'_>| -> String {
-        let change: f64 = 100.0 * (finding.main.value - 1.0).abs();
-        let change: String = if change < 0.95 { format!("{change:.1}%") } else { format!("{change:.0}%") };
-        let cause: &str = if finding.needs_compiling { ", counting what is compiled along the way," } else { "" };
-        match Difference::of(&finding.main) {
-            Difference::Higher => format!("{change} longer{cause}"),
-            Difference::Lower => format!("{change} less time{cause}"),
-            Difference::Equal => format!("as long (within {:.0}%)", 100.0 * (MARGIN - 1.0)),
-            Difference::Inconclusive => "no clearly different time".to_owned(),
-        }
+/// What a headline says of the time with the sea: "takes 8% longer", and what follows the workload's name.
+fn duration(finding: &Finding<'_>) -> (String, &'static str) {
+    let change: f64 = 100.0 * (finding.main.value - 1.0).abs();
+    let change: String = if change < 0.95 { format!("{change:.1}%") } else { format!("{change:.0}%") };
+    let predicate: String = match Difference::of(&finding.main) {
+        Difference::Higher => format!("takes {change} longer"),
+        Difference::Lower => format!("takes {change} less time"),
+        Difference::Equal => format!("takes as long (within {:.0}%)", 100.0 * (MARGIN - 1.0)),
+        Difference::Inconclusive => "shows no clear difference".to_owned(),
     };
+    (predicate, if finding.needs_compiling { " (which includes some compiling)" } else { "" })
+}
+
+/// "takes 8% longer for WebAssembly and takes 29% longer for JavaScript".
+fn by_workload(findings: &[&Finding<'_>]) -> String {
     let (standing, failed): (Vec<&Finding<'_>>, Vec<&Finding<'_>>) = findings.iter().partition(|it| it.is_headline());
     let alike = standing.chunk_by(|a, b| duration(a) == duration(b)).map(|group| {
         let names: Vec<String> = group.iter().map(|it| workload(it.language).to_owned()).collect();
-        format!("{} for {}", duration(group[0]), words::list(&names))
+        let (predicate, remark): (String, &str) = duration(group[0]);
+        format!("{predicate} for {}{remark}", words::list(&names))
     });
     let alike: Vec<String> = alike.collect();
     let caveats = failed.iter().filter_map(|finding| {
         let way: usize = finding.failures().next()?;
         Some(format!("; for {} the outcome depends on {}", workload(finding.language), DEPENDS_ON[way]))
     });
-    let known: String = if alike.is_empty() { "more or less time".to_owned() } else { words::list(&alike) };
-    format!("takes {known}{}", caveats.collect::<String>())
+    let known: String = if alike.is_empty() { "takes more or less time".to_owned() } else { words::list(&alike) };
+    known + &caveats.collect::<String>()
 }
 
 /// "1.3 to 2.1".
@@ -140,24 +143,30 @@ fn confidence(findings: &[Finding<'_>]) -> Option<String> {
     })
 }
 
-fn figure(data: &Dataset) -> Option<Figure> {
+/// It has no point for a finding that is no headline.
+fn figure(data: &Dataset, findings: &[Finding<'_>]) -> Option<Figure> {
     let rivals: [(&str, Option<Pair>); 3] = [
         ("both at their best", data.preset_pair(SON, CFG)),
         ("our models of V8's designs", data.preset_pair(TURBOFAN, TURBOSHAFT)),
         ("V8 itself", data.v8_pair()),
     ];
     let rivals: Vec<(&str, Pair)> = rivals.into_iter().filter_map(|(label, pair)| Some((label, pair?))).collect();
+    let failed: Vec<&Finding<'_>> = findings.iter().filter(|it| !it.is_headline()).collect();
     let axis: Axis = Axis::ratio("time with the sea of nodes / with the CFG");
     let mut chart = RowChart::new(axis, Mark::Dot, rivals.iter().map(|&(label, _)| label.to_owned()));
     for (heading, measure) in [("Compiling", Measure::TOTAL_TIME), ("Running the code", Measure::RUN_TIME)] {
         let row = |language: Language| {
-            let means = rivals.iter().map(|&(_, pair)| data.mean_ratio(&data.benchmarks(language), pair, measure));
-            Row::new(words::language(language), means)
+            let mean = |&(_, pair): &(&str, Pair)| {
+                let stands: bool = !failed.iter().any(|it| it.is_of(pair, language, measure));
+                data.mean_ratio(&data.benchmarks(language), pair, measure).filter(|_| stands)
+            };
+            Row::new(words::language(language), rivals.iter().map(mean))
         };
         chart.group(heading, data.languages().into_iter().map(row));
     }
     let scope: &str = if data.v8_pair().is_some() { " V8 itself may have had fewer of the programs." } else { "" };
+    let omission: &str = if failed.is_empty() { "" } else { " A result that changed in a repeat is left out." };
     let caption: String =
-        format!("To the right of 1, the control-flow graph (CFG) is faster. Lines are 95% intervals.{scope}");
+        format!("To the right of 1, the control-flow graph (CFG) is faster. Lines are 95% intervals.{scope}{omission}");
     Figure::new("in-short", caption, Chart::Rows(chart))
 }

@@ -38,19 +38,18 @@ use crate::format::{metric, phase};
 use crate::robustness::Finding;
 use crate::summary::Summary;
 
-pub fn all(summary: &Summary<'_>, claims: &[Judged]) -> Vec<Section> {
+pub fn all(summary: &Summary<'_>, claims: &[Judged], headlines: &[Finding<'_>]) -> Vec<Section> {
     let data = summary.data;
     let headline: Option<Arc<Figure>> = answer::headline(summary).map(Arc::new);
-    let headlines: Vec<Finding<'_>> = crate::robustness::findings(data);
     let sections = [
         provenance::gaps(data),
         answer::section(summary, headline.clone()),
-        in_short::section(data, &headlines),
+        in_short::section(data, headlines),
         trade::section(data),
-        findings::section(summary, claims, headline),
+        findings::section(findings(summary, claims, headlines), headline),
         provenance::problems(data),
         optimisations::section(data),
-        robustness::section(summary, &headlines),
+        robustness::section(summary, headlines),
         worth::section(summary),
         overview::section(summary),
         resolution::section(summary),

@@ -47,21 +47,25 @@ fn effects(data: &Dataset, language: Language) -> Vec<Effect<'_>> {
 }
 
 fn sentence(language: Language, effects: &[Effect<'_>]) -> String {
-    let clearest = |ir: usize, measure: usize, is_clear: fn(Interval) -> bool| {
+    let clearest = |ir: usize, measure: usize, verb: &str, is_clear: fn(Interval) -> bool| {
         let ratios = effects.iter().filter_map(|effect| Some((effect.switch, effect.ratios[ir][measure]?)));
         let mut clear: Vec<(&str, Estimate)> =
             ratios.filter(|(_, ratio)| ratio.interval.is_some_and(is_clear)).collect();
         clear.sort_by(|a, b| b.1.value.ln().abs().total_cmp(&a.1.value.ln().abs()));
         let named =
             clear.iter().take(MOST_NAMED).map(|(switch, it)| format!("{switch} ({:+.0}%)", 100.0 * (it.value - 1.0)));
-        if clear.is_empty() { "no single one".to_owned() } else { words::list(&named.collect::<Vec<String>>()) }
+        let what: &str = MEASURES[measure].0;
+        match clear.is_empty() {
+            true => format!("{what} time is not clearly {verb} by any single optimisation"),
+            false => format!("{what} time is {verb} most by {}", words::list(&named.collect::<Vec<String>>())),
+        }
     };
     let of_ir = |ir: usize| {
         format!(
-            " In the {}, run time is lowered most by {}, and compile time is raised most by {}.",
+            " In the {}, {}, and {}.",
             IRS[ir].1,
-            clearest(ir, 1, |interval| interval.high < 1.0),
-            clearest(ir, 0, |interval| interval.low > 1.0),
+            clearest(ir, 1, "lowered", |interval| interval.high < 1.0),
+            clearest(ir, 0, "raised", |interval| interval.low > 1.0),
         )
     };
     format!("{}.{}{}", words::language(language), of_ir(0), of_ir(1))

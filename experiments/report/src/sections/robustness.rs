@@ -59,12 +59,7 @@ fn cell(finding: &Finding<'_>, repeat: &Repeat<'_>) -> String {
 }
 
 fn failure(data: &Dataset, finding: &Finding<'_>) -> Option<String> {
-    (!finding.is_headline()).then(|| {
-        format!(
-            "The finding on {}, on {}, is no headline: it does not survive {}.",
-            name(data, finding),
-            words::language(finding.language),
-            words::list(&finding.failures().map(|way| WAYS[way].to_owned()).collect::<Vec<String>>()),
-        )
-    })
+    let repeats: String = finding.failed_repeats()?;
+    let (name, workload): (String, &str) = (name(data, finding), words::language(finding.language));
+    Some(format!("The finding on {name}, on {workload}, is no headline: it does not survive {repeats}."))
 }

@@ -47,7 +47,7 @@ impl<'a> Trade<'a> {
 
     fn mean(&self, pair: Pair, measure: Measure<'_>) -> Option<Estimate> {
         let data: &Dataset = self.data;
-        match &self.common[usize::from(measure == AXES[1].1)] {
+        match &self.common[AXES.iter().position(|&(_, axis)| axis == measure)?] {
             Some(programs) => data.mean_ratio(programs, pair, measure),
             None => [data.benchmarks(self.language), data.programs_in(self.language).collect()]
                 .iter()

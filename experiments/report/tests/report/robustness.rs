@@ -1,7 +1,7 @@
 //! What the headline findings survive, the answer in short, and the tables that set the two IRs side by side.
 
 use shoreline_report::format::Language::{Js, Wasm};
-use shoreline_report::format::{BLOCKS_IN_SERIES, Clock, Role, Sample};
+use shoreline_report::format::{BLOCKS_IN_SERIES, Clock, PipelineInfo, PipelineKind, Role, Sample};
 
 use crate::synthetic::{number, only_row, text};
 use crate::verdicts::Run;
@@ -49,6 +49,26 @@ fn a_repeat_that_contradicts_a_finding_fails_it_and_one_that_is_only_wide_leaves
     let short = text(folder.path(), "tables/section-in-short.md");
     assert!(short.contains("neither clearly compiles faster") && !short.contains("10%"), "{short}");
     assert!(short.contains("for WebAssembly the outcome depends on the register allocator"), "{short}");
+    let figure = text(folder.path(), "figures/in-short.csv");
+    assert!(figure.contains("Running the code") && !figure.contains("Compiling"), "{figure}");
+    let findings = text(folder.path(), "tables/section-findings.md");
+    assert_eq!(findings.matches("no headline, since it does not survive regalloc2").count(), 1, "{findings}");
+}
+
+#[test]
+fn v8_s_own_ratio_stands_beside_that_of_the_models_and_of_no_other_pair() {
+    let mut run = run(1.0);
+    run.sigma = 0.0;
+    for (name, kind) in [("v8-turbofan", PipelineKind::V8Turbofan), ("v8-turboshaft", PipelineKind::V8Turboshaft)] {
+        run.study.manifest.pipelines.push(PipelineInfo { name: name.into(), kind, ..Default::default() });
+    }
+    for (pipeline, time) in
+        [("son-turbofan", 1.5e6), ("cfg-turboshaft", 1e6), ("v8-turbofan", 6e6), ("v8-turboshaft", 5e6)]
+    {
+        run.all(Wasm, pipeline, &[("compile_time total", time)]);
+    }
+    let findings = table(&run, "section-findings");
+    assert!(findings.contains("(1.50; V8 itself 1.20)") && findings.matches("; V8 itself").count() == 1, "{findings}");
 }
 
 #[test]
@@ -183,7 +203,8 @@ fn what_a_script_compiles_in_its_steady_state_is_shown_apart() {
     }
     let short = table(&run, "section-in-short");
     assert!(
-        short.contains("neither clearly generates faster code") && short.contains("20% longer, counting"),
+        short.contains("neither clearly generates faster code")
+            && short.contains("20% longer for JavaScript (which includes some compiling)"),
         "{short}"
     );
 }
