@@ -7,7 +7,7 @@ use crate::chart::{Axis, Figure};
 use crate::data::{CFG, Dataset, Measure, Pair, PipelineId, ProgramId, SON, TURBOFAN, TURBOSHAFT};
 use crate::format::metric::{self, Source};
 use crate::format::{Language, phase};
-use crate::stats::{Best, Estimate, Series, Threshold, Verdict, best_of};
+use crate::stats::{Best, Difference, Estimate, Series, Threshold, Verdict, best_of};
 use crate::{functions, plots, words};
 
 const LOAD_TIME: Measure<'_> = Measure::new(metric::COMPILE_TIME, phase::LOAD_ELIMINATION);
@@ -81,11 +81,15 @@ fn load_elimination(case: &Case<'_>) -> Option<Evidence> {
     let widest = in_real.max_by(|a, b| a.1.value.total_cmp(&b.1.value));
     let largest: f64 = classes.iter().map(|class| class.largest).fold(0.0, f64::max);
     let is_short: bool = best.verdict != Verdict::Holds && largest < NEARLY_LARGEST;
+    // With few blocks no single ratio may pass Holm's correction. If their mean is above 1, one of them is too.
+    let is_slower: bool = real.as_ref().is_some_and(|real| Difference::of(&real.estimate) == Difference::Higher);
+    let verdict: Verdict =
+        if best.verdict == Verdict::DoesNotHold && is_slower { Verdict::SmallerThanClaimed } else { best.verdict };
     let programs: usize = classes.chunk_by(|a, b| a.program == b.program).count();
     Some(
         Evidence::new(best.estimate, Notation::Times, programs, real.as_ref().map_or(0, |real| real.code_bases))
             .with_source(Source::Measured)
-            .on_some(best.verdict)
+            .on_some(verdict)
             .note(format!("that is in {}", place(&classes[best.index])))
             .note(widest.map(|(class, it)| format!("widest in real code {} ({})", words::estimate(it), place(class))))
             .in_text("mean of the real programs", real)

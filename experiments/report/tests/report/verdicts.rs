@@ -201,6 +201,20 @@ fn v4_holds_at_one_size_and_fails_only_after_the_largest() {
 }
 
 #[test]
+fn v4_is_smaller_than_claimed_if_only_the_mean_of_noisy_programs_is_clearly_above_1() {
+    for (gap, expected) in [(1.25, "smaller than claimed"), (1.0, "does not hold")] {
+        let mut run = Run::new();
+        run.sigma = 0.0;
+        for (pipeline, time) in [("son branch_elimination=false", gap * 1e6), ("cfg branch_elimination=false", 1e6)] {
+            run.function(Js, pipeline, 100_000.0).all(Js, pipeline, &[("compile_time load-elimination", time)]);
+        }
+        let sea = run.study.samples.iter_mut().filter(|row| row.pipeline.starts_with("son") && row.clock.is_some());
+        sea.for_each(|row| row.value = row.value.map(|time| time * [1.3, 1.0 / 1.3][row.repetition as usize % 2]));
+        run.judge().has("V4 js at-best", expected, gap, "mean of the real programs");
+    }
+}
+
+#[test]
 fn v7_pools_the_spills_of_optimised_programs() {
     let mut run = Run::new();
     run.programs = Some(17);
