@@ -26,7 +26,16 @@ const OTHER_PHASES: &[&str] =
     &["run", "total", "total-no-handover", "frontend", "middle", "middle-no-handover", "backend"];
 
 /// What a config calls the compilers that it measures beside ours.
-const PEERS: &[&str] = &["interpreter", "cranelift", "v8-turbofan", "v8-turboshaft", "node"];
+const PEERS: &[&str] = &[
+    "interpreter",
+    "cranelift",
+    "cranelift-inlining",
+    "v8-turbofan",
+    "v8-turboshaft",
+    "node",
+    "node-26",
+    "wasmer-llvm",
+];
 
 /// The sea's own passes and its schedule, and then the late ones in the CFG.
 const HYBRID_PASSES: &[&str] = &[

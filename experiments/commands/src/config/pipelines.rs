@@ -341,3 +341,13 @@ fn word(value: &toml::Value) -> String {
         other => other.to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_registered_pipeline_can_take_the_name_of_a_peer() {
+        for (name, _) in super::PEERS {
+            assert!(shoreline::extend::register_pipeline(name, shoreline::Pipeline::default()).is_err(), "{name}");
+        }
+    }
+}
