@@ -135,6 +135,7 @@ fn print(text: impl Display) -> io::Result<()> {
 }
 
 fn init(path: &Path) -> Result<()> {
+    ensure!(!path.exists(), "{} exists already; name another file, as in `experiment init mine.toml`", path.display());
     let written = File::create_new(path).and_then(|mut file| file.write_all(STARTER_CONFIG.as_bytes()));
     written.map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
     Ok(print(format_args!("Wrote {0}. Run it with: experiment {0}", path.display()))?)

@@ -164,7 +164,9 @@ impl CacheTable {
         }
         geometries.iter().try_for_each(Geometry::check)?;
         if !geometries.is_empty() && matches!(self.source, CacheSource::Hardware | CacheSource::Software) {
-            return Err("only Callgrind takes a geometry; remove it, or set `source = \"callgrind\"`".to_owned());
+            return Err(
+                "only Callgrind takes a geometry or `prefetch`; remove it, or set `source = \"callgrind\"`".to_owned()
+            );
         }
         Ok(CacheSettings { source: self.source, geometries, only: items(&self.only).unwrap_or_default() })
     }
@@ -193,9 +195,8 @@ impl TryFrom<toml::Value> for Size {
             .find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit)))
             .unwrap_or((&text, 1));
         let bytes = digits.trim().parse::<u64>().ok().and_then(|number| number.checked_mul(unit));
-        bytes
-            .filter(|bytes| (1..=1024 * MIB).contains(bytes))
-            .map(Size)
-            .ok_or_else(|| format!("{value} is not a size up to 1024MiB; write it as 64, \"32KiB\" or \"8MiB\""))
+        bytes.filter(|bytes| (1..=1024 * MIB).contains(bytes)).map(Size).ok_or_else(|| {
+            format!("{value} is not a size or count from 1 to 1024MiB; write it as 64, \"32KiB\" or \"8MiB\"")
+        })
     }
 }

@@ -252,7 +252,11 @@ fn section(
             source.error(given.span(), format!("`repetitions` cannot exceed `max_repetitions`, which is {most}"))
         );
     }
-    let sequential = |value: &Spanned<i64>| in_range(source, "sequential_repetitions", value, 0..=repetitions.into());
+    let sequential = |value: &Spanned<i64>| {
+        let problem: String = format!("`sequential_repetitions` must be from 0 to {repetitions}, the `repetitions`");
+        let count: Option<u32> = u32::try_from(*value.get_ref()).ok().filter(|&count| count <= repetitions);
+        count.ok_or_else(|| source.error(value.span(), problem))
+    };
     let has_own_blocks: bool = file.own_blocks.as_ref().is_some_and(|own| *own.get_ref());
     let block_time: f64 = match &file.block_time {
         Some(value) => in_range(source, "block_time", value, 0.0..=3600.0)?,
@@ -266,7 +270,7 @@ fn section(
         pipelines,
         metrics: metrics(source, file)?,
         repetitions,
-        sequential_repetitions: file.sequential_repetitions.as_ref().map_or(Ok(0), sequential)? as u32,
+        sequential_repetitions: file.sequential_repetitions.as_ref().map_or(Ok(0), sequential)?,
         first_block: if has_own_blocks { BLOCKS_IN_SERIES } else { 0 },
         iterations: count("iterations", &file.iterations, 3)?,
         block_time,
