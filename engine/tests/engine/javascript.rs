@@ -67,7 +67,15 @@ fn failure(source: &str) -> String {
 #[ignore = "needs node"]
 fn the_expected_output_is_that_of_node() {
     for program in PROGRAMS {
-        assert_prints(&Command::new("node").arg(path(program, "js")).output().unwrap().stdout, program, "in Node");
+        assert_prints(
+            &Command::new(std::env::var_os("SHORELINE_NODE").unwrap_or("node".into()))
+                .arg(path(program, "js"))
+                .output()
+                .unwrap()
+                .stdout,
+            program,
+            "in Node",
+        );
     }
 }
 

@@ -46,7 +46,11 @@ fn folder(files: &[(&str, &str)]) -> (TempDir, PathBuf) {
 #[ignore = "needs node"]
 fn the_expected_output_is_that_of_node() {
     for program in PROGRAMS {
-        let printed = Command::new("node").arg(path(program, "js")).output().unwrap().stdout;
+        let printed = Command::new(std::env::var_os("SHORELINE_NODE").unwrap_or("node".into()))
+            .arg(path(program, "js"))
+            .output()
+            .unwrap()
+            .stdout;
         assert_eq!(String::from_utf8(printed).unwrap(), fs::read_to_string(path(program, "out")).unwrap());
     }
 }

@@ -406,10 +406,16 @@ fn the_configs_of_the_study_give_every_claim_a_value_and_the_manual_has_its_thre
           (array.set $list (global.get $p) (global.get $i) (i32.const 2))
           (global.set $i (array.get $list (global.get $p) (global.get $i))))";
     lab.write("objects.wat", objects);
-    lab.write(
-        "script.js",
-        ScriptShape::ManyElements.script(300) + "function benchmark() { large(ring[0], ring[1], list, 1, 1); }",
-    );
+    // It is compiled beforehand, and runs long enough for the profiler to see that its time is in optimised code.
+    let benchmark = "const rounds = new Int32Array([10]);
+        function benchmark() {
+          let x = large(ring[0], ring[1], list, 1, 1);
+          for (let i = 0; i < rounds[0]; i++) x = x * 3 + i | 0;
+          return x;
+        }
+        for (let i = 0; i < 3000; i++) benchmark();
+        rounds[0] = 1e7;";
+    lab.write("script.js", ScriptShape::ManyElements.script(300) + benchmark);
     lab.run("study/claims.toml --output out").exits(0);
     assert!(!lab.path("cache/packages").exists(), "a config kept its corpus, which was fetched");
     let section = lab.read("out/tables/section-claims.md").replace('\\', "");

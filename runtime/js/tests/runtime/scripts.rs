@@ -46,7 +46,10 @@ fn and_the_same_with_a_collection_at_every_allocation() {
 #[ignore = "needs node"]
 fn what_is_expected_is_what_node_prints() {
     for script in scripts() {
-        let output = std::process::Command::new("node").arg(&script).output().unwrap();
+        let output = std::process::Command::new(std::env::var_os("SHORELINE_NODE").unwrap_or("node".into()))
+            .arg(&script)
+            .output()
+            .unwrap();
         assert_prints(&script, &String::from_utf8(output.stdout).unwrap());
     }
 }
