@@ -49,7 +49,7 @@ fn winner(findings: &[&Finding<'_>], deed: &str) -> String {
     };
     match count == findings.len() {
         true => format!("{name} {deed}"),
-        false => format!("{name} {deed} on {count} of {}", words::count(findings.len(), "workload")),
+        false => format!("{name} {deed} for {count} of the {} kinds of program that we tried", findings.len()),
     }
 }
 
@@ -74,7 +74,7 @@ fn duration(finding: &Finding<'_>) -> (String, &'static str) {
         Difference::Equal => format!("takes as long (within {:.0}%)", 100.0 * (MARGIN - 1.0)),
         Difference::Inconclusive => "shows no clear difference".to_owned(),
     };
-    (predicate, if finding.needs_compiling { " (which includes some compiling)" } else { "" })
+    (predicate, if finding.needs_compiling { " (but not clearly once the compiling in it is left out)" } else { "" })
 }
 
 /// "takes 8% longer for WebAssembly and takes 29% longer for JavaScript".
@@ -136,7 +136,7 @@ fn confidence(findings: &[Finding<'_>]) -> Option<String> {
         ];
         let parts = parts.into_iter().filter(|&(outcome, _)| count(outcome) > 0);
         format!(
-            "We repeated these {} comparisons with another register allocator, another clock and other sets of programs: {}.",
+            "We repeated all {} comparisons behind this with another register allocator, another clock and other programs: {}.",
             findings.len(),
             words::list(&parts.map(|(outcome, text)| format!("{} {text}", count(outcome))).collect::<Vec<String>>()),
         )

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::comparisons::comparisons;
-use crate::data::{Dataset, Pair, Program};
+use crate::data::{Dataset, Pair, Program, ProgramId};
 use crate::document::{Section, Table};
-use crate::format::{Build, RecordingInfo, Status, Timing};
+use crate::format::{Build, RecordingInfo, Role, Status, Timing};
 use crate::words;
 
 pub const INCOMPLETE: &str =
@@ -109,12 +109,20 @@ pub fn method(data: &Dataset) -> Section {
          An interval that excludes 1 is a difference; one that includes it and lies within 2% of it is equality. Values \
          marked as simulated come from Callgrind."
     ));
-    let mut table = Table::new("provenance", "This run.", &["item", "value"]);
+    let mut table = Table::new("provenance", "What was measured, and with what.", &["item", "value"]);
     let mut add =
         |item: &str, value: String| table.rows.extend((!value.is_empty()).then(|| vec![item.to_owned(), value]));
     add("samples", data.rows.to_string());
     for language in data.languages() {
-        add(&format!("{} programs", words::language(language)), data.programs_in(language).count().to_string());
+        let is_generated = |&program: &ProgramId| data.programs[program].role == Role::Generated;
+        let apart: String = match data.programs_in(language).filter(is_generated).count() {
+            0 => String::new(),
+            generated => format!(", {generated} of them generated"),
+        };
+        add(
+            &format!("{} programs", words::language(language)),
+            data.programs_in(language).count().to_string() + &apart,
+        );
     }
     add("pipelines", data.pipelines.len().to_string());
     if manifest.format_version == 0 {

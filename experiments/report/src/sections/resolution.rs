@@ -15,7 +15,8 @@ pub fn section(summary: &Summary<'_>) -> Section {
 }
 
 pub fn table(summary: &Summary<'_>) -> Table {
-    let caption = "What this run can resolve: how far the noise of its 95% intervals reaches. A smaller difference may go unseen.";
+    let caption = "What this run can resolve: how far the noise of its 95% intervals reaches, in the noisiest of all its \
+                   comparisons. A smaller difference may go unseen.";
     let precision: Option<f64> = summary.data.manifest.precision;
     let mut header: Vec<String> =
         ["on", "measure", "clock", "blocks", "mean", "typical program", "worst program"].map(String::from).into();

@@ -204,7 +204,7 @@ fn what_a_script_compiles_in_its_steady_state_is_shown_apart() {
     let short = table(&run, "section-in-short");
     assert!(
         short.contains("neither clearly generates faster code")
-            && short.contains("20% longer for JavaScript (which includes some compiling)"),
+            && short.contains("20% longer for JavaScript (but not clearly once"),
         "{short}"
     );
 }
