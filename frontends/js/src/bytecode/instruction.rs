@@ -29,8 +29,9 @@ pub enum Instruction {
     Test { test: Test, expected: bool, dst: Reg, src: Reg, slot: TypeSlot },
     /// `dst = value instanceof constructor`. Records `constructor` as a call target.
     InstanceOf { dst: Reg, value: Reg, constructor: Reg, slot: CallSlot },
-    /// `dst = key in object`. For the check by which `for`-`in` skips deleted keys, a proxy is not asked.
-    In { dst: Reg, key: Reg, object: Reg, asks_proxies: bool },
+    /// `dst = key in object`. Unless `is_operator`, it is the check by which `for`-`in` skips deleted keys, which asks a
+    /// proxy for the descriptor.
+    In { dst: Reg, key: Reg, object: Reg, is_operator: bool },
 
     /// Goes to `target`. The only instruction that goes backwards, and then to a `LoopHeader`.
     Jump { target: Pc },

@@ -326,7 +326,7 @@ impl Emitter<'_> {
         match arithmetic(binary.operator) {
             Some(op) => self.binary(op, dst, left, right),
             None if binary.operator.is_in() => {
-                self.emit(Instruction::In { dst, key: left, object: right, asks_proxies: true })
+                self.emit(Instruction::In { dst, key: left, object: right, is_operator: true })
             }
             None => {
                 let slot = self.call_slot();

@@ -71,7 +71,7 @@ impl Emitter<'_> {
     pub fn private_in(&mut self, dst: Reg, test: &PrivateInExpression) {
         let (object, key) = (self.operand(&test.right), self.load_key(self.private_member(&test.left).key));
         self.at(test.span);
-        self.emit(Instruction::In { dst, key, object, asks_proxies: true });
+        self.emit(Instruction::In { dst, key, object, is_operator: true });
     }
 
     pub fn read_private(&mut self, dst: Reg, object: Reg, member: PrivateMember, span: Span) {

@@ -238,7 +238,7 @@ impl Emitter<'_> {
             this.next_or(key, state, end);
             // A property that has been deleted meanwhile is not visited.
             this.jump_if(Test::Object, false, object, visit);
-            this.emit(Instruction::In { dst: present, key, object, asks_proxies: false });
+            this.emit(Instruction::In { dst: present, key, object, is_operator: false });
             this.jump_if(Test::Truthy, false, present, skip);
             this.bind(visit);
             this.for_each_body(statement.span, &statement.left, key, &statement.body, labels);

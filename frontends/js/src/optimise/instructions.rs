@@ -116,10 +116,10 @@ impl Translator<'_> {
                 let (array, key) = (self.read(object), self.read(key));
                 self.has_element(array, key)
             }
-            Instruction::In { key, object, asks_proxies, .. } => {
+            Instruction::In { key, object, is_operator, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
                 self.has_property(
-                    if asks_proxies { Helper::Contains } else { Helper::StillHas },
+                    if is_operator { Helper::Contains } else { Helper::StillHas },
                     object,
                     key,
                     Place::Inherited,

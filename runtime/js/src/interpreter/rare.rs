@@ -25,8 +25,8 @@ impl Vm {
                 script.calls[slot.index()].record(frame.get(constructor));
                 frame.set(dst, self.instance_of(frame.get(value), frame.get(constructor))?);
             }
-            Instruction::In { dst, key, object, asks_proxies } => {
-                let test = if asks_proxies { Self::contains } else { Self::still_has };
+            Instruction::In { dst, key, object, is_operator } => {
+                let test = if is_operator { Self::contains } else { Self::still_has };
                 frame.set(dst, test(self, frame.get(object), frame.get(key))?);
             }
 

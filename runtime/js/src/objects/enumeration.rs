@@ -143,17 +143,16 @@ impl Vm {
         Ok(names)
     }
 
-    /// As [`Self::enumerate_keys`], asking each object of the chain for its keys once.
+    /// As [`Self::enumerate_keys`], asking each object of the chain for its keys once. All of a proxy's are listed, and
+    /// [`Self::still_has`] sorts them out.
     fn enumerate_through_proxies(&mut self, start: Gc<Object>) -> JsResult<Gc<Array>> {
         let (names, seen): (Gc<Array>, Gc<Table>) = (self.new_array(&[]), self.special_object(None, Kind::Set));
         let (mut next, mut proxies) = (Some(start), 0);
         while let Some(holder) = next {
             for key in self.key_list(holder, Key::is_string)? {
-                if self.table_get(seen, key.raw()).is_none()
-                    && let Some(own) = self.get_own_property(holder, key)?
-                {
+                if self.table_get(seen, key.raw()).is_none() {
                     self.table_set(seen, key.raw(), None)?;
-                    if own.is(Attributes::ENUMERABLE) {
+                    if holder.as_proxy().is_some() || self.is_enumerable(holder, key) {
                         let name = self.key_value(key);
                         self.push(names, name)?;
                     }

@@ -320,14 +320,24 @@ impl Vm {
         self.place_of(target, key).map_or_else(|| self.has_property(object, key), |place| Ok(place != Place::Absent))
     }
 
-    /// Whether `for`-`in` is still to visit `key`. A proxy that has listed it need not have a `has` trap to match.
+    /// Whether `for`-`in` is still to visit `key`. As in Node, a proxy is asked only now whether it is there and enumerable.
     pub(crate) fn still_has(&mut self, target: Value, key: Value) -> JsResult<bool> {
         let (object, key) = (self.to_object(target)?, self.to_key(key)?);
         if let Some(place) = self.place_of(target, key) {
             return Ok(place != Place::Absent);
         }
-        let (holder, own) = self.search_chain(object, key);
-        Ok(own.is_some() || holder.as_proxy().is_some())
+        let (mut next, mut proxies): (Option<Gc<Object>>, u32) = (Some(object), 0);
+        while let Some(object) = next {
+            let (holder, own) = self.search_chain(object, key);
+            if holder.as_proxy().is_none() {
+                return Ok(own.is_some());
+            }
+            if let Some(own) = self.get_own_property(holder, key)? {
+                return Ok(own.is(Attributes::ENUMERABLE));
+            }
+            next = self.next_in_chain(holder, &mut proxies)?;
+        }
+        Ok(false)
     }
 
     /// `[[GetPrototypeOf]]`.

@@ -34,6 +34,27 @@ for (const key in new Proxy({}, virtual)) keys.push(key);
 log(keys, new Proxy([1, { a: 2 }], {}), Array.isArray(new Proxy(new Proxy([], {}), {})), typeof new Proxy(log, {}));
 log(Object.prototype.toString.call(new Proxy([], {})), attempt(() => new (new Proxy(log, {}))()), attempt(() => new Proxy({}, {})()));
 
+// `for`-`in` asks a proxy about each key when its turn comes, and so skips what is gone by then.
+const visited = (object, meanwhile) => {
+  const names = [];
+  for (const key in object) { names.push(key); meanwhile(object); }
+  return names.join('');
+};
+const letters = () => new Proxy({ __proto__: { c: 0, d: 0 }, a: 1, b: 2, c: 3 }, {});
+trace('for-in', Object.defineProperty({ __proto__: { z: 0 }, a: 1 }, 'hidden', {}), (proxy) => visited(proxy, () => {}));
+const outcomes = new Set();
+for (let round = 0; round < 30; round++) {
+  outcomes.add([
+    visited(letters(), (proxy) => { delete proxy.b; delete proxy.c; }),
+    visited(letters(), (proxy) => Object.defineProperty(proxy, 'c', { enumerable: false })),
+    visited(letters(), (proxy) => Object.setPrototypeOf(proxy, null)),
+    visited({ __proto__: letters(), x: 0 }, (object) => Object.setPrototypeOf(object, new Proxy({ b: 0 }, {}))),
+    visited({ x: 0, y: 0 }, (object) => { delete object.y; Object.setPrototypeOf(object, letters()); }),
+    attempt(() => { const { proxy, revoke } = Proxy.revocable({ a: 1, b: 2 }, {}); return visited(proxy, revoke); }),
+  ].join(' '));
+}
+log(outcomes);
+
 // A trap cannot contradict what the target has fixed.
 const fixed = Object.freeze({ a: 1 });
 const lies = {
