@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shoreline_corpus::{Language, Program};
-use shoreline_report::format::{PipelineKind, metric, phase};
+use shoreline_report::format::{self, PipelineKind, metric, phase};
 
 use crate::plan::Method;
 use crate::protocol::{EventSet, Recipe};
@@ -68,10 +68,11 @@ impl Group {
     /// outside, and the probes follow one thread.
     pub fn applies(self, program: &Program, pipeline: &Recipe) -> bool {
         use Group::*;
-        if program.compile_only && self.runs_the_program() {
+        let wasm: bool = program.language == Language::Wasm;
+        let language: format::Language = if wasm { format::Language::Wasm } else { format::Language::Js };
+        if program.compile_only && (self.runs_the_program() || pipeline.kind.compiles_while_running(language)) {
             return false;
         }
-        let wasm = program.language == Language::Wasm;
         match pipeline.kind {
             PipelineKind::Shoreline if pipeline.threads > 1 => matches!(self, CompileTime | Memory | Size | Run),
             PipelineKind::Shoreline => true,
@@ -79,10 +80,10 @@ impl Group {
             PipelineKind::Cranelift | PipelineKind::CraneliftInlining => {
                 wasm && !matches!(self, Counters | Functions | Checks)
             }
-            PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft => wasm && matches!(self, CompileTime | Run),
-            PipelineKind::Node => self == Run,
-            PipelineKind::Node26 => self == Run || wasm && self == CompileTime,
-            PipelineKind::WasmerLlvm => wasm && self == Run,
+            PipelineKind::V8Turbofan | PipelineKind::V8Turboshaft | PipelineKind::WasmerLlvm => {
+                wasm && matches!(self, CompileTime | Run)
+            }
+            PipelineKind::Node | PipelineKind::Node26 => matches!(self, CompileTime | Run),
         }
     }
 }

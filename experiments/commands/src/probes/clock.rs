@@ -24,6 +24,15 @@ pub fn now(clock: Clock) -> Duration {
     }
 }
 
+/// As [`now`], but the processor's time is that of the child processes that have ended.
+pub fn of_children(clock: Clock) -> Duration {
+    if clock == Clock::Wall {
+        return now(clock);
+    }
+    let libc::rusage { ru_utime, ru_stime, .. } = usage(libc::RUSAGE_CHILDREN);
+    [ru_utime, ru_stime].iter().map(|time| Duration::new(time.tv_sec as u64, 1000 * time.tv_usec as u32)).sum()
+}
+
 /// A clock at one mark of a run, in nanoseconds, with what shows whether the program has slept.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 pub struct Reading {

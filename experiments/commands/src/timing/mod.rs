@@ -86,11 +86,8 @@ impl<'a> Timer<'a> {
             Bout { timer: self, block, duplicates: &duplicates, random: ChaCha8Rng::seed_from_u64(block.seed) };
         let can_take_turns = |task: &&Task| {
             let recipe = &self.launcher.pipeline(task).recipe;
-            let on_one_thread: bool = match recipe.kind {
-                PipelineKind::Node => false,
-                PipelineKind::Node26 => self.launcher.programs[block.program].language != Language::Js,
-                _ => recipe.threads == 1,
-            };
+            let language: Language = self.launcher.programs[block.program].language;
+            let on_one_thread: bool = recipe.threads == 1 && !recipe.kind.compiles_while_running(language);
             self.launcher.config.timing == Timing::Paired && on_one_thread
         };
         let sides: Vec<&Task> = block.tasks.iter().filter(can_take_turns).collect();

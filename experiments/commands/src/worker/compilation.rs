@@ -27,6 +27,11 @@ pub fn time_row(round: u32, phase: &str, time: Duration) -> Sample {
     Sample { iteration: round.saturating_sub(1), ..row(metric, phase, nanoseconds(time)) }
 }
 
+/// The rows of a compiler that cannot be asked twice in one process, so that its cold time stands for the warm one too.
+pub fn only_time(time: Duration) -> Vec<Sample> {
+    vec![time_row(0, phase::TOTAL, time), time_row(1, phase::TOTAL, time)]
+}
+
 fn phase_times(phases: &[PhaseStatistics]) -> impl Iterator<Item = (&'static str, Duration)> {
     phases.iter().map(|statistics| (statistics.phase.name(), statistics.time))
 }

@@ -9,6 +9,7 @@ mod node;
 mod subject;
 mod surroundings;
 mod v8_statistics;
+mod v8_trace;
 mod wasm;
 mod wasmer;
 mod witness;
@@ -45,7 +46,7 @@ pub fn serve() -> io::Result<()> {
         let outcome: Result<Measured, Failure> = if in_node {
             node::measure(&request, group).map(Measured::Rows)
         } else if request.pipeline.kind == PipelineKind::WasmerLlvm {
-            wasmer::measure(&request).map(Measured::Rows)
+            wasmer::measure(&request, group).map(Measured::Rows)
         } else {
             let subject = subject.get_or_insert_with(|| self::subject(&request)).as_mut();
             subject

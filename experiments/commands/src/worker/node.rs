@@ -11,6 +11,7 @@ use serde::Deserialize;
 use shoreline_report::format::{Language, PipelineKind, Sample, Status, phase};
 
 use super::surroundings::{Surroundings, at, module_bytes, refused_by_peer};
+use super::v8_trace::Trace;
 use super::{compilation, execution, javascript, v8_statistics};
 use crate::child::{die_with_parent, with_last_words};
 use crate::group::Group;
@@ -66,13 +67,22 @@ struct Findings {
 }
 
 pub fn measure(request: &Request, group: Group) -> Result<Vec<Sample>, Failure> {
-    let ended = Ended::run(request, group, Surroundings::new(&request.program)?)?;
+    let language: Language = request.program.language;
+    let is_traced: bool = group == Group::CompileTime && request.pipeline.kind.compiles_while_running(language);
+    let trace: Option<Trace> = is_traced.then(|| Trace::new(&std::env::temp_dir(), language));
+    let compilations: u32 = if group == Group::CompileTime && !is_traced { 1 + request.iterations } else { 0 };
+    let ended = Ended::run(request, compilations, trace.as_ref(), Surroundings::new(&request.program)?)?;
     if let Some(cause) = ended.findings.refusal.as_ref() {
         return Err(refused_by_peer("V8", &module_bytes(&request.program)?, cause));
     }
-    match group {
-        Group::CompileTime => ended.compile_rows(request.stopwatch().by_phase),
-        _ => ended.run_rows(request.program.language),
+    if compilations > 0 {
+        return ended.compile_rows(request.stopwatch().by_phase);
+    }
+    let run_rows: Vec<Sample> = ended.run_rows(language)?;
+    match trace.as_ref().map(Trace::compile_time).transpose()? {
+        None => Ok(run_rows),
+        Some(Duration::ZERO) => Err(Failure::new(Status::Absent, "nothing got hot enough for V8 to compile it")),
+        Some(time) => Ok(compilation::only_time(time)),
     }
 }
 
@@ -89,7 +99,13 @@ struct Ended<'a> {
 }
 
 impl<'a> Ended<'a> {
-    fn run(request: &Request, group: Group, surroundings: Surroundings<'a>) -> Result<Self, Failure> {
+    /// Without `compilations` the program is run.
+    fn run(
+        request: &Request,
+        compilations: u32,
+        trace: Option<&Trace>,
+        surroundings: Surroundings<'a>,
+    ) -> Result<Self, Failure> {
         let (program, exchange) = (&request.program, std::env::temp_dir());
         let write = |name: &str, bytes: &[u8]| {
             fs::write(exchange.join(name), bytes).map(|()| exchange.join(name)).map_err(at(&exchange))
@@ -106,7 +122,7 @@ impl<'a> Ended<'a> {
             "files": files,
             "arguments": surroundings.arguments(),
             "writable": surroundings.writable,
-            "compilations": if group == Group::CompileTime { 1 + request.iterations } else { 0 },
+            "compilations": compilations,
             "calls": program.calls,
             "stopwatch": request.stopwatch(),
             "channels": channels.each_ref().map(AsRawFd::as_raw_fd),
@@ -117,7 +133,8 @@ impl<'a> Ended<'a> {
         let mut command = Command::new(&node);
         command
             .args(flags(request.pipeline.kind, program.language))
-            .args(request.stopwatch().by_phase.then_some("--turbo-stats-wasm"));
+            .args(request.stopwatch().by_phase.then_some("--turbo-stats-wasm"))
+            .args(trace.into_iter().flat_map(Trace::flags));
         if program.language == Language::Js {
             // As on our own pipelines, a script changes no file and starts no process.
             command

@@ -4,17 +4,19 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use shoreline_corpus::self_timing::{self, Event, Record, SelfTiming};
 use shoreline_corpus::{Cache, sha256};
 use shoreline_report::format::{Clock, Sample, Status};
 
 use super::surroundings::{Surroundings, at, module_bytes, refused_by_peer};
-use super::{execution, pause};
+use super::{compilation, execution, pause};
 use crate::child::{die_with_parent, with_last_words};
-use crate::probes::clock::Reading;
+use crate::group::Group;
+use crate::probes::clock::{self, Reading};
 use crate::probes::window::{Mark, Readings};
-use crate::protocol::{Failure, Request};
+use crate::protocol::{Failure, Request, Stopwatch};
 use crate::tools::Tool;
 
 /// LLVM, with the parts of WebAssembly that it has but not by default.
@@ -34,20 +36,32 @@ fn finish(command: &mut Command) -> Result<Output, Failure> {
     die_with_parent(command).output().map_err(at(&program))
 }
 
-/// LLVM takes minutes for a large module, so its code is kept in the cache.
-fn compile(original: &[u8], timed: &[u8], flags: &[&str]) -> Result<PathBuf, Failure> {
+/// Compiles `bytes`, which are `original` or a copy of it, into `artifact`.
+fn compile(original: &[u8], bytes: &[u8], flags: &[&str], artifact: &Path) -> Result<(), Failure> {
+    let module: PathBuf = std::env::temp_dir().join("module.wasm");
+    fs::write(&module, bytes).map_err(at(&module))?;
+    let mut command = Command::new(Tool::Wasmer.path());
+    let output: Output = finish(command.arg("compile").args(flags).arg(module).arg("-o").arg(artifact))?;
+    let refusal = || refused_by_peer("Wasmer", original, with_last_words(output.status, &output.stderr));
+    output.status.success().then_some(()).ok_or_else(refusal)
+}
+
+/// The whole command is timed, on one thread.
+fn compile_time(original: &[u8], flags: &[&str], stopwatch: Stopwatch) -> Result<Vec<Sample>, Failure> {
+    pause(stopwatch);
+    let start: Duration = clock::of_children(stopwatch.clock);
+    compile(original, original, &[flags, &["--compiler-threads=1"]].concat(), &std::env::temp_dir().join(ARTIFACT))?;
+    let time: Duration = clock::of_children(stopwatch.clock) - start;
+    pause(stopwatch);
+    Ok(compilation::only_time(time))
+}
+
+/// LLVM takes minutes for a large module, so the code that is run is kept in the cache.
+fn cached_code(original: &[u8], timed: &[u8], flags: &[&str]) -> Result<PathBuf, Failure> {
     let version: Vec<u8> = finish(Command::new(Tool::Wasmer.path()).arg("-vV"))?.stdout;
     let hash: String = sha256(&[&version[..], flags.concat().as_bytes(), timed].concat());
-    let folder: PathBuf = Cache::from_environment().folder("wasmer", "", &hash, |folder| {
-        let module: PathBuf = std::env::temp_dir().join("timed.wasm");
-        fs::write(&module, timed).map_err(at(&module))?;
-        let mut command = Command::new(Tool::Wasmer.path());
-        let output: Output =
-            finish(command.arg("compile").args(flags).arg(module).arg("-o").arg(folder.join(ARTIFACT)))?;
-        let refusal = || refused_by_peer("Wasmer", original, with_last_words(output.status, &output.stderr));
-        output.status.success().then_some(()).ok_or_else(refusal)
-    })?;
-    Ok(folder.join(ARTIFACT))
+    let make = |folder: &Path| compile(original, timed, flags, &folder.join(ARTIFACT));
+    Ok(Cache::from_environment().folder("wasmer", "", &hash, make)?.join(ARTIFACT))
 }
 
 /// The folder that Wasmer may change. It has no read-only ones, so a user's own is copied.
@@ -64,20 +78,23 @@ fn changeable_folder(surroundings: &Surroundings) -> Result<PathBuf, Failure> {
         .ok_or_else(|| Failure::error(with_last_words(output.status, &output.stderr)))
 }
 
-pub fn measure(request: &Request) -> Result<Vec<Sample>, Failure> {
+pub fn measure(request: &Request, group: Group) -> Result<Vec<Sample>, Failure> {
     let (program, stopwatch) = (&request.program, request.stopwatch());
+    let original: Vec<u8> = module_bytes(program)?;
+    let SelfTiming { bytes, marks_intervals, opens_files, has_stack_pointer } =
+        self_timing::time_itself(&original).map_err(|cause| refused_by_peer("Wasmer", &original, cause))?;
+    let flags: &[&str] = &FLAGS.into_iter().chain(has_stack_pointer.then_some(FASTER)).collect::<Vec<&str>>();
+    if group == Group::CompileTime {
+        return compile_time(&original, flags, stopwatch);
+    }
     if program.output_file.is_some() {
         return Err(Failure::new(
             Status::Absent,
             "Wasmer keeps new files in memory, so `output_file` cannot be checked",
         ));
     }
-    let original: Vec<u8> = module_bytes(program)?;
-    let SelfTiming { bytes, marks_intervals, opens_files, has_stack_pointer } =
-        self_timing::time_itself(&original).map_err(|cause| refused_by_peer("Wasmer", &original, cause))?;
-    let flags: &[&str] = &FLAGS.into_iter().chain(has_stack_pointer.then_some(FASTER)).collect::<Vec<&str>>();
     let (artifact, surroundings): (PathBuf, Surroundings) =
-        (compile(&original, &bytes, flags)?, Surroundings::new(program)?);
+        (cached_code(&original, &bytes, flags)?, Surroundings::new(program)?);
 
     // A program is told the name of its file.
     let (arguments, home): (Vec<String>, PathBuf) =

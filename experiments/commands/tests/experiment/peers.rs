@@ -74,6 +74,27 @@ fn node_does_the_same_work_on_scripts() {
 
 #[test]
 #[ignore = "needs node"]
+fn node_s_compile_time_is_that_of_what_it_optimised_in_a_run() {
+    let lab = Lab::with_programs("", &[]);
+    let script = |functions: usize| {
+        let hot = |n| {
+            format!("(function () {{ let s = 0; for (let i = 0; i < 2e7; i++) s = s * {n} + i | 0; return s; }})()")
+        };
+        format!("console.log({});", (3..3 + functions).map(hot).collect::<Vec<_>>().join(" ^ "))
+    };
+    lab.write("hot.js", script(3));
+    lab.write("cold.js", "console.log(1);");
+    lab.configure("pipelines = ['cfg', 'node']\nrepetitions = 1\nmetrics = 'compile-time'", "files = ['*.js']");
+    lab.measure().exits(0);
+    let mut rows = lab.rows("out");
+    rows.retain(|row| row.pipeline == "node" && row.metric == "compile_time");
+    rows.sort_by(|a, b| a.program.cmp(&b.program));
+    let found: Vec<_> = rows.iter().map(|row| (row.status, row.value > Some(0.0))).collect();
+    assert_eq!(found, [(Status::Absent, false), (Status::Ok, true)]);
+}
+
+#[test]
+#[ignore = "needs node"]
 fn a_module_s_async_benchmark_is_waited_for_alike() {
     let lab = Lab::with_programs("", &[]);
     let script = "import { readFile } from 'node:fs/promises';
@@ -186,6 +207,7 @@ fn the_fastest_peers_take_turns_with_the_same_input_and_checks() {
                 .filter(|row| row.pipeline == peer && row.value.is_some())
                 .all(|row| row.clock == Some(Clock::Processor))
         );
+        assert!(values(&rows, peer, "compile_time", "total")[0] > 0.0);
         lab.run("report out");
         assert!(lab.read("out/tables/targets-wasm.md").contains("run time / the fastest peer's"));
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Timing, format_1};
+use super::{Language, Timing, format_1};
 use crate::{Error, Result};
 
 pub const FORMAT_VERSION: u32 = 2;
@@ -178,6 +178,11 @@ impl PipelineKind {
     /// The peers that are measured for how fast their code is.
     pub const PRODUCTION: [PipelineKind; 5] =
         [Self::Cranelift, Self::CraneliftInlining, Self::Node, Self::Node26, Self::WasmerLlvm];
+
+    /// Whether it is V8 with all its tiers, which compiles only what the program needs, on threads of its own.
+    pub fn compiles_while_running(self, language: Language) -> bool {
+        self == Self::Node || (self == Self::Node26 && language == Language::Js)
+    }
 
     pub fn is_cranelift(self) -> bool {
         matches!(self, Self::Cranelift | Self::CraneliftInlining)

@@ -74,9 +74,15 @@ impl<'a> Trade<'a> {
             }
             _ => "Each point is over the programs that it has".to_owned(),
         };
+        let is_lazy = |&&id: &&PipelineId| data.pipelines[id].kind.compiles_while_running(language);
+        let lazy: Vec<&str> = self.pipelines.iter().filter(is_lazy).map(|&id| data.name(id)).collect();
+        let remark: String = match lazy.as_slice() {
+            [] => String::new(),
+            names => format!(" On {}, compile time is what V8's tiers chose to compile in a run.", names.join(" and ")),
+        };
         let caption: String = format!(
             "Compile time against run time on {}, with 95% intervals; towards the lower left is better. {scope}. A dashed \
-             line has no compile time.",
+             line has no compile time.{remark}",
             words::language(language)
         );
         Figure::new(format!("compile-against-run-{}", language.as_str()), caption, chart)
