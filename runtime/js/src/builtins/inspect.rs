@@ -316,14 +316,14 @@ impl Inspector<'_> {
             }
             return Ok(vec![
                 format!("[Uint8Contents]: <{}>", bytes.join(" ")),
-                format!("byteLength: {}", buffer.len()),
+                format!("[byteLength]: {}", buffer.len()),
             ]);
         }
         match (object.kind(), object.downcast::<View>()) {
             (Kind::DataView, Some(view)) => Ok(vec![
-                format!("byteLength: {}", view.len()),
-                format!("byteOffset: {}", view.offset.get()),
-                format!("buffer: {}", self.value(view.buffer.get())?),
+                format!("[byteLength]: {}", view.len()),
+                format!("[byteOffset]: {}", view.offset.get()),
+                format!("[buffer]: {}", self.value(view.buffer.get())?),
             ]),
             (Kind::WeakMap | Kind::WeakSet, _) => Ok(vec!["<items unknown>".into()]),
             (Kind::Map | Kind::Set | Kind::Iterator, _) => self.entries(object),

@@ -1,4 +1,4 @@
-//! Each `tests/scripts/NAME.js` must print `NAME.txt`, which `node NAME.js > NAME.txt` regenerates.
+//! Each `tests/scripts/NAME.js` must print `NAME.txt`, which `node NAME.js > NAME.txt` regenerates with Node 22.
 
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
