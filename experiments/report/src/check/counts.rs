@@ -1,19 +1,15 @@
 //! Counts, which repeat exactly or nearly so, program by program.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Check;
+use super::tolerance::Tolerance;
 use crate::data::{Dataset, Measure, PipelineId, ProgramId};
 use crate::document::Table;
-use crate::format::metric::{self, Source};
-use crate::format::{Language, phase};
+use crate::format::{Language, metric, phase};
 use crate::stats::Series;
 use crate::words;
 
-/// Simulated counts move with the addresses that the allocator and the loader choose.
-const SIMULATED_TOLERANCE: f64 = 0.05;
-/// A simulated count may always differ by this much: in small counts a few cache conflicts are a large share.
-const SIMULATED_SLACK: f64 = 2000.0;
 const COPIES: [&str; 3] = [metric::SPILLS, metric::RELOADS, metric::MOVES];
 const MAX_LISTED_DIFFERENCES: usize = 20;
 
@@ -89,55 +85,68 @@ impl Check {
         let mut totals = Table::new("counts", "Counts.", &["kind", "tolerance", "compared", "outside it"]);
         let header = ["program", "pipeline", "measure", "reference", "this run"];
         let mut differences = Table::new("differences", "The first counts that differ.", &header);
-        let measures = run.measures();
-        for (source, kind) in [
-            (Source::Counted, "IR counters"),
-            (Source::Emitted, "code sizes and spills"),
-            (Source::Simulated, "simulated counts"),
-        ] {
-            if source != Source::Counted && !same_features {
+        let mut measures: Vec<Measure<'_>> = run.measures();
+        measures.retain(|measure| same_copies || !COPIES.contains(&measure.metric));
+        for tolerance in Tolerance::ALL.into_iter().filter(|tolerance| same_features || !tolerance.needs_same_features)
+        {
+            let mut tally = Tally { tolerance, compared: 0, outside: Vec::new() };
+            measures.iter().for_each(|&measure| tally.compare(run, reference, &cells, measure));
+            let Tally { compared, outside, .. } = tally;
+            if compared > 0 {
+                let counts: [String; 2] = [compared.to_string(), outside.len().to_string()];
+                totals.rows.push([[tolerance.kind.to_owned(), tolerance.words()], counts].concat());
+            }
+            if !outside.is_empty() {
+                self.objections.push(format!("{} of the {} differ", outside.len(), tolerance.kind));
+            }
+            differences.rows.extend(outside);
+        }
+        differences.rows.truncate(MAX_LISTED_DIFFERENCES);
+        self.tables.extend([totals, differences]);
+    }
+}
+
+/// The comparisons of one kind of count.
+struct Tally {
+    tolerance: Tolerance,
+    compared: usize,
+    /// Rows of the table of differences.
+    outside: Vec<Vec<String>>,
+}
+
+impl Tally {
+    fn compare(&mut self, run: &Dataset, reference: &Dataset, cells: &[(Cell, Cell)], measure: Measure<'_>) {
+        let tolerance: Tolerance = self.tolerance;
+        let mut object = |program: &str, pipeline: PipelineId, expected: String, found: String| {
+            self.outside.push(vec![
+                program.to_owned(),
+                run.name(pipeline).to_owned(),
+                measure.label(),
+                expected,
+                found,
+            ]);
+        };
+        let mut strays: BTreeMap<PipelineId, Vec<f64>> = BTreeMap::new();
+        for &((program, pipeline), theirs) in cells {
+            if Tolerance::of(measure, run.programs[program].language) != Some(tolerance) {
                 continue;
             }
-            let simulated = source == Source::Simulated;
-            let is_compared =
-                |measure: &&Measure<'_>| measure.source() == source && (!simulated || measure.is_aggregate());
-            let (mut compared, mut outside) = (0, 0);
-            let is_alike = |measure: &&Measure<'_>| same_copies || !COPIES.contains(&measure.metric);
-            for &measure in measures.iter().filter(is_compared).filter(is_alike) {
-                for &(ours, theirs) in &cells {
-                    let found = run.series(ours.0, ours.1, measure);
-                    let Some((found, expected)) = found.zip(reference.series(theirs.0, theirs.1, measure)) else {
-                        continue;
-                    };
-                    let expected = expected.median();
-                    let allowed = if simulated { SIMULATED_SLACK.max(SIMULATED_TOLERANCE * expected) } else { 0.0 };
-                    compared += 1;
-                    let Some(found) = found.values().find(|found| (found - expected).abs() > allowed) else { continue };
-                    outside += 1;
-                    if differences.rows.len() < MAX_LISTED_DIFFERENCES {
-                        let (program, pipeline) = (run.programs[ours.0].info.name.clone(), run.name(ours.1).to_owned());
-                        differences.rows.push(vec![
-                            program,
-                            pipeline,
-                            measure.label(),
-                            expected.to_string(),
-                            found.to_string(),
-                        ]);
-                    }
-                }
-            }
-            let tolerance = if simulated {
-                format!("{:.0}% or {SIMULATED_SLACK}", SIMULATED_TOLERANCE * 100.0)
-            } else {
-                "exact".to_owned()
-            };
-            if compared > 0 {
-                totals.rows.push(vec![kind.to_owned(), tolerance, compared.to_string(), outside.to_string()]);
-            }
-            if outside > 0 {
-                self.objections.push(format!("{outside} of the {kind} differ"));
+            let found: Option<&Series> = run.series(program, pipeline, measure);
+            let Some((found, expected)) = found.zip(reference.series(theirs.0, theirs.1, measure)) else { continue };
+            let expected: f64 = expected.median();
+            self.compared += 1;
+            strays.entry(pipeline).or_default().push(tolerance.stray(found.median(), expected));
+            if let Some(found) = found.values().find(|&found| !tolerance.allows(found, expected)) {
+                object(&run.programs[program].info.name, pipeline, expected.to_string(), found.to_string());
             }
         }
-        self.tables.extend([totals, differences]);
+        let Some(mean_share) = tolerance.mean_share else { return };
+        for (pipeline, strays) in strays {
+            let mean: f64 = strays.iter().sum::<f64>() / strays.len() as f64;
+            self.compared += 1;
+            if mean.abs() > mean_share {
+                object("(on average)", pipeline, "100%".to_owned(), format!("{:.0}%", 100.0 * (1.0 + mean)));
+            }
+        }
     }
 }

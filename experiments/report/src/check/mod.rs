@@ -5,6 +5,7 @@
 
 mod counts;
 mod ratios;
+mod tolerance;
 
 use std::fmt;
 use std::path::Path;

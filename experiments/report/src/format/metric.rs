@@ -14,7 +14,7 @@ pub enum Source {
     Measured,
     /// Callgrind: repeats to within the effects of memory placement.
     Simulated,
-    /// Counted in the IR: repeats exactly.
+    /// Counted in the IR or as a program runs: repeats exactly, but for the few that `check/tolerance.rs` lists.
     Counted,
     /// Counted in the machine code: repeats exactly under the same processor features.
     Emitted,

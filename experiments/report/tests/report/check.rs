@@ -131,9 +131,42 @@ fn a_script_of_format_1_had_other_bytecode() {
 }
 
 #[test]
-fn simulated_counts_have_a_tolerance() {
-    expect(true, "simulated counts", |run| run.scale("son", metric::SIM_L1D_MISSES, 1.03));
-    expect(false, "of the simulated counts differ", |run| run.scale("son", metric::SIM_L1D_MISSES, 1.2));
+fn one_program_s_simulated_misses_may_stray_further_than_all_together() {
+    expect(true, "simulated misses", |run| run.scale("son", metric::SIM_L1D_MISSES, 1.03));
+    expect(false, "(on average)", |run| run.scale("son", metric::SIM_L1D_MISSES, 1.2));
+    for (factors, reproduced) in [([1.2, 1.0], true), ([1.5, 0.67], false)] {
+        expect(reproduced, "simulated misses", |run| {
+            for (program, factor) in ["program-0", "program-1"].into_iter().zip(factors) {
+                let rows = run.samples.iter_mut().filter(|row| row.program == program && !row.cache.is_empty());
+                rows.for_each(|row| row.value = row.value.map(|value| value * factor));
+            }
+        });
+    }
+}
+
+#[test]
+fn only_counts_that_depend_on_addresses_or_chance_may_stray_and_only_a_little() {
+    for (language, name, phase, factor, reproduced) in [
+        (Language::Js, metric::WORKING_SET, "total", 1.003, true),
+        (Language::Js, metric::WORKING_SET, "total", 1.02, false),
+        (Language::Js, metric::FINAL_OPERATIONS, "total", 1.003, false),
+        (Language::Wasm, metric::WORKING_SET, "total", 1.003, false),
+        (Language::Wasm, metric::CHECKS_EXECUTED, "run", 0.993, true),
+        (Language::Wasm, metric::CHECKS_EXECUTED, "run", 0.97, false),
+        (Language::Wasm, metric::SIM_INSTRUCTIONS, "run", 1.03, true),
+        (Language::Wasm, metric::SIM_INSTRUCTIONS, "run", 1.07, false),
+    ] {
+        let counting = |value: f64| {
+            let mut plan = Plan::wasm(2);
+            plan.programs.iter_mut().for_each(|program| program.1 = language);
+            let mut study = plan.measure();
+            let visits = study.samples.iter().find(|row| row.metric == metric::VISITS).unwrap().clone();
+            study.samples.push(Sample { metric: name.into(), phase: phase.into(), value: Some(value), ..visits });
+            study.folder()
+        };
+        let check = shoreline_report::check(counting((1e6_f64 * factor).round()).path(), counting(1e6).path()).unwrap();
+        assert_eq!(check.reproduced, reproduced, "{name} times {factor}: {check}");
+    }
 }
 
 #[test]
