@@ -53,7 +53,7 @@ fn sentence(language: Language, effects: &[Effect<'_>]) -> String {
             ratios.filter(|(_, ratio)| ratio.interval.is_some_and(is_clear)).collect();
         clear.sort_by(|a, b| b.1.value.ln().abs().total_cmp(&a.1.value.ln().abs()));
         let named =
-            clear.iter().take(MOST_NAMED).map(|(switch, it)| format!("{switch} ({:+.0}%)", 100.0 * (it.value - 1.0)));
+            clear.iter().take(MOST_NAMED).map(|(switch, it)| format!("{switch} ({:+.1}%)", 100.0 * (it.value - 1.0)));
         let what: &str = MEASURES[measure].0;
         match clear.is_empty() {
             true => format!("{what} time is not clearly {verb} by any single optimisation"),
