@@ -124,7 +124,7 @@ fn a_script_of_format_1_had_other_bytecode() {
         let (mut run, mut reference) = (measure(language), measure(language));
         (run.manifest.commit, reference.manifest.format_version) = (Some("b".into()), format);
         let visits = run.samples.iter_mut().find(|row| row.metric == metric::VISITS).unwrap();
-        visits.value = visits.value.map(|value| value + 1.0);
+        visits.value = visits.value.map(|value| value * 1.1);
         let check = shoreline_report::check(run.folder().path(), reference.folder().path()).unwrap();
         assert_eq!(check.reproduced, reproduced, "{check}");
     }
