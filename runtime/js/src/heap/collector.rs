@@ -154,7 +154,7 @@ impl Vm {
         let Tracer { marking, live_shapes, weak_tables, .. } = tracer;
         let is_live = |value: Value| value.as_cell().is_none_or(|cell| marking.is_marked(cell.address()));
         weak_tables.iter().for_each(|table| table.retain(is_live));
-        self.objects.retain(&live_shapes, is_live);
+        self.objects.retain(extent, &live_shapes, is_live);
         self.interpreter.front_cache().retain(&live_shapes, is_live);
         self.realm.retain(is_live);
         marking.finish();

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shoreline_frontend_js::layout::{Kind, context, shape};
+use shoreline_runtime_heap::Extent;
 
 use super::atoms::Atoms;
 use super::codes::Codes;
@@ -62,11 +63,11 @@ impl ObjectModel {
     }
 
     /// Drops the code, shapes, interned strings and loans that a collection has not reached.
-    pub(crate) fn retain(&mut self, live_shapes: &[bool], is_live: impl Fn(Value) -> bool) {
+    pub(crate) fn retain(&mut self, extent: Extent, live_shapes: &[bool], is_live: impl Fn(Value) -> bool) {
         self.codes.sweep(&mut self.globals);
         self.shapes.retain(live_shapes, |key| is_live(key.raw()));
         self.atoms.retain(|atom| is_live(atom.into()));
-        self.loans.retain(is_live);
+        self.loans.retain(extent, is_live);
     }
 }
 

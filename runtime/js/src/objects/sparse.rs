@@ -4,12 +4,13 @@
 //! each element, or deletions leave one element in 32, and come back at one in 8. So the memory that they take, and the
 //! time to go over them, are proportional to their number. The gaps between the ratios pay for the moves.
 //!
-//! Programs also fill arrays backwards or at random, and a site that has met a dictionary stays slow. So a fixed number
-//! of items, for all live arrays together, is lent to those that are too empty.
+//! Programs also fill arrays backwards or at random, and a site that has met a dictionary stays slow. So items are lent to
+//! arrays that are too empty, until those that are known to be alive have a fixed number together.
 
 use std::collections::BTreeSet;
 
 use shoreline_frontend_js::layout::Kind;
+use shoreline_runtime_heap::Extent;
 
 use super::array::MAX_DENSE;
 use super::{Array, Attributes, Key, Object, ShapeId, Variant};
@@ -20,7 +21,7 @@ use crate::{JsResult, Value, Vm};
 const SLACK: usize = 1 << 10;
 /// The most elements that a program may add to a dictionary.
 const MAX_SPARSE: usize = 1 << 24;
-/// The most items that are lent for one write, and in all.
+/// The most items that are lent for one write, and to the arrays that a whole collection finds alive.
 const MAX_LOAN: usize = 1 << 20;
 const MAX_LENT: usize = 1 << 22;
 
@@ -28,6 +29,8 @@ const MAX_LENT: usize = 1 << 22;
 #[derive(Default)]
 pub(super) struct Loans {
     borrowers: Vec<(Value, usize)>,
+    /// As of the last whole collection. Newer borrowers may be dead, and if they counted, the collector's timing would decide
+    /// which arrays are slow. Its budget bounds them as it does all new cells.
     lent: usize,
 }
 
@@ -37,14 +40,15 @@ impl Loans {
         let is_granted: bool = object.kind() == Kind::Array && index <= MAX_LOAN && self.lent + index <= MAX_LENT;
         if is_granted {
             self.borrowers.push((object.value(), index));
-            self.lent += index;
         }
         is_granted
     }
 
-    pub(super) fn retain(&mut self, is_live: impl Fn(Value) -> bool) {
+    pub(super) fn retain(&mut self, extent: Extent, is_live: impl Fn(Value) -> bool) {
         self.borrowers.retain(|&(array, _)| is_live(array));
-        self.lent = self.borrowers.iter().map(|&(_, items)| items).sum();
+        if extent == Extent::Whole {
+            self.lent = self.borrowers.iter().map(|&(_, items)| items).sum();
+        }
     }
 }
 

@@ -43,6 +43,16 @@ fn arrays_may_start_at_their_far_end_within_a_bound_for_all() {
 }
 
 #[test]
+fn dead_arrays_that_wait_for_a_collection_deny_no_array_its_vector() {
+    let ballast = "var ballast = new Array(5000000).fill(0);";
+    let before = live_bytes(ballast);
+    for count in 5..12 {
+        let source = format!("{ballast} for (var i = 0; i < {count}; i++) {{ var kept = []; kept[1000000] = 1; }}");
+        assert!(live_bytes(&source) >= before + 8_000_000, "array {count} has no vector");
+    }
+}
+
+#[test]
 fn methods_pass_over_billions_of_holes() {
     let source = "
         const wide = () => Object.assign([], { 5: 'b', 2e9: 'c', 4e9: 'a' }), show = (array) => console.log(Object.entries(array).join(' '));
