@@ -15,6 +15,12 @@ if (typeof MakeNewWorld === 'function') {
   };
 }
 
+// PDF.js breaks off drawing after 15 ms and goes on in a timer, so a slower engine would make more calls. Its clock stands still.
+if (typeof PdfJS_window === 'object') {
+  const started = Date.now();
+  Date.now = () => started;
+}
+
 // Zlib takes its surroundings for an engine's shell, and wants these two to exist. It calls neither.
 globalThis.print = globalThis.read = () => {
   throw new Error('a benchmark has tried to print or read');
