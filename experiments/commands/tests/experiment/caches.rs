@@ -88,6 +88,21 @@ fn simulated_phases_add_up_to_nearly_the_whole() {
 
 #[test]
 #[ignore = "needs valgrind"]
+fn a_simulated_copy_or_fill_is_not_counted_by_the_byte() {
+    for operation in ["copy", "fill"] {
+        let body = format!(
+            "(call $start) (memory.{operation} (i32.const 131072) (i32.const 1024) (i32.const 65536)) (call $end)"
+        );
+        let settings = "pipelines = 'cfg'\nmetrics = 'run-cache'\ncache.source = 'callgrind'";
+        let lab = Lab::with_programs(settings, &[("a", &body)]);
+        lab.measure().exits(0);
+        let accesses = values(&lab.rows("out"), "cfg", "sim_data_accesses", "run")[0];
+        assert!((1024.0..10000.0).contains(&accesses), "{accesses} accesses for memory.{operation}");
+    }
+}
+
+#[test]
+#[ignore = "needs valgrind"]
 fn a_program_under_simulation_may_read_the_clock() {
     let lab = Lab::with_programs("pipelines = 'cfg'\nmetrics = 'run-cache'\ncache.source = 'callgrind'", &[]);
     let program = r#"(import "wasi_snapshot_preview1" "clock_time_get" (func $clock (param i32 i64 i32) (result i32)))
