@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use shoreline_frontend_js::optimise::Translation;
 use shoreline_frontend_js::snapshot::{Entry, Snapshot};
+use shoreline_ir_core::bytecode::Builder;
 use shoreline_ir_core::{CompiledCode, Phase, VerifyError};
 
 use crate::dump::{self, Choice, Dumps, FunctionDump};
@@ -29,6 +30,13 @@ impl Recording {
 
     pub(crate) fn functions(&self) -> Vec<Function> {
         (0..).zip(&self.0).map(|(index, snapshot)| function(snapshot, index)).collect()
+    }
+
+    /// The same compilations with made-up addresses and numbers of shapes. Real ones change with the process and with the
+    /// length of a path, and take code sizes and counters with them.
+    pub fn relocated(&self) -> Recording {
+        let mut builder = Builder::default();
+        Recording(self.0.iter().map(|snapshot| Arc::new(snapshot.relocated(&mut builder))).collect())
     }
 
     /// The recording as text, to hand to another process of the same program. The form is not stable.

@@ -226,6 +226,28 @@ fn a_recording_compiles_alike_whatever_recorded_it() {
 }
 
 #[test]
+fn a_relocated_recording_is_the_same_wherever_the_heap_lay_and_whatever_it_held() {
+    let counting = Engine::new(Pipeline::named("cfg-noopt").unwrap(), Options::new().per_function(true)).unwrap();
+    let operations = |recording: &Recording| -> Vec<usize> {
+        counting.replay(recording).unwrap().functions.iter().map(|function| function.operations).collect()
+    };
+    for program in PROGRAMS {
+        let realms = [1, 500].map(|count| {
+            let options = eager().record(true).stdout(Capture::default());
+            let litter: String = (0..count).map(|key| format!("litter = {{ key{key}: 0 }};")).collect();
+            let mut realm = evaluate(&engine("cfg-noopt"), options, &litter);
+            realm.run(&path(program, "js")).unwrap();
+            realm
+        });
+        let [first, second] = realms.each_ref().map(Realm::recording);
+        assert!(first.is_empty() || first.encode() != second.encode(), "{program}.js");
+        assert!(first.relocated().encode() == second.relocated().encode(), "{program}.js");
+        assert_eq!(operations(&first.relocated()), operations(&first), "{program}.js");
+        assert!(program != "megamorphic" || first.len() > 10);
+    }
+}
+
+#[test]
 fn any_damage_to_a_recording_is_an_error() {
     let source = "function f(x) { return x.v + 1 } for (let i = 0; i < 30; i++) f({ v: i })";
     let text = evaluate(&engine("cfg"), eager().record(true), source).recording().encode();

@@ -76,7 +76,7 @@ impl Scripting {
         let options = self.options(compiler, None)?.record(true).args([file.to_string_lossy()]).stdout(io::sink());
         let mut realm = Realm::new(&compiler.engine(None)?, options)?;
         self.run(&mut realm, file, None)?;
-        Ok(realm.recording())
+        Ok(realm.recording().relocated())
     }
 }
 

@@ -89,6 +89,8 @@ pub mod shape {
     pub const ARGUMENTS: u32 = 5;
     /// As `FUNCTION`, for each kind of [`Coroutine`](crate::bytecode::Coroutine) in turn.
     pub const COROUTINES: std::ops::Range<u32> = 6..9;
+    /// How many there are.
+    pub const FIXED: u32 = COROUTINES.end;
 
     /// The shape of a new closure.
     pub const fn closure(coroutine: Option<crate::bytecode::Coroutine>) -> u32 {

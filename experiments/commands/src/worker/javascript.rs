@@ -62,7 +62,7 @@ impl<'a> JavaScript<'a> {
     pub fn record(&self) -> Result<protocol::Recording, Failure> {
         let engine = Engine::new(Pipeline::named(RECORDER)?, subject::options(self.request)?.per_function(true))?;
         let (realm, _) = self.execute(&engine, ScriptOptions::new().record(true), &|_| {}, Extra::Nothing)?;
-        let (recording, functions) = (realm.recording(), realm.compile_statistics().functions);
+        let (recording, functions) = (realm.recording().relocated(), realm.compile_statistics().functions);
         if recording.is_empty() {
             return Err(Failure::new(Status::Absent, "nothing in this script gets hot enough to be compiled"));
         }

@@ -90,7 +90,9 @@ impl Check {
         for tolerance in Tolerance::ALL.into_iter().filter(|tolerance| same_features || !tolerance.needs_same_features)
         {
             let mut tally = Tally { tolerance, compared: 0, outside: Vec::new() };
-            measures.iter().for_each(|&measure| tally.compare(run, reference, &cells, measure));
+            for &measure in measures.iter().filter(|&&measure| Tolerance::of(measure) == Some(tolerance)) {
+                tally.compare(run, reference, &cells, measure);
+            }
             let Tally { compared, outside, .. } = tally;
             if compared > 0 {
                 let counts: [String; 2] = [compared.to_string(), outside.len().to_string()];
@@ -128,9 +130,6 @@ impl Tally {
         };
         let mut strays: BTreeMap<PipelineId, Vec<f64>> = BTreeMap::new();
         for &((program, pipeline), theirs) in cells {
-            if Tolerance::of(measure, run.programs[program].language) != Some(tolerance) {
-                continue;
-            }
             let found: Option<&Series> = run.series(program, pipeline, measure);
             let Some((found, expected)) = found.zip(reference.series(theirs.0, theirs.1, measure)) else { continue };
             let expected: f64 = expected.median();

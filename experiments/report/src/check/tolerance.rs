@@ -1,7 +1,6 @@
 //! How far each kind of count strays between two runs of the same compilers on the same programs.
 
 use crate::data::Measure;
-use crate::format::Language;
 use crate::format::metric::{self, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,8 +18,6 @@ pub struct Tolerance {
 
 const COUNTERS: Tolerance =
     Tolerance { kind: "IR counters", needs_same_features: false, share: 0.0, slack: 0.0, mean_share: None };
-/// A script's IR holds addresses as constants, and the system chooses those anew for each process.
-const SCRIPT_EFFORT: Tolerance = Tolerance { kind: "scripts' visits and working sets", share: 0.01, ..COUNTERS };
 /// A program's own work may depend on chance, as when it hashes objects by their identity.
 const EXECUTED: Tolerance = Tolerance { kind: "executed checks and accesses", share: 0.02, ..COUNTERS };
 const EMITTED: Tolerance = Tolerance { kind: "code sizes and spills", needs_same_features: true, ..COUNTERS };
@@ -30,8 +27,6 @@ const SIMULATED_WORK: Tolerance =
 const SIMULATED_MISSES: Tolerance =
     Tolerance { kind: "simulated misses", share: 0.4, mean_share: Some(0.1), ..SIMULATED_WORK };
 
-const EFFORT_METRICS: [&str; 4] =
-    [metric::VISITS, metric::OPTIMISING_VISITS, metric::VISIT_DISTANCE, metric::WORKING_SET];
 const EXECUTED_METRICS: [&str; 7] = [
     metric::CHECKS_EXECUTED,
     metric::NULL_CHECKS_EXECUTED,
@@ -44,10 +39,10 @@ const EXECUTED_METRICS: [&str; 7] = [
 const WORK_METRICS: [&str; 2] = [metric::SIM_INSTRUCTIONS, metric::SIM_DATA_ACCESSES];
 
 impl Tolerance {
-    pub const ALL: [Self; 6] = [COUNTERS, SCRIPT_EFFORT, EXECUTED, EMITTED, SIMULATED_WORK, SIMULATED_MISSES];
+    pub const ALL: [Self; 5] = [COUNTERS, EXECUTED, EMITTED, SIMULATED_WORK, SIMULATED_MISSES];
 
     /// `None` for what is not compared program by program.
-    pub fn of(measure: Measure<'_>, language: Language) -> Option<Self> {
+    pub fn of(measure: Measure<'_>) -> Option<Self> {
         Some(match measure.source() {
             Source::Measured => return None,
             Source::Simulated if !measure.is_aggregate() => return None,
@@ -55,7 +50,6 @@ impl Tolerance {
             Source::Simulated => SIMULATED_MISSES,
             Source::Emitted => EMITTED,
             Source::Counted if EXECUTED_METRICS.contains(&measure.metric) => EXECUTED,
-            Source::Counted if language == Language::Js && EFFORT_METRICS.contains(&measure.metric) => SCRIPT_EFFORT,
             Source::Counted => COUNTERS,
         })
     }

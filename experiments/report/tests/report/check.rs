@@ -124,7 +124,7 @@ fn a_script_of_format_1_had_other_bytecode() {
         let (mut run, mut reference) = (measure(language), measure(language));
         (run.manifest.commit, reference.manifest.format_version) = (Some("b".into()), format);
         let visits = run.samples.iter_mut().find(|row| row.metric == metric::VISITS).unwrap();
-        visits.value = visits.value.map(|value| value * 1.1);
+        visits.value = visits.value.map(|value| value + 1.0);
         let check = shoreline_report::check(run.folder().path(), reference.folder().path()).unwrap();
         assert_eq!(check.reproduced, reproduced, "{check}");
     }
@@ -147,8 +147,7 @@ fn one_program_s_simulated_misses_may_stray_further_than_all_together() {
 #[test]
 fn only_counts_that_depend_on_addresses_or_chance_may_stray_and_only_a_little() {
     for (language, name, phase, factor, reproduced) in [
-        (Language::Js, metric::WORKING_SET, "total", 1.003, true),
-        (Language::Js, metric::WORKING_SET, "total", 1.02, false),
+        (Language::Js, metric::WORKING_SET, "total", 1.003, false),
         (Language::Js, metric::FINAL_OPERATIONS, "total", 1.003, false),
         (Language::Wasm, metric::WORKING_SET, "total", 1.003, false),
         (Language::Wasm, metric::CHECKS_EXECUTED, "run", 0.993, true),

@@ -47,6 +47,7 @@ use shoreline_ir_core::{Switches, Value};
 
 use self::frame::Frame;
 pub(crate) use self::liveness::Liveness;
+pub(crate) use self::machine::is_cell;
 use self::memory::{Named, Receiver};
 use crate::bytecode::Pc;
 use crate::feedback::{Bits, FunctionId, ShapeId};

@@ -1,5 +1,7 @@
 //! Everything that one compilation knows of the running program.
 
+mod relocation;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -8,6 +10,7 @@ use sha2::{Digest, Sha256};
 use shoreline_ir_core::Switches;
 use shoreline_ir_core::bytecode::Builder;
 
+use self::relocation::Relocation;
 use crate::bytecode::{Pc, Template};
 use crate::feedback::{Allocation, Assumption, Bits, FunctionFeedback, FunctionId, PropertyCase, ShapeId};
 use crate::layout::typed_array::Element;
@@ -213,6 +216,15 @@ impl Snapshot {
         Translator::run(&request, &mut recorder, &everything, builder);
         limits::check_translation(&template, builder)?;
         Ok(Snapshot { request, template, answers: recorder.answers })
+    }
+
+    /// The same compilation with made-up addresses and shapes, which do not depend on the process. Its code must not run.
+    pub fn relocated(&self, builder: &mut Builder) -> Snapshot {
+        let mut heap = Relocation::new(&self.answers);
+        let request: Request = heap.request(self.request.clone());
+        let mut recorder = Recorder { heap: &mut heap, answers: Answers::default() };
+        Translator::run(&request, &mut recorder, &Switches::default(), builder);
+        Snapshot { request, template: self.template.clone(), answers: recorder.answers }
     }
 
     /// The snapshots as text, from which [`Snapshot::decode`] of the same build makes ones that translate alike.
