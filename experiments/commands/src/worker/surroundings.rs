@@ -9,6 +9,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use shoreline::Wasi;
 use shoreline::js::ScriptOptions;
 use shoreline_corpus::sha256;
@@ -111,7 +113,9 @@ impl<'a> Surroundings<'a> {
     pub fn wasi(&self) -> Result<Wasi, Failure> {
         let wasi = Wasi::new().args(self.arguments()).stdin(self.input()?);
         let wasi = wasi.stdout(self.stdout.clone()).stderr(self.stderr.clone());
-        let wasi: Wasi = wasi.watch_paths(self.watcher());
+        // Languages seed their hash tables with these bytes, and every run must do the same work.
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let wasi: Wasi = wasi.watch_paths(self.watcher()).random(move |bytes| random.fill_bytes(bytes));
         Ok(if self.writable { wasi.dir(&self.folder, ".") } else { wasi.read_only_dir(&self.folder, ".") })
     }
 

@@ -2,7 +2,7 @@
 
 use shoreline_report::format::Status;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, module, values};
 
 const RUN_ONCE: &str = "pipelines = \"son\"\nrepetitions = 1\nmetrics = \"run\"\nblock_time = 0";
 
@@ -64,4 +64,16 @@ fn so_does_a_file_that_a_script_reads_under_node() {
     lab.measure().exits(0).says("Resuming: 2 of 2");
     lab.write("data.txt", "two");
     lab.measure().exits(0).says("data.txt, which");
+}
+
+#[test]
+fn every_run_of_a_module_draws_the_same_random_bytes() {
+    let lab = Lab::with_programs("pipelines = ['son', 'cfg']\nmetrics = 'run'\nrepetitions = 2", &[]);
+    let body = "(drop (call $random (i32.const 32) (i32.const 8))) (drop (call $random (i32.const 16) (i32.const 8)))
+        (if (i64.eq (i64.load (i32.const 16)) (i64.load (i32.const 32))) (then unreachable)) (call $write)";
+    let import =
+        r#"(module (import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))"#;
+    lab.write("dice.wat", module(body).replace("(module", import));
+    lab.measure().exits(0);
+    assert_eq!(values(&lab.rows("out"), "son", "run_time", "run").len(), 2);
 }

@@ -23,6 +23,7 @@ use crate::{Error, HostFunction, Trap, Value};
 use descriptors::{Descriptor, Descriptors, Folder, OpenFile, rights};
 use errno::{Errno, Outcome};
 use guest::Guest;
+use options::Random;
 pub use options::{Capture, Wasi};
 use watch::Watch;
 
@@ -33,6 +34,7 @@ struct Process {
     arguments: Vec<OsString>,
     environment: Vec<OsString>,
     descriptors: Descriptors,
+    random: Option<Random>,
 }
 
 /// Lists the functions that return an error number, given their parameters.
@@ -164,7 +166,7 @@ impl Process {
             let folder = Folder { dir, writable: grant.writable, granted_as: Some(name), listing: Vec::new(), watch };
             descriptors.insert(Descriptor::Folder(folder));
         }
-        Ok(Process { arguments: wasi.arguments, environment: wasi.environment, descriptors })
+        Ok(Process { arguments: wasi.arguments, environment: wasi.environment, descriptors, random: wasi.random })
     }
 
     fn args_sizes_get(&mut self, guest: &mut Guest, results: [u64; 2]) -> Outcome {
@@ -184,7 +186,10 @@ impl Process {
     }
 
     fn random_get(&mut self, guest: &mut Guest, [buffer, len]: [u64; 2]) -> Outcome {
-        getrandom::fill(guest.bytes_mut(buffer, len)?).map_err(|_| Errno::IO)
+        let bytes: &mut [u8] = guest.bytes_mut(buffer, len)?;
+        let Some(fill) = &mut self.random else { return getrandom::fill(bytes).map_err(|_| Errno::IO) };
+        fill(bytes);
+        Ok(())
     }
 
     fn sched_yield(&mut self, _: &mut Guest, []: [u64; 0]) -> Outcome {

@@ -21,7 +21,10 @@ pub struct Wasi {
     pub(super) stdout: Option<Box<dyn Write>>,
     pub(super) stderr: Option<Box<dyn Write>>,
     pub(super) watcher: Option<Watcher>,
+    pub(super) random: Option<Random>,
 }
+
+pub(super) type Random = Box<dyn FnMut(&mut [u8])>;
 
 pub(super) struct Grant {
     pub host: PathBuf,
@@ -65,6 +68,12 @@ impl Wasi {
     /// slash when a folder is listed, and only then. A path that leaves its folder is cut off before it does.
     pub fn watch_paths(mut self, watcher: impl Fn(&Path) + Send + Sync + 'static) -> Wasi {
         self.watcher = Some(Rc::new(watcher));
+        self
+    }
+
+    /// Has `fill` answer `random_get` in place of the system, as for a run that must repeat.
+    pub fn random(mut self, fill: impl FnMut(&mut [u8]) + 'static) -> Wasi {
+        self.random = Some(Box::new(fill));
         self
     }
 
